@@ -43,7 +43,7 @@ void AddNotes(Explanation& explanation, const std::vector<std::string>& notes) {
 }
 
 int ExplainLive(const ClusterFlags& cluster, const ExplainFlags& flags, Scope scope,
-                const tracker::Policy& policy) {
+                const engine::Policy& policy) {
   kube::Client client({cluster.kubeconfig, cluster.context});
   client.CheckCredentials();
   if (scope.ns.empty() && !cluster.all_namespaces) scope.ns = client.default_namespace();
@@ -72,7 +72,7 @@ std::vector<std::string> Gaps(const model::Snapshot& snapshot, const Explanation
       " " + std::string(snapshot::kSaveCommand)};
 }
 
-int ExplainFiles(const ExplainFlags& flags, const Scope& scope, const tracker::Policy& policy) {
+int ExplainFiles(const ExplainFlags& flags, const Scope& scope, const engine::Policy& policy) {
   auto saved = snapshot::ReadFiles(flags.files, scope.ns.empty() ? "default" : scope.ns);
   auto& snapshot = saved.snapshot;
   // A manifest has never met a cluster.

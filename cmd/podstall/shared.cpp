@@ -9,8 +9,8 @@
 
 namespace podstall::cmd {
 
-tracker::Policy LoadPolicy(const std::string& config_file, std::optional<Duration> stall_after) {
-  auto policy = config_file.empty() ? tracker::Policy{} : config::Load(config_file).policy;
+engine::Policy LoadPolicy(const std::string& config_file, std::optional<Duration> stall_after) {
+  auto policy = config_file.empty() ? engine::Policy{} : config::Load(config_file).policy;
   policy.stall_after = stall_after;
   return policy;
 }

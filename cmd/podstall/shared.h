@@ -2,13 +2,13 @@
 
 #include <string_view>
 
-#include "tracker/policy.h"
+#include "engine/policy.h"
 
 // What the commands for people and pipelines have in common.
 namespace podstall::cmd {
 
 // The limits and patterns of --config, if it was given, under those of --stall-after.
-[[nodiscard]] tracker::Policy LoadPolicy(const std::string& config_file, std::optional<Duration> stall_after);
+[[nodiscard]] engine::Policy LoadPolicy(const std::string& config_file, std::optional<Duration> stall_after);
 
 // Writes to standard output at once. Throws Error if that fails, unless the reader has only left early.
 void Print(std::string_view text);

@@ -3,5 +3,5 @@ podstall_layer(config
     config.cpp
     document.cpp
     node.cpp
-  PUBLIC podstall::sizing podstall::tracker
+  PUBLIC podstall::sizing podstall::engine
   PRIVATE yaml-cpp)

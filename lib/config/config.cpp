@@ -67,7 +67,7 @@ std::vector<std::string> ReadNamespaces(const Node& list, Globs globs) {
   return names;
 }
 
-Node::Field Stages(tracker::Limits& limits) {
+Node::Field Stages(engine::Limits& limits) {
   return {"stages", [&limits](const Node& node) {
             for (const auto& [key, value] : node.Entries()) {
               const auto stage = ReadName<Stage>(key, "stage", diagnosis::kStageCount);
@@ -76,7 +76,7 @@ Node::Field Stages(tracker::Limits& limits) {
           }};
 }
 
-Node::Field Causes(tracker::Limits& limits) {
+Node::Field Causes(engine::Limits& limits) {
   return {"causes", [&limits](const Node& node) {
             for (const auto& [key, value] : node.Entries()) {
               const Cause cause = ReadCause(key);
@@ -85,12 +85,12 @@ Node::Field Causes(tracker::Limits& limits) {
           }};
 }
 
-std::vector<tracker::Rule> ReadRules(const Node& list) {
-  std::vector<tracker::Rule> rules;
+std::vector<engine::Rule> ReadRules(const Node& list) {
+  std::vector<engine::Rule> rules;
   for (const Node& item : list.Items()) {
     // A stray "-" would match every Pod and hide the rules after it.
     if (item.Entries().empty()) item.Fail("an empty rule; remove it");
-    tracker::Rule& rule = rules.emplace_back();
+    engine::Rule& rule = rules.emplace_back();
     item.Fields({
         {"namespaces", [&](const Node& n) { rule.namespaces = ReadNamespaces(n, Globs::kAllowed); }},
         {"selector", [&](const Node& n) { rule.selector = ReadSelector(n); }},
@@ -133,7 +133,7 @@ void ReadScope(const Node& node, Config& config) {
   });
 }
 
-void ReadLimits(const Node& node, tracker::Policy& policy) {
+void ReadLimits(const Node& node, engine::Policy& policy) {
   node.Fields({
       Stages(policy.limits),
       Causes(policy.limits),

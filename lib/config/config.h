@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "engine/policy.h"
 #include "sizing/policy.h"
-#include "tracker/policy.h"
 
 namespace podstall::config {
 
@@ -34,7 +34,7 @@ struct Log {
 
 // The configuration file, checked. docs/configuration.md describes each key.
 struct Config {
-  tracker::Policy policy;
+  engine::Policy policy;
   std::vector<std::string> watch_namespaces;  // Exact names, each once. Empty: all.
   std::string selector;                       // For Pods, in the API's syntax. Empty: all.
   Outputs outputs;

@@ -11,5 +11,5 @@ podstall_layer(controller
     spot_check.cpp
     write_queue.cpp
     writer.cpp
-  PUBLIC podstall::config podstall::kube podstall::tracker PkgConfig::prometheus
+  PUBLIC podstall::config podstall::kube podstall::engine PkgConfig::prometheus
   PRIVATE podstall::serve spdlog::spdlog)

@@ -25,7 +25,7 @@ constexpr Duration kTick = 1s;
 constexpr size_t kDecisionsAtOnce = 2000;
 constexpr Duration kLongestWave = 3s;
 constexpr Duration kHoldWorthLogging = 5s;
-constexpr Duration kCensusTimeout = 8s;
+constexpr Duration kMetricsTimeout = 8s;
 constexpr Duration kLongestTurn = 1min;
 constexpr int kScrapesAtOnce = 4;
 
@@ -48,14 +48,14 @@ class Controller::Loop {
         writer_(client, instruments_, config_.current().writes, options_.identity,
                 [this] { return IsLeader(); }),
         publisher_(writer_, instruments_),
-        tracker_(config_.current().policy, publisher_, {.started = started_}),
+        engine_(config_.current().policy, publisher_, {.started = started_}),
         spot_check_(client, inbox_, instruments_),
         feeds_(client, config_.current(), inbox_, instruments_),
-        listener_(
-            {.address = options_.listen, .max_body_bytes = 0},
-            {{"GET", "/healthz", [this](const serve::Request&) { return Health(); }},
-             {"GET", "/readyz", [this](const serve::Request&) { return Readiness(); }},
-             {"GET", "/metrics", [this](const serve::Request&) { return Metrics(); }, kScrapesAtOnce}}) {
+        listener_({.address = options_.listen, .max_body_bytes = 0},
+                  {{"GET", "/healthz", [this](const serve::IncomingRequest&) { return Health(); }},
+                   {"GET", "/readyz", [this](const serve::IncomingRequest&) { return Readiness(); }},
+                   {"GET", "/metrics", [this](const serve::IncomingRequest&) { return Metrics(); },
+                    kScrapesAtOnce}}) {
     spdlog::info("podstall {} serving on {}", options_.version, listener_.address());
     spdlog::info("watching {} at {}{}",
                  config_.current().watch_namespaces.empty() ? "all namespaces"
@@ -103,14 +103,14 @@ class Controller::Loop {
     const auto& outputs = config_.current().outputs;
     const bool writes = !options_.dry_run;
     if (publisher_.SetMode({leading, writes && outputs.events, writes && outputs.annotations}) && leading)
-      tracker_.Resume();
+      engine_.Resume();
   }
 
   void Configure() {
     const auto& config = config_.current();
     SetLogLevel(config.log.level);
     writer_.SetLimits(config.writes);
-    tracker_.SetPolicy(config.policy);
+    engine_.SetPolicy(config.policy);
     SetMode(leading_ || elector_ == nullptr);
     if (hooks_.on_config) hooks_.on_config(config);
   }
@@ -122,15 +122,15 @@ class Controller::Loop {
 
   void Handle(News& news, WallTime now) {
     std::visit(Overloaded{[&](const PodNews& pod) {
-                            tracker_.Apply(pod.pod, pod.live, now);
+                            engine_.Apply(pod.pod, pod.live, now);
                             if (hooks_.on_pod) hooks_.on_pod(*pod.pod);
                           },
-                          [&](ClueNews& clue) { tracker_.Apply(clue.about, std::move(clue.clue)); },
-                          [&](const model::Node& node) { tracker_.Apply(node); },
-                          [&](const model::Namespace& ns) { tracker_.Apply(ns); },
-                          [&](const model::Workload& owner) { tracker_.Apply(owner, now); },
-                          [&](const Deletion& deletion) { tracker_.Remove(deletion.kind, deletion.meta); },
-                          [&](const FeedNews& feed) { feeds_.Handle(feed, tracker_, now); },
+                          [&](FactNews& fact) { engine_.Apply(fact.about, std::move(fact.fact)); },
+                          [&](const model::Node& node) { engine_.Apply(node); },
+                          [&](const model::Namespace& ns) { engine_.Apply(ns); },
+                          [&](const model::Workload& owner) { engine_.Apply(owner, now); },
+                          [&](const Deletion& deletion) { engine_.Remove(deletion.kind, deletion.meta); },
+                          [&](const FeedNews& feed) { feeds_.Handle(feed, engine_, now); },
                           [&](const Task& task) { task(); }},
                news);
   }
@@ -150,15 +150,15 @@ class Controller::Loop {
   Duration Decide(WallTime now) {
     const bool current = feeds_.CanDecide(now);
     LogHold(current, now);
-    if (!current || !spot_check_.Allows(tracker_, feeds_.LastContact(), now)) return kTick;
-    const bool due = tracker_.NextDeadline().value_or(WallTime::max()) <= now;
+    if (!current || !spot_check_.Allows(engine_, feeds_.LastContact(), now)) return kTick;
+    const bool due = engine_.NextDeadline().value_or(WallTime::max()) <= now;
     if (due && !std::exchange(in_wave_, true)) writer_.HoldUntil(now + kLongestWave);
-    tracker_.Advance(now, kDecisionsAtOnce);
-    const WallTime next = std::clamp(tracker_.NextDeadline().value_or(now + kTick), now, now + kTick);
+    engine_.Advance(now, kDecisionsAtOnce);
+    const WallTime next = std::clamp(engine_.NextDeadline().value_or(now + kTick), now, now + kTick);
     if (next > now && std::exchange(in_wave_, false)) writer_.HoldUntil({});
     if (next > now && !ready_) {
       ready_ = true;
-      spdlog::info("ready, with {} Pods", tracker_.TakeCensus().watched_pods);
+      spdlog::info("ready, with {} Pods", engine_.Metrics().watched_pods);
       // Only a replica that has the whole picture is fit to lead.
       if (elector_ != nullptr) elector_->Start();
     }
@@ -179,7 +179,7 @@ class Controller::Loop {
   }
 
   struct Figures {
-    tracker::Census census;
+    engine::MetricsSnapshot metrics;
     size_t cap;
     bool exports_pods, config_ok;
   };
@@ -188,13 +188,13 @@ class Controller::Loop {
   std::optional<Figures> TakeFigures() {
     auto task = std::make_shared<std::packaged_task<Figures()>>([this] {
       const auto& config = config_.current();
-      return Figures{tracker_.TakeCensus(), config.max_series_per_family,
+      return Figures{engine_.Metrics(), config.max_series_per_family,
                      ready_ && leading_ && config.outputs.metrics, config_.ok()};
     });
     auto figures = task->get_future();
     inbox_.Post([task = std::move(task)] { (*task)(); });
     try {
-      if (figures.wait_for(kCensusTimeout) == std::future_status::ready) return figures.get();
+      if (figures.wait_for(kMetricsTimeout) == std::future_status::ready) return figures.get();
     } catch (const std::future_error&) {  // The inbox was closed with the task in it.
     }
     return std::nullopt;
@@ -209,7 +209,7 @@ class Controller::Loop {
     };
     const bool leader = IsLeader();
     if (figures->exports_pods && leader) {
-      MakeSeries(figures->census, figures->cap, [&](prometheus::MetricFamily family, size_t dropped) {
+      MakeSeries(figures->metrics, figures->cap, [&](prometheus::MetricFamily family, size_t dropped) {
         if (dropped > 0) instruments_.DroppedSeries(family.name, dropped);
         std::vector<prometheus::MetricFamily> one;
         one.push_back(std::move(family));
@@ -221,7 +221,7 @@ class Controller::Loop {
     write(
         {Gauge("podstall_build_info", "1, with podstall's version.", 1, {{"version", options_.version}}),
          Gauge("podstall_leader", "1 on the replica that reports.", leader ? 1 : 0),
-         Gauge("podstall_watched_pods", "Pods that podstall knows of.", count(figures->census.watched_pods)),
+         Gauge("podstall_watched_pods", "Pods that podstall knows of.", count(figures->metrics.watched_pods)),
          Gauge("podstall_last_contact_timestamp_seconds",
                "When the watch of Pods last heard from the API server.",
                Seconds(feeds_.LastContact().time_since_epoch())),
@@ -232,7 +232,7 @@ class Controller::Loop {
          Gauge("podstall_write_queue_depth", "Objects with an Event or annotations still to write.",
                count(writer_.depth())),
          Gauge("podstall_evidence_bytes", "Memory taken by what Events told.",
-               count(figures->census.evidence_bytes))});
+               count(figures->metrics.evidence_bytes))});
     write(instruments_.Own());
     write(ProcessSeries(started_));
     if (hooks_.metrics) write(hooks_.metrics->Collect());
@@ -257,7 +257,7 @@ class Controller::Loop {
   std::unique_ptr<kube::LeaderElector> elector_;
   Writer writer_;
   Publisher publisher_;
-  tracker::Tracker tracker_;
+  engine::Engine engine_;
   SpotCheck spot_check_;
   Feeds feeds_;
   serve::Listener listener_;

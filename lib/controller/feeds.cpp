@@ -8,7 +8,7 @@
 namespace podstall::controller {
 namespace {
 
-using Kind = tracker::Scope::Kind;
+using Kind = engine::Scope::Kind;
 using What = FeedNews::What;
 
 // After a start or an outage, decisions wait this long for evidence that is still on its way.
@@ -28,7 +28,7 @@ class Feeds::Feed : public kube::InformerHandler {
  public:
   enum class State : uint8_t { kBehind, kCurrent, kRefused };
 
-  Feed(Feeds& feeds, tracker::Scope its_scope, kube::Resource resource)
+  Feed(Feeds& feeds, engine::Scope its_scope, kube::Resource resource)
       : scope(std::move(its_scope)),
         feeds_(feeds),
         index_(feeds.feeds_.size()),
@@ -39,7 +39,7 @@ class Feeds::Feed : public kube::InformerHandler {
   [[nodiscard]] WallTime last_contact() const { return last_contact_.load(); }
 
   // These belong to the controller's thread.
-  const tracker::Scope scope;
+  const engine::Scope scope;
   State state = State::kBehind;
   bool listed = false;
   int64_t refusals = 0;  // Since it last worked.
@@ -94,8 +94,8 @@ class Feeds::Feed : public kube::InformerHandler {
         auto event = Decode<model::Event>(object);
         // An Event in one namespace must not explain a Pod in another.
         event.about.ns = event.meta.ns;
-        if (auto clue = diagnosis::ToClue(event))
-          inbox.Push(ClueNews{std::move(event.about), *std::move(clue)});
+        if (auto fact = diagnosis::ToFact(event))
+          inbox.Push(FactNews{std::move(event.about), *std::move(fact)});
     }
   }
 
@@ -130,7 +130,7 @@ Feeds::~Feeds() {
   for (const auto& feed : feeds_) feed->informer().request_stop();
 }
 
-void Feeds::Add(tracker::Scope scope, kube::Resource resource) {
+void Feeds::Add(engine::Scope scope, kube::Resource resource) {
   feeds_.push_back(std::make_unique<Feed>(*this, std::move(scope), std::move(resource)));
 }
 
@@ -141,18 +141,18 @@ void Feeds::Start() {
   }
 }
 
-void Feeds::Handle(const FeedNews& news, tracker::Tracker& tracker, WallTime now) {
+void Feeds::Handle(const FeedNews& news, engine::Engine& engine, WallTime now) {
   auto& feed = *feeds_.at(news.feed);
   const auto before = feed.state;
   switch (news.what) {
     case What::kListBegan:
-      feed.list_number = tracker.BeginList();
+      feed.list_number = engine.BeginList();
       [[fallthrough]];
     case What::kFailed:
       if (before == Feed::State::kCurrent) feed.state = Feed::State::kBehind;
       break;
     case What::kListEnded:
-      tracker.EndList(feed.scope, feed.list_number);
+      engine.EndList(feed.scope, feed.list_number);
       feed.listed = true;
       // A list shows the moment at which it began. Pods are judged only once the watch has caught up.
       feed.state = feed.scope.kind == Kind::kPods ? Feed::State::kBehind : Feed::State::kCurrent;
@@ -175,10 +175,10 @@ void Feeds::Handle(const FeedNews& news, tracker::Tracker& tracker, WallTime now
     }
     events_started_ = true;
   }
-  tracker.SetSight(Sight());
+  engine.SetSight(Sight());
 }
 
-tracker::Sight Feeds::Sight() const {
+engine::Sight Feeds::Sight() const {
   const auto has = [&](Kind kind) {
     const auto of_kind = [&](const auto& feed) { return feed->scope.kind == kind; };
     const auto lacking = [&](const auto& feed) {
@@ -186,7 +186,7 @@ tracker::Sight Feeds::Sight() const {
     };
     return std::ranges::any_of(feeds_, of_kind) && std::ranges::none_of(feeds_, lacking);
   };
-  tracker::Sight sight{has(Kind::kEvents), has(Kind::kNodes), has(Kind::kOwners)};
+  engine::Sight sight{has(Kind::kEvents), has(Kind::kNodes), has(Kind::kOwners)};
   for (const auto& feed : feeds_) {
     if (feed->scope.kind == Kind::kPods && feed->state == Feed::State::kRefused)
       sight.lost_namespaces.push_back(feed->scope.ns);

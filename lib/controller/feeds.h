@@ -18,7 +18,7 @@ class Feeds {
   void Start();
 
   // Takes in news of one feed, and tells `tracker` what follows from it.
-  void Handle(const FeedNews& news, tracker::Tracker& tracker, WallTime now);
+  void Handle(const FeedNews& news, engine::Engine& engine, WallTime now);
 
   // Whether the tracker's picture is whole enough to decide by: Pods are current, and the evidence
   // is too, or is refused, or has had its time to catch up.
@@ -30,8 +30,8 @@ class Feeds {
  private:
   class Feed;
 
-  void Add(tracker::Scope scope, kube::Resource resource);
-  [[nodiscard]] tracker::Sight Sight() const;
+  void Add(engine::Scope scope, kube::Resource resource);
+  [[nodiscard]] engine::Sight Sight() const;
 
   kube::Client& client_;
   Inbox& inbox_;

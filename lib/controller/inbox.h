@@ -6,8 +6,8 @@
 #include <variant>
 
 #include "diagnosis/evidence.h"
+#include "engine/engine.h"
 #include "model/workload.h"
-#include "tracker/tracker.h"
 
 namespace podstall::controller {
 
@@ -16,13 +16,13 @@ struct PodNews {
   bool live = false;
 };
 
-struct ClueNews {
+struct FactNews {
   model::Reference about;
-  diagnosis::Clue clue;
+  diagnosis::EventFact fact;
 };
 
 struct Deletion {
-  tracker::Scope::Kind kind;
+  engine::Scope::Kind kind;
   model::Meta meta;
 };
 
@@ -36,7 +36,7 @@ struct FeedNews {
 using Task = std::function<void()>;
 
 using News =
-    std::variant<PodNews, ClueNews, model::Node, model::Namespace, model::Workload, Deletion, FeedNews, Task>;
+    std::variant<PodNews, FactNews, model::Node, model::Namespace, model::Workload, Deletion, FeedNews, Task>;
 
 // The queue from the network threads to the controller's. When it is full they wait, and so does the
 // API server: memory stays bounded however fast objects come.

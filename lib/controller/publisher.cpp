@@ -10,21 +10,21 @@ bool Publisher::SetMode(Mode mode) {
   return true;
 }
 
-void Publisher::Stalled(const tracker::Report& report) {
+void Publisher::Stalled(const engine::Report& report) {
   if (!mode_.leading) return;
   spdlog::info("{} {}/{} is stalled by {}", report.kind, report.ns, report.name, StallText(report));
   if (mode_.events) writer_.Stalled(report);
 }
 
-void Publisher::Recovered(const tracker::Report& report) {
+void Publisher::Recovered(const engine::Report& report) {
   if (!mode_.leading) return;
   spdlog::info("{} {}/{} has recovered from {}", report.kind, report.ns, report.name,
                Name(report.finding.cause));
   if (mode_.events) writer_.Recovered(report);
 }
 
-void Publisher::Annotate(const tracker::Report& pod, const tracker::Marks& marks) {
-  if (mode_.leading && mode_.annotations) writer_.Annotate(pod, marks);
+void Publisher::Annotate(const engine::Report& pod, const engine::StallAnnotations& annotations) {
+  if (mode_.leading && mode_.annotations) writer_.Annotate(pod, annotations);
 }
 
 void Publisher::Gone(const std::string& ns, const std::string& uid) { writer_.Gone(ns, uid); }

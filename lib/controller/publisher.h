@@ -1,13 +1,13 @@
 #pragma once
 
 #include "controller/writer.h"
-#include "tracker/output.h"
+#include "engine/output.h"
 
 namespace podstall::controller {
 
 // Passes the tracker's conclusions on to the log, the writer and the histograms, as far as this
 // replica's role and the configuration allow. For the controller's thread.
-class Publisher : public tracker::Output {
+class Publisher : public engine::Output {
  public:
   struct Mode {
     bool leading = false;
@@ -20,9 +20,9 @@ class Publisher : public tracker::Output {
   // If the mode is a new one, drops the writes that wait and returns true.
   bool SetMode(Mode mode);
 
-  void Stalled(const tracker::Report& report) override;
-  void Recovered(const tracker::Report& report) override;
-  void Annotate(const tracker::Report& pod, const tracker::Marks& marks) override;
+  void Stalled(const engine::Report& report) override;
+  void Recovered(const engine::Report& report) override;
+  void Annotate(const engine::Report& pod, const engine::StallAnnotations& annotations) override;
   void Gone(const std::string& ns, const std::string& uid) override;
   void StageLeft(diagnosis::Stage stage, Duration spent) override;
   void FirstReady(Duration since_creation) override;

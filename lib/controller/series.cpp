@@ -12,9 +12,9 @@ namespace podstall::controller {
 namespace {
 
 using diagnosis::Holder;
+using engine::MetricsSnapshot;
 using prometheus::MetricFamily;
 using prometheus::MetricType;
-using tracker::Census;
 using Labels = std::vector<prometheus::ClientMetric::Label>;
 
 // What every namespace together may keep of a full family, even against series that page.
@@ -23,7 +23,7 @@ constexpr size_t kReservedShare = 10;
 // The order in which series are kept.
 enum class Need : uint8_t { kPages, kStalled, kOther };
 
-bool Pages(const Census::Stall& stall) {
+bool Pages(const MetricsSnapshot::Stall& stall) {
   return stall.stage == diagnosis::Stage::kInitError && stall.cause != diagnosis::Cause::kContainerFailed;
 }
 
@@ -55,13 +55,13 @@ void Cut(std::vector<Row>& rows, size_t cap) {
 
 class Builder {
  public:
-  Builder(const Census& census, size_t cap, const FamilySink& sink)
-      : census_(census), cap_(cap), sink_(sink), needs_(census.workloads.size(), Need::kOther) {
+  Builder(const MetricsSnapshot& metrics, size_t cap, const FamilySink& sink)
+      : metrics_(metrics), cap_(cap), sink_(sink), needs_(metrics.workloads.size(), Need::kOther) {
     // A steady order, so that a cap keeps the same series from one scrape to the next.
-    for (const auto& workload : census.workloads) workloads_.push_back(&workload);
+    for (const auto& workload : metrics.workloads) workloads_.push_back(&workload);
     std::ranges::sort(workloads_, {},
                       [](const auto* w) { return std::tie(w->ns, w->name.kind, w->name.name); });
-    for (const auto& stall : census.stalls) {
+    for (const auto& stall : metrics.stalls) {
       stalls_.push_back(&stall);
       needs_[stall.workload] = std::min(needs_[stall.workload], NeedOf(stall));
     }
@@ -73,7 +73,7 @@ class Builder {
     AddSources();
     AddWorkloads();
     AddInitContainers();
-    for (const auto& [place, count] : census_.starting) {
+    for (const auto& [place, count] : metrics_.starting) {
       rows_.push_back(
           {place.first, Need::kOther, [&place = place, count = count] {
              return Sample({{"namespace", place.first}, {"stage", std::string(Name(place.second))}}, count);
@@ -83,22 +83,25 @@ class Builder {
   }
 
  private:
-  static Need NeedOf(const Census::Stall& stall) { return Pages(stall) ? Need::kPages : Need::kStalled; }
+  static Need NeedOf(const MetricsSnapshot::Stall& stall) {
+    return Pages(stall) ? Need::kPages : Need::kStalled;
+  }
 
-  static Labels With(const Census::Workload& workload, Labels more) {
+  static Labels With(const MetricsSnapshot::WorkloadMetrics& workload, Labels more) {
     more.insert(more.begin(), {{"namespace", workload.ns},
                                {"workload_kind", workload.name.kind},
                                {"workload", workload.name.name}});
     return more;
   }
 
-  [[nodiscard]] const Census::Workload& Of(const Census::Stall& stall) const {
-    return census_.workloads[stall.workload];
+  [[nodiscard]] const MetricsSnapshot::WorkloadMetrics& Of(const MetricsSnapshot::Stall& stall) const {
+    return metrics_.workloads[stall.workload];
   }
 
-  void Add(const Census::Workload& workload, std::function<prometheus::ClientMetric()> build) {
+  void Add(const MetricsSnapshot::WorkloadMetrics& workload,
+           std::function<prometheus::ClientMetric()> build) {
     rows_.push_back(
-        {workload.ns, needs_[static_cast<size_t>(&workload - census_.workloads.data())], std::move(build)});
+        {workload.ns, needs_[static_cast<size_t>(&workload - metrics_.workloads.data())], std::move(build)});
   }
 
   void Flush(const std::string& name, const char* help, MetricType type = MetricType::Gauge) {
@@ -170,23 +173,25 @@ class Builder {
 
   void AddWorkloads() {
     const auto family = [&](const char* name, const char* help, bool init_only,
-                            double (*value)(const tracker::Tally&)) {
+                            double (*value)(const engine::PodCounts&)) {
       for (const auto* workload : workloads_) {
-        if (workload->tally.with_init == 0 && (init_only || !workload->stalled)) continue;
-        Add(*workload, [workload, value] { return Sample(With(*workload, {}), value(workload->tally)); });
+        if (workload->counts.with_init == 0 && (init_only || !workload->stalled)) continue;
+        Add(*workload, [workload, value] { return Sample(With(*workload, {}), value(workload->counts)); });
       }
       Flush(name, help);
     };
     family("podstall_workload_pods", "Unfinished Pods of a workload that has a stall or an init container.",
-           false, [](const tracker::Tally& tally) -> double { return tally.pods; });
+           false, [](const engine::PodCounts& counts) -> double { return counts.pods; });
     family("podstall_workload_ready_pods", "Ready Pods of a workload that has a stall or an init container.",
-           false, [](const tracker::Tally& tally) -> double { return tally.ready; });
+           false, [](const engine::PodCounts& counts) -> double { return counts.ready; });
     family("podstall_init_overhead_cpu_cores",
            "CPU that a workload's Pods reserve only for their init containers.", true,
-           [](const tracker::Tally& tally) { return static_cast<double>(tally.overhead_cpu_millis) / 1000; });
+           [](const engine::PodCounts& counts) {
+             return static_cast<double>(counts.overhead_cpu_millis) / 1000;
+           });
     family("podstall_init_overhead_memory_bytes",
            "Memory that a workload's Pods reserve only for their init containers.", true,
-           [](const tracker::Tally& tally) { return static_cast<double>(tally.overhead_memory_bytes); });
+           [](const engine::PodCounts& counts) { return static_cast<double>(counts.overhead_memory_bytes); });
   }
 
   void AddInitContainers() {
@@ -217,19 +222,19 @@ class Builder {
           MetricType::Summary);
   }
 
-  const Census& census_;
+  const MetricsSnapshot& metrics_;
   size_t cap_;
   const FamilySink& sink_;
   std::vector<Need> needs_;  // Of each workload.
-  std::vector<const Census::Workload*> workloads_;
-  std::vector<const Census::Stall*> stalls_;
+  std::vector<const MetricsSnapshot::WorkloadMetrics*> workloads_;
+  std::vector<const MetricsSnapshot::Stall*> stalls_;
   std::vector<Row> rows_;
 };
 
 }  // namespace
 
-void MakeSeries(const Census& census, size_t cap, const FamilySink& sink) {
-  Builder(census, cap, sink).Build();
+void MakeSeries(const MetricsSnapshot& metrics, size_t cap, const FamilySink& sink) {
+  Builder(metrics, cap, sink).Build();
 }
 
 MetricFamily Gauge(std::string name, std::string help, double value, Labels labels) {

@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "tracker/census.h"
+#include "engine/metrics_snapshot.h"
 
 namespace podstall::controller {
 
@@ -13,7 +13,7 @@ using FamilySink = std::function<void(prometheus::MetricFamily family, size_t dr
 
 // The metrics of stalls and workloads, a family at a time. They are made anew for each scrape, so that
 // a series goes when its object does.
-void MakeSeries(const tracker::Census& census, size_t cap, const FamilySink& sink);
+void MakeSeries(const engine::MetricsSnapshot& metrics, size_t cap, const FamilySink& sink);
 
 [[nodiscard]] prometheus::MetricFamily Gauge(std::string name, std::string help, double value,
                                              std::vector<prometheus::ClientMetric::Label> labels = {});

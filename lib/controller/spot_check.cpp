@@ -13,9 +13,9 @@ constexpr size_t kMostPods = 20;
 
 }  // namespace
 
-bool SpotCheck::Allows(const tracker::Tracker& tracker, WallTime last_contact, WallTime now) {
+bool SpotCheck::Allows(const engine::Engine& engine, WallTime last_contact, WallTime now) {
   if (now < std::max(last_contact, confirmed_) + kTrust) return true;
-  auto due = tracker.Overdue(now, running_ || now < failed_ + kRetry ? 1 : kMostPods);
+  auto due = engine.Overdue(now, running_ || now < failed_ + kRetry ? 1 : kMostPods);
   if (due.empty()) return true;
   if (running_ || now < failed_ + kRetry) return false;
   running_ = true;
@@ -29,7 +29,7 @@ bool SpotCheck::Allows(const tracker::Tracker& tracker, WallTime last_contact, W
   return false;
 }
 
-bool SpotCheck::AreCurrent(const std::vector<tracker::PodVersion>& pods, const std::stop_token& stop) {
+bool SpotCheck::AreCurrent(const std::vector<engine::PodVersion>& pods, const std::stop_token& stop) {
   for (const auto& cached : pods) {
     // A list by name takes no right beyond the watch's. For an owner, any answer will do.
     const kube::Resource resource{

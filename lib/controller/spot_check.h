@@ -17,10 +17,10 @@ class SpotCheck {
       : client_(client), inbox_(inbox), instruments_(instruments) {}
 
   // Whether decisions may be made now. If not, a check is under way or due, and ends with a Task.
-  [[nodiscard]] bool Allows(const tracker::Tracker& tracker, WallTime last_contact, WallTime now);
+  [[nodiscard]] bool Allows(const engine::Engine& engine, WallTime last_contact, WallTime now);
 
  private:
-  [[nodiscard]] bool AreCurrent(const std::vector<tracker::PodVersion>& pods, const std::stop_token& stop);
+  [[nodiscard]] bool AreCurrent(const std::vector<engine::PodVersion>& pods, const std::stop_token& stop);
 
   kube::Client& client_;
   Inbox& inbox_;

@@ -3,8 +3,8 @@
 namespace podstall::controller {
 namespace {
 
+using engine::Key;
 using std::chrono::microseconds;
-using tracker::Key;
 
 constexpr Duration kEventWindow = 10min;
 constexpr size_t kMaxPendingEvents = 10'000;
@@ -21,12 +21,12 @@ microseconds IntervalOf(const config::Writes& limits) {
 
 }  // namespace
 
-WriteQueue::Job& WriteQueue::JobOf(const tracker::Report& report, Key key) {
+WriteQueue::Job& WriteQueue::JobOf(const engine::Report& report, Key key) {
   const auto [job, added] = jobs_.try_emplace(key);
   if (added) {
     job->second = {report.api_version, report.kind,
                    report.ns,          report.name,
-                   report.uid,         tracker::KeyOf(report.ns, report.workload.kind, report.workload.name)};
+                   report.uid,         engine::KeyOf(report.ns, report.workload.kind, report.workload.name)};
   }
   return job->second;
 }
@@ -45,8 +45,8 @@ bool WriteQueue::Admit(Key cap, WallTime now) {
   return true;
 }
 
-bool WriteQueue::AddEvent(const tracker::Report& report, EventDraft event) {
-  const Key key = tracker::ObjectKey(report.ns, report.uid);
+bool WriteQueue::AddEvent(const engine::Report& report, EventDraft event) {
+  const Key key = engine::ObjectKey(report.ns, report.uid);
   const auto known = jobs_.find(key);
   if (pending_events_ >= kMaxPendingEvents ||
       (known != jobs_.end() && known->second.events.size() >= kMaxEventsOfObject) ||
@@ -61,16 +61,16 @@ bool WriteQueue::AddEvent(const tracker::Report& report, EventDraft event) {
   return true;
 }
 
-void WriteQueue::Annotate(const tracker::Report& pod, tracker::Marks marks) {
-  const Key key = tracker::ObjectKey(pod.ns, pod.uid);
-  JobOf(pod, key).marks = std::move(marks);
+void WriteQueue::Annotate(const engine::Report& pod, engine::StallAnnotations annotations) {
+  const Key key = engine::ObjectKey(pod.ns, pod.uid);
+  JobOf(pod, key).annotations = std::move(annotations);
   Place(key, latest_);
 }
 
 size_t WriteQueue::Gone(const std::string& ns, const std::string& uid) {
-  const auto job = jobs_.find(tracker::ObjectKey(ns, uid));
+  const auto job = jobs_.find(engine::ObjectKey(ns, uid));
   if (job == jobs_.end()) return 0;
-  job->second.marks.reset();
+  job->second.annotations.reset();
   size_t dropped = 0;
   if (pending_events_ > kEventBacklog) dropped = std::exchange(job->second.events, {}).size();
   pending_events_ -= dropped;
@@ -93,12 +93,12 @@ void WriteQueue::Place(Key key, WallTime now, bool first) {
   auto& job = jobs_.at(key);
   if (job.in_flight || job.in_line) return;
   if (job.parked_until) parked_.erase({*std::exchange(job.parked_until, std::nullopt), key});
-  if (job.events.empty() && !job.marks) {
+  if (job.events.empty() && !job.annotations) {
     jobs_.erase(key);
     return;
   }
   const WallTime due = std::min(job.events.empty() ? WallTime::max() : job.event_retry.not_before,
-                                job.marks ? job.marks_retry.not_before : WallTime::max());
+                                job.annotations ? job.annotations_retry.not_before : WallTime::max());
   if (due > now) {
     job.parked_until = due;
     parked_.insert({due, key});
@@ -138,12 +138,12 @@ std::optional<Write> WriteQueue::Take(WallTime now) {
     auto& job = found->second;
     Write write{key, job.api_version, job.kind, job.ns, job.name, job.uid};
     // The Event goes first: whoever finds the annotations after a crash takes it to have been sent.
-    if (!job.events.empty() && (job.event_retry.not_before <= now || !job.marks)) {
+    if (!job.events.empty() && (job.event_retry.not_before <= now || !job.annotations)) {
       write.event = std::move(job.events.front());
       job.events.erase(job.events.begin());
       --pending_events_;
     } else {
-      write.marks = *std::exchange(job.marks, std::nullopt);
+      write.annotations = *std::exchange(job.annotations, std::nullopt);
     }
     job.in_flight = true;
     paid_until_ = std::max<decltype(paid_until_)>(paid_until_, now) + IntervalOf(limits_);
@@ -156,14 +156,14 @@ void WriteQueue::Finish(Write write, std::optional<Duration> retry_after, WallTi
   const auto found = jobs_.find(write.key);
   if (found == jobs_.end() || !std::exchange(found->second.in_flight, false)) return;  // Cleared meanwhile.
   auto& job = found->second;
-  auto& retry = write.event ? job.event_retry : job.marks_retry;
+  auto& retry = write.event ? job.event_retry : job.annotations_retry;
   if (retry_after) {
     // However many writes fail, their retries take at most half of the rate.
     const auto crowd = std::chrono::ceil<Duration>(IntervalOf(limits_) * 2 * std::ssize(parked_));
     retry.not_before =
         now +
         std::max({*retry_after, kFirstRetry * (1 << std::min(retry.failures++, kMostDoublings)), crowd});
-    if (!write.event && !job.marks) job.marks = std::move(write.marks);
+    if (!write.event && !job.annotations) job.annotations = std::move(write.annotations);
     if (write.event && now < write.event->time + kEventLifetime) {
       job.events.insert(job.events.begin(), *std::move(write.event));
       ++pending_events_;

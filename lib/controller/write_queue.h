@@ -7,9 +7,9 @@
 #include <list>
 
 #include "config/config.h"
-#include "tracker/key.h"
-#include "tracker/marks.h"
-#include "tracker/report.h"
+#include "engine/annotations.h"
+#include "engine/key.h"
+#include "engine/report.h"
 
 namespace podstall::controller {
 
@@ -22,10 +22,10 @@ struct EventDraft {
 
 // One request.
 struct Write {
-  tracker::Key key = 0;
+  engine::Key key = 0;
   std::string api_version, kind, ns, name, uid;
   std::optional<EventDraft> event;  // Without one, the write is of `marks`.
-  tracker::Marks marks;
+  engine::StallAnnotations annotations;
 };
 
 // Decides what is written when. It keeps only the newest annotations for each Pod, takes workloads in
@@ -37,8 +37,8 @@ class WriteQueue {
   void SetLimits(config::Writes limits) { limits_ = limits; }
 
   // False if a cap drops the Event.
-  bool AddEvent(const tracker::Report& report, EventDraft event);
-  void Annotate(const tracker::Report& pod, tracker::Marks marks);
+  bool AddEvent(const engine::Report& report, EventDraft event);
+  void Annotate(const engine::Report& pod, engine::StallAnnotations annotations);
   // Drops a deleted Pod's annotations, and in a backlog its Events too. Returns how many of those.
   size_t Gone(const std::string& ns, const std::string& uid);
   void Clear();
@@ -61,25 +61,25 @@ class WriteQueue {
   };
   struct Job {
     std::string api_version, kind, ns, name, uid;
-    tracker::Key workload = 0;
+    engine::Key workload = 0;
     std::vector<EventDraft> events;
-    std::optional<tracker::Marks> marks;
-    Retry event_retry, marks_retry;
+    std::optional<engine::StallAnnotations> annotations;
+    Retry event_retry, annotations_retry;
     bool in_line = false, in_flight = false;
     MaybeTime parked_until;
   };
 
-  Job& JobOf(const tracker::Report& report, tracker::Key key);
+  Job& JobOf(const engine::Report& report, engine::Key key);
   // Puts the job in line, parks it until its retry, or drops it if it is done.
-  void Place(tracker::Key key, WallTime now, bool first = false);
-  [[nodiscard]] bool Admit(tracker::Key cap, WallTime now);
+  void Place(engine::Key key, WallTime now, bool first = false);
+  [[nodiscard]] bool Admit(engine::Key cap, WallTime now);
 
   config::Writes limits_;
-  absl::node_hash_map<tracker::Key, Job> jobs_;
-  absl::node_hash_map<tracker::Key, std::list<tracker::Key>> lines_;  // By workload.
-  std::list<tracker::Key> turns_;                                     // The workloads that have a line.
-  absl::btree_set<std::pair<WallTime, tracker::Key>> parked_;
-  absl::flat_hash_map<tracker::Key, std::vector<WallTime>> recent_events_;  // By workload and cause.
+  absl::node_hash_map<engine::Key, Job> jobs_;
+  absl::node_hash_map<engine::Key, std::list<engine::Key>> lines_;  // By workload.
+  std::list<engine::Key> turns_;                                    // The workloads that have a line.
+  absl::btree_set<std::pair<WallTime, engine::Key>> parked_;
+  absl::flat_hash_map<engine::Key, std::vector<WallTime>> recent_events_;  // By workload and cause.
   WallTime next_pruning_;
   size_t pending_events_ = 0;
   WallTime latest_;

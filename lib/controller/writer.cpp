@@ -22,7 +22,7 @@ std::string_view ReasonOf(bool warning) {
 }
 
 // The same on every replica and after every restart, so that a repeat is refused as a conflict.
-std::string EventName(const tracker::Report& report, bool warning) {
+std::string EventName(const engine::Report& report, bool warning) {
   std::string prefix = report.name.substr(
       0, std::min(report.name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-."), kMaxNamePrefix));
   prefix.erase(prefix.find_last_not_of("-.") + 1);
@@ -59,8 +59,8 @@ std::string EventBody(const Write& write, const std::string& instance) {
 // The UID cannot be changed, so the patch fails on another Pod of the same name.
 std::string PatchBody(const Write& write) {
   json annotations;
-  for (const auto& [key, field] : tracker::kMarkKeys) {
-    const auto& value = write.marks.*field;
+  for (const auto& [key, field] : engine::kAnnotationKeys) {
+    const auto& value = write.annotations.*field;
     annotations[std::string(key)] = value.empty() ? json() : json(value);
   }
   return Dump({{"metadata", {{"uid", write.uid}, {"annotations", std::move(annotations)}}}});
@@ -79,7 +79,7 @@ std::string ResultOf(const Write& write, const kube::Response& response) {
 
 }  // namespace
 
-std::string StallText(const tracker::Report& report) {
+std::string StallText(const engine::Report& report) {
   const auto& finding = report.finding;
   return fmt::format("{}: {} (stage {}, holder {})", Name(finding.cause), finding.message, Name(report.stage),
                      Name(finding.holder));
@@ -108,7 +108,7 @@ void Writer::Edit(Change change) {
   if (queue_.size() > 0) changed_.notify_one();
 }
 
-void Writer::AddEvent(const tracker::Report& report, bool warning, const std::string& message) {
+void Writer::AddEvent(const engine::Report& report, bool warning, const std::string& message) {
   EventDraft event{warning, EventName(report, warning), Printable(message, kMaxEventMessage),
                    report.event_uid.empty() ? report.uid : report.event_uid, Now()};
   Edit([&] {
@@ -116,9 +116,9 @@ void Writer::AddEvent(const tracker::Report& report, bool warning, const std::st
   });
 }
 
-void Writer::Stalled(const tracker::Report& report) { AddEvent(report, true, StallText(report)); }
+void Writer::Stalled(const engine::Report& report) { AddEvent(report, true, StallText(report)); }
 
-void Writer::Recovered(const tracker::Report& report) {
+void Writer::Recovered(const engine::Report& report) {
   const auto& finding = report.finding;
   AddEvent(report, false,
            fmt::format("No longer held by {}{}{} in stage {}, after {}.", Name(finding.cause),
@@ -126,8 +126,8 @@ void Writer::Recovered(const tracker::Report& report) {
                        Name(report.stage), FormatDuration(Now() - report.since)));
 }
 
-void Writer::Annotate(const tracker::Report& pod, const tracker::Marks& marks) {
-  Edit([&] { queue_.Annotate(pod, marks); });
+void Writer::Annotate(const engine::Report& pod, const engine::StallAnnotations& annotations) {
+  Edit([&] { queue_.Annotate(pod, annotations); });
 }
 
 void Writer::Gone(const std::string& ns, const std::string& uid) {

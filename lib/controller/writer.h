@@ -20,9 +20,9 @@ class Writer {
          std::function<bool()> may_write);
   ~Writer();
 
-  void Stalled(const tracker::Report& report);
-  void Recovered(const tracker::Report& report);
-  void Annotate(const tracker::Report& pod, const tracker::Marks& marks);
+  void Stalled(const engine::Report& report);
+  void Recovered(const engine::Report& report);
+  void Annotate(const engine::Report& pod, const engine::StallAnnotations& annotations);
   void Gone(const std::string& ns, const std::string& uid);
   // Holds writes back until `time`, while a wave of stalls comes in: workloads can take turns only
   // once they are all in line.
@@ -35,7 +35,7 @@ class Writer {
   // Changes the queue under the lock, and wakes a worker.
   template <class Change>
   void Edit(Change change);
-  void AddEvent(const tracker::Report& report, bool warning, const std::string& message);
+  void AddEvent(const engine::Report& report, bool warning, const std::string& message);
   void Work(const std::stop_token& stop);
   // Returns how long to wait before trying again, if that is worth it.
   std::optional<Duration> Send(const Write& write, const std::stop_token& stop);
@@ -55,6 +55,6 @@ class Writer {
 };
 
 // "CAUSE: sentence (stage, holder)", as the PodStalled Event has it.
-[[nodiscard]] std::string StallText(const tracker::Report& report);
+[[nodiscard]] std::string StallText(const engine::Report& report);
 
 }  // namespace podstall::controller

@@ -11,7 +11,7 @@ podstall_layer(diagnosis
     pattern_table.cpp
     patterns.cpp
     position.cpp
-    runs.cpp
+    crash_series.cpp
     sandbox_causes.cpp
     scheduler_message.cpp
     scheduling_causes.cpp

@@ -21,9 +21,9 @@ template <class... Args>
   return finding;
 }
 
-// Adds `clue`, which may be null, to the evidence.
-[[nodiscard]] inline Finding Citing(const Clue* clue, Finding finding) {
-  if (clue != nullptr) finding.evidence.push_back(Describe(*clue));
+// Adds `fact`, which may be null, to the evidence.
+[[nodiscard]] inline Finding Citing(const EventFact* fact, Finding finding) {
+  if (fact != nullptr) finding.evidence.push_back(Describe(*fact));
   return finding;
 }
 
@@ -34,7 +34,7 @@ template <class... Args>
 [[nodiscard]] std::string Gist(std::string_view error);
 
 // scheduling_causes.cpp
-[[nodiscard]] Finding SchedulingCause(const Case& c, const Patterns& patterns);
+[[nodiscard]] Finding SchedulingCause(const PodInput& c, const Patterns& patterns);
 [[nodiscard]] Finding UnschedulableCause(std::string_view message, const Patterns& patterns);
 
 // "; the Pod's claim is data", or nothing for a Pod without claims.
@@ -45,8 +45,10 @@ template <class... Args>
                                                   const Patterns& patterns);
 
 // setup_causes.cpp: a container that is not running because it cannot be pulled or created.
-[[nodiscard]] Finding SetupErrorCause(const Case& c, const Member& member, const Patterns& patterns);
-[[nodiscard]] Finding SilentSetupCause(const Case& c, const Member& first, const Patterns& patterns);
+[[nodiscard]] Finding SetupErrorCause(const PodInput& c, const ContainerView& container,
+                                      const Patterns& patterns);
+[[nodiscard]] Finding SilentSetupCause(const PodInput& c, const ContainerView& first,
+                                       const Patterns& patterns);
 [[nodiscard]] Finding PullCause(std::string_view image, std::string_view error, const Patterns& patterns);
 [[nodiscard]] Finding CreateCause(std::string_view title, std::string_view error, Cause general,
                                   const Patterns& patterns);
@@ -54,10 +56,10 @@ template <class... Args>
 [[nodiscard]] std::optional<Finding> MissingObjectCause(const Match& match, std::string_view user);
 
 // container_causes.cpp: a container that has run.
-[[nodiscard]] Finding ExitCause(const Case& c, const Member& member, const Patterns& patterns);
-[[nodiscard]] Finding FinalExitCause(const Case& c, const Member& member);
-[[nodiscard]] Finding RunningCause(const Case& c, const Member& member);
+[[nodiscard]] Finding ExitCause(const PodInput& c, const ContainerView& container, const Patterns& patterns);
+[[nodiscard]] Finding FinalExitCause(const PodInput& c, const ContainerView& container);
+[[nodiscard]] Finding RunningCause(const PodInput& c, const ContainerView& container);
 // Names `member` as the container at fault.
-[[nodiscard]] Finding At(const Member& member, Finding finding);
+[[nodiscard]] Finding At(const ContainerView& container, Finding finding);
 
 }  // namespace podstall::diagnosis

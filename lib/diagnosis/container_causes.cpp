@@ -53,54 +53,55 @@ bool NeverStarted(const model::Terminated& exit) {
 }
 
 // Adds the exit and the log of its run as evidence.
-Finding OfExit(const Member& member, Finding finding) {
-  const auto& exit = *member.status->LatestExit();
+Finding OfExit(const ContainerView& container, Finding finding) {
+  const auto& exit = *container.status->LatestExit();
   finding.evidence.insert(
       finding.evidence.begin(),
-      fmt::format("{}: {}, exit code {}{}, restarts: {}{}{}", member.Title(),
+      fmt::format("{}: {}, exit code {}{}, restarts: {}{}{}", container.Title(),
                   exit.reason.empty() ? "terminated" : exit.reason, exit.exit_code,
-                  exit.finished ? " at " + FormatTime(*exit.finished) : "", member.status->restarts,
+                  exit.finished ? " at " + FormatTime(*exit.finished) : "", container.status->restarts,
                   exit.message.empty() ? "" : ": ", exit.message));
   finding.has_log = !NeverStarted(exit);
   // While a container shows as terminated, that run is the current one, and the one before may be gone.
-  finding.previous_log = finding.has_log && !member.status->terminated;
-  return At(member, std::move(finding));
+  finding.previous_log = finding.has_log && !container.status->terminated;
+  return At(container, std::move(finding));
 }
 
-Finding OomCause(const Case& c, const Member& member, const model::Terminated& exit) {
-  const auto own = model::Get(member.spec->resources.limits, "memory");
+Finding OomCause(const PodInput& c, const ContainerView& container, const model::Terminated& exit) {
+  const auto own = model::Get(container.spec->resources.limits, "memory");
   const auto shared = model::Get(c.pod.spec.resources.limits, "memory");
   if (own.empty() && shared.empty()) {
     return Found(Cause::kOOMKilled, "",
                  "{} was killed for lack of memory {}; it has no memory limit, so the node ran out",
-                 member.Title(), After(exit));
+                 container.Title(), After(exit));
   }
   const auto length = Length(exit);
   const std::string_view reading = length < kOomAtStart   ? ", so the limit is too low for it to start"
                                    : length >= kOomByLeak ? ", which suggests a leak"
                                                           : "";
-  return Found(Cause::kOOMKilled, "", "{} was killed at {} memory limit of {} {}{}", member.Title(),
+  return Found(Cause::kOOMKilled, "", "{} was killed at {} memory limit of {} {}{}", container.Title(),
                own.empty() ? "the Pod's" : "its", own.empty() ? shared : own, After(exit), reading);
 }
 
 // Judges whether the kubelet stopped a run, from Events that may be suppressed or left from an earlier run.
-class KillJudge {
+class KillEvidence {
  public:
-  KillJudge(const Evidence& evidence, const Member& member)
-      : evidence_(evidence), member_(member), exit_(*member.status->LatestExit()) {}
+  KillEvidence(const Evidence& evidence, const ContainerView& container)
+      : evidence_(evidence), member_(container), exit_(*container.status->LatestExit()) {}
 
-  // The clue that shows the probe to have ended the run, or null.
-  [[nodiscard]] const Clue* ByProbe(const std::optional<model::Probe>& probe, Sign kill, Sign failure) const {
+  // The fact that shows the probe to have ended the run, or null.
+  [[nodiscard]] const EventFact* ByProbe(const std::optional<model::Probe>& probe, FactKind kill,
+                                         FactKind failure) const {
     const auto* killing = evidence_.Newest({kill}, member_.name());
     if (killing != nullptr && (InRun(*killing) || (CouldKill(probe) && StillHolds(*killing)))) return killing;
     const auto* failing = evidence_.Newest({failure}, member_.name());
     if (failing == nullptr || !CouldKill(probe) || failing->count < probe->failure_threshold) return nullptr;
     // Startup probes fail in every healthy start; only an unrecorded kill leaves them as the proof.
-    return failure == Sign::kLivenessFailed && InRun(*failing) && !StartWasRecorded() ? failing : nullptr;
+    return failure == FactKind::kLivenessFailed && InRun(*failing) && !StartWasRecorded() ? failing : nullptr;
   }
 
-  [[nodiscard]] const Clue* ByHook() const {
-    const auto* hook = evidence_.Newest({Sign::kHookFailed}, member_.name());
+  [[nodiscard]] const EventFact* ByHook() const {
+    const auto* hook = evidence_.Newest({FactKind::kHookFailed}, member_.name());
     return hook != nullptr && (InRun(*hook) || (LooksStopped() && StillHolds(*hook))) ? hook : nullptr;
   }
 
@@ -124,45 +125,46 @@ class KillJudge {
   }
 
   // An Event can also be ahead of the status, and tell of the next run.
-  [[nodiscard]] bool InRun(const Clue& clue) const {
-    return clue.last >= exit_.started.value_or(exit_.finished.value_or(WallTime{}));
+  [[nodiscard]] bool InRun(const EventFact& fact) const {
+    return fact.last >= exit_.started.value_or(exit_.finished.value_or(WallTime{}));
   }
 
   // Normal Events were getting through during this run, so that a kill would have left one.
   [[nodiscard]] bool StartWasRecorded() const {
-    const auto* started = evidence_.Newest({Sign::kStarted}, member_.name());
+    const auto* started = evidence_.Newest({FactKind::kStarted}, member_.name());
     return started != nullptr && exit_.started && started->last + 1s >= *exit_.started;
   }
 
-  [[nodiscard]] bool StillHolds(const Clue& earlier) const {
+  [[nodiscard]] bool StillHolds(const EventFact& earlier) const {
     return earlier.count > 1 || !StartWasRecorded();
   }
 
   const Evidence& evidence_;
-  const Member& member_;
+  const ContainerView& member_;
   const model::Terminated& exit_;
 };
 
-Finding CrashCause(const Case& c, const Member& member, const Patterns& patterns) {
-  const auto& exit = *member.status->LatestExit();
-  const auto& spec = *member.spec;
-  const auto title = member.Title();
-  const auto* exits = member.status->ready ? "exited" : "exits";
-  if (exit.reason == "OOMKilled") return OomCause(c, member, exit);
+Finding CrashCause(const PodInput& c, const ContainerView& container, const Patterns& patterns) {
+  const auto& exit = *container.status->LatestExit();
+  const auto& spec = *container.spec;
+  const auto title = container.Title();
+  const auto* exits = container.status->ready ? "exited" : "exits";
+  if (exit.reason == "OOMKilled") return OomCause(c, container, exit);
   if (NeverStarted(exit)) return CreateCause(title, exit.message, Cause::kContainerCreateFailed, patterns);
-  if (member.waiting_reason() == "RunContainerError") {
-    return CreateCause(title, member.status->waiting->message, Cause::kContainerCreateFailed, patterns);
+  if (container.waiting_reason() == "RunContainerError") {
+    return CreateCause(title, container.status->waiting->message, Cause::kContainerCreateFailed, patterns);
   }
 
-  const KillJudge judge(c.evidence, member);
-  if (const auto* hook = judge.ByHook(); hook != nullptr || member.waiting_reason() == "PostStartHookError") {
+  const KillEvidence kills(c.evidence, container);
+  if (const auto* hook = kills.ByHook();
+      hook != nullptr || container.waiting_reason() == "PostStartHookError") {
     return Citing(
         hook, Found(Cause::kPostStartHookFailed, "", "{} is killed because its postStart hook fails", title));
   }
-  const auto* startup = judge.ByProbe(spec.startup, Sign::kStartupKill, Sign::kStartupFailed);
-  const auto* liveness = judge.ByProbe(spec.liveness, Sign::kLivenessKill, Sign::kLivenessFailed);
+  const auto* startup = kills.ByProbe(spec.startup, FactKind::kStartupKill, FactKind::kStartupFailed);
+  const auto* liveness = kills.ByProbe(spec.liveness, FactKind::kLivenessKill, FactKind::kLivenessFailed);
   if (startup != nullptr && (liveness == nullptr || startup->last >= liveness->last)) {
-    return Citing(c.evidence.Newest({Sign::kStartupFailed}, member.name()),
+    return Citing(c.evidence.Newest({FactKind::kStartupFailed}, container.name()),
                   Citing(startup, Found(Cause::kStartupProbeFailing, "",
                                         "{} is killed {} because it never passes its {}", title, After(exit),
                                         ProbeText("startup", spec.startup))));
@@ -172,10 +174,10 @@ Finding CrashCause(const Case& c, const Member& member, const Patterns& patterns
         Citing(liveness, Found(Cause::kKilledByLivenessProbe, "", "{} is killed by its {} {}{}", title,
                                ProbeText("liveness", spec.liveness), After(exit),
                                spec.startup ? "" : "; it has no startup probe to give it time to start"));
-    const auto* failure = c.evidence.Newest({Sign::kLivenessFailed}, member.name());
+    const auto* failure = c.evidence.Newest({FactKind::kLivenessFailed}, container.name());
     return Citing(failure == liveness ? nullptr : failure, std::move(finding));
   }
-  if (judge.IsOpen()) {
+  if (kills.IsOpen()) {
     return Tentative(Found(Cause::kContainerCrashing, "",
                            "{} exits with {} {}; no Event shows whether a probe or hook stopped it", title,
                            ExitText(exit), After(exit)));
@@ -188,28 +190,28 @@ Finding CrashCause(const Case& c, const Member& member, const Patterns& patterns
   return Found(Cause::kContainerCrashing, "", "{} {} with {} {}", title, exits, ExitText(exit), After(exit));
 }
 
-Finding ProbeOrWorkCause(const Case& c, const Member& member) {
-  const auto& spec = *member.spec;
-  const auto title = member.Title();
-  if (member.init && !member.sidecar()) {
-    const auto& last = member.status->last;
-    const bool retry = last && c.RunOf(member.name()) != nullptr;
+Finding ProbeOrWorkCause(const PodInput& c, const ContainerView& container) {
+  const auto& spec = *container.spec;
+  const auto title = container.Title();
+  if (container.init && !container.sidecar()) {
+    const auto& last = container.status->last;
+    const bool retry = last && c.CrashSeriesOf(container.name()) != nullptr;
     return Tentative(Found(Cause::kInitNotFinishing, "", "{} ({} of {}) is running and has not finished{}",
-                           title, member.spec - c.pod.spec.init_containers.data() + 1,
+                           title, container.spec - c.pod.spec.init_containers.data() + 1,
                            c.pod.spec.init_containers.size(),
                            retry ? "; its first attempt exited with " + ExitText(*last) : ""));
   }
-  if (spec.startup && !member.status->started) {
-    return Citing(c.evidence.Newest({Sign::kStartupFailed}, member.name()),
+  if (spec.startup && !container.status->started) {
+    return Citing(c.evidence.Newest({FactKind::kStartupFailed}, container.name()),
                   Found(Cause::kStartupProbeFailing, "", "{} is running but has not passed its {}", title,
                         ProbeText("startup", spec.startup)));
   }
-  if (spec.post_start && !member.status->started && !spec.readiness) {
+  if (spec.post_start && !container.status->started && !spec.readiness) {
     return Found(Cause::kPostStartHookBlocked, "", "{} has started, but its postStart hook has not returned",
                  title);
   }
   if (spec.readiness) {
-    return Citing(c.evidence.Newest({Sign::kReadinessFailed}, member.name()),
+    return Citing(c.evidence.Newest({FactKind::kReadinessFailed}, container.name()),
                   Found(Cause::kReadinessProbeFailing, "", "{} is running but does not pass its {}", title,
                         ProbeText("readiness", spec.readiness)));
   }
@@ -219,31 +221,31 @@ Finding ProbeOrWorkCause(const Case& c, const Member& member) {
 
 }  // namespace
 
-Finding At(const Member& member, Finding finding) {
-  finding.container = member.name();
-  finding.holder = HolderOf(finding.cause, member.init);
+Finding At(const ContainerView& container, Finding finding) {
+  finding.container = container.name();
+  finding.holder = HolderOf(finding.cause, container.init);
   return finding;
 }
 
-Finding ExitCause(const Case& c, const Member& member, const Patterns& patterns) {
-  return OfExit(member, CrashCause(c, member, patterns));
+Finding ExitCause(const PodInput& c, const ContainerView& container, const Patterns& patterns) {
+  return OfExit(container, CrashCause(c, container, patterns));
 }
 
-Finding FinalExitCause(const Case& c, const Member& member) {
-  const auto& exit = *member.status->terminated;
-  const auto what = exit.reason == "OOMKilled" ? OomCause(c, member, exit).message
+Finding FinalExitCause(const PodInput& c, const ContainerView& container) {
+  const auto& exit = *container.status->terminated;
+  const auto what = exit.reason == "OOMKilled" ? OomCause(c, container, exit).message
                     : NeverStarted(exit)
-                        ? fmt::format("{} could not be started ({})", member.Title(), Gist(exit.message))
-                        : fmt::format("{} exited with {} {}", member.Title(), ExitText(exit), After(exit));
-  return OfExit(member, Found(Cause::kContainerFailed, "", "{}, and will not be restarted", what));
+                        ? fmt::format("{} could not be started ({})", container.Title(), Gist(exit.message))
+                        : fmt::format("{} exited with {} {}", container.Title(), ExitText(exit), After(exit));
+  return OfExit(container, Found(Cause::kContainerFailed, "", "{}, and will not be restarted", what));
 }
 
-Finding RunningCause(const Case& c, const Member& member) {
-  auto finding = At(member, ProbeOrWorkCause(c, member));
+Finding RunningCause(const PodInput& c, const ContainerView& container) {
+  auto finding = At(container, ProbeOrWorkCause(c, container));
   finding.has_log = true;
-  if (const auto started = member.status->running->started) {
+  if (const auto started = container.status->running->started) {
     finding.evidence.insert(finding.evidence.begin(),
-                            fmt::format("{}: running since {}", member.Title(), FormatTime(*started)));
+                            fmt::format("{}: running since {}", container.Title(), FormatTime(*started)));
   }
   return finding;
 }

@@ -6,52 +6,52 @@
 
 namespace podstall::diagnosis {
 
-std::string_view Member::waiting_reason() const {
+std::string_view ContainerView::waiting_reason() const {
   return status->waiting ? std::string_view{status->waiting->reason} : std::string_view{};
 }
 
-bool Member::IsBackingOff() const {
+bool ContainerView::IsBackingOff() const {
   return OneOf(waiting_reason(), {"CrashLoopBackOff", "RunContainerError", "PostStartHookError"});
 }
 
-bool Member::HasSetupError() const {
+bool ContainerView::HasSetupError() const {
   return !IsBackingOff() && !OneOf(waiting_reason(), {"", "ContainerCreating", "PodInitializing",
                                                       "ContainerStatusUnknown", "RestartingAllContainers"});
 }
 
-std::string Member::Title() const {
+std::string ContainerView::Title() const {
   return (sidecar() ? "Sidecar " : init ? "Init container " : "Container ") + name();
 }
 
-std::vector<Member> Members(const model::Pod& pod) {
+std::vector<ContainerView> ContainerViews(const model::Pod& pod) {
   static const model::ContainerStatus kBlank;
-  std::vector<Member> members;
-  members.reserve(pod.spec.init_containers.size() + pod.spec.containers.size());
-  const auto add = [&](const std::vector<model::Container>& containers, bool init) {
-    for (const auto& container : containers) {
+  std::vector<ContainerView> containers;
+  containers.reserve(pod.spec.init_containers.size() + pod.spec.containers.size());
+  const auto add = [&](const std::vector<model::Container>& specs, bool init) {
+    for (const auto& container : specs) {
       const auto* status = pod.FindStatus(container.name);
-      members.push_back({&container, status != nullptr ? status : &kBlank, init});
+      containers.push_back({&container, status != nullptr ? status : &kBlank, init});
     }
   };
   add(pod.spec.init_containers, true);
   add(pod.spec.containers, false);
-  return members;
+  return containers;
 }
 
-bool HasEndedForGood(const model::Pod& pod, const Member& member) {
-  const auto& exit = member.status->terminated;
+bool HasEndedForGood(const model::Pod& pod, const ContainerView& container) {
+  const auto& exit = container.status->terminated;
   if (!exit) return false;
   if (pod.IsFinished()) return true;
-  if (member.sidecar()) {  // Sidecars are stopped once the app is done.
+  if (container.sidecar()) {  // Sidecars are stopped once the app is done.
     return OneOf(pod.spec.restart_policy, {"Never", "OnFailure"}) && !pod.status.containers.empty() &&
            std::ranges::all_of(pod.status.containers, [&](const model::ContainerStatus& app) {
              return app.terminated && (app.terminated->exit_code == 0 || pod.spec.restart_policy == "Never");
            });
   }
   const auto& policy =
-      member.spec->restart_policy.empty() ? pod.spec.restart_policy : member.spec->restart_policy;
-  if (exit->exit_code == 0) return member.init || OneOf(policy, {"Never", "OnFailure"});
-  return policy == "Never" && !member.spec->restart_rules;
+      container.spec->restart_policy.empty() ? pod.spec.restart_policy : container.spec->restart_policy;
+  if (exit->exit_code == 0) return container.init || OneOf(policy, {"Never", "OnFailure"});
+  return policy == "Never" && !container.spec->restart_rules;
 }
 
 Duration Length(const model::Terminated& exit) {

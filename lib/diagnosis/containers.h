@@ -5,7 +5,7 @@
 // What one container's status shows, read together with its spec.
 namespace podstall::diagnosis {
 
-struct Member {
+struct ContainerView {
   const model::Container* spec;
   const model::ContainerStatus* status;  // Never null; blank until the kubelet has written one.
   bool init;
@@ -22,10 +22,10 @@ struct Member {
 };
 
 // Init containers and then app containers, in the order in which the kubelet starts them.
-[[nodiscard]] std::vector<Member> Members(const model::Pod& pod);
+[[nodiscard]] std::vector<ContainerView> ContainerViews(const model::Pod& pod);
 
 // It has exited, and its restart policy leaves it at that.
-[[nodiscard]] bool HasEndedForGood(const model::Pod& pod, const Member& member);
+[[nodiscard]] bool HasEndedForGood(const model::Pod& pod, const ContainerView& container);
 
 // How long a run lasted; zero for one that never started.
 [[nodiscard]] Duration Length(const model::Terminated& exit);

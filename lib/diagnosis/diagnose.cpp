@@ -15,7 +15,7 @@ constexpr size_t kMaxName = 253;
 constexpr size_t kMaxSubject = 512;
 constexpr size_t kMaxEvidence = 2000;
 
-Finding NodeCause(const Case& c) {
+Finding NodeCause(const PodInput& c) {
   const auto& node = c.pod.spec.node;
   const auto& state = *c.evidence.node;
   auto finding =
@@ -29,7 +29,7 @@ Finding NodeCause(const Case& c) {
   return finding;
 }
 
-Finding KubeletSilent(const Case& c, std::string_view what) {
+Finding KubeletSilent(const PodInput& c, std::string_view what) {
   const auto& node = c.pod.spec.node;
   auto finding =
       Tentative(Found(Cause::kKubeletSilent, node, "The kubelet on node {} has not {}", node, what));
@@ -37,12 +37,12 @@ Finding KubeletSilent(const Case& c, std::string_view what) {
   return finding;
 }
 
-Finding TerminatingCause(const Case& c) {
+Finding TerminatingCause(const PodInput& c) {
   const auto& finalizers = c.pod.meta.finalizers;
-  const bool running =
-      std::ranges::any_of(Members(c.pod), [](const Member& m) { return m.status->running.has_value(); });
+  const bool running = std::ranges::any_of(
+      ContainerViews(c.pod), [](const ContainerView& m) { return m.status->running.has_value(); });
   const bool released = c.pod.IsFinished() || c.pod.spec.node.empty();
-  const auto* kill = c.evidence.Newest({Sign::kKillFailed});
+  const auto* kill = c.evidence.Newest({FactKind::kKillFailed});
   const bool kill_fails = kill != nullptr && (!released || finalizers.empty());
   if (!finalizers.empty() && !running && !kill_fails) {
     // One finalizer is enough to hold the Pod, and the first is as good as any.
@@ -64,7 +64,7 @@ Finding TerminatingCause(const Case& c) {
   return KubeletSilent(c, running ? "stopped the deleted Pod" : "confirmed that the deleted Pod is gone");
 }
 
-Finding RejectionCause(const Case& c) {
+Finding RejectionCause(const PodInput& c) {
   constexpr std::string_view kPrefix = "Pod was rejected: ";
   const auto& status = c.pod.status;
   const auto why =
@@ -77,7 +77,7 @@ Finding RejectionCause(const Case& c) {
   return finding;
 }
 
-Finding PreparingCause(const Case& c, const Patterns& patterns) {
+Finding PreparingCause(const PodInput& c, const Patterns& patterns) {
   if (const auto* loop = SandboxLoop(c)) {
     return Citing(loop, Found(Cause::kSandboxFailed, "",
                               "The Pod's sandbox on node {} dies and is created anew, again and again",
@@ -90,7 +90,7 @@ Finding PreparingCause(const Case& c, const Patterns& patterns) {
             c.evidence.has_events ? "no Event says why" : "the Events that would say why are not available"));
 }
 
-Finding GateCause(const Case& c) {
+Finding GateCause(const PodInput& c) {
   for (const auto& gate : c.pod.spec.readiness_gates) {
     const auto* condition = model::Find(c.pod.status.conditions, gate);
     if (condition == nullptr) {
@@ -109,19 +109,20 @@ Finding GateCause(const Case& c) {
   return KubeletSilent(c, "marked the Pod Ready, although its containers are");
 }
 
-Finding MemberCause(const Case& c, const Position& position, const Patterns& patterns) {
-  const Member& member = *position.member;
-  if (position.finished || HasEndedForGood(c.pod, member)) return FinalExitCause(c, member);
-  if (member.HasSetupError()) return SetupErrorCause(c, member, patterns);
+Finding ContainerCause(const PodInput& c, const Position& position, const Patterns& patterns) {
+  const ContainerView& container = *position.container;
+  if (position.finished || HasEndedForGood(c.pod, container)) return FinalExitCause(c, container);
+  if (container.HasSetupError()) return SetupErrorCause(c, container, patterns);
   const bool looping = position.stage == Stage::kInitError || position.stage == Stage::kCrashing;
   // A first retry that is still running is judged as a run of its own.
-  const bool retrying = member.status->running && position.limit_stage != position.stage;
-  if (looping && !retrying && member.status->LatestExit() != nullptr) return ExitCause(c, member, patterns);
-  return member.status->running ? RunningCause(c, member) : SilentSetupCause(c, member, patterns);
+  const bool retrying = container.status->running && position.limit_stage != position.stage;
+  if (looping && !retrying && container.status->LatestExit() != nullptr)
+    return ExitCause(c, container, patterns);
+  return container.status->running ? RunningCause(c, container) : SilentSetupCause(c, container, patterns);
 }
 
-Finding OwnCause(const Case& c, const Position& position, const Patterns& patterns) {
-  if (position.member) return MemberCause(c, position, patterns);
+Finding OwnCause(const PodInput& c, const Position& position, const Patterns& patterns) {
+  if (position.container) return ContainerCause(c, position, patterns);
   switch (position.stage) {
     case Stage::kPending:
       return SchedulingCause(c, patterns);
@@ -134,7 +135,7 @@ Finding OwnCause(const Case& c, const Position& position, const Patterns& patter
   }
 }
 
-bool NodeIsToBlame(const Case& c, const Position& position, const Finding& own) {
+bool NodeIsToBlame(const PodInput& c, const Position& position, const Finding& own) {
   if (!c.evidence.node || c.evidence.node->health == Health::kReady || position.finished) return false;
   if (own.cause == Cause::kFinalizerPending && c.pod.IsFinished()) return false;
   // What a silent kubelet last wrote is out of date. One that still reports is believed, although
@@ -171,18 +172,18 @@ Finding Finish(Finding finding) {
   return finding;
 }
 
-Finding Diagnose(const Case& c, const Position& position, const Patterns& patterns) {
+Finding Diagnose(const PodInput& c, const Position& position, const Patterns& patterns) {
   Finding own = OwnCause(c, position, patterns);
   return Finish(NodeIsToBlame(c, position, own) ? NodeCause(c) : std::move(own));
 }
 
-WallTime LastActivity(const Case& c, const Position& position) {
+WallTime LastActivity(const PodInput& c, const Position& position) {
   MaybeTime newest = c.evidence.node ? c.evidence.node->changed : std::nullopt;
-  if (position.member && position.member->status->running) {
-    newest = std::max(newest, position.member->status->running->started);
-  } else if (const auto* clue =
-                 c.evidence.Newest({Sign::kAttached, Sign::kClaimBound, Sign::kPulling, Sign::kPulled})) {
-    newest = std::max(newest, MaybeTime{clue->last});
+  if (position.container && position.container->status->running) {
+    newest = std::max(newest, position.container->status->running->started);
+  } else if (const auto* fact = c.evidence.Newest(
+                 {FactKind::kAttached, FactKind::kClaimBound, FactKind::kPulling, FactKind::kPulled})) {
+    newest = std::max(newest, MaybeTime{fact->last});
   }
   return newest ? std::max(position.since, *newest + c.skew) : position.since;
 }

@@ -11,60 +11,60 @@ namespace {
 
 // Registry and CNI errors end in their cause, after up to a kilobyte of names.
 constexpr size_t kMaxText = 1500;
-constexpr size_t kMaxClueName = 512;
+constexpr size_t kMaxFactName = 512;
 // Enough for the several signs of each container of a large Pod.
-constexpr size_t kMaxClues = 48;
+constexpr size_t kMaxFacts = 48;
 constexpr std::string_view kAggregatePrefix = "(combined from similar events): ";
 
-struct SignRow {
+struct FactRow {
   std::string_view reason;
   std::string_view contains;
-  Sign sign;
+  FactKind kind;
   bool keep_text = true;
 };
 
 // The first row that matches decides. The first row of a sign names it in evidence.
-constexpr auto kSigns = std::to_array<SignRow>({
-    {"Pulled", "", Sign::kPulled, false},
-    {"Started", "", Sign::kStarted, false},
-    {"Pulling", "", Sign::kPulling, false},
-    {"Failed", "Failed to pull image", Sign::kPullFailed},
-    {"Failed", "Error: ", Sign::kCreateFailed},
-    {"BackOff", "restarting failed container", Sign::kRestartBackOff, false},
-    {"Unhealthy", "Startup probe", Sign::kStartupFailed},
-    {"Unhealthy", "Readiness probe", Sign::kReadinessFailed},
-    {"Unhealthy", "Liveness probe", Sign::kLivenessFailed},
-    {"Killing", "failed startup probe", Sign::kStartupKill},
-    {"Killing", "failed liveness probe", Sign::kLivenessKill},
-    {"FailedPostStartHook", "", Sign::kHookFailed},
-    {"Killing", "FailedPostStartHook", Sign::kHookFailed},
-    {"FailedScheduling", "", Sign::kUnschedulable},
-    {"TriggeredScaleUp", "", Sign::kScaleUp},
-    {"Nominated", "", Sign::kScaleUp},  // Karpenter.
-    {"NotTriggerScaleUp", "", Sign::kNoScaleUp},
-    {"FailedScaleUp", "", Sign::kNoScaleUp},
-    {"FailedAttachVolume", "", Sign::kAttachFailed},
-    {"SuccessfulAttachVolume", "", Sign::kAttached, false},
-    {"FailedMount", "", Sign::kMountFailed},
-    {"FailedMapVolume", "", Sign::kMountFailed},
-    {"VolumePermissionChangeInProgress", "", Sign::kPermissionChange},
-    {"FailedPrepareDynamicResources", "", Sign::kDeviceFailed},
-    {"NetworkNotReady", "", Sign::kNetworkNotReady},
-    {"FailedCreatePodSandBox", "", Sign::kSandboxFailed},
-    {"FailedCreatePodContainer", "", Sign::kSandboxFailed},
-    {"FailedPodSandBoxStatus", "", Sign::kSandboxFailed},
-    {"SandboxChanged", "", Sign::kSandboxChanged},
-    {"FailedKillPod", "", Sign::kKillFailed},
-    {"FailedToRetrieveImagePullSecret", "", Sign::kPullSecretMissing},
-    {"ProvisioningFailed", "", Sign::kClaimFailed},
-    {"FailedBinding", "", Sign::kClaimFailed},
-    {"VolumeMismatch", "", Sign::kClaimFailed},
-    {"ExternalProvisioning", "", Sign::kClaimWaiting},
-    {"Provisioning", "", Sign::kClaimWaiting},
-    {"ProvisioningSucceeded", "", Sign::kClaimBound, false},
-    {"FailedCreate", "", Sign::kPodRefused},
-    {kStalledReason, "", Sign::kReportedStall, false},
-    {kRecoveredReason, "", Sign::kReportedRecovery, false},
+constexpr auto kFactRows = std::to_array<FactRow>({
+    {"Pulled", "", FactKind::kPulled, false},
+    {"Started", "", FactKind::kStarted, false},
+    {"Pulling", "", FactKind::kPulling, false},
+    {"Failed", "Failed to pull image", FactKind::kPullFailed},
+    {"Failed", "Error: ", FactKind::kCreateFailed},
+    {"BackOff", "restarting failed container", FactKind::kRestartBackOff, false},
+    {"Unhealthy", "Startup probe", FactKind::kStartupFailed},
+    {"Unhealthy", "Readiness probe", FactKind::kReadinessFailed},
+    {"Unhealthy", "Liveness probe", FactKind::kLivenessFailed},
+    {"Killing", "failed startup probe", FactKind::kStartupKill},
+    {"Killing", "failed liveness probe", FactKind::kLivenessKill},
+    {"FailedPostStartHook", "", FactKind::kHookFailed},
+    {"Killing", "FailedPostStartHook", FactKind::kHookFailed},
+    {"FailedScheduling", "", FactKind::kUnschedulable},
+    {"TriggeredScaleUp", "", FactKind::kScaleUp},
+    {"Nominated", "", FactKind::kScaleUp},  // Karpenter.
+    {"NotTriggerScaleUp", "", FactKind::kNoScaleUp},
+    {"FailedScaleUp", "", FactKind::kNoScaleUp},
+    {"FailedAttachVolume", "", FactKind::kAttachFailed},
+    {"SuccessfulAttachVolume", "", FactKind::kAttached, false},
+    {"FailedMount", "", FactKind::kMountFailed},
+    {"FailedMapVolume", "", FactKind::kMountFailed},
+    {"VolumePermissionChangeInProgress", "", FactKind::kPermissionChange},
+    {"FailedPrepareDynamicResources", "", FactKind::kDeviceFailed},
+    {"NetworkNotReady", "", FactKind::kNetworkNotReady},
+    {"FailedCreatePodSandBox", "", FactKind::kSandboxFailed},
+    {"FailedCreatePodContainer", "", FactKind::kSandboxFailed},
+    {"FailedPodSandBoxStatus", "", FactKind::kSandboxFailed},
+    {"SandboxChanged", "", FactKind::kSandboxChanged},
+    {"FailedKillPod", "", FactKind::kKillFailed},
+    {"FailedToRetrieveImagePullSecret", "", FactKind::kPullSecretMissing},
+    {"ProvisioningFailed", "", FactKind::kClaimFailed},
+    {"FailedBinding", "", FactKind::kClaimFailed},
+    {"VolumeMismatch", "", FactKind::kClaimFailed},
+    {"ExternalProvisioning", "", FactKind::kClaimWaiting},
+    {"Provisioning", "", FactKind::kClaimWaiting},
+    {"ProvisioningSucceeded", "", FactKind::kClaimBound, false},
+    {"FailedCreate", "", FactKind::kPodRefused},
+    {kStalledReason, "", FactKind::kReportedStall, false},
+    {kRecoveredReason, "", FactKind::kReportedRecovery, false},
 });
 
 std::string_view Between(std::string_view text, std::string_view open, std::string_view close) {
@@ -82,74 +82,74 @@ std::string Shortened(std::string_view text) {
 
 }  // namespace
 
-std::optional<Clue> ToClue(const model::Event& event) {
+std::optional<EventFact> ToFact(const model::Event& event) {
   std::string_view text = event.message;
   if (text.starts_with(kAggregatePrefix)) text.remove_prefix(kAggregatePrefix.size());
   const auto* row = std::ranges::find_if(
-      kSigns, [&](const SignRow& r) { return r.reason == event.reason && Contains(text, r.contains); });
-  if (row == kSigns.end()) return std::nullopt;
+      kFactRows, [&](const FactRow& r) { return r.reason == event.reason && Contains(text, r.contains); });
+  if (row == kFactRows.end()) return std::nullopt;
 
-  Clue clue{.sign = row->sign,
-            .init = event.about.field_path.starts_with("spec.initContainers"),
-            .count = event.Count(),
-            .first = std::min(event.First(), event.Last()),
-            .last = event.Last()};
+  EventFact fact{.kind = row->kind,
+                 .init = event.about.field_path.starts_with("spec.initContainers"),
+                 .count = event.Count(),
+                 .first = std::min(event.First(), event.Last()),
+                 .last = event.Last()};
   std::string_view container = event.about.Container();
   std::string_view subject;
-  switch (clue.sign) {
-    case Sign::kPulling:
-    case Sign::kPulled:
-    case Sign::kPullFailed:
+  switch (fact.kind) {
+    case FactKind::kPulling:
+    case FactKind::kPulled:
+    case FactKind::kPullFailed:
       subject = Between(text, "image \"", "\"");
       break;
-    case Sign::kAttachFailed:
-    case Sign::kAttached:
-    case Sign::kMountFailed:
+    case FactKind::kAttachFailed:
+    case FactKind::kAttached:
+    case FactKind::kMountFailed:
       subject = Between(text, "for volume \"", "\"");
       break;
-    case Sign::kClaimFailed:
-    case Sign::kClaimWaiting:
-    case Sign::kClaimBound:
+    case FactKind::kClaimFailed:
+    case FactKind::kClaimWaiting:
+    case FactKind::kClaimBound:
       if (event.about.kind != "PersistentVolumeClaim") return std::nullopt;
       subject = event.about.name;
       break;
-    case Sign::kStartupKill:
-    case Sign::kLivenessKill:  // An aggregate's field path may be another container's; its text is right.
+    case FactKind::kStartupKill:
+    case FactKind::kLivenessKill:  // An aggregate's field path may be another container's; its text is right.
       if (const auto named = Between(text, "ontainer ", " failed"); !named.empty()) container = named;
       break;
-    case Sign::kCreateFailed:  // These repeat the waiting reason, and tell nothing more.
+    case FactKind::kCreateFailed:  // These repeat the waiting reason, and tell nothing more.
       if (OneOf(text, {"Error: ErrImagePull", "Error: ImagePullBackOff"})) return std::nullopt;
       break;
-    case Sign::kUnschedulable:
+    case FactKind::kUnschedulable:
       if (text.starts_with("skip schedule deleting pod")) return std::nullopt;
       break;
-    case Sign::kPullSecretMissing:
+    case FactKind::kPullSecretMissing:
       subject = Between(text, "(", ")");
       break;
-    case Sign::kReportedStall:
+    case FactKind::kReportedStall:
       subject = text.substr(0, text.find(':'));
       break;
     default:
       break;
   }
-  clue.container = Printable(container, kMaxClueName);
-  clue.subject = Printable(subject, kMaxClueName);
-  if (row->keep_text) clue.text = Shortened(text);
-  return clue;
+  fact.container = Printable(container, kMaxFactName);
+  fact.subject = Printable(subject, kMaxFactName);
+  if (row->keep_text) fact.text = Shortened(text);
+  return fact;
 }
 
-void AddClue(std::vector<Clue>& clues, Clue clue) {
-  auto place = std::ranges::find_if(clues, [&](const Clue& known) {
-    return known.sign == clue.sign && known.container == clue.container && known.subject == clue.subject;
+void AddFact(std::vector<EventFact>& facts, EventFact fact) {
+  auto place = std::ranges::find_if(facts, [&](const EventFact& known) {
+    return known.kind == fact.kind && known.container == fact.container && known.subject == fact.subject;
   });
-  if (place == clues.end()) {
-    if (clues.size() < kMaxClues) return clues.push_back(std::move(clue));
-    place = std::ranges::min_element(clues, {}, &Clue::last);
-  } else if (clue.sign == Sign::kPodRefused || clue.sign == Sign::kUnschedulable) {
+  if (place == facts.end()) {
+    if (facts.size() < kMaxFacts) return facts.push_back(std::move(fact));
+    place = std::ranges::min_element(facts, {}, &EventFact::last);
+  } else if (fact.kind == FactKind::kPodRefused || fact.kind == FactKind::kUnschedulable) {
     // Repeats of these make new Events, and the clock starts at the first.
-    place->first = clue.first = std::min(place->first, clue.first);
+    place->first = fact.first = std::min(place->first, fact.first);
   }
-  if (clue.last >= place->last) *place = std::move(clue);
+  if (fact.last >= place->last) *place = std::move(fact);
 }
 
 NodeState StateOf(const model::Node& node) {
@@ -161,20 +161,20 @@ NodeState StateOf(const model::Node& node) {
           Shortened(ready->message.empty() ? ready->reason : ready->message)};
 }
 
-const Clue* Evidence::Newest(std::initializer_list<Sign> signs, std::string_view container) const {
-  return NewestIf([&](const Clue& clue) {
-    return std::ranges::find(signs, clue.sign) != signs.end() &&
-           (container.empty() || clue.container == container);
+const EventFact* Evidence::Newest(std::initializer_list<FactKind> kinds, std::string_view container) const {
+  return NewestIf([&](const EventFact& fact) {
+    return std::ranges::find(kinds, fact.kind) != kinds.end() &&
+           (container.empty() || fact.container == container);
   });
 }
 
-std::string Describe(const Clue& clue) {
-  const auto* row = std::ranges::find(kSigns, clue.sign, &SignRow::sign);
-  const auto detail = !clue.text.empty()      ? clue.text
-                      : !clue.subject.empty() ? clue.subject
-                                              : "container " + clue.container;
+std::string Describe(const EventFact& fact) {
+  const auto* row = std::ranges::find(kFactRows, fact.kind, &FactRow::kind);
+  const auto detail = !fact.text.empty()      ? fact.text
+                      : !fact.subject.empty() ? fact.subject
+                                              : "container " + fact.container;
   return fmt::format("Event {} ({}{}): {}", row->reason,
-                     clue.count > 1 ? fmt::format("{} times, last ", clue.count) : "", FormatTime(clue.last),
+                     fact.count > 1 ? fmt::format("{} times, last ", fact.count) : "", FormatTime(fact.last),
                      detail);
 }
 

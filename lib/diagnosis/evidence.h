@@ -10,7 +10,7 @@ inline constexpr std::string_view kStalledReason = "PodStalled";
 inline constexpr std::string_view kRecoveredReason = "PodRecovered";
 
 // What an Event tells, for those that bear on a stall.
-enum class Sign : uint8_t {
+enum class FactKind : uint8_t {
   kUnschedulable,
   kScaleUp,
   kNoScaleUp,
@@ -45,8 +45,8 @@ enum class Sign : uint8_t {
 };
 
 // An Event, cut down to what a diagnosis needs. Its times are on the clock of whoever wrote it.
-struct Clue {
-  Sign sign = Sign::kUnschedulable;
+struct EventFact {
+  FactKind kind = FactKind::kUnschedulable;
   bool init = false;  // `container` is an init container.
   int32_t count = 1;
   WallTime first, last;
@@ -56,10 +56,10 @@ struct Clue {
 };
 
 // Empty for an Event that tells nothing of use.
-[[nodiscard]] std::optional<Clue> ToClue(const model::Event& event);
+[[nodiscard]] std::optional<EventFact> ToFact(const model::Event& event);
 
-// Keeps the newest clue for each sign, container and subject, and a bounded number in all.
-void AddClue(std::vector<Clue>& clues, Clue clue);
+// Keeps the newest fact for each sign, container and subject, and a bounded number in all.
+void AddFact(std::vector<EventFact>& facts, EventFact fact);
 
 struct NodeState {
   enum class Health : uint8_t { kReady, kNotReady, kSilent, kMissing };
@@ -73,27 +73,28 @@ struct NodeState {
 
 // What is known of one object beyond its own status.
 struct Evidence {
-  std::vector<Clue> clues;  // Its own Events, and those of its claims.
-  bool has_events = false;  // Events could be read.
+  std::vector<EventFact> facts;  // Its own Events, and those of its claims.
+  bool has_events = false;       // Events could be read.
   std::optional<NodeState> node;
-  std::optional<Reach> reach;  // For a Pod that DependsOnAllNodes.
+  std::optional<NodeMatchCounts> counts;  // For a Pod that DependsOnAllNodes.
 
-  // The newest clue that passes `test`, or null. Of equally new ones, the furthest along in Sign.
+  // The newest fact that passes `test`, or null. Of equally new ones, the furthest along in FactKind.
   template <class Test>
-  [[nodiscard]] const Clue* NewestIf(Test test) const {
-    const Clue* newest = nullptr;
-    for (const auto& clue : clues) {
-      if (!test(clue)) continue;
-      if (newest == nullptr || std::pair(clue.last, clue.sign) > std::pair(newest->last, newest->sign))
-        newest = &clue;
+  [[nodiscard]] const EventFact* NewestIf(Test test) const {
+    const EventFact* newest = nullptr;
+    for (const auto& fact : facts) {
+      if (!test(fact)) continue;
+      if (newest == nullptr || std::pair(fact.last, fact.kind) > std::pair(newest->last, newest->kind))
+        newest = &fact;
     }
     return newest;
   }
   // The newest with one of these signs; about `container`, unless that is empty.
-  [[nodiscard]] const Clue* Newest(std::initializer_list<Sign> signs, std::string_view container = {}) const;
+  [[nodiscard]] const EventFact* Newest(std::initializer_list<FactKind> kinds,
+                                        std::string_view container = {}) const;
 };
 
 // One line for Finding::evidence.
-[[nodiscard]] std::string Describe(const Clue& clue);
+[[nodiscard]] std::string Describe(const EventFact& fact);
 
 }  // namespace podstall::diagnosis

@@ -63,11 +63,11 @@ bool Tolerates(const model::PodSpec& spec, const model::Taint& taint) {
   });
 }
 
-// The untolerated taint with the last Fence, or null.
+// The untolerated taint with the last TaintClass, or null.
 const model::Taint* WorstTaint(const model::PodSpec& spec, const std::vector<model::Taint>& taints) {
   const model::Taint* worst = nullptr;
   for (const auto& taint : taints) {
-    if (!Tolerates(spec, taint) && (worst == nullptr || FenceOf(taint.key) > FenceOf(worst->key)))
+    if (!Tolerates(spec, taint) && (worst == nullptr || ClassOfTaint(taint.key) > ClassOfTaint(worst->key)))
       worst = &taint;
   }
   return worst;
@@ -86,21 +86,21 @@ std::string QuestionOf(const NodeQuery& query, const model::PodSpec& spec) {
 
 }  // namespace
 
-Fence FenceOf(std::string_view taint_key) {
-  if (taint_key == kCordonTaint) return Fence::kCordoned;
+TaintClass ClassOfTaint(std::string_view taint_key) {
+  if (taint_key == kCordonTaint) return TaintClass::kCordoned;
   if (OneOf(taint_key, {"node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable",
                         "node.kubernetes.io/memory-pressure", "node.kubernetes.io/disk-pressure",
                         "node.kubernetes.io/pid-pressure", "node.kubernetes.io/network-unavailable",
                         "node.kubernetes.io/out-of-service", "node.cloudprovider.kubernetes.io/uninitialized",
                         "node.cloudprovider.kubernetes.io/shutdown"})) {
-    return Fence::kIll;
+    return TaintClass::kUnhealthy;
   }
   if (OneOf(taint_key,
             {"node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master",
              "node-role.kubernetes.io/controlplane", "node-role.kubernetes.io/etcd", "CriticalAddonsOnly"})) {
-    return Fence::kReserved;
+    return TaintClass::kReserved;
   }
-  return Fence::kDedicated;
+  return TaintClass::kDedicated;
 }
 
 bool DependsOnAllNodes(const model::Pod& pod) {
@@ -137,43 +137,43 @@ void NodePool::Remove(size_t key) {
   answers_.clear();
 }
 
-std::optional<Reach> NodePool::ReachOf(const model::PodSpec& spec) const {
+std::optional<NodeMatchCounts> NodePool::CountMatches(const model::PodSpec& spec) const {
   const auto query = QueryOf(spec);
   if (!query || nodes_.empty()) return std::nullopt;
   if (answers_.size() >= kMostAnswers) answers_.clear();
   const auto [answer, is_new] = answers_.try_emplace(QuestionOf(*query, spec));
-  Reach& reach = answer->second;
-  if (!is_new) return reach;
+  NodeMatchCounts& counts = answer->second;
+  if (!is_new) return counts;
 
-  reach.known = static_cast<int>(nodes_.size());
+  counts.known = static_cast<int>(nodes_.size());
   std::map<model::Taint, int> dedicated, reserved;
   for (const auto& [key, node] : nodes_) {
     if (!Selects(*query, node.labels)) continue;
     const auto* taint = WorstTaint(spec, node.taints);
     if (taint == nullptr) {
-      ++reach.open;
+      ++counts.open;
       continue;
     }
-    switch (FenceOf(taint->key)) {
-      case Fence::kCordoned:
-        ++reach.cordoned;
+    switch (ClassOfTaint(taint->key)) {
+      case TaintClass::kCordoned:
+        ++counts.cordoned;
         break;
-      case Fence::kIll:
-        ++reach.ill;
+      case TaintClass::kUnhealthy:
+        ++counts.unhealthy;
         break;
-      case Fence::kDedicated:
-        ++reach.dedicated;
+      case TaintClass::kDedicated:
+        ++counts.dedicated;
         ++dedicated[*taint];
         break;
-      case Fence::kReserved:
-        ++reach.reserved;
+      case TaintClass::kReserved:
+        ++counts.reserved;
         ++reserved[*taint];
     }
   }
   for (const auto& [taint, nodes] : dedicated.empty() ? reserved : dedicated) {
-    if (nodes > reach.tainted) std::tie(reach.taint, reach.tainted) = std::pair(taint, nodes);
+    if (nodes > counts.tainted) std::tie(counts.taint, counts.tainted) = std::pair(taint, nodes);
   }
-  return reach;
+  return counts;
 }
 
 }  // namespace podstall::diagnosis

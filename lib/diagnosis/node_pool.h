@@ -10,24 +10,24 @@
 namespace podstall::diagnosis {
 
 // What a taint is for.
-enum class Fence : uint8_t {
+enum class TaintClass : uint8_t {
   kCordoned,
-  kIll,        // Kubernetes' own, for a node that is down, starting or under pressure.
+  kUnhealthy,  // Kubernetes' own, for a node that is down, starting or under pressure.
   kDedicated,  // Someone's own.
   kReserved,   // The control plane's, which repels every ordinary Pod and says nothing about this one.
 };
 
-[[nodiscard]] Fence FenceOf(std::string_view taint_key);
+[[nodiscard]] TaintClass ClassOfTaint(std::string_view taint_key);
 
-// How the nodes stand to one Pod. Each that it selects is counted once: as open, or at the last Fence of
+// How the nodes stand to one Pod. Each that it selects is counted once: as open, or at the last TaintClass of
 // those that it does not tolerate there.
-struct Reach {
+struct NodeMatchCounts {
   int known = 0;  // All nodes, selected or not.
-  int open = 0, cordoned = 0, ill = 0, dedicated = 0, reserved = 0;
+  int open = 0, cordoned = 0, unhealthy = 0, dedicated = 0, reserved = 0;
   model::Taint taint;  // The commonest on the dedicated nodes, or else on the reserved ones.
   int tainted = 0;     // How many of those have it.
 
-  [[nodiscard]] int Selected() const { return open + cordoned + ill + dedicated + reserved; }
+  [[nodiscard]] int Selected() const { return open + cordoned + unhealthy + dedicated + reserved; }
 };
 
 // Whether the scheduler's refusal may come down to taints and labels, so that every Node bears on it.
@@ -41,7 +41,7 @@ class NodePool {
   void Remove(size_t key);
 
   // Empty if no Node is known, or if the Pod selects by a Node's name or by comparing numbers.
-  [[nodiscard]] std::optional<Reach> ReachOf(const model::PodSpec& spec) const;
+  [[nodiscard]] std::optional<NodeMatchCounts> CountMatches(const model::PodSpec& spec) const;
 
  private:
   struct Traits {
@@ -52,7 +52,7 @@ class NodePool {
 
   std::unordered_map<size_t, Traits> nodes_;
   // The Pods of a workload all ask the same, and there may be thousands of them and of Nodes.
-  mutable std::unordered_map<std::string, Reach> answers_;
+  mutable std::unordered_map<std::string, NodeMatchCounts> answers_;
 };
 
 }  // namespace podstall::diagnosis

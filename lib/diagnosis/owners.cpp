@@ -20,20 +20,20 @@ std::string RefusalDetail(std::string_view text) {
   return Gist(text);
 }
 
-std::optional<OwnerStall> OfLostContainer(const Clue& step, const Evidence& evidence, const OwnerState& job,
-                                          const Patterns& patterns) {
+std::optional<OwnerStall> OfLostContainer(const EventFact& step, const Evidence& evidence,
+                                          const OwnerState& job, const Patterns& patterns) {
   const auto title = (step.init ? "Init container " : "Container ") + step.container;
   OwnerStall stall{step.init ? Stage::kInit : Stage::kPodInitializing};
-  if (step.sign == Sign::kCreateFailed) {
+  if (step.kind == FactKind::kCreateFailed) {
     stall.finding = CreateCause(title, step.text, Cause::kContainerCreateFailed, patterns);
-  } else if (step.sign == Sign::kPullFailed || step.sign == Sign::kPulling) {
-    const auto* failed = evidence.Newest({Sign::kPullFailed}, step.container);
+  } else if (step.kind == FactKind::kPullFailed || step.kind == FactKind::kPulling) {
+    const auto* failed = evidence.Newest({FactKind::kPullFailed}, step.container);
     stall.finding = failed != nullptr ? PullCause(failed->subject, failed->text, patterns)
                                       : Found(Cause::kImagePullSlow, step.subject,
                                               "Image {} was still being pulled", step.subject);
-  } else if (const auto* started = evidence.Newest({Sign::kStarted}, step.container);
+  } else if (const auto* started = evidence.Newest({FactKind::kStarted}, step.container);
              step.init && started != nullptr) {
-    const bool failed = !job.by_deadline || started->count > 1 || step.sign == Sign::kRestartBackOff;
+    const bool failed = !job.by_deadline || started->count > 1 || step.kind == FactKind::kRestartBackOff;
     if (failed) stall.stage = Stage::kInitError;
     stall.finding = failed ? Found(Cause::kContainerFailed, "", "{} kept failing", title)
                            : Found(Cause::kInitNotFinishing, "", "{} had not finished", title);
@@ -82,28 +82,29 @@ OwnerState StateOf(const model::Workload& workload) {
 std::optional<OwnerStall> FindRefusal(const OwnerState& owner, const Evidence& evidence, MaybeTime newest_pod,
                                       const Patterns& patterns) {
   if (!owner.wants_pods) return std::nullopt;
-  const auto* clue = evidence.Newest({Sign::kPodRefused});
-  if (owner.tells_refusals ? !owner.refused : clue == nullptr || clue->last < newest_pod) return std::nullopt;
-  if (clue != nullptr && clue->last + kStatusLag < owner.refused) clue = nullptr;  // Of an earlier incident.
+  const auto* fact = evidence.Newest({FactKind::kPodRefused});
+  if (owner.tells_refusals ? !owner.refused : fact == nullptr || fact->last < newest_pod) return std::nullopt;
+  if (fact != nullptr && fact->last + kStatusLag < owner.refused) fact = nullptr;  // Of an earlier incident.
 
   // The condition keeps the text of the first refusal; the newest Event has the present one.
-  const auto& text = clue != nullptr ? clue->text : owner.refusal;
+  const auto& text = fact != nullptr ? fact->text : owner.refusal;
   const auto match = patterns.Classify(Source::kAdmission, text);
   auto finding =
-      Citing(clue, Found(match.cause, match.subject, "Its Pods cannot be created: {}", RefusalDetail(text)));
-  if (clue == nullptr) finding.evidence.push_back("Condition ReplicaFailure=True FailedCreate: " + text);
-  const MaybeTime first = owner.tells_refusals ? owner.refused : clue->first;
+      Citing(fact, Found(match.cause, match.subject, "Its Pods cannot be created: {}", RefusalDetail(text)));
+  if (fact == nullptr) finding.evidence.push_back("Condition ReplicaFailure=True FailedCreate: " + text);
+  const MaybeTime first = owner.tells_refusals ? owner.refused : fact->first;
   return OwnerStall{Stage::kNotCreated, *std::max(first, newest_pod), Finish(std::move(finding))};
 }
 
 std::optional<OwnerStall> FromEventsOfLostPod(const Evidence& evidence, const OwnerState& job,
                                               const Patterns& patterns) {
-  const auto* step = evidence.NewestIf(
-      [](const Clue& clue) { return clue.sign >= Sign::kPulling && clue.sign <= Sign::kRestartBackOff; });
+  const auto* step = evidence.NewestIf([](const EventFact& fact) {
+    return fact.kind >= FactKind::kPulling && fact.kind <= FactKind::kRestartBackOff;
+  });
   if (step != nullptr) return OfLostContainer(*step, evidence, job, patterns);
   if (auto finding = SandboxCause(evidence, {}, patterns))
     return OwnerStall{Stage::kPreparing, {}, *std::move(finding)};
-  const auto* attempt = evidence.Newest({Sign::kUnschedulable});
+  const auto* attempt = evidence.Newest({FactKind::kUnschedulable});
   if (attempt == nullptr) return std::nullopt;
   return OwnerStall{Stage::kPending, {}, Citing(attempt, UnschedulableCause(attempt->text, patterns))};
 }

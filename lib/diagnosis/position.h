@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "diagnosis/runs.h"
+#include "diagnosis/crash_series.h"
 
 namespace podstall::diagnosis {
 
@@ -10,14 +10,14 @@ namespace podstall::diagnosis {
 inline constexpr Duration kLongestStatusLag = 1min;
 
 // Everything that one Pod is judged by. It owns nothing.
-struct Case {
+struct PodInput {
   const model::Pod& pod;
   const Evidence& evidence;
-  std::span<const Run> runs;
+  std::span<const CrashSeries> crashes;
   WallTime now;
   Duration skew{};  // What to add to the node's timestamps to get podstall's time.
 
-  [[nodiscard]] const Run* RunOf(std::string_view container) const;
+  [[nodiscard]] const CrashSeries* CrashSeriesOf(std::string_view container) const;
 };
 
 // How far along a Pod is. Only a move to a higher step is progress.
@@ -33,8 +33,8 @@ inline constexpr int kTerminatingStep = kRunningStep + 1;
 struct Position {
   Stage stage = Stage::kPending;
   int step = kGatedStep;
-  WallTime since;                // Lies ahead only within a deleted Pod's grace period.
-  std::optional<Member> member;  // The container that it stands at, where status shows that.
+  WallTime since;                          // Lies ahead only within a deleted Pod's grace period.
+  std::optional<ContainerView> container;  // The container that it stands at, where status shows that.
 
   Stage limit_stage = stage;  // Whose limit applies: one failure is not yet a loop.
   MaybeTime not_before;       // The end of the time that the Pod declares for its probes.
@@ -44,19 +44,19 @@ struct Position {
 };
 
 // Empty for a Pod that is healthy, or that finished without being held up.
-[[nodiscard]] std::optional<Position> Locate(const Case& c);
+[[nodiscard]] std::optional<Position> Locate(const PodInput& c);
 
 // The newest exit of a run of crashes that has not ended, although its container runs again.
-[[nodiscard]] std::optional<Position> RecentCrash(const Case& c);
+[[nodiscard]] std::optional<Position> RecentCrash(const PodInput& c);
 
 // When every container that has crashed will have been ready long enough to count as recovered.
 // Empty if none has crashed; WallTime::max() while one is not ready.
-[[nodiscard]] MaybeTime CrashesEnd(const Case& c);
+[[nodiscard]] MaybeTime CrashesEnd(const PodInput& c);
 
 // The Pod has been Ready at some time since its containers started.
 [[nodiscard]] bool HasBeenReady(const model::Pod& pod);
 
 // The SandboxChanged Event, if it shows a sandbox that is lost again and again.
-[[nodiscard]] const Clue* SandboxLoop(const Case& c);
+[[nodiscard]] const EventFact* SandboxLoop(const PodInput& c);
 
 }  // namespace podstall::diagnosis

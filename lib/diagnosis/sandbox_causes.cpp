@@ -14,9 +14,9 @@ constexpr Duration kSlack = 5s;
 constexpr int64_t kSpamBurst = 25;
 constexpr Duration kSuppressedSilence = 30min;
 
-bool IsOfVolume(const Clue& clue) {
-  return clue.sign >= Sign::kAttachFailed && clue.sign <= Sign::kPermissionChange &&
-         clue.sign != Sign::kAttached;
+bool IsOfVolume(const EventFact& fact) {
+  return fact.kind >= FactKind::kAttachFailed && fact.kind <= FactKind::kPermissionChange &&
+         fact.kind != FactKind::kAttached;
 }
 
 // What follows the kubelet's own lead-in.
@@ -28,72 +28,74 @@ std::string Detail(std::string_view text, std::initializer_list<std::string_view
   return Gist(text);
 }
 
-Finding VolumeCause(const Clue& clue, const model::Pod& pod, const Patterns& patterns) {
+Finding VolumeCause(const EventFact& fact, const model::Pod& pod, const Patterns& patterns) {
   // Events name a claim's volume by its PersistentVolume, and any other as the Pod does.
-  const auto own = std::ranges::find(pod.spec.volumes, clue.subject, &model::Volume::name);
+  const auto own = std::ranges::find(pod.spec.volumes, fact.subject, &model::Volume::name);
   const bool inline_volume = own != pod.spec.volumes.end() && own->claim.empty() && !own->ephemeral;
   const auto claims = inline_volume ? "" : ClaimsText(pod);
-  if (clue.sign == Sign::kPermissionChange) {
+  if (fact.kind == FactKind::kPermissionChange) {
     return Found(Cause::kVolumePermissionChange, "",
                  "The kubelet is still giving every file of a volume to the Pod's fsGroup{}", claims);
   }
-  auto match = patterns.Classify(Source::kMount, clue.text);
+  auto match = patterns.Classify(Source::kMount, fact.text);
   if (match.cause == Cause::kMissingKey && match.subject.empty() && inline_volume) {
     if (!own->secret.empty()) match.subject = "secret/" + own->secret;
     if (!own->config_map.empty()) match.subject = "configmap/" + own->config_map;
   }
-  const auto volume = clue.subject.empty() ? std::string("A volume") : "Volume " + clue.subject;
+  const auto volume = fact.subject.empty() ? std::string("A volume") : "Volume " + fact.subject;
   if (auto missing = MissingObjectCause(match, volume)) return *std::move(missing);
-  if (clue.sign == Sign::kAttachFailed && IsGeneral(match.cause)) match.cause = Cause::kVolumeAttachFailed;
+  if (fact.kind == FactKind::kAttachFailed && IsGeneral(match.cause))
+    match.cause = Cause::kVolumeAttachFailed;
   const bool attach = match.cause == Cause::kVolumeAttachFailed || match.cause == Cause::kVolumeMultiAttach;
-  const auto named = fmt::format("for volume \"{}\" ", clue.subject);
-  if (match.subject.empty() && match.cause != Cause::kMissingKey) match.subject = clue.subject;
+  const auto named = fmt::format("for volume \"{}\" ", fact.subject);
+  if (match.subject.empty() && match.cause != Cause::kMissingKey) match.subject = fact.subject;
   return Found(match.cause, match.subject, "{} cannot be {}: {}{}", volume, attach ? "attached" : "mounted",
-               Detail(clue.text, {named + ": ", named}), claims);
+               Detail(fact.text, {named + ": ", named}), claims);
 }
 
 // Whether the failure still held when the newest was written: it would have been repeated by then.
-bool IsCurrent(const Clue& clue, const Evidence& evidence, WallTime newest, bool suppressed) {
-  if (clue.sign == Sign::kAttachFailed) {  // It may be written only once, but its end is announced.
-    return evidence.NewestIf([&](const Clue& later) {
-      const bool past_it =
-          later.sign == Sign::kAttached || (later.sign == Sign::kMountFailed && !later.subject.empty());
-      return past_it && later.subject == clue.subject && later.last >= clue.last;
+bool IsCurrent(const EventFact& fact, const Evidence& evidence, WallTime newest, bool suppressed) {
+  if (fact.kind == FactKind::kAttachFailed) {  // It may be written only once, but its end is announced.
+    return evidence.NewestIf([&](const EventFact& later) {
+      const bool past_it = later.kind == FactKind::kAttached ||
+                           (later.kind == FactKind::kMountFailed && !later.subject.empty());
+      return past_it && later.subject == fact.subject && later.last >= fact.last;
     }) == nullptr;
   }
   const Duration silence =
-      suppressed ? kSuppressedSilence : std::min(clue.last - clue.first + 1s, kLongestVolumeRetry);
-  return newest <= clue.last + silence + kSlack;
+      suppressed ? kSuppressedSilence : std::min(fact.last - fact.first + 1s, kLongestVolumeRetry);
+  return newest <= fact.last + silence + kSlack;
 }
 
 // Several volumes can fail side by side. The choice must not hang on which Event came last.
 std::optional<Finding> WorstVolumeCause(const Evidence& evidence, const model::Pod& pod, WallTime newest,
                                         const Patterns& patterns) {
   int64_t warnings = 0;
-  for (const auto& clue : evidence.clues) warnings += clue.sign == Sign::kMountFailed ? clue.count : 0;
-  std::vector<const Clue*> current;
-  const Clue* cited = nullptr;
+  for (const auto& fact : evidence.facts) warnings += fact.kind == FactKind::kMountFailed ? fact.count : 0;
+  std::vector<const EventFact*> current;
+  const EventFact* cited = nullptr;
   std::optional<Finding> worst;
   std::tuple<bool, bool, bool, std::string_view> worst_order;
-  for (const auto& clue : evidence.clues) {
-    if (!IsOfVolume(clue) || !IsCurrent(clue, evidence, newest, warnings >= kSpamBurst)) continue;
-    auto finding = VolumeCause(clue, pod, patterns);
+  for (const auto& fact : evidence.facts) {
+    if (!IsOfVolume(fact) || !IsCurrent(fact, evidence, newest, warnings >= kSpamBurst)) continue;
+    auto finding = VolumeCause(fact, pod, patterns);
     // The kubelet's summary of all unmounted volumes comes last, as it names no cause.
-    const bool summary = clue.sign == Sign::kMountFailed && clue.subject.empty() && IsGeneral(finding.cause);
+    const bool summary =
+        fact.kind == FactKind::kMountFailed && fact.subject.empty() && IsGeneral(finding.cause);
     const decltype(worst_order) order{summary, !IsDefinite(finding.cause), IsGeneral(finding.cause),
-                                      clue.subject};
-    if (!summary) current.push_back(&clue);
+                                      fact.subject};
+    if (!summary) current.push_back(&fact);
     if (worst && worst_order <= order) continue;
-    cited = &clue;
-    worst = Citing(&clue, std::move(finding));
+    cited = &fact;
+    worst = Citing(&fact, std::move(finding));
     worst_order = order;
   }
   if (!worst) return std::nullopt;
   // The others are shown too, so that mending one does not merely uncover the next.
   std::set<std::string> others;
-  for (const auto* clue : current) {
-    if (clue != cited) worst->evidence.push_back(Describe(*clue));
-    if (!clue->subject.empty() && clue->subject != cited->subject) others.insert(clue->subject);
+  for (const auto* fact : current) {
+    if (fact != cited) worst->evidence.push_back(Describe(*fact));
+    if (!fact->subject.empty() && fact->subject != cited->subject) others.insert(fact->subject);
   }
   if (!others.empty()) {
     const bool one = others.size() == 1;
@@ -104,25 +106,25 @@ std::optional<Finding> WorstVolumeCause(const Evidence& evidence, const model::P
   return worst;
 }
 
-Finding StartCause(const Clue& clue, const Patterns& patterns) {
-  if (clue.sign == Sign::kDeviceFailed) {
+Finding StartCause(const EventFact& fact, const Patterns& patterns) {
+  if (fact.kind == FactKind::kDeviceFailed) {
     return Found(Cause::kDevicePrepareFailed, "", "The Pod's devices cannot be prepared: {}",
-                 Detail(clue.text, {"dynamic resources: "}));
+                 Detail(fact.text, {"dynamic resources: "}));
   }
-  if (clue.sign == Sign::kNetworkNotReady) {
+  if (fact.kind == FactKind::kNetworkNotReady) {
     return Found(Cause::kNetworkSetupFailed, "", "The node's network is not ready: {}",
-                 Detail(clue.text, {"network is not ready: "}));
+                 Detail(fact.text, {"network is not ready: "}));
   }
-  const auto match = patterns.Classify(Source::kSandbox, clue.text);
+  const auto match = patterns.Classify(Source::kSandbox, fact.text);
   if (HolderOf(match.cause) != Holder::kNetwork) {
     return Found(match.cause, match.subject, "The Pod's sandbox cannot be created: {}",
-                 Detail(clue.text, {"pod sandbox: "}));
+                 Detail(fact.text, {"pod sandbox: "}));
   }
   // The sandbox's ID, which comes before the plugin's error, is new on every attempt.
   return Found(match.cause, match.subject, "{}: {}",
                match.cause == Cause::kNoPodAddress ? "The network plugin has no address for the Pod"
                                                    : "The Pod's network cannot be set up",
-               Detail(clue.text, {"\": ", "pod sandbox: "}));
+               Detail(fact.text, {"\": ", "pod sandbox: "}));
 }
 
 }  // namespace
@@ -130,14 +132,15 @@ Finding StartCause(const Clue& clue, const Patterns& patterns) {
 std::optional<Finding> SandboxCause(const Evidence& evidence, const model::Pod& pod,
                                     const Patterns& patterns) {
   const auto* volume = evidence.NewestIf(IsOfVolume);
-  const auto* start = evidence.Newest({Sign::kDeviceFailed, Sign::kNetworkNotReady, Sign::kSandboxFailed});
+  const auto* start =
+      evidence.Newest({FactKind::kDeviceFailed, FactKind::kNetworkNotReady, FactKind::kSandboxFailed});
   if (volume != nullptr) {
     // A sandbox is tried only after every volume is mounted, so a failure of it that goes on outranks
     // a mount that fails to refresh.
     const bool superseded =
         start != nullptr &&
         (start->last >= volume->last ||
-         (start->sign == Sign::kSandboxFailed && volume->last - start->last < kLongestVolumeRetry));
+         (start->kind == FactKind::kSandboxFailed && volume->last - start->last < kLongestVolumeRetry));
     if (!superseded) {
       if (auto finding = WorstVolumeCause(evidence, pod, volume->last, patterns)) return finding;
     }

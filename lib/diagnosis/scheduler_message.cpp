@@ -22,7 +22,7 @@ struct Filter {
 
 // A PreFilter plugin chose other nodes, as it does for a DaemonSet's Pod.
 constexpr int kSetAside = -1;
-constexpr int kReserved = 0;  // See Fence::kReserved.
+constexpr int kReserved = 0;  // See TaintClass::kReserved.
 // Other plugins and extenders run after the default ones, on the nodes that passed those.
 constexpr int kOutOfTree = 100;
 
@@ -49,7 +49,8 @@ constexpr Filter kFilters[] = {
 };
 
 int Rank(const SchedulerVerdict& verdict) {
-  if (verdict.match.cause == Cause::kUntoleratedTaint && FenceOf(verdict.match.subject) == Fence::kReserved)
+  if (verdict.match.cause == Cause::kUntoleratedTaint &&
+      ClassOfTaint(verdict.match.subject) == TaintClass::kReserved)
     return kReserved;
   for (const Filter& filter : kFilters) {
     if (filter.cause == verdict.match.cause && Contains(verdict.reason, filter.phrase)) return filter.rank;

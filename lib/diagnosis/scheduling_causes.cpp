@@ -7,30 +7,31 @@ namespace podstall::diagnosis {
 namespace {
 
 // What the newest Events say of a claim that is still unbound: a failure before a mere wait.
-const Clue* UnboundClaimClue(const Evidence& evidence) {
-  for (const Sign sign : {Sign::kClaimFailed, Sign::kClaimWaiting}) {
-    const auto* clue = evidence.NewestIf([&](const Clue& claim) {
-      return claim.sign == sign && evidence.NewestIf([&](const Clue& bound) {
-        return bound.sign == Sign::kClaimBound && bound.subject == claim.subject && bound.last >= claim.last;
+const EventFact* UnboundClaimFact(const Evidence& evidence) {
+  for (const FactKind kind : {FactKind::kClaimFailed, FactKind::kClaimWaiting}) {
+    const auto* fact = evidence.NewestIf([&](const EventFact& claim) {
+      return claim.kind == kind && evidence.NewestIf([&](const EventFact& bound) {
+        return bound.kind == FactKind::kClaimBound && bound.subject == claim.subject &&
+               bound.last >= claim.last;
       }) == nullptr;
     });
-    if (clue != nullptr) return clue;
+    if (fact != nullptr) return fact;
   }
   return nullptr;
 }
 
-Finding ClaimCause(const Clue& clue) {
-  return Citing(&clue, Found(Cause::kUnboundClaim, clue.subject, "Claim {} is not bound to a volume: {}",
-                             clue.subject, Gist(clue.text)));
+Finding ClaimCause(const EventFact& fact) {
+  return Citing(&fact, Found(Cause::kUnboundClaim, fact.subject, "Claim {} is not bound to a volume: {}",
+                             fact.subject, Gist(fact.text)));
 }
 
 // The scheduler seldom says which claim it means.
-void NameClaim(const Case& c, Finding& finding) {
+void NameClaim(const PodInput& c, Finding& finding) {
   if (!finding.subject.empty()) return;
   const auto claims = c.pod.Claims();
-  if (const auto* clue = UnboundClaimClue(c.evidence);
-      clue != nullptr && finding.cause == Cause::kUnboundClaim) {
-    finding = ClaimCause(*clue);
+  if (const auto* fact = UnboundClaimFact(c.evidence);
+      fact != nullptr && finding.cause == Cause::kUnboundClaim) {
+    finding = ClaimCause(*fact);
   } else {
     if (claims.size() == 1) finding.subject = claims.front();
     finding.message += ClaimsText(c.pod);
@@ -62,10 +63,10 @@ Finding VerdictCause(const SchedulerVerdict& verdict) {
 }
 
 // "2 are down, starting or ill and 1 is cordoned"
-std::string UnusableText(const Reach& reach) {
+std::string UnusableText(const NodeMatchCounts& counts) {
   std::vector<std::string> parts;
   for (const auto& [nodes, state] :
-       {std::pair{reach.ill, "down, starting or ill"}, std::pair{reach.cordoned, "cordoned"}}) {
+       {std::pair{counts.unhealthy, "down, starting or ill"}, std::pair{counts.cordoned, "cordoned"}}) {
     if (nodes > 0) parts.push_back(fmt::format("{} {} {}", nodes, nodes == 1 ? "is" : "are", state));
   }
   return Join(parts, " and ");
@@ -83,48 +84,49 @@ Finding NoNodeSelected(const model::PodSpec& spec, std::string_view summary) {
 }
 
 // Where no node got past the taints and labels, says what stops those that the Pod selects.
-void ReadNodes(const Case& c, const Reach& reach, const SchedulerVerdict& verdict, Finding& finding) {
+void ReadNodes(const PodInput& c, const NodeMatchCounts& counts, const SchedulerVerdict& verdict,
+               Finding& finding) {
   // The Pod's spec does not show what a volume, another plugin or the scheduler's profile rules out.
   if (Contains(verdict.summary, "didn't satisfy plugin") || Contains(verdict.summary, "scheduler-enforced"))
     return;
-  if (reach.open > 0 || reach.known < verdict.all_nodes) {
+  if (counts.open > 0 || counts.known < verdict.all_nodes) {
     finding.tentative = true;  // The nodes have changed since the scheduler wrote, or not all were saved.
     return;
   }
   const auto summary = Gist(verdict.summary);
-  const int unusable = reach.ill + reach.cordoned;
+  const int unusable = counts.unhealthy + counts.cordoned;
   // Many a cluster has one broken node left over, so that alone does not outweigh a missing toleration.
-  const int enough = reach.dedicated > 0 && finding.cause != Cause::kNoUsableNodes ? 2 : 1;
-  if (reach.Selected() == 0) {
+  const int enough = counts.dedicated > 0 && finding.cause != Cause::kNoUsableNodes ? 2 : 1;
+  if (counts.Selected() == 0) {
     finding = NoNodeSelected(c.pod.spec, summary);
   } else if (unusable >= enough) {
     finding = Found(Cause::kNoUsableNodes, "", "Of the nodes that could take the Pod, {}: {}",
-                    UnusableText(reach), summary);
+                    UnusableText(counts), summary);
   } else {
-    const auto& [key, effect, value] = reach.taint;
+    const auto& [key, effect, value] = counts.taint;
     finding =
         Found(Cause::kUntoleratedTaint, key,
               "The Pod does not tolerate taint {}{}{}:{}, which is on {} of the nodes that it selects{}: {}",
-              key, value.empty() ? "" : "=", value, effect, reach.tainted,
-              unusable > 0 ? "; of the others, " + UnusableText(reach) : "", summary);
+              key, value.empty() ? "" : "=", value, effect, counts.tainted,
+              unusable > 0 ? "; of the others, " + UnusableText(counts) : "", summary);
   }
 }
 
-Finding RefusalCause(const Case& c, std::string_view message, const Patterns& patterns) {
+Finding RefusalCause(const PodInput& c, std::string_view message, const Patterns& patterns) {
   const auto verdict = ReadSchedulerMessage(message, patterns);
   auto finding = VerdictCause(verdict);
-  if (c.evidence.reach &&
+  if (c.evidence.counts &&
       (finding.cause == Cause::kUntoleratedTaint || finding.cause == Cause::kNoUsableNodes ||
        finding.cause == Cause::kNodeAffinityMismatch)) {
-    ReadNodes(c, *c.evidence.reach, verdict, finding);
+    ReadNodes(c, *c.evidence.counts, verdict, finding);
   }
   if (finding.holder == Holder::kStorage) NameClaim(c, finding);
   AddInitOverhead(c.pod.spec, message, finding);
   if (!c.pod.status.nominated_node.empty()) {
     finding.message += fmt::format("; it waits for room on node {}", c.pod.status.nominated_node);
   }
-  const auto* autoscaler = c.evidence.Newest({Sign::kScaleUp, Sign::kNoScaleUp});
-  if (autoscaler != nullptr && autoscaler->sign == Sign::kScaleUp)
+  const auto* autoscaler = c.evidence.Newest({FactKind::kScaleUp, FactKind::kNoScaleUp});
+  if (autoscaler != nullptr && autoscaler->kind == FactKind::kScaleUp)
     finding.message += "; an autoscaler is adding a node";
   return Citing(autoscaler, std::move(finding));
 }
@@ -142,7 +144,7 @@ Finding UnschedulableCause(std::string_view message, const Patterns& patterns) {
   return VerdictCause(ReadSchedulerMessage(message, patterns));
 }
 
-Finding SchedulingCause(const Case& c, const Patterns& patterns) {
+Finding SchedulingCause(const PodInput& c, const Patterns& patterns) {
   const auto& spec = c.pod.spec;
   if (const auto& gates = spec.scheduling_gates; !gates.empty()) {
     return Found(Cause::kSchedulingGated, gates.front(), "The Pod is held by scheduling gate{} {}",
@@ -158,10 +160,10 @@ Finding SchedulingCause(const Case& c, const Patterns& patterns) {
                                         scheduled->reason, scheduled->message));
     return finding;
   }
-  if (const auto* attempt = c.evidence.Newest({Sign::kUnschedulable}))
+  if (const auto* attempt = c.evidence.Newest({FactKind::kUnschedulable}))
     return Citing(attempt, RefusalCause(c, attempt->text, patterns));
   // Having picked a node, the scheduler waits in silence for a volume to be provisioned there.
-  if (const auto* claim = UnboundClaimClue(c.evidence)) return ClaimCause(*claim);
+  if (const auto* claim = UnboundClaimFact(c.evidence)) return ClaimCause(*claim);
   if (scheduled != nullptr && scheduled->reason == "Unschedulable") {
     return Tentative(
         Found(Cause::kUnschedulable, "", "The Pod cannot be scheduled, and the scheduler gives no reason"));

@@ -43,16 +43,17 @@ std::string_view PullTrouble(Cause cause) {
 }
 
 // The newest Event of a pull of the container's present image, which may have been changed.
-const Clue* PullClue(const Evidence& evidence, const Member& member, std::initializer_list<Sign> signs) {
-  return evidence.NewestIf([&](const Clue& clue) {
-    if (std::ranges::find(signs, clue.sign) == signs.end() || clue.subject != member.spec->image)
+const EventFact* PullFact(const Evidence& evidence, const ContainerView& container,
+                          std::initializer_list<FactKind> kinds) {
+  return evidence.NewestIf([&](const EventFact& fact) {
+    if (std::ranges::find(kinds, fact.kind) == kinds.end() || fact.subject != container.spec->image)
       return false;
-    return clue.sign == Sign::kPullFailed || clue.container.empty() || clue.container == member.name();
+    return fact.kind == FactKind::kPullFailed || fact.container.empty() || fact.container == container.name();
   });
 }
 
-Finding FailedPullCause(const Case& c, const Member& member, const Patterns& patterns) {
-  std::string_view error = member.status->waiting->message;
+Finding FailedPullCause(const PodInput& c, const ContainerView& container, const Patterns& patterns) {
+  std::string_view error = container.status->waiting->message;
   // From 1.32 the back-off message ends in the last error. Before that only an Event has it.
   if (error.starts_with("Back-off pulling image")) {
     const auto end = error.find("\": ");
@@ -60,22 +61,22 @@ Finding FailedPullCause(const Case& c, const Member& member, const Patterns& pat
     if (constexpr std::string_view kReason = "ErrImagePull: "; error.starts_with(kReason))
       error.remove_prefix(kReason.size());
   }
-  const auto& image = member.spec->image;
-  const auto* clue = PullClue(c.evidence, member, {Sign::kPullFailed});
+  const auto& image = container.spec->image;
+  const auto* fact = PullFact(c.evidence, container, {FactKind::kPullFailed});
   if (!error.empty()) return PullCause(image, error, patterns);
-  if (clue != nullptr) return Citing(clue, PullCause(image, clue->text, patterns));
+  if (fact != nullptr) return Citing(fact, PullCause(image, fact->text, patterns));
   auto finding = Tentative(Found(Cause::kImagePullFailed, image,
                                  "Image {} cannot be pulled ({}), and no Event at hand gives the error",
-                                 image, member.waiting_reason()));
+                                 image, container.waiting_reason()));
   finding.source = RegistryHost(image);
   return finding;
 }
 
-void AddPullSecrets(const Case& c, Finding& finding) {
+void AddPullSecrets(const PodInput& c, Finding& finding) {
   const auto& secrets = c.pod.spec.pull_secrets;
-  const auto* missing = c.evidence.Newest({Sign::kPullSecretMissing});
+  const auto* missing = c.evidence.Newest({FactKind::kPullSecretMissing});
   // The Event comes before every attempt for as long as it holds.
-  const auto* attempt = c.evidence.Newest({Sign::kPullFailed});
+  const auto* attempt = c.evidence.Newest({FactKind::kPullFailed});
   if (missing != nullptr && (attempt == nullptr || missing->last + 1min >= attempt->last)) {
     finding.message += fmt::format("; the kubelet did not find pull secret {}", missing->subject);
     finding.evidence.push_back(Describe(*missing));
@@ -85,11 +86,11 @@ void AddPullSecrets(const Case& c, Finding& finding) {
   }
 }
 
-Finding WaitingCause(const Case& c, const Member& member, const Patterns& patterns) {
-  const auto& [reason, message] = *member.status->waiting;
-  const auto& image = member.spec->image;
+Finding WaitingCause(const PodInput& c, const ContainerView& container, const Patterns& patterns) {
+  const auto& [reason, message] = *container.status->waiting;
+  const auto& image = container.spec->image;
   if (reason == "InvalidImageName")
-    return Found(Cause::kInvalidImageName, image, "{} has an invalid image name, \"{}\"", member.Title(),
+    return Found(Cause::kInvalidImageName, image, "{} has an invalid image name, \"{}\"", container.Title(),
                  image);
   if (reason == "ErrImageNeverPull") {
     return Found(Cause::kImageNeverPull, image, "Image {} is not on node {}, and imagePullPolicy is Never",
@@ -97,48 +98,50 @@ Finding WaitingCause(const Case& c, const Member& member, const Patterns& patter
   }
   if (OneOf(reason, {"ErrImagePull", "ImagePullBackOff", "RegistryUnavailable", "SignatureValidationFailed",
                      "ImageInspectError"})) {
-    auto finding = FailedPullCause(c, member, patterns);
+    auto finding = FailedPullCause(c, container, patterns);
     if (reason == "RegistryUnavailable" && IsGeneral(finding.cause))
       finding.cause = Cause::kRegistryUnreachable;
     if (finding.cause == Cause::kImageUnauthorized) AddPullSecrets(c, finding);
     return finding;
   }
   if (reason == "CreateContainerConfigError")
-    return CreateCause(member.Title(), message, Cause::kInvalidContainerConfig, patterns);
+    return CreateCause(container.Title(), message, Cause::kInvalidContainerConfig, patterns);
   if (OneOf(reason, {"CreateContainerError", "PreCreateHookError", "PreStartHookError"})) {
-    return CreateCause(member.Title(), message, Cause::kContainerCreateFailed, patterns);
+    return CreateCause(container.Title(), message, Cause::kContainerCreateFailed, patterns);
   }
-  return Found(Cause::kUnknown, "", "{} waits with reason {}{}{}", member.Title(), reason,
+  return Found(Cause::kUnknown, "", "{} waits with reason {}{}{}", container.Title(), reason,
                message.empty() ? "" : ": ", Gist(message));
 }
 
 // What the newest Event about a container shows it to be held by, while its status shows nothing.
-std::optional<Finding> EventCause(const Member& member, const Clue& clue, const Patterns& patterns) {
-  const auto& image = member.spec->image;
-  switch (clue.sign) {
-    case Sign::kPullFailed:
-      return PullCause(image, clue.text, patterns);
-    case Sign::kCreateFailed:
-      return CreateCause(member.Title(), clue.text, Cause::kContainerCreateFailed, patterns);
-    case Sign::kPulling: {
+std::optional<Finding> EventCause(const ContainerView& container, const EventFact& fact,
+                                  const Patterns& patterns) {
+  const auto& image = container.spec->image;
+  switch (fact.kind) {
+    case FactKind::kPullFailed:
+      return PullCause(image, fact.text, patterns);
+    case FactKind::kCreateFailed:
+      return CreateCause(container.Title(), fact.text, Cause::kContainerCreateFailed, patterns);
+    case FactKind::kPulling: {
       auto finding = Tentative(Found(Cause::kImagePullSlow, image, "Image {} is still being pulled", image));
       finding.source = RegistryHost(image);
       return finding;
     }
-    case Sign::kStarted:
-      if (!member.spec->post_start) return std::nullopt;
+    case FactKind::kStarted:
+      if (!container.spec->post_start) return std::nullopt;
       return Found(Cause::kPostStartHookBlocked, "",
-                   "{} has started, but its postStart hook has not returned", member.Title());
+                   "{} has started, but its postStart hook has not returned", container.Title());
     default:
       return std::nullopt;
   }
 }
 
-const Clue* NewestStep(const Evidence& evidence, const Member& member) {
-  const auto* pull = PullClue(evidence, member, {Sign::kPulling, Sign::kPulled, Sign::kPullFailed});
-  const auto* start = evidence.Newest({Sign::kCreateFailed, Sign::kStarted}, member.name());
+const EventFact* NewestStep(const Evidence& evidence, const ContainerView& container) {
+  const auto* pull =
+      PullFact(evidence, container, {FactKind::kPulling, FactKind::kPulled, FactKind::kPullFailed});
+  const auto* start = evidence.Newest({FactKind::kCreateFailed, FactKind::kStarted}, container.name());
   const auto* newest = pull == nullptr || (start != nullptr && start->last >= pull->last) ? start : pull;
-  const auto* exit = member.status->LatestExit();
+  const auto* exit = container.status->LatestExit();
   return newest != nullptr && exit != nullptr && newest->last < exit->finished ? nullptr : newest;
 }
 
@@ -184,30 +187,31 @@ Finding CreateCause(std::string_view title, std::string_view error, Cause genera
                cause == Cause::kCommandNotRunnable ? "run its command" : "be started", Gist(error));
 }
 
-Finding SetupErrorCause(const Case& c, const Member& member, const Patterns& patterns) {
-  auto finding = At(member, WaitingCause(c, member, patterns));
+Finding SetupErrorCause(const PodInput& c, const ContainerView& container, const Patterns& patterns) {
+  auto finding = At(container, WaitingCause(c, container, patterns));
   finding.evidence.insert(finding.evidence.begin(),
-                          fmt::format("{}: waiting, {}: {}", member.Title(), member.waiting_reason(),
-                                      member.status->waiting->message));
+                          fmt::format("{}: waiting, {}: {}", container.Title(), container.waiting_reason(),
+                                      container.status->waiting->message));
   return finding;
 }
 
-Finding SilentSetupCause(const Case& c, const Member& first, const Patterns& patterns) {
+Finding SilentSetupCause(const PodInput& c, const ContainerView& first, const Patterns& patterns) {
   // The kubelet starts app containers in order and writes their status only after the last. So it is
   // held at a failure, or else at the last one that Events mention.
   std::optional<Finding> held;
-  for (const auto& member : Members(c.pod)) {
-    if (first.init ? member.spec != first.spec : member.init || member.status->running) continue;
-    const auto* clue = NewestStep(c.evidence, member);
-    if (clue == nullptr) continue;
-    held = EventCause(member, *clue, patterns);
-    if (held) held = At(member, Citing(clue, *std::move(held)));
-    if (clue->sign == Sign::kPullFailed || clue->sign == Sign::kCreateFailed) break;
+  for (const auto& container : ContainerViews(c.pod)) {
+    if (first.init ? container.spec != first.spec : container.init || container.status->running) continue;
+    const auto* fact = NewestStep(c.evidence, container);
+    if (fact == nullptr) continue;
+    held = EventCause(container, *fact, patterns);
+    if (held) held = At(container, Citing(fact, *std::move(held)));
+    if (fact->kind == FactKind::kPullFailed || fact->kind == FactKind::kCreateFailed) break;
   }
   if (held) return *std::move(held);
   // A kubelet that restarts mounts every volume again before it goes on, under the old sandbox.
-  const auto* newest = c.evidence.Newest({Sign::kMountFailed, Sign::kPulling, Sign::kPulled, Sign::kStarted});
-  if (newest != nullptr && newest->sign == Sign::kMountFailed && newest->last > SandboxTime(c.pod)) {
+  const auto* newest =
+      c.evidence.Newest({FactKind::kMountFailed, FactKind::kPulling, FactKind::kPulled, FactKind::kStarted});
+  if (newest != nullptr && newest->kind == FactKind::kMountFailed && newest->last > SandboxTime(c.pod)) {
     if (auto finding = SandboxCause(c.evidence, c.pod, patterns)) return *std::move(finding);
   }
   return Tentative(

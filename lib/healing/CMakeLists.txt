@@ -1,9 +1,9 @@
 podstall_layer(healing
   SOURCES
-    casualty.cpp
+    failed_init.cpp
     cluster.cpp
     decisions.cpp
     healer.cpp
-    marks.cpp
+    request_changes.cpp
   PUBLIC podstall::kube podstall::sizing
   PRIVATE spdlog::spdlog)

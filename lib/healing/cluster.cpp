@@ -52,8 +52,8 @@ class ApiCluster : public Cluster {
     return added;
   }
 
-  Replacement Replace(const Casualty& casualty, const std::stop_token& stop) override {
-    const auto& pod = casualty.pod;
+  Replacement Replace(const FailedInit& failure, const std::stop_token& stop) override {
+    const auto& pod = failure.pod;
     model::Workload owner{.kind = model::ParseWorkloadKind(pod.Controller()->kind).value()};
     const kube::Resource owners{.group = "apps", .plural = std::string(Plural(owner.kind)), .ns = pod.ns};
     const auto found = Send("get", owners, {.path = owners.Path(pod.Controller()->name)}, stop);
@@ -75,23 +75,23 @@ class ApiCluster : public Cluster {
     return response.status == kNotFound ? Replacement::kNeedless : Replacement::kFailed;
   }
 
-  void AnnounceDecision(const Casualty& casualty, const std::stop_token& stop) override {
-    const auto& subject = casualty.subject;
+  void AnnounceDecision(const FailedInit& failure, const std::stop_token& stop) override {
+    const auto& subject = failure.subject;
     const auto message = fmt::format(
         "Init container {} {} with lowered requests ({}). New Pods of {} {} keep what it declares ({}) until "
         "its image or requests change.",
-        subject.container, casualty.reason, casualty.mark.applied.Describe(), subject.workload.kind,
-        subject.workload.name, casualty.mark.declared.Describe());
-    Announce(casualty, {"v1", "Pod", casualty.pod.name, casualty.pod.uid}, "Warning", "InitRequestsRestored",
+        subject.container, failure.reason, failure.change.applied.Describe(), subject.workload.kind,
+        subject.workload.name, failure.change.declared.Describe());
+    Announce(failure, {"v1", "Pod", failure.pod.name, failure.pod.uid}, "Warning", "InitRequestsRestored",
              message, stop);
   }
 
-  void AnnounceReplacement(const Casualty& casualty, const std::stop_token& stop) override {
+  void AnnounceReplacement(const FailedInit& failure, const std::stop_token& stop) override {
     const auto message = fmt::format(
         "Evicted Pod {}, whose init container {} {} with lowered requests. Its replacement keeps the "
         "declared ones.",
-        casualty.pod.name, casualty.subject.container, casualty.reason);
-    Announce(casualty, *casualty.pod.Controller(), "Normal", "StuckPodReplaced", message, stop);
+        failure.pod.name, failure.subject.container, failure.reason);
+    Announce(failure, *failure.pod.Controller(), "Normal", "StuckPodReplaced", message, stop);
   }
 
  private:
@@ -124,17 +124,17 @@ class ApiCluster : public Cluster {
     return Send("patch", resource, patch, stop).ok();
   }
 
-  void Announce(const Casualty& casualty, const model::Owner& about, const char* type, const char* reason,
+  void Announce(const FailedInit& failure, const model::Owner& about, const char* type, const char* reason,
                 const std::string& message, const std::stop_token& stop) {
-    const kube::Resource events{.plural = "events", .ns = casualty.pod.ns};
+    const kube::Resource events{.plural = "events", .ns = failure.pod.ns};
     const auto now = FormatTime(Now());
     const json event{
         {"metadata",
-         {{"name", "podstall-" + StableHash({casualty.pod.uid, casualty.subject.container, reason})}}},
+         {{"name", "podstall-" + StableHash({failure.pod.uid, failure.subject.container, reason})}}},
         {"involvedObject",
          {{"apiVersion", about.api_version},
           {"kind", about.kind},
-          {"namespace", casualty.pod.ns},
+          {"namespace", failure.pod.ns},
           {"name", about.name},
           {"uid", about.uid}}},
         {"type", type},

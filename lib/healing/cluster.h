@@ -3,7 +3,7 @@
 #include <span>
 #include <stop_token>
 
-#include "healing/casualty.h"
+#include "healing/failed_init.h"
 #include "kube/client.h"
 
 namespace podstall::healing {
@@ -34,11 +34,11 @@ class Cluster {
                                                       const std::stop_token& stop) = 0;
 
   // Evicts the Pod with this UID, if the owner that it names has that UID and selects it.
-  virtual Replacement Replace(const Casualty& casualty, const std::stop_token& stop) = 0;
+  virtual Replacement Replace(const FailedInit& failure, const std::stop_token& stop) = 0;
 
   // The Events. The first is about the Pod, and the second about its owner, since the Pod is gone.
-  virtual void AnnounceDecision(const Casualty& casualty, const std::stop_token& stop) = 0;
-  virtual void AnnounceReplacement(const Casualty& casualty, const std::stop_token& stop) = 0;
+  virtual void AnnounceDecision(const FailedInit& failure, const std::stop_token& stop) = 0;
+  virtual void AnnounceReplacement(const FailedInit& failure, const std::stop_token& stop) = 0;
 };
 
 // The real one. `client` must outlive it.

@@ -8,13 +8,13 @@
 
 namespace podstall::healing {
 
-// Turns casualties into decisions and, if the policy says so, has stuck Pods replaced.
+// Turns failures into decisions and, if the policy says so, has stuck Pods replaced.
 //
 // No replacement can follow from another, even across restarts and replicas. A Pod is evicted only if
 // it is older than the decision, and only once every replica has had time to learn of that. So its
 // successor is too young to be evicted, whatever requests it gets.
 //
-// Observe and Spare are safe from any thread and never wait for the cluster. Step is for one thread.
+// Observe and CancelEviction are safe from any thread and never wait for the cluster. Step is for one thread.
 class Healer {
  public:
   // How long a decision must have been seen here before the other replicas are taken to know it.
@@ -42,17 +42,17 @@ class Healer {
   // Takes the newest state of a Pod that the policy covers.
   void Observe(const model::Pod& pod, Instant instant);
   // For one that it does not cover, as when its user has just opted it out: it will not be evicted.
-  void Spare(const model::Meta& pod);
+  void CancelEviction(const model::Meta& pod);
 
   // Does what is due: at most one write of the record and one eviction. Blocks on the cluster.
   void Step(const Round& round, const std::stop_token& stop = {});
 
   [[nodiscard]] const Counts& counts() const { return counts_; }
-  [[nodiscard]] size_t open_cases() const;
+  [[nodiscard]] size_t open_failures() const;
 
  private:
-  struct Case {
-    Casualty casualty;
+  struct TrackedFailure {
+    FailedInit failure;
     Instant seen;          // The Pod's last update that showed the harm.
     Instant next_try;      // For the decision, and then for the eviction.
     bool decided = false;  // The watched record has the decision.
@@ -61,25 +61,25 @@ class Healer {
   using Key = std::tuple<std::string, std::string, std::string>;  // Namespace, Pod UID, container.
 
   struct Due {
-    std::vector<Casualty> decisions;
-    std::optional<Casualty> eviction;
+    std::vector<FailedInit> decisions;
+    std::optional<FailedInit> eviction;
   };
 
   // Both need the mutex held.
-  void SpareLocked(const model::Meta& pod);
+  void CancelEvictionLocked(const model::Meta& pod);
   [[nodiscard]] bool HasRoom(const std::string& ns) const;
 
   [[nodiscard]] Due TakeDue(const Round& round);
-  void Decide(const Round& round, std::span<const Casualty> casualties, const std::stop_token& stop);
-  void Replace(const Round& round, const Casualty& casualty, const std::stop_token& stop);
-  void Close(const Casualty& casualty);
+  void Decide(const Round& round, std::span<const FailedInit> failures, const std::stop_token& stop);
+  void Replace(const Round& round, const FailedInit& failure, const std::stop_token& stop);
+  void Close(const FailedInit& failure);
 
   Cluster& cluster_;
   Counts counts_;
   std::optional<Instant> last_eviction_;  // Step's own.
 
   mutable std::mutex mutex_;  // Never held during a call to the cluster.
-  std::map<Key, Case> cases_;
+  std::map<Key, TrackedFailure> tracked_;
 };
 
 }  // namespace podstall::healing

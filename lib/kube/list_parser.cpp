@@ -37,7 +37,7 @@ bool ListParser::Step(std::string_view& bytes) {
     return StepVarint(bytes);
   }
   if (expect_ != Expect::kMagic) return StepPayload(bytes);
-  const auto magic = cutter_.Take(bytes, kProtobufMagic.size());
+  const auto magic = frames_.Take(bytes, kProtobufMagic.size());
   if (!magic) return false;
   if (*magic != kProtobufMagic) throw MalformedStream("the answer is not Kubernetes protobuf");
   expect_ = Expect::kKey;
@@ -68,9 +68,9 @@ bool ListParser::StepVarint(std::string_view& bytes) {
 
 bool ListParser::StepPayload(std::string_view& bytes) {
   if (expect_ == Expect::kIgnored) {
-    if (!cutter_.Skip(bytes, payload_size_)) return false;
+    if (!frames_.Skip(bytes, payload_size_)) return false;
   } else {
-    const auto payload = cutter_.Take(bytes, payload_size_);
+    const auto payload = frames_.Take(bytes, payload_size_);
     if (!payload) return false;
     if (expect_ == Expect::kItem) {
       on_object_(*payload);

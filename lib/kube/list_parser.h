@@ -46,7 +46,7 @@ class ListParser {
 
   Callback on_object_;
   Callback on_skipped_;
-  Cutter cutter_;
+  FrameReader frames_;
   Expect expect_ = Expect::kMagic;
   uint64_t varint_ = 0;
   int varint_bits_ = 0;

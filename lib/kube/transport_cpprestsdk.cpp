@@ -12,7 +12,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "kube/reception.h"
+#include "kube/response_reader.h"
 #include "kube/transport.h"
 
 namespace podstall::kube {
@@ -63,7 +63,7 @@ web::web_proxy MakeProxy(const std::optional<Url>& url) {
 
 http::client::http_client MakeClient(const std::shared_ptr<const Endpoint>& endpoint) {
   http::client::http_client_config config;
-  config.set_timeout(24h);  // Reception keeps the time.
+  config.set_timeout(24h);  // ResponseReader keeps the time.
   config.set_max_redirects(0);
   config.set_validate_certificates(!endpoint->insecure);
   config.set_ssl_context_callback([endpoint](ssl::context& context) { ConfigureTls(*endpoint, context); });
@@ -86,7 +86,7 @@ http::http_request MakeRequest(const Endpoint& endpoint, const Request& request,
 // One exchange, with the library's tasks turned into waits on the caller's thread.
 class Transfer {
  public:
-  Transfer(Reception& reception, std::stop_token stop) : reception_(reception), stop_(std::move(stop)) {}
+  Transfer(ResponseReader& reader, std::stop_token stop) : reader_(reader), stop_(std::move(stop)) {}
   Transfer(const Transfer&) = delete;
   Transfer& operator=(const Transfer&) = delete;
   ~Transfer() { cancellation_.cancel(); }
@@ -99,8 +99,8 @@ class Transfer {
     const auto whole = response.content_ready();
     Observe(whole);
     const auto retry_after = response.headers().find("Retry-After");
-    reception_.OnHead(response.status_code(),
-                      retry_after != response.headers().end() ? retry_after->second : "");
+    reader_.OnHead(response.status_code(),
+                   retry_after != response.headers().end() ? retry_after->second : "");
 
     auto body = response.body().streambuf();
     std::vector<uint8_t> block(kReadBytes);
@@ -112,7 +112,7 @@ class Transfer {
         return;
       }
       body.getn(block.data(), count).wait();
-      reception_.OnBody({reinterpret_cast<const char*>(block.data()), count});
+      reader_.OnBody({reinterpret_cast<const char*>(block.data()), count});
     }
   }
 
@@ -144,11 +144,11 @@ class Transfer {
   template <typename T>
   bool Await(const pplx::task<T>& task) {
     const auto signal = Observe(task);
-    while (const auto patience = reception_.Poll()) {
+    while (const auto patience = reader_.Poll()) {
       std::unique_lock lock(signal->mutex);
       const bool done = signal->changed.wait_for(lock, stop_, *patience, [&] { return signal->done; });
       if (stop_.stop_requested()) {
-        reception_.Fail("stopped");
+        reader_.Fail("stopped");
       } else if (done) {
         return true;
       }
@@ -156,7 +156,7 @@ class Transfer {
     return false;
   }
 
-  Reception& reception_;
+  ResponseReader& reader_;
   std::stop_token stop_;
   pplx::cancellation_token_source cancellation_;
 };
@@ -178,18 +178,18 @@ class CpprestTransport final : public Transport {
 
   Response Exchange(const std::shared_ptr<const Endpoint>& endpoint, const Request& request,
                     const Headers& headers, const StreamSink* sink, const std::stop_token& stop) override {
-    Reception reception(request, sink);
+    ResponseReader reader(request, sink);
     if (stop.stop_requested()) return {.error = "stopped"};
     try {
       auto client = ClientFor(endpoint);
-      Transfer(reception, stop).Run(client, MakeRequest(*endpoint, request, headers));
+      Transfer(reader, stop).Run(client, MakeRequest(*endpoint, request, headers));
     } catch (const http::http_exception& error) {
       const bool handshake = Contains(error.what(), "SSL handshake");
-      reception.Fail(std::string(error.what()) + (handshake ? kCertificateAdvice : ""));
+      reader.Fail(std::string(error.what()) + (handshake ? kCertificateAdvice : ""));
     } catch (const web::uri_exception& error) {
-      reception.Fail(error.what());
+      reader.Fail(error.what());
     }
-    Response response = std::move(reception).Finish();
+    Response response = std::move(reader).Finish();
     if (response.status == 0) {
       // Whatever broke this connection has likely broken the idle ones, and each would cost a timeout.
       const std::lock_guard lock(mutex_);

@@ -9,7 +9,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "kube/reception.h"
+#include "kube/response_reader.h"
 #include "kube/transport.h"
 
 namespace podstall::kube {
@@ -41,7 +41,7 @@ class StringList {
 // What libcurl's callbacks share during one exchange. No exception may cross libcurl's C frames.
 struct Transfer {
   CURL* easy;
-  Reception reception;
+  ResponseReader reader;
   std::exception_ptr thrown;
   bool head_seen = false;
 
@@ -52,7 +52,7 @@ struct Transfer {
     head_seen = true;
     curl_header* header = nullptr;
     const bool found = curl_easy_header(easy, "Retry-After", 0, CURLH_HEADER, -1, &header) == CURLHE_OK;
-    reception.OnHead(static_cast<int>(status), found ? header->value : "");
+    reader.OnHead(static_cast<int>(status), found ? header->value : "");
   }
 
   template <bool kHeader>
@@ -60,7 +60,7 @@ struct Transfer {
     auto& transfer = *static_cast<Transfer*>(self);
     const std::string_view bytes(data, size);
     try {
-      if (!kHeader) transfer.reception.OnBody(bytes);
+      if (!kHeader) transfer.reader.OnBody(bytes);
       if (kHeader && (bytes == "\r\n" || bytes == "\n")) transfer.EndOfHead();
       return size;
     } catch (...) {
@@ -102,7 +102,7 @@ class Connection {
 
   Response Exchange(const Request& request, const Headers& headers, const StreamSink* sink,
                     const std::stop_token& stop) {
-    Transfer transfer{.easy = easy_.get(), .reception = Reception(request, sink)};
+    Transfer transfer{.easy = easy_.get(), .reader = ResponseReader(request, sink)};
     const StringList lines = HeaderLines(headers);
     Set(CURLOPT_HTTPHEADER, lines.get());
     Set(CURLOPT_HEADERDATA, &transfer);
@@ -118,13 +118,13 @@ class Connection {
     error_[0] = '\0';
     curl_multi_add_handle(multi_.get(), easy_.get());
     try {
-      Drive(transfer.reception, stop);
+      Drive(transfer.reader, stop);
     } catch (...) {
       transfer.thrown = std::current_exception();
     }
     curl_multi_remove_handle(multi_.get(), easy_.get());
     if (transfer.thrown) std::rethrow_exception(transfer.thrown);
-    return std::move(transfer.reception).Finish();
+    return std::move(transfer.reader).Finish();
   }
 
  private:
@@ -186,22 +186,22 @@ class Connection {
     return lines;
   }
 
-  void Drive(Reception& reception, const std::stop_token& stop) {
+  void Drive(ResponseReader& reader, const std::stop_token& stop) {
     const std::stop_callback wake(stop, [this] { curl_multi_wakeup(multi_.get()); });
     while (!stop.stop_requested()) {
       int running = 0;
       CURLMcode code = curl_multi_perform(multi_.get(), &running);
-      if (code == CURLM_OK && running == 0) return NoteResult(reception);
-      const auto patience = reception.Poll();
+      if (code == CURLM_OK && running == 0) return NoteResult(reader);
+      const auto patience = reader.Poll();
       if (!patience) return;
       const int milliseconds = static_cast<int>(std::min<Duration>(*patience, 1h).count());
       if (code == CURLM_OK) code = curl_multi_poll(multi_.get(), nullptr, 0, milliseconds, nullptr);
-      if (code != CURLM_OK) return reception.Fail(curl_multi_strerror(code));
+      if (code != CURLM_OK) return reader.Fail(curl_multi_strerror(code));
     }
-    reception.Fail("stopped");
+    reader.Fail("stopped");
   }
 
-  void NoteResult(Reception& reception) {
+  void NoteResult(ResponseReader& reader) {
     int more = 0;
     const CURLMsg* message = curl_multi_info_read(multi_.get(), &more);
     const CURLcode result = message != nullptr ? message->data.result : CURLE_RECV_ERROR;
@@ -215,7 +215,7 @@ class Connection {
             kCertificateAdvice;
     }
     if (result == CURLE_PEER_FAILED_VERIFICATION) why += kCertificateAdvice;
-    reception.Fail(std::move(why));
+    reader.Fail(std::move(why));
   }
 
   std::shared_ptr<const Endpoint> endpoint_;

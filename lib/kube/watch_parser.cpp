@@ -42,7 +42,7 @@ void WatchParser::Feed(std::string_view bytes) {
 }
 
 bool WatchParser::StepLength(std::string_view& bytes) {
-  const auto prefix = cutter_.Take(bytes, kLengthBytes);
+  const auto prefix = frames_.Take(bytes, kLengthBytes);
   if (!prefix) return false;
   size_t size = 0;
   for (const unsigned char byte : *prefix) size = size << 8 | byte;
@@ -53,10 +53,10 @@ bool WatchParser::StepLength(std::string_view& bytes) {
 
 bool WatchParser::StepFrame(std::string_view& bytes) {
   if (*frame_size_ > kMaxObjectBytes) {
-    if (!cutter_.Skip(bytes, *frame_size_)) return false;
+    if (!frames_.Skip(bytes, *frame_size_)) return false;
     on_skipped_(TooLarge(*frame_size_));
   } else {
-    const auto frame = cutter_.Take(bytes, *frame_size_);
+    const auto frame = frames_.Take(bytes, *frame_size_);
     if (!frame) return false;
     Deliver(*frame);
   }

@@ -29,7 +29,7 @@ class WatchParser {
   void Feed(std::string_view bytes);
 
   // False if the bytes so far end within an event.
-  [[nodiscard]] bool between_events() const { return !frame_size_ && cutter_.between_pieces(); }
+  [[nodiscard]] bool between_events() const { return !frame_size_ && frames_.between_pieces(); }
 
  private:
   // Each returns false if it needs more bytes.
@@ -39,7 +39,7 @@ class WatchParser {
 
   std::function<void(const WatchEvent&)> on_event_;
   std::function<void(std::string_view)> on_skipped_;
-  Cutter cutter_;
+  FrameReader frames_;
   std::optional<size_t> frame_size_;
 };
 

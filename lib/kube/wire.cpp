@@ -107,7 +107,7 @@ std::optional<Status> ParseStatus(std::string_view body) {
   return body.starts_with(kProtobufMagic) ? ParseProtobufStatus(body) : ParseJsonStatus(body);
 }
 
-std::optional<std::string_view> Cutter::Take(std::string_view& input, size_t size) {
+std::optional<std::string_view> FrameReader::Take(std::string_view& input, size_t size) {
   const bool fresh = have_ == 0;
   const std::string_view part = input.substr(0, size - have_);
   const bool complete = Skip(input, size);
@@ -120,7 +120,7 @@ std::optional<std::string_view> Cutter::Take(std::string_view& input, size_t siz
   return complete ? std::optional<std::string_view>(buffer_) : std::nullopt;
 }
 
-bool Cutter::Skip(std::string_view& input, size_t size) {
+bool FrameReader::Skip(std::string_view& input, size_t size) {
   const size_t count = std::min(input.size(), size - have_);
   input.remove_prefix(count);
   have_ += count;

@@ -50,7 +50,7 @@ struct Status {
 
 // Cuts pieces of known size from bytes that arrive in arbitrary portions. It copies only a piece that
 // spans portions.
-class Cutter {
+class FrameReader {
  public:
   // Takes from the front of `input`. Returns the piece once all `size` bytes have come; it is valid until
   // the next call, and no longer than `input`'s bytes are. `size` must not change within a piece.

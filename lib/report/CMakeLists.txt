@@ -7,4 +7,4 @@ podstall_layer(report
     overview.cpp
     table.cpp
     timeline.cpp
-  PUBLIC podstall::sizing podstall::snapshot podstall::tracker)
+  PUBLIC podstall::sizing podstall::snapshot podstall::engine)

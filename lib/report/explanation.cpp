@@ -9,8 +9,8 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "tracker/judge.h"
-#include "tracker/marks.h"
+#include "engine/annotations.h"
+#include "engine/judge.h"
 
 namespace podstall::report {
 namespace {
@@ -25,7 +25,7 @@ std::string Key(std::string_view ns, std::string_view kind, std::string_view nam
   return fmt::format("{}/{}/{}", ns, kind, name);
 }
 
-std::string WorkloadKey(const tracker::Report& report) {
+std::string WorkloadKey(const engine::Report& report) {
   return Key(report.ns, report.workload.kind, report.workload.name);
 }
 
@@ -62,7 +62,7 @@ class Filter {
     return Takes(Name(workload.kind), workload.meta, workload.template_meta.labels);
   }
 
-  [[nodiscard]] bool Takes(const tracker::Report& about_workload) const {
+  [[nodiscard]] bool Takes(const engine::Report& about_workload) const {
     const auto& workloads = snapshot_.workloads;
     const auto creator = std::ranges::find_if(workloads, [&](const model::Workload& workload) {
       const auto& uid = about_workload.owner_uid.empty() ? about_workload.uid : about_workload.owner_uid;
@@ -161,14 +161,14 @@ void SortWorstFirst(std::vector<Item>& items) {
 }
 
 // A Pod that podstall is told to ignore still gets its diagnosis when asked for, but is never stalled.
-void AddNamedPods(Explanation& explanation, const Snapshot& snapshot, tracker::Policy policy) {
+void AddNamedPods(Explanation& explanation, const Snapshot& snapshot, engine::Policy policy) {
   policy.allow_overrides = false;
   policy.skip_namespaces.clear();
-  std::optional<std::vector<tracker::Report>> regardless;
+  std::optional<std::vector<engine::Report>> regardless;
   for (const auto* pod : explanation.pods) {
     if (std::ranges::count(explanation.items, pod, &Item::pod) > 0) continue;
-    if (!regardless) regardless = tracker::Judge(snapshot, policy, explanation.at);
-    const auto report = std::ranges::find_if(*regardless, [&](const tracker::Report& candidate) {
+    if (!regardless) regardless = engine::Judge(snapshot, policy, explanation.at);
+    const auto report = std::ranges::find_if(*regardless, [&](const engine::Report& candidate) {
       return candidate.kind == "Pod" && candidate.ns == pod->meta.ns && candidate.name == pod->meta.name;
     });
     if (report == regardless->end()) {
@@ -179,7 +179,7 @@ void AddNamedPods(Explanation& explanation, const Snapshot& snapshot, tracker::P
     report->stalls_at.reset();
     explanation.items.push_back({.report = *report, .pod = pod});
     explanation.notes.push_back(fmt::format(
-        "This Pod never counts as stalled: {} or the configuration says so.", tracker::kIgnoreAnnotation));
+        "This Pod never counts as stalled: {} or the configuration says so.", engine::kIgnoreAnnotation));
   }
 }
 
@@ -187,7 +187,7 @@ void AddNamedPods(Explanation& explanation, const Snapshot& snapshot, tracker::P
 void NoteOtherLimits(Explanation& explanation) {
   const auto early = std::ranges::count_if(explanation.items, [&](const Item& item) {
     return item.pod != nullptr && !item.report.stalled && item.report.stalls_at &&
-           tracker::Marks::Of(item.pod->meta).stage == Name(item.report.stage);
+           engine::StallAnnotations::Of(item.pod->meta).stage == Name(item.report.stage);
   });
   if (early == 0) return;
   explanation.notes.push_back(
@@ -253,7 +253,7 @@ Item Undiagnosed(const Pod& pod, const Snapshot& snapshot) {
   return item;
 }
 
-Explanation Explain(const Snapshot& snapshot, const Scope& scope, const tracker::Policy& policy,
+Explanation Explain(const Snapshot& snapshot, const Scope& scope, const engine::Policy& policy,
                     WallTime now) {
   Explanation explanation{.at = now};
   const Filter filter(snapshot, scope);
@@ -268,7 +268,7 @@ Explanation Explain(const Snapshot& snapshot, const Scope& scope, const tracker:
     ++sizes[Key(pod.meta.ns, workload.kind, workload.name)];
   }
 
-  for (auto& report : tracker::Judge(snapshot, policy, now)) {
+  for (auto& report : engine::Judge(snapshot, policy, now)) {
     const auto pod = pods.find(Key(report.ns, report.kind, report.name));
     if (report.kind == "Pod" ? pod == pods.end() : !filter.Takes(report)) continue;
     const auto size = sizes[WorkloadKey(report)];

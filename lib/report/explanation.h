@@ -1,16 +1,16 @@
 #pragma once
 
 #include "diagnosis/advice.h"
+#include "engine/policy.h"
+#include "engine/report.h"
 #include "snapshot/files.h"
 #include "snapshot/live.h"
-#include "tracker/policy.h"
-#include "tracker/report.h"
 
 namespace podstall::report {
 
 // One Pod or workload to tell the user about.
 struct Item {
-  tracker::Report report;
+  engine::Report report;
   // False for a Pod that is neither starting nor stalled. Of `report`, only the names, the status and
   // the finding's message then mean anything, and its container if one failed.
   bool diagnosed = true;
@@ -35,7 +35,7 @@ struct Explanation {
 // Judges the part of `snapshot` that `scope` names. A Pod that is asked for by name always gets an item.
 // Throws Error if the scope's target is not there. Reads no logs.
 [[nodiscard]] Explanation Explain(const model::Snapshot& snapshot, const snapshot::Scope& scope,
-                                  const tracker::Policy& policy, WallTime now);
+                                  const engine::Policy& policy, WallTime now);
 
 // The item for a Pod that Judge leaves out.
 [[nodiscard]] Item Undiagnosed(const model::Pod& pod, const model::Snapshot& snapshot);

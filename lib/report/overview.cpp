@@ -9,7 +9,7 @@
 namespace podstall::report {
 namespace {
 
-Cell StalledCell(const tracker::Report& report, WallTime now) {
+Cell StalledCell(const engine::Report& report, WallTime now) {
   if (report.stalled) return {"yes", Style::kRed};
   if (report.stalls_at)
     return {"in " + FormatDuration(std::chrono::ceil<std::chrono::seconds>(*report.stalls_at - now)),

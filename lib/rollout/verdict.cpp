@@ -6,7 +6,7 @@
 #include <map>
 
 #include "base/text.h"
-#include "tracker/limits.h"
+#include "engine/limits.h"
 
 namespace podstall::rollout {
 namespace {
@@ -78,7 +78,7 @@ class Revision {
 };
 
 // Pods that fail for good are replaced, so it takes several, over the time that a crash loop gets.
-bool KeepsFailing(const std::vector<Item>& items, const Snapshot& snapshot, const tracker::Policy& policy,
+bool KeepsFailing(const std::vector<Item>& items, const Snapshot& snapshot, const engine::Policy& policy,
                   WallTime now) {
   const Item* first = nullptr;
   size_t failures = 0;
@@ -88,9 +88,9 @@ bool KeepsFailing(const std::vector<Item>& items, const Snapshot& snapshot, cons
     if (first == nullptr || item.report.since < first->report.since) first = &item;
   }
   if (failures < kFailuresOfAStall) return false;
-  const auto of_namespace = snapshot.namespaces.empty() ? tracker::Overrides{}
-                                                        : tracker::ReadOverrides(snapshot.namespaces[0].meta);
-  const tracker::ObjectLimits limits(policy, first->pod->meta, of_namespace);
+  const auto of_namespace =
+      snapshot.namespaces.empty() ? engine::Overrides{} : engine::ReadOverrides(snapshot.namespaces[0].meta);
+  const engine::ObjectLimits limits(policy, first->pod->meta, of_namespace);
   return now - first->report.since >= limits.For(Stage::kInitError, diagnosis::Cause::kContainerCrashing);
 }
 
@@ -121,7 +121,7 @@ std::optional<Item> WhyItFailed(const std::vector<Item>& items, const std::vecto
   return last_failed == nullptr ? std::nullopt : std::optional{report::Undiagnosed(*last_failed, snapshot)};
 }
 
-Verdict AssessPod(const Snapshot& snapshot, const snapshot::Target& target, const tracker::Policy& policy,
+Verdict AssessPod(const Snapshot& snapshot, const snapshot::Target& target, const engine::Policy& policy,
                   WallTime now) {
   auto explanation = report::Explain(snapshot, {.target = target}, policy, now);
   const auto& item = explanation.items.front();
@@ -143,7 +143,7 @@ const Workload* FindWorkload(const Snapshot& snapshot, const snapshot::Target& t
   return found == snapshot.workloads.end() ? nullptr : &*found;
 }
 
-Verdict Assess(Snapshot& snapshot, const snapshot::Target& target, const tracker::Policy& policy,
+Verdict Assess(Snapshot& snapshot, const snapshot::Target& target, const engine::Policy& policy,
                WallTime now) {
   if (target.IsPod()) return AssessPod(snapshot, target, policy, now);
   const auto* found = FindWorkload(snapshot, target);

@@ -27,7 +27,7 @@ struct Verdict {
 // Judges the rollout of `target`, a Pod, Deployment, StatefulSet, DaemonSet or Job, in a snapshot of its
 // namespace. Removes a Deployment's old ReplicaSets from the snapshot. Throws Error if it is not there.
 [[nodiscard]] Verdict Assess(model::Snapshot& snapshot, const snapshot::Target& target,
-                             const tracker::Policy& policy, WallTime now);
+                             const engine::Policy& policy, WallTime now);
 
 // One line on what the rollout waits for. It holds no times, so it changes only when something happens.
 [[nodiscard]] std::string Describe(const Verdict& verdict);

@@ -182,7 +182,7 @@ class Waiter {
     return Outcome::kStalled;
   }
 
-  void SayBlocked(const tracker::Report& pod) const {
+  void SayBlocked(const engine::Report& pod) const {
     if (pod.stage == diagnosis::Stage::kTerminating) {
       return Say(fmt::format("The rollout waits for Pod {} to go.", pod.name));
     }

@@ -2,16 +2,16 @@
 
 #include <functional>
 
+#include "engine/policy.h"
 #include "report/table.h"
 #include "snapshot/live.h"
-#include "tracker/policy.h"
 
 namespace podstall::rollout {
 
 struct WaitOptions {
   std::string ns;
   snapshot::Target target;
-  tracker::Policy policy;
+  engine::Policy policy;
   std::optional<Duration> timeout;
   report::Terminal terminal;
   std::function<void(std::string_view lines)> print;

@@ -10,7 +10,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "serve/certificate.h"
-#include "serve/occupancy.h"
+#include "serve/connection_limiter.h"
 #include "serve/socket.h"
 
 namespace podstall::serve {
@@ -62,7 +62,7 @@ MHD_Result Answer(MHD_Connection* connection, Response response, const std::stri
   return result;
 }
 
-Response RunHandler(const Route& route, const Request& request) {
+Response RunHandler(const Route& route, const IncomingRequest& request) {
   try {
     return route.handler(request);
   } catch (const std::exception& error) {
@@ -78,8 +78,8 @@ class Listener::Server {
   Server(ListenerOptions options, std::vector<Route> routes)
       : options_(std::move(options)),
         routes_(std::move(routes)),
-        occupancy_(static_cast<size_t>(options_.max_connections), kLargeBodies * options_.max_body_bytes,
-                   [](int socket) { shutdown(socket, SHUT_RDWR); }) {
+        limiter_(static_cast<size_t>(options_.max_connections), kLargeBodies * options_.max_body_bytes,
+                 [](int socket) { shutdown(socket, SHUT_RDWR); }) {
     if (!options_.cert_file.empty() || !options_.key_file.empty()) {
       first_pair_ = certificate_.emplace(options_.cert_file, options_.key_file).Current();
     }
@@ -102,7 +102,8 @@ class Listener::Server {
     const auto text = [](const char* value) { return const_cast<char*>(value); };
     std::vector<MHD_OptionItem> settings = {
         {MHD_OPTION_LISTEN_SOCKET, socket_.fd, nullptr},
-        // Occupancy keeps the real limit. The rest is room for displaced connections that have yet to close.
+        // ConnectionLimiter keeps the real limit. The rest is room for displaced connections that have yet to
+        // close.
         {MHD_OPTION_CONNECTION_LIMIT, 2 * intptr_t{options_.max_connections}, nullptr},
         {MHD_OPTION_CONNECTION_TIMEOUT, options_.idle_timeout.count(), nullptr},
         {MHD_OPTION_NOTIFY_CONNECTION, reinterpret_cast<intptr_t>(&OnConnection), this},
@@ -126,11 +127,11 @@ class Listener::Server {
     using PairInUse = std::shared_ptr<const KeyPair>;
     auto& server = *static_cast<Server*>(self);
     if (code == MHD_CONNECTION_NOTIFY_CLOSED) {
-      server.occupancy_.Closed(SocketOf(connection));
+      server.limiter_.Closed(SocketOf(connection));
       delete static_cast<PairInUse*>(*context);
       return;
     }
-    server.occupancy_.Opened(SocketOf(connection), Clock::now());
+    server.limiter_.Opened(SocketOf(connection), Clock::now());
     if (!server.certificate_) return;
     auto pair = std::make_unique<PairInUse>(server.certificate_->Current());
     void* const session =
@@ -161,7 +162,7 @@ class Listener::Server {
   static void OnCompleted(void* self, MHD_Connection* connection, void** context,
                           MHD_RequestTerminationCode /*why*/) noexcept {
     delete static_cast<Exchange*>(std::exchange(*context, nullptr));
-    static_cast<Server*>(self)->occupancy_.EndRequest(SocketOf(connection), Clock::now());
+    static_cast<Server*>(self)->limiter_.EndRequest(SocketOf(connection), Clock::now());
   }
 
   MHD_Result OnHeaders(MHD_Connection* connection, std::string_view method, std::string_view path,
@@ -187,7 +188,7 @@ class Listener::Server {
     if (exchange.received > BodyLimit(exchange)) {
       exchange.refusal = TooLarge(exchange);
     } else if (!exchange.refusal &&
-               !occupancy_.ReserveBody(SocketOf(connection), exchange.received, Clock::now())) {
+               !limiter_.ReserveBody(SocketOf(connection), exchange.received, Clock::now())) {
       exchange.refusal = Busy();
     }
     if (!exchange.refusal) {
@@ -203,12 +204,12 @@ class Listener::Server {
     if (exchange.refusal) return *exchange.refusal;
     const Route& route = *exchange.route;
     const int limit = route.max_concurrent > 0 ? route.max_concurrent : (options_.max_connections + 1) / 2;
-    if (!occupancy_.BeginHandler(SocketOf(connection), &route, static_cast<size_t>(limit), Clock::now()))
+    if (!limiter_.BeginHandler(SocketOf(connection), &route, static_cast<size_t>(limit), Clock::now()))
       return Busy();
     const std::string body = std::move(exchange.body);
     Response response =
         RunHandler(route, {.body = body, .content_type = Header(connection, MHD_HTTP_HEADER_CONTENT_TYPE)});
-    occupancy_.EndHandler(SocketOf(connection), Clock::now());
+    limiter_.EndHandler(SocketOf(connection), Clock::now());
     return response;
   }
 
@@ -222,7 +223,7 @@ class Listener::Server {
 
   ListenerOptions options_;
   std::vector<Route> routes_;
-  Occupancy occupancy_;
+  ConnectionLimiter limiter_;
   std::optional<CertificateFiles> certificate_;
   std::shared_ptr<const KeyPair> first_pair_;  // The library wants one at the start. No connection uses it.
   BoundSocket socket_;                         // The library closes it.

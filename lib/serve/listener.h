@@ -12,7 +12,7 @@
 namespace podstall::serve {
 
 // Valid during the handler's call.
-struct Request {
+struct IncomingRequest {
   std::string_view body;
   std::string_view content_type;
 };
@@ -27,7 +27,7 @@ struct Route {
   std::string method;  // A route for GET answers HEAD too.
   std::string path;    // Matched exactly. The query is ignored.
   // Called from many threads at once. If it throws, the answer is 500.
-  std::function<Response(const Request&)> handler;
+  std::function<Response(const IncomingRequest&)> handler;
   // At most this many requests are handled or being sent at once, and the rest get 503. 0 stands for half
   // of max_connections. Set it low where answers are large, to bound memory.
   int max_concurrent = 0;

@@ -72,7 +72,7 @@ QosClass QosAfter(model::PodSpec spec, std::span<const Recommendation> recommend
   return Qos(spec);
 }
 
-void Withdraw(Request& request) {
+void Withdraw(RequestAdvice& request) {
   request.recommended = request.declared;
   request.obstacle = Obstacle::kQosClass;
 }

@@ -13,24 +13,24 @@ enum class Obstacle : uint8_t { kNone, kQosClass, kLimitRange, kZero, kPodLevel 
 [[nodiscard]] std::string_view Name(Obstacle obstacle);     // "QoSClass"
 [[nodiscard]] std::string_view Explain(Obstacle obstacle);  // "the QoS class would change"
 
-struct Request {
+struct RequestAdvice {
   Quantity declared, recommended;  // Zero stands for none.
   Obstacle obstacle = Obstacle::kNone;
 
   [[nodiscard]] bool Changes() const { return recommended != declared; }
-  bool operator==(const Request&) const = default;
+  bool operator==(const RequestAdvice&) const = default;
 };
 
 // For one ordinary init container.
 struct Recommendation {
   size_t index = 0;  // In the Pod's init containers, sidecars included.
   std::string container;
-  Request cpu, memory;
+  RequestAdvice cpu, memory;
 
-  [[nodiscard]] const Request& For(Resource resource) const {
+  [[nodiscard]] const RequestAdvice& For(Resource resource) const {
     return resource == Resource::kCpu ? cpu : memory;
   }
-  [[nodiscard]] Request& For(Resource resource) { return resource == Resource::kCpu ? cpu : memory; }
+  [[nodiscard]] RequestAdvice& For(Resource resource) { return resource == Resource::kCpu ? cpu : memory; }
   [[nodiscard]] bool Changes() const { return cpu.Changes() || memory.Changes(); }
   bool operator==(const Recommendation&) const = default;
 };

@@ -59,7 +59,7 @@ Quantity Weight(const Amount& amount) {
 
 class Surveyor {
  public:
-  Surveyor(const model::Snapshot& snapshot, const Scope& scope) : snapshot_(snapshot), scope_(scope) {
+  Surveyor(const model::Snapshot& snapshot, const SurveyFilter& scope) : snapshot_(snapshot), scope_(scope) {
     for (const auto& range : snapshot.limit_ranges) {
       auto& rules = rules_[NamespaceOf(range.meta)];
       rules.insert(rules.end(), range.rules.begin(), range.rules.end());
@@ -232,7 +232,7 @@ class Surveyor {
   }
 
   const model::Snapshot& snapshot_;
-  const Scope& scope_;
+  const SurveyFilter& scope_;
   std::map<std::string, std::vector<model::LimitRule>> rules_;
   std::map<Id, const model::Workload*> workloads_;
   std::map<Id, Entry> entries_;
@@ -240,7 +240,7 @@ class Surveyor {
 
 }  // namespace
 
-Survey TakeSurvey(const model::Snapshot& snapshot, const Scope& scope) {
+Survey TakeSurvey(const model::Snapshot& snapshot, const SurveyFilter& scope) {
   return Surveyor(snapshot, scope).Take();
 }
 

@@ -39,7 +39,7 @@ struct Survey {
   std::vector<Edit> edits;  // In the same order.
 };
 
-struct Scope {
+struct SurveyFilter {
   std::string ns;  // Empty for all.
   model::Selector selector;
   std::string default_ns = "default";  // For manifests that name none.
@@ -49,6 +49,6 @@ struct Scope {
 // Unfinished Pods count as they are. A workload without any in the snapshot counts by its template and
 // its replicas, if it is a manifest or the snapshot has no Pods from a cluster at all.
 // Throws Error, naming the workload, for a quantity that the API server would refuse.
-[[nodiscard]] Survey TakeSurvey(const model::Snapshot& snapshot, const Scope& scope = {});
+[[nodiscard]] Survey TakeSurvey(const model::Snapshot& snapshot, const SurveyFilter& scope = {});
 
 }  // namespace podstall::sizing

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
-#include "healing/marks.h"
+#include "healing/request_changes.h"
 
 namespace podstall::webhook {
 namespace {
@@ -41,7 +41,7 @@ class Patch {
   json operations_ = json::array();
 };
 
-healing::Mark FreshMark(const model::Container& container) {
+healing::RequestChange Unchanged(const model::Container& container) {
   const auto requests = healing::Requests::Of(container);
   return {.declared = requests, .applied = requests, .revision = healing::Revision(container)};
 }
@@ -61,7 +61,7 @@ void CheckRoom(const json& annotations, const std::string& value) {
 
 Mutation Mutate(const model::Pod& pod, std::span<const model::LimitRule> rules,
                 const healing::Decisions& decisions) {
-  auto marks = healing::ReadMarks(pod);
+  auto changes = healing::ReadRequestChanges(pod);
   const auto workload = healing::WorkloadAtAdmission(pod.meta);
   std::vector<std::string> held;
   for (const auto& container : pod.spec.init_containers) {
@@ -69,21 +69,21 @@ Mutation Mutate(const model::Pod& pod, std::span<const model::LimitRule> rules,
     const auto decided = [&](const std::string& revision) {
       return decisions.Find({pod.meta.ns, workload, container.name, revision}) != nullptr;
     };
-    const auto fresh = FreshMark(container);
-    const auto known = marks.find(container.name);
-    if (!decided(fresh.revision) && (known == marks.end() || !decided(known->second.revision))) continue;
+    const auto fresh = Unchanged(container);
+    const auto known = changes.find(container.name);
+    if (!decided(fresh.revision) && (known == changes.end() || !decided(known->second.revision))) continue;
     held.push_back(container.name);
-    marks.try_emplace(container.name, fresh);  // So that a second call holds it under another image too.
+    changes.try_emplace(container.name, fresh);  // So that a second call holds it under another image too.
   }
 
   Mutation mutation{.recommendations = sizing::Recommend(pod.spec, rules, held)};
   for (const auto& one : mutation.recommendations) {
     if (!one.Changes()) continue;
-    auto& mark =
-        marks.try_emplace(one.container, FreshMark(pod.spec.init_containers[one.index])).first->second;
-    mark.applied = {one.cpu.recommended, one.memory.recommended};
+    auto& change =
+        changes.try_emplace(one.container, Unchanged(pod.spec.init_containers[one.index])).first->second;
+    change.applied = {one.cpu.recommended, one.memory.recommended};
   }
-  if (!marks.empty()) mutation.annotation = healing::WriteMarks(marks);
+  if (!changes.empty()) mutation.annotation = healing::WriteRequestChanges(changes);
   return mutation;
 }
 

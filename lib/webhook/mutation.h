@@ -14,7 +14,7 @@ struct Mutation {
 };
 
 // The new requests follow from the spec alone. An init container with a decision is left wholly as it
-// is. The API server calls again after another webhook has added a container, and marks that fit the
+// is. The API server calls again after another webhook has added a container, and changes that fit the
 // Pod are then taken for those of the first call, so that what was declared stays on record.
 [[nodiscard]] Mutation Mutate(const model::Pod& pod, std::span<const model::LimitRule> rules,
                               const healing::Decisions& decisions);

@@ -74,16 +74,16 @@ bool CreatesPod(const json& request) {
 }
 
 // Sets the patch, if there is one, and the remark.
-Outcome Judge(const json& request, const Surroundings& surroundings, json& patch, std::string& remark) {
+Outcome Judge(const json& request, const ReviewContext& context, json& patch, std::string& remark) {
   if (!CreatesPod(request)) return Outcome::kSkipped;
   const auto& object = request.at("object");
   model::Pod pod;
   model::FromJson(object, pod);
   pod.meta.ns = Text(request, "namespace");  // The object's own may be empty still.
-  if (pod.meta.ns.empty() || !surroundings.Applies(pod.meta)) return Outcome::kSkipped;
+  if (pod.meta.ns.empty() || !context.Applies(pod.meta)) return Outcome::kSkipped;
 
-  const auto rules = surroundings.LimitRules(pod.meta.ns);
-  const auto decisions = surroundings.Decisions();
+  const auto rules = context.LimitRules(pod.meta.ns);
+  const auto decisions = context.Decisions();
   if (!rules || !decisions) return Outcome::kNotReady;
 
   const auto mutation = Mutate(pod, *rules, *decisions);
@@ -97,7 +97,7 @@ Outcome Judge(const json& request, const Surroundings& surroundings, json& patch
 
 }  // namespace
 
-Answer Review(std::string_view body, const Surroundings& surroundings, bool dry_run) {
+Answer Review(std::string_view body, const ReviewContext& context, bool dry_run) {
   json request;
   try {
     request = ReadRequest(body);
@@ -108,7 +108,7 @@ Answer Review(std::string_view body, const Surroundings& surroundings, bool dry_
   Answer answer;
   json patch;
   try {
-    answer.outcome = Judge(request, surroundings, patch, answer.remark);
+    answer.outcome = Judge(request, context, patch, answer.remark);
   } catch (const std::exception& error) {
     answer = {.outcome = Outcome::kError, .remark = error.what()};
   }

@@ -10,9 +10,9 @@
 namespace podstall::webhook {
 
 // What the answer depends on besides the Pod.
-class Surroundings {
+class ReviewContext {
  public:
-  virtual ~Surroundings() = default;
+  virtual ~ReviewContext() = default;
 
   [[nodiscard]] virtual bool Applies(const model::Meta& pod) const = 0;
   // Empty, and null, while they are not known for certain.
@@ -42,6 +42,6 @@ struct Answer {
 
 // Never denies a Pod, and has no side effects, so a review of `kubectl --dry-run=server` is answered
 // like any other. `dry_run` is podstall's own flag, and withholds the patch.
-[[nodiscard]] Answer Review(std::string_view body, const Surroundings& surroundings, bool dry_run = false);
+[[nodiscard]] Answer Review(std::string_view body, const ReviewContext& context, bool dry_run = false);
 
 }  // namespace podstall::webhook

@@ -55,10 +55,10 @@ struct Settings {
   }
 };
 
-// The surroundings of one review.
-class Present : public Surroundings {
+// The context of one review.
+class CurrentContext : public ReviewContext {
  public:
-  Present(std::shared_ptr<const Settings> settings, const WatchedDecisions& decisions)
+  CurrentContext(std::shared_ptr<const Settings> settings, const WatchedDecisions& decisions)
       : settings_(std::move(settings)), decisions_(decisions) {}
 
   [[nodiscard]] bool Applies(const model::Meta& pod) const override {
@@ -111,7 +111,8 @@ class Service : public RightSizer {
                    .cert_file = options_.cert_file,
                    .key_file = options_.key_file,
                    .max_body_bytes = kMaxReviewBytes},
-                  {{"POST", "/mutate", [this](const serve::Request& request) { return Handle(request); }}}) {
+                  {{"POST", "/mutate",
+                    [this](const serve::IncomingRequest& request) { return Handle(request); }}}) {
     spdlog::info("webhook listening on {}; the healing record is ConfigMap {}/{}", listener_.address(),
                  options_.record.ns, options_.record.name);
   }
@@ -142,7 +143,7 @@ class Service : public RightSizer {
 
   void Observe(const model::Pod& pod) override {
     if (pod.spec.init_containers.empty()) return;
-    if (!settings()->Covers(pod.meta)) return healer_.Spare(pod.meta);
+    if (!settings()->Covers(pod.meta)) return healer_.CancelEviction(pod.meta);
     healer_.Observe(pod, std::chrono::steady_clock::now());
   }
 
@@ -177,8 +178,8 @@ class Service : public RightSizer {
     return settings_;
   }
 
-  serve::Response Handle(const serve::Request& request) {
-    auto answer = Review(request.body, Present(settings(), decisions_), options_.dry_run);
+  serve::Response Handle(const serve::IncomingRequest& request) {
+    auto answer = Review(request.body, CurrentContext(settings(), decisions_), options_.dry_run);
     ++reviews_.at(static_cast<size_t>(answer.outcome));
     Log(answer);
     if (answer.outcome == Outcome::kRefused) return {.status = 400, .body = std::move(answer.body)};

@@ -3,13 +3,13 @@
 
 #include "base/text.h"
 #include "diagnosis/advice.h"
+#include "engine/judge.h"
 #include "kube/list_parser.h"
 #include "kube/watch_parser.h"
 #include "model/config_map.h"
 #include "model/decode.h"
 #include "snapshot/files.h"
 #include "targets.h"
-#include "tracker/judge.h"
 
 namespace podstall::fuzz {
 namespace {
@@ -17,7 +17,7 @@ namespace {
 // What an Event's message may hold.
 constexpr size_t kMaxMessageBytes = 1024;
 
-void CheckReport(const tracker::Report& report, WallTime now) {
+void CheckReport(const engine::Report& report, WallTime now) {
   const diagnosis::Finding& finding = report.finding;
   Expect(report.since <= now, "no clock starts in the future");
   Expect(report.stalled || !report.stalls_at || *report.stalls_at > now, "a deadline lies ahead");
@@ -38,7 +38,7 @@ void CheckJudgement(const model::Snapshot& snapshot) {
   const WallTime start =
       snapshot.pods.empty() ? kUndated : snapshot.pods.front().meta.created.value_or(kUndated);
   for (const WallTime now : {start + 20s, start + 1h, start - 1h}) {
-    for (const tracker::Report& report : tracker::Judge(snapshot, {}, now)) CheckReport(report, now);
+    for (const engine::Report& report : engine::Judge(snapshot, {}, now)) CheckReport(report, now);
   }
 }
 

@@ -11,7 +11,7 @@ namespace {
 
 using nlohmann::json;
 
-class Everywhere : public webhook::Surroundings {
+class Everywhere : public webhook::ReviewContext {
  public:
   [[nodiscard]] bool Applies(const model::Meta& /*pod*/) const override { return true; }
   [[nodiscard]] std::optional<std::vector<model::LimitRule>> LimitRules(

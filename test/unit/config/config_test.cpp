@@ -45,7 +45,7 @@ void CheckFull(const Config& config) {
   CHECK(config.max_series_per_family == 500);
   CHECK(config.log == config::Log{"json", "debug"});
 
-  const tracker::Policy& policy = config.policy;
+  const engine::Policy& policy = config.policy;
   CHECK(policy.skip_namespaces == Names{"kube-*", "*-preview"});
   CHECK_FALSE(policy.allow_overrides);
   CHECK(policy.limits.stages == std::map<Stage, Duration>{{Stage::kInit, 10min}, {Stage::kNotReady, 90s}});

@@ -19,7 +19,7 @@ namespace {
 
 constexpr WallTime kStart{24h * 365 * 50};
 
-tracker::Report PodOf(const std::string& workload, int number) {
+engine::Report PodOf(const std::string& workload, int number) {
   const auto name = workload + std::to_string(number);
   return {.kind = "Pod", .ns = "shop", .name = name, .uid = name, .workload = {"Deployment", workload}};
 }
@@ -28,21 +28,21 @@ tracker::Report PodOf(const std::string& workload, int number) {
 Lines Drain(WriteQueue& queue, WallTime now, bool events_fail = false) {
   Lines sent;
   while (auto write = queue.Take(now)) {
-    sent.push_back(write->name + " " + (write->event ? "event" : write->marks.cause));
+    sent.push_back(write->name + " " + (write->event ? "event" : write->annotations.cause));
     const bool fails = events_fail && write->event;
     queue.Finish(*write, fails ? std::optional<Duration>(0s) : std::nullopt, now);
   }
   return sent;
 }
 
-void AddStall(tracker::Census& census, const std::string& ns, Stage stage) {
-  const auto name = std::to_string(census.workloads.size());
-  census.stalls.push_back({.workload = census.workloads.size(),
-                           .pod = name,
-                           .stage = stage,
-                           .holder = {},
-                           .cause = Cause::kContainerCrashing});
-  census.workloads.push_back({.ns = ns, .name = {"Deployment", name}, .stalled = true});
+void AddStall(engine::MetricsSnapshot& metrics, const std::string& ns, Stage stage) {
+  const auto name = std::to_string(metrics.workloads.size());
+  metrics.stalls.push_back({.workload = metrics.workloads.size(),
+                            .pod = name,
+                            .stage = stage,
+                            .holder = {},
+                            .cause = Cause::kContainerCrashing});
+  metrics.workloads.push_back({.ns = ns, .name = {"Deployment", name}, .stalled = true});
 }
 
 }  // namespace
@@ -55,7 +55,7 @@ TEST_CASE("only a Pod's newest annotations are written") {
   queue.Gone("shop", "web2");
   auto first = queue.Take(kStart);
   REQUIRE(first);
-  CHECK(first->marks.cause == "B");
+  CHECK(first->annotations.cause == "B");
 
   queue.Annotate(PodOf("web", 1), {.cause = "C"});
   CHECK_FALSE(queue.Take(kStart));  // One at a time for each Pod.
@@ -127,12 +127,12 @@ TEST_CASE("a refused Event backs off and does not hold up the annotation") {
 }
 
 TEST_CASE("a full family keeps what pages, and something of every namespace") {
-  tracker::Census census;
-  for (int i = 0; i < 300; ++i) AddStall(census, "loud", Stage::kCrashing);
-  for (int i = 0; i < 50; ++i) AddStall(census, "loud", Stage::kInitError);
-  for (int i = 0; i < 20; ++i) AddStall(census, "quiet", Stage::kCrashing);
+  engine::MetricsSnapshot metrics;
+  for (int i = 0; i < 300; ++i) AddStall(metrics, "loud", Stage::kCrashing);
+  for (int i = 0; i < 50; ++i) AddStall(metrics, "loud", Stage::kInitError);
+  for (int i = 0; i < 20; ++i) AddStall(metrics, "quiet", Stage::kCrashing);
   std::map<std::string, int> kept;
-  MakeSeries(census, 100, [&](const prometheus::MetricFamily& family, size_t dropped) {
+  MakeSeries(metrics, 100, [&](const prometheus::MetricFamily& family, size_t dropped) {
     CHECK(family.metric.size() == 100);
     CHECK(dropped == 270);
     if (family.name != "podstall_stalled_pods") return;

@@ -6,7 +6,7 @@
 #include <latch>
 #include <utility>
 
-#include "kube/reception.h"
+#include "kube/response_reader.h"
 #include "loopback/scratch.h"
 #include "loopback/server.h"
 

@@ -7,8 +7,8 @@
 #include "loopback/scratch.h"
 #include "loopback/socket.h"
 #include "serve/address.h"
+#include "serve/connection_limiter.h"
 #include "serve/listener.h"
-#include "serve/occupancy.h"
 
 namespace podstall::serve {
 namespace {
@@ -18,9 +18,9 @@ using test::Message;
 using test::Socket;
 
 std::vector<Route> Routes() {
-  return {{"GET", "/healthz", [](const Request&) { return Response{.body = "ok"}; }},
-          {"GET", "/broken", [](const Request&) -> Response { throw Error("secret"); }},
-          {"POST", "/echo", [](const Request& request) {
+  return {{"GET", "/healthz", [](const IncomingRequest&) { return Response{.body = "ok"}; }},
+          {"GET", "/broken", [](const IncomingRequest&) -> Response { throw Error("secret"); }},
+          {"POST", "/echo", [](const IncomingRequest& request) {
              return Response{.status = 201,
                              .content_type = std::string(request.content_type),
                              .body = std::string(request.body)};
@@ -115,7 +115,7 @@ TEST_CASE("a slow handler delays no other route, and sheds its own excess") {
   std::latch entered(2);
   std::latch released(1);
   std::vector<Route> routes = Routes();
-  const auto slow = [&](const Request&) {
+  const auto slow = [&](const IncomingRequest&) {
     entered.count_down();
     released.wait();
     return Response{.body = "figures"};
@@ -162,32 +162,32 @@ TEST_CASE("a changed certificate is served from the next connection, unless it i
 
 TEST_CASE("what runs short goes from the client that has dawdled longest") {
   std::vector<int> dropped;
-  constexpr size_t kLarge = 2 * Occupancy::kSmallBodyBytes;
-  Occupancy occupancy(3, kLarge, [&](int socket) { dropped.push_back(socket); });
-  const Occupancy::Time now{1000h};
+  constexpr size_t kLarge = 2 * ConnectionLimiter::kSmallBodyBytes;
+  ConnectionLimiter limiter(3, kLarge, [&](int socket) { dropped.push_back(socket); });
+  const ConnectionLimiter::Time now{1000h};
   const Route route;
-  for (const int socket : {1, 2, 3}) occupancy.Opened(socket, now + socket * 1ms);
+  for (const int socket : {1, 2, 3}) limiter.Opened(socket, now + socket * 1ms);
 
   SECTION("a connection, unless its handler is running") {
-    REQUIRE(occupancy.BeginHandler(1, &route, 1, now));
-    occupancy.EndRequest(2, now + 1s);
-    occupancy.Opened(4, now + 2s);
+    REQUIRE(limiter.BeginHandler(1, &route, 1, now));
+    limiter.EndRequest(2, now + 1s);
+    limiter.Opened(4, now + 2s);
     CHECK(dropped == std::vector{3});
-    CHECK_FALSE(occupancy.BeginHandler(3, &route, 9, now));
+    CHECK_FALSE(limiter.BeginHandler(3, &route, 9, now));
   }
   SECTION("a place on a route, from one who does not read its answer") {
-    REQUIRE(occupancy.BeginHandler(2, &route, 1, now));
-    CHECK_FALSE(occupancy.BeginHandler(3, &route, 1, now + 1h));
-    occupancy.EndHandler(2, now + 1h);
-    CHECK_FALSE(occupancy.BeginHandler(3, &route, 1, now + 1h + 1s));
-    CHECK(occupancy.BeginHandler(3, &route, 1, now + 1h + Occupancy::kPatience));
+    REQUIRE(limiter.BeginHandler(2, &route, 1, now));
+    CHECK_FALSE(limiter.BeginHandler(3, &route, 1, now + 1h));
+    limiter.EndHandler(2, now + 1h);
+    CHECK_FALSE(limiter.BeginHandler(3, &route, 1, now + 1h + 1s));
+    CHECK(limiter.BeginHandler(3, &route, 1, now + 1h + ConnectionLimiter::kPatience));
     CHECK(dropped == std::vector{2});
   }
   SECTION("memory for a large body, which a small one never needs") {
-    REQUIRE(occupancy.ReserveBody(2, kLarge, now));
-    CHECK(occupancy.ReserveBody(3, Occupancy::kSmallBodyBytes, now));
-    CHECK_FALSE(occupancy.ReserveBody(3, kLarge, now + 1s));
-    CHECK(occupancy.ReserveBody(3, kLarge, now + Occupancy::kPatience));
+    REQUIRE(limiter.ReserveBody(2, kLarge, now));
+    CHECK(limiter.ReserveBody(3, ConnectionLimiter::kSmallBodyBytes, now));
+    CHECK_FALSE(limiter.ReserveBody(3, kLarge, now + 1s));
+    CHECK(limiter.ReserveBody(3, kLarge, now + ConnectionLimiter::kPatience));
     CHECK(dropped == std::vector{2});
   }
 }

@@ -41,7 +41,7 @@ model::Workload Stored(model::Workload workload) {
 
 using Lines = std::vector<std::string>;
 
-Lines Rows(const model::Snapshot& snapshot, const Scope& scope = {}) {
+Lines Rows(const model::Snapshot& snapshot, const SurveyFilter& scope = {}) {
   Lines rows;
   for (const auto& group : TakeSurvey(snapshot, scope).groups) {
     rows.push_back(fmt::format("{}/{} {}x{}", group.workload.kind, group.workload.name, group.pods,

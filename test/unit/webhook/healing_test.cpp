@@ -16,13 +16,14 @@ model::Pod Failing(const std::string& name, WallTime created = kStart - 1min,
                    const std::string& ns = "shop") {
   const auto declared = Init("migrate", {"2", ""});
   const auto applied = Init("migrate", {"250m", ""});
-  const Marks marks{{"migrate", {Requests::Of(declared), Requests::Of(applied), Revision(declared)}}};
+  const RequestChanges changes{
+      {"migrate", {Requests::Of(declared), Requests::Of(applied), Revision(declared)}}};
   return {{.name = name,
            .ns = ns,
            .uid = name,
            .created = created,
            .labels = {{"pod-template-hash", "abc"}},
-           .annotations = {{std::string(kDeclaredAnnotation), WriteMarks(marks)}},
+           .annotations = {{std::string(kDeclaredAnnotation), WriteRequestChanges(changes)}},
            .owners = {{"apps/v1", "ReplicaSet", "web-abc", "rs", true}}},
           Spec({applied}, {App({"250m", ""})}),
           {.phase = "Pending",
@@ -31,9 +32,9 @@ model::Pod Failing(const std::string& name, WallTime created = kStart - 1min,
 
 // "exited with code 3, replaceable"
 std::string Verdict(const model::Pod& pod) {
-  const auto casualties = FindCasualties(pod);
-  if (casualties.empty()) return "none";
-  return casualties.at(0).reason + (casualties[0].replaceable ? ", replaceable" : "");
+  const auto failures = FindFailedInits(pod);
+  if (failures.empty()) return "none";
+  return failures.at(0).reason + (failures[0].replaceable ? ", replaceable" : "");
 }
 
 Decision Decided(const std::string& ns, int workload, WallTime time, const std::string& revision = "r1") {
@@ -54,12 +55,14 @@ class World : public Cluster {
                  [&](const auto& decision) { return record.Add(decision, edits); });
     return added;
   }
-  Replacement Replace(const Casualty& casualty, const std::stop_token&) override {
-    asked.push_back(casualty.pod.name);
+  Replacement Replace(const FailedInit& failure, const std::stop_token&) override {
+    asked.push_back(failure.pod.name);
     return answer;
   }
-  void AnnounceDecision(const Casualty&, const std::stop_token&) override { events.emplace_back("decision"); }
-  void AnnounceReplacement(const Casualty&, const std::stop_token&) override {
+  void AnnounceDecision(const FailedInit&, const std::stop_token&) override {
+    events.emplace_back("decision");
+  }
+  void AnnounceReplacement(const FailedInit&, const std::stop_token&) override {
     events.emplace_back("replacement");
   }
 
@@ -123,9 +126,9 @@ TEST_CASE("a casualty is a lowered init container that came to harm") {
   SECTION("never changed") { pod.meta.annotations.clear(); }
   SECTION("an annotation that does not fit") { pod.spec.init_containers[0] = Init("migrate", {"2", ""}); }
   SECTION("only raised") {
-    auto marks = ReadMarks(pod);
-    marks.at("migrate").declared = {};
-    pod.meta.annotations[0].second = WriteMarks(marks);
+    auto changes = ReadRequestChanges(pod);
+    changes.at("migrate").declared = {};
+    pod.meta.annotations[0].second = WriteRequestChanges(changes);
   }
   CHECK(Verdict(pod) == want);
 }
@@ -177,7 +180,7 @@ TEST_CASE_METHOD(World, "without the opt-in, a failure earns one decision and no
   CHECK(record.size() == 1);
   CHECK(events == Names{"decision"});
   CHECK(asked.empty());
-  CHECK(healer->open_cases() == 0);
+  CHECK(healer->open_failures() == 0);
 }
 
 TEST_CASE_METHOD(World,
@@ -223,7 +226,7 @@ TEST_CASE_METHOD(World,
 TEST_CASE_METHOD(World, "a Pod that leaves the policy meanwhile is spared") {
   See(Failing("a"));
   Pass(3s);
-  SECTION("opted out") { healer->Spare(Failing("a").meta); }
+  SECTION("opted out") { healer->CancelEviction(Failing("a").meta); }
   SECTION("its namespace is skipped") { policy.skip_namespaces = {"shop"}; }
   SECTION("replacement is turned off") { policy.replace_stuck_pods = false; }
   Pass(1min);
@@ -254,7 +257,7 @@ TEST_CASE_METHOD(World, "a refused eviction is tried again slowly, and a needles
 TEST_CASE_METHOD(World, "a dry run writes nothing") {
   dry_run = true;
   Decisions::Edits edits;
-  record.Add({FindCasualties(Failing("a")).at(0).subject, "", kStart}, edits);
+  record.Add({FindFailedInits(Failing("a")).at(0).subject, "", kStart}, edits);
   See(Failing("a"));
   See(Failing("b", kStart, "other"));
   Pass(1min);
@@ -267,8 +270,8 @@ TEST_CASE_METHOD(World, "waiting cases are bounded, and forgotten with their Pod
   leads = false;
   for (int i = 0; i < 300; ++i) See(Failing(std::to_string(i)));
   See(Failing("a", kStart, "other"));
-  CHECK(healer->open_cases() == 201);
+  CHECK(healer->open_failures() == 201);
   CHECK(healer->counts().dropped == 100);
   Pass(16min);
-  CHECK(healer->open_cases() == 0);
+  CHECK(healer->open_failures() == 0);
 }

@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "config/config.h"
-#include "healing/casualty.h"
+#include "healing/failed_init.h"
 #include "model/decode.h"
 
 using namespace podstall;
@@ -41,11 +41,11 @@ json ReviewOf(const json& pod, const std::string& ns = "shop") {
 
 json& Migrate(json& pod) { return pod["spec"]["initContainers"][0]; }
 json Requests(json pod) { return Migrate(pod)["resources"]["requests"]; }
-json Marks(const json& pod) {
+json RequestChanges(const json& pod) {
   return json::parse(pod.at("metadata").at("annotations").at(kDeclared).get<std::string>());
 }
 
-class Webhook : public Surroundings {
+class Webhook : public ReviewContext {
  public:
   [[nodiscard]] bool Applies(const model::Meta& pod) const override { return policy.Covers(pod); }
   [[nodiscard]] std::optional<std::vector<model::LimitRule>> LimitRules(
@@ -78,7 +78,7 @@ class Webhook : public Surroundings {
     pod.meta.name = pod.meta.generate_name + "x7k2p";
     pod.status.init_containers = {{.name = "migrate", .terminated = model::Terminated{.exit_code = 1}}};
     healing::Decisions::Edits edits;
-    REQUIRE(decisions->Add({healing::FindCasualties(pod).at(0).subject}, edits));
+    REQUIRE(decisions->Add({healing::FindFailedInits(pod).at(0).subject}, edits));
   }
 
   sizing::Policy policy;
@@ -91,7 +91,7 @@ class Webhook : public Surroundings {
 
 TEST_CASE_METHOD(Webhook, "a new Pod gets the recommended requests and a record of its own") {
   auto pod = Admit(WebPod());
-  CHECK(Marks(pod)["migrate"]["declared"] == json{{"cpu", "2"}, {"memory", "16Mi"}});
+  CHECK(RequestChanges(pod)["migrate"]["declared"] == json{{"cpu", "2"}, {"memory", "16Mi"}});
   auto expected = WebPod();
   Migrate(expected)["resources"]["requests"] = {{"cpu", "250m"}, {"memory", "128Mi"}};
   expected["metadata"]["annotations"] = pod["metadata"]["annotations"];
@@ -122,17 +122,17 @@ TEST_CASE_METHOD(Webhook, "a second call sees injected containers and remembers 
   pod = Admit(pod);
   CHECK(Requests(pod)["cpu"] == "350m");
   CHECK(pod["spec"]["initContainers"][1]["resources"]["requests"]["cpu"] == "350m");
-  CHECK(Marks(pod)["migrate"]["declared"]["cpu"] == "2");
-  CHECK(Marks(pod)["mesh-init"]["declared"] == json{{"cpu", "1"}});
+  CHECK(RequestChanges(pod)["migrate"]["declared"]["cpu"] == "2");
+  CHECK(RequestChanges(pod)["mesh-init"]["declared"] == json{{"cpu", "1"}});
 }
 
 TEST_CASE_METHOD(Webhook, "no value from the annotation is applied") {
   const auto honest = Admit(WebPod());
-  auto marks = Marks(honest);
-  marks["migrate"]["declared"] = {{"cpu", "64"}, {"memory", "1Ti"}};
+  auto changes = RequestChanges(honest);
+  changes["migrate"]["declared"] = {{"cpu", "64"}, {"memory", "1Ti"}};
   auto forged = WebPod();
   for (const std::string& text :
-       std::vector<std::string>{marks.dump(), "{", "[]", R"({"migrate": 5})", std::string(9000, '['),
+       std::vector<std::string>{changes.dump(), "{", "[]", R"({"migrate": 5})", std::string(9000, '['),
                                 R"({"migrate": {"declared": {"cpu": 1}, "applied": []}})"}) {
     forged["metadata"]["annotations"][kDeclared] = text;
     CHECK(Admit(forged) == honest);
@@ -140,7 +140,7 @@ TEST_CASE_METHOD(Webhook, "no value from the annotation is applied") {
 
   // A copy of a lowered Pod whose container has been healed since.
   auto copy = honest;
-  copy["metadata"]["annotations"][kDeclared] = marks.dump();
+  copy["metadata"]["annotations"][kDeclared] = changes.dump();
   Heal(honest);
   CHECK(Requests(Admit(copy)) == Requests(honest));
 

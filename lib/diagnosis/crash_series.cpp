@@ -1,0 +1,174 @@
+#include "diagnosis/crash_series.h"
+
+#include "base/text.h"
+
+namespace podstall::diagnosis {
+namespace {
+
+// Timestamps have whole seconds, and a condition is stamped a sync after the fact.
+constexpr Duration kLag = 3s;
+// A sandbox this much younger than the Pod may not be its first, so restarts may not be failures.
+constexpr Duration kLateSandbox = 5min;
+constexpr int kExitsToLongestBackOff = 7;
+constexpr int kMostRestarts = 1'000'000;  // Keeps the arithmetic on a forged count in range.
+
+// What the kubelet waits after a container's nth exit: nothing, then 10 s doubling to 5 minutes.
+Duration BackOff(int nth) {
+  if (nth < 2) return 0s;
+  return nth >= kExitsToLongestBackOff ? Duration{5min} : Duration{10s} * (1 << (nth - 2));
+}
+
+Duration BackOffsBefore(int nth) {
+  Duration sum = BackOff(kExitsToLongestBackOff) * std::max(0, nth - kExitsToLongestBackOff);
+  for (int earlier = 1; earlier < std::min(nth, kExitsToLongestBackOff); ++earlier) sum += BackOff(earlier);
+  return sum;
+}
+
+// The wait that followed the run in lastState.
+Duration WaitAfterLast(const model::ContainerStatus& status) {
+  if (status.waiting && status.waiting->reason == "CrashLoopBackOff") {
+    constexpr std::string_view kPrefix = "back-off ";
+    std::string_view text = status.waiting->message;
+    if (text.starts_with(kPrefix)) text.remove_prefix(kPrefix.size());
+    return std::max(ParseDuration(text.substr(0, text.find(' '))).value_or(0s), BackOff(2));
+  }
+  const auto next = status.running      ? status.running->started
+                    : status.terminated ? status.terminated->started
+                                        : std::nullopt;
+  return next && status.last->finished ? *next - *status.last->finished : 0s;
+}
+
+class CrashSeriesInference {
+ public:
+  CrashSeriesInference(const model::Pod& pod, const Evidence& evidence, const ContainerView& container)
+      : pod_(pod),
+        evidence_(evidence),
+        member_(container),
+        status_(*container.status),
+        sandbox_(SandboxTime(pod)) {}
+
+  // The run that the status alone proves. It has no exits if the newest one is no crash.
+  [[nodiscard]] CrashSeries Infer() const {
+    const auto* exit = status_.LatestExit();
+    if (!IsCrash(exit)) return {};
+    CrashSeries series{member_.name(), 1, End(*exit), End(*exit), Length(*exit)};
+    const int restarts = std::clamp(status_.restarts, 0, kMostRestarts);
+    if (!status_.terminated) {
+      AddExitsUpToLast(series, status_.running ? std::max(1, restarts) : restarts + 1);
+    } else if (!status_.last) {
+      AddEarlier(series, *exit, restarts + 1, 0s);
+    } else if (IsCrash(&*status_.last) && Continues(*exit)) {
+      AddExitsUpToLast(series, std::max(1, restarts));
+      ++series.exits;
+    }
+    if (member_.waiting_reason() == "CrashLoopBackOff" && restarts > 0)
+      series.exits = std::max(series.exits, 2);
+    // An app container's Event may date from an earlier run of crashes.
+    const auto* back_off = evidence_.Newest({FactKind::kRestartBackOff}, member_.name());
+    if (back_off != nullptr && series.exits > 1 &&
+        (OrdinaryInit() || *series.first - back_off->first < kCrashSeriesGap)) {
+      series.first = std::min(*series.first, back_off->first);
+    }
+    if (sandbox_) series.first = std::min(std::max(*series.first, *sandbox_), series.last);
+    return series;
+  }
+
+ private:
+  [[nodiscard]] bool OrdinaryInit() const { return member_.init && !member_.sidecar(); }
+
+  [[nodiscard]] bool IsCrash(const model::Terminated* exit) const {
+    if (exit == nullptr || (OrdinaryInit() && exit->exit_code == 0)) return false;
+    return member_.IsBackingOff() || !IsOfOldSandbox(*exit, pod_, evidence_);
+  }
+
+  // The exit before this one is part of the same run.
+  [[nodiscard]] bool Continues(const model::Terminated& exit) const {
+    return OrdinaryInit() || Length(exit) < kCrashSeriesGap;
+  }
+
+  [[nodiscard]] WallTime End(const model::Terminated& exit) const {
+    return exit.finished.value_or(exit.started.value_or(pod_.meta.created.value_or(WallTime{})));
+  }
+
+  void AddExitsUpToLast(CrashSeries& series, int ordinal) const {
+    series.first = End(*status_.last);
+    AddEarlier(series, *status_.last, ordinal, WaitAfterLast(status_));
+  }
+
+  // Moves `run` back over the exits before `exit`, the container's `ordinal`th, after which it waited `wait`.
+  void AddEarlier(CrashSeries& series, const model::Terminated& exit, int ordinal, Duration wait) const {
+    if (!Continues(exit)) return;
+    const WallTime start = exit.started.value_or(End(exit));
+    int exits = 1;
+    while (exits < kExitsToLongestBackOff && BackOff(exits + 1) <= wait) ++exits;
+    const bool late = sandbox_ && pod_.status.accepted && *sandbox_ - *pod_.status.accepted > kLateSandbox;
+    if (!late && !evidence_.Newest({FactKind::kSandboxChanged})) {
+      exits = OrdinaryInit() ? ordinal : std::max(exits, 2);
+    } else if (sandbox_ && start - *sandbox_ > kLateSandbox) {
+      exits = std::max(exits, 2);
+    }
+    series.exits = std::min(exits, ordinal);
+    if (series.exits > 1) series.first = start - BackOffsBefore(series.exits);
+  }
+
+  const model::Pod& pod_;
+  const Evidence& evidence_;
+  const ContainerView& member_;
+  const model::ContainerStatus& status_;
+  MaybeTime sandbox_;
+};
+
+// A sidecar that has started at last: nothing after it ran before its newest exit.
+bool FailedOnlyBeforeStarting(const ContainerView& container, std::span<const ContainerView> later) {
+  if (!container.sidecar() || !container.status->started || !container.status->last) return false;
+  return std::ranges::none_of(later, [&](const ContainerView& other) {
+    const auto& status = *other.status;
+    const auto started = status.running      ? status.running->started
+                         : status.terminated ? status.terminated->started
+                                             : std::nullopt;
+    return status.last || (started && started <= container.status->last->finished);
+  });
+}
+
+}  // namespace
+
+MaybeTime SandboxTime(const model::Pod& pod) {
+  const auto* sandbox = model::Find(pod.status.conditions, model::kSandboxReady);
+  return sandbox != nullptr && sandbox->IsTrue() ? sandbox->changed : std::nullopt;
+}
+
+bool IsOfOldSandbox(const model::Terminated& exit, const model::Pod& pod, const Evidence& evidence) {
+  if (OneOf(exit.reason, {"Unknown", "ContainerStatusUnknown", "RestartingAllContainers"})) return true;
+  if (!exit.finished) return false;
+  if (const auto sandbox = SandboxTime(pod); sandbox && *exit.finished + kLag < *sandbox) return true;
+  const auto* changed = evidence.Newest({FactKind::kSandboxChanged});
+  return changed != nullptr && exit.started.value_or(*exit.finished) < changed->last;
+}
+
+void NoteExits(const model::Pod& pod, const Evidence& evidence, std::vector<CrashSeries>& crashes) {
+  const auto containers = ContainerViews(pod);
+  for (const auto& container : containers) {
+    auto known = std::ranges::find(crashes, container.name(), &CrashSeries::container);
+    if (HasEndedForGood(pod, container) ||
+        FailedOnlyBeforeStarting(container, {&container + 1, containers.data() + containers.size()})) {
+      if (known != crashes.end()) crashes.erase(known);
+      continue;
+    }
+    CrashSeries inferred = CrashSeriesInference(pod, evidence, container).Infer();
+    if (inferred.exits == 0) continue;
+    if (known == crashes.end()) {
+      crashes.push_back(std::move(inferred));
+    } else if (inferred.last - known->last > kCrashSeriesGap && (!container.init || container.sidecar())) {
+      *known = std::move(inferred);
+    } else if (inferred.last > known->last) {
+      known->exits = std::max(known->exits + 1, inferred.exits);
+      known->first = known->first.value_or(inferred.last);
+      known->last = inferred.last;
+      known->last_length = inferred.last_length;
+    } else {  // Back-off shows a sync after the exit, and proves more.
+      known->exits = std::max(known->exits, inferred.exits);
+    }
+  }
+}
+
+}  // namespace podstall::diagnosis

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "diagnosis/containers.h"
+#include "diagnosis/evidence.h"
+
+namespace podstall::diagnosis {
+
+// A run of crashes ends after this long without one.
+inline constexpr Duration kCrashSeriesGap = 10min;
+
+// One container's run of crashes, or an init container's failures. Times are on the node's clock.
+struct CrashSeries {
+  std::string container;
+  int exits = 0;
+  MaybeTime first;  // Empty after a recovery: the next exit starts the clock again.
+  WallTime last;
+  Duration last_length{};
+};
+
+// Adds the exits that `pod` shows to `runs`. A status holds at most two, so for a container without
+// a run, the earlier ones are inferred from its restart count and the kubelet's back-off.
+void NoteExits(const model::Pod& pod, const Evidence& evidence, std::vector<CrashSeries>& crashes);
+
+// When the Pod's present sandbox was first seen ready.
+[[nodiscard]] MaybeTime SandboxTime(const model::Pod& pod);
+
+// The run ended with an earlier sandbox, as in a reboot, and by no fault of its own.
+[[nodiscard]] bool IsOfOldSandbox(const model::Terminated& exit, const model::Pod& pod,
+                                  const Evidence& evidence);
+
+}  // namespace podstall::diagnosis

@@ -1,0 +1,137 @@
+#include "engine/episode.h"
+
+#include "base/text.h"
+
+namespace podstall::engine {
+namespace {
+
+using diagnosis::Cause;
+using diagnosis::FactKind;
+using diagnosis::Stage;
+
+constexpr size_t kMaxMessage = 1024;
+constexpr Duration kSandboxLag = 5s;
+
+std::optional<int> StepOf(const model::Pod& pod, Stage stage, Cause cause, std::string_view container,
+                          const std::optional<diagnosis::Position>& position) {
+  switch (stage) {
+    case Stage::kPending:
+      return cause == Cause::kSchedulingGated ? diagnosis::kGatedStep : diagnosis::kUngatedStep;
+    case Stage::kPreparing:
+      return diagnosis::kPreparingStep;
+    case Stage::kInit:
+    case Stage::kInitError: {
+      const auto& inits = pod.spec.init_containers;
+      const auto init = std::ranges::find(inits, container, &model::Container::name);
+      if (init != inits.end()) return diagnosis::kFirstInitStep + static_cast<int>(init - inits.begin());
+      return position && position->stage == stage ? std::optional(position->step) : std::nullopt;
+    }
+    case Stage::kPodInitializing:
+      return diagnosis::kAppSetupStep;
+    case Stage::kCrashing:
+    case Stage::kNotReady:
+      return diagnosis::kRunningStep;
+    case Stage::kTerminating:
+      return diagnosis::kTerminatingStep;
+    case Stage::kNotCreated:
+      break;
+  }
+  return std::nullopt;
+}
+
+// Whether the Pod can have been at `episode`, given where it is now.
+bool Fits(const Episode& episode, const diagnosis::PodInput& c,
+          const std::optional<diagnosis::Position>& position) {
+  const bool has_run = episode.stage == Stage::kInitError || episode.step == diagnosis::kRunningStep;
+  if (has_run && episode.since + kSandboxLag < diagnosis::SandboxTime(c.pod).value_or(WallTime{}) + c.skew)
+    return false;
+  if (episode.stage == Stage::kCrashing) return !c.crashes.empty();
+  if (!position) return episode.stage != Stage::kTerminating;
+  if (position->step > episode.step || position->stage == episode.stage) return true;
+  if (position->step == episode.step) return episode.stage != Stage::kInitError;
+  // Once its Events have expired, nothing shows that a Pod got to its pull or its hook.
+  return position->stage == Stage::kPreparing &&
+         (episode.stage == Stage::kInit || episode.stage == Stage::kPodInitializing);
+}
+
+}  // namespace
+
+void Episode::Update(Stage new_stage, diagnosis::Finding newer) {
+  const bool same =
+      new_stage == stage && newer.cause == finding.cause && newer.container == finding.container;
+  if (!same || message.empty() || !Contains(message, newer.subject)) message = newer.message;
+  if (newer.cause != finding.cause) former.set(static_cast<size_t>(finding.cause));
+  back_since.reset();
+  stage = new_stage;
+  finding = std::move(newer);
+}
+
+void Episode::AdoptPublishedAnnotations(const StallAnnotations& annotations, WallTime not_before) {
+  const auto their_since = ParseTime(annotations.since);
+  if (annotations.stage != Name(stage) || annotations.cause != Name(finding.cause) ||
+      annotations.container != finding.container || !their_since || *their_since < not_before ||
+      *their_since > since) {
+    return;
+  }
+  since = std::chrono::floor<std::chrono::seconds>(*their_since);
+  if (!annotations.message.empty() && Contains(annotations.message, finding.subject))
+    message = Printable(annotations.message, kMaxMessage);
+}
+
+bool Episode::TakeAnnouncement(const diagnosis::Evidence& evidence, bool resumed) {
+  if (std::exchange(announced, finding.cause) == finding.cause) return false;
+  const auto* recovery = evidence.Newest({FactKind::kReportedRecovery});
+  return !resumed || std::ranges::none_of(evidence.facts, [&](const diagnosis::EventFact& fact) {
+    return fact.kind == FactKind::kReportedStall && fact.subject == Name(finding.cause) &&
+           (recovery == nullptr || recovery->last < fact.last);
+  });
+}
+
+StallAnnotations Episode::ToAnnotations() const {
+  return {std::string(Name(stage)),
+          std::string(Name(finding.holder)),
+          std::string(Name(finding.cause)),
+          finding.container,
+          FormatTime(since),
+          message};
+}
+
+Report Describe(Report identity, const Episode& episode) {
+  identity.stage = episode.stage;
+  identity.since = episode.since;
+  identity.stalled = true;
+  identity.finished = episode.finished;
+  identity.finding = episode.finding;
+  return identity;
+}
+
+std::optional<Episode> EpisodeFromAnnotations(const diagnosis::PodInput& c,
+                                              const std::optional<diagnosis::Position>& position) {
+  const auto annotations = StallAnnotations::Of(c.pod.meta);
+  const auto stage = diagnosis::ParseStage(annotations.stage);
+  const auto cause = diagnosis::ParseCause(annotations.cause);
+  const auto since = ParseTime(annotations.since);
+  // Annotations older than the Pod were copied from another.
+  if (!stage || !cause || !since || since < c.pod.meta.created || *since > c.now) return std::nullopt;
+  if (!annotations.container.empty() && c.pod.FindContainer(annotations.container) == nullptr)
+    return std::nullopt;
+  const auto step = StepOf(c.pod, *stage, *cause, annotations.container, position);
+  if (!step) return std::nullopt;
+
+  const auto message = Printable(annotations.message, kMaxMessage);
+  Episode episode{.stage = *stage,
+                  .step = *step,
+                  .since = std::chrono::floor<std::chrono::seconds>(*since),
+                  .finished = *cause == Cause::kRejectedByKubelet ||
+                              (*cause == Cause::kContainerFailed && *stage == Stage::kInitError),
+                  .finding = {.cause = *cause,
+                              .holder = HolderOf(*cause, c.pod.IsInitContainer(annotations.container)),
+                              .container = annotations.container,
+                              .message = message,
+                              .evidence = {"Annotation podstall.io/cause: " + annotations.cause}},
+                  .message = message,
+                  .announced = cause};
+  return Fits(episode, c, position) ? std::optional(std::move(episode)) : std::nullopt;
+}
+
+}  // namespace podstall::engine

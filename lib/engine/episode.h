@@ -1,0 +1,52 @@
+#pragma once
+
+#include <bitset>
+
+#include "diagnosis/finding.h"
+#include "diagnosis/position.h"
+#include "engine/annotations.h"
+#include "engine/report.h"
+
+namespace podstall::engine {
+
+// How long something that failed for good counts as stalled.
+inline constexpr Duration kFinishedFor = 15min;
+
+// One stall, from its first report to its end.
+struct Episode {
+  diagnosis::Stage stage = diagnosis::Stage::kPending;
+  int step = 0;
+  WallTime since;  // In whole seconds, as the annotation has it.
+  bool finished = false;
+  diagnosis::Finding finding;
+  std::string message;  // As annotated. It lags finding.message while only details change.
+  std::optional<diagnosis::Cause> announced;
+  Duration limit{};  // Of its stage and cause, at the last decision.
+
+  // The causes that it has had and left, and since when one of them has been back.
+  std::bitset<diagnosis::kCauseCount> former;
+  MaybeTime back_since;
+
+  // Takes on a newer diagnosis of the same stall.
+  void Update(diagnosis::Stage new_stage, diagnosis::Finding newer);
+
+  // Takes on an earlier start, and the wording, from annotations that tell of this same stall. Two
+  // controllers that overlap then agree, instead of overwriting each other.
+  void AdoptPublishedAnnotations(const StallAnnotations& annotations, WallTime not_before);
+
+  // Whether a PodStalled Event is due, which this call takes as sent. After a restart, any Event of
+  // this cause that no recovery followed will do, since a clock rebuilt from status may differ.
+  [[nodiscard]] bool TakeAnnouncement(const diagnosis::Evidence& evidence, bool resumed);
+
+  [[nodiscard]] StallAnnotations ToAnnotations() const;
+};
+
+// `identity`, as a report of the episode.
+[[nodiscard]] Report Describe(Report identity, const Episode& episode);
+
+// The episode that a Pod's annotations tell of. Anyone may have written them, so this is empty unless
+// they are well-formed and fit what the Pod's status shows.
+[[nodiscard]] std::optional<Episode> EpisodeFromAnnotations(
+    const diagnosis::PodInput& c, const std::optional<diagnosis::Position>& position);
+
+}  // namespace podstall::engine

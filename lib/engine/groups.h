@@ -1,0 +1,67 @@
+#pragma once
+
+#include <absl/container/node_hash_map.h>
+
+#include <memory>
+
+#include "diagnosis/owners.h"
+#include "engine/key.h"
+#include "engine/metrics_snapshot.h"
+
+namespace podstall::engine {
+
+// A top owner.
+struct TopOwner {
+  Key key = 0;
+  std::string ns;
+  model::Owner ref;  // Its UID is empty until an object that it owns has been seen.
+  int groups = 0;
+  std::vector<InitRuns> inits;
+  MaybeTime newest_admitted, newest_initialized;  // As in Context.
+
+  [[nodiscard]] model::WorkloadName name() const { return {ref.kind, ref.name}; }
+  // Counts the init container's exits, from zero. Null if the workload has too many.
+  InitRuns* RunsOf(const std::string& container);
+};
+
+// The Pods of one direct owner, such as a ReplicaSet; or a Pod that has none. Pods refer to their
+// workload through it, so that an owner that is seen late moves them all at once.
+struct Group {
+  Key key = 0;
+  TopOwner* workload = nullptr;
+  int members = 0;  // Finished Pods too.
+  PodCounts counts;
+  MaybeTime newest_pod;
+
+  // Set while the owner itself is known.
+  std::optional<model::WorkloadKind> owner_kind;
+  uint32_t list_number = 0;
+  bool pinned = false;  // An OwnerMachine refers to it.
+
+  // For a Job that may lose its Pods.
+  bool app_ran = false;
+  int failed_in_init = 0;
+  std::unique_ptr<diagnosis::OwnerStall> last_hold;
+};
+
+// Owns groups and workloads, whose addresses are stable.
+class Groups {
+ public:
+  [[nodiscard]] Group& OfPod(const model::Meta& pod);
+  // Also makes `top` its workload.
+  Group& OfOwner(const model::Meta& owner, const model::Owner& top);
+  [[nodiscard]] Group* Find(Key key);
+  // Destroys the group if nothing needs it any more.
+  void Release(Group& group);
+
+  [[nodiscard]] const absl::node_hash_map<Key, Group>& all() const { return groups_; }
+
+ private:
+  void Point(Group& group, const std::string& ns, const model::Owner& top);
+  void Leave(Group& group);
+
+  absl::node_hash_map<Key, Group> groups_;
+  absl::node_hash_map<Key, TopOwner> workloads_;
+};
+
+}  // namespace podstall::engine

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <map>
+
+#include "diagnosis/vocabulary.h"
+#include "model/workload.h"
+#include "sizing/overhead.h"
+
+namespace podstall::engine {
+
+// Of a workload's unfinished Pods.
+struct PodCounts {
+  int pods = 0, ready = 0, with_init = 0;
+  // Wide enough that Pods asking for any amount can be added and taken away again.
+  __extension__ __int128 overhead_cpu_millis = 0, overhead_memory_bytes = 0;
+
+  void Add(const PodCounts& other, int sign = 1) {
+    pods += sign * other.pods;
+    ready += sign * other.ready;
+    with_init += sign * other.with_init;
+    overhead_cpu_millis += sign * other.overhead_cpu_millis;
+    overhead_memory_bytes += sign * other.overhead_memory_bytes;
+  }
+};
+
+// The runs of one init container that ended while podstall watched.
+struct InitRuns {
+  std::string container;
+  std::vector<std::pair<int32_t, uint64_t>> exits;  // By exit code.
+  Duration time{};
+  uint64_t runs = 0;
+};
+
+// What the metrics show, at one moment.
+struct MetricsSnapshot {
+  struct WorkloadMetrics {
+    std::string ns;
+    model::WorkloadName name;
+    PodCounts counts;
+    std::vector<InitRuns> inits;
+    bool stalled = false;
+  };
+  struct Stall {
+    size_t workload;  // An index into `workloads`.
+    std::string pod;  // Empty where there is none.
+    std::string node, container, source;
+    diagnosis::Stage stage;
+    diagnosis::Holder holder;
+    diagnosis::Cause cause;
+    WallTime since;
+  };
+
+  std::vector<WorkloadMetrics> workloads;  // Those with a stall or an init container.
+  std::vector<Stall> stalls;
+  std::map<std::pair<std::string, diagnosis::Stage>, int> starting;  // By namespace.
+  size_t watched_pods = 0;
+  size_t evidence_bytes = 0;
+};
+
+}  // namespace podstall::engine

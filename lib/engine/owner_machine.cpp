@@ -1,0 +1,114 @@
+#include "engine/owner_machine.h"
+
+namespace podstall::engine {
+namespace {
+
+using diagnosis::FactKind;
+using diagnosis::OwnerStall;
+
+// Controllers retry a refused Pod at intervals of up to 16m40s.
+constexpr Duration kLongestRetry = 20min;
+
+MaybeTime RefusalsEnd(const diagnosis::Evidence& evidence) {
+  const auto* refusal = evidence.Newest({FactKind::kPodRefused});
+  return refusal != nullptr ? MaybeTime{refusal->last + kLongestRetry} : std::nullopt;
+}
+
+}  // namespace
+
+bool OwnerMachine::Concerns(const diagnosis::OwnerState& state, WallTime now) {
+  return state.wants_pods || (state.gave_up && now < *state.gave_up + kFinishedFor);
+}
+
+void OwnerMachine::Observe(model::Owner self, model::Meta meta, std::optional<diagnosis::OwnerState> state) {
+  self_ = std::move(self);
+  meta_ = std::move(meta);
+  state_ = std::move(state);
+}
+
+void OwnerMachine::Resume() {
+  resumed_ = true;
+  if (episode_) episode_->announced.reset();
+}
+
+diagnosis::OwnerState OwnerMachine::State(const diagnosis::Evidence& evidence, WallTime now) const {
+  return state_.value_or(diagnosis::OwnerState{.wants_pods = RefusalsEnd(evidence) > now});
+}
+
+bool OwnerMachine::IsSettled(const diagnosis::Evidence& evidence, WallTime now) const {
+  return !episode_ && !Concerns(State(evidence, now), now);
+}
+
+std::optional<OwnerStall> OwnerMachine::LostPods(const Group& group, const FactStore& facts,
+                                                 const diagnosis::Patterns& patterns) const {
+  // A Pod that failed in init and is still there speaks for itself.
+  if (group.app_ran || group.failed_in_init > 0) return std::nullopt;
+  if (episode_ && episode_->finished) return OwnerStall{episode_->stage, episode_->since, episode_->finding};
+  if (group.last_hold) return diagnosis::OfFailedJob(*state_, *group.last_hold);
+
+  diagnosis::Evidence last_pod;
+  MaybeTime last_seen = meta_.created;  // An earlier Job of this name may have left Events too.
+  for (auto& pod : facts.OfJobPods(meta_.ns, meta_.name)) {
+    const diagnosis::Evidence evidence{std::move(pod), true};
+    const auto* app =
+        evidence.NewestIf([](const auto& fact) { return fact.kind == FactKind::kStarted && !fact.init; });
+    if (app != nullptr && app->last >= meta_.created) return std::nullopt;
+    if (const WallTime seen = evidence.NewestIf([](const auto&) { return true; })->last; seen >= last_seen) {
+      last_pod = evidence;
+      last_seen = seen;
+    }
+  }
+  auto stall = diagnosis::FromEventsOfLostPod(last_pod, *state_, patterns);
+  return stall ? std::optional(diagnosis::OfFailedJob(*state_, *std::move(stall))) : std::nullopt;
+}
+
+OwnerMachine::OwnerDecision OwnerMachine::Decide(const Group& group, const FactStore& facts,
+                                                 const Context& context) {
+  const WallTime now = context.now;
+  const auto state = State(context.evidence, now);
+  const bool gave_up = state.gave_up && Concerns(state, now);
+  OwnerDecision decision;
+  if (gave_up) {
+    decision.stall = LostPods(group, facts, context.patterns);
+    if (!decision.stall && group.members == 0 &&
+        !group.app_ran) {  // Its Pods may have been refused to the end.
+      const auto refusal =
+          diagnosis::FindRefusal({.wants_pods = true}, context.evidence, group.newest_pod, context.patterns);
+      if (refusal) decision.stall = diagnosis::OfFailedJob(state, *refusal);
+    }
+    decision.recheck_at = *state.gave_up + kFinishedFor;
+  } else {
+    decision.stall = diagnosis::FindRefusal(state, context.evidence, group.newest_pod, context.patterns);
+    if (!state_ && state.wants_pods) decision.recheck_at = RefusalsEnd(context.evidence);
+  }
+  if (context.limits.ignored()) decision.stall.reset();
+
+  if (auto& stall = decision.stall) {
+    stall->since = episode_ ? episode_->since : std::min(stall->since, now);
+    decision.stalls_at =
+        stall->since + (gave_up ? 0s : context.limits.For(stall->stage, stall->finding.cause));
+    if (now < *decision.stalls_at) {
+      decision.recheck_at = std::min(*decision.stalls_at, decision.recheck_at.value_or(WallTime::max()));
+      episode_.reset();
+    } else {
+      if (!episode_)
+        episode_ =
+            Episode{.stage = stall->stage, .since = std::chrono::floor<std::chrono::seconds>(stall->since)};
+      episode_->finished = gave_up;
+      episode_->Update(stall->stage, stall->finding);
+      decision.announce = episode_->TakeAnnouncement(context.evidence, std::exchange(resumed_, false));
+    }
+  } else if (episode_) {
+    // No longer wanting Pods is not recovery; having one is.
+    // Of several Jobs or revisions of one workload, the first to recover speaks for all.
+    const auto* told = context.evidence.Newest({FactKind::kReportedStall, FactKind::kReportedRecovery});
+    const bool news =
+        told == nullptr || told->kind == FactKind::kReportedStall || told->last < episode_->since;
+    if (news && !episode_->finished && group.newest_pod > episode_->since && !context.limits.ignored())
+      decision.recovered = episode_;
+    episode_.reset();
+  }
+  return decision;
+}
+
+}  // namespace podstall::engine

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "engine/fact_store.h"
+#include "engine/groups.h"
+#include "engine/pod_machine.h"
+
+namespace podstall::engine {
+
+// The state machine of an owner that lacks Pods: they may be refused, or it is a Job that gave up.
+class OwnerMachine {
+ public:
+  struct OwnerDecision {
+    std::optional<diagnosis::OwnerStall> stall;  // Perhaps not overdue yet.
+    MaybeTime stalls_at;
+    std::optional<Episode> recovered;
+    bool announce = false;
+    MaybeTime recheck_at;
+  };
+
+  // Whether an owner in this state needs a machine.
+  [[nodiscard]] static bool Concerns(const diagnosis::OwnerState& state, WallTime now);
+
+  // `meta` has the labels and annotations that its Pods would have. Without a state, the owner
+  // cannot be seen, and only its Events tell of it.
+  void Observe(model::Owner self, model::Meta meta, std::optional<diagnosis::OwnerState> state);
+  [[nodiscard]] OwnerDecision Decide(const Group& group, const FactStore& facts, const Context& context);
+  void Resume();
+
+  [[nodiscard]] bool IsSettled(const diagnosis::Evidence& evidence, WallTime now) const;
+  [[nodiscard]] const model::Owner& self() const { return self_; }
+  [[nodiscard]] const model::Meta& meta() const { return meta_; }
+  [[nodiscard]] const std::optional<Episode>& episode() const { return episode_; }
+
+ private:
+  [[nodiscard]] diagnosis::OwnerState State(const diagnosis::Evidence& evidence, WallTime now) const;
+  [[nodiscard]] std::optional<diagnosis::OwnerStall> LostPods(const Group& group, const FactStore& facts,
+                                                              const diagnosis::Patterns& patterns) const;
+
+  model::Owner self_;
+  model::Meta meta_;
+  std::optional<diagnosis::OwnerState> state_;
+  std::optional<Episode> episode_;
+  bool resumed_ = true;
+};
+
+}  // namespace podstall::engine

@@ -1,0 +1,273 @@
+#include "engine/pod_machine.h"
+
+#include "base/text.h"
+
+namespace podstall::engine {
+namespace {
+
+using diagnosis::Cause;
+using diagnosis::PodInput;
+using diagnosis::Stage;
+
+constexpr Duration kReadyToReset = 1min;
+// A kubelet mostly reports within seconds, so an error below this cannot be measured.
+constexpr Duration kSkewTolerance = 20s;
+constexpr Duration kMostSkew = 1h;
+
+WallTime WholeSeconds(WallTime time) { return std::chrono::floor<std::chrono::seconds>(time); }
+
+MaybeTime NewestNodeStamp(const model::Pod& pod) {
+  MaybeTime newest = pod.status.accepted;
+  for (const auto& condition : pod.status.conditions) {
+    if (OneOf(condition.type,
+              {model::kSandboxReady, model::kInitialized, model::kContainersReady, model::kReady})) {
+      newest = std::max(newest, condition.changed);
+    }
+  }
+  for (const auto* statuses : {&pod.status.init_containers, &pod.status.containers}) {
+    for (const auto& status : *statuses) {
+      if (status.running) newest = std::max(newest, status.running->started);
+      if (const auto* exit = status.LatestExit()) newest = std::max(newest, exit->finished);
+    }
+  }
+  return newest;
+}
+
+void RecheckBy(PodDecision& decision, MaybeTime time, WallTime now) {
+  if (time > now && time < WallTime::max() && (!decision.recheck_at || time < decision.recheck_at))
+    decision.recheck_at = time;
+}
+
+MaybeTime DueTime(const diagnosis::Position& position, Cause cause, const ObjectLimits& limits) {
+  if (position.finished) return position.since;
+  WallTime due = position.since + limits.For(position.limit_stage, cause, position.scaling_up);
+  if (position.latest_crash && *position.latest_crash < due) return std::nullopt;
+  if (position.not_before && cause != Cause::kNodeNotReady) due = std::max(due, *position.not_before);
+  return due;
+}
+
+bool StillCounts(const diagnosis::Position& position, const Context& context) {
+  const auto replacement =
+      position.stage == Stage::kInitError ? context.newest_initialized : context.newest_admitted;
+  return context.now < position.since + kFinishedFor && replacement < WholeSeconds(position.since);
+}
+
+}  // namespace
+
+PodMachine::PodMachine(std::optional<SettledPod> settled)
+    : settled_(settled.value_or(SettledPod{})), resumed_(!settled) {}
+
+PodInput PodMachine::InputOf(const model::Pod& pod, const diagnosis::Evidence& evidence, WallTime now) const {
+  return {pod, evidence, crashes_, now, skew_};
+}
+
+std::optional<Stage> PodMachine::stage() const {
+  return clock_ ? std::optional(clock_->stage) : std::nullopt;
+}
+
+void PodMachine::EstimateSkew(const model::Pod& pod, Arrival arrival, WallTime now) {
+  const auto newest = NewestNodeStamp(pod);
+  if (!newest) return;
+  const auto stamp = static_cast<uint32_t>(newest->time_since_epoch() / 1s);
+  if (std::exchange(settled_.newest_stamp, stamp) >= stamp) return;
+  const Duration age = now - *newest;
+  // A timestamp in the future proves a fast clock however it arrives.
+  if (std::chrono::abs(age) > kMostSkew || (arrival != Arrival::kLive && age > -kSkewTolerance)) return;
+  // Old news shows a slow clock or a busy kubelet. Only the first takes a Pod on before it was created.
+  const bool proven_slow = pod.status.accepted && pod.meta.created > *pod.status.accepted + kSkewTolerance;
+  const Duration lag = proven_slow && skew_ == 0s ? kSkewTolerance : diagnosis::kLongestStatusLag;
+  if (age < skew_ - kSkewTolerance || age > skew_ + lag)
+    skew_ = std::chrono::abs(age) > kSkewTolerance ? age : 0s;
+}
+
+void PodMachine::Observe(const model::Pod& pod, const diagnosis::Evidence& evidence, Arrival arrival,
+                         WallTime now) {
+  EstimateSkew(pod, arrival, now);
+
+  const auto sandbox = diagnosis::SandboxTime(pod);
+  if (sandbox_ && sandbox != sandbox_ && !pod.IsFinished()) {
+    new_sandbox_ = true;
+    crashes_.clear();
+    unready_since_.reset();
+  }
+  sandbox_ = sandbox;
+  diagnosis::NoteExits(pod, evidence, crashes_);
+
+  if (!pod.IsReady()) {
+    ready_since_.reset();
+  } else if (!ready_since_) {
+    const auto changed = model::Find(pod.status.conditions, model::kReady)->changed;
+    ready_since_ = changed ? std::min(*changed + skew_, now) : now;
+    // Of a Pod that is Ready at first sight, nothing tells whether it has been before.
+    first_ready_ = !settled_.ever_ready && clock_.has_value();
+    if (first_ready_) unready_since_.reset();
+  }
+  settled_.ever_ready = settled_.ever_ready || diagnosis::HasBeenReady(pod);
+}
+
+void PodMachine::Resume() {
+  resumed_ = true;
+  if (episode_) episode_->announced.reset();
+}
+
+void PodMachine::KeepClock(PodDecision& decision, WallTime now) {
+  auto& position = decision.position;
+  if (ready_since_ && now >= *ready_since_ + kReadyToReset) unready_since_.reset();
+  const bool same_stage = clock_ && position && clock_->stage == position->stage;
+  if (clock_ && !same_stage)
+    decision.stage_left = {clock_->stage, std::max<Duration>(now - clock_->stage_since, 0s)};
+  if (!position) return clock_.reset();
+
+  // A run of crashes keeps its own clock, and a second delete can shorten the grace period.
+  const bool moves =
+      position->stage == Stage::kCrashing || position->stage == Stage::kTerminating || position->finished;
+  if (same_stage && clock_->step == position->step && !moves && !new_sandbox_) {
+    position->since = clock_->since;
+  } else if (clock_ && clock_->step == diagnosis::kGatedStep && position->step == diagnosis::kUngatedStep) {
+    position->since = now;
+  }
+  if (position->stage == Stage::kNotReady) {
+    unready_since_ = position->since = std::min(position->since, unready_since_.value_or(now));
+  }
+  clock_ = Clock{position->stage, position->step, position->since,
+                 same_stage ? clock_->stage_since : std::min(position->since, now)};
+}
+
+bool PodMachine::HasRecovered(const PodInput& c, const PodDecision& decision) const {
+  if (c.pod.IsFinished()) return true;
+  if (episode_->stage == Stage::kCrashing) return diagnosis::CrashesEnd(c) <= c.now;
+  if (episode_->stage == Stage::kNotReady && ready_since_)
+    return first_ready_ || c.now >= *ready_since_ + kReadyToReset;
+  return !decision.position || decision.position->step > episode_->step;
+}
+
+void PodMachine::End() {
+  ended_since_ = episode_->since;
+  episode_.reset();
+}
+
+void PodMachine::Continue(const PodInput& c, const Context& context, bool stalled, PodDecision& decision) {
+  const auto& position = decision.position;
+  const bool deleted =
+      position && position->stage == Stage::kTerminating && episode_->stage != Stage::kTerminating;
+  const bool finished = position && position->finished;
+  const bool over = episode_->finished ? !finished || !stalled
+                                       : finished || (c.pod.status.phase == "Failed" && !c.pod.meta.deleted);
+  const Duration limit = context.limits.For(episode_->stage, episode_->finding.cause);
+  const bool limit_raised = limit > episode_->limit && !stalled && c.now < episode_->since + limit;
+  const bool rebooted =
+      new_sandbox_ && episode_->step > diagnosis::kPreparingStep && !c.pod.meta.deleted && !finished;
+  // None of these is a recovery, and neither is going straight from one stall into the next.
+  if (deleted || over || limit_raised || rebooted || (stalled && position->step > episode_->step)) {
+    End();
+  } else if (!stalled && episode_->stage != Stage::kTerminating && HasRecovered(c, decision)) {
+    decision.recovered = episode_;
+    for (auto& series : crashes_) {
+      if (episode_->stage == Stage::kCrashing) series.first.reset();
+    }
+    End();
+  } else if (position) {
+    Revise(c, context, stalled, decision);
+  }
+}
+
+void PodMachine::Revise(const PodInput& c, const Context& context, bool stalled, PodDecision& decision) {
+  const auto& position = *decision.position;
+  const auto& fresh = decision.finding;
+  const auto& held = episode_->finding;
+  const bool same_place = position.stage == episode_->stage && fresh.container == held.container;
+  bool adopt = stalled || same_place;
+  if (fresh.tentative && fresh.cause != held.cause && held.cause != Cause::kUnknown) {
+    // A mere wait takes over only if the Pod has since begun something new, and that drags on too.
+    const WallTime activity = diagnosis::LastActivity(c, position);
+    const WallTime overdue = activity + context.limits.For(position.limit_stage, fresh.cause);
+    const bool credible =
+        activity > position.since && (!IsGeneral(fresh.cause) || held.cause == Cause::kNodeNotReady);
+    adopt = adopt && credible && c.now >= overdue;
+    if (credible) RecheckBy(decision, overdue, c.now);
+  }
+  // A container that ends now one way and now another keeps one cause, until it sticks to the other.
+  const bool swings = same_place && fresh.has_log && held.has_log && fresh.cause != held.cause &&
+                      episode_->former.test(static_cast<size_t>(fresh.cause));
+  if (adopt && swings) {
+    episode_->back_since = episode_->back_since.value_or(c.now);
+    adopt = c.now >= *episode_->back_since + diagnosis::kCrashSeriesGap;
+    RecheckBy(decision, *episode_->back_since + diagnosis::kCrashSeriesGap, c.now);
+  }
+  if (!adopt) return;
+  episode_->step = position.step;
+  episode_->Update(position.stage, fresh);
+}
+
+PodDecision PodMachine::Decide(const model::Pod& pod, const Context& context) {
+  const WallTime now = context.now;
+  if (!std::exchange(decided_, true) && resumed_) {  // At start-up, Events are listed after their Pods.
+    crashes_.clear();
+    diagnosis::NoteExits(pod, context.evidence, crashes_);
+  }
+  const PodInput c = InputOf(pod, context.evidence, now);
+  PodDecision decision{.position = diagnosis::Locate(c)};
+  KeepClock(decision, now);
+
+  bool stalled = false;
+  if (const auto& position = decision.position) {
+    decision.finding = diagnosis::Diagnose(c, *position, context.patterns);
+    if (!context.keep_evidence) decision.finding.evidence = {};
+    decision.stalls_at = DueTime(*position, decision.finding.cause, context.limits);
+    stalled = decision.stalls_at && now >= *decision.stalls_at &&
+              (!position->finished || StillCounts(*position, context));
+    RecheckBy(decision, position->finished ? position->since + kFinishedFor : decision.stalls_at, now);
+  }
+
+  if (resumed_) {
+    if (auto published = EpisodeFromAnnotations(c, decision.position)) episode_ = std::move(published);
+  }
+  if (context.limits.ignored()) {
+    episode_.reset();
+  } else {
+    if (episode_) Continue(c, context, stalled, decision);
+    if (!episode_ && stalled) {
+      const auto& position = *decision.position;
+      episode_ = Episode{position.stage, position.step, WholeSeconds(position.since), position.finished};
+      episode_->Update(position.stage, decision.finding);
+    }
+  }
+  if (episode_) {
+    episode_->AdoptPublishedAnnotations(StallAnnotations::Of(pod.meta),
+                                        std::max(ended_since_ + 1s, pod.meta.created.value_or(WallTime{})));
+    episode_->limit = context.limits.For(episode_->stage, episode_->finding.cause);
+    decision.announce = episode_->TakeAnnouncement(context.evidence, resumed_);
+  }
+  resumed_ = new_sandbox_ = false;
+
+  RecheckBy(decision, diagnosis::CrashesEnd(c), now);
+  for (const auto& series : crashes_)
+    RecheckBy(decision, series.last + skew_ + diagnosis::kCrashSeriesGap, now);
+  if (ready_since_) RecheckBy(decision, *ready_since_ + kReadyToReset, now);
+  return decision;
+}
+
+void PodMachine::PreferRecentCrash(const model::Pod& pod, const Context& context,
+                                   PodDecision& decision) const {
+  if (episode_ || pod.IsFinished() || (decision.position && decision.position->stage != Stage::kNotReady))
+    return;
+  const PodInput c = InputOf(pod, context.evidence, context.now);
+  if (const auto crash = diagnosis::RecentCrash(c)) {
+    decision.position = crash;
+    decision.finding = diagnosis::Diagnose(c, *crash, context.patterns);
+    decision.finding.message += " It is running again.";
+  }
+}
+
+bool PodMachine::IsSettled(const model::Pod& pod, const diagnosis::Evidence& evidence, WallTime now) const {
+  if (episode_ || !StallAnnotations::Of(pod.meta).empty()) return false;
+  if (!pod.IsFinished()) {
+    const auto is_live = [&](const diagnosis::CrashSeries& series) {
+      return now < series.last + skew_ + diagnosis::kCrashSeriesGap;
+    };
+    if ((unready_since_ && ready_since_) || std::ranges::any_of(crashes_, is_live)) return false;
+  }
+  return !diagnosis::Locate(InputOf(pod, evidence, now));
+}
+
+}  // namespace podstall::engine

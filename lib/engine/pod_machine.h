@@ -1,0 +1,101 @@
+#pragma once
+
+#include "diagnosis/diagnose.h"
+#include "engine/episode.h"
+#include "engine/limits.h"
+
+namespace podstall::engine {
+
+// All that a settled Pod leaves for the machine that takes it up again.
+struct SettledPod {
+  uint32_t newest_stamp = 0;  // The newest timestamp from its node, in Unix seconds.
+  bool ever_ready = false;
+};
+
+enum class Arrival {
+  kListed,  // Or delivered late: the change may be of any age.
+  kLive,    // The change has only just happened.
+};
+
+// What a decision is made from, besides the Pod.
+struct Context {
+  const diagnosis::Evidence& evidence;
+  const ObjectLimits& limits;
+  const diagnosis::Patterns& patterns;
+  // When the newest Pods of its workload were created that a kubelet admitted, and that finished init.
+  MaybeTime newest_admitted, newest_initialized;
+  WallTime now;
+  bool keep_evidence = false;  // In findings.
+};
+
+struct PodDecision {
+  std::optional<diagnosis::Position> position;  // Refers to the Pod that Decide was given.
+  diagnosis::Finding finding;                   // Of `position`, whatever the episode says.
+  MaybeTime stalls_at;
+
+  std::optional<Episode> recovered;
+  bool announce = false;  // The episode is new, or its cause is.
+  std::optional<std::pair<diagnosis::Stage, Duration>> stage_left;
+  MaybeTime recheck_at;  // When the answer may change without news.
+};
+
+// The state machine of one Pod. It reads no clock and does no I/O. Observe takes every version of the
+// Pod; Decide takes the newest, and is called only while that is known to be current, so that lost
+// sight neither begins nor ends a stall.
+class PodMachine {
+ public:
+  // Without a memory, the Pod is new to this process, and its annotations are believed.
+  explicit PodMachine(std::optional<SettledPod> settled);
+
+  void Observe(const model::Pod& pod, const diagnosis::Evidence& evidence, Arrival arrival, WallTime now);
+  [[nodiscard]] PodDecision Decide(const model::Pod& pod, const Context& context);
+
+  // For one who asks about a Pod that is not stalled: a recent crash says more than "running" or
+  // "not ready yet". Changes `decision` to tell of it, if there is one.
+  void PreferRecentCrash(const model::Pod& pod, const Context& context, PodDecision& decision) const;
+
+  // Makes the next decision as after a restart: what another leader has published stands.
+  void Resume();
+
+  // The Pod is healthy or finished, and nothing about it is worth keeping but settled().
+  [[nodiscard]] bool IsSettled(const model::Pod& pod, const diagnosis::Evidence& evidence,
+                               WallTime now) const;
+  [[nodiscard]] const SettledPod& settled() const { return settled_; }
+  [[nodiscard]] const std::optional<Episode>& episode() const { return episode_; }
+  // The stage at the last decision.
+  [[nodiscard]] std::optional<diagnosis::Stage> stage() const;
+
+ private:
+  // The clock of the step that the Pod is at. It is set once, as timestamps get lost and replaced.
+  struct Clock {
+    diagnosis::Stage stage;
+    int step;
+    WallTime since;
+    WallTime stage_since;
+  };
+
+  [[nodiscard]] diagnosis::PodInput InputOf(const model::Pod& pod, const diagnosis::Evidence& evidence,
+                                            WallTime now) const;
+  void EstimateSkew(const model::Pod& pod, Arrival arrival, WallTime now);
+  void KeepClock(PodDecision& decision, WallTime now);
+  [[nodiscard]] bool HasRecovered(const diagnosis::PodInput& c, const PodDecision& decision) const;
+  void Continue(const diagnosis::PodInput& c, const Context& context, bool stalled, PodDecision& decision);
+  void Revise(const diagnosis::PodInput& c, const Context& context, bool stalled, PodDecision& decision);
+  void End();
+
+  SettledPod settled_;
+  Duration skew_{};
+  std::vector<diagnosis::CrashSeries> crashes_;
+  MaybeTime sandbox_;
+  std::optional<Clock> clock_;
+  MaybeTime ready_since_;
+  MaybeTime unready_since_;  // Outlives short spells of Ready.
+  std::optional<Episode> episode_;
+  WallTime ended_since_;  // The start of the last episode that ended.
+  bool first_ready_ = false;
+  bool new_sandbox_ = false;
+  bool resumed_ = false;
+  bool decided_ = false;
+};
+
+}  // namespace podstall::engine

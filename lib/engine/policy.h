@@ -1,0 +1,38 @@
+#pragma once
+
+#include <map>
+
+#include "diagnosis/patterns.h"
+#include "model/selector.h"
+
+namespace podstall::engine {
+
+inline constexpr std::string_view kIgnoreAnnotation = "podstall.io/ignore";
+inline constexpr std::string_view kStallAfterAnnotation = "podstall.io/stall-after";
+
+struct Limits {
+  std::map<diagnosis::Stage, Duration> stages;
+  std::map<diagnosis::Cause, Duration> causes;
+};
+
+struct Rule {
+  std::vector<std::string> namespaces;  // Globs. Empty matches all.
+  model::Selector selector;
+  std::optional<Duration> stall_after;  // For whatever `limits` does not name.
+  Limits limits;
+};
+
+// What counts as a stall. A limit comes from the first of: the Pod's annotation, its Namespace's,
+// `stall_after`, the first rule that matches, `limits`, the defaults.
+struct Policy {
+  std::vector<std::string> skip_namespaces;  // Globs.
+  model::Selector selector;                  // The watch's, for the owners of Pods that do not exist.
+  bool allow_overrides = true;
+  std::optional<Duration> stall_after;  // The --stall-after flag.
+  std::vector<Rule> rules;
+  Limits limits;
+  Duration while_scaling_up = 15min;
+  diagnosis::Patterns patterns;
+};
+
+}  // namespace podstall::engine

@@ -1,0 +1,140 @@
+// What the Nodes add to a scheduler's message that stops at taints and labels.
+#include <catch2/catch.hpp>
+
+#include "builders.h"
+#include "engine/judge.h"
+
+using namespace podstall;
+using namespace podstall::test;
+using Catch::Contains;
+
+namespace {
+
+constexpr const char* kDown = "node.kubernetes.io/unreachable";
+constexpr const char* kCordon = "node.kubernetes.io/unschedulable";
+constexpr const char* kControlPlane = "node-role.kubernetes.io/control-plane";
+
+// A Node with a soft taint, and a hard one for each key.
+model::Node PoolNode(const std::string& pool, const std::vector<std::string>& keys) {
+  model::Node node{.meta = {.name = "a", .labels = {{"pool", pool}}},
+                   .taints = {{"spot", "PreferNoSchedule"}}};
+  for (const auto& key : keys) {
+    if (!key.empty()) node.taints.push_back({key, "NoSchedule", key == "gpu" ? "true" : ""});
+    node.cordoned = node.cordoned || key == kCordon;
+  }
+  return node;
+}
+
+model::Pod Refused(size_t nodes, const std::string& reasons) {
+  return PodBuilder("web", {}, {"app"})
+      .Unscheduled("0/" + std::to_string(nodes) + " nodes are available: " + reasons + ".");
+}
+
+diagnosis::Finding Among(const model::Pod& pod, std::vector<model::Node> nodes) {
+  for (size_t i = 0; i < nodes.size(); ++i) nodes[i].meta.name = std::to_string(i);
+  return engine::Judge({.pods = {pod}, .nodes = std::move(nodes)}, {}, kStart + 20min).at(0).finding;
+}
+
+}  // namespace
+
+TEST_CASE("the Nodes say what the scheduler's unnamed taints are") {
+  const std::string all = "3 node(s) had untolerated taint(s)";
+  const std::string two_cordoned = "1 node(s) had untolerated taint(s), 2 node(s) were unschedulable";
+  const auto [taints, reasons,
+              cause] = GENERATE_COPY(table<std::vector<std::string>, std::string, std::string>({
+      {{kDown, kDown, kDown}, all, "NoUsableNodes"},
+      {{kControlPlane, kControlPlane, "node.kubernetes.io/disk-pressure"}, all, "NoUsableNodes"},
+      {{"gpu", kDown, kDown}, all, "NoUsableNodes"},
+      {{kControlPlane, kCordon, kCordon}, two_cordoned, "NoUsableNodes"},
+      {{"gpu", kCordon, kCordon}, two_cordoned, "NoUsableNodes"},
+      {{"gpu", "gpu", kDown}, all, "UntoleratedTaint"},
+      {{kControlPlane, kControlPlane, kControlPlane}, all, "UntoleratedTaint"},
+      {{"gpu", kDown, kDown},
+       "1 node(s) had untolerated taint(s), 2 node(s) didn't satisfy plugin(s) [NodeAffinity]",
+       "UntoleratedTaint"},
+      {{"", kDown, kDown}, "1 Insufficient cpu, 2 node(s) had untolerated taint(s)", "InsufficientResources"},
+      {{kDown}, all, "UntoleratedTaint"},  // The other two were not saved.
+      {{}, all, "UntoleratedTaint"},
+  }));
+  CAPTURE(taints, reasons);
+  std::vector<model::Node> nodes;
+  for (const auto& key : taints) nodes.push_back(PoolNode("any", {key}));
+  const auto finding = Among(Refused(3, reasons), nodes);
+  CHECK(Name(finding.cause) == cause);
+  CHECK_THAT(finding.message, Contains(reasons));
+}
+
+TEST_CASE("only the nodes that a Pod selects decide its cause") {
+  const std::vector nodes{PoolNode("general", {}), PoolNode("web", {kDown}), PoolNode("web", {kCordon}),
+                          PoolNode("gpu", {"gpu", kDown}), PoolNode("gpu", {"gpu", kDown})};
+  auto pod = Refused(5,
+                     "1 node(s) didn't match Pod's node affinity/selector, 1 node(s) were unschedulable, "
+                     "3 node(s) had untolerated taint(s)");
+  const auto verdict = [&] {
+    const auto finding = Among(pod, nodes);
+    return std::string(Name(finding.cause)) + " " + finding.message;
+  };
+  const auto dead_pool = Catch::StartsWith(
+      "NoUsableNodes Of the nodes that could take the Pod, 1 is down, starting or ill and 1 is cordoned: "
+      "0/5");
+  const auto no_toleration = Catch::StartsWith(
+      "UntoleratedTaint The Pod does not tolerate taint gpu=true:NoSchedule, which is on 2 of the nodes");
+  const auto as_the_scheduler_says = Catch::StartsWith("NodeAffinityMismatch No node fits the Pod");
+
+  SECTION("a pool that is down") {
+    pod.spec.node_selector = {{"pool", "web"}};
+    CHECK_THAT(verdict(), dead_pool);
+  }
+  SECTION("a misspelt selector") {
+    pod.spec.node_selector = {{"pool", "wbe"}};
+    CHECK_THAT(verdict(),
+               Catch::StartsWith("NodeAffinityMismatch No node matches the Pod's nodeSelector pool=wbe: "));
+  }
+  SECTION("tolerations") {
+    pod.spec.node_selector = {{"pool", "gpu"}};
+    CHECK_THAT(verdict(), no_toleration);
+    pod.spec.tolerations = {{.key = "gpu", .value = "false"},
+                            {.key = "gpu", .op = "Exists", .effect = "NoExecute"}};
+    CHECK_THAT(verdict(), no_toleration);
+    pod.spec.tolerations = {
+        GENERATE(model::Toleration{.key = "gpu", .op = "Equal", .value = "true"},
+                 model::Toleration{.key = "gpu", .op = "Exists", .effect = "NoSchedule"})};
+    CHECK_THAT(verdict(),
+               Catch::StartsWith("NoUsableNodes Of the nodes that could take the Pod, 2 are down"));
+  }
+  SECTION("a node must pass all of one term, and the selector too") {
+    pod.spec.node_terms = {{.labels = {{"pool", "NotIn", {"general", "gpu"}}, {"zone", "DoesNotExist"}}},
+                           {.labels = {{"zone", "Exists"}}},
+                           {}};
+    CHECK_THAT(verdict(), dead_pool);
+    pod.spec.node_terms = {{.labels = {{"pool", "In", {"gpu", "general"}}}}};
+    pod.spec.node_selector = {{"pool", "gpu"}};
+    CHECK_THAT(verdict(), no_toleration);
+    pod.spec.node_selector = {{"pool", "web"}};
+    CHECK_THAT(verdict(), Contains("nodeSelector pool=web and required node affinity: "));
+  }
+  SECTION("what cannot be worked out") {
+    pod.spec.node_selector = {{"pool", "web"}};
+    pod.spec.node_terms = {GENERATE(model::NodeTerm{.labels = {{"cores", "Gt", {"4"}}}},
+                                    model::NodeTerm{.fields = {{"metadata.name", "In", {"1"}}}})};
+    CHECK_THAT(verdict(), as_the_scheduler_says);
+  }
+  SECTION("a node has opened since") { CHECK_THAT(verdict(), as_the_scheduler_says); }
+}
+
+TEST_CASE("a stall on taints follows the Nodes, and keeps its cause while they come back") {
+  World world;
+  world.Put(PoolNode("any", {"gpu"}));
+  world.Put(Refused(1, "1 node(s) had untolerated taint(s)"));
+  world.Run(6min);
+  world.Put(PoolNode("any", {kDown}));
+  world.Run(1s);
+  const std::vector<std::string> story{"Pending scheduler UntoleratedTaint",
+                                       "Pending scheduler NoUsableNodes"};
+  CHECK(world.Story() == story);
+  CHECK_THAT(world.AnnotationsOf("web").message, Contains("1 is down"));
+
+  world.Put(PoolNode("any", {}));
+  world.Run(10min);
+  CHECK(world.Story() == story);
+}

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "engine/engine.h"
+#include "model/snapshot.h"
+
+namespace podstall::test {
+
+inline constexpr WallTime kStart = std::chrono::sys_days{std::chrono::year{2026} / 1 / 1};
+
+// A tracker with a clock that tests move, and as much of an API server as it needs: what it writes
+// comes back to it, and outlives a restart.
+class World : private engine::Output {
+ public:
+  explicit World(engine::Policy policy = {}, WallTime start = kStart);
+
+  void Put(model::Pod pod);
+  void Put(const model::Event& event);
+  void Put(const model::Node& node);
+  void Put(const model::Namespace& ns);
+  void Put(const model::Workload& owner);
+  void Delete(engine::Scope::Kind kind, const model::Meta& meta);
+
+  // Moves the clock on, deciding at each deadline on the way.
+  void RunTo(WallTime time);
+  void Run(Duration duration) { RunTo(now + duration); }
+  // A new process, which lists what there is.
+  void Restart();
+  void ExpireEvents() { events_.clear(); }
+
+  [[nodiscard]] engine::StallAnnotations AnnotationsOf(const std::string& pod) const;
+  [[nodiscard]] model::Snapshot Snapshot() const;
+  [[nodiscard]] engine::Engine& engine() { return *engine_; }
+  // The Events so far, such as "InitError init-container ContainerCrashing migrate" and "Recovered".
+  [[nodiscard]] std::vector<std::string> Story() const;
+
+  struct Notice {
+    WallTime time;
+    bool stalled;
+    engine::Report report;
+  };
+
+  WallTime now;
+  bool blind = false;  // News is noted, but nothing is decided.
+  std::vector<Notice> notices;
+  int patches = 0;
+  std::map<diagnosis::Stage, std::vector<Duration>> stage_times;
+  std::vector<Duration> startup_times;
+  std::vector<std::string> problems;
+
+ private:
+  void Stalled(const engine::Report& report) override { Note(report, true); }
+  void Recovered(const engine::Report& report) override { Note(report, false); }
+  void Annotate(const engine::Report& pod, const engine::StallAnnotations& annotations) override;
+  void StageLeft(diagnosis::Stage stage, Duration spent) override { stage_times[stage].push_back(spent); }
+  void FirstReady(Duration since_creation) override { startup_times.push_back(since_creation); }
+  void Problem(const std::string& what) override { problems.push_back(what); }
+
+  void Note(const engine::Report& report, bool stalled);
+  void Settle();
+
+  engine::Policy policy_;
+  std::unique_ptr<engine::Engine> engine_;
+  std::map<std::string, model::Pod> pods_;  // These by UID.
+  std::map<std::string, engine::StallAnnotations> annotations_;
+  std::map<std::string, model::Event> events_;
+  std::map<std::string, model::Workload> owners_;
+  std::map<std::string, model::Node> nodes_;  // These by name.
+  std::map<std::string, model::Namespace> namespaces_;
+  std::vector<std::string> announced_, patched_;  // Written, and not yet seen by the watch.
+};
+
+// Plays test/data/recordings/NAME.jsonl, as received from a real cluster. With `restart_every`, the
+// tracker is restarted at those intervals.
+[[nodiscard]] std::unique_ptr<World> Replay(const std::string& name, engine::Policy policy = {},
+                                            std::optional<Duration> restart_every = std::nullopt);
+
+}  // namespace podstall::test
