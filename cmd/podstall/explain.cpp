@@ -62,14 +62,14 @@ std::vector<std::string> Gaps(const model::Snapshot& snapshot, const Explanation
   if (snapshot.pods.empty() && explanation.items.empty()) {
     missing.emplace_back("Pods from a cluster");
   } else {
-    if (!snapshot.has_events) missing.emplace_back("Events");
+    if (!snapshot.complete.contains({model::Kind::kEvent, ""})) missing.emplace_back("Events");
     if (snapshot.nodes.empty()) missing.emplace_back("Nodes");
   }
   if (missing.empty()) return {};
   return {
       fmt::format("The input holds no {}, so a stall or its cause may go unseen. To save all that is needed:",
                   Join(missing, " and no ")) +
-      " " + std::string(snapshot::kSaveCommand)};
+      " " + snapshot::SaveCommand()};
 }
 
 int ExplainFiles(const ExplainFlags& flags, const Scope& scope, const engine::Policy& policy) {

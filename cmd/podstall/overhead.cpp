@@ -11,7 +11,7 @@
 namespace podstall::cmd {
 namespace {
 
-using model::WorkloadKind;
+using model::Kind;
 
 void Tell(const std::vector<std::string>& notes) {
   for (const auto& note : notes) fmt::print(stderr, "podstall: {}\n", Printable(note));
@@ -32,17 +32,13 @@ sizing::Survey SurveyCluster(const ClusterFlags& cluster, bool with_templates) {
   if (!cluster.all_namespaces) ns = cluster.ns.empty() ? client.default_namespace() : cluster.ns;
 
   snapshot::Lister lister(client);
-  lister.List({.plural = "pods",
-               .ns = ns,
-               .label_selector = cluster.selector,
-               .field_selector = "status.phase!=Succeeded,status.phase!=Failed"});
-  const bool sees_ranges = lister.List({.plural = "limitranges", .ns = ns});
-  std::vector kinds{WorkloadKind::kReplicaSet, WorkloadKind::kJob};  // These tell a Pod's top owner.
+  lister.List({Kind::kPod, ns, cluster.selector, "status.phase!=Succeeded,status.phase!=Failed"});
+  const bool sees_ranges = lister.List({Kind::kLimitRange, ns});
+  std::vector kinds{Kind::kReplicaSet, Kind::kJob};  // These tell a Pod's top owner.
   if (with_templates) {
-    kinds.insert(kinds.end(), {WorkloadKind::kDeployment, WorkloadKind::kStatefulSet,
-                               WorkloadKind::kDaemonSet, WorkloadKind::kCronJob});
+    kinds.insert(kinds.end(), {Kind::kDeployment, Kind::kStatefulSet, Kind::kDaemonSet, Kind::kCronJob});
   }
-  for (const auto kind : kinds) lister.List(snapshot::ResourceOf(kind, ns));
+  for (const auto kind : kinds) lister.List({kind, ns});
   Tell(lister.Notes());
   if (!ns.empty() && lister.snapshot().pods.empty()) lister.RequireNamespace(ns);
   if (!sees_ranges) Tell({"A recommendation may break a LimitRange."});

@@ -59,17 +59,19 @@ void ApplyFlags(const ClusterFlags& cluster, const RunFlags& flags, config::Conf
 }
 
 // Null unless the flags ask for the webhook.
-std::shared_ptr<webhook::RightSizer> StartWebhook(kube::Client& client, const RunFlags& flags) {
+std::shared_ptr<webhook::RightSizer> StartWebhook(kube::Client& client, controller::Writer& writer,
+                                                  const RunFlags& flags) {
   if (flags.webhook_listen.empty()) return nullptr;
   if (flags.webhook_cert_file.empty() || flags.webhook_key_file.empty() || flags.healing_configmap.empty()) {
     throw Error("--webhook-cert-file, --webhook-key-file and --healing-configmap cannot be empty");
   }
   const auto& ns = flags.healing_namespace.empty() ? client.default_namespace() : flags.healing_namespace;
-  return webhook::RightSizer::Start(client, {.listen = flags.webhook_listen,
-                                             .cert_file = flags.webhook_cert_file,
-                                             .key_file = flags.webhook_key_file,
-                                             .record = {ns, flags.healing_configmap},
-                                             .dry_run = flags.dry_run});
+  return webhook::RightSizer::Start(client, writer,
+                                    {.listen = flags.webhook_listen,
+                                     .cert_file = flags.webhook_cert_file,
+                                     .key_file = flags.webhook_key_file,
+                                     .record = {ns, flags.healing_configmap},
+                                     .dry_run = flags.dry_run});
 }
 
 controller::Hooks HooksFor(const std::shared_ptr<webhook::RightSizer>& sizer) {
@@ -95,7 +97,7 @@ int Run(const ClusterFlags& cluster, const RunFlags& flags) {
   controller::StartLogging(config.current().log);
   kube::Client client({cluster.kubeconfig, cluster.context});
   client.CheckCredentials(stop.token());
-  const auto sizer = StartWebhook(client, flags);
+
   controller::Controller controller(
       client, std::move(config),
       {.listen = flags.listen,
@@ -104,10 +106,10 @@ int Run(const ClusterFlags& cluster, const RunFlags& flags) {
        .dry_run = flags.dry_run,
        .leader_elect = flags.leader_elect,
        .lease_namespace = flags.lease_namespace.empty() ? client.default_namespace() : flags.lease_namespace,
-       .lease_name = flags.lease_name},
-      HooksFor(sizer));
+       .lease_name = flags.lease_name});
+  const auto sizer = StartWebhook(client, controller.writer(), flags);
   const auto healing = sizer ? sizer->StartHealing([&] { return controller.IsLeader(); }) : std::jthread();
-  controller.Run(stop.token());
+  controller.Run(stop.token(), HooksFor(sizer));
   return 0;
 }
 

@@ -150,13 +150,16 @@ void ReadOutputs(const Node& node, Outputs& outputs) {
   });
 }
 
-void ReadEvidence(const Node& node, Evidence& evidence) {
-  node.Fields({
-      {"events", Into(evidence.events)},
-      {"nodes", Into(evidence.nodes)},
-      {"namespaces", Into(evidence.namespaces)},
-      {"owners", Into(evidence.owners)},
-  });
+void ReadEvidence(const Node& node, Config& config) {
+  std::vector<Node::Field> fields;
+  for (const auto& kind : model::kKinds) {
+    const auto key = kind.evidence;
+    if (key.empty() || std::ranges::count(fields, key, &Node::Field::key) > 0) continue;
+    fields.push_back({key, [&config, key](const Node& n) {
+                        if (!n.Bool()) config.evidence_off.emplace(key);
+                      }});
+  }
+  node.Fields(fields);
 }
 
 void ReadWrites(const Node& node, Writes& writes) {
@@ -218,7 +221,7 @@ Config Parse(std::string text, const std::string& file_name) {
       {"allowOverrides", Into(config.policy.allow_overrides)},
       {"limits", [&](const Node& n) { ReadLimits(n, config.policy); }},
       {"outputs", [&](const Node& n) { ReadOutputs(n, config.outputs); }},
-      {"evidence", [&](const Node& n) { ReadEvidence(n, config.evidence); }},
+      {"evidence", [&](const Node& n) { ReadEvidence(n, config); }},
       {"writes", [&](const Node& n) { ReadWrites(n, config.writes); }},
       {"metrics", [&](const Node& n) { ReadMetrics(n, config); }},
       {"patterns", [&](const Node& n) { config.policy.patterns = ReadPatterns(n); }},

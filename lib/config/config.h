@@ -1,9 +1,11 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
 #include "engine/policy.h"
+#include "model/kinds.h"
 #include "sizing/policy.h"
 
 namespace podstall::config {
@@ -11,12 +13,6 @@ namespace podstall::config {
 struct Outputs {
   bool annotations = true, events = true, metrics = true;
   bool operator==(const Outputs&) const = default;
-};
-
-// What is watched besides Pods. A kind that is off needs no right.
-struct Evidence {
-  bool events = true, nodes = true, namespaces = true, owners = true;
-  bool operator==(const Evidence&) const = default;
 };
 
 struct Writes {
@@ -38,11 +34,20 @@ struct Config {
   std::vector<std::string> watch_namespaces;  // Exact names, each once. Empty: all.
   std::string selector;                       // For Pods, in the API's syntax. Empty: all.
   Outputs outputs;
-  Evidence evidence;
+  std::set<std::string, std::less<>> evidence_off;  // The keys under `evidence` that are false.
   Writes writes;
   size_t max_series_per_family = 10000;
   Log log;
   sizing::Policy init_requests;  // docs/right-sizing.md describes these keys.
+
+  // Whether the controller watches this kind besides Pods. One that it does not watch needs no right.
+  [[nodiscard]] bool Watches(const model::KindInfo& kind) const {
+    return !kind.evidence.empty() && !evidence_off.contains(kind.evidence);
+  }
+  // watch_namespaces, or one empty name for all.
+  [[nodiscard]] std::vector<std::string> WatchedNamespaces() const {
+    return watch_namespaces.empty() ? std::vector<std::string>{""} : watch_namespaces;
+  }
 };
 
 // Reads YAML in any encoding that ToUtf8 knows. Throws Error: "FILE:LINE:COLUMN: what; the fix".

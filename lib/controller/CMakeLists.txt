@@ -2,7 +2,6 @@ podstall_layer(controller
   SOURCES
     config_source.cpp
     controller.cpp
-    feeds.cpp
     inbox.cpp
     instruments.cpp
     logging.cpp
@@ -11,5 +10,5 @@ podstall_layer(controller
     spot_check.cpp
     write_queue.cpp
     writer.cpp
-  PUBLIC podstall::config podstall::kube podstall::engine PkgConfig::prometheus
+  PUBLIC podstall::config podstall::watch podstall::engine PkgConfig::prometheus
   PRIVATE podstall::serve spdlog::spdlog)

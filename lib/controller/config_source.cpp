@@ -50,7 +50,7 @@ bool ConfigSource::Poll() {
     };
     keep(next.watch_namespaces, current_.watch_namespaces, "namespaces.watch");
     keep(next.selector, current_.selector, "selector");
-    keep(next.evidence, current_.evidence, "evidence");
+    keep(next.evidence_off, current_.evidence_off, "evidence");
     keep(next.log.format, current_.log.format, "log.format");
     next.policy.selector = current_.policy.selector;
     current_ = std::move(next);

@@ -8,7 +8,7 @@
 #include <sstream>
 
 #include "base/text.h"
-#include "controller/feeds.h"
+#include "controller/inbox.h"
 #include "controller/logging.h"
 #include "controller/publisher.h"
 #include "controller/series.h"
@@ -21,28 +21,20 @@ namespace {
 
 // How often the configuration is read. It also bounds how late a deadline is after the clock was set.
 constexpr Duration kTick = 1s;
-// Between two batches of decisions, news and scrapes get their turn.
+// Between two batches of decisions, changes and scrapes get their turn.
 constexpr size_t kDecisionsAtOnce = 2000;
 constexpr Duration kLongestWave = 3s;
 constexpr Duration kHoldWorthLogging = 5s;
 constexpr Duration kMetricsTimeout = 8s;
-constexpr Duration kLongestTurn = 1min;
+constexpr Duration kLongestIteration = 1min;
 constexpr int kScrapesAtOnce = 4;
-
-template <class... Handlers>
-struct Overloaded : Handlers... {
-  using Handlers::operator()...;
-};
-template <class... Handlers>
-Overloaded(Handlers...) -> Overloaded<Handlers...>;
 
 }  // namespace
 
 class Controller::Loop {
  public:
-  Loop(kube::Client& client, ConfigSource config, Options options, Hooks hooks)
+  Loop(kube::Client& client, ConfigSource config, Options options)
       : options_(std::move(options)),
-        hooks_(std::move(hooks)),
         config_(std::move(config)),
         elector_(Elector(client)),
         writer_(client, instruments_, config_.current().writes, options_.identity,
@@ -50,7 +42,7 @@ class Controller::Loop {
         publisher_(writer_, instruments_),
         engine_(config_.current().policy, publisher_, {.started = started_}),
         spot_check_(client, inbox_, instruments_),
-        feeds_(client, config_.current(), inbox_, instruments_),
+        watches_(client, [this](watch::WatchEvent event) { inbox_.Push(std::move(event)); }),
         listener_({.address = options_.listen, .max_body_bytes = 0},
                   {{"GET", "/healthz", [this](const serve::IncomingRequest&) { return Health(); }},
                    {"GET", "/readyz", [this](const serve::IncomingRequest&) { return Readiness(); }},
@@ -67,15 +59,18 @@ class Controller::Loop {
 
   [[nodiscard]] bool IsLeader() const { return elector_ == nullptr || elector_->IsLeader(); }
 
-  void Run(const std::stop_token& stop) {
+  [[nodiscard]] Writer& writer() { return writer_; }
+
+  void Run(const std::stop_token& stop, Hooks hooks) {
+    hooks_ = std::move(hooks);
     const std::stop_callback close(stop, [this] { inbox_.Close(); });
     Configure();
-    feeds_.Start();
-    std::vector<News> batch;
+    StartWatches();
+    std::vector<Message> batch;
     for (Duration wait{}; inbox_.Take(batch, wait);) {
       const WallTime now = Now();
-      last_turn_ = std::chrono::steady_clock::now();
-      for (auto& news : batch) Handle(news, now);
+      last_iteration_ = std::chrono::steady_clock::now();
+      for (auto& message : batch) Handle(message, now);
       if (std::chrono::abs(now - last_poll_) >= kTick) Reload(now);
       wait = Decide(Now());
     }
@@ -120,19 +115,33 @@ class Controller::Loop {
     if (config_.Poll()) Configure();
   }
 
-  void Handle(News& news, WallTime now) {
-    std::visit(Overloaded{[&](const PodNews& pod) {
-                            engine_.Apply(pod.pod, pod.live, now);
-                            if (hooks_.on_pod) hooks_.on_pod(*pod.pod);
-                          },
-                          [&](FactNews& fact) { engine_.Apply(fact.about, std::move(fact.fact)); },
-                          [&](const model::Node& node) { engine_.Apply(node); },
-                          [&](const model::Namespace& ns) { engine_.Apply(ns); },
-                          [&](const model::Workload& owner) { engine_.Apply(owner, now); },
-                          [&](const Deletion& deletion) { engine_.Remove(deletion.kind, deletion.meta); },
-                          [&](const FeedNews& feed) { feeds_.Handle(feed, engine_, now); },
-                          [&](const Task& task) { task(); }},
-               news);
+  void StartWatches() {
+    const auto& config = config_.current();
+    for (const auto& info : model::kKinds) {
+      const bool pods = info.kind == model::Kind::kPod;
+      if (!pods && !config.Watches(info)) continue;
+      for (const auto& ns : info.namespaced ? config.WatchedNamespaces() : std::vector<std::string>{""}) {
+        watches_.Add({info.kind, ns, pods ? config.selector : ""});
+      }
+    }
+  }
+
+  void Handle(const Message& message, WallTime now) {
+    using watch::WatchEvent;
+    if (const auto* task = std::get_if<Task>(&message)) return (*task)();
+    const auto& event = std::get<WatchEvent>(message);
+    watches_.Apply(event, engine_, now);
+    const auto resource = [&] { return watches_.statuses()[event.watch].selection.Resource().Name(); };
+    if (const auto* changed = std::get_if<WatchEvent::Changed>(&event.what)) {
+      const auto* pod = std::get_if<model::Pod>(changed->object.get());
+      if (pod != nullptr && hooks_.on_pod) hooks_.on_pod(*pod);
+    } else if (const auto* failure = std::get_if<kube::Failure>(&event.what)) {
+      instruments_.ApiError(failure->verb, resource(), failure->status);
+    } else if (std::holds_alternative<WatchEvent::ListEnded>(event.what)) {
+      instruments_.Listed(resource());
+    } else if (std::holds_alternative<WatchEvent::Skipped>(event.what)) {
+      instruments_.BadObject(resource());
+    }
   }
 
   void LogHold(bool current, WallTime now) {
@@ -148,9 +157,9 @@ class Controller::Loop {
 
   // Returns how long there is nothing more to decide.
   Duration Decide(WallTime now) {
-    const bool current = feeds_.CanDecide(now);
+    const bool current = watches_.CanDecide(now);
     LogHold(current, now);
-    if (!current || !spot_check_.Allows(engine_, feeds_.LastContact(), now)) return kTick;
+    if (!current || !spot_check_.Allows(engine_, watches_.LastContact(), now)) return kTick;
     const bool due = engine_.NextDeadline().value_or(WallTime::max()) <= now;
     if (due && !std::exchange(in_wave_, true)) writer_.HoldUntil(now + kLongestWave);
     engine_.Advance(now, kDecisionsAtOnce);
@@ -168,8 +177,8 @@ class Controller::Loop {
   // The handlers below run on the listener's threads.
 
   [[nodiscard]] serve::Response Health() const {
-    const bool turning = std::chrono::steady_clock::now() - last_turn_.load() < kLongestTurn;
-    return turning ? serve::Response{.body = "ok\n"}
+    const bool running = std::chrono::steady_clock::now() - last_iteration_.load() < kLongestIteration;
+    return running ? serve::Response{.body = "ok\n"}
                    : serve::Response{.status = 503, .body = "the controller's loop is stuck\n"};
   }
 
@@ -178,38 +187,41 @@ class Controller::Loop {
                   : serve::Response{.status = 503, .body = "waiting for the first full list\n"};
   }
 
-  struct Figures {
+  struct Scrape {
     engine::MetricsSnapshot metrics;
     size_t cap;
     bool exports_pods, config_ok;
+    WallTime last_contact;
+    std::shared_ptr<const prometheus::Collectable> of_hooks;
   };
 
   // Empty if the controller's thread is stopping or stuck.
-  std::optional<Figures> TakeFigures() {
-    auto task = std::make_shared<std::packaged_task<Figures()>>([this] {
+  std::optional<Scrape> TakeScrape() {
+    auto task = std::make_shared<std::packaged_task<Scrape()>>([this] {
       const auto& config = config_.current();
-      return Figures{engine_.Metrics(), config.max_series_per_family,
-                     ready_ && leading_ && config.outputs.metrics, config_.ok()};
+      return Scrape{
+          engine_.Metrics(), config.max_series_per_family, ready_ && leading_ && config.outputs.metrics,
+          config_.ok(),      watches_.LastContact(),       hooks_.metrics};
     });
-    auto figures = task->get_future();
+    auto scrape = task->get_future();
     inbox_.Post([task = std::move(task)] { (*task)(); });
     try {
-      if (figures.wait_for(kMetricsTimeout) == std::future_status::ready) return figures.get();
+      if (scrape.wait_for(kMetricsTimeout) == std::future_status::ready) return scrape.get();
     } catch (const std::future_error&) {  // The inbox was closed with the task in it.
     }
     return std::nullopt;
   }
 
   serve::Response Metrics() {
-    const auto figures = TakeFigures();
-    if (!figures) return {.status = 503, .body = "the controller is stopping or busy\n"};
+    const auto scrape = TakeScrape();
+    if (!scrape) return {.status = 503, .body = "the controller is stopping or busy\n"};
     std::ostringstream text;
     const auto write = [&](const std::vector<prometheus::MetricFamily>& families) {
       prometheus::TextSerializer().Serialize(text, families);
     };
     const bool leader = IsLeader();
-    if (figures->exports_pods && leader) {
-      MakeSeries(figures->metrics, figures->cap, [&](prometheus::MetricFamily family, size_t dropped) {
+    if (scrape->exports_pods && leader) {
+      MakeSeries(scrape->metrics, scrape->cap, [&](prometheus::MetricFamily family, size_t dropped) {
         if (dropped > 0) instruments_.DroppedSeries(family.name, dropped);
         std::vector<prometheus::MetricFamily> one;
         one.push_back(std::move(family));
@@ -221,35 +233,35 @@ class Controller::Loop {
     write(
         {Gauge("podstall_build_info", "1, with podstall's version.", 1, {{"version", options_.version}}),
          Gauge("podstall_leader", "1 on the replica that reports.", leader ? 1 : 0),
-         Gauge("podstall_watched_pods", "Pods that podstall knows of.", count(figures->metrics.watched_pods)),
+         Gauge("podstall_watched_pods", "Pods that podstall knows of.", count(scrape->metrics.watched_pods)),
          Gauge("podstall_last_contact_timestamp_seconds",
                "When the watch of Pods last heard from the API server.",
-               Seconds(feeds_.LastContact().time_since_epoch())),
+               Seconds(scrape->last_contact.time_since_epoch())),
          Gauge("podstall_config_last_reload_successful",
                "0 while the configuration file is bad and the last good one is in use.",
-               figures->config_ok ? 1 : 0),
+               scrape->config_ok ? 1 : 0),
          Gauge("podstall_input_queue_depth", "Objects received and not yet looked at.", count(inbox_.size())),
          Gauge("podstall_write_queue_depth", "Objects with an Event or annotations still to write.",
                count(writer_.depth())),
          Gauge("podstall_evidence_bytes", "Memory taken by what Events told.",
-               count(figures->metrics.evidence_bytes))});
+               count(scrape->metrics.evidence_bytes))});
     write(instruments_.Own());
     write(ProcessSeries(started_));
-    if (hooks_.metrics) write(hooks_.metrics->Collect());
+    if (scrape->of_hooks) write(scrape->of_hooks->Collect());
     return {.content_type = "text/plain; version=0.0.4; charset=utf-8", .body = std::move(text).str()};
   }
 
   const WallTime started_ = Now();
   const Options options_;
-  const Hooks hooks_;
+  Hooks hooks_;
   ConfigSource config_;
   WallTime last_poll_;
-  WallTime current_at_;  // When the feeds last were.
+  WallTime current_at_;  // The last time that every watch was up to date.
   bool hold_logged_ = false;
   bool leading_ = false;
   bool in_wave_ = false;  // More decisions are due than one turn makes.
   std::atomic<bool> ready_ = false;
-  std::atomic<std::chrono::steady_clock::time_point> last_turn_ = std::chrono::steady_clock::now();
+  std::atomic<std::chrono::steady_clock::time_point> last_iteration_ = std::chrono::steady_clock::now();
 
   // Each of these uses those above it, and stops before them: writes end before the Lease is released.
   Inbox inbox_;
@@ -259,16 +271,18 @@ class Controller::Loop {
   Publisher publisher_;
   engine::Engine engine_;
   SpotCheck spot_check_;
-  Feeds feeds_;
+  watch::Watches watches_;
   serve::Listener listener_;
 };
 
-Controller::Controller(kube::Client& client, ConfigSource config, Options options, Hooks hooks)
-    : loop_(std::make_unique<Loop>(client, std::move(config), std::move(options), std::move(hooks))) {}
+Controller::Controller(kube::Client& client, ConfigSource config, Options options)
+    : loop_(std::make_unique<Loop>(client, std::move(config), std::move(options))) {}
 
 Controller::~Controller() = default;
 
-void Controller::Run(const std::stop_token& stop) { loop_->Run(stop); }
+void Controller::Run(const std::stop_token& stop, Hooks hooks) { loop_->Run(stop, std::move(hooks)); }
+
+Writer& Controller::writer() { return loop_->writer(); }
 
 bool Controller::IsLeader() const { return loop_->IsLeader(); }
 

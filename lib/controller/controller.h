@@ -5,8 +5,8 @@
 #include <stop_token>
 
 #include "controller/config_source.h"
-#include "kube/client.h"
-#include "model/workload.h"
+#include "controller/writer.h"
+#include "model/kinds.h"
 
 namespace prometheus {
 class Collectable;
@@ -33,18 +33,20 @@ struct Hooks {
   std::shared_ptr<const prometheus::Collectable> metrics;
 };
 
-// Joins the informers, the tracker, the writer and the listener.
+// Joins the watches, the engine, the writer and the listener.
 class Controller {
  public:
   // Starts to serve. Throws Error if the address cannot be bound. `client` must outlive it.
-  Controller(kube::Client& client, ConfigSource config, Options options, Hooks hooks = {});
+  Controller(kube::Client& client, ConfigSource config, Options options);
   ~Controller();
 
   // Works on the calling thread, which is the controller's, until `stop`. Call it once.
-  void Run(const std::stop_token& stop);
+  void Run(const std::stop_token& stop, Hooks hooks = {});
 
   // True without leader election. Safe from any thread.
   [[nodiscard]] bool IsLeader() const;
+  // The path that every write to the cluster takes.
+  [[nodiscard]] Writer& writer();
 
  private:
   class Loop;

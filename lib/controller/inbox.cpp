@@ -9,12 +9,12 @@ constexpr Duration kGather = 5ms;
 
 }  // namespace
 
-void Inbox::Push(News news) {
-  std::optional<News> spent;  // Freed once the lock is released.
+void Inbox::Push(Message message) {
+  std::optional<Message> spent;  // Freed once the lock is released.
   std::unique_lock lock(mutex_);
   emptied_.wait(lock, [&] { return closed_ || queue_.size() < kCapacity; });
   if (closed_) return;
-  queue_.push_back(std::move(news));
+  queue_.push_back(std::move(message));
   if (!spent_.empty()) {
     spent = std::move(spent_.back());
     spent_.pop_back();
@@ -29,7 +29,7 @@ void Inbox::Post(Task task) {
   filled_.notify_one();
 }
 
-bool Inbox::Take(std::vector<News>& batch, Duration timeout) {
+bool Inbox::Take(std::vector<Message>& batch, Duration timeout) {
   std::unique_lock lock(mutex_);
   batch.swap(spent_);
   batch.clear();

@@ -28,7 +28,8 @@ struct Instruments::Families {
   prometheus::Registry own, of_pods;
   Counters& api_errors =
       Counter("podstall_api_errors_total", "Failed requests to the API server. Code 0 is no answer.");
-  Counters& writes = Counter("podstall_writes_total", "Attempts to write an annotation or an Event.");
+  Counters& writes =
+      Counter("podstall_writes_total", "Attempts to write an annotation, an Event or a step of healing.");
   Counters& lists =
       Counter("podstall_lists_total", "Complete lists. More than one means that a watch lost its place.");
   Counters& bad_objects =

@@ -6,7 +6,7 @@
 namespace podstall::controller {
 namespace {
 
-// How long a sign of life vouches for the cache.
+// How long the cache is trusted after the server has answered.
 constexpr Duration kTrust = 2s;
 constexpr Duration kRetry = 2s;
 constexpr size_t kMostPods = 20;
@@ -32,14 +32,13 @@ bool SpotCheck::Allows(const engine::Engine& engine, WallTime last_contact, Wall
 bool SpotCheck::AreCurrent(const std::vector<engine::PodVersion>& pods, const std::stop_token& stop) {
   for (const auto& cached : pods) {
     // A list by name takes no right beyond the watch's. For an owner, any answer will do.
-    const kube::Resource resource{
-        .plural = "pods",
-        .ns = cached.ns,
-        .field_selector = "metadata.name=" + (cached.name.empty() ? "-" : cached.name)};
+    const auto resource = watch::Selection{model::Kind::kPod, cached.ns, "",
+                                           "metadata.name=" + (cached.name.empty() ? "-" : cached.name)}
+                              .Resource();
     model::Pod found;
     try {
       const auto failure = client_.List(
-          resource, [&](std::string_view bytes) { model::FromProtobuf(bytes, found); }, stop);
+          resource, [&](std::string_view bytes) { found = model::FromProtobuf<model::Pod>(bytes); }, stop);
       if (failure && !stop.stop_requested()) instruments_.ApiError(failure->verb, "pods", failure->status);
       if (failure || found.meta.resource_version != cached.resource_version) return false;
     } catch (const Error&) {

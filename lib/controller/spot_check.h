@@ -4,6 +4,7 @@
 
 #include "controller/inbox.h"
 #include "controller/instruments.h"
+#include "engine/engine.h"
 #include "kube/client.h"
 
 namespace podstall::controller {

@@ -3,12 +3,12 @@
 namespace podstall::controller {
 namespace {
 
-using engine::Key;
+using state::Key;
 using std::chrono::microseconds;
 
 constexpr Duration kEventWindow = 10min;
 constexpr size_t kMaxPendingEvents = 10'000;
-// Beyond this many, Events about Pods that are gone would keep news of live ones waiting.
+// Beyond this many, Events about Pods that are gone would delay those about live ones.
 constexpr size_t kEventBacklog = 200;
 constexpr size_t kMaxEventsOfObject = 4;
 constexpr Duration kEventLifetime = 1h;  // As on the server.
@@ -26,7 +26,7 @@ WriteQueue::Job& WriteQueue::JobOf(const engine::Report& report, Key key) {
   if (added) {
     job->second = {report.api_version, report.kind,
                    report.ns,          report.name,
-                   report.uid,         engine::KeyOf(report.ns, report.workload.kind, report.workload.name)};
+                   report.uid,         state::KeyOf(report.ns, report.workload.kind, report.workload.name)};
   }
   return job->second;
 }
@@ -46,12 +46,12 @@ bool WriteQueue::Admit(Key cap, WallTime now) {
 }
 
 bool WriteQueue::AddEvent(const engine::Report& report, EventDraft event) {
-  const Key key = engine::ObjectKey(report.ns, report.uid);
+  const Key key = state::UidKey(report.kind, report.ns, report.uid);
   const auto known = jobs_.find(key);
   if (pending_events_ >= kMaxPendingEvents ||
       (known != jobs_.end() && known->second.events.size() >= kMaxEventsOfObject) ||
       !Admit(absl::HashOf(report.ns, report.workload.kind, report.workload.name, report.finding.cause,
-                          event.warning),
+                          event.reason),
              event.time)) {
     return false;
   }
@@ -62,13 +62,13 @@ bool WriteQueue::AddEvent(const engine::Report& report, EventDraft event) {
 }
 
 void WriteQueue::Annotate(const engine::Report& pod, engine::StallAnnotations annotations) {
-  const Key key = engine::ObjectKey(pod.ns, pod.uid);
+  const Key key = state::UidKey(pod.kind, pod.ns, pod.uid);
   JobOf(pod, key).annotations = std::move(annotations);
   Place(key, latest_);
 }
 
 size_t WriteQueue::Gone(const std::string& ns, const std::string& uid) {
-  const auto job = jobs_.find(engine::ObjectKey(ns, uid));
+  const auto job = jobs_.find(state::UidKey("Pod", ns, uid));
   if (job == jobs_.end()) return 0;
   job->second.annotations.reset();
   size_t dropped = 0;
@@ -112,15 +112,26 @@ void WriteQueue::Place(Key key, WallTime now, bool first) {
 
 MaybeTime WriteQueue::NextTime() const {
   if (turns_.empty() && parked_.empty()) return std::nullopt;
-  const auto affordable =
-      std::chrono::ceil<Duration>(paid_until_ - IntervalOf(limits_) * (limits_.burst - 1));
-  return turns_.empty() ? std::max(affordable, parked_.begin()->first) : affordable;
+  return turns_.empty() ? std::max(Affordable(), parked_.begin()->first) : Affordable();
+}
+
+WallTime WriteQueue::Affordable() const {
+  return std::chrono::ceil<Duration>(paid_until_ - IntervalOf(limits_) * (limits_.burst - 1));
+}
+
+WallTime WriteQueue::Reserve(WallTime now) {
+  // A clock that was set back must not stop all writes for as long.
+  paid_until_ =
+      std::clamp<decltype(paid_until_)>(paid_until_, now, now + IntervalOf(limits_) * (limits_.burst + 1));
+  const WallTime turn = std::max(now, Affordable());
+  paid_until_ += IntervalOf(limits_);
+  return turn;
 }
 
 std::optional<Write> WriteQueue::Take(WallTime now) {
   latest_ = now;
   // A clock that was set back must not stop all writes for as long.
-  paid_until_ = std::min<decltype(paid_until_)>(paid_until_, now + IntervalOf(limits_) * limits_.burst);
+  paid_until_ = std::min<decltype(paid_until_)>(paid_until_, now + IntervalOf(limits_) * (limits_.burst + 1));
   while (!parked_.empty() && parked_.begin()->first <= now) Place(parked_.begin()->second, now);
   while (!turns_.empty() && NextTime() <= now) {
     const auto line = lines_.find(turns_.front());

@@ -8,13 +8,14 @@
 
 #include "config/config.h"
 #include "engine/annotations.h"
-#include "engine/key.h"
 #include "engine/report.h"
+#include "state/key.h"
 
 namespace podstall::controller {
 
 struct EventDraft {
-  bool warning = true;  // PodStalled; otherwise PodRecovered.
+  bool warning = true;
+  std::string_view reason;  // Points to a constant.
   std::string name, message;
   std::string about_uid;
   WallTime time;
@@ -22,15 +23,15 @@ struct EventDraft {
 
 // One request.
 struct Write {
-  engine::Key key = 0;
+  state::Key key = 0;
   std::string api_version, kind, ns, name, uid;
   std::optional<EventDraft> event;  // Without one, the write is of `marks`.
   engine::StallAnnotations annotations;
 };
 
-// Decides what is written when. It keeps only the newest annotations for each Pod, takes workloads in
-// turn so that each hears of one Pod before any hears of two, caps Events and paces requests. It reads
-// no clock and does no I/O, and is not safe across threads.
+// Decides what is written when. It keeps only the newest annotations for each Pod, caps Events and paces
+// requests. Workloads take turns, so each gets its first write before any gets a second. It reads no clock
+// and does no I/O, and is not safe across threads.
 class WriteQueue {
  public:
   explicit WriteQueue(config::Writes limits) : limits_(limits) {}
@@ -45,6 +46,8 @@ class WriteQueue {
 
   // The next write, if one may be sent now. Its object has no other until Finish.
   [[nodiscard]] std::optional<Write> Take(WallTime now);
+  // Counts one request that is not queued against the rate, ahead of the queue. Returns when it may be sent.
+  [[nodiscard]] WallTime Reserve(WallTime now);
   // With `retry_after`, the write has failed and is tried again, no sooner than that.
   void Finish(Write write, std::optional<Duration> retry_after, WallTime now);
   // When Take may next give something.
@@ -61,7 +64,7 @@ class WriteQueue {
   };
   struct Job {
     std::string api_version, kind, ns, name, uid;
-    engine::Key workload = 0;
+    state::Key workload = 0;
     std::vector<EventDraft> events;
     std::optional<engine::StallAnnotations> annotations;
     Retry event_retry, annotations_retry;
@@ -69,21 +72,23 @@ class WriteQueue {
     MaybeTime parked_until;
   };
 
-  Job& JobOf(const engine::Report& report, engine::Key key);
+  Job& JobOf(const engine::Report& report, state::Key key);
   // Puts the job in line, parks it until its retry, or drops it if it is done.
-  void Place(engine::Key key, WallTime now, bool first = false);
-  [[nodiscard]] bool Admit(engine::Key cap, WallTime now);
+  void Place(state::Key key, WallTime now, bool first = false);
+  [[nodiscard]] WallTime Affordable() const;
+  [[nodiscard]] bool Admit(state::Key cap, WallTime now);
 
   config::Writes limits_;
-  absl::node_hash_map<engine::Key, Job> jobs_;
-  absl::node_hash_map<engine::Key, std::list<engine::Key>> lines_;  // By workload.
-  std::list<engine::Key> turns_;                                    // The workloads that have a line.
-  absl::btree_set<std::pair<WallTime, engine::Key>> parked_;
-  absl::flat_hash_map<engine::Key, std::vector<WallTime>> recent_events_;  // By workload and cause.
+  absl::node_hash_map<state::Key, Job> jobs_;
+  absl::node_hash_map<state::Key, std::list<state::Key>> lines_;  // By workload.
+  std::list<state::Key> turns_;                                   // The workloads that have a line.
+  absl::btree_set<std::pair<WallTime, state::Key>> parked_;
+  absl::flat_hash_map<state::Key, std::vector<WallTime>> recent_events_;  // By workload and cause.
   WallTime next_pruning_;
   size_t pending_events_ = 0;
   WallTime latest_;
-  std::chrono::sys_time<std::chrono::microseconds> paid_until_;  // The rate's debt runs out then.
+  std::chrono::sys_time<std::chrono::microseconds>
+      paid_until_;  // When the requests so far would end, at the steady rate.
 };
 
 }  // namespace podstall::controller

@@ -4,7 +4,8 @@
 
 #include "base/hash.h"
 #include "base/text.h"
-#include "diagnosis/evidence.h"
+#include "kube/sleep.h"
+#include "state/event_fact.h"
 
 namespace podstall::controller {
 namespace {
@@ -17,18 +18,13 @@ constexpr Duration kTimeout = 15s;
 constexpr size_t kMaxEventMessage = 1024;
 constexpr size_t kMaxNamePrefix = 200;
 
-std::string_view ReasonOf(bool warning) {
-  return warning ? diagnosis::kStalledReason : diagnosis::kRecoveredReason;
-}
-
 // The same on every replica and after every restart, so that a repeat is refused as a conflict.
-std::string EventName(const engine::Report& report, bool warning) {
+std::string EventName(const engine::Report& report, std::string_view reason) {
   std::string prefix = report.name.substr(
       0, std::min(report.name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-."), kMaxNamePrefix));
   prefix.erase(prefix.find_last_not_of("-.") + 1);
-  return fmt::format(
-      "{}.{}", prefix.empty() ? "podstall" : prefix,
-      StableHash({report.uid, ReasonOf(warning), Name(report.finding.cause), FormatTime(report.since)}));
+  return fmt::format("{}.{}", prefix.empty() ? "podstall" : prefix,
+                     StableHash({report.uid, reason, Name(report.finding.cause), FormatTime(report.since)}));
 }
 
 std::string Dump(const json& body) { return body.dump(-1, ' ', false, json::error_handler_t::replace); }
@@ -46,7 +42,7 @@ std::string EventBody(const Write& write, const std::string& instance) {
                  {"name", write.name},
                  {"uid", event.about_uid}}},
                {"type", event.warning ? "Warning" : "Normal"},
-               {"reason", ReasonOf(event.warning)},
+               {"reason", event.reason},
                {"message", event.message},
                {"firstTimestamp", time},
                {"lastTimestamp", time},
@@ -108,22 +104,44 @@ void Writer::Edit(Change change) {
   if (queue_.size() > 0) changed_.notify_one();
 }
 
-void Writer::AddEvent(const engine::Report& report, bool warning, const std::string& message) {
-  EventDraft event{warning, EventName(report, warning), Printable(message, kMaxEventMessage),
-                   report.event_uid.empty() ? report.uid : report.event_uid, Now()};
+void Writer::AddEvent(const engine::Report& about, bool warning, std::string_view reason, std::string name,
+                      const std::string& message) {
+  EventDraft event{warning,
+                   reason,
+                   std::move(name),
+                   Printable(message, kMaxEventMessage),
+                   about.event_uid.empty() ? about.uid : about.event_uid,
+                   Now()};
   Edit([&] {
-    if (!queue_.AddEvent(report, std::move(event))) instruments_.SuppressedEvent();
+    if (!queue_.AddEvent(about, std::move(event))) instruments_.SuppressedEvent();
   });
 }
 
-void Writer::Stalled(const engine::Report& report) { AddEvent(report, true, StallText(report)); }
+void Writer::Stalled(const engine::Report& report) {
+  AddEvent(report, true, state::kStalledReason, EventName(report, state::kStalledReason), StallText(report));
+}
 
 void Writer::Recovered(const engine::Report& report) {
   const auto& finding = report.finding;
-  AddEvent(report, false,
+  AddEvent(report, false, state::kRecoveredReason, EventName(report, state::kRecoveredReason),
            fmt::format("No longer held by {}{}{} in stage {}, after {}.", Name(finding.cause),
                        finding.container.empty() ? "" : " of container ", finding.container,
-                       Name(report.stage), FormatDuration(Now() - report.since)));
+                       Name(report.stage), FormatDuration(report.until.value() - report.since)));
+}
+
+kube::Response Writer::SendInTurn(const std::string& verb, const kube::Resource& resource,
+                                  const kube::Request& request, const std::stop_token& stop) {
+  WallTime turn;
+  Edit([&] { turn = queue_.Reserve(Now()); });
+  if (!kube::Sleep(turn - Now(), stop) || !may_write_()) return {.error = "this replica no longer leads"};
+  auto response = client_.Send(request, stop);
+  const bool failed = !response.ok() && response.status != 404 && response.status != 409;
+  instruments_.Wrote("healing", failed                   ? "error"
+                                : response.ok()          ? "ok"
+                                : response.status == 404 ? "gone"
+                                                         : "duplicate");
+  if (failed) instruments_.ApiError(verb, resource.Name(), response.status);
+  return response;
 }
 
 void Writer::Annotate(const engine::Report& pod, const engine::StallAnnotations& annotations) {

@@ -11,8 +11,8 @@
 
 namespace podstall::controller {
 
-// Sends Events and annotations on threads of its own, and retries what fails. No call waits for the
-// network. Safe from any thread.
+// The one path for writes to the cluster, under one rate limit. It sends Events and annotations on threads
+// of its own, and retries those that fail. Only SendInTurn waits for the network. Safe from any thread.
 class Writer {
  public:
   // `may_write` is asked before each request. `instance` names this replica in Events.
@@ -22,6 +22,12 @@ class Writer {
 
   void Stalled(const engine::Report& report);
   void Recovered(const engine::Report& report);
+  // Of `about`, only the names and the workload count. The server refuses a second Event of the same `name`.
+  void AddEvent(const engine::Report& about, bool warning, std::string_view reason, std::string name,
+                const std::string& message);
+  // For a write whose caller needs the answer. It waits for its turn under the rate limit, and is sent once.
+  [[nodiscard]] kube::Response SendInTurn(const std::string& verb, const kube::Resource& resource,
+                                          const kube::Request& request, const std::stop_token& stop);
   void Annotate(const engine::Report& pod, const engine::StallAnnotations& annotations);
   void Gone(const std::string& ns, const std::string& uid);
   // Holds writes back until `time`, while a wave of stalls comes in: workloads can take turns only
@@ -35,7 +41,7 @@ class Writer {
   // Changes the queue under the lock, and wakes a worker.
   template <class Change>
   void Edit(Change change);
-  void AddEvent(const engine::Report& report, bool warning, const std::string& message);
+
   void Work(const std::stop_token& stop);
   // Returns how long to wait before trying again, if that is worth it.
   std::optional<Duration> Send(const Write& write, const std::stop_token& stop);

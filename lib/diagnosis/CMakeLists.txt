@@ -2,11 +2,11 @@ podstall_layer(diagnosis
   SOURCES
     advice.cpp
     advice_table.cpp
+    claim_causes.cpp
     container_causes.cpp
     containers.cpp
     diagnose.cpp
     evidence.cpp
-    node_pool.cpp
     owners.cpp
     pattern_table.cpp
     patterns.cpp
@@ -16,6 +16,7 @@ podstall_layer(diagnosis
     scheduler_message.cpp
     scheduling_causes.cpp
     setup_causes.cpp
+    timeline.cpp
     vocabulary.cpp
-  PUBLIC podstall::model
+  PUBLIC podstall::state
   PRIVATE podstall::sizing PkgConfig::re2)

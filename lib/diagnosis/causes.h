@@ -37,6 +37,13 @@ template <class... Args>
 [[nodiscard]] Finding SchedulingCause(const PodInput& c, const Patterns& patterns);
 [[nodiscard]] Finding UnschedulableCause(std::string_view message, const Patterns& patterns);
 
+// claim_causes.cpp
+// Adds what Events told about the Pod's claims.
+void AddClaimFacts(const model::Pod& pod, const state::ClusterView& view, Evidence& evidence);
+// Names the claim that the scheduler waits for after it has picked a node, if any.
+[[nodiscard]] std::optional<Finding> UnboundClaimCause(const PodInput& c);
+// Adds the claim to a scheduler's refusal that blames storage, which seldom says which claim it means.
+void NameClaim(const PodInput& c, Finding& finding);
 // "; the Pod's claim is data", or nothing for a Pod without claims.
 [[nodiscard]] std::string ClaimsText(const model::Pod& pod);
 

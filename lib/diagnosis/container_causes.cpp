@@ -86,28 +86,31 @@ Finding OomCause(const PodInput& c, const ContainerView& container, const model:
 // Judges whether the kubelet stopped a run, from Events that may be suppressed or left from an earlier run.
 class KillEvidence {
  public:
-  KillEvidence(const Evidence& evidence, const ContainerView& container)
-      : evidence_(evidence), member_(container), exit_(*container.status->LatestExit()) {}
+  KillEvidence(const PodInput& c, const ContainerView& container)
+      : evidence_(c.evidence),
+        container_(container),
+        exit_(*container.status->LatestExit()),
+        series_(c.CrashSeriesOf(container.name())) {}
 
   // The fact that shows the probe to have ended the run, or null.
   [[nodiscard]] const EventFact* ByProbe(const std::optional<model::Probe>& probe, FactKind kill,
                                          FactKind failure) const {
-    const auto* killing = evidence_.Newest({kill}, member_.name());
+    const auto* killing = evidence_.Newest({kill}, container_.name());
     if (killing != nullptr && (InRun(*killing) || (CouldKill(probe) && StillHolds(*killing)))) return killing;
-    const auto* failing = evidence_.Newest({failure}, member_.name());
+    const auto* failing = evidence_.Newest({failure}, container_.name());
     if (failing == nullptr || !CouldKill(probe) || failing->count < probe->failure_threshold) return nullptr;
     // Startup probes fail in every healthy start; only an unrecorded kill leaves them as the proof.
     return failure == FactKind::kLivenessFailed && InRun(*failing) && !StartWasRecorded() ? failing : nullptr;
   }
 
   [[nodiscard]] const EventFact* ByHook() const {
-    const auto* hook = evidence_.Newest({FactKind::kHookFailed}, member_.name());
+    const auto* hook = evidence_.Newest({FactKind::kHookFailed}, container_.name());
     return hook != nullptr && (InRun(*hook) || (LooksStopped() && StillHolds(*hook))) ? hook : nullptr;
   }
 
   // A probe or hook may have ended the run, and Events can neither show nor rule that out.
   [[nodiscard]] bool IsOpen() const {
-    const auto& spec = *member_.spec;
+    const auto& spec = *container_.spec;
     return (CouldKill(spec.liveness) || CouldKill(spec.startup) || (spec.post_start && LooksStopped())) &&
            !StartWasRecorded();
   }
@@ -131,17 +134,20 @@ class KillEvidence {
 
   // Normal Events were getting through during this run, so that a kill would have left one.
   [[nodiscard]] bool StartWasRecorded() const {
-    const auto* started = evidence_.Newest({FactKind::kStarted}, member_.name());
+    const auto* started = evidence_.Newest({FactKind::kStarted}, container_.name());
     return started != nullptr && exit_.started && started->last + 1s >= *exit_.started;
   }
 
+  // The kubelet suppresses repeated Events, so one about an earlier run of the same series may be the only
+  // one.
   [[nodiscard]] bool StillHolds(const EventFact& earlier) const {
-    return earlier.count > 1 || !StartWasRecorded();
+    return IsOfSeries(earlier, series_, *container_.status) && (earlier.count > 1 || !StartWasRecorded());
   }
 
   const Evidence& evidence_;
-  const ContainerView& member_;
+  const ContainerView& container_;
   const model::Terminated& exit_;
+  const CrashSeries* series_;
 };
 
 Finding CrashCause(const PodInput& c, const ContainerView& container, const Patterns& patterns) {
@@ -155,7 +161,7 @@ Finding CrashCause(const PodInput& c, const ContainerView& container, const Patt
     return CreateCause(title, container.status->waiting->message, Cause::kContainerCreateFailed, patterns);
   }
 
-  const KillEvidence kills(c.evidence, container);
+  const KillEvidence kills(c, container);
   if (const auto* hook = kills.ByHook();
       hook != nullptr || container.waiting_reason() == "PostStartHookError") {
     return Citing(
@@ -190,6 +196,12 @@ Finding CrashCause(const PodInput& c, const ContainerView& container, const Patt
   return Found(Cause::kContainerCrashing, "", "{} {} with {} {}", title, exits, ExitText(exit), After(exit));
 }
 
+// The newest failure of a probe in the container's present run, or null.
+const EventFact* ProbeFailure(const PodInput& c, const ContainerView& container, FactKind kind) {
+  const auto* failure = c.evidence.Newest({kind}, container.name());
+  return failure != nullptr && failure->last >= container.status->Started() ? failure : nullptr;
+}
+
 Finding ProbeOrWorkCause(const PodInput& c, const ContainerView& container) {
   const auto& spec = *container.spec;
   const auto title = container.Title();
@@ -202,7 +214,7 @@ Finding ProbeOrWorkCause(const PodInput& c, const ContainerView& container) {
                            retry ? "; its first attempt exited with " + ExitText(*last) : ""));
   }
   if (spec.startup && !container.status->started) {
-    return Citing(c.evidence.Newest({FactKind::kStartupFailed}, container.name()),
+    return Citing(ProbeFailure(c, container, FactKind::kStartupFailed),
                   Found(Cause::kStartupProbeFailing, "", "{} is running but has not passed its {}", title,
                         ProbeText("startup", spec.startup)));
   }
@@ -211,7 +223,7 @@ Finding ProbeOrWorkCause(const PodInput& c, const ContainerView& container) {
                  title);
   }
   if (spec.readiness) {
-    return Citing(c.evidence.Newest({FactKind::kReadinessFailed}, container.name()),
+    return Citing(ProbeFailure(c, container, FactKind::kReadinessFailed),
                   Found(Cause::kReadinessProbeFailing, "", "{} is running but does not pass its {}", title,
                         ProbeText("readiness", spec.readiness)));
   }

@@ -32,9 +32,7 @@ Duration WaitAfterLast(const model::ContainerStatus& status) {
     if (text.starts_with(kPrefix)) text.remove_prefix(kPrefix.size());
     return std::max(ParseDuration(text.substr(0, text.find(' '))).value_or(0s), BackOff(2));
   }
-  const auto next = status.running      ? status.running->started
-                    : status.terminated ? status.terminated->started
-                                        : std::nullopt;
+  const auto next = status.Started();
   return next && status.last->finished ? *next - *status.last->finished : 0s;
 }
 
@@ -43,7 +41,7 @@ class CrashSeriesInference {
   CrashSeriesInference(const model::Pod& pod, const Evidence& evidence, const ContainerView& container)
       : pod_(pod),
         evidence_(evidence),
-        member_(container),
+        container_(container),
         status_(*container.status),
         sandbox_(SandboxTime(pod)) {}
 
@@ -51,7 +49,7 @@ class CrashSeriesInference {
   [[nodiscard]] CrashSeries Infer() const {
     const auto* exit = status_.LatestExit();
     if (!IsCrash(exit)) return {};
-    CrashSeries series{member_.name(), 1, End(*exit), End(*exit), Length(*exit)};
+    CrashSeries series{container_.name(), 1, End(*exit), End(*exit), Length(*exit)};
     const int restarts = std::clamp(status_.restarts, 0, kMostRestarts);
     if (!status_.terminated) {
       AddExitsUpToLast(series, status_.running ? std::max(1, restarts) : restarts + 1);
@@ -61,10 +59,10 @@ class CrashSeriesInference {
       AddExitsUpToLast(series, std::max(1, restarts));
       ++series.exits;
     }
-    if (member_.waiting_reason() == "CrashLoopBackOff" && restarts > 0)
+    if (container_.waiting_reason() == "CrashLoopBackOff" && restarts > 0)
       series.exits = std::max(series.exits, 2);
     // An app container's Event may date from an earlier run of crashes.
-    const auto* back_off = evidence_.Newest({FactKind::kRestartBackOff}, member_.name());
+    const auto* back_off = evidence_.Newest({FactKind::kRestartBackOff}, container_.name());
     if (back_off != nullptr && series.exits > 1 &&
         (OrdinaryInit() || *series.first - back_off->first < kCrashSeriesGap)) {
       series.first = std::min(*series.first, back_off->first);
@@ -74,11 +72,11 @@ class CrashSeriesInference {
   }
 
  private:
-  [[nodiscard]] bool OrdinaryInit() const { return member_.init && !member_.sidecar(); }
+  [[nodiscard]] bool OrdinaryInit() const { return container_.init && !container_.sidecar(); }
 
   [[nodiscard]] bool IsCrash(const model::Terminated* exit) const {
     if (exit == nullptr || (OrdinaryInit() && exit->exit_code == 0)) return false;
-    return member_.IsBackingOff() || !IsOfOldSandbox(*exit, pod_, evidence_);
+    return container_.IsBackingOff() || !IsOfOldSandbox(*exit, pod_, evidence_);
   }
 
   // The exit before this one is part of the same run.
@@ -113,7 +111,7 @@ class CrashSeriesInference {
 
   const model::Pod& pod_;
   const Evidence& evidence_;
-  const ContainerView& member_;
+  const ContainerView& container_;
   const model::ContainerStatus& status_;
   MaybeTime sandbox_;
 };
@@ -123,9 +121,7 @@ bool FailedOnlyBeforeStarting(const ContainerView& container, std::span<const Co
   if (!container.sidecar() || !container.status->started || !container.status->last) return false;
   return std::ranges::none_of(later, [&](const ContainerView& other) {
     const auto& status = *other.status;
-    const auto started = status.running      ? status.running->started
-                         : status.terminated ? status.terminated->started
-                                             : std::nullopt;
+    const auto started = status.Started();
     return status.last || (started && started <= container.status->last->finished);
   });
 }
@@ -143,6 +139,20 @@ bool IsOfOldSandbox(const model::Terminated& exit, const model::Pod& pod, const 
   if (const auto sandbox = SandboxTime(pod); sandbox && *exit.finished + kLag < *sandbox) return true;
   const auto* changed = evidence.Newest({FactKind::kSandboxChanged});
   return changed != nullptr && exit.started.value_or(*exit.finished) < changed->last;
+}
+
+bool IsOfSeries(const EventFact& fact, const CrashSeries* series, const model::ContainerStatus& status) {
+  // It has happened more often than the container had exited before the series.
+  if (series != nullptr && int64_t{fact.count} + series->exits > int64_t{status.restarts} + 1) return true;
+  const auto& exit = *status.LatestExit();
+  // The back-off tells how many exits a series has had, until it stops growing.
+  const bool counted = series != nullptr && series->exits < kExitsToLongestBackOff;
+  const int exits = counted ? series->exits : std::clamp(status.restarts, 0, kMostRestarts) + 1;
+  const Duration run = std::min(Length(exit), kCrashSeriesGap);
+  const WallTime start = exit.started.value_or(exit.finished.value_or(WallTime{}));
+  const WallTime inferred = start - BackOffsBefore(exits) - run * (exits - 1);
+  return fact.last + kCrashSeriesGap >=
+         std::min(inferred, series != nullptr ? series->first.value_or(inferred) : inferred);
 }
 
 void NoteExits(const model::Pod& pod, const Evidence& evidence, std::vector<CrashSeries>& crashes) {

@@ -21,6 +21,11 @@ struct CrashSeries {
 // a run, the earlier ones are inferred from its restart count and the kubelet's back-off.
 void NoteExits(const model::Pod& pod, const Evidence& evidence, std::vector<CrashSeries>& crashes);
 
+// Whether an Event about one of the container's runs may be about the series that ends in its newest exit.
+// `series` may be null.
+[[nodiscard]] bool IsOfSeries(const EventFact& fact, const CrashSeries* series,
+                              const model::ContainerStatus& status);
+
 // When the Pod's present sandbox was first seen ready.
 [[nodiscard]] MaybeTime SandboxTime(const model::Pod& pod);
 

@@ -6,7 +6,7 @@
 namespace podstall::diagnosis {
 namespace {
 
-using Health = NodeState::Health;
+using Health = state::NodeState::Health;
 
 // With the cause before it, this fits the 1024 bytes of an Event's message.
 constexpr size_t kMaxMessage = 900;
@@ -15,17 +15,20 @@ constexpr size_t kMaxName = 253;
 constexpr size_t kMaxSubject = 512;
 constexpr size_t kMaxEvidence = 2000;
 
-Finding NodeCause(const PodInput& c) {
-  const auto& node = c.pod.spec.node;
-  const auto& state = *c.evidence.node;
+state::Lookup<state::NodeState> NodeOf(const PodInput& c) {
+  if (c.pod.spec.node.empty()) return {};
+  return c.view.Get<model::Node>("", c.pod.spec.node);
+}
+
+Finding NodeCause(const std::string& name, state::Lookup<state::NodeState> node) {
   auto finding =
-      state.health == Health::kMissing
-          ? Found(Cause::kNodeNotReady, node, "The Pod is bound to node {}, which does not exist", node)
-          : Found(Cause::kNodeNotReady, node, "The Pod's node {} is not ready{}{}", node,
-                  state.text.empty() ? "" : ": ", Gist(state.text));
-  finding.source = node;
-  if (state.changed)
-    finding.evidence.push_back(fmt::format("Node {}: not ready since {}", node, FormatTime(*state.changed)));
+      node ? Found(Cause::kNodeNotReady, name, "The Pod's node {} is not ready{}{}", name,
+                   node->text.empty() ? "" : ": ", Gist(node->text))
+           : Found(Cause::kNodeNotReady, name, "The Pod is bound to node {}, which does not exist", name);
+  finding.source = name;
+  if (node && node->changed) {
+    finding.evidence.push_back(fmt::format("Node {}: not ready since {}", name, FormatTime(*node->changed)));
+  }
   return finding;
 }
 
@@ -43,7 +46,10 @@ Finding TerminatingCause(const PodInput& c) {
       ContainerViews(c.pod), [](const ContainerView& m) { return m.status->running.has_value(); });
   const bool released = c.pod.IsFinished() || c.pod.spec.node.empty();
   const auto* kill = c.evidence.Newest({FactKind::kKillFailed});
-  const bool kill_fails = kill != nullptr && (!released || finalizers.empty());
+  // The kubelet also stops a sandbox in order to replace it. A failure to do that is not about the deletion.
+  const bool kill_fails = kill != nullptr &&
+                          kill->last + c.skew + kLongestStatusLag >= c.pod.meta.DeletionRequested() &&
+                          (!released || finalizers.empty());
   if (!finalizers.empty() && !running && !kill_fails) {
     // One finalizer is enough to hold the Pod, and the first is as good as any.
     return Found(Cause::kFinalizerPending, finalizers.front(),
@@ -135,12 +141,13 @@ Finding OwnCause(const PodInput& c, const Position& position, const Patterns& pa
   }
 }
 
-bool NodeIsToBlame(const PodInput& c, const Position& position, const Finding& own) {
-  if (!c.evidence.node || c.evidence.node->health == Health::kReady || position.finished) return false;
+bool NodeIsToBlame(const PodInput& c, const Position& position, const Finding& own,
+                   state::Lookup<state::NodeState> node) {
+  if ((node ? node->health == Health::kReady : !node.absent()) || position.finished) return false;
   if (own.cause == Cause::kFinalizerPending && c.pod.IsFinished()) return false;
   // What a silent kubelet last wrote is out of date. One that still reports is believed, although
   // with its node down, failing probes say little.
-  if (c.evidence.node->health == Health::kSilent) return true;
+  if (node && node->health == Health::kSilent) return true;
   return own.tentative || position.stage == Stage::kNotReady;
 }
 
@@ -174,11 +181,13 @@ Finding Finish(Finding finding) {
 
 Finding Diagnose(const PodInput& c, const Position& position, const Patterns& patterns) {
   Finding own = OwnCause(c, position, patterns);
-  return Finish(NodeIsToBlame(c, position, own) ? NodeCause(c) : std::move(own));
+  const auto node = NodeOf(c);
+  return Finish(NodeIsToBlame(c, position, own, node) ? NodeCause(c.pod.spec.node, node) : std::move(own));
 }
 
 WallTime LastActivity(const PodInput& c, const Position& position) {
-  MaybeTime newest = c.evidence.node ? c.evidence.node->changed : std::nullopt;
+  const auto node = NodeOf(c);
+  MaybeTime newest = node ? node->changed : std::nullopt;
   if (position.container && position.container->status->running) {
     newest = std::max(newest, position.container->status->running->started);
   } else if (const auto* fact = c.evidence.Newest(

@@ -6,7 +6,7 @@
 namespace podstall::diagnosis {
 namespace {
 
-using model::WorkloadKind;
+using model::Kind;
 
 constexpr size_t kMaxRefusal = 1500;
 constexpr Duration kStatusLag = 5s;
@@ -51,8 +51,7 @@ std::optional<OwnerStall> OfLostContainer(const EventFact& step, const Evidence&
 OwnerState StateOf(const model::Workload& workload) {
   OwnerState state;
   int64_t wanted = workload.meta.deleted ? 0 : workload.wanted;
-  state.tells_refusals =
-      workload.kind == WorkloadKind::kReplicaSet || workload.kind == WorkloadKind::kDeployment;
+  state.tells_refusals = workload.kind == Kind::kReplicaSet || workload.kind == Kind::kDeployment;
   for (const auto& condition : workload.conditions) {
     if (!condition.IsTrue()) continue;
     if (condition.type == "ReplicaFailure" && condition.reason == "FailedCreate") {
@@ -67,14 +66,13 @@ OwnerState StateOf(const model::Workload& workload) {
       }
     }
   }
-  if (workload.kind == WorkloadKind::kJob) {
+  if (workload.kind == Kind::kJob) {
     if (workload.completions) wanted = std::min(wanted, int64_t{*workload.completions} - workload.succeeded);
     if (workload.paused || (!workload.completions && workload.succeeded > 0)) wanted = 0;
   }
   // A rolling update's new Pods can be refused while the old ones make up the count.
-  const bool rolling =
-      workload.kind == WorkloadKind::kDeployment || workload.kind == WorkloadKind::kDaemonSet;
-  state.wants_pods = workload.kind != WorkloadKind::kCronJob &&
+  const bool rolling = workload.kind == Kind::kDeployment || workload.kind == Kind::kDaemonSet;
+  state.wants_pods = workload.kind != Kind::kCronJob &&
                      (rolling ? std::min(workload.current, workload.updated) : workload.current) < wanted;
   return state;
 }

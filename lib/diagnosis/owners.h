@@ -3,7 +3,7 @@
 #include "diagnosis/evidence.h"
 #include "diagnosis/finding.h"
 #include "diagnosis/patterns.h"
-#include "model/workload.h"
+#include "model/kinds.h"
 
 // Stalls that have no Pod to show them.
 namespace podstall::diagnosis {

@@ -14,11 +14,6 @@ constexpr Duration kRounding = 2s;
 constexpr Duration kShortestRecovery = 1min;
 constexpr int kLostSandboxesInALoop = 3;
 
-MaybeTime Changed(const model::Pod& pod, std::string_view type, bool status) {
-  const auto* condition = Find(pod.status.conditions, type);
-  return condition != nullptr && condition->IsTrue() == status ? condition->changed : std::nullopt;
-}
-
 bool WasRejected(const model::Pod& pod) {
   const auto& status = pod.status;
   return status.message.starts_with("Pod was rejected") || status.reason.starts_with("OutOf") ||
@@ -27,17 +22,18 @@ bool WasRejected(const model::Pod& pod) {
 }
 
 // When a crashed container will have recovered, on the node's clock; empty while it is not ready.
-MaybeTime RecoveryTime(const model::Pod& pod, const model::ContainerStatus& status,
+MaybeTime RecoveryTime(const Timeline& timeline, const model::ContainerStatus& status,
                        const CrashSeries& series) {
   if (!status.running || !status.ready) return std::nullopt;
   const MaybeTime ready =
-      std::max({status.running->started, Changed(pod, model::kContainersReady, true), {series.last}});
+      std::max({status.running->started, timeline.Became(model::kContainersReady), {series.last}});
   return *ready + std::clamp(2 * series.last_length, kShortestRecovery, kCrashSeriesGap);
 }
 
 class Locator {
  public:
-  explicit Locator(const PodInput& c) : input_(c), pod_(c.pod), containers_(ContainerViews(c.pod)) {}
+  explicit Locator(const PodInput& c)
+      : input_(c), pod_(c.pod), timeline_(c.pod, c.evidence), containers_(ContainerViews(c.pod)) {}
 
   [[nodiscard]] std::optional<Position> Locate() const {
     if (pod_.meta.deleted) return Position{Stage::kTerminating, kTerminatingStep, *pod_.meta.deleted};
@@ -64,7 +60,7 @@ class Locator {
     return std::min(std::max(time, pod_.meta.created).value_or(input_.now), input_.now);
   }
 
-  [[nodiscard]] WallTime Bound() const { return Clamp(Changed(pod_, model::kScheduled, true)); }
+  [[nodiscard]] WallTime Bound() const { return Clamp(timeline_.Scheduled()); }
 
   // A timestamp of the node's as podstall's time, between binding and now.
   [[nodiscard]] WallTime FromNode(MaybeTime time) const {
@@ -124,12 +120,6 @@ class Locator {
            exit->exit_code == 0;
   }
 
-  // Events about containers show that the sandbox is up while the status still lags, as it does
-  // for the whole of a pull or a postStart hook.
-  [[nodiscard]] static bool IsOfContainer(const EventFact& fact) {
-    return fact.kind >= FactKind::kPulling && fact.kind <= FactKind::kStarted;
-  }
-
   [[nodiscard]] std::optional<Position> Preparing() const {
     if (const auto* loop = SandboxLoop(input_))
       return Position{Stage::kPreparing, kPreparingStep, FromNode(loop->first)};
@@ -150,7 +140,7 @@ class Locator {
     }
     const MaybeTime down_at = reported_down ? condition->changed : std::nullopt;
     const bool rebuilt = any([](const ContainerView& m) { return m.status->LatestExit() != nullptr; });
-    if (const auto* step = input_.evidence.NewestIf(IsOfContainer);
+    if (const auto* step = input_.evidence.NewestIf(IsAboutContainer);
         step != nullptr && (!rebuilt || step->last > down_at)) {
       up = true;
       up_at = std::max(up_at, MaybeTime{step->last});
@@ -181,33 +171,7 @@ class Locator {
     return index;
   }
 
-  // When the kubelet was free to begin on members_[index].
-  [[nodiscard]] WallTime TurnOf(size_t index) const {
-    MaybeTime turn = SandboxTime(pod_);
-    if (!turn) {
-      const auto down = Changed(pod_, model::kSandboxReady, false);
-      for (const auto& fact : input_.evidence.facts) {
-        if (IsOfContainer(fact) && (!turn || fact.first < *turn)) turn = fact.first;
-      }
-      turn = std::max(turn, down);
-    }
-    for (const auto& before : std::span(containers_).first(std::min(index, InitCount()))) {
-      if (!before.sidecar()) {
-        const auto* exit = before.status->LatestExit();
-        // The sandbox's condition may be stamped only after the first containers have run in it.
-        if (exit != nullptr && exit->finished && (!turn || *turn < *exit->finished + kLongestStatusLag))
-          turn = exit->finished;
-      } else if (const auto& running = before.status->running; running && running->started) {
-        // No timestamp tells when a startup probe passed: take the latest that it can have been.
-        WallTime started = *running->started + (before.spec->startup ? DeclaredTime(*before.spec) : 0s);
-        const auto& next = containers_[index].status->running;
-        const auto bound = index < InitCount() ? (next ? next->started : std::nullopt)
-                                               : Changed(pod_, model::kInitialized, true);
-        turn = std::max(turn, MaybeTime{std::min(started, bound.value_or(started))});
-      }
-    }
-    return FromNode(turn);
-  }
+  [[nodiscard]] WallTime TurnOf(size_t index) const { return FromNode(timeline_.TurnOf(index)); }
 
   [[nodiscard]] Position Init(size_t index) const {
     const auto& container = containers_[index];
@@ -251,7 +215,7 @@ class Locator {
     if (!container.status->running) return position;
     if (series->exits < 2 || !series->first || input_.now >= series->last + input_.skew + kCrashSeriesGap)
       return std::nullopt;
-    if (const auto recovery = RecoveryTime(pod_, *container.status, *series)) {
+    if (const auto recovery = RecoveryTime(timeline_, *container.status, *series)) {
       if (input_.now >= *recovery + input_.skew) return std::nullopt;
       position.latest_crash = FromNode(series->last);
     }
@@ -274,7 +238,7 @@ class Locator {
   }
 
   [[nodiscard]] std::optional<Position> NotReady() const {
-    const auto unready = Changed(pod_, model::kReady, false);
+    const auto unready = timeline_.Became(model::kReady, false);
     Position position{Stage::kNotReady, kRunningStep, FromNode(unready)};
     const bool was_ready = HasBeenReady(pod_);
     const ContainerView* failed = nullptr;
@@ -318,6 +282,7 @@ class Locator {
 
   const PodInput& input_;
   const model::Pod& pod_;
+  const Timeline timeline_;
   std::vector<ContainerView> containers_;
 };
 
@@ -346,7 +311,7 @@ MaybeTime CrashesEnd(const PodInput& c) {
   for (const auto& series : c.crashes) {
     const auto* status = c.pod.FindStatus(series.container);
     if (status == nullptr) continue;
-    const auto recovery = RecoveryTime(c.pod, *status, series);
+    const auto recovery = RecoveryTime({c.pod, c.evidence}, *status, series);
     end = std::max(end, MaybeTime{recovery ? *recovery + c.skew : WallTime::max()});
   }
   return end;
@@ -355,7 +320,7 @@ MaybeTime CrashesEnd(const PodInput& c) {
 bool HasBeenReady(const model::Pod& pod) {
   if (pod.IsReady()) return true;
   // Ready is first set to False before any container starts, so a later stamp is a fall from True.
-  const auto unready = Changed(pod, model::kReady, false);
+  const auto unready = Timeline(pod, {}).Became(model::kReady, false);
   if (!unready || (pod.status.accepted && *unready <= *pod.status.accepted + kRounding)) return false;
   return std::ranges::any_of(pod.status.containers, [&](const model::ContainerStatus& status) {
     const auto* exit = status.LatestExit();

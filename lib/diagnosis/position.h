@@ -3,15 +3,14 @@
 #include <span>
 
 #include "diagnosis/crash_series.h"
+#include "diagnosis/timeline.h"
 
 namespace podstall::diagnosis {
 
-// How late a busy kubelet can be in noticing and reporting what has happened.
-inline constexpr Duration kLongestStatusLag = 1min;
-
-// Everything that one Pod is judged by. It owns nothing.
+// Everything that one Pod is judged by. It only refers to these.
 struct PodInput {
   const model::Pod& pod;
+  const state::ClusterView& view;
   const Evidence& evidence;
   std::span<const CrashSeries> crashes;
   WallTime now;
@@ -20,16 +19,7 @@ struct PodInput {
   [[nodiscard]] const CrashSeries* CrashSeriesOf(std::string_view container) const;
 };
 
-// How far along a Pod is. Only a move to a higher step is progress.
-inline constexpr int kGatedStep = 0;
-inline constexpr int kUngatedStep = 1;
-inline constexpr int kPreparingStep = 2;
-inline constexpr int kFirstInitStep = 3;  // One step for each init container.
-inline constexpr int kAppSetupStep = 1'000'000;
-inline constexpr int kRunningStep = kAppSetupStep + 1;
-inline constexpr int kTerminatingStep = kRunningStep + 1;
-
-// Where an unhealthy Pod stands, and what its time limit hangs on. Times are podstall's.
+// Where an unhealthy Pod stands, and what its time limit depends on. Times are podstall's.
 struct Position {
   Stage stage = Stage::kPending;
   int step = kGatedStep;

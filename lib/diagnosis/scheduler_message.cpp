@@ -5,7 +5,7 @@
 #include <tuple>
 
 #include "base/text.h"
-#include "diagnosis/node_pool.h"
+#include "state/node_pool.h"
 
 namespace podstall::diagnosis {
 namespace {
@@ -50,7 +50,7 @@ constexpr Filter kFilters[] = {
 
 int Rank(const SchedulerVerdict& verdict) {
   if (verdict.match.cause == Cause::kUntoleratedTaint &&
-      ClassOfTaint(verdict.match.subject) == TaintClass::kReserved)
+      state::ClassOfTaint(verdict.match.subject) == state::TaintClass::kReserved)
     return kReserved;
   for (const Filter& filter : kFilters) {
     if (filter.cause == verdict.match.cause && Contains(verdict.reason, filter.phrase)) return filter.rank;

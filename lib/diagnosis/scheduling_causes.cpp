@@ -6,38 +6,6 @@
 namespace podstall::diagnosis {
 namespace {
 
-// What the newest Events say of a claim that is still unbound: a failure before a mere wait.
-const EventFact* UnboundClaimFact(const Evidence& evidence) {
-  for (const FactKind kind : {FactKind::kClaimFailed, FactKind::kClaimWaiting}) {
-    const auto* fact = evidence.NewestIf([&](const EventFact& claim) {
-      return claim.kind == kind && evidence.NewestIf([&](const EventFact& bound) {
-        return bound.kind == FactKind::kClaimBound && bound.subject == claim.subject &&
-               bound.last >= claim.last;
-      }) == nullptr;
-    });
-    if (fact != nullptr) return fact;
-  }
-  return nullptr;
-}
-
-Finding ClaimCause(const EventFact& fact) {
-  return Citing(&fact, Found(Cause::kUnboundClaim, fact.subject, "Claim {} is not bound to a volume: {}",
-                             fact.subject, Gist(fact.text)));
-}
-
-// The scheduler seldom says which claim it means.
-void NameClaim(const PodInput& c, Finding& finding) {
-  if (!finding.subject.empty()) return;
-  const auto claims = c.pod.Claims();
-  if (const auto* fact = UnboundClaimFact(c.evidence);
-      fact != nullptr && finding.cause == Cause::kUnboundClaim) {
-    finding = ClaimCause(*fact);
-  } else {
-    if (claims.size() == 1) finding.subject = claims.front();
-    finding.message += ClaimsText(c.pod);
-  }
-}
-
 void AddInitOverhead(const model::PodSpec& spec, std::string_view message, Finding& finding) {
   const auto overhead = sizing::InitOverhead(spec);
   std::vector<std::string> amounts;
@@ -63,7 +31,7 @@ Finding VerdictCause(const SchedulerVerdict& verdict) {
 }
 
 // "2 are down, starting or ill and 1 is cordoned"
-std::string UnusableText(const NodeMatchCounts& counts) {
+std::string UnusableText(const state::NodeMatchCounts& counts) {
   std::vector<std::string> parts;
   for (const auto& [nodes, state] :
        {std::pair{counts.unhealthy, "down, starting or ill"}, std::pair{counts.cordoned, "cordoned"}}) {
@@ -84,7 +52,7 @@ Finding NoNodeSelected(const model::PodSpec& spec, std::string_view summary) {
 }
 
 // Where no node got past the taints and labels, says what stops those that the Pod selects.
-void ReadNodes(const PodInput& c, const NodeMatchCounts& counts, const SchedulerVerdict& verdict,
+void ReadNodes(const PodInput& c, const state::NodeMatchCounts& counts, const SchedulerVerdict& verdict,
                Finding& finding) {
   // The Pod's spec does not show what a volume, another plugin or the scheduler's profile rules out.
   if (Contains(verdict.summary, "didn't satisfy plugin") || Contains(verdict.summary, "scheduler-enforced"))
@@ -115,10 +83,10 @@ void ReadNodes(const PodInput& c, const NodeMatchCounts& counts, const Scheduler
 Finding RefusalCause(const PodInput& c, std::string_view message, const Patterns& patterns) {
   const auto verdict = ReadSchedulerMessage(message, patterns);
   auto finding = VerdictCause(verdict);
-  if (c.evidence.counts &&
+  if (DependsOnAllNodes(c.pod) &&
       (finding.cause == Cause::kUntoleratedTaint || finding.cause == Cause::kNoUsableNodes ||
        finding.cause == Cause::kNodeAffinityMismatch)) {
-    ReadNodes(c, *c.evidence.counts, verdict, finding);
+    if (const auto counts = c.view.CountNodes(c.pod.spec)) ReadNodes(c, *counts, verdict, finding);
   }
   if (finding.holder == Holder::kStorage) NameClaim(c, finding);
   AddInitOverhead(c.pod.spec, message, finding);
@@ -133,11 +101,13 @@ Finding RefusalCause(const PodInput& c, std::string_view message, const Patterns
 
 }  // namespace
 
-std::string ClaimsText(const model::Pod& pod) {
-  const auto claims = pod.Claims();
-  return claims.empty() ? ""
-                        : fmt::format("; the Pod's claim{} {}", claims.size() == 1 ? " is" : "s are",
-                                      Join(claims, ", "));
+bool DependsOnAllNodes(const model::Pod& pod) {
+  const auto* scheduled = model::Find(pod.status.conditions, model::kScheduled);
+  if (!pod.spec.node.empty() || scheduled == nullptr) return false;
+  const auto says = [&](std::string_view phrase) { return Contains(scheduled->message, phrase); };
+  // A node that is short of something has passed these filters.
+  return !says("Insufficient ") &&
+         (says("taint") || says("were unschedulable") || says("node affinity/selector"));
 }
 
 Finding UnschedulableCause(std::string_view message, const Patterns& patterns) {
@@ -163,7 +133,7 @@ Finding SchedulingCause(const PodInput& c, const Patterns& patterns) {
   if (const auto* attempt = c.evidence.Newest({FactKind::kUnschedulable}))
     return Citing(attempt, RefusalCause(c, attempt->text, patterns));
   // Having picked a node, the scheduler waits in silence for a volume to be provisioned there.
-  if (const auto* claim = UnboundClaimFact(c.evidence)) return ClaimCause(*claim);
+  if (auto unbound = UnboundClaimCause(c)) return *std::move(unbound);
   if (scheduled != nullptr && scheduled->reason == "Unschedulable") {
     return Tentative(
         Found(Cause::kUnschedulable, "", "The Pod cannot be scheduled, and the scheduler gives no reason"));

@@ -2,16 +2,16 @@
 
 namespace podstall::engine {
 
-void DeadlineQueue::WakeFollowers(Key topic) {
-  for (auto pair = followers_.lower_bound({topic, 0}); pair != followers_.end() && pair->first == topic;
-       ++pair) {
+void DeadlineQueue::WakeDependents(Key dependency) {
+  for (auto pair = dependents_.lower_bound({dependency, 0});
+       pair != dependents_.end() && pair->first == dependency; ++pair) {
     Wake(pair->second);
   }
 }
 
-bool DeadlineQueue::HasFollowers(Key topic) const {
-  const auto pair = followers_.lower_bound({topic, 0});
-  return pair != followers_.end() && pair->first == topic;
+bool DeadlineQueue::HasDependents(Key dependency) const {
+  const auto pair = dependents_.lower_bound({dependency, 0});
+  return pair != dependents_.end() && pair->first == dependency;
 }
 
 void DeadlineQueue::Schedule(Key object, MaybeTime deadline) {
@@ -22,17 +22,17 @@ void DeadlineQueue::Schedule(Key object, MaybeTime deadline) {
   if (deadline) deadlines_.insert({*deadline, object});
 }
 
-void DeadlineQueue::Follow(Key object, std::vector<Key> topics) {
+void DeadlineQueue::DependOn(Key object, std::vector<Key> dependencies) {
   auto& plan = plans_[object];
-  if (plan.topics == topics) return;
-  for (const Key topic : plan.topics) followers_.erase({topic, object});
-  plan.topics = std::move(topics);
-  for (const Key topic : plan.topics) followers_.insert({topic, object});
+  if (plan.dependencies == dependencies) return;
+  for (const Key dependency : plan.dependencies) dependents_.erase({dependency, object});
+  plan.dependencies = std::move(dependencies);
+  for (const Key dependency : plan.dependencies) dependents_.insert({dependency, object});
 }
 
 void DeadlineQueue::Remove(Key object) {
   Schedule(object, std::nullopt);
-  Follow(object, {});
+  DependOn(object, {});
   plans_.erase(object);
   woken_.erase(object);
 }

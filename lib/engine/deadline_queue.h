@@ -6,24 +6,26 @@
 #include <vector>
 
 #include "base/time.h"
-#include "engine/key.h"
+#include "state/key.h"
 
 namespace podstall::engine {
 
-// Which objects need a decision, and when: because their time has come, or because of news on a topic
-// that they follow. Repeats merge, so that a burst of news costs one decision.
+using state::Key;
+
+// Which objects need a decision, and when: at their deadline, or when something changes that they depend
+// on. Repeats merge, so that a burst of changes costs one decision.
 class DeadlineQueue {
  public:
   void Wake(Key object) { woken_.insert(object); }
-  void WakeFollowers(Key topic);
+  void WakeDependents(Key dependency);
   // Replaces the object's deadline.
   void Schedule(Key object, MaybeTime deadline);
-  // Replaces the topics that the object follows.
-  void Follow(Key object, std::vector<Key> topics);
+  // Replaces the keys of what the object depends on.
+  void DependOn(Key object, std::vector<Key> dependencies);
   void Remove(Key object);
 
-  [[nodiscard]] bool HasFollowers(Key topic) const;
-  // WallTime::min() if something is awake.
+  [[nodiscard]] bool HasDependents(Key dependency) const;
+  // WallTime::min() if an object has been woken.
   [[nodiscard]] MaybeTime Next() const;
   // Up to `most` of the objects whose deadline has passed.
   [[nodiscard]] std::vector<Key> Overdue(WallTime now, size_t most) const;
@@ -33,13 +35,13 @@ class DeadlineQueue {
  private:
   struct Plan {
     MaybeTime deadline;
-    std::vector<Key> topics;
+    std::vector<Key> dependencies;
   };
 
   absl::flat_hash_map<Key, Plan> plans_;
   absl::btree_set<Key> woken_;
   absl::btree_set<std::pair<WallTime, Key>> deadlines_;
-  absl::btree_set<std::pair<Key, Key>> followers_;  // Topic, then object.
+  absl::btree_set<std::pair<Key, Key>> dependents_;  // The dependency, then the object.
 };
 
 }  // namespace podstall::engine

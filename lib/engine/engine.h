@@ -1,85 +1,67 @@
 #pragma once
 
-#include <memory>
-
-#include "diagnosis/evidence.h"
-#include "engine/metrics_snapshot.h"
-#include "engine/output.h"
-#include "engine/policy.h"
+#include "engine/owner_tracker.h"
 
 namespace podstall::engine {
 
-class TrackerState;
-
-// Which evidence is at hand in full. What is not is never taken to be absent.
-struct Sight {
-  bool events = false, nodes = false, owners = false;
-  std::vector<std::string> lost_namespaces;  // Their Pods cannot be seen, so nothing is decided there.
-  [[nodiscard]] bool Sees(const std::string& ns) const {
-    return std::ranges::count(lost_namespaces, ns) == 0;
-  }
-  bool operator==(const Sight&) const = default;
-};
-
 struct EngineOptions {
-  WallTime started;  // Exits before this are not counted in the figures.
+  WallTime started;  // Exits before this are not counted in the metrics.
   size_t max_evidence_bytes = size_t{20} << 20;
-  bool explain = false;  // Calls Output::Judged, and keeps each finding's evidence.
-  int server_minor = 35;
 };
 
-// A set of objects that one list returns in full.
-struct Scope {
-  enum class Kind : uint8_t { kPods, kEvents, kNodes, kNamespaces, kOwners };
-  Kind kind = Kind::kPods;
+struct Filter {
   std::string ns;  // Empty for all.
-  model::WorkloadKind owner_kind = model::WorkloadKind::kReplicaSet;
+  bool only_stalled = false;
 };
 
-// Names a version of a Pod. For an owner, only the namespace is set.
-struct PodVersion {
-  std::string ns, name, uid, resource_version;
-};
-
-// Follows every Pod and owner through its state machine. It reads no clock and does no I/O; one thread
-// uses it. News is only noted, and nothing is concluded until Advance, which the caller holds back
-// while the news may be incomplete.
-class Engine {
+// Follows every Pod and owner through its state machine, and answers questions about them. It reads no clock
+// and does no I/O; one thread uses it.
+//
+// Changes are only noted. Advance draws the conclusions and passes them to the Output, so a caller whose
+// watches are behind holds it back. Queries change nothing, and need no Advance before them.
+class Engine : public state::Sink {
  public:
   // `output` must outlive the Engine.
   Engine(Policy policy, Output& output, EngineOptions options);
-  ~Engine();
+  Engine(const Engine&) = delete;
 
-  // `live` says that the change has only just happened.
-  void Apply(const model::Pod& pod, bool live, WallTime now);
-  // The same, and quicker if the caller still holds `pod` at the next Advance.
-  void Apply(const std::shared_ptr<const model::Pod>& pod, bool live, WallTime now);
-  void Apply(const model::Reference& about, diagnosis::EventFact fact);
-  void Apply(const model::Node& node);
-  void Apply(const model::Namespace& ns);
-  void Apply(const model::Workload& owner, WallTime now);
-  void Remove(Scope::Kind kind, const model::Meta& meta);
-
-  // Whatever in `scope` was not applied between the two calls has been deleted.
-  [[nodiscard]] uint32_t BeginList();
-  void EndList(const Scope& scope, uint32_t list_number);
-
-  void SetSight(const Sight& sight);
+  // The next Advance is quicker if the caller still holds `object` then.
+  void Put(const std::shared_ptr<const model::Object>& object, bool live, WallTime now) override;
+  void Put(model::Object object, bool live, WallTime now);
+  void Remove(model::Kind kind, const model::Meta& meta) override;
+  [[nodiscard]] uint32_t BeginList() override { return state_.BeginList(); }
+  void EndList(model::Kind kind, const std::string& ns, uint32_t list_number) override;
+  void SetSync(model::Kind kind, const std::string& ns, state::SyncStatus status) override;
   void SetPolicy(Policy policy);
-  // For a replica that takes the lead: believes what is published, and publishes what is not.
+  // For a replica that takes the lead: it believes what is published, and publishes what is not.
   void Resume();
 
   // Makes up to `most` of the decisions that are due.
   void Advance(WallTime now, size_t most = SIZE_MAX);
   // When Advance next has something to do; in the past if it has now.
-  [[nodiscard]] MaybeTime NextDeadline() const;
-  // Up to `most` of the objects whose decision is due to time alone.
+  [[nodiscard]] MaybeTime NextDeadline() const { return wake_all_ ? WallTime::min() : queue_.Next(); }
+  // Up to `most` of the objects whose decision is due because of time alone.
   [[nodiscard]] std::vector<PodVersion> Overdue(WallTime now, size_t most) const;
 
+  // What is starting, stalled or crashing, by namespace, kind and name. Ignored objects are left out. If
+  // `unanswered` is given, it gets the kinds that the rules asked about and the state does not have.
+  [[nodiscard]] std::vector<Report> List(const Filter& filter, WallTime now,
+                                         state::Unanswered* unanswered = nullptr) const;
+  // The same for one Pod, ignored or not, or for one workload that lacks Pods. Empty if nothing holds it up.
+  [[nodiscard]] std::optional<Report> Explain(const model::ObjectRef& object, WallTime now) const;
   [[nodiscard]] MetricsSnapshot Metrics() const;
 
  private:
-  std::unique_ptr<TrackerState> state_;
+  void NoteOverrides(const model::Meta& ns);
+
+  Policy policy_;
+  Output& output_;
+  DeadlineQueue queue_;
+  state::ClusterState state_;
+  Groups groups_;
+  PodTracker pods_;
+  OwnerTracker owners_;
+  bool wake_all_ = false;  // Many watches change at once, so the waking is left to Advance.
 };
 
 }  // namespace podstall::engine

@@ -6,8 +6,8 @@ namespace podstall::engine {
 namespace {
 
 using diagnosis::Cause;
-using diagnosis::FactKind;
 using diagnosis::Stage;
+using state::FactKind;
 
 constexpr size_t kMaxMessage = 1024;
 constexpr Duration kSandboxLag = 5s;
@@ -64,6 +64,7 @@ void Episode::Update(Stage new_stage, diagnosis::Finding newer) {
   back_since.reset();
   stage = new_stage;
   finding = std::move(newer);
+  finding.evidence = std::vector<std::string>();  // Engine::Explain works it out again.
 }
 
 void Episode::AdoptPublishedAnnotations(const StallAnnotations& annotations, WallTime not_before) {
@@ -81,7 +82,7 @@ void Episode::AdoptPublishedAnnotations(const StallAnnotations& annotations, Wal
 bool Episode::TakeAnnouncement(const diagnosis::Evidence& evidence, bool resumed) {
   if (std::exchange(announced, finding.cause) == finding.cause) return false;
   const auto* recovery = evidence.Newest({FactKind::kReportedRecovery});
-  return !resumed || std::ranges::none_of(evidence.facts, [&](const diagnosis::EventFact& fact) {
+  return !resumed || std::ranges::none_of(evidence.facts, [&](const state::EventFact& fact) {
     return fact.kind == FactKind::kReportedStall && fact.subject == Name(finding.cause) &&
            (recovery == nullptr || recovery->last < fact.last);
   });
@@ -99,6 +100,7 @@ StallAnnotations Episode::ToAnnotations() const {
 Report Describe(Report identity, const Episode& episode) {
   identity.stage = episode.stage;
   identity.since = episode.since;
+  identity.until = episode.until;
   identity.stalled = true;
   identity.finished = episode.finished;
   identity.finding = episode.finding;

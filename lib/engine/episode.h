@@ -26,16 +26,18 @@ struct Episode {
   // The causes that it has had and left, and since when one of them has been back.
   std::bitset<diagnosis::kCauseCount> former;
   MaybeTime back_since;
+  MaybeTime until;  // Set once it has ended in a recovery.
 
   // Takes on a newer diagnosis of the same stall.
   void Update(diagnosis::Stage new_stage, diagnosis::Finding newer);
 
-  // Takes on an earlier start, and the wording, from annotations that tell of this same stall. Two
+  // If the Pod's annotations are about this same stall, takes their message and an earlier start. Two
   // controllers that overlap then agree, instead of overwriting each other.
   void AdoptPublishedAnnotations(const StallAnnotations& annotations, WallTime not_before);
 
-  // Whether a PodStalled Event is due, which this call takes as sent. After a restart, any Event of
-  // this cause that no recovery followed will do, since a clock rebuilt from status may differ.
+  // Whether a PodStalled Event is due; if so, it now counts as sent. After a restart, an earlier Event of
+  // this cause is enough unless a recovery followed it. Its time is not compared, as a rebuilt clock may
+  // differ.
   [[nodiscard]] bool TakeAnnouncement(const diagnosis::Evidence& evidence, bool resumed);
 
   [[nodiscard]] StallAnnotations ToAnnotations() const;

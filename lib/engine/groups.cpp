@@ -22,7 +22,8 @@ InitRuns* TopOwner::RunsOf(const std::string& container) {
 Group& Groups::OfPod(const model::Meta& pod) {
   const auto* owner = pod.Controller();
   const bool own = owner == nullptr || owner->kind == "Node";
-  const Key key = ObjectKey(pod.ns, own ? pod.uid : owner->uid);
+  const Key key =
+      own ? state::UidKey("Pod", pod.ns, pod.uid) : state::UidKey(owner->kind, pod.ns, owner->uid);
   auto& group = groups_[key];
   if (group.workload == nullptr) {
     group.key = key;
@@ -34,8 +35,8 @@ Group& Groups::OfPod(const model::Meta& pod) {
   return group;
 }
 
-Group& Groups::OfOwner(const model::Meta& owner, const model::Owner& top) {
-  const Key key = ObjectKey(owner.ns, owner.uid);
+Group& Groups::OfOwner(std::string_view kind, const model::Meta& owner, const model::Owner& top) {
+  const Key key = state::UidKey(kind, owner.ns, owner.uid);
   auto& group = groups_[key];
   group.key = key;
   Point(group, owner.ns, top);
@@ -48,7 +49,7 @@ Group* Groups::Find(Key key) {
 }
 
 void Groups::Point(Group& group, const std::string& ns, const model::Owner& top) {
-  const Key key = KeyOf(ns, top.kind, top.name);
+  const Key key = state::KeyOf(ns, top.kind, top.name);
   auto& workload = workloads_[key];
   if (workload.groups == 0 || !top.uid.empty()) {
     workload.key = key;

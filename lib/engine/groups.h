@@ -1,16 +1,19 @@
 #pragma once
 
+#include <absl/container/flat_hash_map.h>
 #include <absl/container/node_hash_map.h>
 
 #include <memory>
 
 #include "diagnosis/owners.h"
-#include "engine/key.h"
 #include "engine/metrics_snapshot.h"
+#include "state/key.h"
 
 namespace podstall::engine {
 
-// A top owner.
+using state::Key;
+
+// A workload: the top owner of some Pods, such as a Deployment.
 struct TopOwner {
   Key key = 0;
   std::string ns;
@@ -20,7 +23,7 @@ struct TopOwner {
   MaybeTime newest_admitted, newest_initialized;  // As in Context.
 
   [[nodiscard]] model::WorkloadName name() const { return {ref.kind, ref.name}; }
-  // Counts the init container's exits, from zero. Null if the workload has too many.
+  // The counts for one init container. Null if the workload has too many init containers.
   InitRuns* RunsOf(const std::string& container);
 };
 
@@ -34,7 +37,7 @@ struct Group {
   MaybeTime newest_pod;
 
   // Set while the owner itself is known.
-  std::optional<model::WorkloadKind> owner_kind;
+  std::optional<model::Kind> owner_kind;
   uint32_t list_number = 0;
   bool pinned = false;  // An OwnerMachine refers to it.
 
@@ -49,8 +52,9 @@ class Groups {
  public:
   [[nodiscard]] Group& OfPod(const model::Meta& pod);
   // Also makes `top` its workload.
-  Group& OfOwner(const model::Meta& owner, const model::Owner& top);
+  Group& OfOwner(std::string_view kind, const model::Meta& owner, const model::Owner& top);
   [[nodiscard]] Group* Find(Key key);
+  [[nodiscard]] const Group& At(Key key) const { return groups_.at(key); }
   // Destroys the group if nothing needs it any more.
   void Release(Group& group);
 

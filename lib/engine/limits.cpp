@@ -52,10 +52,11 @@ Overrides ReadOverrides(const model::Meta& meta) {
 
 bool Skips(const Policy& policy, std::string_view ns) { return AnyMatches(policy.skip_namespaces, ns); }
 
-ObjectLimits::ObjectLimits(const Policy& policy, const model::Meta& meta, const Overrides& of_namespace)
+ObjectLimits::ObjectLimits(const Policy& policy, const model::Meta& meta, const model::Namespace* ns)
     : policy_(policy), forced_(policy.stall_after) {
   if (policy.allow_overrides) {
     const Overrides own = ReadOverrides(meta);
+    const Overrides of_namespace = ns != nullptr ? ReadOverrides(ns->meta) : Overrides{};
     ignored_ = own.ignore.value_or(of_namespace.ignore.value_or(false));
     if (of_namespace.stall_after) forced_ = of_namespace.stall_after;
     if (own.stall_after) forced_ = own.stall_after;

@@ -14,10 +14,10 @@ struct Overrides {
 
 [[nodiscard]] Overrides ReadOverrides(const model::Meta& meta);
 
-// The limits that hold for one object. It refers to `policy`, which must outlive it.
+// The limits that hold for one object. It refers to `policy`, which must outlive it. `ns` may be null.
 class ObjectLimits {
  public:
-  ObjectLimits(const Policy& policy, const model::Meta& meta, const Overrides& of_namespace);
+  ObjectLimits(const Policy& policy, const model::Meta& meta, const model::Namespace* ns);
 
   [[nodiscard]] bool ignored() const { return ignored_; }
   [[nodiscard]] Duration For(diagnosis::Stage stage, diagnosis::Cause cause, bool scaling_up = false) const;

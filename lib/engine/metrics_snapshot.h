@@ -3,7 +3,7 @@
 #include <map>
 
 #include "diagnosis/vocabulary.h"
-#include "model/workload.h"
+#include "model/kinds.h"
 #include "sizing/overhead.h"
 
 namespace podstall::engine {

@@ -5,7 +5,7 @@
 
 namespace podstall::engine {
 
-// Receives what a Engine concludes, on the Engine's thread. No call may block or call back.
+// Receives what an Engine concludes, on the Engine's thread. No call may block or call back.
 class Output {
  public:
   virtual ~Output() = default;
@@ -18,9 +18,6 @@ class Output {
   virtual void Annotate(const Report& /*pod*/, const StallAnnotations& /*annotations*/) {}
   // The Pod that was to be annotated is gone.
   virtual void Gone(const std::string& /*ns*/, const std::string& /*uid*/) {}
-
-  // Every decision about something that is not healthy, stalled or not.
-  virtual void Judged(const Report& /*report*/) {}
 
   virtual void StageLeft(diagnosis::Stage /*stage*/, Duration /*spent*/) {}
   virtual void FirstReady(Duration /*since_creation*/) {}

@@ -3,8 +3,8 @@
 namespace podstall::engine {
 namespace {
 
-using diagnosis::FactKind;
 using diagnosis::OwnerStall;
+using state::FactKind;
 
 // Controllers retry a refused Pod at intervals of up to 16m40s.
 constexpr Duration kLongestRetry = 20min;
@@ -39,37 +39,22 @@ bool OwnerMachine::IsSettled(const diagnosis::Evidence& evidence, WallTime now) 
   return !episode_ && !Concerns(State(evidence, now), now);
 }
 
-std::optional<OwnerStall> OwnerMachine::LostPods(const Group& group, const FactStore& facts,
-                                                 const diagnosis::Patterns& patterns) const {
-  // A Pod that failed in init and is still there speaks for itself.
+std::optional<OwnerStall> OwnerMachine::LostPods(const Group& group, const LastHold& last_hold) const {
+  // A Pod that failed in init and is still there is reported itself.
   if (group.app_ran || group.failed_in_init > 0) return std::nullopt;
   if (episode_ && episode_->finished) return OwnerStall{episode_->stage, episode_->since, episode_->finding};
-  if (group.last_hold) return diagnosis::OfFailedJob(*state_, *group.last_hold);
-
-  diagnosis::Evidence last_pod;
-  MaybeTime last_seen = meta_.created;  // An earlier Job of this name may have left Events too.
-  for (auto& pod : facts.OfJobPods(meta_.ns, meta_.name)) {
-    const diagnosis::Evidence evidence{std::move(pod), true};
-    const auto* app =
-        evidence.NewestIf([](const auto& fact) { return fact.kind == FactKind::kStarted && !fact.init; });
-    if (app != nullptr && app->last >= meta_.created) return std::nullopt;
-    if (const WallTime seen = evidence.NewestIf([](const auto&) { return true; })->last; seen >= last_seen) {
-      last_pod = evidence;
-      last_seen = seen;
-    }
-  }
-  auto stall = diagnosis::FromEventsOfLostPod(last_pod, *state_, patterns);
+  auto stall = last_hold(*state_);
   return stall ? std::optional(diagnosis::OfFailedJob(*state_, *std::move(stall))) : std::nullopt;
 }
 
-OwnerMachine::OwnerDecision OwnerMachine::Decide(const Group& group, const FactStore& facts,
-                                                 const Context& context) {
+OwnerMachine::OwnerDecision OwnerMachine::Decide(const Group& group, const Context& context,
+                                                 const LastHold& last_hold) {
   const WallTime now = context.now;
   const auto state = State(context.evidence, now);
   const bool gave_up = state.gave_up && Concerns(state, now);
   OwnerDecision decision;
   if (gave_up) {
-    decision.stall = LostPods(group, facts, context.patterns);
+    decision.stall = LostPods(group, last_hold);
     if (!decision.stall && group.members == 0 &&
         !group.app_ran) {  // Its Pods may have been refused to the end.
       const auto refusal =
@@ -99,13 +84,15 @@ OwnerMachine::OwnerDecision OwnerMachine::Decide(const Group& group, const FactS
       decision.announce = episode_->TakeAnnouncement(context.evidence, std::exchange(resumed_, false));
     }
   } else if (episode_) {
-    // No longer wanting Pods is not recovery; having one is.
-    // Of several Jobs or revisions of one workload, the first to recover speaks for all.
+    // It has recovered only if it got a Pod, not if it stopped wanting one. If several Jobs or revisions of
+    // one workload recover, only the first gets an Event.
     const auto* told = context.evidence.Newest({FactKind::kReportedStall, FactKind::kReportedRecovery});
-    const bool news =
+    const bool first =
         told == nullptr || told->kind == FactKind::kReportedStall || told->last < episode_->since;
-    if (news && !episode_->finished && group.newest_pod > episode_->since && !context.limits.ignored())
+    if (first && !episode_->finished && group.newest_pod > episode_->since && !context.limits.ignored()) {
       decision.recovered = episode_;
+      decision.recovered->until = std::min(*group.newest_pod, now);
+    }
     episode_.reset();
   }
   return decision;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "engine/fact_store.h"
 #include "engine/groups.h"
 #include "engine/pod_machine.h"
 
@@ -15,6 +14,7 @@ class OwnerMachine {
     std::optional<Episode> recovered;
     bool announce = false;
     MaybeTime recheck_at;
+    bool settled = false;  // The machine is no longer needed.
   };
 
   // Whether an owner in this state needs a machine.
@@ -23,7 +23,9 @@ class OwnerMachine {
   // `meta` has the labels and annotations that its Pods would have. Without a state, the owner
   // cannot be seen, and only its Events tell of it.
   void Observe(model::Owner self, model::Meta meta, std::optional<diagnosis::OwnerState> state);
-  [[nodiscard]] OwnerDecision Decide(const Group& group, const FactStore& facts, const Context& context);
+  // `last_hold` tells what held the last Pod of a Job that gave up. It is called only if that is needed.
+  using LastHold = std::function<std::optional<diagnosis::OwnerStall>(const diagnosis::OwnerState& job)>;
+  [[nodiscard]] OwnerDecision Decide(const Group& group, const Context& context, const LastHold& last_hold);
   void Resume();
 
   [[nodiscard]] bool IsSettled(const diagnosis::Evidence& evidence, WallTime now) const;
@@ -33,8 +35,8 @@ class OwnerMachine {
 
  private:
   [[nodiscard]] diagnosis::OwnerState State(const diagnosis::Evidence& evidence, WallTime now) const;
-  [[nodiscard]] std::optional<diagnosis::OwnerStall> LostPods(const Group& group, const FactStore& facts,
-                                                              const diagnosis::Patterns& patterns) const;
+  [[nodiscard]] std::optional<diagnosis::OwnerStall> LostPods(const Group& group,
+                                                              const LastHold& last_hold) const;
 
   model::Owner self_;
   model::Meta meta_;

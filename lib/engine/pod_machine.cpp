@@ -46,6 +46,20 @@ MaybeTime DueTime(const diagnosis::Position& position, Cause cause, const Object
   return due;
 }
 
+// When the Pod left a step that it was at from `since`. podstall may have learnt of it much later.
+WallTime LeftAt(const PodInput& c, Stage stage, int step, WallTime since,
+                const std::optional<diagnosis::Position>& next) {
+  MaybeTime left = next ? next->since : c.now;
+  if (next && next->stage == Stage::kTerminating) {
+    left = c.pod.meta.DeletionRequested();
+  } else if (!next || next->step > step || stage == Stage::kCrashing) {
+    const Duration skew = stage == Stage::kPending ? 0s : c.skew;
+    const auto passed = diagnosis::Timeline(c.pod, c.evidence).Left(step, WholeSeconds(since - skew));
+    if (passed) left = *passed + skew;
+  }
+  return std::max(since, std::min(*left, c.now));
+}
+
 bool StillCounts(const diagnosis::Position& position, const Context& context) {
   const auto replacement =
       position.stage == Stage::kInitError ? context.newest_initialized : context.newest_admitted;
@@ -55,10 +69,10 @@ bool StillCounts(const diagnosis::Position& position, const Context& context) {
 }  // namespace
 
 PodMachine::PodMachine(std::optional<SettledPod> settled)
-    : settled_(settled.value_or(SettledPod{})), resumed_(!settled) {}
+    : settled_(settled.value_or(SettledPod{})), history_(settled ? History::kOwn : History::kNew) {}
 
-PodInput PodMachine::InputOf(const model::Pod& pod, const diagnosis::Evidence& evidence, WallTime now) const {
-  return {pod, evidence, crashes_, now, skew_};
+PodInput PodMachine::InputOf(const model::Pod& pod, const Context& context) const {
+  return {pod, context.view, context.evidence, crashes_, context.now, skew_};
 }
 
 std::optional<Stage> PodMachine::stage() const {
@@ -73,7 +87,8 @@ void PodMachine::EstimateSkew(const model::Pod& pod, Arrival arrival, WallTime n
   const Duration age = now - *newest;
   // A timestamp in the future proves a fast clock however it arrives.
   if (std::chrono::abs(age) > kMostSkew || (arrival != Arrival::kLive && age > -kSkewTolerance)) return;
-  // Old news shows a slow clock or a busy kubelet. Only the first takes a Pod on before it was created.
+  // An old timestamp means a slow clock or a busy kubelet. Only a slow clock dates the Pod's start before
+  // its creation.
   const bool proven_slow = pod.status.accepted && pod.meta.created > *pod.status.accepted + kSkewTolerance;
   const Duration lag = proven_slow && skew_ == 0s ? kSkewTolerance : diagnosis::kLongestStatusLag;
   if (age < skew_ - kSkewTolerance || age > skew_ + lag)
@@ -106,16 +121,22 @@ void PodMachine::Observe(const model::Pod& pod, const diagnosis::Evidence& evide
 }
 
 void PodMachine::Resume() {
-  resumed_ = true;
+  if (history_ == History::kOwn) history_ = History::kTakenOver;
   if (episode_) episode_->announced.reset();
 }
 
-void PodMachine::KeepClock(PodDecision& decision, WallTime now) {
+void PodMachine::KeepClock(const PodInput& c, PodDecision& decision) {
+  const WallTime now = c.now;
   auto& position = decision.position;
   if (ready_since_ && now >= *ready_since_ + kReadyToReset) unready_since_.reset();
   const bool same_stage = clock_ && position && clock_->stage == position->stage;
-  if (clock_ && !same_stage)
-    decision.stage_left = {clock_->stage, std::max<Duration>(now - clock_->stage_since, 0s)};
+  if (clock_ && !same_stage) {
+    // Init goes on until the last init container has passed, or one fails.
+    const int inits = static_cast<int>(c.pod.spec.init_containers.size());
+    const int step = clock_->stage == Stage::kInit ? diagnosis::kFirstInitStep + inits - 1 : clock_->step;
+    const WallTime left = LeftAt(c, clock_->stage, step, clock_->stage_since, position);
+    decision.stage_left = {clock_->stage, left - clock_->stage_since};
+  }
   if (!position) return clock_.reset();
 
   // A run of crashes keeps its own clock, and a second delete can shorten the grace period.
@@ -162,6 +183,7 @@ void PodMachine::Continue(const PodInput& c, const Context& context, bool stalle
     End();
   } else if (!stalled && episode_->stage != Stage::kTerminating && HasRecovered(c, decision)) {
     decision.recovered = episode_;
+    decision.recovered->until = LeftAt(c, episode_->stage, episode_->step, episode_->since, position);
     for (auto& series : crashes_) {
       if (episode_->stage == Stage::kCrashing) series.first.reset();
     }
@@ -177,8 +199,13 @@ void PodMachine::Revise(const PodInput& c, const Context& context, bool stalled,
   const auto& held = episode_->finding;
   const bool same_place = position.stage == episode_->stage && fresh.container == held.container;
   bool adopt = stalled || same_place;
+  // A watch that is behind hides what the cause rests on, which is no sign that the cause has gone.
+  if (c.view.behind() && (held.cause == Cause::kNodeNotReady || position.stage == Stage::kPending) &&
+      position.stage == episode_->stage) {
+    return;
+  }
   if (fresh.tentative && fresh.cause != held.cause && held.cause != Cause::kUnknown) {
-    // A mere wait takes over only if the Pod has since begun something new, and that drags on too.
+    // A failure stays the cause until the Pod has begun something new, and that is overdue too.
     const WallTime activity = diagnosis::LastActivity(c, position);
     const WallTime overdue = activity + context.limits.For(position.limit_stage, fresh.cause);
     const bool credible =
@@ -186,7 +213,7 @@ void PodMachine::Revise(const PodInput& c, const Context& context, bool stalled,
     adopt = adopt && credible && c.now >= overdue;
     if (credible) RecheckBy(decision, overdue, c.now);
   }
-  // A container that ends now one way and now another keeps one cause, until it sticks to the other.
+  // A container that alternates between two ways of failing keeps one cause, until only the other is seen.
   const bool swings = same_place && fresh.has_log && held.has_log && fresh.cause != held.cause &&
                       episode_->former.test(static_cast<size_t>(fresh.cause));
   if (adopt && swings) {
@@ -201,25 +228,26 @@ void PodMachine::Revise(const PodInput& c, const Context& context, bool stalled,
 
 PodDecision PodMachine::Decide(const model::Pod& pod, const Context& context) {
   const WallTime now = context.now;
-  if (!std::exchange(decided_, true) && resumed_) {  // At start-up, Events are listed after their Pods.
+  const History history = std::exchange(history_, History::kOwn);
+  if (history == History::kNew) {  // At start-up, Events are listed after their Pods.
     crashes_.clear();
     diagnosis::NoteExits(pod, context.evidence, crashes_);
   }
-  const PodInput c = InputOf(pod, context.evidence, now);
+  const PodInput c = InputOf(pod, context);
   PodDecision decision{.position = diagnosis::Locate(c)};
-  KeepClock(decision, now);
+  KeepClock(c, decision);
 
   bool stalled = false;
   if (const auto& position = decision.position) {
     decision.finding = diagnosis::Diagnose(c, *position, context.patterns);
-    if (!context.keep_evidence) decision.finding.evidence = {};
+
     decision.stalls_at = DueTime(*position, decision.finding.cause, context.limits);
     stalled = decision.stalls_at && now >= *decision.stalls_at &&
               (!position->finished || StillCounts(*position, context));
     RecheckBy(decision, position->finished ? position->since + kFinishedFor : decision.stalls_at, now);
   }
 
-  if (resumed_) {
+  if (history != History::kOwn) {
     if (auto published = EpisodeFromAnnotations(c, decision.position)) episode_ = std::move(published);
   }
   if (context.limits.ignored()) {
@@ -236,9 +264,10 @@ PodDecision PodMachine::Decide(const model::Pod& pod, const Context& context) {
     episode_->AdoptPublishedAnnotations(StallAnnotations::Of(pod.meta),
                                         std::max(ended_since_ + 1s, pod.meta.created.value_or(WallTime{})));
     episode_->limit = context.limits.For(episode_->stage, episode_->finding.cause);
-    decision.announce = episode_->TakeAnnouncement(context.evidence, resumed_);
+    decision.announce = episode_->TakeAnnouncement(context.evidence, history != History::kOwn);
   }
-  resumed_ = new_sandbox_ = false;
+  new_sandbox_ = false;
+  decision.state = StateAfter(pod, context, decision);
 
   RecheckBy(decision, diagnosis::CrashesEnd(c), now);
   for (const auto& series : crashes_)
@@ -247,11 +276,22 @@ PodDecision PodMachine::Decide(const model::Pod& pod, const Context& context) {
   return decision;
 }
 
+PodState PodMachine::StateAfter(const model::Pod& pod, const Context& context,
+                                const PodDecision& decision) const {
+  if (episode_) return PodState::kStalled;
+  if (!decision.position) {
+    return IsSettled(pod, context.view, context.evidence, context.now) ? PodState::kSettled
+                                                                       : PodState::kRecovering;
+  }
+  if (context.limits.ignored()) return PodState::kIgnored;
+  return decision.position->finished ? PodState::kFailed : PodState::kWaiting;
+}
+
 void PodMachine::PreferRecentCrash(const model::Pod& pod, const Context& context,
                                    PodDecision& decision) const {
   if (episode_ || pod.IsFinished() || (decision.position && decision.position->stage != Stage::kNotReady))
     return;
-  const PodInput c = InputOf(pod, context.evidence, context.now);
+  const PodInput c = InputOf(pod, context);
   if (const auto crash = diagnosis::RecentCrash(c)) {
     decision.position = crash;
     decision.finding = diagnosis::Diagnose(c, *crash, context.patterns);
@@ -259,7 +299,8 @@ void PodMachine::PreferRecentCrash(const model::Pod& pod, const Context& context
   }
 }
 
-bool PodMachine::IsSettled(const model::Pod& pod, const diagnosis::Evidence& evidence, WallTime now) const {
+bool PodMachine::IsSettled(const model::Pod& pod, const state::ClusterView& view,
+                           const diagnosis::Evidence& evidence, WallTime now) const {
   if (episode_ || !StallAnnotations::Of(pod.meta).empty()) return false;
   if (!pod.IsFinished()) {
     const auto is_live = [&](const diagnosis::CrashSeries& series) {
@@ -267,7 +308,7 @@ bool PodMachine::IsSettled(const model::Pod& pod, const diagnosis::Evidence& evi
     };
     if ((unready_since_ && ready_since_) || std::ranges::any_of(crashes_, is_live)) return false;
   }
-  return !diagnosis::Locate(InputOf(pod, evidence, now));
+  return !diagnosis::Locate({pod, view, evidence, crashes_, now, skew_});
 }
 
 }  // namespace podstall::engine

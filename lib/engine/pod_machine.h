@@ -6,7 +6,7 @@
 
 namespace podstall::engine {
 
-// All that a settled Pod leaves for the machine that takes it up again.
+// All that is remembered of a settled Pod. A new machine starts from it at the Pod's next change.
 struct SettledPod {
   uint32_t newest_stamp = 0;  // The newest timestamp from its node, in Unix seconds.
   bool ever_ready = false;
@@ -19,16 +19,17 @@ enum class Arrival {
 
 // What a decision is made from, besides the Pod.
 struct Context {
+  const state::ClusterView& view;
   const diagnosis::Evidence& evidence;
   const ObjectLimits& limits;
   const diagnosis::Patterns& patterns;
   // When the newest Pods of its workload were created that a kubelet admitted, and that finished init.
   MaybeTime newest_admitted, newest_initialized;
   WallTime now;
-  bool keep_evidence = false;  // In findings.
 };
 
 struct PodDecision {
+  PodState state = PodState::kSettled;
   std::optional<diagnosis::Position> position;  // Refers to the Pod that Decide was given.
   diagnosis::Finding finding;                   // Of `position`, whatever the episode says.
   MaybeTime stalls_at;
@@ -36,30 +37,29 @@ struct PodDecision {
   std::optional<Episode> recovered;
   bool announce = false;  // The episode is new, or its cause is.
   std::optional<std::pair<diagnosis::Stage, Duration>> stage_left;
-  MaybeTime recheck_at;  // When the answer may change without news.
+  MaybeTime recheck_at;  // When the answer may change although nothing else does.
 };
 
-// The state machine of one Pod. It reads no clock and does no I/O. Observe takes every version of the
-// Pod; Decide takes the newest, and is called only while that is known to be current, so that lost
-// sight neither begins nor ends a stall.
+// The state machine of one Pod. It reads no clock and does no I/O. Observe takes every version of the Pod.
+// Decide takes the newest, and only while the watch is current, so an outage neither begins nor ends a stall.
 class PodMachine {
  public:
-  // Without a memory, the Pod is new to this process, and its annotations are believed.
+  // Without `settled`, the Pod is new to this process, and its annotations are believed.
   explicit PodMachine(std::optional<SettledPod> settled);
 
   void Observe(const model::Pod& pod, const diagnosis::Evidence& evidence, Arrival arrival, WallTime now);
   [[nodiscard]] PodDecision Decide(const model::Pod& pod, const Context& context);
 
-  // For one who asks about a Pod that is not stalled: a recent crash says more than "running" or
-  // "not ready yet". Changes `decision` to tell of it, if there is one.
+  // For a query about a Pod that is not stalled. If the Pod has crashed lately, `decision` is changed to say
+  // so, which tells more than "not ready yet".
   void PreferRecentCrash(const model::Pod& pod, const Context& context, PodDecision& decision) const;
 
   // Makes the next decision as after a restart: what another leader has published stands.
   void Resume();
 
-  // The Pod is healthy or finished, and nothing about it is worth keeping but settled().
-  [[nodiscard]] bool IsSettled(const model::Pod& pod, const diagnosis::Evidence& evidence,
-                               WallTime now) const;
+  // The Pod is healthy or finished, and only settled() is worth keeping.
+  [[nodiscard]] bool IsSettled(const model::Pod& pod, const state::ClusterView& view,
+                               const diagnosis::Evidence& evidence, WallTime now) const;
   [[nodiscard]] const SettledPod& settled() const { return settled_; }
   [[nodiscard]] const std::optional<Episode>& episode() const { return episode_; }
   // The stage at the last decision.
@@ -74,10 +74,14 @@ class PodMachine {
     WallTime stage_since;
   };
 
-  [[nodiscard]] diagnosis::PodInput InputOf(const model::Pod& pod, const diagnosis::Evidence& evidence,
-                                            WallTime now) const;
+  // Whether the Pod's annotations and Events may be from another process.
+  enum class History : uint8_t { kNew, kTakenOver, kOwn };
+
+  [[nodiscard]] diagnosis::PodInput InputOf(const model::Pod& pod, const Context& context) const;
+  [[nodiscard]] PodState StateAfter(const model::Pod& pod, const Context& context,
+                                    const PodDecision& decision) const;
   void EstimateSkew(const model::Pod& pod, Arrival arrival, WallTime now);
-  void KeepClock(PodDecision& decision, WallTime now);
+  void KeepClock(const diagnosis::PodInput& c, PodDecision& decision);
   [[nodiscard]] bool HasRecovered(const diagnosis::PodInput& c, const PodDecision& decision) const;
   void Continue(const diagnosis::PodInput& c, const Context& context, bool stalled, PodDecision& decision);
   void Revise(const diagnosis::PodInput& c, const Context& context, bool stalled, PodDecision& decision);
@@ -94,8 +98,7 @@ class PodMachine {
   WallTime ended_since_;  // The start of the last episode that ended.
   bool first_ready_ = false;
   bool new_sandbox_ = false;
-  bool resumed_ = false;
-  bool decided_ = false;
+  History history_;
 };
 
 }  // namespace podstall::engine

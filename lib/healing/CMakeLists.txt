@@ -5,5 +5,5 @@ podstall_layer(healing
     decisions.cpp
     healer.cpp
     request_changes.cpp
-  PUBLIC podstall::kube podstall::sizing
+  PUBLIC podstall::controller podstall::sizing
   PRIVATE spdlog::spdlog)

@@ -17,7 +17,6 @@ using nlohmann::json;
 
 constexpr int kNotFound = 404;
 constexpr int kConflict = 409;
-constexpr size_t kMaxEventBytes = 1024;
 
 // An owner replaces only the Pods that it selects.
 bool Owns(const model::Workload& owner, const model::Meta& pod) {
@@ -27,15 +26,16 @@ bool Owns(const model::Workload& owner, const model::Meta& pod) {
 
 class ApiCluster : public Cluster {
  public:
-  ApiCluster(kube::Client& client, RecordName record) : client_(client), record_(std::move(record)) {}
+  ApiCluster(kube::Client& client, controller::Writer& writer, RecordName record)
+      : client_(client), writer_(writer), record_(std::move(record)) {}
 
   std::optional<std::vector<Decision>> Record(std::span<const Decision> wanted,
                                               const std::stop_token& stop) override {
-    const auto resource = record_.Resource();
+    const auto resource = record_.Selection().Resource();
     const auto response = Send("get", resource, {.path = resource.Path(record_.name)}, stop);
     if (!response.ok() && response.status != kNotFound) return std::nullopt;
     model::ConfigMap current;
-    if (response.ok()) model::FromJson(json::parse(response.body), current);
+    if (response.ok()) current = model::FromJson<model::ConfigMap>(json::parse(response.body));
 
     Decisions decisions(current.data);
     Decisions::Edits edits;
@@ -54,12 +54,12 @@ class ApiCluster : public Cluster {
 
   Replacement Replace(const FailedInit& failure, const std::stop_token& stop) override {
     const auto& pod = failure.pod;
-    model::Workload owner{.kind = model::ParseWorkloadKind(pod.Controller()->kind).value()};
-    const kube::Resource owners{.group = "apps", .plural = std::string(Plural(owner.kind)), .ns = pod.ns};
+    const auto kind = model::ParseWorkloadKind(pod.Controller()->kind).value();
+    const auto owners = watch::Selection{kind, pod.ns}.Resource();
     const auto found = Send("get", owners, {.path = owners.Path(pod.Controller()->name)}, stop);
     if (!found.ok() && found.status != kNotFound) return Replacement::kFailed;
-    if (found.ok()) model::FromJson(json::parse(found.body), owner);
-    if (!found.ok() || !Owns(owner, pod)) {
+
+    if (!found.ok() || !Owns(model::FromJson<model::Workload>(json::parse(found.body), kind), pod)) {
       spdlog::info("healing: Pod {}/{} stays, because no owner would replace it", pod.ns, pod.name);
       return Replacement::kNeedless;
     }
@@ -75,30 +75,31 @@ class ApiCluster : public Cluster {
     return response.status == kNotFound ? Replacement::kNeedless : Replacement::kFailed;
   }
 
-  void AnnounceDecision(const FailedInit& failure, const std::stop_token& stop) override {
+  void AnnounceDecision(const FailedInit& failure) override {
     const auto& subject = failure.subject;
     const auto message = fmt::format(
         "Init container {} {} with lowered requests ({}). New Pods of {} {} keep what it declares ({}) until "
         "its image or requests change.",
         subject.container, failure.reason, failure.change.applied.Describe(), subject.workload.kind,
         subject.workload.name, failure.change.declared.Describe());
-    Announce(failure, {"v1", "Pod", failure.pod.name, failure.pod.uid}, "Warning", "InitRequestsRestored",
-             message, stop);
+    Announce(failure, {"v1", "Pod", failure.pod.name, failure.pod.uid}, /*warning=*/true,
+             "InitRequestsRestored", message);
   }
 
-  void AnnounceReplacement(const FailedInit& failure, const std::stop_token& stop) override {
+  void AnnounceReplacement(const FailedInit& failure) override {
     const auto message = fmt::format(
         "Evicted Pod {}, whose init container {} {} with lowered requests. Its replacement keeps the "
         "declared ones.",
         failure.pod.name, failure.subject.container, failure.reason);
-    Announce(failure, *failure.pod.Controller(), "Normal", "StuckPodReplaced", message, stop);
+    Announce(failure, *failure.pod.Controller(), /*warning=*/false, "StuckPodReplaced", message);
   }
 
  private:
   // Logs every failure except the two that callers expect.
-  kube::Response Send(std::string_view verb, const kube::Resource& resource, const kube::Request& request,
+  kube::Response Send(const std::string& verb, const kube::Resource& resource, const kube::Request& request,
                       const std::stop_token& stop) {
-    auto response = client_.Send(request, stop);
+    auto response =
+        verb == "get" ? client_.Send(request, stop) : writer_.SendInTurn(verb, resource, request, stop);
     if (!response.ok() && response.status != kNotFound && response.status != kConflict &&
         !stop.stop_requested()) {
       spdlog::warn("healing: {}", kube::DescribeFailure(verb, resource, response));
@@ -108,7 +109,7 @@ class ApiCluster : public Cluster {
 
   // The version makes the write fail if another has come first, which keeps the bound exact.
   bool Write(const Decisions::Edits& edits, const std::string& version, const std::stop_token& stop) {
-    const auto resource = record_.Resource();
+    const auto resource = record_.Selection().Resource();
     json body;
     for (const auto& [key, value] : edits) body["data"][key] = value ? json(*value) : json();
     if (version.empty()) {
@@ -124,38 +125,28 @@ class ApiCluster : public Cluster {
     return Send("patch", resource, patch, stop).ok();
   }
 
-  void Announce(const FailedInit& failure, const model::Owner& about, const char* type, const char* reason,
-                const std::string& message, const std::stop_token& stop) {
-    const kube::Resource events{.plural = "events", .ns = failure.pod.ns};
-    const auto now = FormatTime(Now());
-    const json event{
-        {"metadata",
-         {{"name", "podstall-" + StableHash({failure.pod.uid, failure.subject.container, reason})}}},
-        {"involvedObject",
-         {{"apiVersion", about.api_version},
-          {"kind", about.kind},
-          {"namespace", failure.pod.ns},
-          {"name", about.name},
-          {"uid", about.uid}}},
-        {"type", type},
-        {"reason", reason},
-        {"message", Printable(message, kMaxEventBytes)},
-        {"source", {{"component", "podstall"}}},
-        {"reportingComponent", "podstall"},
-        {"firstTimestamp", now},
-        {"lastTimestamp", now},
-        {"count", 1}};
-    Send("create", events, {.method = "POST", .path = events.Path(), .body = event.dump()}, stop);
+  void Announce(const FailedInit& failure, const model::Owner& about, bool warning, std::string_view reason,
+                const std::string& message) {
+    const auto& subject = failure.subject;
+    writer_.AddEvent({.api_version = about.api_version,
+                      .kind = about.kind,
+                      .ns = subject.ns,
+                      .name = about.name,
+                      .uid = about.uid,
+                      .workload = subject.workload},
+                     warning, reason, "podstall-" + StableHash({failure.pod.uid, subject.container, reason}),
+                     message);
   }
 
   kube::Client& client_;
+  controller::Writer& writer_;
   RecordName record_;
 };
 
 }  // namespace
 
-std::unique_ptr<Cluster> ConnectCluster(kube::Client& client, RecordName record) {
-  return std::make_unique<ApiCluster>(client, std::move(record));
+std::unique_ptr<Cluster> ConnectCluster(kube::Client& client, controller::Writer& writer, RecordName record) {
+  return std::make_unique<ApiCluster>(client, writer, std::move(record));
 }
 
 }  // namespace podstall::healing

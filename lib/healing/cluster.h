@@ -3,8 +3,9 @@
 #include <span>
 #include <stop_token>
 
+#include "controller/writer.h"
 #include "healing/failed_init.h"
-#include "kube/client.h"
+#include "watch/selection.h"
 
 namespace podstall::healing {
 
@@ -12,8 +13,8 @@ namespace podstall::healing {
 struct RecordName {
   std::string ns, name;
 
-  [[nodiscard]] kube::Resource Resource() const {
-    return {.plural = "configmaps", .ns = ns, .field_selector = "metadata.name=" + name};
+  [[nodiscard]] watch::Selection Selection() const {
+    return {model::Kind::kConfigMap, ns, "", "metadata.name=" + name};
   }
 };
 
@@ -37,11 +38,12 @@ class Cluster {
   virtual Replacement Replace(const FailedInit& failure, const std::stop_token& stop) = 0;
 
   // The Events. The first is about the Pod, and the second about its owner, since the Pod is gone.
-  virtual void AnnounceDecision(const FailedInit& failure, const std::stop_token& stop) = 0;
-  virtual void AnnounceReplacement(const FailedInit& failure, const std::stop_token& stop) = 0;
+  virtual void AnnounceDecision(const FailedInit& failure) = 0;
+  virtual void AnnounceReplacement(const FailedInit& failure) = 0;
 };
 
-// The real one. `client` must outlive it.
-[[nodiscard]] std::unique_ptr<Cluster> ConnectCluster(kube::Client& client, RecordName record);
+// The real one. `client` and `writer` must outlive its use.
+[[nodiscard]] std::unique_ptr<Cluster> ConnectCluster(kube::Client& client, controller::Writer& writer,
+                                                      RecordName record);
 
 }  // namespace podstall::healing

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "model/workload.h"
+#include "model/kinds.h"
 
 // The record of init containers that keep their declared requests, as the data of a ConfigMap. Pure.
 //

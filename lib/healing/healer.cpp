@@ -146,7 +146,7 @@ void Healer::Decide(const Round& round, std::span<const FailedInit> failures, co
     ++counts_.decided;
     spdlog::info("healing: {} {}, and keeps its declared requests from now on", Describe(failure),
                  failure.reason);
-    if (round.events) cluster_.AnnounceDecision(failure, stop);
+    if (round.events) cluster_.AnnounceDecision(failure);
   }
 }
 
@@ -166,7 +166,7 @@ void Healer::Replace(const Round& round, const FailedInit& failure, const std::s
   if (result != Replacement::kEvicted) return;
   ++counts_.replaced;
   spdlog::info("healing: evicted Pod {}/{}, for {}", failure.pod.ns, failure.pod.name, Describe(failure));
-  if (round.events) cluster_.AnnounceReplacement(failure, stop);
+  if (round.events) cluster_.AnnounceReplacement(failure);
 }
 
 void Healer::Close(const FailedInit& failure) {

@@ -1,7 +1,7 @@
 podstall_layer(kube
   SOURCES
     client.cpp cluster_config.cpp credentials.cpp election.cpp exec_plugin.cpp failure_log.cpp informer.cpp
-    kubeconfig.cpp kubeconfig_node.cpp lease.cpp list_page.cpp list_parser.cpp pem.cpp proxy.cpp response_reader.cpp
+    kubeconfig.cpp kubeconfig_node.cpp lease.cpp list_parser.cpp pem.cpp proxy.cpp response_reader.cpp
     recovery.cpp request.cpp resource.cpp subprocess.cpp transport_${PODSTALL_HTTP}.cpp url.cpp watch_parser.cpp
     wire.cpp
   PUBLIC podstall::base

@@ -1,10 +1,11 @@
 #include "kube/client.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/error.h"
 #include "kube/credentials.h"
-#include "kube/list_page.h"
+#include "kube/list_parser.h"
 #include "kube/sleep.h"
 #include "kube/transport.h"
 
@@ -16,6 +17,10 @@ constexpr int kPageSize = 500;
 constexpr int kMaxThrottledTries = 10;
 // The server gives up on a list after 60 s.
 constexpr Duration kListSilence = 70s;
+// Under the idle limit of common load balancers, which drop a connection without telling.
+constexpr Duration kLongestIdle = 50s;
+// Enough for the writers and the lease.
+constexpr size_t kMaxIdleConnections = 8;
 
 Headers AllHeaders(const Credentials& credentials, const Request& request) {
   Headers headers = credentials.headers;
@@ -49,33 +54,68 @@ void Client::CheckCredentials(const std::stop_token& stop) {
 }
 
 Response Client::Send(const Request& request, const std::stop_token& stop) {
-  return Exchange(request, nullptr, stop);
+  return Await(request, nullptr, stop);
 }
 
 Response Client::Stream(const Request& request, const StreamSink& sink, const std::stop_token& stop) {
-  return Exchange(request, &sink, stop);
+  return Await(request, &sink, stop);
 }
 
-Response Client::Exchange(const Request& request, const StreamSink* sink, const std::stop_token& stop) {
-  Response response;
-  Credentials refused;
-  for (int attempt = 0; attempt < 2; ++attempt) {
-    Credentials credentials;
-    try {
-      credentials = credentials_->Get(stop);
-    } catch (const Error& error) {
-      return {.error = error.what()};
-    }
-    if (credentials == refused) break;
-    response =
-        transport_->Exchange(credentials.endpoint, request, AllHeaders(credentials, request), sink, stop);
-    if (response.status != 401) break;
-    credentials_->OnRefused(credentials);
-    refused = std::move(credentials);
+Response Client::Await(const Request& request, const StreamSink* sink, const std::stop_token& stop) {
+  std::unique_lock lock(mutex_);
+  if (idle_.empty()) idle_.push_back(transport_->MakeMultiplexer(kLongestIdle));
+  auto multiplexer = std::move(idle_.back());
+  idle_.pop_back();
+  lock.unlock();
+
+  std::optional<Response> response;
+  {
+    const std::stop_callback wake(stop, [&] { multiplexer->Wake(); });
+    Exchange exchange(*this, *multiplexer, request, sink, stop);
+    while (!response) response = exchange.Continue(multiplexer->Poll(exchange.due()));
   }
-  if (response.status == 0) {
-    credentials_->OnUnreachable();
-    response.error = server_ + ": " + response.error;
+
+  lock.lock();
+  if (response->status == 0) {
+    idle_.clear();  // Whatever broke this connection has likely broken these, and each would cost a timeout.
+  } else if (idle_.size() < kMaxIdleConnections) {
+    idle_.push_back(std::move(multiplexer));
+  }
+  return *std::move(response);
+}
+
+Exchange::Exchange(Client& client, Multiplexer& multiplexer, Request request, const StreamSink* sink,
+                   const std::stop_token& stop)
+    : client_(client), multiplexer_(multiplexer), request_(std::move(request)), sink_(sink), stop_(stop) {
+  Start();
+}
+
+bool Exchange::Start() {
+  try {
+    if (stop_.stop_requested()) throw Error("stopped");
+    const auto refused = std::exchange(used_, client_.credentials_->Get(stop_));
+    if (used_ == refused) return false;
+    transfer_ = multiplexer_.Start(used_.endpoint, request_, AllHeaders(used_, request_),
+                                   reader_.emplace(request_, sink_));
+  } catch (const Error& error) {
+    used_ = {};
+    reader_.emplace(request_, sink_).Fail(error.what());
+  }
+  return true;
+}
+
+std::optional<Response> Exchange::Continue(Instant silent_until) {
+  if (stop_.stop_requested()) reader_->Fail("stopped");
+  reader_->OnSilence(silent_until);
+  if (!reader_->done()) return std::nullopt;
+  transfer_.reset();
+  Response response = std::move(*reader_).Finish();
+  if (response.status == 401) {
+    client_.credentials_->OnRefused(used_);
+    if (!std::exchange(retried_, true) && Start()) return std::nullopt;
+  } else if (response.status == 0 && used_.endpoint) {
+    client_.credentials_->OnUnreachable();
+    response.error = client_.server_ + ": " + response.error;
   }
   return response;
 }
@@ -85,18 +125,26 @@ std::optional<Failure> Client::List(const Resource& resource,
                                     const std::stop_token& stop) {
   // A report that silently lacks an object would mislead, so one that is too large fails the list.
   const auto on_skipped = [](std::string_view why) { throw MalformedStream(std::string(why)); };
-  PageQuery query{.limit = kPageSize, .silence = kListSilence};
+  std::string token;
   for (int tries = 1;; ++tries) {
-    PageResult page = FetchPage(*this, resource, query, ListParser(std::ref(on_object), on_skipped), stop);
-    if (!page.failure) {
-      if (page.meta.continue_token.empty()) return std::nullopt;
-      query.continue_token = std::move(page.meta.continue_token);
-      tries = 0;
-      continue;
+    ListParser parser(std::ref(on_object), on_skipped);
+    Response response;
+    try {
+      response = Stream(PageRequest(resource, kPageSize, token, kListSilence),
+                        {.on_bytes = [&](std::string_view bytes) { parser.Feed(bytes); }}, stop);
+      if (response.ok()) {
+        token = parser.Finish().continue_token;
+        if (token.empty()) return std::nullopt;
+        tries = 0;
+        continue;
+      }
+    } catch (const MalformedStream& error) {
+      response = {.error = server_ + ": " + error.what()};
     }
-    const bool throttled = page.failure->status == 429 || page.retry_after > 0s;
-    if (!throttled || tries == kMaxThrottledTries || !Sleep(std::max<Duration>(page.retry_after, 1s), stop)) {
-      return std::move(page.failure);
+    const bool throttled = response.status == 429 || response.retry_after > 0s;
+    if (!throttled || tries == kMaxThrottledTries ||
+        !Sleep(std::max<Duration>(response.retry_after, 1s), stop)) {
+      return Failure{"list", response.status, DescribeFailure("list", resource, response)};
     }
   }
 }

@@ -2,20 +2,19 @@
 
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <stop_token>
 #include <string>
 #include <string_view>
+#include <vector>
 
+#include "kube/credentials.h"
 #include "kube/options.h"
 #include "kube/request.h"
 #include "kube/resource.h"
 
 namespace podstall::kube {
-
-struct ClusterConfig;
-class CredentialSource;
-class Transport;
 
 // Talks to one API server, with credentials that it keeps fresh. Safe from any thread; each call blocks
 // its caller, on a connection of its own that later calls reuse. A stop request ends a call at once, with
@@ -51,12 +50,43 @@ class Client {
                                             const std::stop_token& stop = {});
 
  private:
-  Response Exchange(const Request& request, const StreamSink* sink, const std::stop_token& stop);
+  friend class Exchange;
+  friend class Informers;
+
+  Response Await(const Request& request, const StreamSink* sink, const std::stop_token& stop);
 
   std::string server_;
   std::string default_namespace_;
   std::unique_ptr<CredentialSource> credentials_;
   std::unique_ptr<Transport> transport_;
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Multiplexer>> idle_;  // Each holds one open connection.
+};
+
+// One of a client's requests, for a caller that polls the multiplexer itself. It behaves as Client::Send
+// without a sink, and as Client::Stream with one. The arguments but `request` must outlive it.
+class Exchange {
+ public:
+  Exchange(Client& client, Multiplexer& multiplexer, Request request, const StreamSink* sink,
+           const std::stop_token& stop);
+
+  [[nodiscard]] Instant due() const { return reader_->done() ? Instant{} : reader_->due(); }
+  // Takes what Multiplexer::Poll returned. Empty until the request is over. Rethrows what the sink threw.
+  [[nodiscard]] std::optional<Response> Continue(Instant silent_until);
+
+ private:
+  // Returns false if there are no credentials but those that were just refused.
+  bool Start();
+
+  Client& client_;
+  Multiplexer& multiplexer_;
+  const Request request_;
+  const StreamSink* sink_;
+  const std::stop_token& stop_;
+  Credentials used_;
+  bool retried_ = false;
+  std::optional<ResponseReader> reader_;
+  std::unique_ptr<Transfer> transfer_;
 };
 
 }  // namespace podstall::kube

@@ -3,190 +3,215 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <atomic>
 #include <random>
 #include <utility>
 
-#include "base/text.h"
 #include "kube/backoff.h"
 #include "kube/client.h"
 #include "kube/failure_log.h"
-#include "kube/list_page.h"
+#include "kube/list_parser.h"
 #include "kube/recovery.h"
-#include "kube/sleep.h"
 #include "kube/watch_parser.h"
 
 namespace podstall::kube {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
 constexpr const char* kProtobufWatch = "application/vnd.kubernetes.protobuf;stream=watch";
+// An informer's requests follow each other at once. A connection that has waited longer was left by a
+// failure, and may be dead.
+constexpr Duration kLongestPause = 2s;
 
-// Thrown through the transport to end a watch.
-struct ErrorEvent {
+// Thrown by a watch's sink to end it.
+struct WatchAborted {
+  WatchEnd end;
   Response response;
 };
 
-struct WatchResult {
-  WatchEnd end;
-  Response response;  // Says what went wrong, unless the watch ended on time or early.
-};
-
-ErrorEvent ReadErrorEvent(std::string_view body) {
+WatchAborted ReadErrorEvent(std::string_view body) {
   const Status status = ParseStatus(body).value_or(Status{});
-  return {{.status = status.code >= 400 ? status.code : 500,
+  return {WatchEnd::kErrorEvent,
+          {.status = status.code >= 400 ? status.code : 500,
            .body = std::string(body),
            .retry_after = std::chrono::seconds(std::clamp(status.retry_after_seconds, 0, 60))}};
 }
 
-// The life of an informer's thread.
-class Loop {
+double Jitter() {
+  thread_local std::minstd_rand random{std::random_device()()};
+  return std::uniform_real_distribution<double>()(random);
+}
+
+}  // namespace
+
+// A state machine that has one request in flight, or backs off before the next.
+class Informers::Informer {
  public:
-  Loop(Client& client, const Resource& resource, InformerHandler& handler, const InformerOptions& options,
-       Alarm& alarm, std::stop_token stop)
-      : client_(client),
-        resource_(resource),
+  Informer(Informers& owner, Resource resource, InformerHandler& handler, const InformerOptions& options)
+      : owner_(owner),
+        resource_(std::move(resource)),
         handler_(handler),
         options_(options),
-        alarm_(alarm),
-        stop_(std::move(stop)),
-        recovery_message_(fmt::format("watching {} again", resource.Describe())),
         backoff_(options.first_retry, options.longest_retry, options.retry_reset),
         expiry_backoff_(backoff_) {}
 
-  void Run() {
-    while (!stop_.stop_requested()) {
-      switch (next_) {
-        case WatchRecovery::kRelist:
-          List();
-          break;
-        case WatchRecovery::kCheckThenResume:
-          Check();
-          break;
-        case WatchRecovery::kResume:
-          Watch();
-          break;
-      }
+  // Does what is due, and returns when to be called again if nothing arrives.
+  Instant Step(Instant silent_until, const std::stop_token& stop) {
+    if (exchange_ && silent_until >= exchange_->due()) Receive(silent_until);
+    if (!exchange_) {
+      const auto now = Instant::clock::now();
+      if (now < retry_at_ && retry_now.exchange(false)) retry_at_ = allowed_at_;
+      if (now < retry_at_) return retry_at_;
+      exchange_.emplace(owner_.client_, *owner_.multiplexer_, NextRequest(), &sink_, stop_ = stop);
     }
+    return exchange_->due();
   }
 
+  std::atomic<bool> retry_now = false;
+
  private:
-  void List() {
-    handler_.OnListBegin();
-    const auto start = Clock::now();
-    PageQuery query{.limit = std::exchange(list_unpaged_, false) ? 0 : options_.page_size,
-                    .silence = options_.list_silence};
-    const auto on_object = [this](std::string_view object) { Deliver(Change::kListed, object); };
-    const auto on_skipped = [this](std::string_view why) { Skip(why); };
-    for (int failures = 0; !stop_.stop_requested();) {
-      PageResult page = FetchPage(client_, resource_, query, ListParser(on_object, on_skipped), stop_);
-      if (page.failure) {
-        const auto recovery = AfterFailedPage(page.failure->status, query.continue_token.empty(), ++failures);
-        list_unpaged_ = recovery == ListRecovery::kRestartUnpaged;
-        FailAndWait(*page.failure, page.retry_after);
-        if (recovery != ListRecovery::kSamePage) return;
-      } else if (page.meta.continue_token.empty()) {
-        version_ = std::move(page.meta.resource_version);
-        version_before_watch_.clear();
-        // A list shows the moment at which it began, so a long one ends with a backlog, as an outage does.
-        behind_ = Clock::now() - start >= options_.long_list;
-        next_ = behind_ ? WatchRecovery::kCheckThenResume : WatchRecovery::kResume;
-        return handler_.OnListEnd();
-      } else {
-        query.continue_token = std::move(page.meta.continue_token);
-        failures = 0;
-      }
+  // Also sets up the sink for its answer.
+  Request NextRequest() {
+    if (next_ == WatchRecovery::kResume) return WatchRequest();
+    sink_ = {.on_bytes = [this](std::string_view bytes) { page_->Feed(bytes); }};
+    return next_ == WatchRecovery::kRelist ? ListRequest() : CheckRequest();
+  }
+
+  void Receive(Instant silent_until) {
+    const bool watching = next_ == WatchRecovery::kResume;
+    std::optional<Response> response;
+    std::optional<WatchEnd> end;
+    ListMeta meta;
+    try {
+      response = exchange_->Continue(silent_until);
+      if (!response) return;
+      if (!watching && response->ok()) meta = page_->Finish();
+    } catch (WatchAborted& aborted) {
+      end = aborted.end;
+      response = std::move(aborted.response);
+    } catch (const MalformedStream& error) {
+      end = WatchEnd::kMalformed;
+      response = {.error = watching ? error.what() : owner_.client_.server() + ": " + error.what()};
     }
+    exchange_.reset();
+    page_.reset();
+    if (watching) return EndWatch(end ? *end : HowWatchEnded(*response), *response);
+    next_ == WatchRecovery::kRelist ? EndPage(*response, std::move(meta)) : EndCheck(*response, meta);
+  }
+
+  Request ListRequest() {
+    if (continue_token_.empty()) {
+      handler_.OnListBegin();
+      began_ = Instant::clock::now();
+    }
+    page_.emplace([this](std::string_view object) { Deliver(Change::kListed, object); },
+                  [this](std::string_view why) { Skip(why, false); });
+    const int limit = std::exchange(list_unpaged_, false) ? 0 : options_.page_size;
+    return PageRequest(resource_, limit, continue_token_, options_.list_silence);
+  }
+
+  void EndPage(const Response& response, ListMeta meta) {
+    if (!response.ok()) {
+      const auto recovery = AfterFailedPage(response.status, continue_token_.empty(), ++page_failures_);
+      list_unpaged_ = recovery == ListRecovery::kRestartUnpaged;
+      if (recovery != ListRecovery::kSamePage) continue_token_.clear();
+      return Fail("list", response);
+    }
+    page_failures_ = 0;
+    continue_token_ = std::move(meta.continue_token);
+    if (!continue_token_.empty()) return;
+    version_ = std::move(meta.resource_version);
+    version_before_watch_.clear();
+    // A list shows the moment at which it began, so a long one ends with a backlog, as an outage does.
+    behind_ = Instant::clock::now() - began_ >= options_.long_list;
+    next_ = behind_ ? WatchRecovery::kCheckThenResume : WatchRecovery::kResume;
+    handler_.OnListEnd();
   }
 
   // Asks the server for its resourceVersion. One that was restored from a backup accepts a watch from its
   // future, and then stays silent.
-  void Check() {
+  Request CheckRequest() {
     // With a selector, the server would search until it had found a match. A name needs no search, and
     // must stay: the right to list may be for that name alone.
     Resource all = resource_;
     all.label_selector.clear();
     if (!all.field_selector.starts_with("metadata.name=")) all.field_selector.clear();
     const auto ignore = [](std::string_view) {};
-    const PageResult page = FetchPage(client_, all, {.limit = 1, .silence = options_.list_silence},
-                                      ListParser(ignore, ignore), stop_);
-    if (page.failure) return FailAndWait(*page.failure, page.retry_after);
+    page_.emplace(ignore, ignore);
+    return PageRequest(all, 1, "", options_.list_silence);
+  }
 
-    version_before_watch_ = page.meta.resource_version;
+  void EndCheck(const Response& response, const ListMeta& meta) {
+    if (!response.ok()) return Fail("list", response);
+    version_before_watch_ = meta.resource_version;
     next_ = WatchRecovery::kResume;
     if (version_before_watch_ == version_) behind_ = false;
     if (!IsOlder(version_before_watch_, version_)) return;
     next_ = WatchRecovery::kRelist;
-    FailWatch({.error = fmt::format("the server went back from resourceVersion {} to {}", version_,
-                                    version_before_watch_)});
+    Fail("watch", {.error = fmt::format("the server went back from resourceVersion {} to {}", version_,
+                                        version_before_watch_)});
   }
 
-  void Watch() {
-    const std::string from = version_;
-    const WatchResult result = FollowStream();
-    next_ = AfterWatch(result.end, result.response.status);
-    if (result.end != WatchEnd::kOnTime && result.end != WatchEnd::kEarly) return FailWatch(result.response);
-
-    // Events bypass the server's watch cache and get no bookmarks, so compaction would overtake a quiet
-    // watch's position every few minutes. But a watch that ran its full time without an event shows that
-    // there is none up to the version from before it began. A cache, which can lag, would show no such thing.
-    if (result.end == WatchEnd::kOnTime && version_ == from && resource_.plural == "events") {
-      if (IsOlder(version_, version_before_watch_)) version_ = version_before_watch_;
-      next_ = WatchRecovery::kCheckThenResume;
-    }
-    version_before_watch_.clear();
-  }
-
-  WatchResult FollowStream() {
-    const auto length = std::chrono::floor<std::chrono::seconds>(options_.watch_timeout * (1 + Jitter() / 2));
-    const std::string from = version_;
-    const auto start = Clock::now();
-    WatchParser parser([this](const WatchEvent& event) { OnEvent(event); },
-                       [this](std::string_view why) { Skip(why); });
-    bool opened = false;
-    const auto on_open = [&] {
-      opened = true;
+  Request WatchRequest() {
+    watch_length_ = std::chrono::floor<std::chrono::seconds>(options_.watch_timeout * (1 + Jitter() / 2));
+    watched_from_ = version_;
+    began_ = Instant::clock::now();
+    stream_.reset();
+    const auto on_open = [this] {
+      stream_.emplace([this](const WatchFrame& event) { OnEvent(event); },
+                      [this](std::string_view why, bool maybe_deletion) { Skip(why, maybe_deletion); });
       Contact();
     };
-    const auto on_bytes = [&](std::string_view bytes) {
-      parser.Feed(bytes);
+    const auto on_bytes = [this](std::string_view bytes) {
+      stream_->Feed(bytes);
       Contact();
     };
     const auto on_settled = [this] {
       CaughtUp();
       Contact();
     };
-    const StreamSink sink{on_open, on_bytes, on_settled, options_.catch_up};
-    try {
-      Response response = client_.Stream(WatchRequest(length), sink, stop_);
-      if (!response.ok()) return {opened ? WatchEnd::kCut : WatchEnd::kRefused, std::move(response)};
-    } catch (ErrorEvent& event) {
-      return {WatchEnd::kErrorEvent, std::move(event.response)};
-    } catch (const MalformedStream& error) {
-      return {WatchEnd::kMalformed, {.error = error.what()}};
-    }
+    sink_ = {on_open, on_bytes, on_settled, options_.catch_up};
 
-    if (!parser.between_events()) return {WatchEnd::kCut, {.error = "the stream ended within an event"}};
-    const auto lasted = Clock::now() - start;
-    if (lasted < options_.short_watch && version_ == from) {
-      return {WatchEnd::kAtOnce, {.error = "the server closed the watch at once"}};
-    }
-    // The margin is for a server whose clock runs a little faster.
-    return {lasted >= Duration(length) * 9 / 10 ? WatchEnd::kOnTime : WatchEnd::kEarly};
-  }
-
-  [[nodiscard]] Request WatchRequest(std::chrono::seconds length) const {
-    Request request{
-        .path = resource_.ListPath(), .accept = kProtobufWatch, .timeout = length + options_.watch_grace};
+    Request request{.path = resource_.ListPath(),
+                    .accept = kProtobufWatch,
+                    .timeout = watch_length_ + options_.watch_grace};
     AddQuery(request.path, "watch", "true");
     AddQuery(request.path, "allowWatchBookmarks", "true");
     AddQuery(request.path, "resourceVersion", version_);
-    AddQuery(request.path, "timeoutSeconds", std::to_string(length.count()));
+    AddQuery(request.path, "timeoutSeconds", std::to_string(watch_length_.count()));
     return request;
   }
 
-  void OnEvent(const WatchEvent& event) {
-    using Type = WatchEvent::Type;
+  // Puts what went wrong into `response`, where the server has not.
+  WatchEnd HowWatchEnded(Response& response) const {
+    if (!response.ok()) return stream_ ? WatchEnd::kCut : WatchEnd::kRefused;
+    if (!stream_->between_events()) {
+      response = {.error = "the stream ended within an event"};
+      return WatchEnd::kCut;
+    }
+    const auto lasted = Instant::clock::now() - began_;
+    if (lasted < options_.short_watch && version_ == watched_from_) {
+      response = {.error = "the server closed the watch at once"};
+      return WatchEnd::kAtOnce;
+    }
+    // The margin is for a server whose clock runs a little faster.
+    return lasted >= Duration(watch_length_) * 9 / 10 ? WatchEnd::kOnTime : WatchEnd::kEarly;
+  }
+
+  void EndWatch(WatchEnd end, const Response& response) {
+    next_ = AfterWatch(end, response.status);
+    if (end != WatchEnd::kOnTime && end != WatchEnd::kEarly) return Fail("watch", response);
+    // Events bypass the server's watch cache and get no bookmarks, so compaction would overtake a quiet
+    // watch's position every few minutes. But a watch that ran its full time without an event shows that
+    // there is none up to the version from before it began. A cache, which can lag, would show no such thing.
+    if (end == WatchEnd::kOnTime && version_ == watched_from_ && resource_.plural == "events") {
+      if (IsOlder(version_, version_before_watch_)) version_ = version_before_watch_;
+      next_ = WatchRecovery::kCheckThenResume;
+    }
+    version_before_watch_.clear();
+  }
+
+  void OnEvent(const WatchFrame& event) {
+    using Type = WatchFrame::Type;
     if (event.type == Type::kError) throw ReadErrorEvent(event.object);
     if (event.type != Type::kBookmark) {
       Deliver(event.type == Type::kDeleted ? Change::kDeleted : Change::kChanged, event.object);
@@ -205,13 +230,15 @@ class Loop {
     try {
       handler_.OnObject(change, object);
     } catch (const std::exception& error) {
-      Skip(NameOf(object) + ": " + error.what());
+      Skip(NameOf(object) + ": " + error.what(), change == Change::kDeleted);
     }
   }
 
-  void Skip(std::string_view why) {
+  // Nothing more comes of a deleted object, so only a new list can make up for a lost deletion.
+  void Skip(std::string_view why, bool maybe_deletion) {
     log_.Skipped(resource_, why);
     handler_.OnBadObject(why);
+    if (maybe_deletion) throw WatchAborted{WatchEnd::kMalformed, {.error = "a deletion could not be read"}};
   }
 
   // A resumed watch opens with 200 even if it then replays a backlog or refuses with 410. To claim contact
@@ -220,52 +247,79 @@ class Loop {
     if (!behind_) handler_.OnContact();
   }
 
-  void FailWatch(const Response& response) {
-    FailAndWait({"watch", response.status, DescribeFailure("watch", resource_, response)},
-                response.retry_after);
-  }
-
-  void FailAndWait(const Failure& failure, Duration retry_after) {
+  void Fail(const char* verb, const Response& response) {
     if (stop_.stop_requested()) return;
+    const Failure failure{verb, response.status, DescribeFailure(verb, resource_, response)};
     behind_ = true;
     log_.Failed(failure);
     handler_.OnFailure(failure);
     auto& backoff = failure.status == 410 ? expiry_backoff_ : backoff_;
-    const Duration wait = backoff.Next(Clock::now(), Jitter(), retry_after);
-    Sleep(retry_after, stop_);
-    alarm_.Sleep(wait - retry_after, stop_);
+    const auto now = Instant::clock::now();
+    allowed_at_ = now + response.retry_after;
+    retry_at_ = now + backoff.Next(now, Jitter(), response.retry_after);
   }
 
-  double Jitter() { return std::uniform_real_distribution<double>()(random_); }
-
-  Client& client_;
-  const Resource& resource_;
+  Informers& owner_;
+  const Resource resource_;
   InformerHandler& handler_;
-  const InformerOptions& options_;
-  Alarm& alarm_;
+  const InformerOptions options_;
+  const std::string recovery_message_ = fmt::format("watching {} again", resource_.Describe());
   std::stop_token stop_;
-  std::string recovery_message_;
-  Backoff backoff_;
-  Backoff expiry_backoff_;  // A 410 follows most outages, and comes from a server that works again.
   FailureLog log_;
-  std::minstd_rand random_{std::random_device()()};
+  Backoff backoff_;
+  Backoff expiry_backoff_;         // A 410 follows most outages, and comes from a server that works again.
+  Instant retry_at_, allowed_at_;  // By the back-off, and by the server's Retry-After.
 
-  WatchRecovery next_ = WatchRecovery::kRelist;
-  std::string version_;               // Every change up to this one has been passed on.
-  std::string version_before_watch_;  // The server's own, if Check came just before this watch.
-  bool list_unpaged_ = false;
+  WatchRecovery next_ = WatchRecovery::kRelist;  // The request in flight, or else the next.
+  std::string version_;                          // Every change up to this one has been passed on.
+  std::string version_before_watch_;             // The server's own, if a check came just before this watch.
   bool behind_ = false;  // From a failure or a long list until the watch has caught up.
+  Instant began_;        // Of the list or the watch.
+
+  std::string continue_token_;
+  int page_failures_ = 0;
+  bool list_unpaged_ = false;
+  std::optional<ListParser> page_;
+
+  std::string watched_from_;
+  std::chrono::seconds watch_length_{};
+  std::optional<WatchParser> stream_;  // Set once the server has accepted the watch.
+
+  StreamSink sink_;
+  std::optional<Exchange> exchange_;
 };
 
-}  // namespace
+Informers::Informers(Client& client)
+    : client_(client),
+      multiplexer_(client.transport_->MakeMultiplexer(kLongestPause)),
+      thread_([this](const std::stop_token& stop) { Run(stop); }) {}
 
-Informer::Informer(Client& client, Resource resource, InformerHandler& handler, InformerOptions options)
-    : client_(client), resource_(std::move(resource)), handler_(handler), options_(options) {}
+Informers::~Informers() = default;
 
-void Informer::Start() {
-  thread_ = std::jthread([this](std::stop_token stop) {
-    Loop(client_, resource_, handler_, options_, alarm_, std::move(stop)).Run();
-  });
+size_t Informers::Start(Resource resource, InformerHandler& handler, const InformerOptions& options) {
+  const std::lock_guard lock(mutex_);
+  informers_.push_back(std::make_unique<Informer>(*this, std::move(resource), handler, options));
+  multiplexer_->Wake();
+  return informers_.size() - 1;
+}
+
+void Informers::RetryNow(size_t number) {
+  const std::lock_guard lock(mutex_);
+  informers_.at(number)->retry_now = true;
+  multiplexer_->Wake();
+}
+
+void Informers::Run(const std::stop_token& stop) {
+  const std::stop_callback wake(stop, [this] { multiplexer_->Wake(); });
+  std::vector<Informer*> running;
+  for (Instant next; !stop.stop_requested();) {
+    const Instant silent_until = multiplexer_->Poll(next);
+    for (const std::lock_guard lock(mutex_); running.size() < informers_.size();) {
+      running.push_back(informers_[running.size()].get());
+    }
+    next = Instant::max();
+    for (auto* informer : running) next = std::min(next, informer->Step(silent_until, stop));
+  }
 }
 
 }  // namespace podstall::kube

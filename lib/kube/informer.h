@@ -1,21 +1,24 @@
 #pragma once
 
+#include <memory>
+#include <mutex>
 #include <string_view>
 #include <thread>
+#include <vector>
 
 #include "base/time.h"
 #include "kube/request.h"
 #include "kube/resource.h"
-#include "kube/sleep.h"
 
 namespace podstall::kube {
 
 class Client;
+class Multiplexer;
 
 enum class Change { kListed, kChanged, kDeleted };
 
-// What an informer sees. Every call comes on the informer's thread and may block, which slows the
-// server down. A call that is blocked must return once the owner wants to stop.
+// What an informer sees. Every call comes on the thread of its Informers. A call may block, which makes the
+// server wait on all of their watches, but must return once the owner wants to stop.
 class InformerHandler {
  public:
   virtual ~InformerHandler() = default;
@@ -25,7 +28,7 @@ class InformerHandler {
   virtual void OnListBegin() = 0;
 
   // `object` is the protobuf of the bare object, valid during the call. If this throws, the object is
-  // skipped and reported to OnBadObject.
+  // skipped and reported to OnBadObject. A deletion that is skipped leads to a new list.
   virtual void OnObject(Change change, std::string_view object) = 0;
 
   // The list is complete. Whatever UID it did not hold since OnListBegin has been deleted.
@@ -35,8 +38,8 @@ class InformerHandler {
   // well. After a failure or a long list, it waits until the changes made meanwhile have been passed on.
   virtual void OnContact() = 0;
 
-  // Sight is lost until the next OnContact. Comes for each failed attempt; the informer logs and retries
-  // by itself. The routine end of a watch is no failure.
+  // Changes may be missed until the next OnContact. Comes for each failed attempt; the informer logs and
+  // retries by itself. The routine end of a watch is no failure.
   virtual void OnFailure(const Failure& failure) = 0;
 
   // One object was skipped. The informer logs it.
@@ -60,29 +63,29 @@ struct InformerOptions {
   Duration retry_reset = 1min;  // This long without a failure starts the back-off afresh.
 };
 
-// Lists one resource and follows its changes, on a thread of its own, through any outage. It keeps no
-// objects. `client` and `handler` must outlive it.
-class Informer {
+// Any number of informers on one thread. Each lists one resource and follows its changes through any
+// outage, and keeps no objects. Safe from any thread. `client` and the handlers must outlive it.
+class Informers {
  public:
-  Informer(Client& client, Resource resource, InformerHandler& handler, InformerOptions options = {});
+  explicit Informers(Client& client);
   // Stops, and waits for the thread. No handler call comes after.
-  ~Informer() = default;
+  ~Informers();
 
-  void Start();
-  // Does not wait, so that many informers can stop side by side.
-  void request_stop() { thread_.request_stop(); }
-  // Ends the present back-off, or else the next, for a caller who knows that the server is back. A wait that
-  // the server asked for is kept.
-  void RetryNow() { alarm_.Ring(); }
-
-  [[nodiscard]] const Resource& resource() const { return resource_; }
+  // Starts one more informer, and returns its number.
+  size_t Start(Resource resource, InformerHandler& handler, const InformerOptions& options = {});
+  // Ends an informer's present back-off, or else its next, for a caller who knows that the server is back. A
+  // wait that the server asked for is kept.
+  void RetryNow(size_t number);
 
  private:
+  class Informer;
+
+  void Run(const std::stop_token& stop);
+
   Client& client_;
-  Resource resource_;
-  InformerHandler& handler_;
-  InformerOptions options_;
-  Alarm alarm_;
+  std::unique_ptr<Multiplexer> multiplexer_;
+  std::mutex mutex_;  // Guards the vector. The informers belong to the thread.
+  std::vector<std::unique_ptr<Informer>> informers_;
   std::jthread thread_;  // Last, so that it ends before what it uses.
 };
 

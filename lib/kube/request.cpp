@@ -30,6 +30,13 @@ std::string Advice(std::string_view verb, const Resource& resource, int status, 
 
 }  // namespace
 
+Request PageRequest(const Resource& resource, int limit, std::string_view continue_token, Duration timeout) {
+  Request request{.path = resource.ListPath(), .accept = kProtobuf, .timeout = timeout};
+  if (limit > 0) AddQuery(request.path, "limit", std::to_string(limit));
+  AddQuery(request.path, "continue", continue_token);
+  return request;
+}
+
 std::string DescribeFailure(std::string_view verb, const Resource& resource, const Response& response) {
   const std::string what = Printable(fmt::format("cannot {} {}", verb, resource.Describe()));
   if (response.status == 0) return fmt::format("{}: {}", what, Printable(response.error, kMaxMessageBytes));

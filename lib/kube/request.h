@@ -51,6 +51,11 @@ struct Failure {
   [[nodiscard]] bool not_found() const { return status == 404; }
 };
 
+// Asks for one page of the current state of `resource`, or with a `limit` of 0 for all of it. It never asks
+// for resourceVersion 0, to which a lagging server may answer with a state older than one already seen.
+[[nodiscard]] Request PageRequest(const Resource& resource, int limit, std::string_view continue_token,
+                                  Duration timeout);
+
 // Within a description, the start of the advice on a missing right.
 inline constexpr std::string_view kGrantAdvice = "; grant the verb";
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <utility>
 
 namespace podstall::kube {
 namespace {
@@ -20,23 +21,34 @@ Duration ParseRetryAfter(std::string_view text) {
 }  // namespace
 
 ResponseReader::ResponseReader(const Request& request, const StreamSink* sink)
-    : sink_(sink), timeout_(request.timeout), deadline_(Clock::now() + timeout_) {}
+    : sink_(sink), timeout_(request.timeout), deadline_(Instant::clock::now() + timeout_) {}
+
+// No exception may cross the HTTP library's frames. Time spent in the sink is not the server's.
+template <class Callback, class... Args>
+void ResponseReader::Call(const Callback& callback, Args... args) {
+  try {
+    if (callback) callback(args...);
+  } catch (...) {
+    thrown_ = std::current_exception();
+    done_ = true;
+  }
+  const auto now = Instant::clock::now();
+  deadline_ = now + timeout_;
+  if (settles_at_) settles_at_ = now + sink_->settle_after;
+}
 
 void ResponseReader::OnHead(int status, std::string_view retry_after) {
   response_.status = status;
   response_.retry_after = ParseRetryAfter(retry_after);
   if (!streaming()) return;
-  if (sink_->on_open) sink_->on_open();
-  if (sink_->on_settled) settles_at_ = Clock::now() + sink_->settle_after;
-  deadline_ = Clock::now() + timeout_;
+  if (sink_->on_settled) settles_at_.emplace();
+  Call(sink_->on_open);
 }
 
 void ResponseReader::OnBody(std::string_view bytes) {
+  if (done_) return;
   if (streaming()) {
-    if (sink_->on_bytes) sink_->on_bytes(bytes);
-    const auto now = Clock::now();
-    deadline_ = now + timeout_;
-    if (settles_at_) settles_at_ = now + sink_->settle_after;
+    Call(sink_->on_bytes, bytes);
   } else if (response_.body.size() + bytes.size() > kMaxResponseBytes) {
     Fail(fmt::format("the answer is larger than the limit of {} MiB", kMaxResponseBytes >> 20));
   } else {
@@ -44,27 +56,22 @@ void ResponseReader::OnBody(std::string_view bytes) {
   }
 }
 
-std::optional<Duration> ResponseReader::Poll() {
-  auto now = Clock::now();
-  if (now >= deadline_) Fail(fmt::format("no answer for {}", FormatDuration(timeout_)));
-  if (!response_.error.empty()) return std::nullopt;
-  if (settles_at_ && now >= *settles_at_) {
-    settles_at_.reset();
-    const auto left = deadline_ - now;
-    sink_->on_settled();
-    now = Clock::now();
-    deadline_ = now + left;
-  }
-  return std::chrono::ceil<Duration>(std::min(deadline_, settles_at_.value_or(deadline_)) - now);
+void ResponseReader::OnSilence(Instant time) {
+  if (done_ || time < due()) return;
+  if (time >= deadline_) return Fail(fmt::format("no answer for {}", FormatDuration(timeout_)));
+  settles_at_.reset();
+  Call(sink_->on_settled);
+  deadline_ -= sink_->settle_after;  // The silence goes on.
 }
 
 void ResponseReader::Fail(std::string why) {
-  if (response_.error.empty()) response_.error = std::move(why);
+  if (!std::exchange(done_, true)) response_.error = std::move(why);
 }
 
 Response ResponseReader::Finish() && {
-  if (response_.status == 0) Fail("the connection closed without an answer");
+  if (thrown_) std::rethrow_exception(thrown_);
   if (!response_.error.empty()) return {.error = std::move(response_.error)};
+  if (response_.status == 0) return {.error = "the connection closed without an answer"};
   return std::move(response_);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <exception>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -9,37 +10,42 @@
 
 namespace podstall::kube {
 
-// The most that is held of an answer that is not streamed. Objects have at most 3 MiB.
+using Instant = std::chrono::steady_clock::time_point;
+
+// The largest answer that is not streamed. Objects have at most 3 MiB.
 inline constexpr size_t kMaxResponseBytes = size_t{64} << 20;
 
-// One answer on its way in: where its body goes and when it is overdue. Every transport feeds one, so
-// they agree on both. Methods pass on what the sink throws.
+// Reads one answer: it passes the body on, and knows when the server is overdue. Every transport feeds
+// one, so they agree on both. What the sink throws ends the answer, and comes out of Finish.
 class ResponseReader {
  public:
+  // Without a sink, the body goes into the Response.
   ResponseReader(const Request& request, const StreamSink* sink);
 
   void OnHead(int status, std::string_view retry_after);
   void OnBody(std::string_view bytes);
-
-  // Does what is due, and says how long to wait for the server before calling again. Empty if the exchange
-  // has failed and must end.
-  [[nodiscard]] std::optional<Duration> Poll();
-
-  // Ends the exchange without an answer. The first reason stands.
+  void OnEnd() { done_ = true; }
+  // Ends the request without an answer. The first reason is kept.
   void Fail(std::string why);
+  // Nothing more had arrived by `time`. From due() on, that settles or fails the answer.
+  void OnSilence(Instant time);
 
+  [[nodiscard]] Instant due() const { return std::min(deadline_, settles_at_.value_or(deadline_)); }
+  [[nodiscard]] bool done() const { return done_; }
   [[nodiscard]] Response Finish() &&;
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   [[nodiscard]] bool streaming() const { return sink_ != nullptr && response_.ok(); }
+  template <class Callback, class... Args>
+  void Call(const Callback& callback, Args... args);
 
   const StreamSink* sink_;
   Duration timeout_;
-  Clock::time_point deadline_;
-  std::optional<Clock::time_point> settles_at_;
+  Instant deadline_;
+  std::optional<Instant> settles_at_;
   Response response_;
+  std::exception_ptr thrown_;
+  bool done_ = false;
 };
 
 }  // namespace podstall::kube

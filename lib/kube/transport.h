@@ -2,12 +2,11 @@
 
 #include <memory>
 #include <optional>
-#include <stop_token>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "kube/request.h"
+#include "kube/response_reader.h"
 #include "kube/url.h"
 
 namespace podstall::kube {
@@ -31,20 +30,39 @@ using Headers = std::vector<std::pair<std::string, std::string>>;
 inline constexpr const char* kCertificateAdvice =
     "; check the cluster's certificate-authority and tls-server-name in the kubeconfig";
 
-// The seam to the HTTP library. Safe from any thread.
+// One request in flight. Destroying it abandons the request.
+class Transfer {
+ public:
+  virtual ~Transfer() = default;
+};
+
+// Carries any number of requests at once, each on a connection of its own, without a thread. One thread
+// uses it at a time, and it must outlive its transfers.
+class Multiplexer {
+ public:
+  virtual ~Multiplexer() = default;
+
+  // Begins one HTTP/1.1 request, which follows no redirect. It sends `headers` and no others, and reuses a
+  // connection only if that was made with the same credentials. `request` and `reader` must outlive it.
+  [[nodiscard]] virtual std::unique_ptr<Transfer> Start(const std::shared_ptr<const Endpoint>& endpoint,
+                                                        const Request& request, const Headers& headers,
+                                                        ResponseReader& reader) = 0;
+  // Waits until something arrives, or at most until `deadline`, and feeds the readers. Returns a time by
+  // which nothing else had arrived.
+  virtual Instant Poll(Instant deadline) = 0;
+  // Ends the present Poll, or else the next. Safe from any thread.
+  virtual void Wake() = 0;
+};
+
+// The interface to the HTTP library. Safe from any thread.
 class Transport {
  public:
   virtual ~Transport() = default;
 
   // Throws Error if this library cannot connect in the way that `endpoint` asks.
   virtual void CheckSupported(const Endpoint& endpoint) const = 0;
-
-  // Sends one HTTP/1.1 request and follows no redirect. It behaves as Client::Send without a `sink`, and as
-  // Client::Stream with one. A connection is reused only for the same `endpoint` object. `headers` are
-  // all that is sent: the request's content_type and accept are the caller's to put there.
-  [[nodiscard]] virtual Response Exchange(const std::shared_ptr<const Endpoint>& endpoint,
-                                          const Request& request, const Headers& headers,
-                                          const StreamSink* sink, const std::stop_token& stop) = 0;
+  // A connection that has been idle for `longest_idle` is not used again, where the library can tell.
+  [[nodiscard]] virtual std::unique_ptr<Multiplexer> MakeMultiplexer(Duration longest_idle) const = 0;
 };
 
 // The transport that PODSTALL_HTTP chose for this build.

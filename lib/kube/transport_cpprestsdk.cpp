@@ -9,6 +9,8 @@
 #include <condition_variable>
 #include <csignal>
 #include <mutex>
+#include <set>
+#include <utility>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -83,82 +85,122 @@ http::http_request MakeRequest(const Endpoint& endpoint, const Request& request,
   return message;
 }
 
-// One exchange, with the library's tasks turned into waits on the caller's thread.
-class Transfer {
+// What the library's threads share with a multiplexer, and may outlive it.
+struct Wakeup {
+  std::mutex mutex;
+  std::condition_variable changed;
+  bool due = false;
+
+  void Set() {
+    const std::lock_guard lock(mutex);
+    due = true;
+    changed.notify_all();
+  }
+};
+
+// One request, with the library's tasks turned into steps on the multiplexer's thread.
+class CpprestTransfer final : public Transfer {
  public:
-  Transfer(ResponseReader& reader, std::stop_token stop) : reader_(reader), stop_(std::move(stop)) {}
-  Transfer(const Transfer&) = delete;
-  Transfer& operator=(const Transfer&) = delete;
-  ~Transfer() { cancellation_.cancel(); }
+  CpprestTransfer(ResponseReader& reader, std::shared_ptr<Wakeup> wakeup, std::set<CpprestTransfer*>& all)
+      : reader_(reader), wakeup_(std::move(wakeup)), all_(all) {
+    all_.insert(this);
+  }
+  ~CpprestTransfer() override {
+    all_.erase(this);
+    if (!reader_.done() || !whole_ || !whole_->is_done()) cancellation_.cancel();
+  }
 
-  // Throws http_exception.
-  void Run(http::client::http_client& client, const http::http_request& request) {
-    const auto head = client.request(request, cancellation_.get_token());
-    if (!Await(head)) return;
-    const http::http_response response = head.get();
-    const auto whole = response.content_ready();
-    Observe(whole);
-    const auto retry_after = response.headers().find("Retry-After");
-    reader_.OnHead(response.status_code(),
-                   retry_after != response.headers().end() ? retry_after->second : "");
+  void Send(http::client::http_client& client, const http::http_request& request) {
+    head_ = Observed(client.request(request, cancellation_.get_token()));
+  }
 
+  // Passes on what has arrived. Returns false if the connection has failed.
+  bool Step() try {
+    if (reader_.done() || !head_.is_done()) return true;
+    const http::http_response response = head_.get();
     auto body = response.body().streambuf();
-    std::vector<uint8_t> block(kReadBytes);
-    // getn would wait until the block is full, so wait for one byte and then take what is there.
-    while (Await(body.getc())) {
-      const size_t count = std::min(block.size(), body.in_avail());
-      if (count == 0) {
-        if (Await(whole)) whole.get();
-        return;
-      }
-      body.getn(block.data(), count).wait();
-      reader_.OnBody({reinterpret_cast<const char*>(block.data()), count});
+    if (!whole_) {
+      whole_ = Observed(response.content_ready());
+      const auto retry_after = response.headers().find("Retry-After");
+      reader_.OnHead(response.status_code(),
+                     retry_after != response.headers().end() ? retry_after->second : "");
+    } else if (!next_byte_.is_done()) {
+      return true;
+    } else if (std::vector<uint8_t> block(std::min(kReadBytes, body.in_avail())); !block.empty()) {
+      body.getn(block.data(), block.size()).wait();
+      reader_.OnBody({reinterpret_cast<const char*>(block.data()), block.size()});
+    } else {
+      if (!whole_->is_done()) return true;
+      whole_->get();  // Throws if the body broke off.
+      reader_.OnEnd();
+      return true;
     }
-  }
-
- private:
-  struct Signal {
-    std::mutex mutex;
-    std::condition_variable_any changed;
-    bool done = false;
-  };
-
-  // The library ends the process over a task whose exception nobody has looked at.
-  template <typename T>
-  static std::shared_ptr<Signal> Observe(const pplx::task<T>& task) {
-    auto signal = std::make_shared<Signal>();
-    task.then([signal](const pplx::task<T>& finished) {
-      try {
-        finished.wait();
-      } catch (const std::exception&) {
-        // Whoever still waits for the task gets it from there.
-      }
-      const std::lock_guard lock(signal->mutex);
-      signal->done = true;
-      signal->changed.notify_all();
-    });
-    return signal;
-  }
-
-  // False if the exchange must end without the task.
-  template <typename T>
-  bool Await(const pplx::task<T>& task) {
-    const auto signal = Observe(task);
-    while (const auto patience = reader_.Poll()) {
-      std::unique_lock lock(signal->mutex);
-      const bool done = signal->changed.wait_for(lock, stop_, *patience, [&] { return signal->done; });
-      if (stop_.stop_requested()) {
-        reader_.Fail("stopped");
-      } else if (done) {
-        return true;
-      }
-    }
+    // getn would wait until its block is full, so wait for one byte and then take what is there.
+    next_byte_ = Observed(body.getc());
+    return true;
+  } catch (const http::http_exception& error) {
+    reader_.Fail(error.what() +
+                 std::string(Contains(error.what(), "SSL handshake") ? kCertificateAdvice : ""));
     return false;
   }
 
+ private:
+  // The library ends the process over a task whose exception nobody has looked at.
+  template <typename T>
+  pplx::task<T> Observed(pplx::task<T> task) {
+    task.then([wakeup = wakeup_](const pplx::task<T>& finished) {
+      try {
+        finished.wait();
+      } catch (const std::exception&) {
+        // Step gets it from the task.
+      }
+      wakeup->Set();
+    });
+    return task;
+  }
+
   ResponseReader& reader_;
-  std::stop_token stop_;
+  std::shared_ptr<Wakeup> wakeup_;
+  std::set<CpprestTransfer*>& all_;
   pplx::cancellation_token_source cancellation_;
+  pplx::task<http::http_response> head_;
+  std::optional<pplx::task<http::http_response>> whole_;
+  pplx::task<concurrency::streams::streambuf<uint8_t>::int_type> next_byte_;
+};
+
+class CpprestMultiplexer final : public Multiplexer {
+ public:
+  std::unique_ptr<Transfer> Start(const std::shared_ptr<const Endpoint>& endpoint, const Request& request,
+                                  const Headers& headers, ResponseReader& reader) override try {
+    if (endpoint_ != endpoint) client_ = MakeClient(endpoint);
+    endpoint_ = endpoint;
+    auto transfer = std::make_unique<CpprestTransfer>(reader, wakeup_, transfers_);
+    transfer->Send(*client_, MakeRequest(*endpoint, request, headers));
+    return transfer;
+  } catch (const std::exception& error) {
+    reader.Fail(error.what());
+    return nullptr;
+  }
+
+  Instant Poll(Instant deadline) override {
+    std::unique_lock lock(wakeup_->mutex);
+    wakeup_->changed.wait_until(lock, std::min(deadline, Instant::clock::now() + 1h),
+                                [&] { return std::exchange(wakeup_->due, false); });
+    lock.unlock();
+    const auto polled = Instant::clock::now();
+    for (auto* transfer : transfers_) {
+      if (!transfer->Step()) endpoint_.reset();  // The idle connections are likely broken too.
+    }
+    return polled;
+  }
+
+  void Wake() override { wakeup_->Set(); }
+
+ private:
+  std::shared_ptr<Wakeup> wakeup_ = std::make_shared<Wakeup>();
+  std::set<CpprestTransfer*> transfers_;
+  std::shared_ptr<const Endpoint> endpoint_;
+  std::optional<http::client::http_client> client_;  // It pools the connections to endpoint_.
 };
 
 class CpprestTransport final : public Transport {
@@ -176,40 +218,9 @@ class CpprestTransport final : public Transport {
     }
   }
 
-  Response Exchange(const std::shared_ptr<const Endpoint>& endpoint, const Request& request,
-                    const Headers& headers, const StreamSink* sink, const std::stop_token& stop) override {
-    ResponseReader reader(request, sink);
-    if (stop.stop_requested()) return {.error = "stopped"};
-    try {
-      auto client = ClientFor(endpoint);
-      Transfer(reader, stop).Run(client, MakeRequest(*endpoint, request, headers));
-    } catch (const http::http_exception& error) {
-      const bool handshake = Contains(error.what(), "SSL handshake");
-      reader.Fail(std::string(error.what()) + (handshake ? kCertificateAdvice : ""));
-    } catch (const web::uri_exception& error) {
-      reader.Fail(error.what());
-    }
-    Response response = std::move(reader).Finish();
-    if (response.status == 0) {
-      // Whatever broke this connection has likely broken the idle ones, and each would cost a timeout.
-      const std::lock_guard lock(mutex_);
-      endpoint_.reset();
-    }
-    return response;
+  [[nodiscard]] std::unique_ptr<Multiplexer> MakeMultiplexer(Duration /*longest_idle*/) const override {
+    return std::make_unique<CpprestMultiplexer>();
   }
-
- private:
-  // Copies of a client share its pool of connections.
-  http::client::http_client ClientFor(const std::shared_ptr<const Endpoint>& endpoint) {
-    const std::lock_guard lock(mutex_);
-    if (endpoint_ != endpoint) client_ = MakeClient(endpoint);
-    endpoint_ = endpoint;
-    return *client_;
-  }
-
-  std::mutex mutex_;
-  std::shared_ptr<const Endpoint> endpoint_;
-  std::optional<http::client::http_client> client_;
 };
 
 }  // namespace

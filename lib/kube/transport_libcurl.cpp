@@ -2,10 +2,13 @@
 #include <curl/curl.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
 
 #include <algorithm>
-#include <exception>
-#include <mutex>
+#include <span>
+#include <utility>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -20,10 +23,6 @@ constexpr long kConnectSeconds = 10;
 constexpr long kKeepAliveIdleSeconds = 15;
 constexpr long kKeepAliveIntervalSeconds = 5;
 constexpr int kKeepAliveProbes = 3;
-// Under the idle limit of common load balancers, which drop a connection without telling.
-constexpr long kLongestIdleSeconds = 50;
-// Enough for the writers, the lease and informers between two requests.
-constexpr size_t kMaxIdleConnections = 8;
 
 class StringList {
  public:
@@ -38,96 +37,78 @@ class StringList {
   std::unique_ptr<curl_slist, void (*)(curl_slist*)> list_{nullptr, curl_slist_free_all};
 };
 
-// What libcurl's callbacks share during one exchange. No exception may cross libcurl's C frames.
-struct Transfer {
-  CURL* easy;
-  ResponseReader reader;
-  std::exception_ptr thrown;
-  bool head_seen = false;
-
-  void EndOfHead() {
-    long status = 0;
-    curl_easy_getinfo(easy, CURLINFO_RESPONSE_CODE, &status);
-    if (status < 200 || head_seen) return;
-    head_seen = true;
-    curl_header* header = nullptr;
-    const bool found = curl_easy_header(easy, "Retry-After", 0, CURLH_HEADER, -1, &header) == CURLHE_OK;
-    reader.OnHead(static_cast<int>(status), found ? header->value : "");
-  }
-
-  template <bool kHeader>
-  static size_t Receive(char* data, size_t /*always_one*/, size_t size, void* self) {
-    auto& transfer = *static_cast<Transfer*>(self);
-    const std::string_view bytes(data, size);
-    try {
-      if (!kHeader) transfer.reader.OnBody(bytes);
-      if (kHeader && (bytes == "\r\n" || bytes == "\n")) transfer.EndOfHead();
-      return size;
-    } catch (...) {
-      transfer.thrown = std::current_exception();
-      return CURL_WRITEFUNC_ERROR;
-    }
-  }
-};
-
 int LimitKeepAliveProbes(void* /*unused*/, curl_socket_t socket, curlsocktype /*purpose*/) {
   setsockopt(socket, IPPROTO_TCP, TCP_KEEPCNT, &kKeepAliveProbes, sizeof kKeepAliveProbes);
   return CURL_SOCKOPT_OK;
 }
 
-// One connection, used by one thread at a time. It has a multi handle of its own, because only that can
-// be woken from another thread.
-class Connection {
+class CurlTransfer final : public Transfer {
  public:
-  explicit Connection(std::shared_ptr<const Endpoint> endpoint) : endpoint_(std::move(endpoint)) {
-    if (!multi_ || !easy_) throw std::bad_alloc();
+  CurlTransfer(CURLM* multi, std::shared_ptr<const Endpoint> endpoint, const Request& request,
+               const Headers& headers, Duration longest_idle, ResponseReader& reader)
+      : multi_(multi), endpoint_(std::move(endpoint)), reader_(reader), headers_(HeaderLines(headers)) {
+    if (!easy_) throw std::bad_alloc();
+    Set(CURLOPT_PRIVATE, this);
     Set(CURLOPT_ERRORBUFFER, error_);
     Set(CURLOPT_NOSIGNAL, 1L);
     Set(CURLOPT_QUICK_EXIT, 1L);  // Or an abandoned transfer would wait for its DNS look-up.
     Set(CURLOPT_HTTP_VERSION, static_cast<long>(CURL_HTTP_VERSION_1_1));
     Set(CURLOPT_PATH_AS_IS, 1L);
     Set(CURLOPT_CONNECTTIMEOUT, kConnectSeconds);
-    Set(CURLOPT_MAXAGE_CONN, kLongestIdleSeconds);
+    Set(CURLOPT_MAXAGE_CONN, static_cast<long>(longest_idle / 1s));
     Set(CURLOPT_TCP_KEEPALIVE, 1L);
     Set(CURLOPT_TCP_KEEPIDLE, kKeepAliveIdleSeconds);
     Set(CURLOPT_TCP_KEEPINTVL, kKeepAliveIntervalSeconds);
     Set(CURLOPT_SOCKOPTFUNCTION, &LimitKeepAliveProbes);
-    Set(CURLOPT_HEADERFUNCTION, &Transfer::Receive<true>);
-    Set(CURLOPT_WRITEFUNCTION, &Transfer::Receive<false>);
+    Set(CURLOPT_HEADERFUNCTION, &OnHeader);
+    Set(CURLOPT_HEADERDATA, this);
+    Set(CURLOPT_WRITEFUNCTION, &OnBody);
+    Set(CURLOPT_WRITEDATA, this);
     ConfigureTls();
     ConfigureProxy();
-  }
-
-  [[nodiscard]] const std::shared_ptr<const Endpoint>& endpoint() const { return endpoint_; }
-
-  Response Exchange(const Request& request, const Headers& headers, const StreamSink* sink,
-                    const std::stop_token& stop) {
-    Transfer transfer{.easy = easy_.get(), .reader = ResponseReader(request, sink)};
-    const StringList lines = HeaderLines(headers);
-    Set(CURLOPT_HTTPHEADER, lines.get());
-    Set(CURLOPT_HEADERDATA, &transfer);
-    Set(CURLOPT_WRITEDATA, &transfer);
     Set(CURLOPT_URL, (base_url_ + request.path).c_str());
     Set(CURLOPT_CUSTOMREQUEST, request.method.c_str());
-    Set(CURLOPT_HTTPGET, 1L);
+    Set(CURLOPT_HTTPHEADER, headers_.get());
     if (!request.body.empty()) {
       Set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body.size()));
       Set(CURLOPT_POSTFIELDS, request.body.data());
     }
+    if (const auto code = curl_multi_add_handle(multi_, easy_.get())) reader_.Fail(curl_multi_strerror(code));
+  }
 
-    error_[0] = '\0';
-    curl_multi_add_handle(multi_.get(), easy_.get());
-    try {
-      Drive(transfer.reader, stop);
-    } catch (...) {
-      transfer.thrown = std::current_exception();
+  ~CurlTransfer() override { curl_multi_remove_handle(multi_, easy_.get()); }
+
+  void End(CURLcode result) {
+    if (result == CURLE_OK) return reader_.OnEnd();
+    std::string why = error_[0] != '\0' ? error_ : curl_easy_strerror(result);
+    absl::StripTrailingAsciiWhitespace(&why);
+    if (result == CURLE_PARTIAL_FILE) why = "the connection broke off";
+    // If another authority has the same name ("kubernetes"), only OpenSSL's inner error shows.
+    if (result == CURLE_SSL_CONNECT_ERROR && Contains(why, " routines:") && !Contains(why, "SSL routines:")) {
+      why = "the server's certificate is not signed by the certificate authority (" + why + ")" +
+            kCertificateAdvice;
     }
-    curl_multi_remove_handle(multi_.get(), easy_.get());
-    if (transfer.thrown) std::rethrow_exception(transfer.thrown);
-    return std::move(transfer.reader).Finish();
+    if (result == CURLE_PEER_FAILED_VERIFICATION) why += kCertificateAdvice;
+    reader_.Fail(std::move(why));
   }
 
  private:
+  static size_t OnHeader(char* data, size_t /*always_one*/, size_t size, CurlTransfer* self) {
+    long status = 0;
+    curl_easy_getinfo(self->easy_.get(), CURLINFO_RESPONSE_CODE, &status);
+    if (OneOf({data, size}, {"\r\n", "\n"}) && status >= 200 && !std::exchange(self->head_seen_, true)) {
+      curl_header* header = nullptr;
+      const auto code = curl_easy_header(self->easy_.get(), "Retry-After", 0, CURLH_HEADER, -1, &header);
+      self->reader_.OnHead(static_cast<int>(status), code == CURLHE_OK ? header->value : "");
+    }
+    return size;
+  }
+
+  static size_t OnBody(char* data, size_t /*always_one*/, size_t size, CurlTransfer* self) {
+    self->reader_.OnBody({data, size});
+    return self->reader_.done() ? CURL_WRITEFUNC_ERROR : size;
+  }
+
   template <typename Value>
   void Set(CURLoption option, Value value) {
     curl_easy_setopt(easy_.get(), option, value);
@@ -186,76 +167,106 @@ class Connection {
     return lines;
   }
 
-  void Drive(ResponseReader& reader, const std::stop_token& stop) {
-    const std::stop_callback wake(stop, [this] { curl_multi_wakeup(multi_.get()); });
-    while (!stop.stop_requested()) {
-      int running = 0;
-      CURLMcode code = curl_multi_perform(multi_.get(), &running);
-      if (code == CURLM_OK && running == 0) return NoteResult(reader);
-      const auto patience = reader.Poll();
-      if (!patience) return;
-      const int milliseconds = static_cast<int>(std::min<Duration>(*patience, 1h).count());
-      if (code == CURLM_OK) code = curl_multi_poll(multi_.get(), nullptr, 0, milliseconds, nullptr);
-      if (code != CURLM_OK) return reader.Fail(curl_multi_strerror(code));
-    }
-    reader.Fail("stopped");
-  }
-
-  void NoteResult(ResponseReader& reader) {
-    int more = 0;
-    const CURLMsg* message = curl_multi_info_read(multi_.get(), &more);
-    const CURLcode result = message != nullptr ? message->data.result : CURLE_RECV_ERROR;
-    if (result == CURLE_OK) return;
-    std::string why = error_[0] != '\0' ? error_ : curl_easy_strerror(result);
-    absl::StripTrailingAsciiWhitespace(&why);
-    if (result == CURLE_PARTIAL_FILE) why = "the connection broke off";
-    // Against another authority of the same name ("kubernetes"), only OpenSSL's inner error shows.
-    if (result == CURLE_SSL_CONNECT_ERROR && Contains(why, " routines:") && !Contains(why, "SSL routines:")) {
-      why = "the server's certificate is not signed by the certificate authority (" + why + ")" +
-            kCertificateAdvice;
-    }
-    if (result == CURLE_PEER_FAILED_VERIFICATION) why += kCertificateAdvice;
-    reader.Fail(std::move(why));
-  }
-
+  CURLM* multi_;
   std::shared_ptr<const Endpoint> endpoint_;
+  ResponseReader& reader_;
   std::string base_url_;
-  StringList connect_to_;
+  StringList headers_, connect_to_;
+  bool head_seen_ = false;
   char error_[CURL_ERROR_SIZE] = {};
   std::unique_ptr<CURL, void (*)(CURL*)> easy_{curl_easy_init(), curl_easy_cleanup};
-  std::unique_ptr<CURLM, CURLMcode (*)(CURLM*)> multi_{curl_multi_init(), curl_multi_cleanup};
+};
+
+// curl_multi_perform looks at every transfer on every call. With epoll, a quiet watch costs nothing.
+class CurlMultiplexer final : public Multiplexer {
+ public:
+  explicit CurlMultiplexer(Duration longest_idle) : longest_idle_(longest_idle) {
+    curl_multi_setopt(multi_, CURLMOPT_SOCKETFUNCTION, &OnSocket);
+    curl_multi_setopt(multi_, CURLMOPT_SOCKETDATA, this);
+    curl_multi_setopt(multi_, CURLMOPT_TIMERFUNCTION, &OnTimer);
+    curl_multi_setopt(multi_, CURLMOPT_TIMERDATA, this);
+    OnSocket(nullptr, wake_, CURL_POLL_IN, this, nullptr);
+  }
+
+  ~CurlMultiplexer() override {
+    curl_multi_cleanup(multi_);
+    close(wake_);
+    close(epoll_);
+  }
+
+  std::unique_ptr<Transfer> Start(const std::shared_ptr<const Endpoint>& endpoint, const Request& request,
+                                  const Headers& headers, ResponseReader& reader) override {
+    if (multi_ == nullptr || epoll_ < 0 || wake_ < 0) {
+      reader.Fail("out of memory or file descriptors");
+      return nullptr;
+    }
+
+    return std::make_unique<CurlTransfer>(multi_, endpoint, request, headers, longest_idle_, reader);
+  }
+
+  Instant Poll(Instant deadline) override {
+    const auto wait = std::chrono::ceil<Duration>(std::min(deadline, timer_) - Instant::clock::now());
+    const int count = epoll_wait(epoll_, events_.data(), static_cast<int>(events_.size()),
+                                 static_cast<int>(std::clamp<Duration>(wait, 0s, 1h).count()));
+    const auto polled = Instant::clock::now();
+    int running = 0;
+    for (const auto& event : std::span(events_).first(std::max(count, 0))) {
+      if (eventfd_t wakes = 0; event.data.fd == wake_) {
+        eventfd_read(wake_, &wakes);
+      } else {
+        curl_multi_socket_action(multi_, event.data.fd, 0, &running);
+      }
+    }
+    if (Instant::clock::now() >= timer_) {
+      timer_ = Instant::max();
+      curl_multi_socket_action(multi_, CURL_SOCKET_TIMEOUT, 0, &running);
+    }
+    while (const CURLMsg* message = curl_multi_info_read(multi_, &running)) {
+      CurlTransfer* transfer = nullptr;
+      curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &transfer);
+      transfer->End(message->data.result);
+    }
+    // After a signal, or with more to read than fits, any transfer may have data waiting.
+    if (count == std::ssize(events_))
+      events_.resize(2 * events_.size());
+    else if (count >= 0)
+      return polled;
+    return {};
+  }
+
+  void Wake() override { eventfd_write(wake_, 1); }
+
+ private:
+  static int OnSocket(CURL* /*easy*/, curl_socket_t socket, int what, CurlMultiplexer* self, void* /*data*/) {
+    epoll_event event{.events = (what & CURL_POLL_IN ? EPOLLIN : 0U) | (what & CURL_POLL_OUT ? EPOLLOUT : 0U),
+                      .data = {.fd = socket}};
+    if (what == CURL_POLL_REMOVE) {
+      epoll_ctl(self->epoll_, EPOLL_CTL_DEL, socket, nullptr);
+    } else if (epoll_ctl(self->epoll_, EPOLL_CTL_MOD, socket, &event) != 0) {
+      epoll_ctl(self->epoll_, EPOLL_CTL_ADD, socket, &event);
+    }
+    return 0;
+  }
+
+  static int OnTimer(CURLM* /*multi*/, long milliseconds, CurlMultiplexer* self) {
+    self->timer_ = milliseconds < 0 ? Instant::max() : Instant::clock::now() + 1ms * milliseconds;
+    return 0;
+  }
+
+  const Duration longest_idle_;
+  const int epoll_ = epoll_create1(EPOLL_CLOEXEC);
+  const int wake_ = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+  CURLM* const multi_ = curl_multi_init();
+  std::vector<epoll_event> events_ = std::vector<epoll_event>(16);
+  Instant timer_ = Instant::max();  // When libcurl wants to be called even if nothing arrives.
 };
 
 class CurlTransport final : public Transport {
  public:
   void CheckSupported(const Endpoint& /*endpoint*/) const override {}
-
-  Response Exchange(const std::shared_ptr<const Endpoint>& endpoint, const Request& request,
-                    const Headers& headers, const StreamSink* sink, const std::stop_token& stop) override {
-    auto connection = Take(endpoint);
-    Response response = connection->Exchange(request, headers, sink, stop);
-    const std::lock_guard lock(mutex_);
-    if (response.status == 0) {
-      idle_
-          .clear();  // Whatever broke this connection has likely broken these, and each would cost a timeout.
-    } else if (idle_.size() < kMaxIdleConnections) {
-      idle_.push_back(std::move(connection));
-    }
-    return response;
+  [[nodiscard]] std::unique_ptr<Multiplexer> MakeMultiplexer(Duration longest_idle) const override {
+    return std::make_unique<CurlMultiplexer>(longest_idle);
   }
-
- private:
-  std::unique_ptr<Connection> Take(const std::shared_ptr<const Endpoint>& endpoint) {
-    const std::lock_guard lock(mutex_);
-    std::erase_if(idle_, [&](const auto& connection) { return connection->endpoint() != endpoint; });
-    if (idle_.empty()) return std::make_unique<Connection>(endpoint);
-    auto connection = std::move(idle_.back());
-    idle_.pop_back();
-    return connection;
-  }
-
-  std::mutex mutex_;
-  std::vector<std::unique_ptr<Connection>> idle_;
 };
 
 }  // namespace

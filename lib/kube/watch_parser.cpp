@@ -8,22 +8,28 @@ namespace podstall::kube {
 namespace {
 
 constexpr size_t kLengthBytes = 4;
+constexpr size_t kTypeBytes = 10;  // The type is the first field of a frame.
 constexpr uint32_t kEventType = 1;
 constexpr uint32_t kEventObject = 2;
 constexpr uint32_t kExtensionRaw = 1;
 
-WatchEvent::Type ParseType(std::string_view type) {
-  if (type == "MODIFIED" || type == "ADDED") return WatchEvent::Type::kChanged;
-  if (type == "DELETED") return WatchEvent::Type::kDeleted;
-  if (type == "BOOKMARK") return WatchEvent::Type::kBookmark;
-  if (type == "ERROR") return WatchEvent::Type::kError;
+WatchFrame::Type ParseType(std::string_view type) {
+  if (type == "MODIFIED" || type == "ADDED") return WatchFrame::Type::kChanged;
+  if (type == "DELETED") return WatchFrame::Type::kDeleted;
+  if (type == "BOOKMARK") return WatchFrame::Type::kBookmark;
+  if (type == "ERROR") return WatchFrame::Type::kError;
   throw MalformedStream("an event of the unknown type \"" + Printable(type, 40) + "\"");
 }
 
-WatchEvent ParseEvent(std::string_view frame) {
-  WatchEvent event{.type = ParseType(BytesField(frame, kEventType)),
+bool MayBeDeletion(std::string_view frame) {
+  return !frame.starts_with("\n\5ADDED") && !frame.starts_with("\n\10MODIFIED") &&
+         !frame.starts_with("\n\10BOOKMARK");
+}
+
+WatchFrame ParseEvent(std::string_view frame) {
+  WatchFrame event{.type = ParseType(BytesField(frame, kEventType)),
                    .object = BytesField(BytesField(frame, kEventObject), kExtensionRaw)};
-  if (event.type != WatchEvent::Type::kError) {
+  if (event.type != WatchFrame::Type::kError) {
     event.object = Unwrap(event.object);
     event.resource_version = ResourceVersionOf(event.object);
   }
@@ -32,8 +38,7 @@ WatchEvent ParseEvent(std::string_view frame) {
 
 }  // namespace
 
-WatchParser::WatchParser(std::function<void(const WatchEvent&)> on_event,
-                         std::function<void(std::string_view)> on_skipped)
+WatchParser::WatchParser(std::function<void(const WatchFrame&)> on_event, OnSkipped on_skipped)
     : on_event_(std::move(on_event)), on_skipped_(std::move(on_skipped)) {}
 
 void WatchParser::Feed(std::string_view bytes) {
@@ -53,8 +58,13 @@ bool WatchParser::StepLength(std::string_view& bytes) {
 
 bool WatchParser::StepFrame(std::string_view& bytes) {
   if (*frame_size_ > kMaxObjectBytes) {
-    if (!frames_.Skip(bytes, *frame_size_)) return false;
-    on_skipped_(TooLarge(*frame_size_));
+    if (!skips_deletion_) {
+      const auto start = frames_.Take(bytes, kTypeBytes);
+      if (!start) return false;
+      skips_deletion_ = MayBeDeletion(*start);
+    }
+    if (!frames_.Skip(bytes, *frame_size_ - kTypeBytes)) return false;
+    on_skipped_(TooLarge(*frame_size_), *std::exchange(skips_deletion_, std::nullopt));
   } else {
     const auto frame = frames_.Take(bytes, *frame_size_);
     if (!frame) return false;
@@ -65,11 +75,11 @@ bool WatchParser::StepFrame(std::string_view& bytes) {
 }
 
 void WatchParser::Deliver(std::string_view frame) {
-  WatchEvent event;
+  WatchFrame event;
   try {
     event = ParseEvent(frame);
   } catch (const MalformedStream& error) {
-    return on_skipped_(error.what());
+    return on_skipped_(error.what(), MayBeDeletion(frame));
   }
   on_event_(event);
 }

@@ -9,7 +9,7 @@
 namespace podstall::kube {
 
 // The views are valid during the callback.
-struct WatchEvent {
+struct WatchFrame {
   enum class Type { kChanged, kDeleted, kBookmark, kError };
 
   Type type = Type::kChanged;
@@ -21,9 +21,10 @@ struct WatchEvent {
 // has thrown.
 class WatchParser {
  public:
-  // `on_skipped` gets the reason for each event that is too large, or broken within a sound frame.
-  WatchParser(std::function<void(const WatchEvent&)> on_event,
-              std::function<void(std::string_view)> on_skipped);
+  using OnSkipped = std::function<void(std::string_view why, bool maybe_deletion)>;
+
+  // `on_skipped` is called for each event that is too large, or broken within a sound frame.
+  WatchParser(std::function<void(const WatchFrame&)> on_event, OnSkipped on_skipped);
 
   // Throws MalformedStream if the framing is lost, and passes on what the callbacks throw.
   void Feed(std::string_view bytes);
@@ -37,10 +38,11 @@ class WatchParser {
   bool StepFrame(std::string_view& bytes);
   void Deliver(std::string_view frame);
 
-  std::function<void(const WatchEvent&)> on_event_;
-  std::function<void(std::string_view)> on_skipped_;
+  std::function<void(const WatchFrame&)> on_event_;
+  OnSkipped on_skipped_;
   FrameReader frames_;
   std::optional<size_t> frame_size_;
+  std::optional<bool> skips_deletion_;  // Set once the start of a frame that is too large has been read.
 };
 
 }  // namespace podstall::kube

@@ -1,6 +1,7 @@
 podstall_layer(model
   SOURCES
     json.cpp
+    kinds.cpp
     meta.cpp
     packed_pod.cpp
     pod.cpp

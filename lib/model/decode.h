@@ -1,17 +1,27 @@
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>
-#include <string_view>
 
-// Fills a record (Pod, Event, Node, Namespace, Workload) from either encoding, with equal results.
-// Unknown fields are skipped. Set a Workload's kind first. A malformed object throws Error.
+#include "model/kinds.h"
+
+// Reads an object from either encoding, with equal results. Unknown fields are skipped, and a malformed
+// object throws Error. Protobuf is the object's own message, without the "k8s" prefix and envelope.
 namespace podstall::model {
 
-// `bytes` is the object's own message, without the "k8s" prefix and envelope.
-template <class Record>
-void FromProtobuf(std::string_view bytes, Record& record);
+[[nodiscard]] Object FromProtobuf(Kind kind, std::string_view bytes);
+[[nodiscard]] Object FromJson(Kind kind, const nlohmann::json& object);
 
+// Only the name, namespace and UID, of an object of any kind.
+[[nodiscard]] Meta IdentityFromProtobuf(std::string_view bytes);
+
+// The same, where the record is known.
 template <class Record>
-void FromJson(const nlohmann::json& object, Record& record);
+[[nodiscard]] Record FromProtobuf(std::string_view bytes, Kind kind = kKindOf<Record>) {
+  return std::get<Record>(FromProtobuf(kind, bytes));
+}
+template <class Record>
+[[nodiscard]] Record FromJson(const nlohmann::json& object, Kind kind = kKindOf<Record>) {
+  return std::get<Record>(FromJson(kind, object));
+}
 
 }  // namespace podstall::model

@@ -28,6 +28,8 @@ struct Event {
   MaybeTime first_timestamp, last_timestamp, event_time, series_time;
   int32_t count = 0, series_count = 0;
 
+  // That of the object which it is about. It is the Event's own, so that no tenant can write about another's.
+  [[nodiscard]] const std::string& Namespace() const { return meta.ns.empty() ? about.ns : meta.ns; }
   [[nodiscard]] WallTime First() const {
     return first_timestamp.value_or(
         event_time.value_or(last_timestamp.value_or(meta.created.value_or(WallTime{}))));

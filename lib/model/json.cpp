@@ -135,18 +135,11 @@ class JsonReader {
 
 }  // namespace
 
-template <class Record>
-void FromJson(const json& object, Record& record) {
+Object FromJson(Kind kind, const json& object) {
   JsonReader reader(object, nullptr, "");
-  schema::Describe(reader, record);
+  Object result = BlankObject(kind);
+  std::visit([&](auto& record) { schema::Describe(reader, record); }, result);
+  return result;
 }
-
-template void FromJson(const json&, ConfigMap&);
-template void FromJson(const json&, Event&);
-template void FromJson(const json&, LimitRange&);
-template void FromJson(const json&, Namespace&);
-template void FromJson(const json&, Node&);
-template void FromJson(const json&, Pod&);
-template void FromJson(const json&, Workload&);
 
 }  // namespace podstall::model

@@ -35,7 +35,7 @@ struct Owner {
 
 struct Meta {
   std::string name, generate_name, ns, uid, resource_version;
-  int64_t generation = 0;
+  int64_t generation = 0, grace_seconds = 0;
   MaybeTime created;
   MaybeTime deleted;  // The end of the grace period, not the time of the request.
   StringMap labels;
@@ -45,6 +45,9 @@ struct Meta {
 
   // The owner that manages this object, or null.
   [[nodiscard]] const Owner* Controller() const;
+  [[nodiscard]] MaybeTime DeletionRequested() const {
+    return deleted ? MaybeTime{*deleted - 1s * std::clamp<int64_t>(grace_seconds, 0, INT32_MAX)} : deleted;
+  }
   bool operator==(const Meta&) const = default;
 };
 

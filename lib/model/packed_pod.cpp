@@ -146,10 +146,6 @@ void PackedPod::Pack(const Pod& pod) {
   bytes_ = writer.bytes();
 }
 
-Pod PackedPod::Unpack() const {
-  Pod pod;
-  FromProtobuf(bytes_, pod);
-  return pod;
-}
+Pod PackedPod::Unpack() const { return FromProtobuf<Pod>(bytes_); }
 
 }  // namespace podstall::model

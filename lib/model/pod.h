@@ -108,6 +108,10 @@ struct ContainerStatus {
   [[nodiscard]] const Terminated* LatestExit() const {
     return terminated ? &*terminated : last ? &*last : nullptr;
   }
+  // When the present run began, whether or not it has ended.
+  [[nodiscard]] MaybeTime Started() const {
+    return running ? running->started : terminated ? terminated->started : std::nullopt;
+  }
   bool operator==(const ContainerStatus&) const = default;
 };
 

@@ -170,23 +170,28 @@ class ProtobufReader {
   std::string_view bytes_;
 };
 
-}  // namespace
-
-template <class Record>
-void FromProtobuf(std::string_view bytes, Record& record) {
-  try {
-    ProtobufReader::ReadMessage(bytes, [&](ProtobufReader& field) { schema::Describe(field, record); });
-  } catch (const protozero::exception& error) {
-    throw Error(fmt::format("malformed protobuf: {}", error.what()));
-  }
+template <class Describe>
+void ReadObject(std::string_view bytes, Describe describe) try {
+  ProtobufReader::ReadMessage(bytes, describe);
+} catch (const protozero::exception& error) {
+  throw Error(fmt::format("malformed protobuf: {}", error.what()));
 }
 
-template void FromProtobuf(std::string_view, ConfigMap&);
-template void FromProtobuf(std::string_view, Event&);
-template void FromProtobuf(std::string_view, LimitRange&);
-template void FromProtobuf(std::string_view, Namespace&);
-template void FromProtobuf(std::string_view, Node&);
-template void FromProtobuf(std::string_view, Pod&);
-template void FromProtobuf(std::string_view, Workload&);
+}  // namespace
+
+Object FromProtobuf(Kind kind, std::string_view bytes) {
+  Object result = BlankObject(kind);
+  std::visit([&](auto& record) { ReadObject(bytes, [&](auto& field) { schema::Describe(field, record); }); },
+             result);
+  return result;
+}
+
+Meta IdentityFromProtobuf(std::string_view bytes) {
+  Meta meta;
+  ReadObject(bytes, [&](auto& field) {
+    field.Nested(1, "metadata", [&](auto& f) { schema::DescribeIdentity(f, meta); });
+  });
+  return meta;
+}
 
 }  // namespace podstall::model

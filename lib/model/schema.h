@@ -1,9 +1,6 @@
 #pragma once
 
-#include "model/config_map.h"
-#include "model/event.h"
-#include "model/limit_range.h"
-#include "model/workload.h"
+#include "model/kinds.h"
 
 // Each field that podstall reads, once: its protobuf number, its JSON name and its place in a record.
 // The readers call Describe(reader, record), and offer:
@@ -35,15 +32,21 @@ void Describe(F& f, Owner& r) {
 }
 
 template <class F>
-void Describe(F& f, Meta& r) {
+void DescribeIdentity(F& f, Meta& r) {
   f(1, "name", r.name);
-  f(2, "generateName", r.generate_name);
   f(3, "namespace", r.ns);
   f(5, "uid", r.uid);
+}
+
+template <class F>
+void Describe(F& f, Meta& r) {
+  DescribeIdentity(f, r);
+  f(2, "generateName", r.generate_name);
   f(6, "resourceVersion", r.resource_version);
   f(7, "generation", r.generation);
   f(8, "creationTimestamp", r.created);
   f(9, "deletionTimestamp", r.deleted);
+  f(10, "deletionGracePeriodSeconds", r.grace_seconds);
   f(11, "labels", r.labels);
   f.Map(12, "annotations", r.annotations, IsKeptAnnotation);
   f(13, "ownerReferences", r.owners);
@@ -315,24 +318,24 @@ void DescribeJobSpec(F& spec, Workload& r) {
 template <class F>
 void DescribeSpec(F& spec, Workload& r) {
   switch (r.kind) {
-    case WorkloadKind::kDeployment:
+    case Kind::kDeployment:
       spec(7, "paused", r.paused);
       break;
-    case WorkloadKind::kReplicaSet:
+    default:
       break;
-    case WorkloadKind::kStatefulSet:
+    case Kind::kStatefulSet:
       spec.Nested(7, "updateStrategy", [&](F& strategy) {
         strategy(1, "type", r.update_strategy);
         strategy.Nested(2, "rollingUpdate", [&](F& rolling) { rolling(1, "partition", r.partition); });
       });
       break;
-    case WorkloadKind::kDaemonSet:
+    case Kind::kDaemonSet:
       spec.Nested(3, "updateStrategy", [&](F& strategy) { strategy(1, "type", r.update_strategy); });
       return DescribePods(spec, r, 1, 2);
-    case WorkloadKind::kJob:
+    case Kind::kJob:
       spec(10, "suspend", r.paused);
       return DescribeJobSpec(spec, r);
-    case WorkloadKind::kCronJob:
+    case Kind::kCronJob:
       spec(4, "suspend", r.paused);
       return spec.Nested(5, "jobTemplate", [&](F& job) {
         job.Nested(2, "spec", [&](F& job_spec) { DescribeJobSpec(job_spec, r); });
@@ -345,7 +348,7 @@ void DescribeSpec(F& spec, Workload& r) {
 template <class F>
 void DescribeStatus(F& status, Workload& r) {
   switch (r.kind) {
-    case WorkloadKind::kDeployment:
+    case Kind::kDeployment:
       status(1, "observedGeneration", r.observed_generation);
       status(2, "replicas", r.current);
       status(3, "updatedReplicas", r.updated);
@@ -353,14 +356,14 @@ void DescribeStatus(F& status, Workload& r) {
       status.Each(6, "conditions", r.conditions, [](F& f, Condition& c) { DescribeCondition(f, c, 7, 4); });
       status(7, "readyReplicas", r.ready);
       break;
-    case WorkloadKind::kReplicaSet:
+    case Kind::kReplicaSet:
       status(1, "replicas", r.current);
       status(3, "observedGeneration", r.observed_generation);
       status(4, "readyReplicas", r.ready);
       status(5, "availableReplicas", r.available);
       status.Each(6, "conditions", r.conditions, [](F& f, Condition& c) { DescribeCondition(f, c, 3, 4); });
       break;
-    case WorkloadKind::kStatefulSet:
+    case Kind::kStatefulSet:
       status(1, "observedGeneration", r.observed_generation);
       status(2, "replicas", r.current);
       status(3, "readyReplicas", r.ready);
@@ -369,7 +372,7 @@ void DescribeStatus(F& status, Workload& r) {
       status(7, "updateRevision", r.update_revision);
       status(11, "availableReplicas", r.available);
       break;
-    case WorkloadKind::kDaemonSet:
+    case Kind::kDaemonSet:
       status(1, "currentNumberScheduled", r.current);
       status(3, "desiredNumberScheduled", r.wanted);
       status(4, "numberReady", r.ready);
@@ -377,13 +380,13 @@ void DescribeStatus(F& status, Workload& r) {
       status(6, "updatedNumberScheduled", r.updated);
       status(7, "numberAvailable", r.available);
       break;
-    case WorkloadKind::kJob:
+    case Kind::kJob:
       status(1, "conditions", r.conditions);
       status(4, "active", r.current);
       status(5, "succeeded", r.succeeded);
       status(6, "failed", r.failed);
       break;
-    case WorkloadKind::kCronJob:
+    default:
       break;
   }
 }

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "model/event.h"
-#include "model/limit_range.h"
-#include "model/workload.h"
+#include <set>
+
+#include "model/kinds.h"
 
 namespace podstall::model {
 
@@ -14,10 +14,21 @@ struct Snapshot {
   std::vector<Namespace> namespaces;
   std::vector<Workload> workloads;
   std::vector<LimitRange> limit_ranges;
-  bool has_events = false;  // Events were looked for, so that a missing one means something.
-  bool all_nodes = false;   // A Pod's Node that is not in `nodes` does not exist.
-  bool all_owners = false;  // Likewise for ReplicaSets, StatefulSets, DaemonSets and Jobs.
-  int server_minor = 35;    // For StatusText.
+  std::vector<Object> others;  // The kinds that only rules read.
+  // Kinds, each with a namespace or "" for all, of which an object that is not here does not exist.
+  std::set<std::pair<Kind, std::string>> complete;
+  int server_minor = 35;  // For StatusText.
+
+  void Add(Object object) {
+    const auto add = [&]<class Record>(std::vector<Record>& records) {
+      auto* record = std::get_if<Record>(&object);
+      if (record != nullptr) records.push_back(std::move(*record));
+      return record != nullptr;
+    };
+    if (add(pods) || add(events) || add(nodes) || add(namespaces) || add(workloads) || add(limit_ranges))
+      return;
+    others.push_back(std::move(object));
+  }
 };
 
 }  // namespace podstall::model

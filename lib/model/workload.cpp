@@ -1,37 +1,11 @@
 #include "model/workload.h"
 
-#include <array>
+#include "model/kinds.h"
 
 namespace podstall::model {
-namespace {
-
-struct Names {
-  std::string_view kind, plural, group;
-};
-constexpr std::array<Names, 6> kNames{{
-    {"Deployment", "deployments", "apps"},
-    {"ReplicaSet", "replicasets", "apps"},
-    {"StatefulSet", "statefulsets", "apps"},
-    {"DaemonSet", "daemonsets", "apps"},
-    {"Job", "jobs", "batch"},
-    {"CronJob", "cronjobs", "batch"},
-}};
-
-}  // namespace
-
-std::string_view Name(WorkloadKind kind) { return kNames.at(static_cast<size_t>(kind)).kind; }
-std::string_view Plural(WorkloadKind kind) { return kNames.at(static_cast<size_t>(kind)).plural; }
-std::string_view ApiGroup(WorkloadKind kind) { return kNames.at(static_cast<size_t>(kind)).group; }
-
-std::optional<WorkloadKind> ParseWorkloadKind(std::string_view name) {
-  for (size_t i = 0; i < kNames.size(); ++i) {
-    if (kNames[i].kind == name) return static_cast<WorkloadKind>(i);
-  }
-  return std::nullopt;
-}
 
 const Owner* WorkloadAbove(const Workload& owner) {
-  const bool stands_in = owner.kind == WorkloadKind::kReplicaSet || owner.kind == WorkloadKind::kJob;
+  const bool stands_in = owner.kind == Kind::kReplicaSet || owner.kind == Kind::kJob;
   return stands_in ? owner.meta.Controller() : nullptr;
 }
 

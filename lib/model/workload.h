@@ -4,16 +4,11 @@
 
 namespace podstall::model {
 
-enum class WorkloadKind : uint8_t { kDeployment, kReplicaSet, kStatefulSet, kDaemonSet, kJob, kCronJob };
-
-[[nodiscard]] std::string_view Name(WorkloadKind kind);      // "Deployment"
-[[nodiscard]] std::string_view Plural(WorkloadKind kind);    // "deployments"
-[[nodiscard]] std::string_view ApiGroup(WorkloadKind kind);  // "apps"
-[[nodiscard]] std::optional<WorkloadKind> ParseWorkloadKind(std::string_view name);
+enum class Kind : uint8_t;  // In model/kinds.h.
 
 // An object that owns Pods, or their owners. A field that its kind lacks keeps its default.
 struct Workload {
-  WorkloadKind kind = WorkloadKind::kDeployment;
+  Kind kind{};
   Meta meta;
 
   Meta template_meta;

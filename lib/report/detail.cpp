@@ -80,7 +80,7 @@ std::string TimelineSection(const Item& item, std::span<const model::Event> even
                             const Terminal& terminal) {
   const auto& pod = *item.pod;
   const auto created = pod.meta.created;
-  const auto steps = Timeline(pod, events, now);
+  const auto steps = TimelineSteps(pod, events, now);
   Table table({"STEP", "STATE", "AT", "TOOK", "DETAIL"});
   for (const auto& step : steps) {
     Cell state{"-", Style::kFaint};

@@ -10,7 +10,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "engine/annotations.h"
-#include "engine/judge.h"
+#include "engine/load.h"
 
 namespace podstall::report {
 namespace {
@@ -161,29 +161,23 @@ void SortWorstFirst(std::vector<Item>& items) {
 }
 
 // A Pod that podstall is told to ignore still gets its diagnosis when asked for, but is never stalled.
-void AddNamedPods(Explanation& explanation, const Snapshot& snapshot, engine::Policy policy) {
-  policy.allow_overrides = false;
-  policy.skip_namespaces.clear();
-  std::optional<std::vector<engine::Report>> regardless;
+void AddNamedPods(Explanation& explanation, const Snapshot& snapshot, const engine::Engine& engine) {
   for (const auto* pod : explanation.pods) {
     if (std::ranges::count(explanation.items, pod, &Item::pod) > 0) continue;
-    if (!regardless) regardless = engine::Judge(snapshot, policy, explanation.at);
-    const auto report = std::ranges::find_if(*regardless, [&](const engine::Report& candidate) {
-      return candidate.kind == "Pod" && candidate.ns == pod->meta.ns && candidate.name == pod->meta.name;
-    });
-    if (report == regardless->end()) {
+    auto report =
+        engine.Explain({model::Kind::kPod, pod->meta.ns, pod->meta.name, pod->meta.uid}, explanation.at);
+    if (!report) {
       explanation.items.push_back(Undiagnosed(*pod, snapshot));
       continue;
     }
-    report->stalled = false;
-    report->stalls_at.reset();
-    explanation.items.push_back({.report = *report, .pod = pod});
+    report->status = StatusText(*pod, snapshot.server_minor);
+    explanation.items.push_back({.report = *std::move(report), .pod = pod});
     explanation.notes.push_back(fmt::format(
         "This Pod never counts as stalled: {} or the configuration says so.", engine::kIgnoreAnnotation));
   }
 }
 
-// Or explain would seem to deny the stall that has just paged.
+// Without this note, explain would seem to deny a stall that has just paged.
 void NoteOtherLimits(Explanation& explanation) {
   const auto early = std::ranges::count_if(explanation.items, [&](const Item& item) {
     return item.pod != nullptr && !item.report.stalled && item.report.stalls_at &&
@@ -268,9 +262,11 @@ Explanation Explain(const Snapshot& snapshot, const Scope& scope, const engine::
     ++sizes[Key(pod.meta.ns, workload.kind, workload.name)];
   }
 
-  for (auto& report : engine::Judge(snapshot, policy, now)) {
+  const auto engine = engine::Load(snapshot, policy, now);
+  for (auto& report : engine->List({scope.ns}, now)) {
     const auto pod = pods.find(Key(report.ns, report.kind, report.name));
     if (report.kind == "Pod" ? pod == pods.end() : !filter.Takes(report)) continue;
+    if (pod != pods.end()) report.status = StatusText(*pod->second, snapshot.server_minor);
     const auto size = sizes[WorkloadKey(report)];
     explanation.items.push_back({.report = std::move(report),
                                  .pod = pod == pods.end() ? nullptr : pod->second,
@@ -284,7 +280,7 @@ Explanation Explain(const Snapshot& snapshot, const Scope& scope, const engine::
   if (pods.empty() && explanation.items.empty() && std::ranges::none_of(snapshot.workloads, takes)) {
     throw NotFound(snapshot, scope);
   }
-  if (scope.target->IsPod()) AddNamedPods(explanation, snapshot, policy);
+  if (scope.target->IsPod()) AddNamedPods(explanation, snapshot, *engine);
   for (const auto& workload : snapshot.workloads) {
     const auto* failed = Find(workload.conditions, "Failed");
     if (failed == nullptr || !failed->IsTrue() || !takes(workload)) continue;

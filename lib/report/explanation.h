@@ -37,7 +37,7 @@ struct Explanation {
 [[nodiscard]] Explanation Explain(const model::Snapshot& snapshot, const snapshot::Scope& scope,
                                   const engine::Policy& policy, WallTime now);
 
-// The item for a Pod that Judge leaves out.
+// The item for a Pod that nothing holds up.
 [[nodiscard]] Item Undiagnosed(const model::Pod& pod, const model::Snapshot& snapshot);
 
 // Adds the end of the log of the container at fault, where that bears on the cause: from the cluster,

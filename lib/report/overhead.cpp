@@ -210,10 +210,10 @@ std::string OverheadCommands(std::span<const sizing::Edit> edits, std::string_vi
     for (const auto& key : PathToSpec(edit.workload.kind)) spec = &(*spec)[key];
     (*spec)["initContainers"] = InitContainers(edit);
     const auto kind = model::ParseWorkloadKind(edit.workload.kind).value();
-    text += fmt::format("{}{} patch {} --patch {}\n", kubectl,
-                        edit.ns.empty() ? "" : " --namespace=" + ShellQuote(edit.ns),
-                        ShellQuote(fmt::format("{}.{}/{}", Plural(kind), ApiGroup(kind), edit.workload.name)),
-                        ShellQuote(patch.dump()));
+    text += fmt::format(
+        "{}{} patch {} --patch {}\n", kubectl, edit.ns.empty() ? "" : " --namespace=" + ShellQuote(edit.ns),
+        ShellQuote(fmt::format("{}.{}/{}", Info(kind).plural, Info(kind).group, edit.workload.name)),
+        ShellQuote(patch.dump()));
   }
   return text;
 }

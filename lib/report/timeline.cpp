@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "diagnosis/containers.h"
+#include "diagnosis/timeline.h"
 #include "report/explanation.h"
 
 namespace podstall::report {
@@ -16,24 +17,25 @@ using model::Pod;
 using State = Step::State;
 
 // What a step shows by itself, before the steps are put in relation.
-struct Fact {
+struct StepRow {
   Step step;
   bool rewritten = false;  // `reached` is that of a restart.
   bool parallel = false;   // It may be current together with the step before.
 };
 
-Fact ConditionFact(const Pod& pod, std::string_view type, bool implied) {
-  Fact fact{.step = {.name = std::string(type)}};
+StepRow ConditionRow(const Pod& pod, const diagnosis::Timeline& timeline, std::string_view type,
+                     bool implied) {
+  StepRow row{.step = {.name = std::string(type)}};
   const auto* condition = Find(pod.status.conditions, type);
   if (condition != nullptr && condition->IsTrue()) {
-    fact.step.state = State::kDone;
-    fact.step.reached = condition->changed;
+    row.step.state = State::kDone;
+    row.step.reached = timeline.Became(type);
   } else if (implied) {
-    fact.step.state = State::kDone;
+    row.step.state = State::kDone;
   } else if (condition != nullptr && type == model::kScheduled) {
-    fact.step.detail = condition->reason;
+    row.step.detail = condition->reason;
   }
-  return fact;
+  return row;
 }
 
 std::string DescribeExit(const model::Terminated& exit) {
@@ -79,103 +81,89 @@ std::string DescribeContainer(const ContainerStatus& status, std::optional<Durat
 enum class Role { kInit, kSidecar, kApp };
 
 // An init container is done when it completes, a sidecar when it has started up, an app when it runs.
-Fact ContainerFact(const Pod& pod, const model::Container& container, Role role,
-                   std::span<const model::Event> events, WallTime now) {
+StepRow ContainerRow(const Pod& pod, const diagnosis::Timeline& timeline, const model::Container& container,
+                     Role role, std::span<const model::Event> events, WallTime now) {
   const auto* label = role == Role::kInit ? "init" : role == Role::kSidecar ? "sidecar" : "container";
-  Fact fact{.step = {.name = fmt::format("  {} {}", label, container.name)}};
+  StepRow row{.step = {.name = fmt::format("  {} {}", label, container.name)}};
   const auto* status = pod.FindStatus(container.name);
-  if (status == nullptr) return fact;
-  fact.step.detail = DescribeContainer(*status, PullTime(pod, container.name, events), now);
-  fact.rewritten = status->restarts > 0;
+  if (status == nullptr) return row;
+  row.step.detail = DescribeContainer(*status, PullTime(pod, container.name, events), now);
+  row.rewritten = status->restarts > 0;
 
   const auto& exit = status->terminated;
   if (role == Role::kInit) {
-    if (!exit || exit->exit_code != 0) return fact;
-    fact.step.reached = exit->finished;
+    if (!exit || exit->exit_code != 0) return row;
+    row.step.reached = timeline.Passed(container);
     // Retries on the way to the first start are part of it.
-    fact.rewritten = fact.rewritten && !status->last;
-    if (!status->running) fact.step.state = State::kDone;
-    return fact;
+    row.rewritten = row.rewritten && !status->last;
+    if (!status->running) row.step.state = State::kDone;
+    return row;
   }
   const bool stays_ended =
       pod.IsFinished() ||
       (role == Role::kApp && diagnosis::HasEndedForGood(pod, {&container, status, /*init=*/false}));
   const bool ran_to_end = exit && stays_ended && (exit->exit_code == 0 || role == Role::kSidecar);
   if (ran_to_end || (status->running && (role == Role::kApp || status->started))) {
-    fact.step.state = State::kDone;
-    fact.step.reached = ran_to_end ? exit->started : status->running->started;
+    row.step.state = State::kDone;
+    row.step.reached = timeline.Passed(container);
   }
-  return fact;
+  return row;
 }
 
 bool HasRun(const ContainerStatus& status) { return status.running || status.terminated || status.last; }
 
-// Conditions lag behind the containers, and the sandbox's turns False again when the Pod ends.
-Fact SandboxFact(const Pod& pod, std::span<const model::Event> events) {
-  const auto shows_sandbox = [&](const model::Event& event) {
-    return event.about.uid == pod.EventUid() && event.about.name == pod.meta.name &&
-           OneOf(event.reason, {"Pulling", "Pulled", "Started"});
-  };
-  const auto& status = pod.status;
-  auto fact = ConditionFact(pod, model::kSandboxReady,
-                            !status.pod_ip.empty() || std::ranges::any_of(status.init_containers, HasRun) ||
-                                std::ranges::any_of(status.containers, HasRun) ||
-                                std::ranges::any_of(events, shows_sandbox));
-  // Before 1.36 it turns True only after the first pull and start, whose time is the container's.
-  auto& reached = fact.step.reached;
-  const auto cap = [&](MaybeTime time) {
-    if (time && fact.step.state == State::kDone) reached = std::min(reached.value_or(*time), *time);
-  };
+diagnosis::Evidence EventsOf(const Pod& pod, std::span<const model::Event> events) {
+  diagnosis::Evidence evidence;
   for (const auto& event : events) {
-    if (shows_sandbox(event) && Find(status.conditions, model::kSandboxReady) != nullptr) cap(event.First());
+    if (event.about.uid != pod.EventUid() || event.about.name != pod.meta.name) continue;
+    if (auto fact = state::ToFact(event)) evidence.facts.push_back(*std::move(fact));
   }
-  for (const auto* containers : {&status.init_containers, &status.containers}) {
-    for (const auto& container : *containers) {
-      if (container.restarts > 0) continue;
-      cap(container.running      ? container.running->started
-          : container.terminated ? container.terminated->started
-                                 : std::nullopt);
-    }
-  }
-  return fact;
+  return evidence;
 }
 
-std::vector<Fact> Facts(const Pod& pod, std::span<const model::Event> events, WallTime now) {
-  std::vector<Fact> facts{ConditionFact(pod, model::kScheduled, !pod.spec.node.empty()),
-                          SandboxFact(pod, events)};
-  if (!pod.spec.node.empty()) facts.front().step.detail = "on node " + pod.spec.node;
+std::vector<StepRow> Rows(const Pod& pod, std::span<const model::Event> events, WallTime now) {
+  const auto evidence = EventsOf(pod, events);
+  const diagnosis::Timeline timeline(pod, evidence);
+  // Conditions lag behind the containers, and the sandbox's turns False again when the Pod ends.
+  const bool has_sandbox = timeline.SandboxReady() || !pod.status.pod_ip.empty() ||
+                           std::ranges::any_of(pod.status.init_containers, HasRun) ||
+                           std::ranges::any_of(pod.status.containers, HasRun);
+  std::vector<StepRow> rows{ConditionRow(pod, timeline, model::kScheduled, !pod.spec.node.empty()),
+                            ConditionRow(pod, timeline, model::kSandboxReady, has_sandbox)};
+  rows.back().step.reached = timeline.SandboxReady();
+  if (!pod.spec.node.empty()) rows.front().step.detail = "on node " + pod.spec.node;
   for (const auto& container : pod.spec.init_containers) {
-    facts.push_back(
-        ContainerFact(pod, container, container.IsSidecar() ? Role::kSidecar : Role::kInit, events, now));
+    rows.push_back(ContainerRow(pod, timeline, container,
+                                container.IsSidecar() ? Role::kSidecar : Role::kInit, events, now));
   }
-  facts.push_back(ConditionFact(pod, model::kInitialized, false));
+  rows.push_back(ConditionRow(pod, timeline, model::kInitialized, false));
   // Without init containers it is True from the start, and marks no progress.
   if (pod.spec.init_containers.empty()) {
-    const auto& sandbox = facts[1].step;
-    facts.back().step = {.name = std::string(model::kInitialized),
-                         .state = sandbox.state,
-                         .reached = sandbox.reached,
-                         .detail = "no init containers"};
+    const auto& sandbox = rows[1].step;
+    rows.back().step = {.name = std::string(model::kInitialized),
+                        .state = sandbox.state,
+                        .reached = sandbox.reached,
+                        .detail = "no init containers"};
   }
   for (const auto& container : pod.spec.containers) {
-    facts.push_back(ContainerFact(pod, container, Role::kApp, events, now));
-    facts.back().parallel = &container != &pod.spec.containers.front();
+    rows.push_back(ContainerRow(pod, timeline, container, Role::kApp, events, now));
+    rows.back().parallel = &container != &pod.spec.containers.front();
   }
   for (const auto type : {model::kContainersReady, model::kReady}) {
-    facts.push_back(ConditionFact(pod, type, false));
-    if (pod.status.phase == "Succeeded") facts.back().step.detail = "the Pod has completed";
+    rows.push_back(ConditionRow(pod, timeline, type, false));
+    if (pod.status.phase == "Succeeded") rows.back().step.detail = "the Pod has completed";
   }
-  return facts;
+  return rows;
 }
 
 }  // namespace
 
-std::vector<Step> Timeline(const Pod& pod, std::span<const model::Event> events, WallTime now) {
+std::vector<Step> TimelineSteps(const Pod& pod, std::span<const model::Event> events, WallTime now) {
   std::vector<Step> steps;
   MaybeTime before = pod.meta.created;  // The latest moment so far.
   bool held = pod.status.phase == "Succeeded";
   bool open = true;  // No step before this one, or before those that run beside it, is unfinished.
-  for (auto& [step, rewritten, parallel] : Facts(pod, events, now)) {
+  for (auto& [step, rewritten, parallel] : Rows(pod, events, now)) {
     if (!parallel) open = !held;
     if (step.state == State::kDone) {
       if (rewritten) before.reset();

@@ -26,7 +26,7 @@ struct Step {
 
 // The five conditions, with the init containers and the app containers at their places among them.
 // `events` may be about any objects.
-[[nodiscard]] std::vector<Step> Timeline(const model::Pod& pod, std::span<const model::Event> events,
-                                         WallTime now);
+[[nodiscard]] std::vector<Step> TimelineSteps(const model::Pod& pod, std::span<const model::Event> events,
+                                              WallTime now);
 
 }  // namespace podstall::report

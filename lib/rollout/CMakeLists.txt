@@ -1,6 +1,5 @@
 podstall_layer(rollout
   SOURCES
-    mirror.cpp
     progress.cpp
     verdict.cpp
     waiter.cpp

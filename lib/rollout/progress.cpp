@@ -7,8 +7,8 @@
 namespace podstall::rollout {
 namespace {
 
+using model::Kind;
 using model::Workload;
-using model::WorkloadKind;
 using State = Progress::State;
 
 std::string Pods(int32_t count, std::string_view noun = "Pod") {
@@ -89,15 +89,15 @@ Progress OfJob(const Workload& job) {
 }  // namespace
 
 bool IsObserved(const Workload& workload) {
-  return workload.kind == WorkloadKind::kJob ||
+  return workload.kind == Kind::kJob ||
          (workload.observed_generation > 0 && workload.observed_generation >= workload.meta.generation);
 }
 
 Progress ProgressOf(const Workload& workload) {
   if (!IsObserved(workload)) return {State::kUnderWay, "its controller has not yet seen the newest spec"};
-  if (workload.kind == WorkloadKind::kDeployment) return OfDeployment(workload);
-  if (workload.kind == WorkloadKind::kStatefulSet) return OfStatefulSet(workload);
-  return workload.kind == WorkloadKind::kDaemonSet ? OfDaemonSet(workload) : OfJob(workload);
+  if (workload.kind == Kind::kDeployment) return OfDeployment(workload);
+  if (workload.kind == Kind::kStatefulSet) return OfStatefulSet(workload);
+  return workload.kind == Kind::kDaemonSet ? OfDaemonSet(workload) : OfJob(workload);
 }
 
 Progress ProgressOf(const model::Pod& pod) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/workload.h"
+#include "model/kinds.h"
 
 namespace podstall::rollout {
 

@@ -12,10 +12,10 @@ namespace podstall::rollout {
 namespace {
 
 using diagnosis::Stage;
+using model::Kind;
 using model::Pod;
 using model::Snapshot;
 using model::Workload;
-using model::WorkloadKind;
 using report::Item;
 using State = Progress::State;
 
@@ -51,8 +51,8 @@ class Revision {
  public:
   Revision(const Snapshot& snapshot, const Workload& workload)
       : workload_(workload),
-        creator_(workload.kind == WorkloadKind::kDeployment ? NewestReplicaSet(snapshot, workload)
-                                                            : workload.meta.name) {}
+        creator_(workload.kind == Kind::kDeployment ? NewestReplicaSet(snapshot, workload)
+                                                    : workload.meta.name) {}
 
   // The name of the object that creates the Pods.
   [[nodiscard]] const std::string& creator() const { return creator_; }
@@ -60,13 +60,13 @@ class Revision {
   [[nodiscard]] bool Has(const Pod& pod) const {
     const auto* owner = pod.meta.Controller();
     if (owner == nullptr || owner->name != creator_) return false;
-    if (workload_.kind == WorkloadKind::kDeployment) return true;
+    if (workload_.kind == Kind::kDeployment) return true;
     if (owner->uid != workload_.meta.uid) return false;  // Left over from a namesake.
-    if (workload_.kind == WorkloadKind::kStatefulSet) {
+    if (workload_.kind == Kind::kStatefulSet) {
       return model::Get(pod.meta.labels, "controller-revision-hash") == workload_.update_revision;
     }
     // After a rollback, Pods of the newest revision may carry an earlier generation.
-    return workload_.kind == WorkloadKind::kJob ||
+    return workload_.kind == Kind::kJob ||
            (workload_.updated > 0 && workload_.updated >= workload_.current && !pod.meta.deleted) ||
            model::Get(pod.meta.labels, "pod-template-generation") ==
                model::Get(workload_.meta.annotations, model::kTemplateGenerationAnnotation);
@@ -88,17 +88,16 @@ bool KeepsFailing(const std::vector<Item>& items, const Snapshot& snapshot, cons
     if (first == nullptr || item.report.since < first->report.since) first = &item;
   }
   if (failures < kFailuresOfAStall) return false;
-  const auto of_namespace =
-      snapshot.namespaces.empty() ? engine::Overrides{} : engine::ReadOverrides(snapshot.namespaces[0].meta);
-  const engine::ObjectLimits limits(policy, first->pod->meta, of_namespace);
+  const engine::ObjectLimits limits(policy, first->pod->meta,
+                                    snapshot.namespaces.empty() ? nullptr : &snapshot.namespaces[0]);
   return now - first->report.since >= limits.For(Stage::kInitError, diagnosis::Cause::kContainerCrashing);
 }
 
 // A StatefulSet replaces nothing while any Pod is unready, and several strategies wait for a Pod to go.
 bool MayBlock(const Item& old, const Workload& workload) {
   if (!old.report.stalled || old.report.finished || workload.paused) return false;
-  if (workload.kind == WorkloadKind::kStatefulSet) return workload.available >= workload.ready;
-  return old.report.stage == Stage::kTerminating && workload.kind != WorkloadKind::kJob &&
+  if (workload.kind == Kind::kStatefulSet) return workload.available >= workload.ready;
+  return old.report.stage == Stage::kTerminating && workload.kind != Kind::kJob &&
          workload.updated < workload.wanted && workload.available >= workload.ready;
 }
 
@@ -154,9 +153,9 @@ Verdict Assess(Snapshot& snapshot, const snapshot::Target& target, const engine:
 
   const Revision revision(snapshot, workload);
   std::erase_if(snapshot.workloads, [&](const Workload& other) {
-    return other.kind == WorkloadKind::kReplicaSet && other.meta.name != revision.creator();
+    return other.kind == Kind::kReplicaSet && other.meta.name != revision.creator();
   });
-  if (workload.kind == WorkloadKind::kJob && verdict.progress.state == State::kFailed) {
+  if (workload.kind == Kind::kJob && verdict.progress.state == State::kFailed) {
     // A Job that gives up deletes its Pods. What matters is what held them before.
     for (auto& pod : snapshot.pods) pod.meta.deleted.reset();
   }
@@ -174,7 +173,7 @@ Verdict Assess(Snapshot& snapshot, const snapshot::Target& target, const engine:
     verdict.culprit = WhyItFailed(verdict.items, explanation.pods, revision, snapshot);
     return verdict;
   }
-  if (workload.kind != WorkloadKind::kJob && workload.updated < workload.wanted) {
+  if (workload.kind != Kind::kJob && workload.updated < workload.wanted) {
     verdict.leaving = static_cast<size_t>(std::ranges::count_if(
         explanation.pods, [](const Pod* pod) { return pod->meta.deleted.has_value(); }));
   }
@@ -185,7 +184,7 @@ Verdict Assess(Snapshot& snapshot, const snapshot::Target& target, const engine:
   if (stalled != verdict.items.end()) {
     verdict.culprit = *stalled;
   } else if (std::ranges::all_of(verdict.items, [](const Item& item) { return item.report.finished; })) {
-    if (workload.kind == WorkloadKind::kStatefulSet) {  // It creates its Pods from the lowest ordinal up.
+    if (workload.kind == Kind::kStatefulSet) {  // It creates its Pods from the lowest ordinal up.
       std::ranges::sort(
           old, {}, [](const Item& item) { return std::pair(item.report.name.size(), item.report.name); });
     }

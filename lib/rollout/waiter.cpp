@@ -7,8 +7,8 @@
 #include "base/text.h"
 #include "kube/sleep.h"
 #include "report/text.h"
-#include "rollout/mirror.h"
 #include "rollout/verdict.h"
+#include "watch/cache.h"
 
 namespace podstall::rollout {
 namespace {
@@ -17,16 +17,19 @@ using report::Style;
 using std::chrono::steady_clock;
 using State = Progress::State;
 
-// Looking at the mirror sends no request.
+// Looking at the cache sends no request.
 constexpr Duration kTick = 500ms;
 // A stall must outlast the moment between a change and its controller's answer. For an old Pod that is
 // the controller's only chance to replace it, so it gets longer.
 constexpr Duration kSettle = 2s;
 constexpr Duration kSettleOldPod = 10s;
-// The least time between two fresh looks that disagree with the mirror.
+// The least time between two fresh looks that disagree with the cache.
 constexpr Duration kConfirmEvery = 10s;
 // How long the diagnosis after a timeout waits for a fresh look.
 constexpr Duration kLastLook = 5s;
+
+// An API server that has just restarted refuses everyone until it has read the roles.
+constexpr Duration kRefusalPatience = 1min;
 
 // Requests a stop after a time, or never.
 class Deadline {
@@ -101,17 +104,46 @@ class Waiter {
 
   [[nodiscard]] Error Deleted() const { return Error{fmt::format("{} was deleted during the wait", name_)}; }
 
+  void StartWatches(watch::Cache& cache) const {
+    using model::Kind;
+    const auto& ns = options_.ns;
+    cache.Add({model::ParseKind(options_.target.kind).value(), ns, "",
+               snapshot::FieldIs("metadata.name", options_.target.name)});
+    if (const auto* workload = FindWorkload(seen_.snapshot, options_.target)) {
+      cache.Add({Kind::kPod, ns, snapshot::SelectorText(*workload)});
+      if (workload->kind == Kind::kDeployment)
+        cache.Add({Kind::kReplicaSet, ns, snapshot::SelectorText(*workload)});
+    }
+    cache.Add({Kind::kEvent, ns});
+  }
+
+  // Whether each watch is current, or is one to do without. Sets `outage` to the first failure, if any.
+  // Throws Error if the user may not watch the target or Pods.
+  static bool AreCurrent(const std::vector<watch::WatchStatus>& statuses, std::string& outage) {
+    bool current = true;
+    for (const auto& status : statuses) {
+      if (status.denied_since && (!status.has_worked || Now() - *status.denied_since > kRefusalPatience)) {
+        const auto kind = status.selection.kind;
+        if (kind != model::Kind::kEvent && kind != model::Kind::kReplicaSet)
+          throw Error(status.failure->message);
+        continue;
+      }
+      current = current && status.sync == state::SyncStatus::kCurrent;
+      if (status.failure && outage.empty()) outage = status.failure->message;
+    }
+    return current;
+  }
+
   Outcome Follow() {
-    const auto* workload = FindWorkload(seen_.snapshot, options_.target);
-    const Mirror mirror(client_, options_.ns, options_.target,
-                        workload == nullptr ? "" : snapshot::SelectorText(*workload));
+    watch::Cache cache(client_, uid_);
+    StartWatches(cache);
     std::string outage;
     for (; !timed_out_.stop_requested(); kube::Sleep(kTick, timed_out_)) {
-      auto view = mirror.Look();
-      if (!view.outage.empty() && outage.empty())
-        Tell("lost sight of the API server, still trying: " + view.outage);
-      outage = view.outage;
-      if (!view.current) {
+      auto view = cache.Copy();
+      const bool was_out = !std::exchange(outage, "").empty();
+      const bool current = AreCurrent(view.statuses, outage);
+      if (!outage.empty() && !was_out) Tell("lost sight of the API server, still trying: " + outage);
+      if (!current) {
         stalled_since_.reset();
       } else if (const auto outcome = Step(std::move(view))) {
         return *outcome;
@@ -125,7 +157,13 @@ class Waiter {
     return TimeOut(verdict.items.empty() ? verdict.culprit : verdict.items.front(), Describe(verdict));
   }
 
-  std::optional<Outcome> Step(Mirror::View view) {
+  std::optional<Outcome> Step(watch::Cache::Contents view) {
+    // Once the target is deleted, another object may take its name.
+    const auto replaces_target = [&](const auto& record) {
+      return record.meta.name == options_.target.name && record.meta.uid != uid_;
+    };
+    options_.target.IsPod() ? std::erase_if(view.snapshot.pods, replaces_target)
+                            : std::erase_if(view.snapshot.workloads, replaces_target);
     const auto* target = FindTarget(view.snapshot);
     if (target == nullptr || target->uid != uid_) throw Deleted();
     latest_ = std::move(view.snapshot);
@@ -135,11 +173,11 @@ class Waiter {
     // A Job may be deleted the moment that it finishes. A deleted Pod ends as Failed or Succeeded.
     const bool killed =
         options_.target.IsPod() && latest_.pods.front().meta.deleted && latest_.pods.front().IsFinished();
-    if (killed || (view.target_deleted && verdict.progress.state == State::kUnderWay)) throw Deleted();
+    if (killed || (view.kept_is_deleted && verdict.progress.state == State::kUnderWay)) throw Deleted();
     if (verdict.progress.state == State::kDone) return Conclude(verdict, false);
     if (verdict.progress.state == State::kFailed) {
       // The watch of Pods may be behind that of their owner.
-      if (const auto outcome = view.target_deleted ? std::nullopt : Confirm()) return outcome;
+      if (const auto outcome = view.kept_is_deleted ? std::nullopt : Confirm()) return outcome;
       return Conclude(verdict, false);
     }
 
@@ -158,7 +196,7 @@ class Waiter {
     return Confirm();
   }
 
-  // The mirror lacks Nodes, and cannot tell a quiet server from a hung one. So a pipeline is failed
+  // The cache lacks Nodes, and cannot tell a quiet server from a hung one. So a pipeline is failed
   // only on fresh answers.
   std::optional<Outcome> Confirm() {
     if (!Refresh(timed_out_)) return std::nullopt;

@@ -14,7 +14,7 @@
 namespace podstall::sizing {
 namespace {
 
-using model::WorkloadKind;
+using model::Kind;
 
 bool HasOrdinaryInit(const model::PodSpec& spec) {
   return std::any_of(spec.init_containers.begin(), spec.init_containers.end(),
@@ -26,11 +26,11 @@ bool IsManifest(const model::Pod& pod) { return pod.meta.uid.empty() && pod.stat
 
 // Empty for a Job that has ended. A DaemonSet's manifest counts as one Pod, for want of its nodes.
 std::optional<int64_t> WantedPods(const model::Workload& workload) {
-  if (workload.kind == WorkloadKind::kJob &&
+  if (workload.kind == Kind::kJob &&
       (IsTrue(workload.conditions, "Complete") || IsTrue(workload.conditions, "Failed"))) {
     return std::nullopt;
   }
-  if (workload.kind == WorkloadKind::kDaemonSet && IsManifest(workload)) return 1;
+  if (workload.kind == Kind::kDaemonSet && IsManifest(workload)) return 1;
   return std::max(0, std::min(workload.wanted, workload.completions.value_or(workload.wanted)));
 }
 
@@ -203,9 +203,9 @@ class Surveyor {
     const model::PodSpec* spec = nullptr;
     // A Pod's requests and a Job's template are fixed once they exist.
     if (const auto* workload = Lookup(id);
-        workload != nullptr && (workload->kind != WorkloadKind::kJob || IsManifest(*workload))) {
+        workload != nullptr && (workload->kind != Kind::kJob || IsManifest(*workload))) {
       edit.ns = workload->meta.ns;
-      edit.api_version = std::string(ApiGroup(workload->kind)) + "/v1";
+      edit.api_version = std::string(Info(workload->kind).group) + "/v1";
       spec = &workload->template_spec;
     } else if (edit.workload.kind == "Pod" && !entry.pods.empty() && IsManifest(*entry.pods.front())) {
       edit.ns = entry.pods.front()->meta.ns;

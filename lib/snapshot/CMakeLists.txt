@@ -10,5 +10,5 @@ podstall_layer(snapshot
     moment.cpp
     target.cpp
     yaml.cpp
-  PUBLIC podstall::kube podstall::model
-  PRIVATE podstall::diagnosis absl::strings yaml-cpp)
+  PUBLIC podstall::watch
+  PRIVATE podstall::engine absl::strings yaml-cpp)

@@ -37,6 +37,13 @@ bool IsInGroup(std::string_view api_version, std::string_view group) {
   return api_version.empty() || api_version.substr(0, slash == std::string_view::npos ? 0 : slash) == group;
 }
 
+std::optional<model::Kind> KindOf(std::string_view api_version, std::string_view name) {
+  const auto kind = model::ParseKind(name);
+  const bool fits = kind && (IsInGroup(api_version, Info(*kind).group) ||
+                             (kind == model::Kind::kEvent && IsInGroup(api_version, "events.k8s.io")));
+  return fits ? kind : std::nullopt;
+}
+
 bool IsPastMoment(std::string_view key) {
   return OneOf(key, {"creationTimestamp", "lastTransitionTime", "lastHeartbeatTime", "lastUpdateTime",
                      "startTime", "startedAt", "finishedAt", "completionTime", "lastScheduleTime",
@@ -47,7 +54,8 @@ bool IsPastMoment(std::string_view key) {
 void FindNewest(const json& value, MaybeTime& newest) {
   for (auto child = value.begin(); child != value.end(); ++child) {
     if (child->is_structured()) {
-      if (!value.is_object() || !OneOf(child.key(), {"spec", "labels", "annotations", "managedFields"})) {
+      if (!value.is_object() ||
+          !OneOf(child.key(), {"spec", "labels", "data", "annotations", "managedFields"})) {
         FindNewest(*child, newest);
       }
     } else if (value.is_object() && IsPastMoment(child.key())) {
@@ -144,9 +152,12 @@ void Collector::EndList(Type type, const json& list) {
 
   const bool whole = Text(Member(list, "metadata"), "continue").empty();
   if (!whole) saved_.notes.emplace_back("A list in the files is one page of a longer one.");
-  saved_.snapshot.has_events |= type.kind == "Event";
-  saved_.snapshot.all_nodes |=
-      whole && type.kind == "Node" && IsInGroup(type.api_version, "") && !saved_.snapshot.nodes.empty();
+  // An empty list of Nodes was more likely cut down than saved from a cluster that has none.
+  const auto kind = KindOf(type.api_version, type.kind);
+  if (kind == model::Kind::kEvent ||
+      (kind && whole && !model::Info(*kind).namespaced && seen_.contains(*kind))) {
+    saved_.snapshot.complete.emplace(*kind, "");
+  }
 }
 
 void Collector::Take(const json& object, bool deleted) {
@@ -168,73 +179,58 @@ void Collector::Take(const json& object, bool deleted) {
 void Collector::TakeAs(Type type, const json& object, bool deleted) {
   if (type.kind.empty() || !object.is_object()) return;
   ++objects_;
-  auto& snapshot = saved_.snapshot;
-  const bool core = IsInGroup(type.api_version, "");
-  const auto workload = model::ParseWorkloadKind(type.kind);
-  if (core && type.kind == "Pod") {
+  const auto kind = KindOf(type.api_version, type.kind);
+  if (!kind) return;
+  try {
+    Keep(model::FromJson(*kind, object), object, deleted);
+  } catch (const Error& error) {
+    const auto name = Printable(Text(Member(object, "metadata"), "name"), 253);
+    const auto problem = fmt::format("{} \"{}\": {}", type.kind, name, error.what());
+    // The kinds after LimitRange only add detail, which is no reason to refuse the rest.
+    if (kind <= model::Kind::kLimitRange) throw Error(problem);
+    return saved_.notes.push_back(fmt::format("Passed over {}.", problem));
+  }
+  seen_.insert(*kind);
+  if (kind == model::Kind::kPod) {
     ++pods_;
-    Keep(snapshot.pods, {}, type, object, deleted);
     saved_.newest = std::max(saved_.newest, DeletionRequested(Member(object, "metadata")));
-  } else if (type.kind == "Event" && (core || IsInGroup(type.api_version, "events.k8s.io"))) {
-    Keep(snapshot.events, {}, type, object, deleted);
-    snapshot.has_events = true;
+  } else if (kind == model::Kind::kEvent) {
+    saved_.snapshot.complete.emplace(*kind, "");
     NotePulse(saved_, kEventPulse);
-  } else if (core && type.kind == "Node") {
-    Keep(snapshot.nodes, {}, type, object, deleted);
+  } else if (kind == model::Kind::kNode) {
     kubelet_minor_ = std::max(kubelet_minor_, KubeletMinor(object));
     if (HasHeartbeat(object)) NotePulse(saved_, kKubeletPulse);
-  } else if (core && type.kind == "Namespace") {
-    Keep(snapshot.namespaces, {}, type, object, deleted);
-  } else if (core && type.kind == "LimitRange") {
-    Keep(snapshot.limit_ranges, {}, type, object, deleted);
-  } else if (workload && IsInGroup(type.api_version, model::ApiGroup(*workload))) {
-    Keep(snapshot.workloads, {.kind = *workload}, type, object, deleted);
-  } else {
-    return;
   }
   FindNewest(object, saved_.newest);
 }
 
-template <class Record>
-void Collector::Keep(std::vector<Record>& records, Record record, Type type, const json& object,
-                     bool deleted) {
-  try {
-    model::FromJson(object, record);
-  } catch (const Error& error) {
-    const auto name = Printable(Text(Member(object, "metadata"), "name"), 253);
-    throw Error(fmt::format("{} \"{}\": {}", type.kind, name, error.what()));
-  }
-  auto& meta = record.meta;
-  if constexpr (std::is_same_v<Record, model::Event>) {
-    if (meta.ns.empty()) meta.ns = record.about.ns;
-  }
-  if (meta.ns.empty() && !OneOf(type.kind, {"Node", "Namespace"})) meta.ns = default_namespace_;
+void Collector::Keep(model::Object record, const json& object, bool deleted) {
+  const auto& info = Info(model::KindOf(record));
+  auto& meta = MetaOf(record);
+  if (const auto* event = std::get_if<model::Event>(&record)) meta.ns = std::string(event->Namespace());
+  if (meta.ns.empty()) meta.ns = default_namespace_;
+  if (!info.namespaced) meta.ns.clear();
   if (meta.name.empty()) {
     meta.name = meta.generate_name.empty() ? "(unnamed)" : meta.generate_name;
-    return records.push_back(std::move(record));
+    return records_.push_back(std::move(record));
   }
-
   const auto [place, is_new] =
-      places_.try_emplace(fmt::format("{}/{}/{}", type.kind, meta.ns, meta.name), records.size());
-  if (is_new) records.emplace_back();
-  auto& kept = records[place->second];
+      places_.try_emplace(fmt::format("{}/{}/{}", info.name, meta.ns, meta.name), records_.size());
+  if (is_new) records_.emplace_back();
+  auto& kept = records_[place->second];
   if (deleted) {
-    // Finish drops records without a name. The deletion of an older namesake changes nothing.
-    if (kept.meta.uid == meta.uid) kept = {};
-  } else if (kept.meta.uid.empty() || object.contains("status") || !meta.uid.empty()) {
+    // Finish drops records without a name. The deletion of an older object of this name changes nothing.
+    if (MetaOf(kept).uid == meta.uid) kept = {};
+  } else if (MetaOf(kept).uid.empty() || object.contains("status") || !meta.uid.empty()) {
     kept = std::move(record);  // A manifest does not displace the object that was made from it.
   }
 }
 
 Saved Collector::Finish() && {
-  const auto gone = [](const auto& record) { return record.meta.name.empty(); };
   auto& snapshot = saved_.snapshot;
-  std::erase_if(snapshot.pods, gone);
-  std::erase_if(snapshot.events, gone);
-  std::erase_if(snapshot.nodes, gone);
-  std::erase_if(snapshot.namespaces, gone);
-  std::erase_if(snapshot.workloads, gone);
-  std::erase_if(snapshot.limit_ranges, gone);
+  for (; !records_.empty(); records_.pop_front()) {
+    if (!MetaOf(records_.front()).name.empty()) snapshot.Add(std::move(records_.front()));
+  }
   if (std::ranges::any_of(snapshot.pods, IsBackingOff)) NotePulse(saved_, kKubeletPulse);
   // Files do not hold the server's version, but no kubelet is newer than it.
   snapshot.server_minor = kubelet_minor_.value_or(snapshot.server_minor);

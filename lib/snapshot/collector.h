@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <unordered_map>
 
 #include "snapshot/assembler.h"
@@ -33,17 +34,17 @@ class Collector : public Sink {
   void Take(const nlohmann::json& object, bool deleted = false);
   void TakeAs(Type type, const nlohmann::json& object, bool deleted);
   void EndList(Type type, const nlohmann::json& list);
-  template <class Record>
-  void Keep(std::vector<Record>& records, Record record, Type type, const nlohmann::json& object,
-            bool deleted);
+  void Keep(model::Object record, const nlohmann::json& object, bool deleted);
 
   std::string default_namespace_;
   Saved saved_;
-  std::unordered_map<std::string, size_t> places_;  // In the snapshot's vectors, by kind and name.
+  std::deque<model::Object> records_;
+  std::unordered_map<std::string, size_t> places_;  // In records_, by kind and name.
   // Items without a kind, packed, until their list names it: in YAML it comes after them.
   std::vector<std::vector<uint8_t>> untyped_;
   // What was wrong with the last item. If the list ends there, the cause is that it was cut off.
   std::optional<std::string> bad_item_;
+  std::set<model::Kind> seen_;
   size_t typed_items_ = 0;            // Of the current document.
   std::optional<int> kubelet_minor_;  // The newest.
   size_t objects_ = 0, pods_ = 0;

@@ -4,13 +4,19 @@
 #include <string_view>
 
 #include "base/error.h"
+#include "model/kinds.h"
 
 namespace podstall::snapshot {
 
-// Saves all that a diagnosis draws on.
-inline constexpr std::string_view kSaveCommand =
-    "kubectl get pods,events,nodes,namespaces,deployments,replicasets,statefulsets,daemonsets,jobs -A -o "
-    "json";
+// The command that saves all that a diagnosis draws on.
+[[nodiscard]] inline std::string SaveCommand() {
+  std::string kinds = "pods";
+  for (const auto& info : model::kKinds) {
+    if (!info.evidence.empty() || info.kind == model::Kind::kDeployment)
+      kinds.append(",").append(info.plural);
+  }
+  return "kubectl get " + kinds + " -A -o json";
+}
 
 // The text is something other than Kubernetes objects. In a folder, such a file is passed over.
 class NotObjects : public Error {
@@ -20,7 +26,7 @@ class NotObjects : public Error {
 
 // `cause`, followed by the command to use.
 [[nodiscard]] inline std::string WithSaveCommand(std::string_view cause) {
-  return std::string(cause).append("; save the objects with: ").append(kSaveCommand);
+  return std::string(cause).append("; save the objects with: ").append(SaveCommand());
 }
 
 [[nodiscard]] inline Error CutOff(std::string_view sign) {

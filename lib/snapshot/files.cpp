@@ -59,7 +59,7 @@ class Reader {
   void File(const std::string& path, bool in_folder) {
     if (path == "-" && isatty(STDIN_FILENO) != 0) {
       throw Error(fmt::format("standard input is a terminal; pipe objects into it: {} | podstall ... -f -",
-                              kSaveCommand));
+                              SaveCommand()));
     }
     auto bytes = ReadFile(path, kMaxFileBytes);
     const auto pods_before = collector_.pods();

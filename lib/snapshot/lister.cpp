@@ -4,35 +4,13 @@
 
 #include <algorithm>
 #include <iterator>
+#include <nlohmann/json.hpp>
 
 #include "base/text.h"
 #include "model/decode.h"
-#include "snapshot/files.h"
+#include "state/event_fact.h"
 
 namespace podstall::snapshot {
-namespace {
-
-using model::WorkloadKind;
-
-template <class Record>
-void Decode(std::string_view bytes, std::vector<Record>& records, Record record = {}) {
-  model::FromProtobuf(bytes, record);
-  if constexpr (std::is_same_v<Record, model::Event>) {
-    if (!IsOfUse(record)) return;
-  }
-  records.push_back(std::move(record));
-}
-
-template <class Record>
-void Append(std::vector<Record>& records, std::vector<Record>& more) {
-  std::ranges::move(more, std::back_inserter(records));
-}
-
-}  // namespace
-
-kube::Resource ResourceOf(WorkloadKind kind, const std::string& ns) {
-  return {.group = std::string(ApiGroup(kind)), .plural = std::string(Plural(kind)), .ns = ns};
-}
 
 std::string FieldIs(std::string_view field, std::string_view value) {
   auto selector = std::string(field) + "=";
@@ -43,31 +21,6 @@ std::string FieldIs(std::string_view field, std::string_view value) {
   return selector;
 }
 
-bool IsOfUse(const model::Event& event) {
-  return OneOf(event.about.kind, {"Pod", "PersistentVolumeClaim"}) ||
-         model::ParseWorkloadKind(event.about.kind);
-}
-
-std::string HiddenNote(const std::vector<std::string>& resources) {
-  const auto hidden = [&](std::string_view name) { return std::ranges::count(resources, name) > 0; };
-  auto note = fmt::format("Could not see {}: you lack the right to read them.", Join(resources, ", "));
-  if (hidden("events")) note += " Without Events, some causes stay general and refused Pods may go unseen.";
-  if (hidden("nodes")) note += " Without Nodes, a dead node cannot be told from a silent kubelet.";
-  return note;
-}
-
-void Lister::Add(const kube::Resource& resource, std::string_view bytes) {
-  if (resource.plural == "pods") return Decode(bytes, snapshot_.pods);
-  if (resource.plural == "events") return Decode(bytes, snapshot_.events);
-  if (resource.plural == "nodes") return Decode(bytes, snapshot_.nodes);
-  if (resource.plural == "namespaces") return Decode(bytes, snapshot_.namespaces);
-  if (resource.plural == "limitranges") return Decode(bytes, snapshot_.limit_ranges);
-  for (const auto kind : {WorkloadKind::kDeployment, WorkloadKind::kReplicaSet, WorkloadKind::kStatefulSet,
-                          WorkloadKind::kDaemonSet, WorkloadKind::kJob, WorkloadKind::kCronJob}) {
-    if (resource.plural == Plural(kind)) return Decode(bytes, snapshot_.workloads, {.kind = kind});
-  }
-}
-
 bool Lister::Refused(const kube::Resource& resource, kube::Failure failure) {
   if (!failure.forbidden() || resource.plural == "pods") throw RequestError(std::move(failure));
   if (hidden_.empty()) first_refusal_ = std::move(failure.message);
@@ -75,40 +28,39 @@ bool Lister::Refused(const kube::Resource& resource, kube::Failure failure) {
   return false;
 }
 
-bool Lister::List(const kube::Resource& resource) {
+bool Lister::List(const watch::Selection& selection) {
   const auto add = [&](std::string_view bytes) {
     try {
-      Add(resource, bytes);
+      auto object = model::FromProtobuf(selection.kind, bytes);
+      const auto* event = std::get_if<model::Event>(&object);
+      if (event == nullptr || state::MayBearOnStall(*event)) snapshot_.Add(std::move(object));
     } catch (const Error&) {
       ++malformed_;
     }
   };
-  auto failure = client_.List(resource, add, stop_);
-  return !failure || Refused(resource, std::move(*failure));
+  auto failure = client_.List(selection.Resource(), add, stop_);
+  if (failure) return Refused(selection.Resource(), *std::move(failure));
+  if (selection.IsComplete()) snapshot_.complete.emplace(selection.kind, selection.ns);
+  return true;
 }
 
-bool Lister::Get(const kube::Resource& resource, const std::string& name) {
-  auto response = client_.Send({.path = resource.Path(name)}, stop_);
+bool Lister::Get(const model::ObjectRef& object) {
+  const auto resource = watch::Selection{object.kind, object.ns}.Resource();
+  const auto response = client_.Send({.path = resource.Path(object.name)}, stop_);
   if (response.status == 404) return true;
-  if (!response.ok()) {
+  if (!response.ok())
     return Refused(resource, {"get", response.status, DescribeFailure("get", resource, response)});
-  }
-  model::Snapshot one;
-  try {
-    one = ReadBytes(std::move(response.body)).snapshot;
-  } catch (const Error&) {
+  const auto body = nlohmann::json::parse(response.body, nullptr, /*allow_exceptions=*/false);
+  if (!body.contains("kind") || body["kind"] != Name(object.kind)) {
     throw Error(fmt::format("{} did not answer as an API server does when asked for {}",
                             Printable(client_.server()), resource.Describe()));
   }
-  Append(snapshot_.pods, one.pods);
-  Append(snapshot_.nodes, one.nodes);
-  Append(snapshot_.namespaces, one.namespaces);
-  Append(snapshot_.workloads, one.workloads);
+  snapshot_.Add(model::FromJson(object.kind, body));
   return true;
 }
 
 void Lister::RequireNamespace(const std::string& name) {
-  if (Get({.plural = "namespaces"}, name) && snapshot_.namespaces.empty()) {
+  if (Get({model::Kind::kNamespace, "", name}) && snapshot_.namespaces.empty()) {
     throw Error(fmt::format("namespace \"{}\" does not exist; `kubectl get namespaces` lists those that do",
                             Printable(name)));
   }
@@ -116,7 +68,13 @@ void Lister::RequireNamespace(const std::string& name) {
 
 std::vector<std::string> Lister::Notes() const {
   std::vector<std::string> notes;
-  if (!hidden_.empty()) notes.push_back(HiddenNote(hidden_));
+  if (!hidden_.empty()) {
+    const auto hidden = [&](std::string_view name) { return std::ranges::count(hidden_, name) > 0; };
+    auto& note = notes.emplace_back(
+        fmt::format("Could not see {}: you lack the right to read them.", Join(hidden_, ", ")));
+    if (hidden("events")) note += " Without Events, some causes stay general and refused Pods may go unseen.";
+    if (hidden("nodes")) note += " Without Nodes, a dead node cannot be told from a silent kubelet.";
+  }
   if (malformed_ > 0) notes.push_back(fmt::format("{} objects could not be decoded.", malformed_));
   return notes;
 }

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "kube/client.h"
 #include "model/snapshot.h"
+#include "watch/selection.h"
 
 namespace podstall::snapshot {
 
@@ -16,8 +17,6 @@ class RequestError : public Error {
   kube::Failure failure_;
 };
 
-[[nodiscard]] kube::Resource ResourceOf(model::WorkloadKind kind, const std::string& ns);
-
 // A field selector that matches `value` exactly.
 [[nodiscard]] std::string FieldIs(std::string_view field, std::string_view value);
 
@@ -29,11 +28,10 @@ class Lister {
   explicit Lister(kube::Client& client, std::stop_token stop = {})
       : client_(client), stop_(std::move(stop)) {}
 
-  // Adds the objects of `resource`: Pods, Events, Nodes, Namespaces, LimitRanges or a kind of workload.
-  // Throws even for a missing right if they are Pods.
-  bool List(const kube::Resource& resource);
+  // Throws even for a missing right if the objects are Pods.
+  bool List(const watch::Selection& selection);
   // Adds one object, if it exists. This needs the right to get, not to list.
-  bool Get(const kube::Resource& resource, const std::string& name);
+  bool Get(const model::ObjectRef& object);
   // Adds a Namespace. Throws Error if the user may read it and it does not exist.
   void RequireNamespace(const std::string& name);
 
@@ -43,7 +41,6 @@ class Lister {
   [[nodiscard]] std::vector<std::string> Notes() const;
 
  private:
-  void Add(const kube::Resource& resource, std::string_view bytes);
   bool Refused(const kube::Resource& resource, kube::Failure failure);
 
   kube::Client& client_;
@@ -53,11 +50,5 @@ class Lister {
   std::string first_refusal_;
   size_t malformed_ = 0;
 };
-
-// Whether a diagnosis can draw on `event`.
-[[nodiscard]] bool IsOfUse(const model::Event& event);
-
-// The sentence that says what the user misses for lack of the right to read `resources`.
-[[nodiscard]] std::string HiddenNote(const std::vector<std::string>& resources);
 
 }  // namespace podstall::snapshot

@@ -7,12 +7,12 @@
 #include <set>
 
 #include "base/text.h"
-#include "diagnosis/node_pool.h"
+#include "engine/load.h"
 
 namespace podstall::snapshot {
 namespace {
 
-using model::WorkloadKind;
+using model::Kind;
 
 // Up to this many Nodes are asked for by name, which spares a large cluster the list of all.
 constexpr size_t kFewNodes = 10;
@@ -22,17 +22,14 @@ constexpr size_t kMaxLogBytes = size_t{4} << 20;
 constexpr size_t kMaxLineBytes = 1000;
 
 void ListPods(Lister& lister, const std::string& ns, const std::string& selector) {
-  lister.List({.plural = "pods", .ns = ns, .label_selector = selector});
+  lister.List({Kind::kPod, ns, selector});
 }
 
 void FetchEverything(Lister& lister, const Scope& scope) {
   ListPods(lister, scope.ns, scope.selector);
-  bool all_owners = true;
-  for (const auto kind : {WorkloadKind::kReplicaSet, WorkloadKind::kStatefulSet, WorkloadKind::kDaemonSet,
-                          WorkloadKind::kJob}) {
-    all_owners &= lister.List(ResourceOf(kind, scope.ns));
+  for (const auto& info : model::kKinds) {
+    if (IsWorkload(info.kind) && !info.evidence.empty()) lister.List({info.kind, scope.ns});
   }
-  lister.snapshot().all_owners = all_owners;
 }
 
 // For Pods that the answer can do without.
@@ -45,34 +42,30 @@ void TryListPods(Lister& lister, const std::string& ns, const std::string& selec
 }
 
 // Returns whether the user may read the workload itself.
-bool FetchWorkload(Lister& lister, const Scope& scope, WorkloadKind kind) {
+bool FetchWorkload(Lister& lister, const Scope& scope, Kind kind) {
   const auto& workloads = lister.snapshot().workloads;
-  if (!lister.Get(ResourceOf(kind, scope.ns), scope.target->name)) {
+  if (!lister.Get({kind, scope.ns, scope.target->name})) {
     FetchEverything(lister, scope);
     return false;
   }
   if (workloads.empty()) return true;
 
   const auto selector = SelectorText(workloads.front());
-  ListPods(lister, scope.ns, kind == WorkloadKind::kCronJob ? "job-name" : selector);
-  if (kind == WorkloadKind::kCronJob) lister.List(ResourceOf(WorkloadKind::kJob, scope.ns));
-  if (kind == WorkloadKind::kDeployment) {
-    auto replica_sets = ResourceOf(WorkloadKind::kReplicaSet, scope.ns);
-    replica_sets.label_selector = selector;
-    lister.List(replica_sets);
-  }
+  ListPods(lister, scope.ns, kind == Kind::kCronJob ? "job-name" : selector);
+  if (kind == Kind::kCronJob) lister.List({Kind::kJob, scope.ns});
+  if (kind == Kind::kDeployment) lister.List({Kind::kReplicaSet, scope.ns, selector});
   return true;
 }
 
 void FetchPod(Lister& lister, const Scope& scope) {
   auto& snapshot = lister.snapshot();
-  lister.Get({.plural = "pods", .ns = scope.ns}, scope.target->name);
+  lister.Get({Kind::kPod, scope.ns, scope.target->name});
   if (snapshot.pods.empty()) return;
 
   const auto pod = snapshot.pods.front();
   const auto* owner = pod.meta.Controller();
   const auto kind = owner == nullptr ? std::nullopt : model::ParseWorkloadKind(owner->kind);
-  if (kind) lister.Get(ResourceOf(*kind, scope.ns), owner->name);
+  if (kind) lister.Get({*kind, scope.ns, owner->name});
   // A failed Pod stops counting once a replacement gets further.
   if (pod.status.phase == "Failed" && !snapshot.workloads.empty()) {
     TryListPods(lister, scope.ns, SelectorText(snapshot.workloads.front()));
@@ -82,7 +75,7 @@ void FetchPod(Lister& lister, const Scope& scope) {
 }
 
 bool FetchEvents(Lister& lister, const Scope& scope) {
-  kube::Resource events{.plural = "events", .ns = scope.ns};
+  watch::Selection events{Kind::kEvent, scope.ns};
   const auto& pods = lister.snapshot().pods;
   const bool one_pod = scope.target && scope.target->IsPod() && !scope.ns.empty() && pods.size() == 1;
   if (!one_pod) return lister.List(events);
@@ -112,14 +105,25 @@ bool FetchNodes(Lister& lister) {
   for (const auto& pod : lister.snapshot().pods) {
     if (MayNeedItsNode(pod)) names.insert(pod.spec.node);
   }
-  const kube::Resource nodes{.plural = "nodes"};
+
   if (names.size() > kFewNodes || std::ranges::any_of(lister.snapshot().pods, diagnosis::DependsOnAllNodes))
-    return lister.List(nodes);
+    return lister.List({Kind::kNode});
   return std::ranges::all_of(names, [&](const std::string& name) {
-    auto named = nodes;
-    named.field_selector = FieldIs("metadata.name", name);
-    return lister.List(named);
+    return lister.List({Kind::kNode, "", "", FieldIs("metadata.name", name)});
   });
+}
+
+// Lists each further kind only if a rule asks about it, and again until no rule asks for more.
+void FetchWhatRulesAsk(Lister& lister, const Scope& scope) {
+  state::Unanswered tried{{Kind::kNode, ""}};
+  for (size_t before = 0; std::exchange(before, tried.size()) < tried.size();) {
+    state::Unanswered asked;
+    (void)engine::Load(lister.snapshot(), {}, Now())->List({}, Now(), &asked);
+    for (auto [kind, ns] : asked) {
+      if (scope.ns.empty()) ns.clear();
+      if (tried.emplace(kind, ns).second) lister.List({kind, ns});
+    }
+  }
 }
 
 // Providers append to the number, as in "minor": "31+".
@@ -176,13 +180,14 @@ Seen Fetch(kube::Client& client, const Scope& scope, const std::stop_token& stop
   }
 
   if (scope.ns.empty()) {
-    lister.List({.plural = "namespaces"});
+    lister.List({Kind::kNamespace});
   } else {
     lister.RequireNamespace(scope.ns);
   }
   if (!snapshot.pods.empty() || !snapshot.workloads.empty()) {
-    snapshot.has_events = FetchEvents(lister, scope);
-    snapshot.all_nodes = FetchNodes(lister);
+    if (FetchEvents(lister, scope)) snapshot.complete.emplace(Kind::kEvent, scope.ns);
+    if (FetchNodes(lister)) snapshot.complete.emplace(Kind::kNode, "");
+    FetchWhatRulesAsk(lister, scope);
     snapshot.server_minor = FetchServerMinor(client, stop).value_or(snapshot.server_minor);
   } else if (narrow) {
     TryListPods(lister, scope.ns, "");  // To suggest what was meant.

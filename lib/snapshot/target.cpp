@@ -12,19 +12,6 @@
 namespace podstall::snapshot {
 namespace {
 
-struct Spelling {
-  std::string_view kind, short_name, group;
-};
-constexpr std::array<Spelling, 7> kSpellings{{
-    {"Pod", "po", ""},
-    {"Deployment", "deploy", "apps"},
-    {"ReplicaSet", "rs", "apps"},
-    {"StatefulSet", "sts", "apps"},
-    {"DaemonSet", "ds", "apps"},
-    {"Job", "job", "batch"},
-    {"CronJob", "cj", "batch"},
-}};
-
 bool Spells(std::string_view word, std::string_view kind) {
   const auto singular = absl::AsciiStrToLower(std::string(kind));
   return word == singular || word == singular + "s";
@@ -36,9 +23,10 @@ std::string_view KnownKind(const std::string& typed) {
   const auto word = lower.substr(0, lower.find('.'));
   auto group = std::string_view{lower}.substr(std::min(word.size() + 1, lower.size()));
   if (group == "v1" || group.starts_with("v1.")) group.remove_prefix(std::min<size_t>(3, group.size()));
-  for (const auto& spelling : kSpellings) {
-    const bool named = word == spelling.short_name || Spells(word, spelling.kind);
-    if (named && (group.empty() || group == spelling.group)) return spelling.kind;
+  for (const auto& info : model::kKinds) {
+    if (info.kind != model::Kind::kPod && !IsWorkload(info.kind)) continue;
+    const bool named = word == info.short_name || Spells(word, info.name);
+    if (named && (group.empty() || group == info.group)) return info.name;
   }
   return {};
 }
@@ -73,7 +61,7 @@ bool BelongsTo(const Target& target, std::string_view kind, const model::Meta& m
   const auto* owner = meta.Controller();
   if (owner == nullptr || target.IsPod()) return false;
   if (Is(target, owner->kind, owner->name)) return true;
-  if (!OneOf(owner->kind, {"ReplicaSet", "Job", "StatefulSet", "DaemonSet", "Deployment"})) return false;
+  if (!model::ParseWorkloadKind(owner->kind) || owner->kind == "CronJob") return false;
 
   const auto found = std::ranges::find_if(workloads, [&](const model::Workload& workload) {
     return workload.meta.name == owner->name && workload.meta.ns == meta.ns &&

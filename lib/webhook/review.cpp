@@ -77,8 +77,7 @@ bool CreatesPod(const json& request) {
 Outcome Judge(const json& request, const ReviewContext& context, json& patch, std::string& remark) {
   if (!CreatesPod(request)) return Outcome::kSkipped;
   const auto& object = request.at("object");
-  model::Pod pod;
-  model::FromJson(object, pod);
+  auto pod = model::FromJson<model::Pod>(object);
   pod.meta.ns = Text(request, "namespace");  // The object's own may be empty still.
   if (pod.meta.ns.empty() || !context.Applies(pod.meta)) return Outcome::kSkipped;
 

@@ -4,12 +4,13 @@
 #include <spdlog/spdlog.h>
 
 #include "base/text.h"
+#include "controller/series.h"
 #include "healing/healer.h"
 #include "kube/sleep.h"
 #include "model/config_map.h"
 #include "serve/listener.h"
+#include "watch/cache.h"
 #include "webhook/review.h"
-#include "webhook/watched.h"
 
 namespace podstall::webhook {
 namespace {
@@ -20,73 +21,74 @@ constexpr Duration kHealingStep = 500ms;
 constexpr Duration kBetweenWarnings = 10s;  // Anyone who can reach the port can cause one.
 constexpr size_t kMaxRemarkBytes = 1000;
 
-using RulesByNamespace = std::map<std::string, std::vector<model::LimitRule>>;
-using WatchedRules = Watched<model::LimitRange, RulesByNamespace>;
-using WatchedDecisions = Watched<model::ConfigMap, healing::Decisions>;
-
-RulesByNamespace GroupRules(const WatchedRules::Records& ranges) {
-  RulesByNamespace grouped;
-  for (const auto& [uid, range] : ranges) {
-    auto& rules = grouped[range.meta.ns];
-    rules.insert(rules.end(), range.rules.begin(), range.rules.end());
-  }
-  return grouped;
-}
-
-healing::Decisions ReadDecisions(const WatchedDecisions::Records& maps) {
-  return maps.empty() ? healing::Decisions() : healing::Decisions(maps.begin()->second.data);
-}
-
 // What follows from one configuration.
 struct Settings {
   sizing::Policy policy;
   model::Selector watched_pods;
   bool events = true;
-  // By watched namespace, or under "" for all.
-  std::map<std::string, std::shared_ptr<const WatchedRules>> rules;
-
-  [[nodiscard]] const WatchedRules* RulesFor(const std::string& ns) const {
-    const auto entry = rules.find(rules.contains("") ? "" : ns);
-    return entry == rules.end() ? nullptr : entry->second.get();
-  }
+  std::vector<std::string> namespaces;  // Those that the controller watches. Empty for all.
 
   [[nodiscard]] bool Covers(const model::Meta& pod) const {
-    return RulesFor(pod.ns) != nullptr && watched_pods.Matches(pod.labels) && policy.Covers(pod);
+    return (namespaces.empty() || std::ranges::count(namespaces, pod.ns) > 0) &&
+           watched_pods.Matches(pod.labels) && policy.Covers(pod);
   }
 };
 
-// The context of one review.
+// The healing record as watched. It is parsed once for each version. Safe from any thread.
+class WatchedRecord {
+ public:
+  WatchedRecord(const watch::Cache& cache, std::string ns) : cache_(cache), ns_(std::move(ns)) {}
+
+  // Null whenever a change could have been missed.
+  [[nodiscard]] std::shared_ptr<const healing::Decisions> Get() const {
+    const auto maps = cache_.List(model::Kind::kConfigMap, ns_);
+    if (!maps) return nullptr;
+    if (maps->empty()) return std::make_shared<const healing::Decisions>();
+    const std::scoped_lock lock(mutex_);
+    if (std::exchange(parsed_, maps->front()) != maps->front()) {
+      decisions_ = std::make_shared<const healing::Decisions>(std::get<model::ConfigMap>(*parsed_).data);
+    }
+    return decisions_;
+  }
+
+ private:
+  const watch::Cache& cache_;
+  const std::string ns_;
+  mutable std::mutex mutex_;
+  mutable std::shared_ptr<const model::Object> parsed_;
+  mutable std::shared_ptr<const healing::Decisions> decisions_;
+};
+
 class CurrentContext : public ReviewContext {
  public:
-  CurrentContext(std::shared_ptr<const Settings> settings, const WatchedDecisions& decisions)
-      : settings_(std::move(settings)), decisions_(decisions) {}
+  // `settings` is null until the first configuration.
+  CurrentContext(std::shared_ptr<const Settings> settings, const watch::Cache& cache,
+                 const WatchedRecord& record)
+      : settings_(std::move(settings)), cache_(cache), record_(record) {}
 
   [[nodiscard]] bool Applies(const model::Meta& pod) const override {
-    return settings_->policy.apply && settings_->Covers(pod);
+    return settings_ && settings_->policy.apply && settings_->Covers(pod);
   }
 
   [[nodiscard]] std::optional<std::vector<model::LimitRule>> LimitRules(
       const std::string& ns) const override {
-    const auto all = settings_->RulesFor(ns)->view();
-    if (!all) return std::nullopt;
-    const auto entry = all->find(ns);
-    return entry == all->end() ? std::vector<model::LimitRule>() : entry->second;
+    const auto ranges = cache_.List(model::Kind::kLimitRange, ns);
+    if (!ranges) return std::nullopt;
+    std::vector<model::LimitRule> rules;
+    for (const auto& range : *ranges)
+      std::ranges::copy(std::get<model::LimitRange>(*range).rules, std::back_inserter(rules));
+    return rules;
   }
 
-  [[nodiscard]] std::shared_ptr<const healing::Decisions> Decisions() const override {
-    return decisions_.view();
-  }
+  [[nodiscard]] std::shared_ptr<const healing::Decisions> Decisions() const override { return record_.Get(); }
 
  private:
   std::shared_ptr<const Settings> settings_;
-  const WatchedDecisions& decisions_;
+  const watch::Cache& cache_;
+  const WatchedRecord& record_;
 };
 
-prometheus::MetricFamily Gauge(const char* name, const char* help, size_t value) {
-  prometheus::MetricFamily family{name, help, prometheus::MetricType::Gauge, {}};
-  family.metric.emplace_back().gauge.value = static_cast<double>(value);
-  return family;
-}
+using controller::Gauge;
 
 prometheus::MetricFamily Results(const char* name, const char* help,
                                  const std::map<std::string_view, uint64_t>& counts) {
@@ -101,11 +103,11 @@ prometheus::MetricFamily Results(const char* name, const char* help,
 
 class Service : public RightSizer {
  public:
-  Service(kube::Client& client, Options options)
-      : client_(client),
-        options_(std::move(options)),
-        decisions_(client, options_.record.Resource(), ReadDecisions),
-        cluster_(healing::ConnectCluster(client, options_.record)),
+  Service(kube::Client& client, controller::Writer& writer, Options options)
+      : options_(std::move(options)),
+        cache_(client),
+        record_(cache_, options_.record.ns),
+        cluster_(healing::ConnectCluster(client, writer, options_.record)),
         healer_(*cluster_),
         listener_({.address = options_.listen,
                    .cert_file = options_.cert_file,
@@ -122,7 +124,10 @@ class Service : public RightSizer {
   }
 
   void Configure(const config::Config& config) override {
-    const auto before = settings();
+    if (!settings()) {  // The watched namespaces change only with a restart.
+      cache_.Add(options_.record.Selection());
+      for (const auto& ns : config.WatchedNamespaces()) cache_.Add({model::Kind::kLimitRange, ns});
+    }
     auto next = std::make_shared<Settings>();
     next->policy = config.init_requests;
     auto& skipped = next->policy.skip_namespaces;
@@ -130,13 +135,7 @@ class Service : public RightSizer {
     skipped.push_back(options_.record.ns);
     next->watched_pods = model::Selector(config.selector);
     next->events = config.outputs.events;
-    for (const auto& ns :
-         config.watch_namespaces.empty() ? std::vector<std::string>{""} : config.watch_namespaces) {
-      next->rules[ns] = before->rules.contains(ns)
-                            ? before->rules.at(ns)
-                            : std::make_shared<WatchedRules>(
-                                  client_, kube::Resource{.plural = "limitranges", .ns = ns}, GroupRules);
-    }
+    next->namespaces = config.watch_namespaces;
     const std::scoped_lock lock(mutex_);
     settings_ = std::move(next);
   }
@@ -151,23 +150,20 @@ class Service : public RightSizer {
     std::map<std::string_view, uint64_t> reviews;
     for (size_t i = 0; i < reviews_.size(); ++i) reviews[kOutcomeNames[i]] = reviews_[i];
     const auto& counts = healer_.counts();
-    const auto decisions = decisions_.view();
-    const auto current = settings();
-    const bool ready = decisions && !current->rules.empty() &&
-                       std::all_of(current->rules.begin(), current->rules.end(),
-                                   [](const auto& entry) { return entry.second->view() != nullptr; });
+    const auto decisions = record_.Get();
+    const bool ready = decisions && cache_.IsCurrent();
     std::vector families{
         Results("podstall_webhook_reviews_total", "Admission reviews, by what became of the Pod.", reviews),
         Gauge("podstall_webhook_ready", "1 while the webhook sees the LimitRanges and the healing record.",
-              ready),
+              ready ? 1 : 0),
         Results("podstall_healing_actions_total", "What this replica has done about failed init containers.",
                 {{"decided", counts.decided},
                  {"replaced", counts.replaced},
                  {"failed", counts.failed},
                  {"dropped", counts.dropped}})};
     if (decisions) {
-      families.push_back(
-          Gauge("podstall_healing_decisions", "Entries in the healing record.", decisions->size()));
+      families.push_back(Gauge("podstall_healing_decisions", "Entries in the healing record.",
+                               static_cast<double>(decisions->size())));
     }
     return families;
   }
@@ -179,7 +175,7 @@ class Service : public RightSizer {
   }
 
   serve::Response Handle(const serve::IncomingRequest& request) {
-    auto answer = Review(request.body, CurrentContext(settings(), decisions_), options_.dry_run);
+    auto answer = Review(request.body, CurrentContext(settings(), cache_, record_), options_.dry_run);
     ++reviews_.at(static_cast<size_t>(answer.outcome));
     Log(answer);
     if (answer.outcome == Outcome::kRefused) return {.status = 400, .body = std::move(answer.body)};
@@ -205,7 +201,8 @@ class Service : public RightSizer {
   void Heal(const std::function<bool()>& leads, const std::stop_token& stop) {
     while (kube::Sleep(kHealingStep, stop)) {
       const auto current = settings();
-      const auto decisions = leads() ? decisions_.view() : nullptr;
+      if (!current) continue;
+      const auto decisions = leads() ? record_.Get() : nullptr;
       try {
         healer_.Step({.instant = std::chrono::steady_clock::now(),
                       .now = Now(),
@@ -220,15 +217,15 @@ class Service : public RightSizer {
     }
   }
 
-  kube::Client& client_;
   const Options options_;
 
   mutable std::mutex mutex_;
-  std::shared_ptr<const Settings> settings_ = std::make_shared<Settings>();  // At first it covers no Pod.
+  std::shared_ptr<const Settings> settings_;  // Null until Configure.
 
   std::array<std::atomic<uint64_t>, kOutcomeNames.size()> reviews_{};
   std::atomic<std::chrono::steady_clock::time_point> next_warning_{};
-  WatchedDecisions decisions_;
+  watch::Cache cache_;
+  WatchedRecord record_;
   std::unique_ptr<healing::Cluster> cluster_;
   healing::Healer healer_;
   serve::Listener listener_;  // Last, so that its threads end before what they use.
@@ -236,8 +233,9 @@ class Service : public RightSizer {
 
 }  // namespace
 
-std::shared_ptr<RightSizer> RightSizer::Start(kube::Client& client, Options options) {
-  return std::make_shared<Service>(client, std::move(options));
+std::shared_ptr<RightSizer> RightSizer::Start(kube::Client& client, controller::Writer& writer,
+                                              Options options) {
+  return std::make_shared<Service>(client, writer, std::move(options));
 }
 
 }  // namespace podstall::webhook

@@ -23,8 +23,9 @@ struct Options {
 class RightSizer : public prometheus::Collectable {
  public:
   // Serves from now on. Throws Error if the address or the certificate is unusable. `client` must
-  // outlive the result.
-  [[nodiscard]] static std::shared_ptr<RightSizer> Start(kube::Client& client, Options options);
+  // outlive the result, and `writer` the healing thread.
+  [[nodiscard]] static std::shared_ptr<RightSizer> Start(kube::Client& client, controller::Writer& writer,
+                                                         Options options);
 
   // Heals whenever `leads` says so, until the thread ends, which must be before this object does.
   // Call it once.

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "diagnosis/advice.h"
-#include "engine/judge.h"
+#include "engine/load.h"
 #include "kube/list_parser.h"
 #include "kube/watch_parser.h"
 #include "model/config_map.h"
@@ -38,23 +38,9 @@ void CheckJudgement(const model::Snapshot& snapshot) {
   const WallTime start =
       snapshot.pods.empty() ? kUndated : snapshot.pods.front().meta.created.value_or(kUndated);
   for (const WallTime now : {start + 20s, start + 1h, start - 1h}) {
-    for (const engine::Report& report : engine::Judge(snapshot, {}, now)) CheckReport(report, now);
+    for (const engine::Report& report : engine::Load(snapshot, {}, now)->List({}, now))
+      CheckReport(report, now);
   }
-}
-
-void AddRecord(model::Snapshot& snapshot, std::string_view kind, std::string_view bytes) {
-  const auto add = [&](auto& records, auto record) {
-    model::FromProtobuf(bytes, record);
-    records.push_back(std::move(record));
-  };
-  std::vector<model::ConfigMap> unused;
-  if (kind == "Pod") return add(snapshot.pods, model::Pod());
-  if (kind == "Event") return add(snapshot.events, model::Event());
-  if (kind == "Node") return add(snapshot.nodes, model::Node());
-  if (kind == "Namespace") return add(snapshot.namespaces, model::Namespace());
-  if (kind == "LimitRange") return add(snapshot.limit_ranges, model::LimitRange());
-  if (kind == "ConfigMap") return add(unused, model::ConfigMap());
-  add(snapshot.workloads, model::Workload{.kind = model::ParseWorkloadKind(kind).value()});
 }
 
 // Everything that a stream parser says when `input` arrives in portions of `portion` bytes.
@@ -85,15 +71,20 @@ Transcript ReadList(std::string_view input, size_t portion) {
 Transcript ReadWatch(std::string_view input, size_t portion) {
   Transcript said;
   const auto note = [&](std::string_view text) { said.emplace_back(text); };
-  const auto on_event = [&](const kube::WatchEvent& event) {
+  const auto on_event = [&](const kube::WatchFrame& event) {
     note(std::to_string(static_cast<int>(event.type)));
     note(event.object);
     note(event.resource_version);
     if (const auto status = kube::ParseStatus(event.object)) note(status->message);
   };
-  Feed(kube::WatchParser(on_event, note), input, portion, said, [](const kube::WatchParser& parser) {
-    return std::string(parser.between_events() ? "whole" : "cut");
-  });
+  Feed(kube::WatchParser(on_event,
+                         [&](std::string_view why, bool maybe_deletion) {
+                           note(why);
+                           note(maybe_deletion ? "deletion" : "change");
+                         }),
+       input, portion, said, [](const kube::WatchParser& parser) {
+         return std::string(parser.between_events() ? "whole" : "cut");
+       });
   return said;
 }
 
@@ -121,7 +112,8 @@ void CheckList(std::string_view input) { CheckPortions(input, ReadList); }
 void CheckWatch(std::string_view input) { CheckPortions(input, ReadWatch); }
 
 void CheckRecords(std::string_view input) {
-  model::Snapshot snapshot{.has_events = true, .all_nodes = input.size() % 2 == 0};
+  model::Snapshot snapshot{.complete = {{model::Kind::kEvent, ""}}};
+  if (input.size() % 2 == 0) snapshot.complete.emplace(model::Kind::kNode, "");
   std::vector<std::pair<std::string_view, std::string_view>> objects;
   try {
     for (protozero::pbf_reader message(input.data(), input.size()); message.next();) {
@@ -135,7 +127,7 @@ void CheckRecords(std::string_view input) {
   }
   for (const auto& [kind, bytes] : objects) {
     try {
-      AddRecord(snapshot, kind, bytes);
+      snapshot.Add(model::FromProtobuf(model::ParseKind(kind).value(), bytes));
     } catch (const Error& error) {
       Expect(Printable(error.what()) == error.what(), "an error is one printable line");
     }

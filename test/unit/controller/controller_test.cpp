@@ -103,6 +103,16 @@ TEST_CASE("writes stay under the rate") {
   CHECK(Drain(queue, kStart + 1h).size() == 5);
 }
 
+TEST_CASE("a write that is not queued counts against the same rate") {
+  WriteQueue queue({.per_second = 10, .burst = 2});
+  for (int i = 0; i < 100; ++i) queue.Annotate(PodOf("web", i), {});
+  CHECK(queue.Reserve(kStart) == kStart);
+  CHECK(Drain(queue, kStart).size() == 1);
+  CHECK(queue.Reserve(kStart) == kStart + 100ms);
+  CHECK(Drain(queue, kStart + 100ms).empty());
+  CHECK(Drain(queue, kStart + 200ms).size() == 1);
+}
+
 TEST_CASE("Events are capped for each workload and cause") {
   WriteQueue queue({.events_per_workload = 2});
   CHECK(queue.AddEvent(PodOf("web", 1), {.time = kStart}));
@@ -145,19 +155,19 @@ TEST_CASE("a full family keeps what pages, and something of every namespace") {
 TEST_CASE("the inbox hands over everything in order, and stays bounded") {
   constexpr size_t kCount = 3000;
   Inbox inbox;
-  std::vector<std::jthread> feeds;
-  for (size_t feed = 0; feed < 3; ++feed) {
-    feeds.emplace_back([&inbox, feed] {
-      for (size_t i = 0; i < kCount; ++i) inbox.Push(FeedNews{feed * kCount + i, {}});
+  std::vector<std::jthread> senders;
+  for (size_t sender = 0; sender < 3; ++sender) {
+    senders.emplace_back([&inbox, sender] {
+      for (size_t i = 0; i < kCount; ++i) inbox.Push(watch::WatchEvent{sender * kCount + i});
     });
   }
   std::array<size_t, 3> taken{};
   bool in_order = true;
   size_t largest = 0;
-  for (std::vector<News> batch; taken != std::array{kCount, kCount, kCount} && inbox.Take(batch, 1s);) {
+  for (std::vector<Message> batch; taken != std::array{kCount, kCount, kCount} && inbox.Take(batch, 1s);) {
     largest = std::max(largest, batch.size());
-    for (const auto& news : batch) {
-      const size_t number = std::get<FeedNews>(news).feed;
+    for (const auto& message : batch) {
+      const size_t number = std::get<watch::WatchEvent>(message).watch;
       in_order = in_order && number % kCount == taken.at(number / kCount)++;
     }
   }

@@ -128,7 +128,7 @@ model::Node NodeThatIs(const std::string& ready_status, WallTime since) {
   return {.meta = {.name = "node-1"}, .conditions = {{"Ready", ready_status, "", "", since}}};
 }
 
-model::Workload OwnerOf(model::WorkloadKind kind, const std::string& name, int wanted, int current) {
+model::Workload OwnerOf(model::Kind kind, const std::string& name, int wanted, int current) {
   return {.kind = kind,
           .meta = {.name = name, .ns = "shop", .uid = "uid-" + name, .created = kStart},
           .wanted = wanted,

@@ -35,8 +35,7 @@ class PodBuilder {
 };
 
 [[nodiscard]] model::Node NodeThatIs(const std::string& ready_status, WallTime since);
-[[nodiscard]] model::Workload OwnerOf(model::WorkloadKind kind, const std::string& name, int wanted,
-                                      int current);
+[[nodiscard]] model::Workload OwnerOf(model::Kind kind, const std::string& name, int wanted, int current);
 [[nodiscard]] model::Event Refusal(const model::Workload& owner, const std::string& message, WallTime at);
 
 // A World with a Ready node for these Pods.

@@ -1,7 +1,6 @@
 #include <catch2/catch.hpp>
 
 #include "builders.h"
-#include "engine/judge.h"
 
 using namespace podstall;
 using namespace podstall::test;
@@ -21,8 +20,8 @@ Verdict Look(const PodBuilder& pod, std::vector<model::Event> events = {}, const
   const model::Snapshot snapshot{.pods = {pod.pod},
                                  .events = std::move(events),
                                  .nodes = {NodeThatIs(node, kStart)},
-                                 .has_events = true};
-  const auto reports = engine::Judge(snapshot, {}, now);
+                                 .complete = {{model::Kind::kEvent, ""}}};
+  const auto reports = Judge(snapshot, {}, now);
   if (reports.empty() || !reports[0].stalled) return {"well"};
   const auto& finding = reports[0].finding;
   std::string answer(Name(reports[0].stage));
@@ -169,13 +168,13 @@ TEST_CASE("a recent crash is explained, although it is no stall") {
   auto web = Web();
   web.Spec("app").resources.limits = {{"memory", "1Gi"}};
   web.Start("app", kStart).Exit("app", kStart + 5h, 137, "OOMKilled").Start("app", kStart + 5h);
-  const auto reports = engine::Judge({.pods = {web.pod}}, {}, kStart + 5h + 9min);
+  const auto reports = Judge({.pods = {web.pod}}, {}, kStart + 5h + 9min);
   REQUIRE(reports.size() == 1);
   CHECK_FALSE(reports[0].stalled);
   CHECK(reports[0].finding.message ==
         "Container app was killed at its memory limit of 1Gi after 5h, which suggests a leak. It is running "
         "again.");
-  CHECK(engine::Judge({.pods = {web.pod}}, {}, kStart + 5h + 10min).empty());
+  CHECK(Judge({.pods = {web.pod}}, {}, kStart + 5h + 10min).empty());
 }
 
 TEST_CASE("a refused pull names the pull secret that is not there") {
@@ -195,7 +194,7 @@ TEST_CASE("a refused pull names the pull secret that is not there") {
 TEST_CASE("nothing is blamed within a grace period") {
   auto web = Web().Start("app", kStart);
   web.pod.meta.deleted = kLater + 1s;
-  const auto reports = engine::Judge({.pods = {web.pod}}, {}, kLater);
+  const auto reports = Judge({.pods = {web.pod}}, {}, kLater);
   REQUIRE(reports.size() == 1);
   CHECK(reports[0].finding.holder == diagnosis::Holder::kUnknown);
   CHECK_THAT(reports[0].finding.message, Contains("shutting down"));
@@ -246,6 +245,16 @@ TEST_CASE("a probe's kill is known by its Event, whatever the exit code") {
   }
   SECTION("suppressed since") {
     CHECK(Look(Looping(web, "app", 30s, code), {killing(kStart + 3min, 4)}).answer == killed);
+  }
+  SECTION("in an earlier series of crashes") {
+    Looping(web, "app", 30s, code).Status("app").restarts = 9;
+    CHECK(Look(web, {killing(kStart - GENERATE(1h, 168h), 2)}).answer == general);
+  }
+  SECTION("suppressed for hours of one loop") {
+    Looping(web, "app", 30s, code)
+        .Wait("app", "CrashLoopBackOff", "back-off 5m0s restarting failed container");
+    web.Status("app").restarts = 40;
+    CHECK(Look(web, {killing(kStart - 2h, 9)}).answer == killed);
   }
   SECTION("no Event: no guess") { CHECK(Look(Looping(web, "app", 30s, code)).answer == general); }
   SECTION("an earlier kill does not explain a quick failure") {

@@ -9,7 +9,7 @@ using namespace podstall::test;
 using diagnosis::Cause;
 using diagnosis::Stage;
 using Story = std::vector<std::string>;
-using Kind = engine::Scope::Kind;
+using Kind = model::Kind;
 
 namespace {
 
@@ -246,7 +246,7 @@ TEST_CASE("deleting a Pod is not recovery") {
   world.Put(web);
   CHECK(Stalls(world) == 0);
   SECTION("it goes") {
-    world.Delete(Kind::kPods, web.pod.meta);
+    world.Delete(Kind::kPod, web.pod.meta);
     CHECK(world.Story() == Story{kHangs});
     CHECK(world.engine().Metrics().workloads.empty());
   }
@@ -304,7 +304,7 @@ TEST_CASE("a list shows what was deleted or made again in a gap") {
   world.Run(5min);
   const auto list = world.engine().BeginList();
   world.Put(Hanging(world.now));
-  world.engine().EndList({Kind::kPods, "shop"}, list);
+  world.engine().EndList(Kind::kPod, "shop", list);
   const auto metrics = world.engine().Metrics();
   CHECK(metrics.watched_pods == 2);
   REQUIRE(metrics.stalls.size() == 1);
@@ -377,10 +377,10 @@ TEST_CASE("limits follow their precedence") {
       .rules = {{.namespaces = {"sh*"}, .selector = model::Selector("tier=batch"), .stall_after = 20min}},
       .limits = {.stages = {{Stage::kInit, 10min}}, .causes = {{Cause::kImagePullSlow, 30min}}}};
   model::Meta pod{.ns = "shop"};
-  engine::Overrides ns;
+  model::Namespace ns;
   const auto limit = [&](Cause cause = Cause::kInitNotFinishing, Stage stage = Stage::kInit,
                          bool scaling_up = false) {
-    return engine::ObjectLimits(policy, pod, ns).For(stage, cause, scaling_up);
+    return engine::ObjectLimits(policy, pod, &ns).For(stage, cause, scaling_up);
   };
   CHECK(limit() == 10min);
   CHECK(limit(Cause::kImagePullSlow) == 30min);
@@ -391,7 +391,7 @@ TEST_CASE("limits follow their precedence") {
   CHECK(limit() == 20min);
   policy.stall_after = 30s;
   CHECK(limit(Cause::kSchedulingGated, Stage::kPending) == 30s);
-  ns.stall_after = 2min;
+  ns.meta.annotations = {{"podstall.io/stall-after", "2m"}};
   CHECK(limit() == 2min);
   pod.annotations = {{"podstall.io/stall-after", "3m"}};
   CHECK(limit() == 3min);
@@ -431,7 +431,7 @@ TEST_CASE("a malformed override is named once and passed over") {
 
 TEST_CASE("a refusal lasts until a Pod appears or none is wanted") {
   Cluster world;
-  auto db = OwnerOf(model::WorkloadKind::kStatefulSet, "db", 1, 0);
+  auto db = OwnerOf(model::Kind::kStatefulSet, "db", 1, 0);
   world.Put(db);
   world.Put(Refusal(db, R"(pods "db-0" is forbidden: exceeded quota: cpu, requested: cpu=1)", kStart));
   world.Run(1min);
@@ -450,7 +450,7 @@ TEST_CASE("a refusal lasts until a Pod appears or none is wanted") {
     db.wanted = 1;
     world.Put(db);
   }
-  SECTION("deleted") { world.Delete(Kind::kOwners, db.meta); }
+  SECTION("deleted") { world.Delete(db.kind, db.meta); }
   CHECK(world.Story() == story);
   CHECK(Stalls(world) == 0);
 }
@@ -458,7 +458,7 @@ TEST_CASE("a refusal lasts until a Pod appears or none is wanted") {
 TEST_CASE("a CronJob whose Jobs are refused stalls once and recovers once") {
   Cluster world;
   for (const char* name : {"report-1", "report-2"}) {
-    auto job = OwnerOf(model::WorkloadKind::kJob, name, 1, 0);
+    auto job = OwnerOf(model::Kind::kJob, name, 1, 0);
     job.meta.owners = {{"batch/v1", "CronJob", "report", "uid-report", true}};
     world.Put(job);
     world.Put(Refusal(job, name, world.now));
@@ -472,7 +472,7 @@ TEST_CASE("a CronJob whose Jobs are refused stalls once and recovers once") {
 TEST_CASE("a CronJob's next run replaces a failed Pod, although Pods are listed before Jobs") {
   Cluster world;
   const auto run = [&](const std::string& name) {
-    auto job = OwnerOf(model::WorkloadKind::kJob, name, 1, 1);
+    auto job = OwnerOf(model::Kind::kJob, name, 1, 1);
     job.meta.owners = {{"batch/v1", "CronJob", "report", "uid-report", true}};
     world.Put(job);
     auto pod = PodBuilder(name, {"migrate"}, {"app"}, world.now).OwnedBy("Job", name);
@@ -497,7 +497,7 @@ TEST_CASE("a deleted Pod's evidence goes with it") {
   world.Put(web);
   world.Put(web.Event("Started", "", kStart, "migrate"));
   CHECK(world.engine().Metrics().evidence_bytes > 0);
-  world.Delete(Kind::kPods, web.pod.meta);
+  world.Delete(Kind::kPod, web.pod.meta);
   CHECK(world.engine().Metrics().evidence_bytes == 0);
 }
 
@@ -507,7 +507,7 @@ TEST_CASE("a Pod counts towards its top owner, whenever that is seen") {
   pod.Spec("migrate").resources.requests = {{"cpu", "2"}};
   pod.Spec("app").resources.requests = {{"cpu", "250m"}};
   world.Put(pod);
-  auto job = OwnerOf(model::WorkloadKind::kJob, "report-1", 1, 1);
+  auto job = OwnerOf(model::Kind::kJob, "report-1", 1, 1);
   job.meta.owners = {{"batch/v1", "CronJob", "report", "uid-report", true}};
   world.Put(job);
   const auto workloads = world.engine().Metrics().workloads;
@@ -520,11 +520,9 @@ TEST_CASE("a Pod counts towards its top owner, whenever that is seen") {
 TEST_CASE("evidence stays within its budget, and what a stall hangs on goes last") {
   engine::Output silent;
   engine::Engine engine({}, silent, {.started = kStart, .max_evidence_bytes = 50'000});
-  const auto tell = [&](const model::Event& event) {
-    engine.Apply(event.about, diagnosis::ToFact(event).value());
-  };
+  const auto tell = [&](const model::Event& event) { engine.Put(event, true, kStart); };
   const PodBuilder web("web", {}, {"app"});
-  engine.Apply(web.pod, true, kStart);
+  engine.Put(web.pod, true, kStart);
   tell(web.Event("FailedMount", R"(MountVolume.SetUp failed for volume "tls" : secret "tls" not found)",
                  kStart));
   for (int i = 0; i < 2000; ++i)

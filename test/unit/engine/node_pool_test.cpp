@@ -2,7 +2,6 @@
 #include <catch2/catch.hpp>
 
 #include "builders.h"
-#include "engine/judge.h"
 
 using namespace podstall;
 using namespace podstall::test;
@@ -32,7 +31,7 @@ model::Pod Refused(size_t nodes, const std::string& reasons) {
 
 diagnosis::Finding Among(const model::Pod& pod, std::vector<model::Node> nodes) {
   for (size_t i = 0; i < nodes.size(); ++i) nodes[i].meta.name = std::to_string(i);
-  return engine::Judge({.pods = {pod}, .nodes = std::move(nodes)}, {}, kStart + 20min).at(0).finding;
+  return Judge({.pods = {pod}, .nodes = std::move(nodes)}, {}, kStart + 20min).at(0).finding;
 }
 
 }  // namespace

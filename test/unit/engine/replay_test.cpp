@@ -1,6 +1,5 @@
 #include <catch2/catch.hpp>
 
-#include "engine/judge.h"
 #include "world.h"
 
 using namespace podstall;
@@ -109,7 +108,7 @@ TEST_CASE("one look at the end of a recording gives the diagnosis that watching 
     INFO(row.recording);
     const engine::Policy policy{.stall_after = 30s};
     const auto world = Replay(row.recording, policy);
-    const auto reports = engine::Judge(world->Snapshot(), policy, world->now);
+    const auto reports = Judge(world->Snapshot(), policy, world->now);
     const bool stalled = row.stall != nullptr && !row.recovers;
     CHECK(std::ranges::count(reports, true, &engine::Report::stalled) == (stalled ? 1 : 0));
     if (!stalled || reports.empty() || world->notices.empty()) continue;
@@ -155,7 +154,7 @@ TEST_CASE("a Job that loses its Pods is reported on the Job, for 15 minutes") {
     CHECK(world->notices[0].report.kind == "Job");
     CHECK_THAT(world->notices[0].report.finding.message, Catch::StartsWith("The Job reached its"));
     CHECK(world->engine().Metrics().stalls.size() == 1);
-    CHECK(engine::Judge(world->Snapshot(), {}, world->now).size() == 1);
+    CHECK(Judge(world->Snapshot(), {}, world->now).size() == 1);
     world->Run(15min);
     CHECK(world->engine().Metrics().stalls.empty());
     CHECK(world->Story().size() == 1);

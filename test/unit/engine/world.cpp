@@ -11,7 +11,7 @@
 namespace podstall::test {
 namespace {
 
-using Kind = engine::Scope::Kind;
+using Kind = model::Kind;
 
 model::Pod WithAnnotations(model::Pod pod, const engine::StallAnnotations& annotations) {
   for (const auto& [key, field] : engine::kAnnotationKeys) {
@@ -21,28 +21,19 @@ model::Pod WithAnnotations(model::Pod pod, const engine::StallAnnotations& annot
   return pod;
 }
 
-template <class Record>
-Record Decode(const nlohmann::json& object, Record record = {}) {
-  model::FromJson(object, record);
-  return record;
-}
-
 void Play(World& world, const nlohmann::json& line) {
   const auto& object = line.at("object");
-  const std::string kind = object.at("kind");
-  const auto owner_kind = model::ParseWorkloadKind(kind);
+  const auto kind = model::ParseKind(object.at("kind").get<std::string>()).value();
+  const auto record = model::FromJson(kind, object);
   if (line.at("type") == "DELETED") {
-    if (kind == "Pod" || owner_kind)
-      world.Delete(owner_kind ? Kind::kOwners : Kind::kPods, Decode<model::Namespace>(object).meta);
-  } else if (kind == "Pod") {
-    world.Put(Decode<model::Pod>(object));
-  } else if (kind == "Event") {
-    world.Put(Decode<model::Event>(object));
-  } else if (kind == "Node") {
-    world.Put(Decode<model::Node>(object));
-  } else if (owner_kind) {
-    world.Put(Decode(object, model::Workload{.kind = *owner_kind}));
+    if (kind == Kind::kPod || IsWorkload(kind)) world.Delete(kind, MetaOf(record));
+    return;
   }
+  std::visit(
+      [&](const auto& one) {
+        if constexpr (requires { world.Put(one); }) world.Put(one);
+      },
+      record);
 }
 
 }  // namespace
@@ -52,13 +43,13 @@ World::World(engine::Policy policy, WallTime start) : now(start), policy_(std::m
 void World::Restart() {
   engine_ = std::make_unique<engine::Engine>(policy_, static_cast<engine::Output&>(*this),
                                              engine::EngineOptions{.started = now - 1s});
-  for (const auto& [uid, pod] : pods_) engine_->Apply(pod, /*live=*/false, now);
-  for (const auto& [name, node] : nodes_) engine_->Apply(node);
-  for (const auto& [name, ns] : namespaces_) engine_->Apply(ns);
-  for (const auto& [uid, owner] : owners_) engine_->Apply(owner, now);
-  engine_->SetSight({.events = true, .nodes = true, .owners = true});
+  for (const auto& [uid, pod] : pods_) engine_->Put(pod, /*live=*/false, now);
+  for (const auto& [name, node] : nodes_) engine_->Put(node, false, now);
+  for (const auto& [name, ns] : namespaces_) engine_->Put(ns, false, now);
+  for (const auto& [uid, owner] : owners_) engine_->Put(owner, false, now);
+  for (const auto& info : model::kKinds) engine_->SetSync(info.kind, "", state::SyncStatus::kCurrent);
   for (const auto& [uid, event] : events_) {
-    if (auto fact = diagnosis::ToFact(event)) engine_->Apply(event.about, *fact);
+    engine_->Put(event, false, now);
   }
   Settle();
 }
@@ -67,12 +58,12 @@ void World::Settle() {
   while (!blind && engine_->NextDeadline().value_or(WallTime::max()) <= now) {
     engine_->Advance(now);
     for (const auto& uid : std::exchange(announced_, {})) {
-      engine_->Apply(events_[uid].about, diagnosis::ToFact(events_[uid]).value());
+      engine_->Put(events_[uid], true, now);
     }
     for (const auto& uid : std::exchange(patched_, {})) {
       if (const auto pod = pods_.find(uid); pod != pods_.end()) {
         pod->second = WithAnnotations(pod->second, annotations_[uid]);
-        engine_->Apply(pod->second, /*live=*/true, now);
+        engine_->Put(pod->second, /*live=*/true, now);
       }
     }
   }
@@ -81,29 +72,29 @@ void World::Settle() {
 void World::Put(model::Pod pod) {
   if (const auto annotations = annotations_.find(pod.meta.uid); annotations != annotations_.end())
     pod = WithAnnotations(std::move(pod), annotations->second);
-  const auto shared = std::make_shared<const model::Pod>(pods_[pod.meta.uid] = pod);
-  engine_->Apply(shared, /*live=*/!blind, now);
+  const auto shared = std::make_shared<const model::Object>(pods_[pod.meta.uid] = pod);
+  engine_->Put(shared, /*live=*/!blind, now);
   Settle();
 }
 
 void World::Put(const model::Event& event) {
   events_[event.meta.uid] = event;
-  if (auto fact = diagnosis::ToFact(event)) engine_->Apply(event.about, *fact);
+  engine_->Put(event, false, now);
   Settle();
 }
 
 void World::Put(const model::Node& node) {
-  engine_->Apply(nodes_[node.meta.name] = node);
+  engine_->Put(nodes_[node.meta.name] = node, false, now);
   Settle();
 }
 
 void World::Put(const model::Namespace& ns) {
-  engine_->Apply(namespaces_[ns.meta.name] = ns);
+  engine_->Put(namespaces_[ns.meta.name] = ns, false, now);
   Settle();
 }
 
 void World::Put(const model::Workload& owner) {
-  engine_->Apply(owners_[owner.meta.uid] = owner, now);
+  engine_->Put(owners_[owner.meta.uid] = owner, false, now);
   Settle();
 }
 
@@ -127,7 +118,7 @@ void World::Note(const engine::Report& report, bool stalled) {
   const auto uid = fmt::format("notice-{}", notices.size());
   announced_.push_back(uid);
   events_[uid] = {.about = {report.kind, report.ns, report.name, report.uid},
-                  .reason = std::string(stalled ? diagnosis::kStalledReason : diagnosis::kRecoveredReason),
+                  .reason = std::string(stalled ? state::kStalledReason : state::kRecoveredReason),
                   .message = fmt::format("{}: {}", Name(report.finding.cause), report.finding.message),
                   .last_timestamp = now};
 }
@@ -146,7 +137,8 @@ engine::StallAnnotations World::AnnotationsOf(const std::string& pod) const {
 }
 
 model::Snapshot World::Snapshot() const {
-  model::Snapshot snapshot{.has_events = true, .all_nodes = true, .all_owners = true};
+  model::Snapshot snapshot;
+  for (const auto& info : model::kKinds) snapshot.complete.emplace(info.kind, "");
   for (const auto& [uid, pod] : pods_) snapshot.pods.push_back(WithAnnotations(pod, {}));
   for (const auto& [uid, event] : events_) snapshot.events.push_back(event);
   for (const auto& [name, node] : nodes_) snapshot.nodes.push_back(node);

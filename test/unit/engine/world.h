@@ -3,7 +3,7 @@
 #include <map>
 #include <memory>
 
-#include "engine/engine.h"
+#include "engine/load.h"
 #include "model/snapshot.h"
 
 namespace podstall::test {
@@ -21,7 +21,7 @@ class World : private engine::Output {
   void Put(const model::Node& node);
   void Put(const model::Namespace& ns);
   void Put(const model::Workload& owner);
-  void Delete(engine::Scope::Kind kind, const model::Meta& meta);
+  void Delete(model::Kind kind, const model::Meta& meta);
 
   // Moves the clock on, deciding at each deadline on the way.
   void RunTo(WallTime time);
@@ -71,6 +71,12 @@ class World : private engine::Output {
   std::map<std::string, model::Namespace> namespaces_;
   std::vector<std::string> announced_, patched_;  // Written, and not yet seen by the watch.
 };
+
+// What one look at `snapshot` finds.
+[[nodiscard]] inline std::vector<engine::Report> Judge(const model::Snapshot& snapshot,
+                                                       const engine::Policy& policy, WallTime now) {
+  return engine::Load(snapshot, policy, now)->List({}, now);
+}
 
 // Plays test/data/recordings/NAME.jsonl, as received from a real cluster. With `restart_every`, the
 // tracker is restarted at those intervals.

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <catch2/catch.hpp>
 #include <latch>
+#include <set>
 
 #include "base/text.h"
 #include "encoding.h"
@@ -117,8 +118,8 @@ struct Following {
     Script script(std::move(steps));
     Recorder recorder;
     {
-      Informer informer(script.client, resource, recorder, options);
-      informer.Start();
+      Informers informers(script.client);
+      informers.Start(resource, recorder, options);
       test::Eventually(
           [&] { return script.next >= script.steps.size() && recorder.calls().size() >= want.size(); });
     }
@@ -134,8 +135,8 @@ TEST_CASE_METHOD(Following, "an informer of one object never asks for more, whic
   resource.field_selector = "metadata.name=record";
   Script script({kEmptyList, Stream("", Then::kCut), kEmptyList, kQuietWatch});
   Recorder recorder;
-  Informer informer(script.client, resource, recorder, options);
-  informer.Start();
+  Informers informers(script.client);
+  informers.Start(resource, recorder, options);
   test::Eventually([&] { return script.next >= script.steps.size(); });
   REQUIRE(script.server.requests().size() == 4);
   for (const auto& request : script.server.requests()) {
@@ -242,6 +243,50 @@ TEST_CASE_METHOD(Following, "a bad object is skipped, and is not fetched again")
   CHECK(queries.back() == "watch 11");
 }
 
+TEST_CASE_METHOD(Following, "a deletion that cannot be read leads to a new list") {
+  const std::string deletion =
+      GENERATE(Event("DELETED", Object("poison", "11")),
+               Event("DELETED", Object("huge", "11", kMaxObjectBytes)), Event("DELETED", "\x0A\x7F"));
+  Script script({kEmptyList, Stream(deletion, Then::kHang), Answer(Page("12", {Object("a")})), kQuietWatch});
+  Recorder recorder;
+  Informers informers(script.client);
+  informers.Start(resource, recorder, options);
+  REQUIRE(test::Eventually([&] { return script.next >= script.steps.size(); }));
+  CHECK(script.Queries() == Strings{"limit=2", "watch 10", "limit=2", "watch 12"});
+}
+
+TEST_CASE_METHOD(Following, "a change that is too large is skipped without a new list") {
+  const std::string events =
+      Event("MODIFIED", Object("huge", "11", kMaxObjectBytes)) + Event("DELETED", Object("a", "12"));
+  Script script({kEmptyList, Stream(events, Then::kHang)});
+  Recorder recorder;
+  Informers informers(script.client);
+  informers.Start(resource, recorder, options);
+  REQUIRE(test::Eventually([&] { return recorder.calls().size() == 5; }));
+  CHECK(recorder.calls().back() == "deleted a");
+}
+
+TEST_CASE_METHOD(Following, "informers share one thread, and a quiet one holds up no other") {
+  const test::Server server([](Call& call) {
+    podstall::Contains(call.Target(), "watch=true") ? kQuietWatch(call) : kEmptyList(call);
+  });
+  Client client{ClusterConfig{.endpoint = {.server = *ParseUrl(server.url(), "")}}, MakeTransport()};
+  struct : Recorder {
+    void OnContact() override {
+      threads.insert(std::this_thread::get_id());
+      ++contacts;
+    }
+    std::set<std::thread::id> threads;
+    std::atomic<int> contacts = 0;
+  } handler;
+  {
+    Informers informers(client);
+    for (int i = 0; i < 100; ++i) informers.Start(resource, handler, options);
+    REQUIRE(test::Eventually([&] { return handler.contacts >= 100; }));
+  }
+  CHECK(handler.threads.size() == 1);
+}
+
 TEST_CASE_METHOD(Following, "an informer waits as long as Retry-After says") {
   const auto start = std::chrono::steady_clock::now();
   Expect({Answer("", 429, "Retry-After: 1\r\n"), kEmptyList, kQuietWatch},
@@ -253,10 +298,10 @@ TEST_CASE_METHOD(Following, "an informer that is told that the server is back en
   options.first_retry = options.longest_retry = 1h;
   Script script({Refuse(500), kEmptyList, kQuietWatch});
   Recorder recorder;
-  Informer informer(script.client, resource, recorder, options);
-  informer.Start();
+  Informers informers(script.client);
+  informers.Start(resource, recorder, options);
   test::Eventually([&] { return recorder.calls().size() == 2; });
-  informer.RetryNow();
+  informers.RetryNow(0);
   test::Eventually([&] { return recorder.calls().size() == 5; });
   CHECK(recorder.calls() == Strings{"begin", "list 500", "begin", "end", "contact"});
 }

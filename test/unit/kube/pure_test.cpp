@@ -48,10 +48,10 @@ Strings ReadWatch(std::string_view bytes, size_t portion) {
   Strings seen;
   const Strings types = {"changed", "deleted", "bookmark", "error"};
   WatchParser parser(
-      [&](const WatchEvent& event) {
+      [&](const WatchFrame& event) {
         seen.push_back(types.at(static_cast<size_t>(event.type)) + " " + std::string(event.resource_version));
       },
-      [&](std::string_view why) { seen.emplace_back(why); });
+      [&](std::string_view why, bool /*maybe_deletion*/) { seen.emplace_back(why); });
   try {
     FeedInPortions(parser, bytes, portion);
     if (!parser.between_events()) seen.emplace_back("cut");

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <catch2/catch.hpp>
+#include <deque>
 #include <latch>
 #include <utility>
 
@@ -23,16 +24,27 @@ struct Contract {
   test::Identity authority = test::MakeAuthority("cluster");
   test::ServerOptions tls{.tls = test::Issue(authority, "server", "IP:127.0.0.1,IP:::1")};
   std::unique_ptr<Transport> transport = MakeTransport();
+  std::unique_ptr<Multiplexer> multiplexer = transport->MakeMultiplexer(1min);
   std::shared_ptr<Endpoint> endpoint = std::make_shared<Endpoint>(Endpoint{.ca_pem = authority.cert});
 
   void Aim(const Server& server, const std::string& prefix = "") const {
     endpoint->server = *ParseUrl(server.url() + prefix, "");
   }
+  Response Exchange(const Request& request, const Headers& headers, const StreamSink* sink,
+                    const std::stop_token& stop) const {
+    const std::stop_callback wake(stop, [this] { multiplexer->Wake(); });
+    ResponseReader reader(request, sink);
+    for (const auto transfer = multiplexer->Start(endpoint, request, headers, reader); !reader.done();) {
+      reader.OnSilence(multiplexer->Poll(reader.due()));
+      if (stop.stop_requested()) reader.Fail("stopped");
+    }
+    return std::move(reader).Finish();
+  }
   Response Send(const Request& request = {.path = "/"}, const Headers& headers = {}) const {
-    return transport->Exchange(endpoint, request, headers, nullptr, {});
+    return Exchange(request, headers, nullptr, {});
   }
   Response Stream(const StreamSink& sink, Duration silence = 1min, const std::stop_token& stop = {}) const {
-    return transport->Exchange(endpoint, {.path = "/", .timeout = silence}, {}, &sink, stop);
+    return Exchange({.path = "/", .timeout = silence}, {}, &sink, stop);
   }
 };
 
@@ -217,22 +229,27 @@ TEST_CASE_METHOD(Contract, "an endless answer is not held") {
   CHECK(Send({.path = "/", .timeout = 2min}).error == "the answer is larger than the limit of 64 MiB");
 }
 
-TEST_CASE_METHOD(Contract, "threads can share a transport") {
-  const Server server([](Call& call) { call.Reply(200, call.Target()); }, tls);
+TEST_CASE_METHOD(Contract, "a multiplexer carries many requests at once") {
+  constexpr int kCount = 40;
+  std::latch all_arrived(kCount);
+  const Server server(
+      [&](Call& call) {
+        all_arrived.arrive_and_wait();
+        call.Reply(200, call.Target());
+      },
+      tls);
   Aim(server);
-  std::atomic<int> right = 0;
-  {
-    std::vector<std::jthread> threads;
-    for (int t = 0; t < 4; ++t) {
-      threads.emplace_back([&, t] {
-        for (int i = 0; i < 10; ++i) {
-          const std::string path = "/" + std::to_string(t * 100 + i);
-          right += Send({.path = path}).body == path ? 1 : 0;
-        }
-      });
-    }
+  std::deque<Request> requests;
+  std::deque<ResponseReader> readers;
+  std::vector<std::unique_ptr<Transfer>> transfers;
+  for (int i = 0; i < kCount; ++i) {
+    const auto& request = requests.emplace_back(Request{.path = "/" + std::to_string(i)});
+    transfers.push_back(multiplexer->Start(endpoint, request, {}, readers.emplace_back(request, nullptr)));
   }
-  CHECK(right == 40);
+  for (auto& reader : readers) {
+    while (!reader.done()) reader.OnSilence(multiplexer->Poll(reader.due()));
+  }
+  for (int i = 0; i < kCount; ++i) CHECK(std::move(readers[i]).Finish().body == requests[i].path);
 }
 
 TEST_CASE_METHOD(Contract, "a server is trusted only for the right authority and name") {

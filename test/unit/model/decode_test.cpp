@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 #include <protozero/pbf_reader.hpp>
+#include <set>
 
 #include "base/error.h"
 #include "base/file.h"
@@ -38,16 +39,15 @@ std::string Bare(const std::string& stem) {
 }
 
 template <class Record>
-Record Decoded(const std::string& text, Record record = {}) {
-  FromJson(json::parse(text), record);
-  return record;
+Record Decoded(const std::string& text, Kind kind = kKindOf<Record>) {
+  return FromJson<Record>(json::parse(text), kind);
 }
 
 // The saved object, on which both readers must agree.
 template <class Record>
-Record Read(const std::string& stem, Record record = {}) {
-  const Record from_json = Decoded(Saved(stem + ".json"), record);
-  FromProtobuf(Bare(stem), record);
+Record Read(const std::string& stem, Kind kind = kKindOf<Record>) {
+  const auto from_json = Decoded<Record>(Saved(stem + ".json"), kind);
+  const auto record = FromProtobuf<Record>(Bare(stem), kind);
   INFO(stem);
   CHECK((record == from_json));
   CHECK(record.meta.uid.size() == 36);
@@ -55,9 +55,7 @@ Record Read(const std::string& stem, Record record = {}) {
   return record;
 }
 
-Workload ReadWorkload(const std::string& stem, WorkloadKind kind) {
-  return Read(stem, Workload{.kind = kind});
-}
+Workload ReadWorkload(const std::string& stem, Kind kind) { return Read<Workload>(stem, kind); }
 
 ContainerStatus Exited(int code, const std::string& reason) {
   return {.terminated = Terminated{.exit_code = code, .reason = reason}};
@@ -69,21 +67,25 @@ TEST_CASE("protobuf and JSON give equal records for every saved object") {
   const Names stems = Stems(".pb");
   REQUIRE(stems.size() > 50);
   for (const std::string& stem : stems) {
-    const std::string kind = json::parse(Saved(stem + ".json")).at("kind");
-    if (kind == "Pod") {
-      Read<Pod>(stem);
-    } else if (kind == "Event") {
-      Read<Event>(stem);
-    } else if (kind == "Node") {
-      Read<Node>(stem);
-    } else if (kind == "Namespace") {
-      Read<Namespace>(stem);
-    } else if (kind == "LimitRange") {
-      Read<LimitRange>(stem);
-    } else {
-      ReadWorkload(stem, ParseWorkloadKind(kind).value());
-    }
+    const Kind kind = ParseKind(json::parse(Saved(stem + ".json")).at("kind").get<std::string>()).value();
+    std::visit([&]<class Record>(const Record&) { Read<Record>(stem, kind); }, BlankObject(kind));
   }
+}
+
+TEST_CASE("every kind that the controller watches has a saved object") {
+  std::set<std::string> saved;
+  for (const std::string& stem : Stems(".pb"))
+    saved.insert(json::parse(Saved(stem + ".json")).at("kind").get<std::string>());
+  for (const auto& info : kKinds) {
+    INFO(info.name);
+    CHECK((info.evidence.empty() || saved.contains(std::string(info.name))));
+  }
+}
+
+TEST_CASE("an object's identity can be read although the rest cannot") {
+  const std::string broken = Bare("pod-healthy") + "\x1A\x02\x0A\x7F";
+  CHECK_THROWS_AS(FromProtobuf<Pod>(broken), Error);
+  CHECK(IdentityFromProtobuf(broken).uid == Read<Pod>("pod-healthy").meta.uid);
 }
 
 TEST_CASE("a Pod's metadata and spec are filled") {
@@ -182,31 +184,31 @@ TEST_CASE("Nodes, Namespaces and workloads are filled") {
   const auto counts = [](const Workload& w) {
     return std::vector{w.wanted, w.current, w.updated, w.ready, w.available};
   };
-  const Workload web = ReadWorkload("deployment-web", WorkloadKind::kDeployment);
+  const Workload web = ReadWorkload("deployment-web", Kind::kDeployment);
   CHECK(counts(web) == std::vector{2, 2, 2, 2, 2});
   CHECK(web.observed_generation == 1);
   CHECK(web.match_labels == StringMap{{"app", "web"}});
   CHECK(web.template_spec.init_containers.at(0).name == "migrate");
   CHECK(Find(web.conditions, "Progressing")->reason == "NewReplicaSetAvailable");
 
-  const Workload replicas = ReadWorkload("replicaset-web", WorkloadKind::kReplicaSet);
+  const Workload replicas = ReadWorkload("replicaset-web", Kind::kReplicaSet);
   CHECK(counts(replicas) == std::vector{2, 2, 0, 2, 2});
   CHECK(replicas.meta.owners == std::vector<Owner>{{"apps/v1", "Deployment", "web", web.meta.uid, true}});
   CHECK(Get(replicas.meta.annotations, kRevisionAnnotation) == "1");
-  CHECK(ReadWorkload("replicaset-never-created", WorkloadKind::kReplicaSet).conditions.at(0).reason ==
+  CHECK(ReadWorkload("replicaset-never-created", Kind::kReplicaSet).conditions.at(0).reason ==
         "FailedCreate");
 
-  const Workload db = ReadWorkload("statefulset-db", WorkloadKind::kStatefulSet);
+  const Workload db = ReadWorkload("statefulset-db", Kind::kStatefulSet);
   CHECK(counts(db) == std::vector{1, 1, 1, 1, 1});
   CHECK(db.update_strategy == "RollingUpdate");
   CHECK((db.current_revision.starts_with("db-") && db.update_revision == db.current_revision));
-  CHECK(counts(ReadWorkload("daemonset-agent", WorkloadKind::kDaemonSet)) == std::vector{1, 1, 1, 1, 1});
+  CHECK(counts(ReadWorkload("daemonset-agent", Kind::kDaemonSet)) == std::vector{1, 1, 1, 1, 1});
 
-  const Workload job = ReadWorkload("job-job-backoff-limit", WorkloadKind::kJob);
+  const Workload job = ReadWorkload("job-job-backoff-limit", Kind::kJob);
   CHECK(job.completions == 1);
   CHECK(job.failed >= 1);
   CHECK(Find(job.conditions, "Failed")->reason == "BackoffLimitExceeded");
-  CHECK(ReadWorkload("cronjob-report", WorkloadKind::kCronJob).template_spec.restart_policy == "Never");
+  CHECK(ReadWorkload("cronjob-report", Kind::kCronJob).template_spec.restart_policy == "Never");
 
   CHECK(ApparentWorkload(Read<Pod>("pod-of-replicaset").meta) == WorkloadName{"Deployment", "web"});
   CHECK(ApparentWorkload(Read<Pod>("pod-of-statefulset").meta) == WorkloadName{"StatefulSet", "db"});
@@ -265,11 +267,7 @@ TEST_CASE("malformed JSON objects name the field") {
 }
 
 TEST_CASE("malformed protobuf is an error, and unknown fields are not") {
-  const auto decode = [](const std::string& bytes) {
-    Pod pod;
-    FromProtobuf(bytes, pod);
-    return pod;
-  };
+  const auto decode = [](const std::string& bytes) { return FromProtobuf<Pod>(bytes); };
   const std::string bytes = Bare("pod-everything");
   CHECK_THROWS_WITH(decode(bytes.substr(0, bytes.size() - 1)), Catch::StartsWith("malformed protobuf"));
   CHECK_THROWS_WITH(decode("\x08\x01"), "protobuf field 1 has the wrong wire type");

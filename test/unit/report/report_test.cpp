@@ -55,7 +55,7 @@ Lines NamesOf(const Explanation& explanation) {
 
 Lines Steps(const model::Snapshot& snapshot, Duration age) {
   Lines lines;
-  for (const auto& step : Timeline(snapshot.pods.at(0), snapshot.events, kCreated + age)) {
+  for (const auto& step : TimelineSteps(snapshot.pods.at(0), snapshot.events, kCreated + age)) {
     const auto* state = step.state == Step::State::kDone      ? "done"
                         : step.state == Step::State::kCurrent ? "waiting"
                                                               : "-";

@@ -5,13 +5,13 @@
 namespace podstall::rollout {
 namespace {
 
+using model::Kind;
 using model::Workload;
-using model::WorkloadKind;
 using State = Progress::State;
 
 const WallTime kStart = ParseTime("2026-01-01T00:00:00Z").value();
 
-Workload Make(WorkloadKind kind, Workload workload = {}, const std::string& name = "web") {
+Workload Make(Kind kind, Workload workload = {}, const std::string& name = "web") {
   workload.kind = kind;
   workload.meta = {.name = name, .ns = "shop", .uid = name, .generation = 2, .created = kStart};
   workload.observed_generation = 2;
@@ -28,7 +28,7 @@ Workload Revised(Workload workload, const std::string& revision) {
 }
 
 Workload ReplicaSet(const Workload& deployment, const std::string& revision) {
-  auto set = Revised(Make(WorkloadKind::kReplicaSet, {.current = 1}, "web-" + revision), revision);
+  auto set = Revised(Make(Kind::kReplicaSet, {.current = 1}, "web-" + revision), revision);
   set.meta.owners = {OwnerOf(deployment)};
   return set;
 }
@@ -67,7 +67,7 @@ std::string Culprit(model::Snapshot snapshot, Duration age = 2h) {
 }
 
 TEST_CASE("a failed Job is explained by what held the Pod that it is deleting") {
-  const auto job = Make(WorkloadKind::kJob, {.conditions = {{"Failed", "True", "BackoffLimitExceeded"}}});
+  const auto job = Make(Kind::kJob, {.conditions = {{"Failed", "True", "BackoffLimitExceeded"}}});
   auto pod = Gated("web-a", job);
   pod.meta.deleted = kStart + 2h;
   model::Snapshot snapshot{.pods = {pod}, .workloads = {job}};
@@ -77,7 +77,7 @@ TEST_CASE("a failed Job is explained by what held the Pod that it is deleting") 
 }
 
 TEST_CASE("a rollout is done when kubectl would say so") {
-  using enum WorkloadKind;
+  using enum Kind;
   const model::Condition too_late{
       .type = "Progressing", .status = "False", .reason = "ProgressDeadlineExceeded"};
   struct Row {
@@ -122,7 +122,7 @@ TEST_CASE("a rollout is done when kubectl would say so") {
 }
 
 TEST_CASE("only a Deployment's newest revision is judged") {
-  const auto deployment = Revised(Make(WorkloadKind::kDeployment, {.current = 2, .updated = 1}), "2");
+  const auto deployment = Revised(Make(Kind::kDeployment, {.current = 2, .updated = 1}), "2");
   const auto old_set = ReplicaSet(deployment, "1"), new_set = ReplicaSet(deployment, "2");
   model::Snapshot snapshot{.pods = {Gated("old", old_set)}, .workloads = {deployment, old_set, new_set}};
   CHECK(Culprit(snapshot).empty());
@@ -151,14 +151,14 @@ TEST_CASE("only a Deployment's newest revision is judged") {
 }
 
 TEST_CASE("a DaemonSet's newest Pods are told by their generation") {
-  auto set = Make(WorkloadKind::kDaemonSet, {.wanted = 2, .current = 2, .updated = 1});
+  auto set = Make(Kind::kDaemonSet, {.wanted = 2, .current = 2, .updated = 1});
   set.meta.annotations = {{std::string(model::kTemplateGenerationAnnotation), "5"}};
   CHECK(Culprit({.pods = {Gated("a", set, {{"pod-template-generation", "4"}})}, .workloads = {set}}).empty());
   CHECK(Culprit({.pods = {Gated("a", set, {{"pod-template-generation", "5"}})}, .workloads = {set}}) == "a");
 }
 
 TEST_CASE("an old broken Pod blocks a StatefulSet, once no new one is on its way") {
-  const auto set = Make(WorkloadKind::kStatefulSet, {.wanted = 2, .update_revision = "new"});
+  const auto set = Make(Kind::kStatefulSet, {.wanted = 2, .update_revision = "new"});
   model::Snapshot snapshot{.pods = {Gated("web-0", set, {{"controller-revision-hash", "old"}})},
                            .workloads = {set}};
   CHECK(Culprit(snapshot) == "web-0 (old)");
@@ -173,7 +173,7 @@ TEST_CASE("an old broken Pod blocks a StatefulSet, once no new one is on its way
 }
 
 TEST_CASE("a rollout says that it waits for an old Pod to go") {
-  const auto set = Make(WorkloadKind::kStatefulSet, {.wanted = 1, .update_revision = "new"});
+  const auto set = Make(Kind::kStatefulSet, {.wanted = 1, .update_revision = "new"});
   model::Snapshot snapshot{.pods = {Gated("web-0", set, {{"controller-revision-hash", "old"}})},
                            .workloads = {set}};
   snapshot.pods[0].meta.deleted = kStart + 10min;
@@ -183,7 +183,7 @@ TEST_CASE("a rollout says that it waits for an old Pod to go") {
 }
 
 TEST_CASE("a Job with retries left stalls as a crash loop does: two failures and a minute") {
-  const auto job = Make(WorkloadKind::kJob, {.failed = 1});
+  const auto job = Make(Kind::kJob, {.failed = 1});
   model::Snapshot snapshot{.pods = {FailedInInit("first", job, 0s)}, .workloads = {job}};
   CHECK(Culprit(snapshot, 5min).empty());
 

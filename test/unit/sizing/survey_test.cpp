@@ -10,7 +10,7 @@
 using namespace podstall;
 using namespace podstall::sizing;
 using namespace podstall::test;
-using model::WorkloadKind;
+using model::Kind;
 
 namespace {
 
@@ -29,7 +29,7 @@ model::Pod Live(const model::Owner& owner, model::PodSpec spec, const std::strin
       {.phase = phase}};
 }
 
-model::Workload Manifest(WorkloadKind kind, const std::string& name, model::PodSpec spec, int wanted = 1) {
+model::Workload Manifest(Kind kind, const std::string& name, model::PodSpec spec, int wanted = 1) {
   return {
       .kind = kind, .meta = {.name = name, .ns = "shop"}, .template_spec = std::move(spec), .wanted = wanted};
 }
@@ -53,7 +53,7 @@ Lines Rows(const model::Snapshot& snapshot, const SurveyFilter& scope = {}) {
 }  // namespace
 
 TEST_CASE("a workload that has opted out is counted, and gets no patch") {
-  auto web = Manifest(WorkloadKind::kDeployment, "web", Migrating("2"));
+  auto web = Manifest(Kind::kDeployment, "web", Migrating("2"));
   CHECK(TakeSurvey({.workloads = {web}}).edits.size() == 1);
   web.template_meta.annotations = {{"podstall.io/right-size", "false"}};
   CHECK(Rows({.workloads = {web}}) == Lines{"Deployment/web 1x1750m"});
@@ -61,7 +61,7 @@ TEST_CASE("a workload that has opted out is counted, and gets no patch") {
 }
 
 TEST_CASE("a workload whose Pods the webhook sizes gets no patch") {
-  const auto web = Stored(Manifest(WorkloadKind::kStatefulSet, "db", Migrating("2")));
+  const auto web = Stored(Manifest(Kind::kStatefulSet, "db", Migrating("2")));
   auto pod = Live(OwnedBy("StatefulSet", "db"), Migrating("2"));
   CHECK(TakeSurvey({.pods = {pod}, .workloads = {web}}).edits.size() == 1);
   pod.meta.annotations = {{"podstall.io/declared-requests", "{}"}};
@@ -89,8 +89,7 @@ TEST_CASE("a Pod-level limit becomes the request only where no container has one
 
 TEST_CASE("a bad quantity in a manifest is named") {
   const model::Snapshot snapshot{
-      .workloads = {
-          Manifest(WorkloadKind::kJob, "etl", Spec({Init("fetch", {}, {"", "512MB"})}, {App({})}))}};
+      .workloads = {Manifest(Kind::kJob, "etl", Spec({Init("fetch", {}, {"", "512MB"})}, {App({})}))}};
   CHECK_THROWS_WITH(
       TakeSurvey(snapshot),
       "Job shop/etl: the memory limit of container fetch is \"512MB\"; write a quantity such as 512Mi or 1G");
@@ -101,7 +100,7 @@ TEST_CASE("a bad quantity in a manifest is named") {
 
 TEST_CASE("Pods are grouped by workload and revision, and ranked by waste") {
   const auto web = OwnedBy("ReplicaSet", "web-abc");
-  auto run = Stored(Manifest(WorkloadKind::kJob, "nightly-1", Migrating("4")));
+  auto run = Stored(Manifest(Kind::kJob, "nightly-1", Migrating("4")));
   run.meta.owners = {OwnedBy("CronJob", "nightly")};
   const model::Snapshot snapshot{
       .pods = {Live(web, Migrating("1")), Live(web, Migrating("2")), Live(web, Migrating("2000m"), "Pending"),
@@ -109,7 +108,7 @@ TEST_CASE("Pods are grouped by workload and revision, and ranked by waste") {
                Live(OwnedBy("Job", "nightly-1"), Migrating("4")),
                Live(OwnedBy("StatefulSet", "db"), Spec({Init("load", {"", "8Gi"})}, {App({})})),
                Live(OwnedBy("DaemonSet", "mesh"), Spec({Sidecar("proxy", {"1", ""})}, {App({})}))},
-      .workloads = {run, Stored(Manifest(WorkloadKind::kDeployment, "idle", Migrating("8"), 0))}};
+      .workloads = {run, Stored(Manifest(Kind::kDeployment, "idle", Migrating("8"), 0))}};
   CHECK(Rows(snapshot) == Lines{"CronJob/nightly 1x3750m", "Deployment/web 2x1750m", "StatefulSet/db 1x0",
                                 "Deployment/web 1x750m"});
   CHECK(Rows(snapshot, {.ns = "other"}).empty());
@@ -117,16 +116,15 @@ TEST_CASE("Pods are grouped by workload and revision, and ranked by waste") {
 }
 
 TEST_CASE("without Pods, templates count by their replicas") {
-  auto job = Manifest(WorkloadKind::kJob, "etl", Migrating("2"), 5);
+  auto job = Manifest(Kind::kJob, "etl", Migrating("2"), 5);
   job.completions = 2;
-  auto ended = Stored(Manifest(WorkloadKind::kJob, "ended", Migrating("2")));
+  auto ended = Stored(Manifest(Kind::kJob, "ended", Migrating("2")));
   ended.conditions = {{.type = "Complete", .status = "True"}};
-  auto replicas = Stored(Manifest(WorkloadKind::kReplicaSet, "web-abc", Migrating("2"), 3));
+  auto replicas = Stored(Manifest(Kind::kReplicaSet, "web-abc", Migrating("2"), 3));
   replicas.meta.owners = {OwnedBy("Deployment", "web")};
-  const model::Snapshot snapshot{
-      .workloads = {job, ended, replicas,
-                    Stored(Manifest(WorkloadKind::kDeployment, "web", Migrating("2"), 3)),
-                    Manifest(WorkloadKind::kDaemonSet, "agent", Migrating("2"), 0)}};
+  const model::Snapshot snapshot{.workloads = {job, ended, replicas,
+                                               Stored(Manifest(Kind::kDeployment, "web", Migrating("2"), 3)),
+                                               Manifest(Kind::kDaemonSet, "agent", Migrating("2"), 0)}};
   CHECK(Rows(snapshot) == Lines{"Deployment/web 3x1750m", "Job/etl 2x1750m", "DaemonSet/agent 1x1750m"});
 }
 
@@ -137,7 +135,7 @@ TEST_CASE("an edit is for the current template, in the light of injected contain
   injected.containers.push_back(Init("mesh", {"100m", ""}));
   const auto old = Live(web, Spec({Init("retired", {"9", ""})}, {App({"1", ""})}));
   model::Snapshot snapshot{.pods = {old, Live(web, injected)},
-                           .workloads = {Stored(Manifest(WorkloadKind::kDeployment, "web", Migrating("2")))}};
+                           .workloads = {Stored(Manifest(Kind::kDeployment, "web", Migrating("2")))}};
 
   const auto edits = TakeSurvey(snapshot).edits;
   REQUIRE(edits.size() == 1);

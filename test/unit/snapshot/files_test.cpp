@@ -115,16 +115,16 @@ TEST_CASE("an Event reads the same from both APIs") {
       "deprecatedCount": 3, "regarding": {"name": "a"}, "note": "m", "deprecatedLastTimestamp": "2026-01-01T00:00:00Z"})");
   REQUIRE(core.snapshot.events.size() == 1);
   CHECK(core.snapshot.events == newer.snapshot.events);
-  CHECK(newer.snapshot.has_events);
+  CHECK(newer.snapshot.complete.contains({model::Kind::kEvent, ""}));
   CHECK(newer.newest == At("2026-01-01T00:00:00Z"));
 }
 
 TEST_CASE("only a whole NodeList proves that a Node does not exist") {
   const std::string items = R"("items": [{"kind": "Node", "metadata": {"name": "n"}}]})";
-  CHECK(ReadBytes(R"({"kind": "NodeList", )" + items).snapshot.all_nodes);
-  CHECK_FALSE(ReadBytes(R"({"kind": "List", )" + items).snapshot.all_nodes);
-  CHECK_FALSE(
-      ReadBytes(R"({"kind": "NodeList", "metadata": {"continue": "x"}, )" + items).snapshot.all_nodes);
+  CHECK(ReadBytes(R"({"kind": "NodeList", )" + items).snapshot.complete.contains({model::Kind::kNode, ""}));
+  CHECK_FALSE(ReadBytes(R"({"kind": "List", )" + items).snapshot.complete.contains({model::Kind::kNode, ""}));
+  CHECK_FALSE(ReadBytes(R"({"kind": "NodeList", "metadata": {"continue": "x"}, )" + items)
+                  .snapshot.complete.contains({model::Kind::kNode, ""}));
 }
 
 TEST_CASE("the newest kubelet stands for the server's version") {

@@ -59,12 +59,8 @@ class World : public Cluster {
     asked.push_back(failure.pod.name);
     return answer;
   }
-  void AnnounceDecision(const FailedInit&, const std::stop_token&) override {
-    events.emplace_back("decision");
-  }
-  void AnnounceReplacement(const FailedInit&, const std::stop_token&) override {
-    events.emplace_back("replacement");
-  }
+  void AnnounceDecision(const FailedInit&) override { events.emplace_back("decision"); }
+  void AnnounceReplacement(const FailedInit&) override { events.emplace_back("replacement"); }
 
   void See(const model::Pod& pod) { healer->Observe(pod, Healer::Instant{elapsed}); }
   void Restart() { healer.emplace(*this); }

@@ -72,8 +72,7 @@ class Webhook : public ReviewContext {
 
   // Records what healing would, had the first init container of this stored Pod failed.
   void Heal(const json& stored) {
-    model::Pod pod;
-    model::FromJson(stored, pod);
+    auto pod = model::FromJson<model::Pod>(stored);
     pod.meta.ns = "shop";
     pod.meta.name = pod.meta.generate_name + "x7k2p";
     pod.status.init_containers = {{.name = "migrate", .terminated = model::Terminated{.exit_code = 1}}};

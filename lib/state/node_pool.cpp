@@ -1,4 +1,4 @@
-#include "diagnosis/node_pool.h"
+#include "state/node_pool.h"
 
 #include <fmt/format.h>
 
@@ -6,8 +6,9 @@
 #include <map>
 
 #include "base/text.h"
+#include "state/event_fact.h"
 
-namespace podstall::diagnosis {
+namespace podstall::state {
 namespace {
 
 constexpr std::string_view kCordonTaint = "node.kubernetes.io/unschedulable";
@@ -103,14 +104,13 @@ TaintClass ClassOfTaint(std::string_view taint_key) {
   return TaintClass::kDedicated;
 }
 
-bool DependsOnAllNodes(const model::Pod& pod) {
-  if (!pod.spec.node.empty()) return false;
-  const auto* scheduled = model::Find(pod.status.conditions, model::kScheduled);
-  if (scheduled == nullptr) return false;
-  const auto says = [&](std::string_view phrase) { return Contains(scheduled->message, phrase); };
-  // A node that is short of something has passed these filters.
-  return !says("Insufficient ") &&
-         (says("taint") || says("were unschedulable") || says("node affinity/selector"));
+NodeState::NodeState(const model::Node& node) {
+  const auto* ready = model::Find(node.conditions, "Ready");
+  changed = ready != nullptr ? ready->changed : node.meta.created;
+  if (ready != nullptr && ready->IsTrue()) return;
+  health = ready != nullptr && ready->status == "False" ? Health::kNotReady : Health::kSilent;
+  text = ready == nullptr ? "its kubelet has never reported"
+                          : Shortened(ready->message.empty() ? ready->reason : ready->message);
 }
 
 bool NodePool::Put(size_t key, const model::Node& node) {
@@ -176,4 +176,4 @@ std::optional<NodeMatchCounts> NodePool::CountMatches(const model::PodSpec& spec
   return counts;
 }
 
-}  // namespace podstall::diagnosis
+}  // namespace podstall::state

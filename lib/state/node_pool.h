@@ -7,7 +7,18 @@
 // The scheduler counts a node at the first filter that it fails, and taints come before labels. So a pool
 // that is down, a forgotten toleration and a misspelt selector can all give the same message, and newer
 // schedulers name no taint either. The Nodes themselves tell these apart.
-namespace podstall::diagnosis {
+namespace podstall::state {
+
+// What is kept of a Node's health.
+struct NodeState {
+  enum class Health : uint8_t { kReady, kNotReady, kSilent };
+  Health health = Health::kReady;
+  MaybeTime changed;
+  std::string text;  // Why it is not ready.
+
+  explicit NodeState(const model::Node& node);
+  bool operator==(const NodeState&) const = default;
+};
 
 // What a taint is for.
 enum class TaintClass : uint8_t {
@@ -19,8 +30,8 @@ enum class TaintClass : uint8_t {
 
 [[nodiscard]] TaintClass ClassOfTaint(std::string_view taint_key);
 
-// How the nodes stand to one Pod. Each that it selects is counted once: as open, or at the last TaintClass of
-// those that it does not tolerate there.
+// The Nodes that one Pod selects. Each is counted once: as open to the Pod, or under the last TaintClass
+// among the taints that the Pod does not tolerate there.
 struct NodeMatchCounts {
   int known = 0;  // All nodes, selected or not.
   int open = 0, cordoned = 0, unhealthy = 0, dedicated = 0, reserved = 0;
@@ -29,9 +40,6 @@ struct NodeMatchCounts {
 
   [[nodiscard]] int Selected() const { return open + cordoned + unhealthy + dedicated + reserved; }
 };
-
-// Whether the scheduler's refusal may come down to taints and labels, so that every Node bears on it.
-[[nodiscard]] bool DependsOnAllNodes(const model::Pod& pod);
 
 // The taints and labels of a cluster's Nodes.
 class NodePool {
@@ -55,4 +63,4 @@ class NodePool {
   mutable std::unordered_map<std::string, NodeMatchCounts> answers_;
 };
 
-}  // namespace podstall::diagnosis
+}  // namespace podstall::state

@@ -1,19 +1,17 @@
-#include "engine/fact_store.h"
+#include "state/fact_store.h"
 
-namespace podstall::engine {
+namespace podstall::state {
 namespace {
-
-using diagnosis::EventFact;
 
 // A generated name is at most 58 characters of its prefix, and 5 random ones.
 constexpr size_t kMaxPrefix = 58;
 constexpr size_t kRandomSuffix = 5;
 
-std::array<Key, 2> JobKeys(const model::Reference& pod) {
+std::array<Key, 2> JobKeys(std::string_view ns, const model::Reference& pod) {
   if (pod.kind != "Pod" || pod.name.size() < kRandomSuffix + 2) return {};
   const auto prefix = std::string_view{pod.name}.substr(0, pod.name.size() - kRandomSuffix);
   const auto before_index = prefix.find_last_not_of("0123456789", prefix.size() - 2);
-  return {KeyOf(pod.ns, prefix), KeyOf(pod.ns, prefix.substr(0, before_index + 1))};
+  return {KeyOf(ns, prefix), KeyOf(ns, prefix.substr(0, before_index + 1))};
 }
 
 size_t HeapBytes(const std::string& text) {
@@ -33,27 +31,26 @@ size_t FactStore::BytesOf(const Bundle& bundle) {
   return bytes;
 }
 
-Key FactStore::Add(const model::Reference& about, EventFact fact) {
-  const Key key =
-      about.kind == "PersistentVolumeClaim" ? ClaimKey(about.ns, about.name) : ObjectKey(about.ns, about.uid);
+bool FactStore::Add(Key key, const model::Event& event) {
+  auto fact = ToFact(event);
+  if (!fact) return false;
   auto& bundle = bundles_[key];
-  if (bundle.facts.empty()) bundle.jobs = JobKeys(about);
+  if (bundle.facts.empty()) bundle.jobs = JobKeys(event.Namespace(), event.about);
   bytes_ -= BytesOf(bundle);
-  AddFact(bundle.facts, std::move(fact));
+  AddFact(bundle.facts, *std::move(fact));
   bundle.facts.shrink_to_fit();
   bundle.touched = ++additions_;
   bytes_ += BytesOf(bundle);
   if (bytes_ > max_bytes_) Evict();
-  return key;
+  return true;
 }
 
-void FactStore::AppendTo(std::vector<EventFact>& facts, Key key) const {
-  if (const auto bundle = bundles_.find(key); bundle != bundles_.end()) {
-    facts.insert(facts.end(), bundle->second.facts.begin(), bundle->second.facts.end());
-  }
+std::span<const EventFact> FactStore::Of(Key key) const {
+  const auto bundle = bundles_.find(key);
+  return bundle == bundles_.end() ? std::span<const EventFact>{} : bundle->second.facts;
 }
 
-void FactStore::Forget(Key key, std::optional<diagnosis::FactKind> kind) {
+void FactStore::Forget(Key key, std::optional<FactKind> kind) {
   const auto bundle = bundles_.find(key);
   if (bundle == bundles_.end()) return;
   bytes_ -= BytesOf(bundle->second);
@@ -62,11 +59,11 @@ void FactStore::Forget(Key key, std::optional<diagnosis::FactKind> kind) {
   if (bundle->second.facts.empty()) bundles_.erase(bundle);
 }
 
-std::vector<std::vector<EventFact>> FactStore::OfJobPods(std::string_view ns, std::string_view job) const {
+std::vector<Key> FactStore::PodsNamedAfter(std::string_view ns, std::string_view job) const {
   const Key wanted = KeyOf(ns, (std::string(job) + "-").substr(0, kMaxPrefix));
-  std::vector<std::vector<EventFact>> pods;
+  std::vector<Key> pods;
   for (const auto& [key, bundle] : bundles_) {
-    if (bundle.jobs[0] == wanted || bundle.jobs[1] == wanted) pods.push_back(bundle.facts);
+    if (bundle.jobs[0] == wanted || bundle.jobs[1] == wanted) pods.push_back(key);
   }
   return pods;
 }
@@ -83,4 +80,4 @@ void FactStore::Evict() {
   }
 }
 
-}  // namespace podstall::engine
+}  // namespace podstall::state

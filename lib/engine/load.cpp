@@ -1,0 +1,89 @@
+#include "engine/load.h"
+
+#include <set>
+
+namespace podstall::engine {
+namespace {
+
+// Files that were trimmed or written by hand may lack UIDs. Names stand in for them.
+class Uids {
+ public:
+  model::Object Complete(model::Object object) {
+    const auto kind = Name(KindOf(object));
+    auto& meta = MetaOf(object);
+    if (meta.uid.empty()) {
+      meta.uid = Made(kind, meta.name);
+      made_.insert(meta.ns + meta.uid);
+    }
+    known_[meta.ns + Made(kind, meta.name)] = meta.uid;
+    for (auto& owner : meta.owners) owner.uid = Of(meta.ns, owner.kind, owner.name, owner.uid);
+    return object;
+  }
+
+  [[nodiscard]] std::string Of(const std::string& ns, std::string_view kind, std::string_view name,
+                               const std::string& uid) const {
+    const auto made = Made(kind, name);
+    if (!uid.empty() && !made_.contains(ns + made)) return uid;
+    const auto known = known_.find(ns + made);
+    return known == known_.end() ? made : known->second;
+  }
+
+ private:
+  static std::string Made(std::string_view kind, std::string_view name) {
+    return std::string("/").append(kind).append("/").append(name);
+  }
+
+  std::map<std::string, std::string> known_;
+  std::set<std::string> made_;
+};
+
+// A Deployment repeats its ReplicaSet's refusal, so it is judged in place of one that was not saved.
+bool IsJudgedByDeployment(const model::Event& event, const model::Snapshot& snapshot) {
+  if (event.reason != state::kRefusedReason || event.about.kind != "ReplicaSet") return false;
+  const auto is = [&](model::Kind kind, std::string_view name) {
+    return std::ranges::any_of(snapshot.workloads, [&](const model::Workload& workload) {
+      return workload.kind == kind && workload.meta.name == name && workload.meta.ns == event.Namespace();
+    });
+  };
+  const auto& name = event.about.name;
+  return !is(model::Kind::kReplicaSet, name) && is(model::Kind::kDeployment, name.substr(0, name.rfind('-')));
+}
+
+}  // namespace
+
+std::unique_ptr<Engine> Load(const model::Snapshot& snapshot, const Policy& policy, WallTime now) {
+  static Output none;
+  auto engine = std::make_unique<Engine>(policy, none, EngineOptions{now, SIZE_MAX});
+  for (const auto& info : model::kKinds) engine->SetSync(info.kind, "", state::SyncStatus::kPartial);
+  for (const auto& [kind, ns] : snapshot.complete) engine->SetSync(kind, ns, state::SyncStatus::kCurrent);
+
+  Uids uids;
+  const auto put = [&](model::Object object) { engine->Put(std::move(object), /*live=*/false, now); };
+  for (const auto& node : snapshot.nodes) put(node);
+  for (const auto& ns : snapshot.namespaces) put(ns);
+  for (const auto& object : snapshot.others) put(uids.Complete(object));
+
+  std::set<std::string> with_children;
+  for (const auto& workload : snapshot.workloads) {
+    if (const auto* parent = workload.meta.Controller()) with_children.insert(parent->uid);
+    // Whoever saves one owner of a kind saves them all. That says nothing of the other kinds.
+    engine->SetSync(workload.kind, "", state::SyncStatus::kCurrent);
+  }
+  for (const auto& workload : snapshot.workloads) {
+    if (workload.kind != model::Kind::kDeployment || !with_children.contains(workload.meta.uid)) {
+      put(uids.Complete(workload));
+    }
+  }
+
+  // Events go in before their Pods, because a Pod's exits are judged with its Events.
+  for (const auto& pod : snapshot.pods) uids.Complete(model::Pod{pod.meta});
+  for (auto event : snapshot.events) {
+    if (IsJudgedByDeployment(event, snapshot)) continue;
+    event.about.uid = uids.Of(event.Namespace(), event.about.kind, event.about.name, event.about.uid);
+    put(std::move(event));
+  }
+  for (const auto& pod : snapshot.pods) put(uids.Complete(pod));
+  return engine;
+}
+
+}  // namespace podstall::engine

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "engine/engine.h"
+#include "model/snapshot.h"
+
+namespace podstall::engine {
+
+// An engine for queries. It knows what a controller would that started on `snapshot` at `now`.
+[[nodiscard]] std::unique_ptr<Engine> Load(const model::Snapshot& snapshot, const Policy& policy,
+                                           WallTime now);
+
+}  // namespace podstall::engine

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "engine/episode.h"
+#include "engine/groups.h"
+#include "engine/limits.h"
+
+namespace podstall::engine {
+
+// Gathers a MetricsSnapshot from the trackers.
+class MetricsBuilder {
+ public:
+  void AddStall(const TopOwner& workload, const Episode& episode, const std::string& pod,
+                const std::string& node) {
+    const auto& finding = episode.finding;
+    metrics_.stalls.push_back({IndexOf(workload), pod, node, finding.container, finding.source, episode.stage,
+                               finding.holder, finding.cause, episode.since});
+    metrics_.workloads[metrics_.stalls.back().workload].stalled = true;
+  }
+
+  void AddStarting(const std::string& ns, diagnosis::Stage stage) { ++metrics_.starting[{ns, stage}]; }
+
+  [[nodiscard]] MetricsSnapshot Finish(const Groups& groups, const Policy& policy) && {
+    for (const auto& [key, group] : groups.all()) {
+      if (Skips(policy, group.workload->ns)) continue;
+      metrics_.watched_pods += static_cast<size_t>(group.members);
+      if (group.counts.with_init > 0 || !group.workload->inits.empty()) IndexOf(*group.workload);
+    }
+    for (const auto& [key, group] : groups.all()) {
+      const auto index = indices_.find(group.workload);
+      if (index != indices_.end()) metrics_.workloads[index->second].counts.Add(group.counts);
+    }
+    return std::move(metrics_);
+  }
+
+ private:
+  size_t IndexOf(const TopOwner& workload) {
+    const auto [index, added] = indices_.try_emplace(&workload, metrics_.workloads.size());
+    if (added) metrics_.workloads.push_back({workload.ns, workload.name(), {}, workload.inits});
+    return index->second;
+  }
+
+  MetricsSnapshot metrics_;
+  absl::flat_hash_map<const TopOwner*, size_t> indices_;
+};
+
+}  // namespace podstall::engine

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "engine/owner_machine.h"
+#include "engine/pod_tracker.h"
+
+namespace podstall::engine {
+
+// The direct owners of Pods, and a state machine for each that lacks some. The arguments must outlive it.
+// Methods without a comment are as in PodTracker.
+class OwnerTracker {
+ public:
+  OwnerTracker(const Policy& policy, state::ClusterState& state, Groups& groups, DeadlineQueue& queue,
+               Output& output, const PodTracker& pods)
+      : policy_(policy), state_(state), groups_(groups), queue_(queue), output_(output), pods_(pods) {}
+
+  void Put(const model::Workload& owner, WallTime now);
+  // Where owners cannot be seen, an Event that says that their Pods are refused is the only sign of them.
+  void NoteRefusal(const model::Event& event);
+  void Remove(Key key);
+  void EndList(model::Kind kind, const std::string& ns, uint32_t list_number);
+  void Decide(Key key, WallTime now);
+  void WakeAll(bool resume);
+
+  [[nodiscard]] std::vector<Key> Unsettled(std::string_view ns) const;
+  [[nodiscard]] std::optional<Report> Explain(Key key, const state::ClusterView& view, WallTime now) const;
+  [[nodiscard]] const std::string& NamespaceOf(Key key) const { return machines_.at(key).meta().ns; }
+  void AddTo(MetricsBuilder& metrics) const;
+
+ private:
+  OwnerMachine& MachineOf(Group& group);
+  void DropMachine(Key key);
+  // Whether an owner of this kind that is not known does not exist.
+  [[nodiscard]] bool SeesAll(std::string_view kind, std::string_view ns) const;
+  [[nodiscard]] OwnerMachine::OwnerDecision Step(const Group& group, OwnerMachine& machine,
+                                                 const state::ClusterView& view, WallTime now) const;
+  [[nodiscard]] std::optional<diagnosis::OwnerStall> LastHold(const Group& group, const model::Meta& job,
+                                                              const diagnosis::OwnerState& state,
+                                                              WallTime now) const;
+
+  const Policy& policy_;
+  state::ClusterState& state_;
+  Groups& groups_;
+  DeadlineQueue& queue_;
+  Output& output_;
+  const PodTracker& pods_;
+  absl::node_hash_map<Key, OwnerMachine> machines_;
+};
+
+}  // namespace podstall::engine

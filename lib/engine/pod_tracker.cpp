@@ -1,0 +1,348 @@
+#include "engine/pod_tracker.h"
+
+#include <fmt/core.h>
+
+namespace podstall::engine {
+namespace {
+
+constexpr size_t kMaxExitCodes = 16;
+
+size_t HashOf(const StallAnnotations& m) {
+  return absl::HashOf(m.stage, m.holder, m.cause, m.container, m.since, m.message);
+}
+
+bool HasFailedInInit(const model::Pod& pod) {
+  return pod.status.phase == "Failed" && !pod.meta.deleted &&
+         std::ranges::any_of(pod.status.init_containers, [](const model::ContainerStatus& init) {
+           return init.terminated && init.terminated->exit_code != 0;
+         });
+}
+
+// The kubelet makes up an exit for a container that it finds never to have run.
+bool HasRun(const model::ContainerStatus& status) {
+  const auto* exit = status.LatestExit();
+  return status.running || (exit != nullptr && exit->started);
+}
+
+bool Raise(MaybeTime& newest, MaybeTime time) { return std::exchange(newest, std::max(newest, time)) < time; }
+
+Report Identify(const model::Pod& pod, const TopOwner& workload) {
+  const auto* owner = pod.meta.Controller();
+  return {.api_version = "v1",
+          .kind = "Pod",
+          .ns = pod.meta.ns,
+          .name = pod.meta.name,
+          .uid = pod.meta.uid,
+          .event_uid = std::string(pod.EventUid()),
+          .workload = workload.name(),
+          .owner_uid = owner != nullptr ? owner->uid : "",
+          .node = pod.spec.node};
+}
+
+// `counted_exits` has the newest exit of each container that was counted.
+void CountExits(std::vector<std::pair<std::string, WallTime>>& counted_exits, TopOwner& workload,
+                const model::Pod& pod, MaybeTime counted_until) {
+  for (const auto& container : diagnosis::ContainerViews(pod)) {
+    if (!container.init) break;
+    auto* runs = container.sidecar() ? nullptr : workload.RunsOf(container.name());
+    if (runs == nullptr) continue;
+    for (const auto* run : {&container.status->last, &container.status->terminated}) {
+      if (!*run || !(*run)->finished) continue;
+      const auto& exit = **run;
+      auto code = std::ranges::find(runs->exits, exit.exit_code, &std::pair<int32_t, uint64_t>::first);
+      if (code == runs->exits.end()) {
+        if (runs->exits.size() == kMaxExitCodes) continue;
+        code = runs->exits.insert(code, {exit.exit_code, 0});
+      }
+      auto counted =
+          std::ranges::find(counted_exits, container.name(), &std::pair<std::string, WallTime>::first);
+      if (counted == counted_exits.end()) {
+        counted = counted_exits.insert(counted, {container.name(), counted_until.value_or(WallTime{})});
+      }
+      if (*exit.finished <= counted->second) continue;
+      counted->second = *exit.finished;
+      ++code->second;
+      ++runs->runs;
+      runs->time += diagnosis::Length(exit);
+    }
+  }
+}
+
+}  // namespace
+
+PodCounts PodTracker::Entry::Share() const {
+  if (!unfinished) return {};
+  return {1, ready ? 1 : 0, has_init ? 1 : 0, overhead.cpu_millis, overhead.memory_bytes};
+}
+
+void PodTracker::Leave(Entry& entry) {
+  auto& group = *entry.group;
+  group.counts.Add(entry.Share(), -1);
+  --group.members;
+  if (entry.failed_in_init) --group.failed_in_init;
+  if (group.pinned) queue_.Wake(group.key);
+}
+
+// Counts the Pod, as it now is, in its group. That is a new one if the Pod was adopted or orphaned.
+void PodTracker::Join(Entry& entry, const model::Pod& pod) {
+  Group* former = entry.group;
+  if (former != nullptr) Leave(entry);
+  auto& group = groups_.OfPod(pod.meta);
+  entry.group = &group;
+  entry.unfinished = !pod.IsFinished();
+  entry.ready = pod.IsReady() && !pod.meta.deleted;
+  entry.has_init = !pod.spec.init_containers.empty();
+  entry.failed_in_init = HasFailedInInit(pod);
+  entry.overhead = entry.has_init ? sizing::InitOverhead(pod.spec) : sizing::Amount{};
+  group.counts.Add(entry.Share());
+  ++group.members;
+  if (entry.failed_in_init) ++group.failed_in_init;
+  if (former != nullptr) groups_.Release(*former);
+
+  Raise(group.newest_pod, pod.meta.created);
+  group.app_ran = group.app_ran || std::ranges::any_of(pod.status.containers, HasRun);
+  if (group.pinned) queue_.Wake(group.key);
+
+  auto& workload = *group.workload;
+  const bool admitted = !pod.status.containers.empty() && pod.status.phase != "Failed";
+  const bool initialized = model::IsTrue(pod.status.conditions, model::kInitialized);
+  if (admitted && Raise(workload.newest_admitted, pod.meta.created)) queue_.WakeDependents(workload.key);
+  if (initialized && Raise(workload.newest_initialized, pod.meta.created))
+    queue_.WakeDependents(workload.key);
+}
+
+void PodTracker::Put(const std::shared_ptr<const model::Pod>& shared, Arrival arrival, WallTime now) {
+  const auto& pod = *shared;
+  const state::ClusterView view(state_);
+  const auto evidence = diagnosis::EvidenceOf(pod, view);
+  const diagnosis::Timeline timeline(pod, evidence);
+  const Key key = state::UidKey("Pod", pod.meta.ns, pod.meta.uid);
+  const auto [slot, is_new] = pods_.try_emplace(key);
+  Entry& entry = slot->second;
+  entry.list_number = state_.list_number();
+  const bool is_news = !is_new || pod.meta.created > started_;
+  if (!entry.bound && !pod.spec.node.empty()) {
+    entry.bound = true;
+    // Scheduling is often over before a decision sees it, so its time is taken from the Pod.
+    if (is_news) output_.StageLeft(diagnosis::Stage::kPending, timeline.SinceCreation(timeline.Scheduled()));
+  }
+  Join(entry, pod);
+  auto& workload = *entry.group->workload;
+
+  // Most Pods are settled before and after, and never get to the heap.
+  Active passing{PodMachine(is_new ? std::nullopt : std::optional(entry.settled))};
+  Active& active = entry.active ? *entry.active : passing;
+  if (entry.has_init) {
+    // Exits that came before podstall started, or before the Pod last settled, are not news.
+    const WallTime settled{1s * entry.settled.newest_stamp};
+    CountExits(active.counted_exits, workload, pod,
+               entry.active ? std::nullopt : MaybeTime{is_new ? started_ : settled});
+  }
+  const bool was_ready = active.machine.settled().ever_ready;
+
+  active.machine.Observe(pod, evidence, arrival, now);
+  entry.settled = active.machine.settled();
+  if (pod.IsReady() && !was_ready && is_news)
+    output_.FirstReady(timeline.SinceCreation(timeline.Became(model::kReady)));
+  if (!entry.active && active.machine.IsSettled(pod, view, evidence, now)) return;
+
+  if (!entry.active) {
+    passing.name = pod.meta.name;
+    passing.uid = pod.meta.uid;
+    entry.active = std::make_unique<Active>(std::move(passing));
+    queue_.DependOn(key, view.dependencies());  // So that its facts are kept until the first decision.
+  }
+  entry.active->unpacked = shared;
+  entry.active->pod.Pack(pod);
+  entry.active->node = pod.spec.node;
+
+  queue_.Wake(key);
+}
+
+void PodTracker::Remove(Key key) {
+  auto removed = pods_.extract(key);
+  if (removed.empty()) return;
+  auto& entry = removed.mapped();
+  if (entry.active) {
+    if (entry.active->asked) output_.Gone(entry.group->workload->ns, entry.active->uid);
+    queue_.Remove(key);
+  }
+  // The Events of a Job's deleted Pods may be needed to explain the Job.
+  if (entry.group->owner_kind != model::Kind::kJob) state_.facts().Forget(key);
+  Leave(entry);
+  groups_.Release(*entry.group);
+}
+
+void PodTracker::Publish(Entry& entry, const model::Pod& pod, const PodDecision& decision) {
+  auto& active = *entry.active;
+  const auto& episode = active.machine.episode();
+  const auto report = [&](const Episode& of) { return Describe(Identify(pod, *entry.group->workload), of); };
+  if (decision.recovered) output_.Recovered(report(*decision.recovered));
+  if (decision.announce) output_.Stalled(report(*episode));
+
+  const StallAnnotations wanted = episode ? episode->ToAnnotations() : StallAnnotations{};
+  const StallAnnotations present = StallAnnotations::Of(pod.meta);
+  const std::pair request{HashOf(wanted), HashOf(present)};
+  // An earlier request may still be on its way, even if the Pod now has what is wanted.
+  const bool overtaken = active.asked && active.asked->first != request.first;
+  if (overtaken || (wanted != present && active.asked != request))
+    output_.Annotate(Identify(pod, *entry.group->workload), wanted);
+  if (active.asked || wanted != present) active.asked = request;
+}
+
+void PodTracker::EndList(const std::string& ns, uint32_t list_number) {
+  std::vector<Key> gone;
+  for (const auto& [key, entry] : pods_) {
+    if (entry.list_number < list_number && (ns.empty() || entry.group->workload->ns == ns))
+      gone.push_back(key);
+  }
+  for (const Key key : gone) Remove(key);
+}
+
+template <class Step>
+auto PodTracker::InContext(const Entry& entry, const model::Pod& pod, const state::ClusterView& view,
+                           WallTime now, Step step) const {
+  const auto& workload = *entry.group->workload;
+  return step(Context{view,
+                      diagnosis::EvidenceOf(pod, view),
+                      {policy_, pod.meta, state_.LastSeen<model::Namespace>("", pod.meta.ns)},
+                      policy_.patterns,
+                      workload.newest_admitted,
+                      workload.newest_initialized,
+                      now});
+}
+
+bool PodTracker::Decide(Key key, WallTime now) {
+  const auto found = pods_.find(key);
+  if (found == pods_.end()) return false;
+  auto& entry = found->second;
+  auto& group = *entry.group;
+  if (!entry.active || state_.Sync(model::Kind::kPod, group.workload->ns) == state::SyncStatus::kRefused)
+    return true;
+
+  auto& active = *entry.active;
+  auto unpacked = std::exchange(active.unpacked, {}).lock();
+  if (!unpacked) unpacked = std::make_shared<const model::Pod>(active.pod.Unpack());
+  const auto& pod = *unpacked;
+  if (const auto problem = ReadOverrides(pod.meta).problem;
+      !problem.empty() && !std::exchange(active.warned, true)) {
+    output_.Problem(fmt::format("Pod {}/{}: {}", pod.meta.ns, pod.meta.name, problem));
+  }
+
+  const state::ClusterView view(state_);
+  const auto decision = InContext(
+      entry, pod, view, now, [&](const Context& context) { return active.machine.Decide(pod, context); });
+  active.state = decision.state;
+  Publish(entry, pod, decision);
+  if (decision.stage_left && decision.stage_left->first != diagnosis::Stage::kPending) {
+    output_.StageLeft(decision.stage_left->first, decision.stage_left->second);
+  }
+
+  const auto& position = decision.position;
+  const auto* owner = pod.meta.Controller();
+  if (owner != nullptr && owner->kind == "Job" && position && position->step < diagnosis::kRunningStep &&
+      (decision.finding.cause != diagnosis::Cause::kUnknown || !group.last_hold)) {
+    group.last_hold = std::make_unique<diagnosis::OwnerStall>(
+        diagnosis::OwnerStall{position->stage, position->since, decision.finding});
+  }
+
+  // A failure that no longer counts never will again.
+  if (active.state == PodState::kSettled ||
+      (active.state == PodState::kFailed && StallAnnotations::Of(pod.meta).empty())) {
+    entry.active.reset();
+    queue_.Remove(key);
+    return true;
+  }
+  auto dependencies = view.dependencies();
+  if (pod.status.phase == "Failed")
+    dependencies.push_back(group.workload->key);  // A replacement ends its stall.
+  queue_.DependOn(key, std::move(dependencies));
+  queue_.Schedule(key, decision.recheck_at);
+  return true;
+}
+
+void PodTracker::WakeAll(bool resume) {
+  for (auto& [key, entry] : pods_) {
+    if (!entry.active) continue;
+    queue_.Wake(key);
+    if (!resume) continue;
+    entry.active->machine.Resume();
+    entry.active->asked.reset();
+  }
+}
+
+std::vector<Key> PodTracker::Unsettled(std::string_view ns) const {
+  std::vector<Key> keys;
+  for (const auto& [key, entry] : pods_) {
+    if (entry.active && (ns.empty() || entry.group->workload->ns == ns)) keys.push_back(key);
+  }
+  return keys;
+}
+
+std::optional<Report> PodTracker::Explain(Key key, const state::ClusterView& view, WallTime now) const {
+  const auto found = pods_.find(key);
+  if (found == pods_.end() || !found->second.active) return std::nullopt;
+  const auto& entry = found->second;
+  const auto pod = entry.active->pod.Unpack();
+  auto machine = entry.active->machine;  // A copy, so that asking changes nothing.
+  auto report = Identify(pod, *entry.group->workload);
+  auto decision = InContext(entry, pod, view, now, [&](const Context& context) {
+    auto result = machine.Decide(pod, context);
+    machine.PreferRecentCrash(pod, context, result);
+    report.ignored = context.limits.ignored();
+    return result;
+  });
+  if (const auto& episode = machine.episode()) {
+    report = Describe(std::move(report), *episode);
+    if (decision.position && decision.finding.cause == report.finding.cause) {
+      report.finding.evidence = std::move(decision.finding.evidence);
+    }
+    return report;
+  }
+  if (!decision.position) return std::nullopt;
+  report.stage = decision.position->stage;
+  report.since = decision.position->since;
+  report.finished = decision.position->finished;
+  if (!report.finished && !report.ignored) report.stalls_at = decision.stalls_at;
+  report.finding = std::move(decision.finding);
+  return report;
+}
+
+std::optional<diagnosis::OwnerStall> PodTracker::HoldOf(const Group& job, WallTime now) const {
+  if (job.last_hold) return *job.last_hold;
+  if (job.members == 0) return std::nullopt;
+  for (const auto& [key, entry] : pods_) {
+    const auto report = entry.group == &job ? Explain(key, state::ClusterView(state_), now) : std::nullopt;
+    if (report && report->stage < diagnosis::Stage::kCrashing)
+      return {{report->stage, report->since, report->finding}};
+  }
+  return std::nullopt;
+}
+
+const Group* PodTracker::GroupOf(Key key) const {
+  const auto found = pods_.find(key);
+  return found == pods_.end() ? nullptr : found->second.group;
+}
+
+std::optional<PodVersion> PodTracker::VersionOf(Key key) const {
+  const auto found = pods_.find(key);
+  if (found == pods_.end() || !found->second.active) return std::nullopt;
+  const auto meta = found->second.active->pod.Unpack().meta;
+  return PodVersion{meta.ns, meta.name, meta.uid, meta.resource_version};
+}
+
+void PodTracker::AddTo(MetricsBuilder& metrics) const {
+  for (const auto& [key, entry] : pods_) {
+    if (!entry.active || entry.active->state == PodState::kIgnored) continue;
+    const auto& machine = entry.active->machine;
+    const auto& workload = *entry.group->workload;
+    if (machine.episode())
+      metrics.AddStall(workload, *machine.episode(), entry.active->name, entry.active->node);
+    const auto stage = machine.stage();
+    if (stage && stage != diagnosis::Stage::kTerminating && entry.unfinished && !entry.settled.ever_ready) {
+      metrics.AddStarting(workload.ns, *stage);
+    }
+  }
+}
+
+}  // namespace podstall::engine

@@ -1,0 +1,90 @@
+#pragma once
+
+#include "engine/deadline_queue.h"
+#include "engine/metrics_builder.h"
+#include "engine/output.h"
+#include "engine/pod_machine.h"
+#include "model/packed_pod.h"
+
+namespace podstall::engine {
+
+// Names a version of a Pod. For an owner, only the namespace is set.
+struct PodVersion {
+  std::string ns, name, uid, resource_version;
+};
+
+// Every Pod, and a state machine for each that is not settled. The arguments must outlive it.
+class PodTracker {
+ public:
+  // Exits before `started` are not counted in the metrics.
+  PodTracker(const Policy& policy, state::ClusterState& state, Groups& groups, DeadlineQueue& queue,
+             Output& output, WallTime started)
+      : policy_(policy), state_(state), groups_(groups), queue_(queue), output_(output), started_(started) {}
+
+  void Put(const std::shared_ptr<const model::Pod>& pod, Arrival arrival, WallTime now);
+  void Remove(Key key);
+  void EndList(const std::string& ns, uint32_t list_number);
+  // Returns false if `key` is no Pod's.
+  bool Decide(Key key, WallTime now);
+  // With `resume`, see PodMachine::Resume.
+  void WakeAll(bool resume);
+
+  // The keys of the Pods that are not settled, in `ns` or in all if that is empty.
+  [[nodiscard]] std::vector<Key> Unsettled(std::string_view ns) const;
+  // What a decision would find now. Empty for a Pod that nothing holds up.
+  [[nodiscard]] std::optional<Report> Explain(Key key, const state::ClusterView& view, WallTime now) const;
+  // What keeps one of a Job's Pods from running its app, if anything does.
+  [[nodiscard]] std::optional<diagnosis::OwnerStall> HoldOf(const Group& job, WallTime now) const;
+  [[nodiscard]] const Group* GroupOf(Key key) const;
+  [[nodiscard]] std::optional<PodVersion> VersionOf(Key key) const;
+  void AddTo(MetricsBuilder& metrics) const;
+
+ private:
+  // A Pod that is not settled.
+  struct Active {
+    PodMachine machine;
+    model::PackedPod pod;
+    std::weak_ptr<const model::Pod> unpacked;  // The same, for as long as the caller of Put keeps it.
+    std::string name, uid, node;
+    // Hashes of the annotations last asked for, and of those that the Pod had then. The request is not
+    // repeated until one of them changes.
+    std::optional<std::pair<size_t, size_t>> asked;
+    PodState state = PodState::kWaiting;
+    bool warned = false;
+    std::vector<std::pair<std::string, WallTime>> counted_exits;  // The newest of each init container.
+  };
+
+  // Any Pod. With its key, this is all that a settled one costs: a change delivers the rest again.
+  struct Entry {
+    Group* group = nullptr;
+    std::unique_ptr<Active> active;
+    sizing::Amount overhead;
+    SettledPod settled;
+    uint32_t list_number = 0;
+    bool unfinished : 1 = false;
+    bool bound : 1 = false;
+    bool ready : 1 = false;
+    bool has_init : 1 = false;
+    bool failed_in_init : 1 = false;
+
+    [[nodiscard]] PodCounts Share() const;
+  };
+
+  void Join(Entry& entry, const model::Pod& pod);
+  void Leave(Entry& entry);
+  void Publish(Entry& entry, const model::Pod& pod, const PodDecision& decision);
+  // Calls `step` with the Context of the Pod.
+  template <class Step>
+  auto InContext(const Entry& entry, const model::Pod& pod, const state::ClusterView& view, WallTime now,
+                 Step step) const;
+
+  const Policy& policy_;
+  state::ClusterState& state_;
+  Groups& groups_;
+  DeadlineQueue& queue_;
+  Output& output_;
+  const WallTime started_;
+  absl::flat_hash_map<Key, Entry> pods_;
+};
+
+}  // namespace podstall::engine

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <array>
+#include <variant>
+
+#include "model/config_map.h"
+#include "model/event.h"
+#include "model/limit_range.h"
+#include "model/workload.h"
+
+// The kinds of object that podstall reads. Watching, listing, reading files, the stores and the
+// configuration's `evidence` keys all follow from this file.
+namespace podstall::model {
+
+enum class Kind : uint8_t {
+  kPod,
+  kEvent,
+  kNode,
+  kNamespace,
+  kDeployment,
+  kReplicaSet,
+  kStatefulSet,
+  kDaemonSet,
+  kJob,
+  kCronJob,
+  kLimitRange,
+  kConfigMap,
+};
+
+// The record of an object of any kind. The kinds of workload share one.
+using Object = std::variant<Pod, Event, Node, Namespace, Workload, LimitRange, ConfigMap>;
+
+// The place of `Record` among the alternatives of Object.
+template <class Record>
+inline constexpr size_t kRecord = []<class... All>(std::variant<All...>*) {
+  constexpr std::array same{std::is_same_v<Record, All>...};
+  return static_cast<size_t>(std::ranges::find(same, true) - same.begin());
+}(static_cast<Object*>(nullptr));
+
+struct KindInfo {
+  Kind kind;
+  size_t record;
+  std::string_view name, plural, short_name, group;
+  // The key under `evidence` that makes the controller list and watch this kind. Empty if there is none.
+  std::string_view evidence = {};
+  bool namespaced = true;
+};
+
+// In the order of Kind.
+inline constexpr auto kKinds = std::to_array<KindInfo>({
+    {Kind::kPod, kRecord<Pod>, "Pod", "pods", "po", ""},
+    {Kind::kEvent, kRecord<Event>, "Event", "events", "ev", "", "events"},
+    {Kind::kNode, kRecord<Node>, "Node", "nodes", "no", "", "nodes", false},
+    {Kind::kNamespace, kRecord<Namespace>, "Namespace", "namespaces", "ns", "", "namespaces", false},
+    {Kind::kDeployment, kRecord<Workload>, "Deployment", "deployments", "deploy", "apps"},
+    {Kind::kReplicaSet, kRecord<Workload>, "ReplicaSet", "replicasets", "rs", "apps", "owners"},
+    {Kind::kStatefulSet, kRecord<Workload>, "StatefulSet", "statefulsets", "sts", "apps", "owners"},
+    {Kind::kDaemonSet, kRecord<Workload>, "DaemonSet", "daemonsets", "ds", "apps", "owners"},
+    {Kind::kJob, kRecord<Workload>, "Job", "jobs", "job", "batch", "owners"},
+    {Kind::kCronJob, kRecord<Workload>, "CronJob", "cronjobs", "cj", "batch"},
+    {Kind::kLimitRange, kRecord<LimitRange>, "LimitRange", "limitranges", "limits", ""},
+    {Kind::kConfigMap, kRecord<ConfigMap>, "ConfigMap", "configmaps", "cm", ""},
+});
+static_assert(std::ranges::all_of(kKinds, [](const KindInfo& info) {
+  return kKinds[static_cast<size_t>(info.kind)].name == info.name;
+}));
+
+[[nodiscard]] constexpr const KindInfo& Info(Kind kind) { return kKinds.at(static_cast<size_t>(kind)); }
+[[nodiscard]] constexpr std::string_view Name(Kind kind) { return Info(kind).name; }
+[[nodiscard]] constexpr bool IsWorkload(Kind kind) { return Info(kind).record == kRecord<Workload>; }
+
+// The kind of any record but Workload, which holds its own.
+template <class Record>
+inline constexpr Kind kKindOf = std::ranges::find(kKinds, kRecord<Record>, &KindInfo::record)->kind;
+
+[[nodiscard]] std::optional<Kind> ParseKind(std::string_view name);
+[[nodiscard]] std::optional<Kind> ParseWorkloadKind(std::string_view name);
+
+// An empty record for an object of this kind.
+[[nodiscard]] Object BlankObject(Kind kind);
+[[nodiscard]] Kind KindOf(const Object& object);
+[[nodiscard]] Meta& MetaOf(Object& object);
+[[nodiscard]] const Meta& MetaOf(const Object& object);
+
+// Names one object. An empty `uid` stands for whichever has the name.
+struct ObjectRef {
+  Kind kind = Kind::kPod;
+  std::string ns, name, uid;
+};
+
+}  // namespace podstall::model

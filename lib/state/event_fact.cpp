@@ -1,0 +1,170 @@
+#include "state/event_fact.h"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "base/text.h"
+
+namespace podstall::state {
+namespace {
+
+// Registry and CNI errors end in their cause, after up to a kilobyte of names.
+constexpr size_t kMaxText = 1500;
+constexpr size_t kMaxFactName = 512;
+// Enough for the several facts of each container of a large Pod.
+constexpr size_t kMaxFacts = 48;
+constexpr std::string_view kAggregatePrefix = "(combined from similar events): ";
+
+struct FactRow {
+  std::string_view reason;
+  std::string_view contains;
+  FactKind kind;
+  bool keep_text = true;
+};
+
+// The first row that matches decides. The first row of a kind names it in evidence.
+constexpr auto kFactRows = std::to_array<FactRow>({
+    {"Pulled", "", FactKind::kPulled, false},
+    {"Started", "", FactKind::kStarted, false},
+    {"Pulling", "", FactKind::kPulling, false},
+    {"Failed", "Failed to pull image", FactKind::kPullFailed},
+    {"Failed", "Error: ", FactKind::kCreateFailed},
+    {"BackOff", "restarting failed container", FactKind::kRestartBackOff, false},
+    {"Unhealthy", "Startup probe", FactKind::kStartupFailed},
+    {"Unhealthy", "Readiness probe", FactKind::kReadinessFailed},
+    {"Unhealthy", "Liveness probe", FactKind::kLivenessFailed},
+    {"Killing", "failed startup probe", FactKind::kStartupKill},
+    {"Killing", "failed liveness probe", FactKind::kLivenessKill},
+    {"FailedPostStartHook", "", FactKind::kHookFailed},
+    {"Killing", "FailedPostStartHook", FactKind::kHookFailed},
+    {"FailedScheduling", "", FactKind::kUnschedulable},
+    {"TriggeredScaleUp", "", FactKind::kScaleUp},
+    {"Nominated", "", FactKind::kScaleUp},  // Karpenter.
+    {"NotTriggerScaleUp", "", FactKind::kNoScaleUp},
+    {"FailedScaleUp", "", FactKind::kNoScaleUp},
+    {"FailedAttachVolume", "", FactKind::kAttachFailed},
+    {"SuccessfulAttachVolume", "", FactKind::kAttached, false},
+    {"FailedMount", "", FactKind::kMountFailed},
+    {"FailedMapVolume", "", FactKind::kMountFailed},
+    {"VolumePermissionChangeInProgress", "", FactKind::kPermissionChange},
+    {"FailedPrepareDynamicResources", "", FactKind::kDeviceFailed},
+    {"NetworkNotReady", "", FactKind::kNetworkNotReady},
+    {"FailedCreatePodSandBox", "", FactKind::kSandboxFailed},
+    {"FailedCreatePodContainer", "", FactKind::kSandboxFailed},
+    {"FailedPodSandBoxStatus", "", FactKind::kSandboxFailed},
+    {"SandboxChanged", "", FactKind::kSandboxChanged},
+    {"FailedKillPod", "", FactKind::kKillFailed},
+    {"FailedToRetrieveImagePullSecret", "", FactKind::kPullSecretMissing},
+    {"ProvisioningFailed", "", FactKind::kClaimFailed},
+    {"FailedBinding", "", FactKind::kClaimFailed},
+    {"VolumeMismatch", "", FactKind::kClaimFailed},
+    {"ExternalProvisioning", "", FactKind::kClaimWaiting},
+    {"Provisioning", "", FactKind::kClaimWaiting},
+    {"ProvisioningSucceeded", "", FactKind::kClaimBound, false},
+    {kRefusedReason, "", FactKind::kPodRefused},
+    {kStalledReason, "", FactKind::kReportedStall, false},
+    {kRecoveredReason, "", FactKind::kReportedRecovery, false},
+});
+
+std::string_view Between(std::string_view text, std::string_view open, std::string_view close) {
+  const auto start = text.find(open);
+  if (start == std::string_view::npos) return {};
+  text.remove_prefix(start + open.size());
+  return text.substr(0, text.find(close));
+}
+
+}  // namespace
+
+std::string Shortened(std::string_view text) {
+  if (text.size() <= kMaxText) return Printable(text);
+  return Printable(text, kMaxText / 2) + Printable(text.substr(text.size() - kMaxText / 2));
+}
+
+bool MayBearOnStall(const model::Event& event) {
+  return std::ranges::find(kFactRows, event.reason, &FactRow::reason) != kFactRows.end();
+}
+
+std::optional<EventFact> ToFact(const model::Event& event) {
+  std::string_view text = event.message;
+  if (text.starts_with(kAggregatePrefix)) text.remove_prefix(kAggregatePrefix.size());
+  const auto* row = std::ranges::find_if(
+      kFactRows, [&](const FactRow& r) { return r.reason == event.reason && Contains(text, r.contains); });
+  if (row == kFactRows.end()) return std::nullopt;
+
+  EventFact fact{.kind = row->kind,
+                 .init = event.about.field_path.starts_with("spec.initContainers"),
+                 .count = event.Count(),
+                 .first = std::min(event.First(), event.Last()),
+                 .last = event.Last(),
+                 .about_uid = event.about.uid.empty() ? 0 : KeyOf(event.about.uid)};
+  std::string_view container = event.about.Container();
+  std::string_view subject;
+  switch (fact.kind) {
+    case FactKind::kPulling:
+    case FactKind::kPulled:
+    case FactKind::kPullFailed:
+      subject = Between(text, "image \"", "\"");
+      break;
+    case FactKind::kAttachFailed:
+    case FactKind::kAttached:
+    case FactKind::kMountFailed:
+      subject = Between(text, "for volume \"", "\"");
+      break;
+    case FactKind::kClaimFailed:
+    case FactKind::kClaimWaiting:
+    case FactKind::kClaimBound:
+      if (event.about.kind != "PersistentVolumeClaim") return std::nullopt;
+      subject = event.about.name;
+      break;
+    case FactKind::kStartupKill:
+    case FactKind::kLivenessKill:  // An aggregate's field path may be another container's; its text is right.
+      if (const auto named = Between(text, "ontainer ", " failed"); !named.empty()) container = named;
+      break;
+    case FactKind::kCreateFailed:  // These repeat the waiting reason, and tell nothing more.
+      if (OneOf(text, {"Error: ErrImagePull", "Error: ImagePullBackOff"})) return std::nullopt;
+      break;
+    case FactKind::kUnschedulable:
+      if (text.starts_with("skip schedule deleting pod")) return std::nullopt;
+      break;
+    case FactKind::kPullSecretMissing:
+      subject = Between(text, "(", ")");
+      break;
+    case FactKind::kReportedStall:
+      subject = text.substr(0, text.find(':'));
+      break;
+    default:
+      break;
+  }
+  fact.container = Printable(container, kMaxFactName);
+  fact.subject = Printable(subject, kMaxFactName);
+  if (row->keep_text) fact.text = Shortened(text);
+  return fact;
+}
+
+void AddFact(std::vector<EventFact>& facts, EventFact fact) {
+  auto place = std::ranges::find_if(facts, [&](const EventFact& known) {
+    return known.kind == fact.kind && known.about_uid == fact.about_uid &&
+           known.container == fact.container && known.subject == fact.subject;
+  });
+  if (place == facts.end()) {
+    if (facts.size() < kMaxFacts) return facts.push_back(std::move(fact));
+    place = std::ranges::min_element(facts, {}, &EventFact::last);
+  } else if (fact.kind == FactKind::kPodRefused || fact.kind == FactKind::kUnschedulable) {
+    // Repeats of these make new Events, and the clock starts at the first.
+    place->first = fact.first = std::min(place->first, fact.first);
+  }
+  if (fact.last >= place->last) *place = std::move(fact);
+}
+
+std::string Describe(const EventFact& fact) {
+  const auto* row = std::ranges::find(kFactRows, fact.kind, &FactRow::kind);
+  const auto detail = !fact.text.empty()      ? fact.text
+                      : !fact.subject.empty() ? fact.subject
+                                              : "container " + fact.container;
+  return fmt::format("Event {} ({}{}): {}", row->reason,
+                     fact.count > 1 ? fmt::format("{} times, last ", fact.count) : "", FormatTime(fact.last),
+                     detail);
+}
+
+}  // namespace podstall::state

@@ -1,0 +1,73 @@
+#pragma once
+
+#include "model/event.h"
+#include "state/key.h"
+
+namespace podstall::state {
+
+inline constexpr std::string_view kRefusedReason = "FailedCreate";
+inline constexpr std::string_view kStalledReason = "PodStalled";
+inline constexpr std::string_view kRecoveredReason = "PodRecovered";
+
+// What an Event tells, for those that bear on a stall.
+enum class FactKind : uint8_t {
+  kUnschedulable,
+  kScaleUp,
+  kNoScaleUp,
+  kClaimFailed,
+  kClaimWaiting,
+  kClaimBound,
+  kAttachFailed,
+  kAttached,
+  kMountFailed,
+  kPermissionChange,
+  kDeviceFailed,
+  kNetworkNotReady,
+  kSandboxFailed,
+  kSandboxChanged,
+  kPulling,
+  kPulled,
+  kPullFailed,
+  kCreateFailed,
+  kStarted,
+  kRestartBackOff,
+  kStartupFailed,
+  kReadinessFailed,
+  kLivenessFailed,
+  kStartupKill,
+  kLivenessKill,
+  kHookFailed,
+  kKillFailed,
+  kPullSecretMissing,  // The subject is the names.
+  kPodRefused,
+  kReportedStall,  // podstall's own; the subject is the cause.
+  kReportedRecovery,
+};
+
+// An Event, cut down to what a diagnosis needs. Its times are on the clock of whoever wrote it.
+struct EventFact {
+  FactKind kind = FactKind::kUnschedulable;
+  bool init = false;  // `container` is an init container.
+  int32_t count = 1;
+  WallTime first, last;
+  Key about_uid = 0;  // KeyOf the UID that the Event names, or 0.
+  std::string container;
+  std::string subject;  // The image, volume or claim.
+  std::string text;     // Printable and bounded; empty where the kind says it all.
+};
+
+// A quick test that is false for most Events that ToFact has no use for.
+[[nodiscard]] bool MayBearOnStall(const model::Event& event);
+// Empty for an Event that tells nothing of use.
+[[nodiscard]] std::optional<EventFact> ToFact(const model::Event& event);
+
+// Keeps the newest fact for each kind, object, container and subject, and a bounded number in all.
+void AddFact(std::vector<EventFact>& facts, EventFact fact);
+
+// One line for a finding's evidence.
+[[nodiscard]] std::string Describe(const EventFact& fact);
+
+// A message from the cluster, printable and bounded. What does not fit is cut from its middle.
+[[nodiscard]] std::string Shortened(std::string_view text);
+
+}  // namespace podstall::state

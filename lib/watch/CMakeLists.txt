@@ -1,0 +1,3 @@
+podstall_layer(watch
+  SOURCES cache.cpp watches.cpp
+  PUBLIC podstall::kube podstall::state)

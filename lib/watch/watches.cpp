@@ -1,0 +1,152 @@
+#include "watch/watches.h"
+
+#include <atomic>
+#include <utility>
+
+#include "model/decode.h"
+#include "state/event_fact.h"
+
+namespace podstall::watch {
+namespace {
+
+using model::Kind;
+using state::SyncStatus;
+
+// After a start or an outage, decisions wait this long for the kinds other than Pods.
+constexpr Duration kCatchUp = 45s;
+// An API server that has just started refuses everyone until it has loaded its roles.
+constexpr int kRefusalsToBelieve = 3;
+
+}  // namespace
+
+// Turns an informer's calls into WatchEvents.
+class Watches::Watch : public kube::InformerHandler {
+ public:
+  Watch(Watches& owner, size_t index, Kind its_kind) : kind(its_kind), owner_(owner), index_(index) {}
+
+  const Kind kind;
+  std::atomic<WallTime> last_contact{};
+  // These belong to the thread that calls Apply.
+  std::optional<size_t> informer;
+  int refusals = 0;  // Since it last worked.
+  uint32_t list_number = 0;
+
+ private:
+  void OnListBegin() override {
+    following_ = false;
+    owner_.deliver_({index_, WatchEvent::ListBegan{}});
+  }
+  void OnListEnd() override {
+    last_contact = Now();
+    owner_.deliver_({index_, WatchEvent::ListEnded{}});
+  }
+  void OnContact() override {
+    last_contact = Now();
+    if (!std::exchange(following_, true)) owner_.deliver_({index_, WatchEvent::CaughtUp{}});
+  }
+  void OnFailure(const kube::Failure& failure) override {
+    following_ = false;
+    owner_.deliver_({index_, failure});
+  }
+  void OnBadObject(std::string_view /*why*/) override { owner_.deliver_({index_, WatchEvent::Skipped{}}); }
+  void OnObject(kube::Change change, std::string_view bytes) override {
+    if (change == kube::Change::kDeleted) {
+      // Only the identity is read, so that nothing else in the object can make its deletion get lost.
+      auto meta = model::IdentityFromProtobuf(bytes);
+      return owner_.deliver_(
+          {index_, WatchEvent::Deleted{std::move(meta.ns), std::move(meta.name), std::move(meta.uid)}});
+    }
+    // Not make_shared, whose whole block would stay for as long as a weak pointer to it.
+    std::unique_ptr<const model::Object> object(new model::Object(model::FromProtobuf(kind, bytes)));
+    const auto* event = std::get_if<model::Event>(object.get());
+    if (event != nullptr && !state::MayBearOnStall(*event)) return;
+    owner_.deliver_({index_, WatchEvent::Changed{std::move(object), following_}});
+  }
+
+  Watches& owner_;
+  const size_t index_;
+  bool following_ = false;  // The watch has caught up, so what it delivers is new.
+};
+
+Watches::Watches(kube::Client& client, std::function<void(WatchEvent)> deliver)
+    : deliver_(std::move(deliver)), informers_(client) {}
+
+Watches::~Watches() = default;
+
+void Watches::Add(Selection selection) {
+  const bool waits =
+      selection.kind == Kind::kEvent && !pods_current_since_ &&
+      std::ranges::any_of(watches_, [](const auto& watch) { return watch->kind == Kind::kPod; });
+  watches_.push_back(std::make_unique<Watch>(*this, watches_.size(), selection.kind));
+  statuses_.push_back({std::move(selection)});
+  if (!waits) Start(watches_.size() - 1);
+}
+
+void Watches::Start(size_t index) {
+  watches_[index]->informer = informers_.Start(statuses_[index].selection.Resource(), *watches_[index]);
+}
+
+void Watches::Apply(const WatchEvent& event, state::Sink& sink, WallTime now) {
+  auto& watch = *watches_.at(event.watch);
+  auto& status = statuses_[event.watch];
+  const auto& ns = status.selection.ns;
+  if (const auto* changed = std::get_if<WatchEvent::Changed>(&event.what)) {
+    return sink.Put(changed->object, changed->live, now);
+  }
+  if (const auto* deleted = std::get_if<WatchEvent::Deleted>(&event.what)) {
+    return sink.Remove(watch.kind, {.name = deleted->name, .ns = deleted->ns, .uid = deleted->uid});
+  }
+
+  if (std::holds_alternative<WatchEvent::ListBegan>(event.what)) {
+    watch.list_number = sink.BeginList();
+    if (status.sync == SyncStatus::kCurrent) status.sync = SyncStatus::kBehind;
+  } else if (std::holds_alternative<WatchEvent::ListEnded>(event.what)) {
+    // A list shows the moment at which it began. It is current only once the watch has caught up.
+    sink.EndList(watch.kind, ns, watch.list_number);
+  } else if (std::holds_alternative<WatchEvent::CaughtUp>(event.what)) {
+    status = {status.selection, SyncStatus::kCurrent, /*has_worked=*/true};
+    watch.refusals = 0;
+    if (watch.kind == Kind::kPod) OnPodsCurrent(now);
+  } else if (const auto* failure = std::get_if<kube::Failure>(&event.what)) {
+    status.failure = *failure;
+    const bool denied = failure->forbidden() || failure->status == 401;
+    status.denied_since = denied ? MaybeTime{status.denied_since.value_or(now)} : std::nullopt;
+    if (status.sync == SyncStatus::kCurrent) status.sync = SyncStatus::kBehind;
+    if ((failure->forbidden() || failure->not_found()) &&
+        (!status.has_worked || ++watch.refusals >= kRefusalsToBelieve)) {
+      status.sync = SyncStatus::kRefused;
+    }
+  }
+  sink.SetSync(watch.kind, ns, status.sync);
+}
+
+void Watches::OnPodsCurrent(WallTime now) {
+  pods_current_since_ = now;
+  for (size_t i = 0; i < watches_.size(); ++i) {
+    if (!watches_[i]->informer) {
+      Start(i);
+    } else if (statuses_[i].sync == SyncStatus::kBehind && statuses_[i].failure) {
+      informers_.RetryNow(*watches_[i]->informer);  // The server is back, and decisions wait for this.
+    }
+  }
+}
+
+bool Watches::CanDecide(WallTime now) const {
+  bool sees_pods = false;
+  for (const auto& status : statuses_) {
+    const bool of_pods = status.selection.kind == Kind::kPod;
+    if (status.sync == SyncStatus::kBehind && (of_pods || pods_current_since_ > now - kCatchUp)) return false;
+    sees_pods = sees_pods || (of_pods && status.sync == SyncStatus::kCurrent);
+  }
+  return sees_pods;
+}
+
+WallTime Watches::LastContact() const {
+  WallTime oldest = WallTime::max();
+  for (const auto& watch : watches_) {
+    if (watch->kind == Kind::kPod) oldest = std::min(oldest, watch->last_contact.load());
+  }
+  return oldest;
+}
+
+}  // namespace podstall::watch

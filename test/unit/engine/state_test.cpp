@@ -1,0 +1,162 @@
+// What the engine makes of stores that are not current, of outages, and of questions.
+#include <catch2/catch.hpp>
+
+#include "builders.h"
+
+namespace podstall::test {
+namespace {
+
+using diagnosis::Cause;
+using diagnosis::Stage;
+using model::Kind;
+using state::Presence;
+using state::SyncStatus;
+
+TEST_CASE("an object is absent only from a store that is current") {
+  state::ClusterState cluster(
+      1000, [](auto) { return false; }, [](auto) {});
+  cluster.Put(model::Node{{.name = "old"}});
+  const auto [sync, old, unseen] = GENERATE(table<SyncStatus, Presence, Presence>({
+      {SyncStatus::kCurrent, Presence::kPresent, Presence::kAbsent},
+      {SyncStatus::kPartial, Presence::kPresent, Presence::kUnknown},
+      {SyncStatus::kBehind, Presence::kUnknown, Presence::kUnknown},
+      {SyncStatus::kRefused, Presence::kUnknown, Presence::kUnknown},
+      {SyncStatus::kUnwatched, Presence::kUnknown, Presence::kUnknown},
+  }));
+  cluster.SetSync(Kind::kNode, "", sync);
+  const state::ClusterView view(cluster);
+  CHECK(view.Get<model::Node>("", "old").presence == old);
+  CHECK(view.Get<model::Node>("", "new").presence == unseen);
+}
+
+TEST_CASE("a list replaces one namespace's objects, and wakes whoever asked for them") {
+  std::vector<state::Key> changed;
+  state::ClusterState cluster(
+      1000, [](auto) { return false; }, [&](auto key) { changed.push_back(key); });
+  for (const char* ns : {"shop", "bank"}) cluster.Put(model::LimitRange{{.name = "limits", .ns = ns}});
+  cluster.SetSync(Kind::kLimitRange, "", SyncStatus::kCurrent);
+  const state::ClusterView view(cluster);
+  REQUIRE(view.Get<model::LimitRange>("shop", "limits"));
+
+  changed.clear();
+  cluster.EndList(Kind::kLimitRange, "shop", cluster.BeginList());
+  CHECK(changed == view.dependencies());
+  CHECK(view.Get<model::LimitRange>("shop", "limits").absent());
+  CHECK(view.Get<model::LimitRange>("bank", "limits"));
+}
+
+TEST_CASE("while the watch of Nodes fails, a Pod's new node is not missing") {
+  Cluster world;
+  world.engine().SetSync(Kind::kNode, "", SyncStatus::kBehind);
+  PodBuilder web("web", {}, {"app"});
+  web.pod.spec.node = "new";
+  world.Put(web);
+  world.Run(5min);
+  CHECK_THAT(world.AnnotationsOf("web").message, !Catch::Contains("does not exist"));
+  CHECK(world.AnnotationsOf("web").cause != "NodeNotReady");
+
+  world.engine().SetSync(Kind::kNode, "", SyncStatus::kCurrent);
+  world.Run(1s);
+  CHECK_THAT(world.AnnotationsOf("web").message, Catch::Contains("node new, which does not exist"));
+}
+
+TEST_CASE("a watch that falls behind does not change the cause of a stall") {
+  Cluster world;
+  world.Put(PodBuilder("web", {}, {"app"}).Sandbox(kStart).Wait("app", "InvalidImageName"));
+  world.Put(NodeThatIs("Unknown", kStart));
+  world.Run(5min);
+  for (const auto sync : {SyncStatus::kBehind, SyncStatus::kCurrent}) {
+    world.engine().SetSync(Kind::kNode, "", sync);
+    world.Run(1min);
+  }
+  CHECK(world.Story() == std::vector<std::string>{"PodInitializing node NodeNotReady"});
+}
+
+TEST_CASE("an outage adds nothing to the time of a stage or a stall") {
+  Cluster world({.stall_after = 1min});
+  PodBuilder web("web", {"migrate"}, {"app"});
+  const auto finish_init = [&](WallTime at) { web.Exit("migrate", at, 0); };
+  Stage stage{};
+  SECTION("Preparing") {
+    stage = Stage::kPreparing;
+    world.Put(web);
+  }
+  SECTION("Init") {
+    stage = Stage::kInit;
+    world.Put(web.Sandbox(kStart).Start("migrate", kStart));
+  }
+  SECTION("PodInitializing") {
+    stage = Stage::kPodInitializing;
+    web.Sandbox(kStart).Start("migrate", kStart);
+    finish_init(kStart);
+    world.Put(web);
+  }
+  SECTION("NotReady") {
+    stage = Stage::kNotReady;
+    web.Sandbox(kStart).Start("migrate", kStart);
+    finish_init(kStart);
+    world.Put(web.Start("app", kStart, /*ready=*/false));
+  }
+  world.Run(2min);
+  REQUIRE(world.notices.size() == 1);
+
+  // The stage ends after 3 minutes, each later one takes another, and podstall sees it all after an hour.
+  world.blind = true;
+  WallTime at = kStart + 2min;
+  if (stage == Stage::kPreparing) web.Sandbox(at + 1min).Start("migrate", at + 1min), at += 1min;
+  if (stage <= Stage::kInit) finish_init(at += 1min);
+  if (stage <= Stage::kPodInitializing) web.Start("app", at += 1min, /*ready=*/false);
+  web.SetReady("app", at + 1min, true);
+  world.RunTo(kStart + 1h);
+  world.Put(web);
+  world.blind = false;
+  world.Run(1s);
+
+  CHECK(world.stage_times[stage] == std::vector<Duration>{3min});
+  REQUIRE(world.notices.size() == 2);
+  CHECK(world.notices[1].report.until == kStart + 3min);
+}
+
+TEST_CASE("a running engine answers questions, and is not changed by them") {
+  Cluster world;
+  PodBuilder bad("bad", {}, {"app"});
+  world.Put(bad.Sandbox(kStart).Wait("app", "InvalidImageName", "capital letters"));
+  world.Put(PodBuilder("slow", {"migrate"}, {"app"}).Sandbox(kStart).Start("migrate", kStart));
+  world.Put(PodBuilder("well", {}, {"app"}).Sandbox(kStart).Start("app", kStart));
+  world.Run(2min);
+  const auto& engine = world.engine();
+
+  const auto all = engine.List({}, world.now);
+  REQUIRE(all.size() == 2);
+  CHECK(all[1].stalls_at == kStart + 4min);
+  CHECK(engine.List({.only_stalled = true}, world.now).size() == 1);
+  CHECK(engine.List({.ns = "elsewhere"}, world.now).empty());
+  CHECK_FALSE(engine.Explain({Kind::kPod, "shop", "well"}, world.now));
+  CHECK_FALSE(engine.Explain({Kind::kPod, "shop", "bad", "another-uid"}, world.now));
+
+  // The engine stores no evidence with a stall, and works it out when asked.
+  CHECK(world.notices.at(0).report.finding.evidence.empty());
+  const auto explained = engine.Explain({Kind::kPod, "shop", "bad"}, world.now).value();
+  CHECK(explained.finding.cause == Cause::kInvalidImageName);
+  CHECK_THAT(explained.finding.evidence.at(0), Catch::Contains("capital letters"));
+
+  CHECK(engine.List({.only_stalled = true}, kStart + 1h).size() == 2);
+  world.Run(1s);
+  CHECK(world.notices.size() == 1);
+  CHECK(engine.Metrics().stalls.size() == 1);
+}
+
+TEST_CASE("an Event counts only for the kind of object that it is about") {
+  Cluster world;
+  const PodBuilder web("web", {}, {"app"});
+  auto event =
+      web.Event("FailedMount", R"(MountVolume.SetUp failed for volume "a" : secret "a" not found)", kStart);
+  event.about.kind = "Job";
+  world.Put(web);
+  world.Put(event);
+  world.Run(5min);
+  CHECK(world.AnnotationsOf("web").cause != "MissingSecret");
+}
+
+}  // namespace
+}  // namespace podstall::test
