@@ -44,6 +44,15 @@ def hanging_pod(age, **metadata):
                 {"name": "wait", "state": {"running": {"startedAt": ago(age)}}}]}}
 
 
+@pytest.mark.parametrize("file", sorted((ROOT / "test" / "data" / "cases").iterdir()), ids=lambda file: file.stem)
+def test_saved_cases(file):
+    [obj] = filter(expectation, json.loads(file.read_text())["items"])
+    name = obj["metadata"]["annotations"].get("expect-of", obj["metadata"]["name"])
+    [item] = items("-A", "-f", file, "--at", AT)
+    assert (item["name"], item["stalled"]) == (name, True)
+    assert " ".join(item[field] for field in ("holder", "cause", "container")).strip() == expectation(obj)
+
+
 @pytest.mark.parametrize("obj", filter(expectation, OBJECTS), ids=lambda obj: obj["metadata"]["name"])
 def test_saved_messages(obj):
     name, namespace = obj["metadata"]["name"], obj["metadata"]["namespace"]

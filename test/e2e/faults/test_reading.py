@@ -210,6 +210,18 @@ def test_a_right_to_read_is_withdrawn(drill, verb, resource):
     drill.converge()
 
 
+def test_a_new_node_is_not_missing_while_the_watch_of_nodes_fails(drill):
+    drill.begin()
+    drill.proxy.fault = lambda it: it.refuse(500) if it.resource == "nodes" else it.forward()
+    drill.proxy.cut()
+    eventually(lambda: drill.errors(resource="nodes", code="500"))
+    staging.make_node(drill.api, drill.namespace)
+    staging.make_pod(drill.api, drill.namespace, "on-a-new-node", node=drill.namespace,
+                     metadata={"annotations": {"podstall.io/stall-after": "1s"}})
+    cause = eventually(lambda: drill.podstall.stalled(drill.namespace).get("on-a-new-node"), timeout=180)
+    assert cause == "KubeletSilent"
+
+
 def test_a_pause_in_deciding_is_logged(drill):
     drill.begin()
     drill.blind()
