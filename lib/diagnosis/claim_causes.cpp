@@ -22,28 +22,74 @@ const EventFact* UnboundClaimFact(const Evidence& evidence) {
   return nullptr;
 }
 
+// The Pod's claims that can be seen to lack a volume.
+std::vector<const model::PersistentVolumeClaim*> UnboundClaims(const PodInput& c) {
+  std::vector<const model::PersistentVolumeClaim*> unbound;
+  for (const auto& name : c.pod.Claims()) {
+    const auto claim = c.view.Get<model::PersistentVolumeClaim>(c.pod.meta.ns, name);
+    if (claim && claim->IsUnbound()) unbound.push_back(claim.value);
+  }
+  return unbound;
+}
+
+std::string Describe(const model::PersistentVolumeClaim& claim) {
+  return fmt::format("PersistentVolumeClaim {}: {}, {}", claim.meta.name, claim.phase,
+                     claim.storage_class.empty() ? "no StorageClass" : "StorageClass " + claim.storage_class);
+}
+
 }  // namespace
 
 void AddClaimFacts(const model::Pod& pod, const state::ClusterView& view, Evidence& evidence) {
   for (const auto& name : pod.Claims()) {
-    for (auto& fact : view.EventsOf("PersistentVolumeClaim", pod.meta.ns, name, "")) {
-      if (fact.last + kLongestClaimSilence >= pod.meta.created) evidence.facts.push_back(std::move(fact));
+    const auto claim = view.Get<model::PersistentVolumeClaim>(pod.meta.ns, name);
+    if (claim.absent()) continue;
+    for (auto& fact :
+         view.EventsOf("PersistentVolumeClaim", pod.meta.ns, name, claim ? claim->meta.uid : "")) {
+      const bool holds =
+          claim && !claim->phase.empty()
+              ? (claim->IsUnbound() || fact.kind == FactKind::kClaimBound) && fact.last >= claim->meta.created
+              : fact.last + kLongestClaimSilence >= pod.meta.created;
+      if (holds) evidence.facts.push_back(std::move(fact));
     }
   }
 }
 
 std::optional<Finding> UnboundClaimCause(const PodInput& c) {
-  const auto* fact = UnboundClaimFact(c.evidence);
-  if (fact == nullptr) return std::nullopt;
-  return Citing(fact, Found(Cause::kUnboundClaim, fact->subject, "Claim {} is not bound to a volume: {}",
-                            fact->subject, Gist(fact->text)));
+  if (const auto* fact = UnboundClaimFact(c.evidence)) {
+    return Citing(fact, Found(Cause::kUnboundClaim, fact->subject, "Claim {} is not bound to a volume: {}",
+                              fact->subject, Gist(fact->text)));
+  }
+  // Any other unbound claim may only be waiting for the Pod to get a node.
+  for (const auto* claim : UnboundClaims(c)) {
+    const auto node = model::Get(claim->meta.annotations, model::kSelectedNodeAnnotation);
+    if (node.empty()) continue;
+    auto finding = Found(Cause::kUnboundClaim, claim->meta.name,
+                         "Claim {} is not bound to a volume: it waits for one to be provisioned for node {}",
+                         claim->meta.name, node);
+    finding.evidence.push_back(Describe(*claim));
+    return finding;
+  }
+  return std::nullopt;
 }
 
 void NameClaim(const PodInput& c, Finding& finding) {
   if (!finding.subject.empty()) return;
-  if (auto unbound = UnboundClaimCause(c); unbound && finding.cause == Cause::kUnboundClaim) {
-    finding = *std::move(unbound);
-    return;
+  if (finding.cause == Cause::kUnboundClaim) {
+    if (auto unbound = UnboundClaimCause(c)) {
+      finding = *std::move(unbound);
+      return;
+    }
+    std::vector<std::string> names;
+    for (const auto* claim : UnboundClaims(c)) {
+      names.push_back(claim->meta.name);
+      finding.evidence.push_back(Describe(*claim));
+    }
+    if (!names.empty()) {
+      finding.subject = names.front();
+      finding.message += fmt::format("; claim{} {} {} not bound to a volume", names.size() == 1 ? "" : "s",
+                                     Join(names, ", "), names.size() == 1 ? "is" : "are");
+      return;
+    }
   }
   if (const auto claims = c.pod.Claims(); claims.size() == 1) finding.subject = claims.front();
   finding.message += ClaimsText(c.pod);

@@ -3,6 +3,7 @@
 #include <array>
 #include <variant>
 
+#include "model/claim.h"
 #include "model/config_map.h"
 #include "model/event.h"
 #include "model/limit_range.h"
@@ -25,10 +26,12 @@ enum class Kind : uint8_t {
   kCronJob,
   kLimitRange,
   kConfigMap,
+  kPersistentVolumeClaim,
 };
 
 // The record of an object of any kind. The kinds of workload share one.
-using Object = std::variant<Pod, Event, Node, Namespace, Workload, LimitRange, ConfigMap>;
+using Object =
+    std::variant<Pod, Event, Node, Namespace, Workload, LimitRange, ConfigMap, PersistentVolumeClaim>;
 
 // The place of `Record` among the alternatives of Object.
 template <class Record>
@@ -60,6 +63,8 @@ inline constexpr auto kKinds = std::to_array<KindInfo>({
     {Kind::kCronJob, kRecord<Workload>, "CronJob", "cronjobs", "cj", "batch"},
     {Kind::kLimitRange, kRecord<LimitRange>, "LimitRange", "limitranges", "limits", ""},
     {Kind::kConfigMap, kRecord<ConfigMap>, "ConfigMap", "configmaps", "cm", ""},
+    {Kind::kPersistentVolumeClaim, kRecord<PersistentVolumeClaim>, "PersistentVolumeClaim",
+     "persistentvolumeclaims", "pvc", "", "claims"},
 });
 static_assert(std::ranges::all_of(kKinds, [](const KindInfo& info) {
   return kKinds[static_cast<size_t>(info.kind)].name == info.name;

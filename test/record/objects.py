@@ -46,7 +46,7 @@ class _Saver:
 
 def save_objects(api: Api, folder: Path) -> None:
     saver = _Saver(api, folder)
-    for kind in ("Pod", "Job", "Node"):
+    for kind in ("Pod", "Job", "Node", "PersistentVolumeClaim"):
         for obj in api.items(kind, NAMESPACE):
             saver.save(obj)
     saver.save(api.items("ReplicaSet", NAMESPACE)[0], "never-created")

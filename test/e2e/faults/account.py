@@ -9,7 +9,7 @@ from harness import Cluster, Object, eventually, path_of
 
 RIGHTS = [(verb, group, resource) for verb in ("list", "watch") for group, resource in [
     ("", "pods"), ("", "events"), ("apps", "replicasets"), ("apps", "statefulsets"), ("apps", "daemonsets"),
-    ("batch", "jobs")]] + [("patch", "", "pods"), ("create", "", "events")] + [
+    ("batch", "jobs"), ("", "persistentvolumeclaims")]] + [("patch", "", "pods"), ("create", "", "events")] + [
     (verb, "coordination.k8s.io", "leases") for verb in ("get", "create", "update")]
 
 

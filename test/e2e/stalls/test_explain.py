@@ -8,7 +8,7 @@ from harness import PODSTALL, eventually
 from harness.accounts import restricted_kubeconfig
 from harness.samples import is_ready
 
-KINDS = "pods,events,nodes,namespaces,deployments,replicasets,statefulsets,daemonsets,jobs"
+KINDS = "pods,events,nodes,namespaces,deployments,replicasets,statefulsets,daemonsets,jobs,persistentvolumeclaims"
 
 
 @pytest.fixture(scope="module", autouse=True)
