@@ -1,5 +1,8 @@
 #pragma once
 
+#include <charconv>
+#include <cmath>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -32,5 +35,14 @@ namespace podstall {
 [[nodiscard]] std::string Join(std::span<const std::string> parts, std::string_view separator);
 
 void AppendUtf8(std::string& text, char32_t character);
+
+// Empty unless all of `text` is one finite number that fits. `base` is for integers, and is 10 if left out.
+template <class Number>
+[[nodiscard]] std::optional<Number> ParseNumber(std::string_view text, auto... base) {
+  Number number{};
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number, base...);
+  if (error != std::errc{} || end != text.end() || !std::isfinite(number)) return std::nullopt;
+  return number;
+}
 
 }  // namespace podstall

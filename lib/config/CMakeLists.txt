@@ -4,4 +4,4 @@ podstall_layer(config
     document.cpp
     node.cpp
   PUBLIC podstall::sizing podstall::engine
-  PRIVATE yaml-cpp)
+  PRIVATE podstall::yaml)

@@ -32,9 +32,9 @@ Enum ReadName(const Node& node, std::string_view noun, size_t count) {
 
 Cause ReadCause(const Node& node) { return ReadName<Cause>(node, "cause", diagnosis::kCauseCount); }
 
-// Gives a place to the Error of a check that knows none.
+// Runs `check` on the node's text, and adds the node's place to any Error that it throws.
 template <class Check>
-auto Placed(const Node& node, Check check) {
+auto CheckAt(const Node& node, Check check) {
   const std::string text = node.Text();
   try {
     return check(text);
@@ -44,7 +44,7 @@ auto Placed(const Node& node, Check check) {
 }
 
 model::Selector ReadSelector(const Node& node) {
-  return Placed(node, [](const std::string& text) { return model::Selector(text); });
+  return CheckAt(node, [](const std::string& text) { return model::Selector(text); });
 }
 
 enum class Globs : bool { kRefused, kAllowed };
@@ -104,7 +104,7 @@ std::vector<engine::Rule> ReadRules(const Node& list) {
 
 std::string ReadExpression(const Node& node) {
   if (node.Text().empty()) node.Fail("an empty expression matches every message; write the text to look for");
-  Placed(node, [](const std::string& text) { return diagnosis::Patterns({{.match = text}}); });
+  CheckAt(node, [](const std::string& text) { return diagnosis::Patterns({{.match = text}}); });
   return node.Text();
 }
 

@@ -1,27 +1,12 @@
 #pragma once
 
-#include <memory>
-#include <string>
-#include <vector>
+#include "yaml/reader.h"
 
-// A YAML document as a tree that remembers where each value stands. Read it through config::Node.
+// The configuration file as a tree. Read it through config::Node.
 namespace podstall::config {
 
-struct Place {
-  int line = 1, column = 1;
-};
-
-// Aliases share their anchor's value, and merge keys are already applied.
-struct Value {
-  enum class Kind : uint8_t { kNull, kScalar, kList, kMap };
-  using Pointer = std::shared_ptr<const Value>;
-
-  Kind kind = Kind::kNull;
-  Place place;
-  std::string text;            // A scalar's.
-  std::vector<Pointer> keys;   // A map's: scalars, each once.
-  std::vector<Pointer> items;  // A list's items, or the value of each key.
-};
+using yaml::Place;
+using yaml::Value;
 
 // The one document in `text`, which is UTF-8; a null value if there is none. Throws Error.
 [[nodiscard]] Value::Pointer ReadDocument(std::string_view text, const std::string& file_name);

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <cmath>
 #include <numeric>
 
@@ -17,16 +16,16 @@ using Kind = Value::Kind;
 
 // More choices than these do not fit the one line of an error.
 constexpr size_t kMaxListed = 12;
-// No choice is near a word longer than this.
+// Longer words are cut to this before they are compared, which bounds the work.
 constexpr size_t kMaxCompared = 64;
 
 // Lower case without separators, so that stall_after and stall-after both lead to stallAfter.
-std::string Folded(std::string_view word) {
-  std::string folded;
+std::string Normalized(std::string_view word) {
+  std::string normalized;
   for (const unsigned char c : word.substr(0, kMaxCompared)) {
-    if (c != '_' && c != '-') folded += static_cast<char>(std::tolower(c));
+    if (c != '_' && c != '-') normalized += static_cast<char>(std::tolower(c));
   }
-  return folded;
+  return normalized;
 }
 
 size_t EditDistance(std::string_view a, std::string_view b) {
@@ -44,8 +43,8 @@ size_t EditDistance(std::string_view a, std::string_view b) {
 }
 
 std::string Suggestion(std::string_view word, const std::vector<std::string_view>& choices) {
-  const std::string folded = Folded(word);
-  const auto distance = [&](std::string_view choice) { return EditDistance(folded, Folded(choice)); };
+  const std::string normalized = Normalized(word);
+  const auto distance = [&](std::string_view choice) { return EditDistance(normalized, Normalized(choice)); };
   const std::string_view nearest = std::ranges::min(choices, {}, distance);
   if (distance(nearest) <= std::max<size_t>(2, nearest.size() / 3)) {
     return fmt::format("did you mean {}?", Quoted(nearest));
@@ -53,13 +52,6 @@ std::string Suggestion(std::string_view word, const std::vector<std::string_view
   if (choices.size() > kMaxListed)
     return fmt::format("the nearest is {}, and the docs list all", Quoted(nearest));
   return "use one of " + Join(std::vector<std::string>(choices.begin(), choices.end()), ", ");
-}
-
-std::optional<double> ToNumber(std::string_view text) {
-  double number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc() || end != text.data() + text.size() || !std::isfinite(number)) return std::nullopt;
-  return number;
 }
 
 std::string Describe(const Value& value) {
@@ -103,7 +95,7 @@ std::vector<std::pair<Node, Node>> Node::Entries() const {
   for (size_t i = 0; i < value_->keys.size(); ++i) {
     const auto& key = value_->keys[i];
     Node value = Child(value_->items[i], (path_.empty() ? "" : path_ + ".") + key->text);
-    // The parser places an absent value at whatever comes next.
+    // The parser gives an absent value the place of the next token, so use the key's place.
     if (value.value_->kind == Kind::kNull) value.place_ = key->place;
     entries.emplace_back(Child(key, path_), std::move(value));
   }
@@ -128,15 +120,14 @@ std::string Node::Text() const {
 }
 
 bool Node::Bool() const {
-  // Kubernetes and Helm read YAML 1.1, which has all of these.
-  if (OneOf(value_->text, {"true", "True", "TRUE", "yes", "Yes", "YES", "on", "On", "ON"})) return true;
-  if (OneOf(value_->text, {"false", "False", "FALSE", "no", "No", "NO", "off", "Off", "OFF"})) return false;
+  // The single letters y and n are more likely a slip than a choice.
+  if (const auto value = yaml::ToBool(value_->text); value && value_->text.size() > 1) return *value;
   Expected("a switch", "write true or false");
 }
 
 int Node::Integer(int min, int max) const {
   // Read as a real number, because Helm writes a million as 1e+06.
-  const auto number = ToNumber(value_->text);
+  const auto number = ParseNumber<double>(value_->text);
   if (!number || *number < min || *number > max || std::trunc(*number) != *number) {
     Expected("a whole number in range", fmt::format("write one from {} to {}", min, max));
   }
@@ -144,7 +135,7 @@ int Node::Integer(int min, int max) const {
 }
 
 double Node::Number(double min, double max) const {
-  const auto number = ToNumber(value_->text);
+  const auto number = ParseNumber<double>(value_->text);
   if (!number || *number < min || *number > max) {
     Expected("a number in range", fmt::format("write one from {} to {}", min, max));
   }
@@ -153,7 +144,7 @@ double Node::Number(double min, double max) const {
 
 Duration Node::Time() const {
   if (const auto duration = ParseDuration(value_->text)) return *duration;
-  if (ParseDuration(value_->text + "m") && ToNumber(value_->text)) {
+  if (ParseDuration(value_->text + "m") && ParseNumber<double>(value_->text)) {
     Fail(fmt::format("{0} has no unit; write {0}s or {0}m", Printable(value_->text, kMaxCompared)));
   }
   Expected("a duration", "write one such as 90s, 10m or 1h30m");

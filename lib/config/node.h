@@ -25,13 +25,13 @@ class Node {
   Node(Value::Pointer root, std::string file_name);
 
   // Calls the reader of each key that is there, and refuses any other key. At the root, keys that
-  // begin with "x-" are left alone, as a home for anchors. No value counts as an empty map.
+  // begin with "x-" are ignored, so that they can hold anchors. A null counts as an empty map.
   void Fields(const std::vector<Field>& fields) const;
 
-  // The keys and values of a map whose keys are the user's.
+  // The keys and values of a map in which the user chooses the keys.
   [[nodiscard]] std::vector<std::pair<Node, Node>> Entries() const;
 
-  // No value counts as an empty list, or as empty text.
+  // A null counts as an empty list, or as empty text.
   [[nodiscard]] std::vector<Node> Items() const;
   [[nodiscard]] std::string Text() const;
 

@@ -5,7 +5,7 @@ podstall_layer(kube
     recovery.cpp request.cpp resource.cpp subprocess.cpp transport_${PODSTALL_HTTP}.cpp url.cpp watch_parser.cpp
     wire.cpp
   PUBLIC podstall::base
-  PRIVATE absl::strings nlohmann_json::nlohmann_json OpenSSL::Crypto spdlog::spdlog yaml-cpp)
+  PRIVATE podstall::yaml absl::strings nlohmann_json::nlohmann_json OpenSSL::Crypto spdlog::spdlog)
 target_include_directories(podstall_kube SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 set_property(SOURCE client.cpp PROPERTY COMPILE_DEFINITIONS PODSTALL_VERSION="${PROJECT_VERSION}")
 

@@ -1,8 +1,8 @@
 #include "kube/kubeconfig_node.h"
 
 #include <fmt/core.h>
-#include <yaml-cpp/yaml.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
@@ -12,47 +12,20 @@
 namespace podstall::kube {
 namespace {
 
+using Kind = yaml::Value::Kind;
+
 // Enough for a thousand clusters with their certificates.
 constexpr size_t kMaxKubeconfigBytes = size_t{16} << 20;
-// Aliases can make a small file endless. No walk through them visits more nodes than this.
-constexpr int kMaxVisits = 1000;
+// Aliases let a small file stand for a vast or deep tree.
+constexpr size_t kMaxKubeconfigAliasBytes = size_t{256} << 20;
+constexpr size_t kMaxKubeconfigDepth = 2000;
+constexpr size_t kMaxExtensionValues = 1000;
 
-// Looks `key` up, also in what the mapping takes in by "<<", which yaml-cpp leaves to its callers.
-YAML::Node Find(const YAML::Node& map, const std::string& key, int& visits) {
-  if (!map.IsMap() || ++visits > kMaxVisits) return {};
-  if (const YAML::Node value = map[key]) return value;
-  const YAML::Node merged = map["<<"];
-  if (!merged) return {};
-  if (!merged.IsSequence()) return Find(merged, key, visits);
-  for (const YAML::Node& source : merged) {
-    if (const YAML::Node value = Find(source, key, visits); !value.IsNull()) return value;
-  }
-  return {};
-}
+constexpr std::string_view kMustBeMap = "must be a mapping; write it as lines of key: value";
 
-nlohmann::json ToJson(const YAML::Node& yaml, int& visits) {
-  nlohmann::json result;
-  if (++visits > kMaxVisits) return result;
-  if (yaml.IsMap()) {
-    result = nlohmann::json::object();
-    for (const auto& entry : yaml) result[entry.first.Scalar()] = ToJson(entry.second, visits);
-  } else if (yaml.IsSequence()) {
-    result = nlohmann::json::array();
-    for (const YAML::Node& item : yaml) result.push_back(ToJson(item, visits));
-  } else if (yaml.IsScalar()) {
-    const bool quoted = yaml.Tag() == "!";
-    result = nlohmann::json::parse(yaml.Scalar(), nullptr, /*allow_exceptions=*/false);
-    if (quoted || !(result.is_number() || result.is_boolean())) result = yaml.Scalar();
-  }
-  return result;
-}
-
-// YAML knows a lone CR as a line end, and yaml-cpp does not.
-std::string WithNewlines(std::string text) {
-  for (size_t at = text.find('\r'); at != std::string::npos; at = text.find('\r', at + 1)) {
-    if (text[at + 1] != '\n') text[at] = '\n';
-  }
-  return text;
+nlohmann::json NumberOrBoolOrText(const std::string& text) {
+  auto json = nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
+  return json.is_number() || json.is_boolean() ? json : nlohmann::json(text);
 }
 
 }  // namespace
@@ -62,60 +35,68 @@ KubeconfigNode KubeconfigNode::Load(const std::string& path) {
   file.file_ = path;
   std::string text;
   try {
-    text = WithNewlines(ToUtf8(ReadFile(path, kMaxKubeconfigBytes)));
+    text = yaml::WithUnixLineEnds(ToUtf8(ReadFile(path, kMaxKubeconfigBytes)));
   } catch (const Error& error) {
     throw Error(fmt::format("{}; check the path of the kubeconfig", error.what()));
   }
-  try {
-    return file.Child(YAML::Load(text), "a kubeconfig");
-  } catch (const YAML::Exception& error) {
-    file.line_ = std::max(error.mark.line, 0) + 1;
-    throw file.Problem(fmt::format("not valid YAML ({}); check the indentation and the quotes", error.msg));
-  }
+  // Other tools write kubeconfigs too, so every fault that can be tolerated is.
+  const auto refuse_if_fatal = [&](const yaml::Problem& problem) {
+    if (!problem.fatal) return;
+    file.line_ = problem.place.line;
+    const auto why = problem.detail.empty() ? "too deep, or too many aliases" : problem.detail;
+    throw file.Problem(fmt::format("not valid YAML ({}); check the indentation and the quotes", why));
+  };
+  auto root = std::make_shared<const yaml::Value>();
+  yaml::Read(text, {.max_depth = kMaxKubeconfigDepth,
+                    .max_alias_bytes = kMaxKubeconfigAliasBytes,
+                    .first_document_only = true,
+                    .on_problem = refuse_if_fatal,
+                    .on_document = [&](const auto& document) { root = document; }});
+  return file.Child(root, "a kubeconfig");
 }
 
-KubeconfigNode KubeconfigNode::Child(const YAML::Node& yaml, std::string key) const {
-  KubeconfigNode child;
-  child.file_ = file_;
+KubeconfigNode KubeconfigNode::Child(yaml::Value::Pointer value, std::string key) const {
+  KubeconfigNode child = *this;
+  child.value_ = std::move(value);
   child.key_ = std::move(key);
-  child.line_ = yaml.IsNull() ? line_ : yaml.Mark().line + 1;
-  if (!yaml.IsNull()) child.yaml_ = std::make_shared<const YAML::Node>(yaml);
+  if (child.present()) child.line_ = child.value_->place.line;
   return child;
 }
 
+void KubeconfigNode::Require(Kind kind, std::string_view otherwise) const {
+  if (present() && value_->kind != kind) throw Problem(fmt::format("{} {}", key_, otherwise));
+}
+
 KubeconfigNode KubeconfigNode::operator[](const std::string& key) const {
-  if (present() && !yaml_->IsMap())
-    throw Problem(key_ + " must be a mapping; write it as lines of key: value");
-  int visits = 0;
-  return Child(present() ? Find(*yaml_, key, visits) : YAML::Node(), key);
+  Require(Kind::kMap, kMustBeMap);
+  const auto found = std::ranges::find(value_->keys, key, &yaml::Value::text);
+  if (found == value_->keys.end()) return Child(std::make_shared<const yaml::Value>(), key);
+  return Child(value_->items[found - value_->keys.begin()], key);
 }
 
 std::vector<std::string> KubeconfigNode::Keys() const {
+  Require(Kind::kMap, kMustBeMap);
   std::vector<std::string> keys;
-  if (!present()) return keys;
-  if (!yaml_->IsMap()) throw Problem(key_ + " must be a mapping; write it as lines of key: value");
-  for (const auto& entry : *yaml_) keys.push_back(entry.first.Scalar());
+  for (const auto& key : value_->keys) keys.push_back(key->text);
   return keys;
 }
 
 std::vector<KubeconfigNode> KubeconfigNode::Items() const {
+  Require(Kind::kList, R"(must be a list; start each entry with "- ")");
   std::vector<KubeconfigNode> items;
-  if (!present()) return items;
-  if (!yaml_->IsSequence()) throw Problem(key_ + " must be a list; start each entry with \"- \"");
-  for (const YAML::Node& item : *yaml_) items.push_back(Child(item, "an entry of " + key_));
+  for (const auto& item : value_->items) items.push_back(Child(item, "an entry of " + key_));
   return items;
 }
 
 std::string KubeconfigNode::Text() const {
-  if (present() && !yaml_->IsScalar()) throw Problem(key_ + " must be text; put the value in quotes");
-  return present() ? yaml_->Scalar() : "";
+  Require(Kind::kScalar, "must be text; put the value in quotes");
+  return value_->text;
 }
 
 bool KubeconfigNode::Flag() const {
-  bool value = false;
-  if (present() && !YAML::convert<bool>::decode(*yaml_, value))
-    throw Problem(key_ + " is not a yes or a no; write true or false");
-  return value;
+  const auto flag = yaml::ToBool(value_->text);
+  if (present() && !flag) throw Problem(key_ + " is not a yes or a no; write true or false");
+  return flag.value_or(false);
 }
 
 std::string KubeconfigNode::Path() const {
@@ -126,11 +107,9 @@ std::string KubeconfigNode::Path() const {
 }
 
 std::string KubeconfigNode::Json() const {
-  int visits = 0;
-  const nlohmann::json json = present() ? ToJson(*yaml_, visits) : nlohmann::json();
-  if (visits > kMaxVisits)
-    throw Problem(fmt::format("{} holds more than {} values; shorten it", key_, kMaxVisits));
-  return json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  if (value_->count > kMaxExtensionValues)
+    throw Problem(fmt::format("{} holds more than {} values; shorten it", key_, kMaxExtensionValues));
+  return ToJson(*value_, NumberOrBoolOrText).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
 std::string KubeconfigNode::Place() const { return fmt::format("{}:{}", Printable(file_), line_); }

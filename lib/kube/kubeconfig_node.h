@@ -1,15 +1,7 @@
 #pragma once
 
-#include <memory>
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "base/error.h"
-
-namespace YAML {
-class Node;
-}
+#include "yaml/reader.h"
 
 namespace podstall::kube {
 
@@ -20,7 +12,7 @@ class KubeconfigNode {
   // The top of a file in YAML or JSON. Throws Error if it cannot be read or parsed.
   [[nodiscard]] static KubeconfigNode Load(const std::string& path);
 
-  [[nodiscard]] bool present() const { return yaml_ != nullptr; }
+  [[nodiscard]] bool present() const { return value_->kind != yaml::Value::Kind::kNull; }
 
   [[nodiscard]] KubeconfigNode operator[](const std::string& key) const;
   [[nodiscard]] std::vector<std::string> Keys() const;
@@ -38,9 +30,10 @@ class KubeconfigNode {
 
  private:
   KubeconfigNode() = default;
-  [[nodiscard]] KubeconfigNode Child(const YAML::Node& yaml, std::string key) const;
+  [[nodiscard]] KubeconfigNode Child(yaml::Value::Pointer value, std::string key) const;
+  void Require(yaml::Value::Kind kind, std::string_view otherwise) const;
 
-  std::shared_ptr<const YAML::Node> yaml_;
+  yaml::Value::Pointer value_;
   std::string file_;
   int line_ = 1;
   std::string key_;

@@ -1,6 +1,5 @@
 podstall_layer(snapshot
   SOURCES
-    assembler.cpp
     collector.cpp
     files.cpp
     formats.cpp
@@ -11,4 +10,4 @@ podstall_layer(snapshot
     target.cpp
     yaml.cpp
   PUBLIC podstall::kube podstall::model
-  PRIVATE podstall::diagnosis absl::strings yaml-cpp)
+  PRIVATE podstall::diagnosis podstall::yaml absl::strings)

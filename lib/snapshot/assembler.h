@@ -1,10 +1,11 @@
 #pragma once
 
-#include <functional>
+#include <fmt/core.h>
+
 #include <nlohmann/json_fwd.hpp>
-#include <string>
 #include <string_view>
-#include <vector>
+
+#include "base/error.h"
 
 namespace podstall::snapshot {
 
@@ -23,33 +24,17 @@ class Sink {
   virtual void Document(const nlohmann::json& document) = 0;
 };
 
-// Builds JSON values from a parser's events. Each item of a list goes to the sink as soon as it is
-// whole, so memory follows the largest object and not the file. Throws Error beyond the limits above.
-class Assembler {
- public:
-  explicit Assembler(Sink& sink);
-  ~Assembler();
+[[nodiscard]] inline Error TooDeep() {
+  return Error{fmt::format("nested deeper than the limit of {} levels", kMaxDepth)};
+}
 
-  void Open(bool is_object);
-  // Gives the value that it ends to `observe`, if there is one, before it takes its place.
-  void Close(const std::function<void(const nlohmann::json&)>& observe = {});
-  void Key(std::string key, bool merges = false);  // `merges` is for YAML's "<<".
-  void Value(nlohmann::json value);
+[[nodiscard]] inline Error TooManyValues() {
+  return Error{fmt::format("one object holds more than the limit of {} values", kMaxValues)};
+}
 
-  [[nodiscard]] bool WantsKey() const;
-  [[nodiscard]] size_t depth() const;
-
- private:
-  struct Level;
-  [[nodiscard]] bool InItems() const;
-  void Count();
-
-  Sink& sink_;
-  std::vector<Level> open_;
-  size_t values_ = 0;  // Since the last item.
-};
-
-// Both read any number of documents, and throw Error with a line number that counts from `first_line`.
+// Both read any number of documents. Each item of a list goes to the sink as soon as it is complete, so
+// memory depends on the largest object and not on the file.
+// They throw Error with a line number that counts from `first_line`.
 void ParseJson(std::string_view text, size_t first_line, Sink& sink);
 void ParseYaml(std::string_view text, size_t first_line, Sink& sink);
 

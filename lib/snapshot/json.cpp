@@ -5,9 +5,9 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "base/view_buffer.h"
 #include "snapshot/assembler.h"
 #include "snapshot/failures.h"
-#include "snapshot/view_buffer.h"
 
 namespace podstall::snapshot {
 namespace {
@@ -17,7 +17,7 @@ using nlohmann::json;
 // The member names are those that nlohmann's SAX interface asks for.
 class JsonHandler {
  public:
-  explicit JsonHandler(Sink& sink) : assembler_(sink) {}
+  explicit JsonHandler(Sink& sink) : sink_(sink) {}
 
   bool null() { return Put(nullptr); }
   bool boolean(bool value) { return Put(value); }
@@ -26,13 +26,13 @@ class JsonHandler {
   bool number_float(double value, const std::string& /*text*/) { return Put(value); }
   bool string(const std::string& value) { return Put(value); }
   bool binary(const json::binary_t& /*value*/) { return Put(nullptr); }
-  bool start_object(size_t /*size*/) { return Open(true); }
-  bool start_array(size_t /*size*/) { return Open(false); }
+  bool start_object(size_t /*size*/) { return Open(json::object()); }
+  bool start_array(size_t /*size*/) { return Open(json::array()); }
   bool end_object() { return Close(); }
   bool end_array() { return Close(); }
 
   bool key(const std::string& name) {
-    assembler_.Key(name);
+    open_.back().key = name;
     return true;
   }
 
@@ -47,24 +47,45 @@ class JsonHandler {
   [[nodiscard]] const std::string& problem() const { return problem_; }
 
  private:
+  struct OpenValue {
+    json value;
+    std::string key;  // Of the member being read.
+  };
+
+  [[nodiscard]] bool ExpectsItem() const {
+    return open_.back().value.is_array() &&
+           (open_.size() == 1 || (open_.size() == 2 && open_.front().key == "items"));
+  }
+
   bool Put(json value) {
-    assembler_.Value(std::move(value));
+    if (open_.empty() || ExpectsItem()) {
+      values_ = 0;
+      open_.empty() ? sink_.Document(value) : sink_.Item(value);
+      return true;
+    }
+    if (++values_ > kMaxValues) throw TooManyValues();
+    auto& [parent, key] = open_.back();
+    (parent.is_array() ? parent.emplace_back() : parent[std::move(key)]) = std::move(value);
     return true;
   }
-  bool Open(bool is_object) {
-    assembler_.Open(is_object);
+  bool Open(json empty) {
+    if (open_.size() >= kMaxDepth) throw TooDeep();
+    open_.push_back({.value = std::move(empty)});
     return true;
   }
   bool Close() {
-    assembler_.Close();
-    return true;
+    json value = std::move(open_.back().value);
+    open_.pop_back();
+    return Put(std::move(value));
   }
 
-  Assembler assembler_;
+  Sink& sink_;
+  std::vector<OpenValue> open_;
+  size_t values_ = 0;  // Since the last item or document.
   std::string problem_;
 };
 
-// Passes over what may stand between two values: space, "---", and the mark of an appended file.
+// Skips what may come between two values: space, "---", and the byte-order mark of an appended file.
 size_t SkipSeparators(std::string_view text, size_t at) {
   while (true) {
     at = std::min(text.find_first_not_of(" \t\r\n", at), text.size());

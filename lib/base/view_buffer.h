@@ -3,7 +3,7 @@
 #include <streambuf>
 #include <string_view>
 
-namespace podstall::snapshot {
+namespace podstall {
 
 // Lets a parser that wants a stream read text in place. The text must outlive it.
 class ViewBuffer : public std::streambuf {
@@ -17,4 +17,4 @@ class ViewBuffer : public std::streambuf {
   [[nodiscard]] size_t consumed() const { return static_cast<size_t>(gptr() - eback()); }
 };
 
-}  // namespace podstall::snapshot
+}  // namespace podstall
