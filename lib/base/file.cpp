@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 #include <sys/stat.h>
+#include <utf8.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <memory>
@@ -15,23 +17,21 @@
 namespace podstall {
 namespace {
 
-std::string FromUtf16(std::string_view bytes, bool little_endian) {
-  const auto unit = [&](size_t at) -> char32_t {
-    const auto first = static_cast<unsigned char>(bytes[at]);
-    const auto second = static_cast<unsigned char>(bytes[at + 1]);
-    return little_endian ? second << 8 | first : first << 8 | second;
-  };
-  std::string text;
-  text.reserve(bytes.size() / 2);
-  for (size_t at = 0; at + 1 < bytes.size(); at += 2) {
-    char32_t character = unit(at);
-    if (character >> 10 == 0xD800 >> 10 && at + 3 < bytes.size() && unit(at + 2) >> 10 == 0xDC00 >> 10) {
-      at += 2;
-      character = 0x10000 + ((character & 0x3FF) << 10 | (unit(at) & 0x3FF));
-    }
-    AppendUtf8(text, character >= 0xD800 && character <= 0xDFFF ? 0xFFFD : character);
+std::string FromUtf16(std::string bytes, bool little_endian) {
+  std::u16string units(bytes.size() / 2, 0);
+  for (size_t i = 0; i < units.size(); ++i) {
+    const auto first = static_cast<unsigned char>(bytes[2 * i]);
+    const auto second = static_cast<unsigned char>(bytes[2 * i + 1]);
+    units[i] = static_cast<char16_t>(little_endian ? second << 8 | first : first << 8 | second);
   }
-  return text;
+  std::string().swap(bytes);  // A dump can be large.
+  try {
+    return utf8::utf16to8(std::u16string_view(units));
+  } catch (const utf8::invalid_utf16&) {
+    // Half of a surrogate pair, as in a message that was cut short, is no reason to refuse the file.
+    std::ranges::replace_if(units, [](char16_t unit) { return unit >= 0xD800 && unit <= 0xDFFF; }, u'\uFFFD');
+    return utf8::utf16to8(std::u16string_view(units));
+  }
 }
 
 }  // namespace
@@ -66,7 +66,8 @@ std::string ToUtf8(std::string bytes) {
   // Without a mark, UTF-16 shows in the zero byte of its first character, which is ASCII in JSON and YAML.
   const bool marked = bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
   if (marked || (bytes.size() >= 2 && (bytes[0] == 0) != (bytes[1] == 0))) {
-    bytes = FromUtf16(bytes, bytes[0] == '\xFF' || bytes[1] == 0);
+    const bool little_endian = bytes[0] == '\xFF' || bytes[1] == 0;
+    bytes = FromUtf16(std::move(bytes), little_endian);
   }
   if (bytes.starts_with("\xEF\xBB\xBF")) bytes.erase(0, 3);
   return bytes;

@@ -1,6 +1,8 @@
 #include "base/text.h"
 
+#include <fmt/format.h>
 #include <fnmatch.h>
+#include <utf8.h>
 
 #include <algorithm>
 #include <cctype>
@@ -15,19 +17,11 @@ bool IsContinuation(char byte) { return (static_cast<unsigned char>(byte) & 0xC0
 
 // Removes one character from the front of `text`, or one byte if it is not valid UTF-8 there.
 char32_t TakeCharacter(std::string_view& text) {
-  const auto lead = static_cast<unsigned char>(text.front());
-  text.remove_prefix(1);
-  if (lead < 0x80) return lead;
-  if (lead < 0xC2 || lead > 0xF4) return kReplacement;
-  const size_t more = lead >= 0xF0 ? 3 : lead >= 0xE0 ? 2 : 1;
-  if (text.size() < more || !std::ranges::all_of(text.substr(0, more), IsContinuation)) return kReplacement;
-  char32_t character = lead & (0x3F >> more);
-  for (const char byte : text.substr(0, more)) character = character << 6 | (byte & 0x3F);
-  const char32_t least = more == 3 ? 0x10000 : more == 2 ? 0x800 : 0x80;
-  if (character < least || character > 0x10FFFF || (character >= 0xD800 && character <= 0xDFFF)) {
-    return kReplacement;
-  }
-  text.remove_prefix(more);
+  const std::string_view head = text.substr(0, 4);  // The longest character.
+  const char* next = head.begin();
+  const bool valid = utf8::find_invalid(head.begin(), head.end()) != head.begin();
+  const char32_t character = valid ? utf8::unchecked::next(next) : kReplacement;
+  text.remove_prefix(valid ? next - head.begin() : 1);
   return character;
 }
 
@@ -48,16 +42,6 @@ bool IsControl(char32_t c) {
 
 }  // namespace
 
-void AppendUtf8(std::string& text, char32_t character) {
-  if (character < 0x80) {
-    text += static_cast<char>(character);
-    return;
-  }
-  const int more = character >= 0x10000 ? 3 : character >= 0x800 ? 2 : 1;
-  text += static_cast<char>(0xFF80 >> more | character >> 6 * more);
-  for (int i = more - 1; i >= 0; --i) text += static_cast<char>(0x80 | (character >> 6 * i & 0x3F));
-}
-
 std::string Printable(std::string_view text, size_t max_bytes) {
   const auto is_plain = [](char c) { return c >= ' ' && c <= '~'; };
   if (text.size() <= max_bytes && std::ranges::all_of(text, is_plain)) return std::string(text);
@@ -66,7 +50,7 @@ std::string Printable(std::string_view text, size_t max_bytes) {
   while (!text.empty() && result.size() <= max_bytes) {
     const char32_t character = TakeCharacter(text);
     if (character == 0x1B && TakeControlSequence(text)) continue;
-    AppendUtf8(result, IsLineSpace(character) ? U' ' : IsControl(character) ? kReplacement : character);
+    utf8::append(IsLineSpace(character) ? U' ' : IsControl(character) ? kReplacement : character, result);
   }
   if (result.size() <= max_bytes) return result;
   const auto mark = kEllipsis.substr(0, max_bytes);
@@ -93,9 +77,7 @@ bool GlobMatch(std::string_view pattern, std::string_view text) {
 }
 
 std::string Join(std::span<const std::string> parts, std::string_view separator) {
-  std::string text;
-  for (const auto& part : parts) text.append(&part == parts.data() ? "" : separator).append(part);
-  return text;
+  return fmt::to_string(fmt::join(parts, separator));
 }
 
 }  // namespace podstall

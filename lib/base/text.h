@@ -34,8 +34,6 @@ namespace podstall {
 
 [[nodiscard]] std::string Join(std::span<const std::string> parts, std::string_view separator);
 
-void AppendUtf8(std::string& text, char32_t character);
-
 // Empty unless all of `text` is one finite number that fits. `base` is for integers, and is 10 if left out.
 template <class Number>
 [[nodiscard]] std::optional<Number> ParseNumber(std::string_view text, auto... base) {

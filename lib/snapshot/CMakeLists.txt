@@ -10,4 +10,4 @@ podstall_layer(snapshot
     target.cpp
     yaml.cpp
   PUBLIC podstall::kube podstall::model
-  PRIVATE podstall::diagnosis podstall::yaml absl::strings)
+  PRIVATE podstall::diagnosis podstall::yaml absl::strings utf8cpp)

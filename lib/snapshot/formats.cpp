@@ -1,6 +1,7 @@
 #include "snapshot/formats.h"
 
 #include <fmt/core.h>
+#include <utf8.h>
 
 #include <algorithm>
 #include <array>
@@ -44,21 +45,7 @@ void RefuseArchives(std::string_view bytes) {
 // A log may hold any bytes, and so may a message that passed through a Windows code page. Names and
 // fields are ASCII, so such a byte is no reason to refuse the file.
 void MaskBrokenUtf8(std::string& text) {
-  const auto byte = [&](size_t at) { return at < text.size() ? static_cast<unsigned char>(text[at]) : 0; };
-  for (size_t at = 0; at < text.size(); ++at) {
-    const auto first = byte(at);
-    if (first < 0x80) continue;
-    const size_t following = first >= 0xF0 ? 3 : first >= 0xE0 ? 2 : 1;
-    const auto lowest = first == 0xE0 ? 0xA0 : first == 0xF0 ? 0x90 : 0x80;
-    const auto highest = first == 0xED ? 0x9F : first == 0xF4 ? 0x8F : 0xBF;
-    bool valid = first >= 0xC2 && first <= 0xF4 && byte(at + 1) >= lowest && byte(at + 1) <= highest;
-    for (size_t i = 2; i <= following; ++i) valid = valid && byte(at + i) >> 6 == 2;
-    if (valid) {
-      at += following;
-    } else {
-      text[at] = '?';
-    }
-  }
+  for (auto at = text.begin(); (at = utf8::find_invalid(at, text.end())) != text.end();) *at = '?';
 }
 
 std::string_view FirstLine(std::string_view text) { return text.substr(0, text.find_first_of("\r\n")); }

@@ -68,6 +68,16 @@ TEST_CASE("saved text becomes UTF-8") {
   CHECK(ToUtf8("\xFF\xFE{\0\x3D\xD8\x00\xDE"s) == "{😀");
   CHECK(ToUtf8("\xFE\xFF\0{\0}"s) == "{}");
   CHECK(ToUtf8("{\0}\0"s) == "{}");
+  CHECK(ToUtf8("{\0\x3D\xD8}\0"s) == "{\uFFFD}");
+  CHECK(ToUtf8("{\0\x3D\xD8\x00"s) == "{\uFFFD");
+}
+
+TEST_CASE("a number is the whole text, and fits its type") {
+  CHECK(ParseNumber<int>("-12") == -12);
+  CHECK(ParseNumber<int>("1f", 16) == 31);
+  CHECK(ParseNumber<double>("1e+06") == 1e6);
+  CHECK_FALSE(ParseNumber<uint16_t>("65536"));
+  for (const char* bad : {"", " 1", "1s", "nan", "inf", "1e999"}) CHECK_FALSE(ParseNumber<double>(bad));
 }
 
 TEST_CASE("a file that cannot be read is named with the reason") {
