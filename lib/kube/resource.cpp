@@ -1,7 +1,5 @@
 #include "kube/resource.h"
 
-#include <absl/strings/ascii.h>
-
 #include "base/text.h"
 
 namespace podstall::kube {
@@ -23,21 +21,6 @@ std::string Resource::ListPath() const {
   AddQuery(path, "labelSelector", label_selector);
   AddQuery(path, "fieldSelector", field_selector);
   return path;
-}
-
-std::string UrlEscape(std::string_view text) {
-  constexpr std::string_view kHex = "0123456789ABCDEF";
-  // As a segment, these two would name the folder and its parent.
-  const bool only_dots = OneOf(text, {".", ".."});
-  std::string escaped;
-  for (const unsigned char c : text) {
-    if (absl::ascii_isalnum(c) || c == '-' || c == '_' || c == '~' || (c == '.' && !only_dots)) {
-      escaped += static_cast<char>(c);
-    } else {
-      escaped += {'%', kHex[c >> 4], kHex[c & 15]};
-    }
-  }
-  return escaped;
 }
 
 void AddQuery(std::string& path, std::string_view key, std::string_view value) {

@@ -3,6 +3,8 @@
 #include <string>
 #include <string_view>
 
+#include "kube/url.h"
+
 namespace podstall::kube {
 
 // A collection of objects on the API server: {.plural = "pods"}, or
@@ -30,9 +32,6 @@ struct Resource {
   // Path() with the selectors as its query.
   [[nodiscard]] std::string ListPath() const;
 };
-
-// Percent-encodes `text` for use as one segment of a path or one value of a query.
-[[nodiscard]] std::string UrlEscape(std::string_view text);
 
 // Appends key=value to the query of `path`, escaping the value. An empty value adds nothing.
 void AddQuery(std::string& path, std::string_view key, std::string_view value);

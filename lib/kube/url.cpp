@@ -1,10 +1,11 @@
 #include "kube/url.h"
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/numbers.h>
+#include <curl/curl.h>
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <memory>
 
 #include "base/text.h"
 
@@ -18,19 +19,10 @@ uint16_t DefaultPort(std::string_view scheme) {
   return OneOf(scheme, {"socks5", "socks5h"}) ? 1080 : 0;
 }
 
-bool ParseHostPort(std::string_view text, Url& url) {
-  const bool bracketed = text.starts_with('[');
-  const size_t end = bracketed ? text.find(']') : std::min(text.find(':'), text.size());
-  if (end == std::string_view::npos) return false;
-  url.host = absl::AsciiStrToLower(std::string(bracketed ? text.substr(1, end - 1) : text.substr(0, end)));
-  text.remove_prefix(bracketed ? end + 1 : end);
-  if (!text.empty()) {
-    int port = 0;
-    if (text[0] != ':' || !absl::SimpleAtoi(std::string(text.substr(1)), &port)) return false;
-    if (port < 1 || port > UINT16_MAX) return false;
-    url.port = static_cast<uint16_t>(port);
-  }
-  return !url.host.empty() && url.host.find_first_of("[]\\\"<>") == std::string::npos;
+// Copies and frees text that libcurl allocated.
+std::string TakeCurlText(char* text) {
+  const std::unique_ptr<char, void (*)(void*)> owner(text, curl_free);
+  return text == nullptr ? "" : text;
 }
 
 }  // namespace
@@ -53,25 +45,38 @@ std::optional<Url> ParseUrl(std::string_view text, std::string_view default_sche
   const auto unfit = [](unsigned char c) { return !absl::ascii_isgraph(c) || c == '?' || c == '#'; };
   if (std::any_of(text.begin(), text.end(), unfit)) return std::nullopt;
 
-  Url url{.scheme = std::string(default_scheme)};
-  if (const size_t end = text.find("://"); end != std::string_view::npos) {
-    url.scheme = absl::AsciiStrToLower(std::string(text.substr(0, end)));
-    text.remove_prefix(end + 3);
+  std::string whole = Contains(text, "://") ? std::string(text) : fmt::format("{}://{}", default_scheme, text);
+  Url url;
+  // kubectl allows an unescaped @ in a password, and libcurl does not.
+  const size_t start = whole.find("://") + 3;
+  if (const size_t at = whole.rfind('@', whole.find('/', start)); at != std::string::npos && at >= start) {
+    url.userinfo = whole.substr(start, at - start);
+    whole.erase(start, at + 1 - start);
   }
-  url.port = DefaultPort(url.scheme);
-  if (url.port == 0) return std::nullopt;
 
-  if (const size_t slash = text.find('/'); slash != std::string_view::npos) {
-    url.path = text.substr(slash);
-    while (url.path.ends_with('/')) url.path.pop_back();
-    text = text.substr(0, slash);
-  }
-  if (const size_t at = text.rfind('@'); at != std::string_view::npos) {
-    url.userinfo = text.substr(0, at);
-    text.remove_prefix(at + 1);
-  }
-  if (!ParseHostPort(text, url)) return std::nullopt;
+  const std::unique_ptr<CURLU, void (*)(CURLU*)> parsed(curl_url(), curl_url_cleanup);
+  const unsigned flags = CURLU_NON_SUPPORT_SCHEME | CURLU_PATH_AS_IS;
+  if (curl_url_set(parsed.get(), CURLUPART_URL, whole.c_str(), flags) != CURLUE_OK) return std::nullopt;
+  const auto part = [&](CURLUPart which) {
+    char* value = nullptr;
+    curl_url_get(parsed.get(), which, &value, 0);
+    return TakeCurlText(value);
+  };
+  url.scheme = part(CURLUPART_SCHEME);
+  url.host = absl::AsciiStrToLower(part(CURLUPART_HOST));
+  std::erase_if(url.host, [](char c) { return c == '[' || c == ']'; });
+  if (const auto zone = part(CURLUPART_ZONEID); !zone.empty()) url.host += "%25" + zone;
+  url.port = ParseNumber<uint16_t>(part(CURLUPART_PORT)).value_or(DefaultPort(url.scheme));
+  url.path = part(CURLUPART_PATH);
+  while (url.path.ends_with('/')) url.path.pop_back();
+  if (DefaultPort(url.scheme) == 0 || url.port == 0 || url.host.empty()) return std::nullopt;
   return url;
+}
+
+std::string UrlEscape(std::string_view text) {
+  // As a segment of a path, these two would name the folder and its parent.
+  if (OneOf(text, {".", ".."})) return text == "." ? "%2E" : "%2E%2E";
+  return TakeCurlText(curl_easy_escape(nullptr, std::string(text).c_str(), static_cast<int>(text.size())));
 }
 
 }  // namespace podstall::kube

@@ -213,6 +213,11 @@ TEST_CASE("URLs") {
   CHECK(text("10.0.0.1:6443") == "https://10.0.0.1:6443");
   CHECK(text("https://[fd00::1]/k8s/clusters/C-1//") == "https://[fd00::1]/k8s/clusters/C-1");
   CHECK(text("socks5://me:secret@proxy:9") == "socks5://proxy:9");
+  CHECK(text("https://a/b/../c@d/%2f") == "https://a/b/../c@d/%2f");
+  CHECK(text("https://[fe80::1%25eth0]:6443") == "https://[fe80::1%25eth0]:6443");
+  CHECK(text("my_host.:80") == "https://my_host.:80");
+  CHECK(ParseUrl("me:p@ss%2F@proxy", "http")->TextWithLogin() == "http://me:p@ss%2F@proxy:80");
+  CHECK_FALSE(ParseUrl("proxy:3128", ""));
   for (const char* bad :
        {"", "https://", "ftp://a", "https://a:0", "https://a:65536", "https://a:x", "https://[::1",
         "https://::1:6443", "https://a b", "https://a/?x", "https://[::1]x"}) {
