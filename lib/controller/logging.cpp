@@ -4,6 +4,8 @@
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
 
+#include <nlohmann/json.hpp>
+
 #include "base/text.h"
 
 namespace podstall::controller {
@@ -21,8 +23,8 @@ class LineFormatter : public spdlog::formatter {
         record.level == spdlog::level::warn ? "warn" : std::string_view{name.data(), name.size()};
     const auto message = Printable({record.payload.data(), record.payload.size()});
     if (json_) {
-      fmt::format_to(std::back_inserter(line), "{{\"time\":\"{}\",\"level\":\"{}\",\"message\":\"{}\"}}\n",
-                     time, level, Escaped(message));
+      fmt::format_to(std::back_inserter(line), "{{\"time\":\"{}\",\"level\":\"{}\",\"message\":{}}}\n",
+                     time, level, nlohmann::json(message).dump());
     } else {
       fmt::format_to(std::back_inserter(line), "{} {:<5} {}\n", time, level, message);
     }
@@ -34,13 +36,6 @@ class LineFormatter : public spdlog::formatter {
 
  private:
   static constexpr size_t kMillisecondsEnd = std::string_view("2026-01-02T15:04:05.000").size();
-
-  // Printable text has only these two characters to escape.
-  static std::string Escaped(std::string_view text) {
-    std::string escaped;
-    for (const char c : text) escaped.append(c == '"' || c == '\\' ? 1 : 0, '\\').push_back(c);
-    return escaped;
-  }
 
   bool json_;
 };
