@@ -18,4 +18,4 @@ podstall_layer(diagnosis
     setup_causes.cpp
     vocabulary.cpp
   PUBLIC podstall::model
-  PRIVATE podstall::sizing PkgConfig::re2)
+  PRIVATE podstall::sizing absl::strings PkgConfig::re2)

@@ -1,9 +1,9 @@
 #include "diagnosis/advice.h"
 
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <cctype>
 #include <map>
 
 #include "base/text.h"
@@ -21,14 +21,9 @@ using Values = std::map<std::string_view, std::string>;
 // The names under which commands use Finding::subject.
 constexpr std::array<std::string_view, 5> kSubjects{"claim", "configmap", "image", "object", "secret"};
 
-std::string WithCase(std::string_view text, int (*change)(int)) {
-  std::string changed(text);
-  for (char& c : changed) c = static_cast<char>(change(static_cast<unsigned char>(c)));
-  return changed;
-}
-
-// Only some holders tell which list a container is in. Asking the other list prints nothing.
-std::string LongForm(std::string_view command, Holder holder) {
+// Expands "@spec FIELD" and "@container FIELD". If the holder does not say whether the container is an init
+// container, the command looks in both lists; the wrong one prints nothing.
+std::string ExpandShorthand(std::string_view command, Holder holder) {
   if (!command.starts_with('@')) return std::string(command);
   const std::string_view field = command.substr(command.find(' ') + 1);
   const auto among = [&](std::string_view list) {
@@ -60,12 +55,10 @@ std::optional<std::string> FillWord(std::string_view word, const Values& values)
 // Adds the command, unless one of its values is missing.
 void AddCommand(std::vector<std::string>& commands, std::string_view text, const Values& values) {
   std::vector<std::string> words;
-  for (size_t at = 0; at < text.size();) {
-    const size_t end = std::min(text.find(' ', at), text.size());
-    auto word = FillWord(text.substr(at, end - at), values);
+  for (const auto part : absl::StrSplit(std::string(text), ' ', absl::SkipEmpty())) {
+    auto word = FillWord({part.data(), part.size()}, values);
     if (!word) return;
     words.push_back(std::move(*word));
-    at = end + 1;
   }
   if (!words.empty()) commands.push_back(Join(words, " "));
 }
@@ -78,7 +71,7 @@ std::string_view PodSpecPath(std::string_view kind) {
 Values ValuesOf(const Finding& finding, const Target& target) {
   const bool is_pod = target.kind == "Pod";
   const bool named = !target.kind.empty() && !target.name.empty();
-  const std::string reference = named ? WithCase(target.kind, std::tolower) + "/" + target.name : "";
+  const std::string reference = named ? absl::AsciiStrToLower(target.kind) + "/" + target.name : "";
   Values values{
       {"namespace", target.ns},
       {"target", reference},
@@ -94,72 +87,6 @@ Values ValuesOf(const Finding& finding, const Target& target) {
   return values;
 }
 
-// Each placeholder as its own name in capitals.
-Values PageValues() {
-  Values values = ValuesOf({}, {});
-  for (auto& [name, value] : values) value = WithCase(name, std::toupper);
-  values["target"] = "pod/POD";
-  values["log"] = "POD";
-  values["spec"] = "spec";
-  values["object"] = "KIND/NAME";
-  return values;
-}
-
-std::string HolderText(Cause cause) {
-  if (HolderOf(cause) == HolderOf(cause, true)) return fmt::format("`{}`", Name(HolderOf(cause)));
-  return fmt::format("`{}` or `{}`", Name(HolderOf(cause, true)), Name(HolderOf(cause)));
-}
-
-std::string Index() {
-  std::string table = "| Holder | Causes |\n|---|---|";
-  std::string holder;
-  for (size_t i = 0; i < kCauseCount; ++i) {
-    const auto cause = static_cast<Cause>(i);
-    if (HolderText(cause) == holder) {
-      table += ",";
-    } else {
-      table += fmt::format("{}\n| {} |", holder.empty() ? "" : " |", HolderText(cause));
-      holder = HolderText(cause);
-    }
-    table += fmt::format(" [{0}{1}{0}](#{2})", IsGeneral(cause) ? "*" : "", Name(cause),
-                         WithCase(Name(cause), std::tolower));
-  }
-  return table + " |\n";
-}
-
-std::string Section(Cause cause, const Values& values) {
-  const AdviceRow& row = AdviceFor(cause);
-  const Holder holder =
-      HolderOf(cause) == Holder::kInitContainer ? Holder::kInitContainer : Holder::kAppContainer;
-  std::vector<std::string> commands;
-  if (HolderOf(cause, true) == Holder::kInitContainer || HolderOf(cause) == Holder::kProbe) {
-    AddCommand(commands, kLog, values);
-  }
-  for (const std::string_view command : row.commands) {
-    AddCommand(commands, LongForm(command, holder), values);
-  }
-  return fmt::format(
-      "\n## {}\n\n{}\n\nHolder: {}.{}\n\n```sh\n{}\n```\n\n**Fix.** {}\n\n**Prevention.** {}\n", Name(cause),
-      row.meaning, HolderText(cause),
-      IsDefinite(cause) ? " A definite error: by default it is a stall after 1 minute." : "",
-      Join(commands, "\n"), row.fix, row.prevention);
-}
-
-constexpr std::string_view kIntroduction = R"(# Causes
-
-<!-- Generated from lib/diagnosis/advice_table.cpp. Edit that file, then run
-     PODSTALL_UPDATE=1 build/bin/catalog_test "docs/causes.md*" -->
-
-Every stall has a *holder*, the layer to look at first, and a *cause* from this closed list. A cause in
-italics is a general one: podstall uses it where the evidence names nothing more exact, and quotes the text.
-You can teach it more wordings with [`patterns`](configuration.md#patterns).
-
-`podstall explain POD -n NAMESPACE` prints the commands below with the names filled in. It adds `--previous`
-to `kubectl logs` where the log that matters is that of the run before, and looks under
-`initContainers` for an init container or sidecar.
-
-)";
-
 }  // namespace
 
 Advice Advise(const Finding& finding, const Target& target) {
@@ -170,17 +97,10 @@ Advice Advise(const Finding& finding, const Target& target) {
     AddCommand(advice.next, fmt::format("{}{}", kLog, finding.previous_log ? " --previous" : ""), values);
   }
   for (const std::string_view command : row.commands) {
-    AddCommand(advice.next, LongForm(command, finding.holder), values);
+    AddCommand(advice.next, ExpandShorthand(command, finding.holder), values);
   }
   AddCommand(advice.next, kDescribe, values);
   return advice;
-}
-
-std::string CausesPage() {
-  const Values values = PageValues();
-  std::string page = std::string(kIntroduction) + Index();
-  for (size_t i = 0; i < kCauseCount; ++i) page += Section(static_cast<Cause>(i), values);
-  return page;
 }
 
 }  // namespace podstall::diagnosis

@@ -18,7 +18,4 @@ struct Advice {
 
 [[nodiscard]] Advice Advise(const Finding& finding, const Target& target);
 
-// docs/causes.md, from the table behind Advise.
-[[nodiscard]] std::string CausesPage();
-
 }  // namespace podstall::diagnosis

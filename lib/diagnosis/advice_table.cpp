@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-// docs/causes.md is generated from this table; see CausesPage().
+// docs/causes.md is generated from this table; see test/unit/catalog/causes_page_test.cpp.
 namespace podstall::diagnosis {
 namespace {
 

@@ -1,1 +1,1 @@
-podstall_test(catalog podstall::diagnosis)
+podstall_test(catalog podstall::diagnosis absl::strings)

@@ -1,5 +1,4 @@
 #include <catch2/catch.hpp>
-#include <cstdlib>
 #include <fstream>
 #include <random>
 #include <set>
@@ -247,14 +246,4 @@ TEST_CASE("every cause has advice, and no command has a hole") {
                    command.ends_with('=')));
     }
   }
-}
-
-TEST_CASE("docs/causes.md is what the advice table says") {
-  const std::string page = CausesPage();
-  for (size_t i = 0; i < kCauseCount; ++i) {
-    CHECK(Contains(page, "\n## " + std::string(Name(static_cast<Cause>(i))) + "\n"));
-  }
-  if (std::getenv("PODSTALL_UPDATE") != nullptr) std::ofstream("docs/causes.md") << page;
-  INFO(R"(To regenerate it, run: PODSTALL_UPDATE=1 build/bin/catalog_test "docs/causes.md*")");
-  CHECK((ReadFile("docs/causes.md", 1 << 20) == page));
 }

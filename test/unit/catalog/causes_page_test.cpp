@@ -1,0 +1,99 @@
+// Generates docs/causes.md from the advice table.
+#include <absl/strings/ascii.h>
+#include <fmt/core.h>
+
+#include <catch2/catch.hpp>
+#include <cstdlib>
+#include <fstream>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "diagnosis/advice.h"
+#include "diagnosis/advice_table.h"
+
+namespace podstall::diagnosis {
+namespace {
+
+constexpr std::string_view kIntroduction = R"(# Causes
+
+<!-- Generated from lib/diagnosis/advice_table.cpp. Edit that file, then run
+     PODSTALL_UPDATE=1 build/bin/catalog_test "docs/causes.md*" -->
+
+Every stall has a *holder*, the layer to look at first, and a *cause* from this closed list. A cause in
+italics is a general one: podstall uses it where the evidence names nothing more exact, and quotes the text.
+You can teach it more wordings with [`patterns`](configuration.md#patterns).
+
+`podstall explain POD -n NAMESPACE` prints the commands below with the names filled in. It adds `--previous`
+to `kubectl logs` where the log that matters is that of the run before, and looks under
+`initContainers` for an init container or sidecar.
+
+)";
+
+std::string HolderText(Cause cause) {
+  if (HolderOf(cause) == HolderOf(cause, true)) return fmt::format("`{}`", Name(HolderOf(cause)));
+  return fmt::format("`{}` or `{}`", Name(HolderOf(cause, true)), Name(HolderOf(cause)));
+}
+
+std::string Index() {
+  std::string table = "| Holder | Causes |\n|---|---|";
+  std::string holder;
+  for (size_t i = 0; i < kCauseCount; ++i) {
+    const auto cause = static_cast<Cause>(i);
+    if (HolderText(cause) == holder) {
+      table += ",";
+    } else {
+      table += fmt::format("{}\n| {} |", holder.empty() ? "" : " |", HolderText(cause));
+      holder = HolderText(cause);
+    }
+    table += fmt::format(" [{0}{1}{0}](#{2})", IsGeneral(cause) ? "*" : "", Name(cause),
+                         absl::AsciiStrToLower(std::string(Name(cause))));
+  }
+  return table + " |\n";
+}
+
+// What the page shows in place of the finding's subject.
+std::string SubjectOf(const AdviceRow& row) {
+  for (const std::string_view command : row.commands) {
+    for (const std::string name : {"claim", "configmap", "image", "secret"}) {
+      if (Contains(command, "<" + name + ">")) return absl::AsciiStrToUpper(name);
+    }
+  }
+  return "KIND/NAME";
+}
+
+std::string Section(Cause cause) {
+  const AdviceRow& row = AdviceFor(cause);
+  Finding finding;
+  finding.cause = cause;
+  finding.holder = HolderOf(cause) == Holder::kInitContainer ? Holder::kInitContainer : Holder::kAppContainer;
+  finding.container = "CONTAINER";
+  finding.source = "REGISTRY";
+  finding.subject = SubjectOf(row);
+  finding.has_log = HolderOf(cause, true) == Holder::kInitContainer || HolderOf(cause) == Holder::kProbe;
+  auto commands = Advise(finding, {.kind = "Pod", .ns = "NAMESPACE", .name = "POD", .node = "NODE"}).next;
+  commands.pop_back();  // `kubectl describe`, which is the same for every cause.
+  return fmt::format(
+      "\n## {}\n\n{}\n\nHolder: {}.{}\n\n```sh\n{}\n```\n\n**Fix.** {}\n\n**Prevention.** {}\n", Name(cause),
+      row.meaning, HolderText(cause),
+      IsDefinite(cause) ? " A definite error: by default it is a stall after 1 minute." : "",
+      Join(commands, "\n"), row.fix, row.prevention);
+}
+
+std::string CausesPage() {
+  std::string page = std::string(kIntroduction) + Index();
+  for (size_t i = 0; i < kCauseCount; ++i) page += Section(static_cast<Cause>(i));
+  return page;
+}
+
+TEST_CASE("docs/causes.md is what the advice table says") {
+  const std::string page = CausesPage();
+  for (size_t i = 0; i < kCauseCount; ++i) {
+    CHECK(Contains(page, "\n## " + std::string(Name(static_cast<Cause>(i))) + "\n"));
+  }
+  if (std::getenv("PODSTALL_UPDATE") != nullptr) std::ofstream("docs/causes.md") << page;
+  INFO(R"(To regenerate it, run: PODSTALL_UPDATE=1 build/bin/catalog_test "docs/causes.md*")");
+  CHECK((ReadFile("docs/causes.md", 1 << 20) == page));
+}
+
+}  // namespace
+}  // namespace podstall::diagnosis
