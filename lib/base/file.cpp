@@ -29,7 +29,8 @@ std::string FromUtf16(std::string bytes, bool little_endian) {
     return utf8::utf16to8(std::u16string_view(units));
   } catch (const utf8::invalid_utf16&) {
     // Half of a surrogate pair, as in a message that was cut short, is no reason to refuse the file.
-    std::ranges::replace_if(units, [](char16_t unit) { return unit >= 0xD800 && unit <= 0xDFFF; }, u'\uFFFD');
+    std::ranges::replace_if(
+        units, [](char16_t unit) { return unit >= 0xD800 && unit <= 0xDFFF; }, u'\uFFFD');
     return utf8::utf16to8(std::u16string_view(units));
   }
 }

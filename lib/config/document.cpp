@@ -60,10 +60,12 @@ std::string Explain(const yaml::Problem& problem, std::string_view text) {
       return fmt::format("nested more than {} levels deep; check the brackets", kMaxDepth);
     case Fault::kTooManyValues:
       return fmt::format("more than {} values, counting aliases; use fewer", kMaxValues);
-    case Fault::kUnknownTag:  // The selector !canary is a tag on an empty value, which would select everything.
+    case Fault::kUnknownTag:  // The selector !canary is a tag on an empty value, which would select
+                              // everything.
       return fmt::format("{} reads as a YAML tag; put the value in quotes", Quoted(problem.detail));
     case Fault::kRepeatedKey:
-      return fmt::format("the key {} is also on line {}; keep one", Quoted(problem.detail), problem.earlier.line);
+      return fmt::format("the key {} is also on line {}; keep one", Quoted(problem.detail),
+                         problem.earlier.line);
     case Fault::kKeyIsNotText:
     case Fault::kKeyIsCollection:
       return "a key must be a plain word; look for a stray colon or an unfilled {{ template }}";
@@ -95,7 +97,11 @@ Value::Pointer ReadDocument(std::string_view text, const std::string& file_name)
     FailAt(file_name, problem.at_end ? problem.earlier : problem.place, Explain(problem, text));
   };
   // yaml-cpp overlooks an unclosed quote if the text ends in a line break, so end it with a comment.
-  yaml::Read(lines + "\n#", {.max_depth = kMaxDepth, .max_values = kMaxValues, .count_keys = true, .on_problem = refuse, .on_document = keep});
+  yaml::Read(lines + "\n#", {.max_depth = kMaxDepth,
+                             .max_values = kMaxValues,
+                             .count_keys = true,
+                             .on_problem = refuse,
+                             .on_document = keep});
   return root;
 }
 

@@ -23,8 +23,8 @@ class LineFormatter : public spdlog::formatter {
         record.level == spdlog::level::warn ? "warn" : std::string_view{name.data(), name.size()};
     const auto message = Printable({record.payload.data(), record.payload.size()});
     if (json_) {
-      fmt::format_to(std::back_inserter(line), "{{\"time\":\"{}\",\"level\":\"{}\",\"message\":{}}}\n",
-                     time, level, nlohmann::json(message).dump());
+      fmt::format_to(std::back_inserter(line), "{{\"time\":\"{}\",\"level\":\"{}\",\"message\":{}}}\n", time,
+                     level, nlohmann::json(message).dump());
     } else {
       fmt::format_to(std::back_inserter(line), "{} {:<5} {}\n", time, level, message);
     }

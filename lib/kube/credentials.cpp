@@ -10,7 +10,7 @@ namespace {
 // The kubelet replaces a token minutes before it expires, and reading a few small files costs nothing.
 constexpr Duration kRereadPeriod = 10s;
 // A plugin that fails, or whose credential is refused or expired at once, is not run for every request.
-constexpr Duration kPluginRest = 5s;
+constexpr Duration kMinPluginInterval = 5s;
 
 // Empty if `file` is not set or cannot be read.
 std::string TryRead(std::string (*read)(const std::string&), const std::string& file) {
@@ -32,7 +32,7 @@ Credentials CredentialSource::Get(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   if (!plugin_done_.wait(lock, stop, [this] { return !plugin_running_; })) throw Error("stopped");
   if (Clock::now() >= reread_at_) RereadFiles();
-  if (config_.exec && plugin_due_ && Now() >= *plugin_due_ && Clock::now() >= plugin_rests_until_) {
+  if (config_.exec && plugin_due_ && Now() >= *plugin_due_ && Clock::now() >= next_plugin_run_) {
     RunPlugin(lock, stop);
   }
   if (!plugin_error_.empty()) throw Error(plugin_error_);
@@ -43,8 +43,8 @@ void CredentialSource::OnRefused(const Credentials& used) {
   const std::lock_guard lock(mutex_);
   if (used != current_) return;
   reread_at_ = {};
-  if (Clock::now() < heed_refusals_from_) return;
-  heed_refusals_from_ = Clock::now() + kPluginRest;
+  if (Clock::now() < ignore_refusals_until_) return;
+  ignore_refusals_until_ = Clock::now() + kMinPluginInterval;
   plugin_due_ = WallTime{};
 }
 
@@ -95,7 +95,7 @@ void CredentialSource::RunPlugin(std::unique_lock<std::mutex>& lock, const std::
     config_.endpoint.key_pem = std::move(credential->key_pem);
     Publish();
   }
-  if (plugin_due_ && Now() >= *plugin_due_) plugin_rests_until_ = Clock::now() + kPluginRest;
+  if (plugin_due_ && Now() >= *plugin_due_) next_plugin_run_ = Clock::now() + kMinPluginInterval;
 }
 
 void CredentialSource::Publish() {

@@ -49,8 +49,8 @@ class CredentialSource {
 
   bool plugin_running_ = false;
   MaybeTime plugin_due_ = WallTime{};  // Empty for a credential that does not expire.
-  Clock::time_point plugin_rests_until_;
-  Clock::time_point heed_refusals_from_;
+  Clock::time_point next_plugin_run_;
+  Clock::time_point ignore_refusals_until_;
   std::string plugin_error_;  // Of its last run.
 };
 

@@ -90,7 +90,7 @@ ExecCredential ParseOutput(const ExecConfig& exec, const std::string& output) {
 }
 
 // The end of what a program printed, where its reason for failing is.
-std::string LastWords(const std::string& text) {
+std::string OutputTail(const std::string& text) {
   const std::string trimmed(absl::StripAsciiWhitespace(text));
   return trimmed.size() <= kMaxQuotedBytes ? trimmed
                                            : "..." + trimmed.substr(trimmed.size() - kMaxQuotedBytes);
@@ -106,7 +106,7 @@ ExecCredential RunExecPlugin(const ExecConfig& exec, const Endpoint& cluster, co
                       "is not installed; " + (hint.empty() ? "install it, or correct the command" : hint));
   }
   if (!result.problem.empty()) {
-    const std::string said = LastWords(result.err);
+    const std::string said = OutputTail(result.err);
     throw PluginError(exec, fmt::format("{}{}; check that you are logged in and that it runs by itself",
                                         result.problem, said.empty() ? "" : " (" + said + ")"));
   }

@@ -24,8 +24,8 @@ constexpr size_t kMaxExtensionValues = 1000;
 constexpr std::string_view kMustBeMap = "must be a mapping; write it as lines of key: value";
 
 nlohmann::json NumberOrBoolOrText(const std::string& text) {
-  auto json = nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
-  return json.is_number() || json.is_boolean() ? json : nlohmann::json(text);
+  auto parsed = nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
+  return parsed.is_number() || parsed.is_boolean() ? parsed : nlohmann::json(text);
 }
 
 }  // namespace

@@ -116,7 +116,7 @@ CommandResult RunCommand(const Command& command, const std::stop_token& stop) {
 
   CommandResult result;
   const auto deadline = std::chrono::steady_clock::now() + command.timeout;
-  // The end of the output is no sign: a browser that the program starts keeps the pipes open.
+  // Wait for the exit, not for the pipes to close: a browser that the program starts keeps them open.
   while (result.problem.empty()) {
     std::array outputs{out.Readable(), err.Readable()};
     poll(outputs.data(), outputs.size(), kPollMilliseconds);

@@ -45,7 +45,8 @@ std::optional<Url> ParseUrl(std::string_view text, std::string_view default_sche
   const auto unfit = [](unsigned char c) { return !absl::ascii_isgraph(c) || c == '?' || c == '#'; };
   if (std::any_of(text.begin(), text.end(), unfit)) return std::nullopt;
 
-  std::string whole = Contains(text, "://") ? std::string(text) : fmt::format("{}://{}", default_scheme, text);
+  std::string whole =
+      Contains(text, "://") ? std::string(text) : fmt::format("{}://{}", default_scheme, text);
   Url url;
   // kubectl allows an unescaped @ in a password, and libcurl does not.
   const size_t start = whole.find("://") + 3;

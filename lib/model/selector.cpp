@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -40,13 +39,6 @@ bool IsKey(std::string_view text) {
   const size_t slash = text.find('/');
   if (slash == std::string_view::npos) return IsName(text);
   return IsPrefix(text.substr(0, slash)) && IsName(text.substr(slash + 1));
-}
-
-std::optional<int64_t> ToInteger(std::string_view text) {
-  int64_t number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
-  return number;
 }
 
 class Parser {
@@ -105,7 +97,7 @@ class Parser {
 
   std::string Number() {
     std::string value = Value();
-    if (!ToInteger(value)) Fail("< and > take a whole number");
+    if (!ParseNumber<int64_t>(value)) Fail("< and > take a whole number");
     return value;
   }
 
@@ -153,8 +145,8 @@ bool Holds(const SelectorExpression& expression, const StringMap& labels) {
   if (expression.op == "In") return listed;
   if (expression.op == "NotIn") return !listed;
   if (expression.values.empty()) return false;
-  const auto number = ToInteger(value);
-  const auto bound = ToInteger(expression.values.front());
+  const auto number = ParseNumber<int64_t>(value);
+  const auto bound = ParseNumber<int64_t>(expression.values.front());
   return number && (expression.op == "Gt" ? number > bound : number < bound);
 }
 

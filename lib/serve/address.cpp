@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
-
 #include "base/error.h"
 #include "base/text.h"
 
@@ -17,10 +15,8 @@ Address ParseAddress(std::string_view text) {
   const size_t colon = text.rfind(':');
   if (colon == std::string_view::npos || text.ends_with(']')) throw bad("it lacks a colon and a port");
 
-  Address address;
-  const char* const end = text.data() + text.size();
-  const auto parsed = std::from_chars(text.data() + colon + 1, end, address.port);
-  if (parsed.ec != std::errc{} || parsed.ptr != end) throw bad("the port is not a number from 0 to 65535");
+  const auto port = ParseNumber<uint16_t>(text.substr(colon + 1));
+  if (!port) throw bad("the port is not a number from 0 to 65535");
 
   std::string_view host = text.substr(0, colon);
   if (host.starts_with('[') && host.ends_with(']')) {
@@ -30,8 +26,7 @@ Address ParseAddress(std::string_view text) {
   } else if (host.find_first_of(":[]") != std::string_view::npos) {
     throw bad("an IPv6 address needs brackets");
   }
-  address.host = host;
-  return address;
+  return {.host = std::string(host), .port = *port};
 }
 
 }  // namespace podstall::serve

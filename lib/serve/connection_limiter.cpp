@@ -13,32 +13,32 @@ ConnectionLimiter::ConnectionLimiter(size_t max_connections, size_t large_body_b
 
 void ConnectionLimiter::Opened(int socket, Time now) {
   const std::lock_guard lock(mutex_);
-  if (seats_.size() >= max_connections_) Displace([](int, const Seat&) { return true; });
-  seats_[socket] = {.since = now};
+  if (connections_.size() >= max_connections_) Displace([](int, const Connection&) { return true; });
+  connections_[socket] = {.since = now};
 }
 
 void ConnectionLimiter::Closed(int socket) {
   const std::lock_guard lock(mutex_);
-  seats_.erase(socket);
+  connections_.erase(socket);
 }
 
 bool ConnectionLimiter::ReserveBody(int socket, size_t bytes, Time now) {
   if (bytes <= kSmallBodyBytes) return true;
   const std::lock_guard lock(mutex_);
-  const auto own = seats_.find(socket);
-  if (own == seats_.end()) return false;
+  const auto own = connections_.find(socket);
+  if (own == connections_.end()) return false;
   if (own->second.large_body_bytes == 0) own->second.since = now;
   own->second.large_body_bytes = bytes;
   const auto over_budget = [this] {
     size_t total = 0;
-    for (const auto& entry : seats_) total += entry.second.large_body_bytes;
+    for (const auto& entry : connections_) total += entry.second.large_body_bytes;
     return total > large_body_budget_;
   };
-  const auto dawdles = [&](int other, const Seat& seat) {
-    return other != socket && seat.large_body_bytes > 0 && now - seat.since >= kPatience;
+  const auto too_slow = [&](int other, const Connection& connection) {
+    return other != socket && connection.large_body_bytes > 0 && now - connection.since >= kPatience;
   };
   while (over_budget()) {
-    if (Displace(dawdles)) continue;
+    if (Displace(too_slow)) continue;
     own->second.large_body_bytes = 0;
     return false;
   }
@@ -47,14 +47,14 @@ bool ConnectionLimiter::ReserveBody(int socket, size_t bytes, Time now) {
 
 bool ConnectionLimiter::BeginHandler(int socket, const Route* route, size_t limit, Time now) {
   const std::lock_guard lock(mutex_);
-  const auto own = seats_.find(socket);
-  if (own == seats_.end()) return false;
-  const auto users = std::count_if(seats_.begin(), seats_.end(),
+  const auto own = connections_.find(socket);
+  if (own == connections_.end()) return false;
+  const auto users = std::count_if(connections_.begin(), connections_.end(),
                                    [&](const auto& entry) { return entry.second.route == route; });
-  const auto dawdles = [&](int, const Seat& seat) {
-    return seat.route == route && now - seat.since >= kPatience;
+  const auto too_slow = [&](int, const Connection& connection) {
+    return connection.route == route && now - connection.since >= kPatience;
   };
-  if (static_cast<size_t>(users) >= limit && !Displace(dawdles)) return false;
+  if (static_cast<size_t>(users) >= limit && !Displace(too_slow)) return false;
   own->second.in_handler = true;
   own->second.route = route;
   return true;
@@ -62,24 +62,25 @@ bool ConnectionLimiter::BeginHandler(int socket, const Route* route, size_t limi
 
 void ConnectionLimiter::EndHandler(int socket, Time now) {
   const std::lock_guard lock(mutex_);
-  Seat& seat = seats_.at(socket);  // A seat in its handler is never displaced.
-  seat = {.since = now, .route = seat.route};
+  Connection& connection = connections_.at(socket);  // A connection in its handler is never displaced.
+  connection = {.since = now, .route = connection.route};
 }
 
 void ConnectionLimiter::EndRequest(int socket, Time now) {
   const std::lock_guard lock(mutex_);
-  if (const auto own = seats_.find(socket); own != seats_.end()) own->second = {.since = now};
+  if (const auto own = connections_.find(socket); own != connections_.end()) own->second = {.since = now};
 }
 
-bool ConnectionLimiter::Displace(const std::function<bool(int, const Seat&)>& eligible) {
-  auto longest = seats_.end();
-  for (auto seat = seats_.begin(); seat != seats_.end(); ++seat) {
-    if (seat->second.in_handler || !eligible(seat->first, seat->second)) continue;
-    if (longest == seats_.end() || seat->second.since < longest->second.since) longest = seat;
+bool ConnectionLimiter::Displace(const std::function<bool(int, const Connection&)>& eligible) {
+  auto longest = connections_.end();
+  for (auto connection = connections_.begin(); connection != connections_.end(); ++connection) {
+    if (connection->second.in_handler || !eligible(connection->first, connection->second)) continue;
+    if (longest == connections_.end() || connection->second.since < longest->second.since)
+      longest = connection;
   }
-  if (longest == seats_.end()) return false;
+  if (longest == connections_.end()) return false;
   hang_up_(longest->first);
-  seats_.erase(longest);
+  connections_.erase(longest);
   return true;
 }
 

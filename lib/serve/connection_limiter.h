@@ -13,7 +13,7 @@ namespace podstall::serve {
 struct Route;
 
 // Shares a listener's connections, handlers and memory among its clients, so that slow ones cannot keep
-// others out: when something runs short, the client that has dawdled longest loses its connection.
+// others out: when something runs short, the client that has been slow for longest loses its connection.
 // Connections are named by their socket. Does no I/O and reads no clock. Safe from any thread.
 class ConnectionLimiter {
  public:
@@ -42,21 +42,21 @@ class ConnectionLimiter {
   void EndRequest(int socket, Time now);
 
  private:
-  struct Seat {
+  struct Connection {
     Time since;  // When it last began to wait for its client.
     bool in_handler = false;
     const Route* route = nullptr;  // From the start of the handler until the answer is sent.
     size_t large_body_bytes = 0;
   };
 
-  // Hangs up on the longest waiting of the seats that are `eligible`. False if there is none.
-  bool Displace(const std::function<bool(int socket, const Seat&)>& eligible);
+  // Hangs up on the `eligible` connection that has waited longest. False if there is none.
+  bool Displace(const std::function<bool(int socket, const Connection&)>& eligible);
 
   size_t max_connections_;
   size_t large_body_budget_;
   std::function<void(int)> hang_up_;
   std::mutex mutex_;
-  std::map<int, Seat> seats_;
+  std::map<int, Connection> connections_;
 };
 
 }  // namespace podstall::serve

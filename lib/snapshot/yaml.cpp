@@ -54,7 +54,8 @@ json TypedScalar(const std::string& text) {
   return number;
 }
 
-[[noreturn]] void RefuseSyntax(std::string_view why, yaml::Place place, std::string_view text, size_t first_line) {
+[[noreturn]] void RefuseSyntax(std::string_view why, yaml::Place place, std::string_view text,
+                               size_t first_line) {
   const auto line = static_cast<size_t>(place.line - 1);
   const auto last_line = static_cast<size_t>(std::ranges::count(text, '\n'));
   if (line >= last_line && last_line > 0) {
@@ -93,7 +94,7 @@ void ParseYaml(std::string_view text, size_t first_line, Sink& sink) {
   // yaml-cpp counts its position in an int.
   if (!std::in_range<int>(text.size()))
     throw Error(WithSaveCommand("larger than the limit of 2 GiB for YAML"));
-  yaml::Read(text, {.max_depth = kMaxDepth + 1,  // The reader counts a scalar as a level.
+  yaml::Read(text, {.max_depth = kMaxDepth + 1,    // The reader counts a scalar as a level.
                     .max_values = kMaxValues + 1,  // And the object itself as a value.
                     .max_alias_bytes = text.size() + kCopyAllowance,
                     .on_problem = [&](const auto& problem) { RefuseOrTolerate(problem, text, first_line); },

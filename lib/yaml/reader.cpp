@@ -94,7 +94,8 @@ class TreeBuilder : public YAML::EventHandler {
   [[nodiscard]] bool ExpectsItem() const {
     if (!options_.on_item || open_.back().value.kind != Kind::kList) return false;
     const auto& root_keys = open_.front().value.keys;
-    return open_.size() == 1 || (open_.size() == 2 && !root_keys.empty() && root_keys.back()->text == "items");
+    return open_.size() == 1 ||
+           (open_.size() == 2 && !root_keys.empty() && root_keys.back()->text == "items");
   }
 
   // An object that was appended to a file with >> has no "---" before it, so it shows as a repeated key.

@@ -25,9 +25,9 @@ struct Value {
   Kind kind = Kind::kNull;
   bool plain = false;  // A scalar that may be a number or a boolean: it has no quotes, or a tag says so.
   Place place;
-  std::string text;                       // Of a scalar.
-  std::vector<Pointer> keys;              // Of a map.
-  std::vector<Pointer> items;             // A list's items, or the value of each key.
+  std::string text;                        // Of a scalar.
+  std::vector<Pointer> keys;               // Of a map.
+  std::vector<Pointer> items;              // A list's items, or the value of each key.
   size_t count = 0, depth = 1, bytes = 0;  // The size of this tree, with every alias written out.
 };
 

@@ -106,7 +106,8 @@ TEST_CASE_METHOD(Files, "a kubeconfig reads the same as JSON, with anchors, and 
   const std::string yaml = Kubeconfig("server: https://api.test", "token: 0123");
   const std::string text = GENERATE_COPY(
       as<std::string>{}, absl::StrReplaceAll(yaml, {{"\n", "\r\n"}}),
-      absl::StrReplaceAll(yaml, {{"\n", "\r"}}), "\xEF\xBB\xBF" + yaml,
+      absl::StrReplaceAll(yaml, {{"\n", "\r"}}), "\xEF\xBB\xBF" + yaml, yaml + "current-context: repeated\n",
+      yaml + "---\n[ only the first document is read", yaml + "x: !tag {[a]: b, ~: c, <<: 3}\n",
       "base: &base {server: 'https://api.test'}\n" + Kubeconfig("<<: *base", "token: 0123, exec: null"),
       "{\n\t\"current-context\": \"a\", \"clusters\": [{\"name\": \"a\", \"cluster\": {\"server\": "
       "\"https://api.test\"}}],\n"
