@@ -19,4 +19,4 @@ podstall_layer(diagnosis
     timeline.cpp
     vocabulary.cpp
   PUBLIC podstall::state
-  PRIVATE podstall::sizing PkgConfig::re2)
+  PRIVATE podstall::sizing absl::strings PkgConfig::re2)
