@@ -4,11 +4,10 @@
 
 #include "base/text.h"
 #include "commands.h"
-#include "report/json.h"
-#include "report/text.h"
+#include "report/formats.h"
 #include "shared.h"
 #include "snapshot/failures.h"
-#include "snapshot/moment.h"
+#include "snapshot/files.h"
 
 namespace podstall::cmd {
 namespace {

@@ -1,9 +1,8 @@
-#include "report/overhead.h"
-
 #include <fmt/core.h>
 
 #include "base/text.h"
 #include "commands.h"
+#include "report/formats.h"
 #include "shared.h"
 #include "snapshot/files.h"
 #include "snapshot/lister.h"

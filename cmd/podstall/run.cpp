@@ -8,7 +8,6 @@
 #include "base/error.h"
 #include "commands.h"
 #include "controller/controller.h"
-#include "controller/logging.h"
 #include "webhook/right_sizer.h"
 
 namespace podstall::cmd {

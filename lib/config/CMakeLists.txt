@@ -1,7 +1,3 @@
 podstall_layer(config
-  SOURCES
-    config.cpp
-    document.cpp
-    node.cpp
   PUBLIC podstall::sizing podstall::engine
   PRIVATE podstall::yaml)

@@ -9,7 +9,6 @@
 
 #include "base/text.h"
 #include "controller/inbox.h"
-#include "controller/logging.h"
 #include "controller/publisher.h"
 #include "controller/series.h"
 #include "controller/spot_check.h"
@@ -138,9 +137,9 @@ class Controller::Loop {
     } else if (const auto* failure = std::get_if<kube::Failure>(&event.what)) {
       instruments_.ApiError(failure->verb, resource(), failure->status);
     } else if (std::holds_alternative<WatchEvent::ListEnded>(event.what)) {
-      instruments_.Listed(resource());
+      instruments_.lists.Add({{"resource", resource()}}).Increment();
     } else if (std::holds_alternative<WatchEvent::Skipped>(event.what)) {
-      instruments_.BadObject(resource());
+      instruments_.bad_objects.Add({{"resource", resource()}}).Increment();
     }
   }
 
@@ -168,7 +167,7 @@ class Controller::Loop {
     if (next > now && !ready_) {
       ready_ = true;
       spdlog::info("ready, with {} Pods", engine_.Metrics().watched_pods);
-      // Only a replica that has the whole picture is fit to lead.
+      // Only a replica that has every list may lead.
       if (elector_ != nullptr) elector_->Start();
     }
     return next - now;
@@ -222,12 +221,13 @@ class Controller::Loop {
     const bool leader = IsLeader();
     if (scrape->exports_pods && leader) {
       MakeSeries(scrape->metrics, scrape->cap, [&](prometheus::MetricFamily family, size_t dropped) {
-        if (dropped > 0) instruments_.DroppedSeries(family.name, dropped);
+        if (dropped > 0)
+          instruments_.dropped_series.Add({{"family", family.name}}).Increment(static_cast<double>(dropped));
         std::vector<prometheus::MetricFamily> one;
         one.push_back(std::move(family));
         write(one);
       });
-      write(instruments_.OfPods());
+      write(instruments_.of_pods.Collect());
     }
     const auto count = [](size_t number) { return static_cast<double>(number); };
     write(
@@ -245,7 +245,7 @@ class Controller::Loop {
                count(writer_.depth())),
          Gauge("podstall_evidence_bytes", "Memory taken by what Events told.",
                count(scrape->metrics.evidence_bytes))});
-    write(instruments_.Own());
+    write(instruments_.own.Collect());
     write(ProcessSeries(started_));
     if (scrape->of_hooks) write(scrape->of_hooks->Collect());
     return {.content_type = "text/plain; version=0.0.4; charset=utf-8", .body = std::move(text).str()};

@@ -4,13 +4,10 @@
 #include <memory>
 #include <stop_token>
 
+#include "config/config.h"
 #include "controller/config_source.h"
 #include "controller/writer.h"
 #include "model/kinds.h"
-
-namespace prometheus {
-class Collectable;
-}
 
 namespace podstall::controller {
 
@@ -52,5 +49,11 @@ class Controller {
   class Loop;
   std::unique_ptr<Loop> loop_;
 };
+
+// Sends spdlog's output to standard error, one printable line for each message. Call it once, before
+// other threads start.
+void StartLogging(const config::Log& log);
+
+void SetLogLevel(const std::string& level);
 
 }  // namespace podstall::controller

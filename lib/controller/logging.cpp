@@ -1,5 +1,3 @@
-#include "controller/logging.h"
-
 #include <spdlog/formatter.h>
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
@@ -7,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "controller/controller.h"
 
 namespace podstall::controller {
 namespace {

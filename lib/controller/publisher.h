@@ -1,11 +1,13 @@
 #pragma once
 
+#include <spdlog/spdlog.h>
+
 #include "controller/writer.h"
-#include "engine/output.h"
+#include "engine/report.h"
 
 namespace podstall::controller {
 
-// Passes the tracker's conclusions on to the log, the writer and the histograms, as far as this
+// Passes the engine's conclusions on to the log, the writer and the histograms, as far as this
 // replica's role and the configuration allow. For the controller's thread.
 class Publisher : public engine::Output {
  public:
@@ -18,15 +20,34 @@ class Publisher : public engine::Output {
   Publisher(Writer& writer, Instruments& instruments) : writer_(writer), instruments_(instruments) {}
 
   // If the mode is a new one, drops the writes that wait and returns true.
-  bool SetMode(Mode mode);
+  bool SetMode(Mode mode) {
+    if (std::exchange(mode_, mode) == mode) return false;
+    writer_.Clear();
+    return true;
+  }
 
-  void Stalled(const engine::Report& report) override;
-  void Recovered(const engine::Report& report) override;
-  void Annotate(const engine::Report& pod, const engine::StallAnnotations& annotations) override;
-  void Gone(const std::string& ns, const std::string& uid) override;
-  void StageLeft(diagnosis::Stage stage, Duration spent) override;
-  void FirstReady(Duration since_creation) override;
-  void Problem(const std::string& what) override;
+  void Stalled(const engine::Report& report) override {
+    if (!mode_.leading) return;
+    spdlog::info("{} {}/{} is stalled by {}", report.kind, report.ns, report.name, StallText(report));
+    if (mode_.events) writer_.Stalled(report);
+  }
+  void Recovered(const engine::Report& report) override {
+    if (!mode_.leading) return;
+    spdlog::info("{} {}/{} has recovered from {}", report.kind, report.ns, report.name,
+                 Name(report.finding.cause));
+    if (mode_.events) writer_.Recovered(report);
+  }
+  void Annotate(const engine::Report& pod, const engine::StallAnnotations& annotations) override {
+    if (mode_.leading && mode_.annotations) writer_.Annotate(pod, annotations);
+  }
+  void Gone(const std::string& ns, const std::string& uid) override { writer_.Gone(ns, uid); }
+  void StageLeft(diagnosis::Stage stage, Duration spent) override {
+    if (mode_.leading) instruments_.StageLeft(stage, spent);
+  }
+  void FirstReady(Duration since_creation) override {
+    if (mode_.leading) instruments_.startup.Observe(Seconds(since_creation));
+  }
+  void Problem(const std::string& what) override { spdlog::warn("{}", what); }
 
  private:
   Writer& writer_;

@@ -7,7 +7,6 @@
 #include <list>
 
 #include "config/config.h"
-#include "engine/annotations.h"
 #include "engine/report.h"
 #include "state/key.h"
 
@@ -25,7 +24,7 @@ struct EventDraft {
 struct Write {
   state::Key key = 0;
   std::string api_version, kind, ns, name, uid;
-  std::optional<EventDraft> event;  // Without one, the write is of `marks`.
+  std::optional<EventDraft> event;  // Without one, it writes `annotations`.
   engine::StallAnnotations annotations;
 };
 

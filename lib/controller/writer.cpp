@@ -96,8 +96,7 @@ Writer::~Writer() {
   for (auto& worker : workers_) worker.request_stop();
 }
 
-template <class Change>
-void Writer::Edit(Change change) {
+void Writer::Edit(auto change) {
   const std::lock_guard lock(mutex_);
   change();
   ++changes_;
@@ -113,7 +112,7 @@ void Writer::AddEvent(const engine::Report& about, bool warning, std::string_vie
                    about.event_uid.empty() ? about.uid : about.event_uid,
                    Now()};
   Edit([&] {
-    if (!queue_.AddEvent(about, std::move(event))) instruments_.SuppressedEvent();
+    if (!queue_.AddEvent(about, std::move(event))) instruments_.suppressed_events.Increment();
   });
 }
 
@@ -150,7 +149,8 @@ void Writer::Annotate(const engine::Report& pod, const engine::StallAnnotations&
 
 void Writer::Gone(const std::string& ns, const std::string& uid) {
   Edit([&] {
-    for (size_t dropped = queue_.Gone(ns, uid); dropped > 0; --dropped) instruments_.SuppressedEvent();
+    for (size_t dropped = queue_.Gone(ns, uid); dropped > 0; --dropped)
+      instruments_.suppressed_events.Increment();
   });
 }
 

@@ -39,8 +39,7 @@ class Writer {
 
  private:
   // Changes the queue under the lock, and wakes a worker.
-  template <class Change>
-  void Edit(Change change);
+  void Edit(auto change);
 
   void Work(const std::stop_token& stop);
   // Returns how long to wait before trying again, if that is worth it.

@@ -1,5 +1,3 @@
-#include "diagnosis/advice.h"
-
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_split.h>
 #include <fmt/core.h>
@@ -7,7 +5,8 @@
 #include <map>
 
 #include "base/text.h"
-#include "diagnosis/advice_table.h"
+#include "diagnosis/finding.h"
+#include "diagnosis/vocabulary.h"
 
 namespace podstall::diagnosis {
 namespace {
@@ -90,7 +89,7 @@ Values ValuesOf(const Finding& finding, const Target& target) {
 }  // namespace
 
 Advice Advise(const Finding& finding, const Target& target) {
-  const AdviceRow& row = AdviceFor(finding.cause);
+  const CauseRow& row = RowOf(finding.cause);
   const Values values = ValuesOf(finding, target);
   Advice advice{.fix = std::string(row.fix), .prevention = std::string(row.prevention)};
   if (finding.has_log) {

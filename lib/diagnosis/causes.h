@@ -66,7 +66,7 @@ void NameClaim(const PodInput& c, Finding& finding);
 [[nodiscard]] Finding ExitCause(const PodInput& c, const ContainerView& container, const Patterns& patterns);
 [[nodiscard]] Finding FinalExitCause(const PodInput& c, const ContainerView& container);
 [[nodiscard]] Finding RunningCause(const PodInput& c, const ContainerView& container);
-// Names `member` as the container at fault.
+// Names `container` as the container at fault.
 [[nodiscard]] Finding At(const ContainerView& container, Finding finding);
 
 }  // namespace podstall::diagnosis

@@ -1,3 +1,5 @@
+#include <map>
+
 #include "base/text.h"
 #include "diagnosis/causes.h"
 
@@ -21,27 +23,17 @@ std::string ProbeText(std::string_view kind, const std::optional<model::Probe>& 
 }
 
 std::string ExitText(const model::Terminated& exit) {
-  const auto meaning = [&]() -> std::string_view {
-    switch (exit.exit_code) {
-      case 126:
-        return " (a command could not be run)";
-      case 127:
-        return " (a command was not found)";
-      case 132:
-        return " (SIGILL)";
-      case 134:
-        return " (SIGABRT)";
-      case kKilled:
-        return exit.reason == "OOMKilled" ? " (OOMKilled)" : " (SIGKILL, not reported as out of memory)";
-      case 139:
-        return " (SIGSEGV)";
-      case kTerminated:
-        return " (SIGTERM)";
-      default:
-        return "";
-    }
-  };
-  return fmt::format("code {}{}", exit.exit_code, meaning());
+  static const std::map<int, std::string_view> kMeanings{{126, "a command could not be run"},
+                                                         {127, "a command was not found"},
+                                                         {132, "SIGILL"},
+                                                         {134, "SIGABRT"},
+                                                         {kKilled, "SIGKILL, not reported as out of memory"},
+                                                         {139, "SIGSEGV"},
+                                                         {kTerminated, "SIGTERM"}};
+  const auto meaning = kMeanings.find(exit.exit_code);
+  if (meaning == kMeanings.end()) return fmt::format("code {}", exit.exit_code);
+  const bool oom = exit.exit_code == kKilled && exit.reason == "OOMKilled";
+  return fmt::format("code {} ({})", exit.exit_code, oom ? "OOMKilled" : meaning->second);
 }
 
 std::string After(const model::Terminated& exit) {
@@ -127,7 +119,7 @@ class KillEvidence {
     return Length(exit_) / 1s + 1 >= soonest;
   }
 
-  // An Event can also be ahead of the status, and tell of the next run.
+  // An Event can also be ahead of the status, and be about the next run.
   [[nodiscard]] bool InRun(const EventFact& fact) const {
     return fact.last >= exit_.started.value_or(exit_.finished.value_or(WallTime{}));
   }

@@ -61,7 +61,7 @@ class CrashSeriesInference {
     }
     if (container_.waiting_reason() == "CrashLoopBackOff" && restarts > 0)
       series.exits = std::max(series.exits, 2);
-    // An app container's Event may date from an earlier run of crashes.
+    // An app container's Event may date from an earlier series of crashes.
     const auto* back_off = evidence_.Newest({FactKind::kRestartBackOff}, container_.name());
     if (back_off != nullptr && series.exits > 1 &&
         (OrdinaryInit() || *series.first - back_off->first < kCrashSeriesGap)) {

@@ -5,10 +5,10 @@
 
 namespace podstall::diagnosis {
 
-// A run of crashes ends after this long without one.
+// A series of crashes ends after this long without one.
 inline constexpr Duration kCrashSeriesGap = 10min;
 
-// One container's run of crashes, or an init container's failures. Times are on the node's clock.
+// One container's series of crashes, or an init container's failures. Times are on the node's clock.
 struct CrashSeries {
   std::string container;
   int exits = 0;

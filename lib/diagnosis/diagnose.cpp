@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "diagnosis/causes.h"
+#include "diagnosis/evidence.h"
 
 namespace podstall::diagnosis {
 namespace {
@@ -195,6 +196,20 @@ WallTime LastActivity(const PodInput& c, const Position& position) {
     newest = std::max(newest, MaybeTime{fact->last});
   }
   return newest ? std::max(position.since, *newest + c.skew) : position.since;
+}
+
+const EventFact* Evidence::Newest(std::initializer_list<FactKind> kinds, std::string_view container) const {
+  return NewestIf([&](const EventFact& fact) {
+    return std::ranges::find(kinds, fact.kind) != kinds.end() &&
+           (container.empty() || fact.container == container);
+  });
+}
+
+Evidence EvidenceOf(const model::Pod& pod, const state::ClusterView& view) {
+  Evidence evidence{view.EventsOf("Pod", pod.meta.ns, pod.meta.name, pod.EventUid()),
+                    view.IsCurrent(model::Kind::kEvent, pod.meta.ns)};
+  if (pod.spec.node.empty()) AddClaimFacts(pod, view, evidence);
+  return evidence;
 }
 
 }  // namespace podstall::diagnosis

@@ -14,8 +14,7 @@ struct Evidence {
   bool has_events = false;  // Events can be read, so the lack of one means something.
 
   // The newest fact that passes `test`, or null. Of equally new ones, the furthest along in FactKind.
-  template <class Test>
-  [[nodiscard]] const EventFact* NewestIf(Test test) const {
+  [[nodiscard]] const EventFact* NewestIf(auto test) const {
     const EventFact* newest = nullptr;
     for (const auto& fact : facts) {
       if (!test(fact)) continue;

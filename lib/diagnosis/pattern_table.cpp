@@ -1,4 +1,4 @@
-#include "diagnosis/pattern_table.h"
+#include "diagnosis/patterns.h"
 
 // The first row that matches decides, so a row that rules a reading out stands before that reading.
 //

@@ -9,7 +9,6 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "diagnosis/pattern_table.h"
 
 namespace podstall::diagnosis {
 namespace {

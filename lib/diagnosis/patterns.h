@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -54,5 +55,31 @@ class Patterns {
   struct Table;
   std::shared_ptr<const Table> table_;
 };
+
+struct PatternRow {
+  Source source;
+  Cause cause;
+  // RE2, blind to case. Groups named "subject" and "detail" fill those fields of the Match.
+  std::string_view match;
+  std::string_view subject_prefix = {};
+};
+
+// The built-in patterns, in the order in which they are tried.
+[[nodiscard]] std::span<const PatternRow> BuiltInPatterns();
+
+// The index of the row that decides `text`, or nothing. It lets tests show that every row is of use.
+[[nodiscard]] std::optional<size_t> DecidingRow(Source source, std::string_view text);
+
+struct SchedulerVerdict {
+  Match match;
+  std::string reason;   // What stops the nodes that came closest, such as "Insufficient cpu".
+  int nodes = 0;        // How many nodes that reason stops; 0 if the message gives no count.
+  std::string summary;  // The whole count, without the preemption tail and the final full stop.
+  int all_nodes = 0;    // The N of "0/N nodes are available".
+};
+
+// Reads "0/N nodes are available: ..." and the scheduler's other messages. Filters run in a fixed
+// order and a node is counted at the first that fails, so the latest filter marks the closest nodes.
+[[nodiscard]] SchedulerVerdict ReadSchedulerMessage(std::string_view message, const Patterns& patterns);
 
 }  // namespace podstall::diagnosis

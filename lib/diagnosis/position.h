@@ -36,7 +36,7 @@ struct Position {
 // Empty for a Pod that is healthy, or that finished without being held up.
 [[nodiscard]] std::optional<Position> Locate(const PodInput& c);
 
-// The newest exit of a run of crashes that has not ended, although its container runs again.
+// The newest exit of a series of crashes that has not ended, although its container runs again.
 [[nodiscard]] std::optional<Position> RecentCrash(const PodInput& c);
 
 // When every container that has crashed will have been ready long enough to count as recovered.

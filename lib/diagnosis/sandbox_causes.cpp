@@ -67,7 +67,7 @@ bool IsCurrent(const EventFact& fact, const Evidence& evidence, WallTime newest,
   return newest <= fact.last + silence + kSlack;
 }
 
-// Several volumes can fail side by side. The choice must not hang on which Event came last.
+// Several volumes can fail side by side. The choice must not depend on which Event came last.
 std::optional<Finding> WorstVolumeCause(const Evidence& evidence, const model::Pod& pod, WallTime newest,
                                         const Patterns& patterns) {
   int64_t warnings = 0;

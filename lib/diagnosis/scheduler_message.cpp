@@ -1,10 +1,9 @@
-#include "diagnosis/scheduler_message.h"
-
 #include <algorithm>
 #include <charconv>
 #include <tuple>
 
 #include "base/text.h"
+#include "diagnosis/patterns.h"
 #include "state/node_pool.h"
 
 namespace podstall::diagnosis {

@@ -1,6 +1,6 @@
 #include "base/text.h"
 #include "diagnosis/causes.h"
-#include "diagnosis/scheduler_message.h"
+#include "diagnosis/patterns.h"
 #include "sizing/overhead.h"
 
 namespace podstall::diagnosis {

@@ -1,3 +1,5 @@
+#include <map>
+
 #include "base/text.h"
 #include "diagnosis/causes.h"
 
@@ -24,22 +26,14 @@ std::string_view PullDetail(std::string_view error) {
 }
 
 std::string_view PullTrouble(Cause cause) {
-  switch (cause) {
-    case Cause::kImageNotFound:
-      return "is not in its registry";
-    case Cause::kImageUnauthorized:
-      return "is refused by its registry";
-    case Cause::kImagePlatformMismatch:
-      return "is not built for the node's platform";
-    case Cause::kRegistryUnreachable:
-      return "cannot be pulled because its registry cannot be reached";
-    case Cause::kRegistryRateLimited:
-      return "cannot be pulled because its registry limits the rate of pulls";
-    case Cause::kRegistryCertificate:
-      return "cannot be pulled because the node does not trust its registry's TLS";
-    default:
-      return "cannot be pulled";
-  }
+  static const std::map<Cause, std::string_view> kTroubles{
+      {Cause::kImageNotFound, "is not in its registry"},
+      {Cause::kImageUnauthorized, "is refused by its registry"},
+      {Cause::kImagePlatformMismatch, "is not built for the node's platform"},
+      {Cause::kRegistryUnreachable, "cannot be pulled because its registry cannot be reached"},
+      {Cause::kRegistryRateLimited, "cannot be pulled because its registry limits the rate of pulls"},
+      {Cause::kRegistryCertificate, "cannot be pulled because the node does not trust its registry's TLS"}};
+  return kTroubles.contains(cause) ? kTroubles.at(cause) : "cannot be pulled";
 }
 
 // The newest Event of a pull of the container's present image, which may have been changed.

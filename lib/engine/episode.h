@@ -4,7 +4,6 @@
 
 #include "diagnosis/finding.h"
 #include "diagnosis/position.h"
-#include "engine/annotations.h"
 #include "engine/report.h"
 
 namespace podstall::engine {
@@ -46,7 +45,7 @@ struct Episode {
 // `identity`, as a report of the episode.
 [[nodiscard]] Report Describe(Report identity, const Episode& episode);
 
-// The episode that a Pod's annotations tell of. Anyone may have written them, so this is empty unless
+// The episode that a Pod's annotations describe. Anyone may have written them, so this is empty unless
 // they are well-formed and fit what the Pod's status shows.
 [[nodiscard]] std::optional<Episode> EpisodeFromAnnotations(
     const diagnosis::PodInput& c, const std::optional<diagnosis::Position>& position);

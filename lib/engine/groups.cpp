@@ -73,7 +73,7 @@ void Groups::Leave(Group& group) {
 }
 
 void Groups::Release(Group& group) {
-  if (group.members > 0 || group.owner_kind || group.pinned) return;
+  if (group.pods > 0 || group.owner_kind || group.pinned) return;
   Leave(group);
   groups_.erase(Key{group.key});
 }

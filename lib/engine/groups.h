@@ -32,7 +32,7 @@ struct TopOwner {
 struct Group {
   Key key = 0;
   TopOwner* workload = nullptr;
-  int members = 0;  // Finished Pods too.
+  int pods = 0;  // Finished Pods too.
   PodCounts counts;
   MaybeTime newest_pod;
 

@@ -2,7 +2,7 @@
 
 #include "engine/episode.h"
 #include "engine/groups.h"
-#include "engine/limits.h"
+#include "engine/policy.h"
 
 namespace podstall::engine {
 
@@ -22,7 +22,7 @@ class MetricsBuilder {
   [[nodiscard]] MetricsSnapshot Finish(const Groups& groups, const Policy& policy) && {
     for (const auto& [key, group] : groups.all()) {
       if (Skips(policy, group.workload->ns)) continue;
-      metrics_.watched_pods += static_cast<size_t>(group.members);
+      metrics_.watched_pods += static_cast<size_t>(group.pods);
       if (group.counts.with_init > 0 || !group.workload->inits.empty()) IndexOf(*group.workload);
     }
     for (const auto& [key, group] : groups.all()) {

@@ -55,8 +55,7 @@ OwnerMachine::OwnerDecision OwnerMachine::Decide(const Group& group, const Conte
   OwnerDecision decision;
   if (gave_up) {
     decision.stall = LostPods(group, last_hold);
-    if (!decision.stall && group.members == 0 &&
-        !group.app_ran) {  // Its Pods may have been refused to the end.
+    if (!decision.stall && group.pods == 0 && !group.app_ran) {  // Its Pods may have been refused to the end.
       const auto refusal =
           diagnosis::FindRefusal({.wants_pods = true}, context.evidence, group.newest_pod, context.patterns);
       if (refusal) decision.stall = diagnosis::OfFailedJob(state, *refusal);

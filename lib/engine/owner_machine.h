@@ -21,7 +21,7 @@ class OwnerMachine {
   [[nodiscard]] static bool Concerns(const diagnosis::OwnerState& state, WallTime now);
 
   // `meta` has the labels and annotations that its Pods would have. Without a state, the owner
-  // cannot be seen, and only its Events tell of it.
+  // cannot be seen, and only its Events are known.
   void Observe(model::Owner self, model::Meta meta, std::optional<diagnosis::OwnerState> state);
   // `last_hold` tells what held the last Pod of a Job that gave up. It is called only if that is needed.
   using LastHold = std::function<std::optional<diagnosis::OwnerStall>(const diagnosis::OwnerState& job)>;

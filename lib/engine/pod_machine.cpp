@@ -113,7 +113,7 @@ void PodMachine::Observe(const model::Pod& pod, const diagnosis::Evidence& evide
   } else if (!ready_since_) {
     const auto changed = model::Find(pod.status.conditions, model::kReady)->changed;
     ready_since_ = changed ? std::min(*changed + skew_, now) : now;
-    // Of a Pod that is Ready at first sight, nothing tells whether it has been before.
+    // If a Pod is Ready when first seen, nothing shows whether it has been Ready before.
     first_ready_ = !settled_.ever_ready && clock_.has_value();
     if (first_ready_) unready_since_.reset();
   }
@@ -139,7 +139,7 @@ void PodMachine::KeepClock(const PodInput& c, PodDecision& decision) {
   }
   if (!position) return clock_.reset();
 
-  // A run of crashes keeps its own clock, and a second delete can shorten the grace period.
+  // A series of crashes keeps its own clock, and a second delete can shorten the grace period.
   const bool moves =
       position->stage == Stage::kCrashing || position->stage == Stage::kTerminating || position->finished;
   if (same_stage && clock_->step == position->step && !moves && !new_sandbox_) {

@@ -2,7 +2,7 @@
 
 #include "diagnosis/diagnose.h"
 #include "engine/episode.h"
-#include "engine/limits.h"
+#include "engine/policy.h"
 
 namespace podstall::engine {
 

@@ -78,7 +78,7 @@ PodCounts PodTracker::Entry::Share() const {
 void PodTracker::Leave(Entry& entry) {
   auto& group = *entry.group;
   group.counts.Add(entry.Share(), -1);
-  --group.members;
+  --group.pods;
   if (entry.failed_in_init) --group.failed_in_init;
   if (group.pinned) queue_.Wake(group.key);
 }
@@ -95,7 +95,7 @@ void PodTracker::Join(Entry& entry, const model::Pod& pod) {
   entry.failed_in_init = HasFailedInInit(pod);
   entry.overhead = entry.has_init ? sizing::InitOverhead(pod.spec) : sizing::Amount{};
   group.counts.Add(entry.Share());
-  ++group.members;
+  ++group.pods;
   if (entry.failed_in_init) ++group.failed_in_init;
   if (former != nullptr) groups_.Release(*former);
 
@@ -120,11 +120,12 @@ void PodTracker::Put(const std::shared_ptr<const model::Pod>& shared, Arrival ar
   const auto [slot, is_new] = pods_.try_emplace(key);
   Entry& entry = slot->second;
   entry.list_number = state_.list_number();
-  const bool is_news = !is_new || pod.meta.created > started_;
+  const bool witnessed = !is_new || pod.meta.created > started_;
   if (!entry.bound && !pod.spec.node.empty()) {
     entry.bound = true;
     // Scheduling is often over before a decision sees it, so its time is taken from the Pod.
-    if (is_news) output_.StageLeft(diagnosis::Stage::kPending, timeline.SinceCreation(timeline.Scheduled()));
+    if (witnessed)
+      output_.StageLeft(diagnosis::Stage::kPending, timeline.SinceCreation(timeline.Scheduled()));
   }
   Join(entry, pod);
   auto& workload = *entry.group->workload;
@@ -133,7 +134,7 @@ void PodTracker::Put(const std::shared_ptr<const model::Pod>& shared, Arrival ar
   Active passing{PodMachine(is_new ? std::nullopt : std::optional(entry.settled))};
   Active& active = entry.active ? *entry.active : passing;
   if (entry.has_init) {
-    // Exits that came before podstall started, or before the Pod last settled, are not news.
+    // Exits that came before podstall started, or before the Pod last settled, are not counted.
     const WallTime settled{1s * entry.settled.newest_stamp};
     CountExits(active.counted_exits, workload, pod,
                entry.active ? std::nullopt : MaybeTime{is_new ? started_ : settled});
@@ -142,7 +143,7 @@ void PodTracker::Put(const std::shared_ptr<const model::Pod>& shared, Arrival ar
 
   active.machine.Observe(pod, evidence, arrival, now);
   entry.settled = active.machine.settled();
-  if (pod.IsReady() && !was_ready && is_news)
+  if (pod.IsReady() && !was_ready && witnessed)
     output_.FirstReady(timeline.SinceCreation(timeline.Became(model::kReady)));
   if (!entry.active && active.machine.IsSettled(pod, view, evidence, now)) return;
 
@@ -199,9 +200,8 @@ void PodTracker::EndList(const std::string& ns, uint32_t list_number) {
   for (const Key key : gone) Remove(key);
 }
 
-template <class Step>
 auto PodTracker::InContext(const Entry& entry, const model::Pod& pod, const state::ClusterView& view,
-                           WallTime now, Step step) const {
+                           WallTime now, auto step) const {
   const auto& workload = *entry.group->workload;
   return step(Context{view,
                       diagnosis::EvidenceOf(pod, view),
@@ -310,7 +310,7 @@ std::optional<Report> PodTracker::Explain(Key key, const state::ClusterView& vie
 
 std::optional<diagnosis::OwnerStall> PodTracker::HoldOf(const Group& job, WallTime now) const {
   if (job.last_hold) return *job.last_hold;
-  if (job.members == 0) return std::nullopt;
+  if (job.pods == 0) return std::nullopt;
   for (const auto& [key, entry] : pods_) {
     const auto report = entry.group == &job ? Explain(key, state::ClusterView(state_), now) : std::nullopt;
     if (report && report->stage < diagnosis::Stage::kCrashing)

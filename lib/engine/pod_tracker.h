@@ -2,9 +2,9 @@
 
 #include "engine/deadline_queue.h"
 #include "engine/metrics_builder.h"
-#include "engine/output.h"
 #include "engine/pod_machine.h"
-#include "model/packed_pod.h"
+#include "engine/report.h"
+#include "model/decode.h"
 
 namespace podstall::engine {
 
@@ -74,9 +74,8 @@ class PodTracker {
   void Leave(Entry& entry);
   void Publish(Entry& entry, const model::Pod& pod, const PodDecision& decision);
   // Calls `step` with the Context of the Pod.
-  template <class Step>
   auto InContext(const Entry& entry, const model::Pod& pod, const state::ClusterView& view, WallTime now,
-                 Step step) const;
+                 auto step) const;
 
   const Policy& policy_;
   state::ClusterState& state_;

@@ -1,7 +1,11 @@
 #pragma once
 
+#include <array>
+
 #include "diagnosis/finding.h"
+#include "diagnosis/vocabulary.h"
 #include "model/kinds.h"
+#include "model/meta.h"
 
 namespace podstall::engine {
 
@@ -33,6 +37,51 @@ struct Report {
   MaybeTime stalls_at;    // While not stalled: when it will be if nothing changes.
   bool finished = false;  // It has failed for good. It counts as stalled for 15 minutes.
   diagnosis::Finding finding;
+};
+
+// The annotations on a stalled Pod, as text. All are empty on any other.
+struct StallAnnotations {
+  std::string stage, holder, cause, container, since, message;
+
+  [[nodiscard]] static StallAnnotations Of(const model::Meta& meta);
+  [[nodiscard]] bool empty() const { return *this == StallAnnotations{}; }
+  bool operator==(const StallAnnotations&) const = default;
+};
+
+inline constexpr std::array<std::pair<std::string_view, std::string StallAnnotations::*>, 6> kAnnotationKeys{{
+    {"podstall.io/stage", &StallAnnotations::stage},
+    {"podstall.io/holder", &StallAnnotations::holder},
+    {"podstall.io/cause", &StallAnnotations::cause},
+    {"podstall.io/container", &StallAnnotations::container},
+    {"podstall.io/since", &StallAnnotations::since},
+    {"podstall.io/message", &StallAnnotations::message},
+}};
+
+inline StallAnnotations StallAnnotations::Of(const model::Meta& meta) {
+  StallAnnotations annotations;
+  for (const auto& [key, field] : kAnnotationKeys) annotations.*field = model::Get(meta.annotations, key);
+  return annotations;
+}
+
+// Receives what an Engine concludes, on the Engine's thread. No call may block or call back.
+class Output {
+ public:
+  virtual ~Output() = default;
+
+  // A stall began, or its cause changed.
+  virtual void Stalled(const Report& /*report*/) {}
+  // `report` is of the stall that ended.
+  virtual void Recovered(const Report& /*report*/) {}
+  // The Pod should have these annotations, and does not. Only the report's identity is set.
+  virtual void Annotate(const Report& /*pod*/, const StallAnnotations& /*annotations*/) {}
+  // The Pod that was to be annotated is gone.
+  virtual void Gone(const std::string& /*ns*/, const std::string& /*uid*/) {}
+
+  virtual void StageLeft(diagnosis::Stage /*stage*/, Duration /*spent*/) {}
+  virtual void FirstReady(Duration /*since_creation*/) {}
+
+  // An annotation that podstall reads is malformed.
+  virtual void Problem(const std::string& /*what*/) {}
 };
 
 }  // namespace podstall::engine

@@ -5,7 +5,6 @@
 #include <nlohmann/json.hpp>
 
 #include "base/hash.h"
-#include "base/text.h"
 #include "model/config_map.h"
 #include "model/decode.h"
 #include "model/selector.h"

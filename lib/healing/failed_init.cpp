@@ -43,7 +43,7 @@ const model::Container* CurrentInit(const model::Pod& pod) {
   return nullptr;
 }
 
-// Empty if the container came to no harm.
+// Empty if the container has not failed.
 std::string FailureReason(const model::Pod& pod, const std::string& container) {
   if (EvictedByKubelet(pod)) {
     const auto* current = CurrentInit(pod);

@@ -5,7 +5,7 @@
 
 namespace podstall::healing {
 
-// A Pod whose init container came to harm on a lowered request.
+// A Pod whose init container failed with a lowered request.
 struct FailedInit {
   model::Meta pod;  // Without annotations.
   Subject subject;

@@ -53,7 +53,7 @@ class Healer {
  private:
   struct TrackedFailure {
     FailedInit failure;
-    Instant seen;          // The Pod's last update that showed the harm.
+    Instant seen;          // The Pod's last update that showed the failure.
     Instant next_try;      // For the decision, and then for the eviction.
     bool decided = false;  // The watched record has the decision.
     bool closed = false;   // Kept so that further updates of the Pod do not start it again.

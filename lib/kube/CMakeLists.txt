@@ -1,11 +1,8 @@
 podstall_layer(kube
-  SOURCES
-    client.cpp cluster_config.cpp credentials.cpp election.cpp exec_plugin.cpp failure_log.cpp informer.cpp
-    kubeconfig.cpp kubeconfig_node.cpp lease.cpp list_parser.cpp pem.cpp proxy.cpp response_reader.cpp
-    recovery.cpp request.cpp resource.cpp subprocess.cpp transport_${PODSTALL_HTTP}.cpp url.cpp watch_parser.cpp
-    wire.cpp
+  EXCLUDE "/transport_[a-z]+[.]cpp$"
   PUBLIC podstall::base
   PRIVATE podstall::yaml absl::strings CURL::libcurl nlohmann_json::nlohmann_json OpenSSL::Crypto spdlog::spdlog)
+target_sources(podstall_kube PRIVATE transport_${PODSTALL_HTTP}.cpp)
 target_include_directories(podstall_kube SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 set_property(SOURCE client.cpp PROPERTY COMPILE_DEFINITIONS PODSTALL_VERSION="${PROJECT_VERSION}")
 

@@ -4,9 +4,8 @@
 #include <utility>
 
 #include "base/error.h"
-#include "kube/credentials.h"
-#include "kube/list_parser.h"
 #include "kube/sleep.h"
+#include "kube/stream_parsers.h"
 #include "kube/transport.h"
 
 namespace podstall::kube {

@@ -9,8 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "kube/cluster_config.h"
 #include "kube/credentials.h"
-#include "kube/options.h"
 #include "kube/request.h"
 #include "kube/resource.h"
 

@@ -11,9 +11,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "kube/kubeconfig.h"
 #include "kube/pem.h"
-#include "kube/proxy.h"
 
 namespace podstall::kube {
 namespace {

@@ -1,14 +1,31 @@
 #pragma once
 
+#include <cstdlib>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "kube/environment.h"
-#include "kube/options.h"
 #include "kube/transport.h"
+#include "kube/url.h"
 
 namespace podstall::kube {
+
+// Which cluster to talk to, as kubectl's flags of the same names say it.
+struct ClusterOptions {
+  std::string kubeconfig;  // Empty: $KUBECONFIG, else ~/.kube/config, else the Pod's service account.
+  std::string context;     // Empty: the current context.
+};
+
+// What the process finds around it. Tests put in their own.
+struct Environment {
+  // The value of a variable. Empty if it is not set.
+  std::function<std::string(const char* name)> variable = [](const char* name) -> std::string {
+    const char* value = std::getenv(name);
+    return value != nullptr ? value : "";
+  };
+  std::string service_account_folder = "/var/run/secrets/kubernetes.io/serviceaccount";
+};
 
 // A kubeconfig's exec section.
 struct ExecConfig {
@@ -52,5 +69,15 @@ struct ClusterConfig {
 
 // Whether `text` is not empty and can be sent as the value of a header.
 [[nodiscard]] bool FitsHeader(std::string_view text);
+
+// Merges the files, the first to define a name winning, and resolves the named context or else the current
+// one. Empty if they define no cluster and no context. Throws Error, which never quotes a secret.
+[[nodiscard]] std::optional<ClusterConfig> ReadKubeconfig(const std::vector<std::string>& paths,
+                                                          const std::string& context_name);
+
+// The proxy that HTTPS_PROXY, HTTP_PROXY and NO_PROXY choose for `server`, by kubectl's rules. These differ
+// from libcurl's: upper case wins, ports count, and loopback is never proxied. Throws Error if the variable
+// that applies holds no URL.
+[[nodiscard]] std::optional<Url> ProxyFromEnvironment(const Url& server, const Environment& environment);
 
 }  // namespace podstall::kube

@@ -1,7 +1,7 @@
-#include "kube/election.h"
-
 #include <limits>
 #include <utility>
+
+#include "kube/lease.h"
 
 namespace podstall::kube {
 

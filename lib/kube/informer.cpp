@@ -7,12 +7,10 @@
 #include <random>
 #include <utility>
 
-#include "kube/backoff.h"
 #include "kube/client.h"
 #include "kube/failure_log.h"
-#include "kube/list_parser.h"
 #include "kube/recovery.h"
-#include "kube/watch_parser.h"
+#include "kube/stream_parsers.h"
 
 namespace podstall::kube {
 namespace {
@@ -184,7 +182,7 @@ class Informers::Informer {
   // Puts what went wrong into `response`, where the server has not.
   WatchEnd HowWatchEnded(Response& response) const {
     if (!response.ok()) return stream_ ? WatchEnd::kCut : WatchEnd::kRefused;
-    if (!stream_->between_events()) {
+    if (!stream_->between_frames()) {
       response = {.error = "the stream ended within an event"};
       return WatchEnd::kCut;
     }

@@ -1,5 +1,3 @@
-#include "kube/kubeconfig.h"
-
 #include <absl/strings/ascii.h>
 #include <absl/strings/escaping.h>
 #include <fmt/core.h>
@@ -8,6 +6,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "kube/cluster_config.h"
 #include "kube/kubeconfig_node.h"
 #include "kube/pem.h"
 

@@ -8,7 +8,6 @@
 
 #include "base/text.h"
 #include "kube/client.h"
-#include "kube/election.h"
 #include "kube/failure_log.h"
 #include "kube/sleep.h"
 
@@ -102,13 +101,10 @@ class Candidate {
 
   void Release() {
     // A stop token also bounds the wait for an exec plugin, which a request's timeout does not.
-    std::stop_source overdue;
-    const std::jthread timer([&overdue](const std::stop_token& done) {
-      if (Sleep(kReleaseTimeout, done)) overdue.request_stop();
-    });
-    const auto lease = Read(overdue.get_token());
+    const Deadline overdue(kReleaseTimeout);
+    const auto lease = Read(overdue.token());
     const auto release = lease && lease->record ? election_.Release(*lease->record, Now()) : std::nullopt;
-    if (release && Write(*lease, *release, overdue.get_token())) spdlog::info("released the Lease {}", name_);
+    if (release && Write(*lease, *release, overdue.token())) spdlog::info("released the Lease {}", name_);
   }
 
   std::optional<Lease> Read(const std::stop_token& stop) {

@@ -1,5 +1,3 @@
-#include "kube/proxy.h"
-
 #include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
@@ -9,6 +7,7 @@
 #include <array>
 
 #include "base/error.h"
+#include "kube/cluster_config.h"
 
 namespace podstall::kube {
 namespace {

@@ -3,6 +3,7 @@
 #include <condition_variable>
 #include <mutex>
 #include <stop_token>
+#include <thread>
 
 #include "base/time.h"
 
@@ -15,5 +16,20 @@ inline bool Sleep(Duration duration, const std::stop_token& stop) {
   std::condition_variable_any().wait_for(lock, stop, duration, [] { return false; });
   return !stop.stop_requested();
 }
+
+// Requests a stop after a time, or never.
+class Deadline {
+ public:
+  explicit Deadline(std::optional<Duration> after)
+      : timer_([this, after](const std::stop_token& abandoned) {
+          if (after && Sleep(*after, abandoned)) passed_.request_stop();
+        }) {}
+
+  [[nodiscard]] std::stop_token token() const { return passed_.get_token(); }
+
+ private:
+  std::stop_source passed_;
+  std::jthread timer_;  // Last, so that it ends before what it uses.
+};
 
 }  // namespace podstall::kube

@@ -1,7 +1,5 @@
 #include "kube/wire.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <nlohmann/json.hpp>
 #include <protozero/pbf_reader.hpp>
@@ -26,8 +24,6 @@ constexpr uint32_t kDetailsRetryAfter = 5;
 
 // A Status is a few hundred bytes. This bounds what parsing anything else as one can cost.
 constexpr size_t kMaxJsonStatusBytes = size_t{1} << 20;
-// A buffer that one huge object has grown beyond this is given back.
-constexpr size_t kMaxKeptBytes = size_t{256} << 10;
 
 // Calls `read` with a reader at the first field `number` of `type`, if there is one.
 template <typename Read>
@@ -70,10 +66,6 @@ std::optional<Status> ParseJsonStatus(std::string_view body) {
 
 }  // namespace
 
-std::string TooLarge(size_t size) {
-  return fmt::format("an object of {} bytes, above the limit of {} MiB", size, kMaxObjectBytes >> 20);
-}
-
 std::string_view BytesField(std::string_view message, uint32_t number) {
   std::string_view value;
   FindField(message, number, pbf_wire_type::length_delimited, [&](auto& reader) {
@@ -105,28 +97,6 @@ std::string NameOf(std::string_view object) {
 
 std::optional<Status> ParseStatus(std::string_view body) {
   return body.starts_with(kProtobufMagic) ? ParseProtobufStatus(body) : ParseJsonStatus(body);
-}
-
-std::optional<std::string_view> FrameReader::Take(std::string_view& input, size_t size) {
-  const bool fresh = have_ == 0;
-  const std::string_view part = input.substr(0, size - have_);
-  const bool complete = Skip(input, size);
-  if (fresh) {
-    if (buffer_.capacity() > kMaxKeptBytes) std::string().swap(buffer_);
-    if (complete) return part;
-    buffer_.clear();
-  }
-  buffer_ += part;
-  return complete ? std::optional<std::string_view>(buffer_) : std::nullopt;
-}
-
-bool FrameReader::Skip(std::string_view& input, size_t size) {
-  const size_t count = std::min(input.size(), size - have_);
-  input.remove_prefix(count);
-  have_ += count;
-  if (have_ < size) return false;
-  have_ = 0;
-  return true;
 }
 
 }  // namespace podstall::kube

@@ -14,11 +14,6 @@ inline constexpr std::string_view kProtobufMagic{"k8s\0", 4};
 
 // Larger objects are skipped unread. etcd stores at most 1.5 MiB by default; this is client-go's limit.
 inline constexpr size_t kMaxObjectBytes = size_t{16} << 20;
-// A length above this is no object's, but text or noise read as a length.
-inline constexpr size_t kMaxPlausibleBytes = size_t{256} << 20;
-
-// Says why an object of `size` bytes is skipped.
-[[nodiscard]] std::string TooLarge(size_t size);
 
 // The bytes are not what the API server sends.
 class MalformedStream : public Error {
@@ -47,23 +42,5 @@ struct Status {
 
 // Reads a Status in JSON, or in protobuf with its envelope. Empty if `body` is neither.
 [[nodiscard]] std::optional<Status> ParseStatus(std::string_view body);
-
-// Cuts pieces of known size from bytes that arrive in arbitrary portions. It copies only a piece that
-// spans portions.
-class FrameReader {
- public:
-  // Takes from the front of `input`. Returns the piece once all `size` bytes have come; it is valid until
-  // the next call, and no longer than `input`'s bytes are. `size` must not change within a piece.
-  [[nodiscard]] std::optional<std::string_view> Take(std::string_view& input, size_t size);
-
-  // Like Take, but keeps nothing. True once the piece has passed.
-  [[nodiscard]] bool Skip(std::string_view& input, size_t size);
-
-  [[nodiscard]] bool between_pieces() const { return have_ == 0; }
-
- private:
-  size_t have_ = 0;
-  std::string buffer_;
-};
 
 }  // namespace podstall::kube

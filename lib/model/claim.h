@@ -18,9 +18,8 @@ struct PersistentVolumeClaim {
 
 namespace schema {
 
-template <class F>
-void Describe(F& f, PersistentVolumeClaim& r) {
-  f.Nested(1, "metadata", [&](F& meta) {
+void Describe(auto& f, PersistentVolumeClaim& r) {
+  f.Nested(1, "metadata", [&](auto& meta) {
     meta(1, "name", r.meta.name);
     meta(3, "namespace", r.meta.ns);
     meta(5, "uid", r.meta.uid);
@@ -28,8 +27,8 @@ void Describe(F& f, PersistentVolumeClaim& r) {
     meta.Map(12, "annotations", r.meta.annotations,
              [](std::string_view key) { return key == kSelectedNodeAnnotation; });
   });
-  f.Nested(2, "spec", [&](F& spec) { spec(5, "storageClassName", r.storage_class); });
-  f.Nested(3, "status", [&](F& status) { status(1, "phase", r.phase); });
+  f.Nested(2, "spec", [&](auto& spec) { spec(5, "storageClassName", r.storage_class); });
+  f.Nested(3, "status", [&](auto& status) { status(1, "phase", r.phase); });
 }
 
 }  // namespace schema

@@ -3,6 +3,7 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include "model/kinds.h"
+#include "model/pod.h"
 
 // Reads an object from either encoding, with equal results. Unknown fields are skipped, and a malformed
 // object throws Error. Protobuf is the object's own message, without the "k8s" prefix and envelope.
@@ -23,5 +24,16 @@ template <class Record>
 [[nodiscard]] Record FromJson(const nlohmann::json& object, Kind kind = kKindOf<Record>) {
   return std::get<Record>(FromJson(kind, object));
 }
+
+// A Pod at rest, in a fifth of the memory of its record: when a whole cluster starts at once, every
+// Pod has to be kept.
+class PackedPod {
+ public:
+  void Pack(const Pod& pod);
+  [[nodiscard]] Pod Unpack() const;
+
+ private:
+  std::string bytes_;
+};
 
 }  // namespace podstall::model

@@ -18,13 +18,11 @@ class JsonReader {
   JsonReader(const json& value, const JsonReader* parent, std::string_view name)
       : value_(value), parent_(parent), name_(name) {}
 
-  template <class Value>
-  void operator()(uint32_t /*number*/, const char* name, Value& value) const {
+  void operator()(uint32_t /*number*/, const char* name, auto& value) const {
     if (auto child = Child(name)) child->Read(value);
   }
 
-  template <class Describe>
-  void Nested(uint32_t /*number*/, const char* name, Describe describe) {
+  void Nested(uint32_t /*number*/, const char* name, auto describe) {
     if (name == schema::kInlined) return describe(*this);
     if (auto child = Child(name)) describe(*child);
   }
@@ -36,8 +34,7 @@ class JsonReader {
 
   void Present(uint32_t /*number*/, const char* name, bool& flag) const { flag = Child(name).has_value(); }
 
-  template <class Describe>
-  void Optional(uint32_t number, const char* name, bool& flag, Describe describe) {
+  void Optional(uint32_t number, const char* name, bool& flag, auto describe) {
     Present(number, name, flag);
     Nested(number, name, describe);
   }
@@ -123,10 +120,7 @@ class JsonReader {
     ReadList(items, [](JsonReader& child, Item& item) { child.Read(item); });
   }
 
-  template <class Record>
-  void Read(Record& record) {
-    schema::Describe(*this, record);
-  }
+  void Read(auto& record) { schema::Describe(*this, record); }
 
   const json& value_;
   const JsonReader* parent_;

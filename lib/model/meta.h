@@ -20,7 +20,9 @@ using StringMap = std::vector<std::pair<std::string, std::string>>;
   const auto entry = std::ranges::find(map, key, &StringMap::value_type::first);
   return entry == map.end() ? std::string_view{} : entry->second;
 }
-[[nodiscard]] bool Has(const StringMap& map, std::string_view key);
+[[nodiscard]] inline bool Has(const StringMap& map, std::string_view key) {
+  return std::ranges::find(map, key, &StringMap::value_type::first) != map.end();
+}
 
 inline constexpr std::string_view kAnnotationPrefix = "podstall.io/";
 inline constexpr std::string_view kMirrorAnnotation = "kubernetes.io/config.mirror";
@@ -44,7 +46,10 @@ struct Meta {
   std::vector<std::string> finalizers;
 
   // The owner that manages this object, or null.
-  [[nodiscard]] const Owner* Controller() const;
+  [[nodiscard]] const Owner* Controller() const {
+    const auto owner = std::ranges::find(owners, true, &Owner::controller);
+    return owner == owners.end() ? nullptr : &*owner;
+  }
   [[nodiscard]] MaybeTime DeletionRequested() const {
     return deleted ? MaybeTime{*deleted - 1s * std::clamp<int64_t>(grace_seconds, 0, INT32_MAX)} : deleted;
   }

@@ -1,4 +1,3 @@
-#include "model/packed_pod.h"
 
 #include <cstring>
 #include <protozero/varint.hpp>
@@ -16,13 +15,9 @@ class Writer {
   [[nodiscard]] std::string_view bytes() const { return {buffer_.data(), size_}; }
   void Clear() { size_ = 0; }
 
-  template <class Value>
-  void operator()(uint32_t number, const char* /*name*/, Value& value) {
-    Write(number, value);
-  }
+  void operator()(uint32_t number, const char* /*name*/, auto& value) { Write(number, value); }
 
-  template <class Describe>
-  void Nested(uint32_t number, const char* /*name*/, Describe describe) {
+  void Nested(uint32_t number, const char* /*name*/, auto describe) {
     const size_t before = size_;
     if (WriteMessage(number, describe) == 0) size_ = before;
   }
@@ -36,8 +31,7 @@ class Writer {
     if (flag) Put(number, kBytes, 0);
   }
 
-  template <class Describe>
-  void Optional(uint32_t number, const char* /*name*/, bool flag, Describe describe) {
+  void Optional(uint32_t number, const char* /*name*/, bool flag, auto describe) {
     if (flag) WriteMessage(number, describe);
   }
 
@@ -69,8 +63,7 @@ class Writer {
   }
 
   // Returns the length, for which one byte is set aside. Few messages need more, and have to move.
-  template <class Describe>
-  size_t WriteMessage(uint32_t number, Describe describe) {
+  size_t WriteMessage(uint32_t number, auto describe) {
     Put(number, kBytes, 0);
     const size_t start = size_;
     describe(*this);

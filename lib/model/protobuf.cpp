@@ -14,8 +14,7 @@ using protozero::pbf_wire_type;
 // Stands at one field of a message, and stores it if the schema names its number.
 class ProtobufReader {
  public:
-  template <class Describe>
-  static void ReadMessage(std::string_view bytes, Describe describe) {
+  static void ReadMessage(std::string_view bytes, auto describe) {
     protozero::pbf_reader message(bytes.data(), bytes.size());
     ProtobufReader field;
     while (message.next()) {
@@ -33,13 +32,11 @@ class ProtobufReader {
     }
   }
 
-  template <class Value>
-  void operator()(uint32_t number, const char* /*name*/, Value& value) {
+  void operator()(uint32_t number, const char* /*name*/, auto& value) {
     if (number == number_) Read(value);
   }
 
-  template <class Describe>
-  void Nested(uint32_t number, const char* /*name*/, Describe describe) {
+  void Nested(uint32_t number, const char* /*name*/, auto describe) {
     if (number == number_) ReadMessage(Bytes(), describe);
   }
 
@@ -54,8 +51,7 @@ class ProtobufReader {
     if (number == number_) flag = true;
   }
 
-  template <class Describe>
-  void Optional(uint32_t number, const char* name, bool& flag, Describe describe) {
+  void Optional(uint32_t number, const char* name, bool& flag, auto describe) {
     Present(number, name, flag);
     Nested(number, name, describe);
   }
@@ -159,8 +155,7 @@ class ProtobufReader {
     Read(Append(items));
   }
 
-  template <class Record>
-  void Read(Record& record) const {
+  void Read(auto& record) const {
     ReadMessage(Bytes(), [&](ProtobufReader& field) { schema::Describe(field, record); });
   }
 
@@ -170,8 +165,7 @@ class ProtobufReader {
   std::string_view bytes_;
 };
 
-template <class Describe>
-void ReadObject(std::string_view bytes, Describe describe) try {
+void ReadObject(std::string_view bytes, auto describe) try {
   ProtobufReader::ReadMessage(bytes, describe);
 } catch (const protozero::exception& error) {
   throw Error(fmt::format("malformed protobuf: {}", error.what()));

@@ -22,8 +22,7 @@ inline bool IsKeptAnnotation(std::string_view key) {
          key == kTemplateGenerationAnnotation;
 }
 
-template <class F>
-void Describe(F& f, Owner& r) {
+void Describe(auto& f, Owner& r) {
   f(1, "kind", r.kind);
   f(3, "name", r.name);
   f(4, "uid", r.uid);
@@ -31,15 +30,13 @@ void Describe(F& f, Owner& r) {
   f(6, "controller", r.controller);
 }
 
-template <class F>
-void DescribeIdentity(F& f, Meta& r) {
+void DescribeIdentity(auto& f, Meta& r) {
   f(1, "name", r.name);
   f(3, "namespace", r.ns);
   f(5, "uid", r.uid);
 }
 
-template <class F>
-void Describe(F& f, Meta& r) {
+void Describe(auto& f, Meta& r) {
   DescribeIdentity(f, r);
   f(2, "generateName", r.generate_name);
   f(6, "resourceVersion", r.resource_version);
@@ -54,8 +51,7 @@ void Describe(F& f, Meta& r) {
 }
 
 // Conditions share their JSON form, but not their numbers.
-template <class F>
-void DescribeCondition(F& f, Condition& r, uint32_t changed, uint32_t reason) {
+void DescribeCondition(auto& f, Condition& r, uint32_t changed, uint32_t reason) {
   f(1, "type", r.type);
   f(2, "status", r.status);
   f(changed, "lastTransitionTime", r.changed);
@@ -63,41 +59,33 @@ void DescribeCondition(F& f, Condition& r, uint32_t changed, uint32_t reason) {
   f(reason + 1, "message", r.message);
 }
 
-template <class F>
-void Describe(F& f, Condition& r) {  // Of a Pod, Node or Job.
+void Describe(auto& f, Condition& r) {  // Of a Pod, Node or Job.
   DescribeCondition(f, r, 4, 5);
 }
 
-template <class F>
-void Describe(F& f, Namespace& r) {
-  f(1, "metadata", r.meta);
-}
+void Describe(auto& f, Namespace& r) { f(1, "metadata", r.meta); }
 
-template <class F>
-void Describe(F& f, Taint& r) {
+void Describe(auto& f, Taint& r) {
   f(1, "key", r.key);
   f(2, "value", r.value);
   f(3, "effect", r.effect);
 }
 
-template <class F>
-void Describe(F& f, Node& r) {
+void Describe(auto& f, Node& r) {
   f(1, "metadata", r.meta);
-  f.Nested(2, "spec", [&](F& spec) {
+  f.Nested(2, "spec", [&](auto& spec) {
     spec(4, "unschedulable", r.cordoned);
     spec(5, "taints", r.taints);
   });
-  f.Nested(3, "status", [&](F& status) { status(4, "conditions", r.conditions); });
+  f.Nested(3, "status", [&](auto& status) { status(4, "conditions", r.conditions); });
 }
 
-template <class F>
-void Describe(F& f, ConfigMap& r) {
+void Describe(auto& f, ConfigMap& r) {
   f(1, "metadata", r.meta);
   f(2, "data", r.data);
 }
 
-template <class F>
-void Describe(F& f, LimitRule& r) {
+void Describe(auto& f, LimitRule& r) {
   f(1, "type", r.type);
   f.Quantities(2, "max", r.max);
   f.Quantities(3, "min", r.min);
@@ -106,84 +94,75 @@ void Describe(F& f, LimitRule& r) {
   f.Quantities(6, "maxLimitRequestRatio", r.max_ratio);
 }
 
-template <class F>
-void Describe(F& f, LimitRange& r) {
+void Describe(auto& f, LimitRange& r) {
   f(1, "metadata", r.meta);
-  f.Nested(2, "spec", [&](F& spec) { spec(1, "limits", r.rules); });
+  f.Nested(2, "spec", [&](auto& spec) { spec(1, "limits", r.rules); });
 }
 
-template <class F>
-void Describe(F& f, Probe& r) {
-  f.Nested(1, kInlined, [&](F& handler) {
+void Describe(auto& f, Probe& r) {
+  f.Nested(1, kInlined, [&](auto& handler) {
     handler.Present(1, "exec", r.exec);
-    handler.Optional(2, "httpGet", r.http, [&](F& http) {
+    handler.Optional(2, "httpGet", r.http, [&](auto& http) {
       http(1, "path", r.path);
       http(2, "port", r.port);
     });
-    handler.Optional(3, "tcpSocket", r.tcp, [&](F& tcp) { tcp(1, "port", r.port); });
-    handler.Optional(4, "grpc", r.grpc, [&](F& grpc) { grpc(1, "port", r.port); });
+    handler.Optional(3, "tcpSocket", r.tcp, [&](auto& tcp) { tcp(1, "port", r.port); });
+    handler.Optional(4, "grpc", r.grpc, [&](auto& grpc) { grpc(1, "port", r.port); });
   });
   f(2, "initialDelaySeconds", r.initial_delay_seconds);
   f(4, "periodSeconds", r.period_seconds);
   f(6, "failureThreshold", r.failure_threshold);
 }
 
-template <class F>
-void Describe(F& f, Resources& r) {
+void Describe(auto& f, Resources& r) {
   f.Quantities(1, "limits", r.limits);
   f.Quantities(2, "requests", r.requests);
 }
 
-template <class F>
-void Describe(F& f, Container& r) {
+void Describe(auto& f, Container& r) {
   f(1, "name", r.name);
   f(2, "image", r.image);
   f(8, "resources", r.resources);
   f(10, "livenessProbe", r.liveness);
   f(11, "readinessProbe", r.readiness);
-  f.Nested(12, "lifecycle", [&](F& lifecycle) { lifecycle.Present(1, "postStart", r.post_start); });
+  f.Nested(12, "lifecycle", [&](auto& lifecycle) { lifecycle.Present(1, "postStart", r.post_start); });
   f(22, "startupProbe", r.startup);
   f(24, "restartPolicy", r.restart_policy);
   f.Present(25, "restartPolicyRules", r.restart_rules);
 }
 
-template <class F>
-void Describe(F& f, Volume& r) {
+void Describe(auto& f, Volume& r) {
   f(1, "name", r.name);
-  f.Nested(2, kInlined, [&](F& source) {
-    source.Nested(6, "secret", [&](F& secret) { secret(1, "secretName", r.secret); });
-    source.Nested(10, "persistentVolumeClaim", [&](F& claim) { claim(1, "claimName", r.claim); });
-    source.Nested(19, "configMap", [&](F& map) {
-      map.Nested(1, kInlined, [&](F& object) { object(1, "name", r.config_map); });
+  f.Nested(2, kInlined, [&](auto& source) {
+    source.Nested(6, "secret", [&](auto& secret) { secret(1, "secretName", r.secret); });
+    source.Nested(10, "persistentVolumeClaim", [&](auto& claim) { claim(1, "claimName", r.claim); });
+    source.Nested(19, "configMap", [&](auto& map) {
+      map.Nested(1, kInlined, [&](auto& object) { object(1, "name", r.config_map); });
     });
     source.Present(29, "ephemeral", r.ephemeral);
   });
 }
 
-template <class F>
-void Describe(F& f, SelectorExpression& r) {
+void Describe(auto& f, SelectorExpression& r) {
   f(1, "key", r.key);
   f(2, "operator", r.op);
   f(3, "values", r.values);
 }
 
-template <class F>
-void Describe(F& f, NodeTerm& r) {
+void Describe(auto& f, NodeTerm& r) {
   f(1, "matchExpressions", r.labels);
   f(2, "matchFields", r.fields);
 }
 
-template <class F>
-void Describe(F& f, Toleration& r) {
+void Describe(auto& f, Toleration& r) {
   f(1, "key", r.key);
   f(2, "operator", r.op);
   f(3, "value", r.value);
   f(4, "effect", r.effect);
 }
 
-template <class F>
-void Describe(F& f, PodSpec& r) {
-  const auto name = [](F& item, std::string& text) { item(1, "name", text); };
+void Describe(auto& f, PodSpec& r) {
+  const auto name = [](auto& item, std::string& text) { item(1, "name", text); };
   f(1, "volumes", r.volumes);
   f(2, "containers", r.containers);
   f(3, "restartPolicy", r.restart_policy);
@@ -194,34 +173,29 @@ void Describe(F& f, PodSpec& r) {
   f(19, "schedulerName", r.scheduler);
   f(20, "initContainers", r.init_containers);
   f.Each(28, "readinessGates", r.readiness_gates,
-         [](F& gate, std::string& type) { gate(1, "conditionType", type); });
+         [](auto& gate, std::string& type) { gate(1, "conditionType", type); });
   f(29, "runtimeClassName", r.runtime_class);
   f.Quantities(32, "overhead", r.overhead);
   f.Each(38, "schedulingGates", r.scheduling_gates, name);
   f(40, "resources", r.resources);
   if (!r.node.empty()) return;  // It comes before these on the wire.
-  f.Nested(18, "affinity", [&](F& affinity) {
-    affinity.Nested(1, "nodeAffinity", [&](F& node) {
+  f.Nested(18, "affinity", [&](auto& affinity) {
+    affinity.Nested(1, "nodeAffinity", [&](auto& node) {
       node.Nested(1, "requiredDuringSchedulingIgnoredDuringExecution",
-                  [&](F& required) { required(1, "nodeSelectorTerms", r.node_terms); });
+                  [&](auto& required) { required(1, "nodeSelectorTerms", r.node_terms); });
     });
   });
   f(22, "tolerations", r.tolerations);
 }
 
-template <class F>
-void Describe(F& f, Waiting& r) {
+void Describe(auto& f, Waiting& r) {
   f(1, "reason", r.reason);
   f(2, "message", r.message);
 }
 
-template <class F>
-void Describe(F& f, Running& r) {
-  f(1, "startedAt", r.started);
-}
+void Describe(auto& f, Running& r) { f(1, "startedAt", r.started); }
 
-template <class F>
-void Describe(F& f, Terminated& r) {
+void Describe(auto& f, Terminated& r) {
   f(1, "exitCode", r.exit_code);
   f(2, "signal", r.signal);
   f(3, "reason", r.reason);
@@ -230,22 +204,20 @@ void Describe(F& f, Terminated& r) {
   f(6, "finishedAt", r.finished);
 }
 
-template <class F>
-void Describe(F& f, ContainerStatus& r) {
+void Describe(auto& f, ContainerStatus& r) {
   f(1, "name", r.name);
-  f.Nested(2, "state", [&](F& state) {
+  f.Nested(2, "state", [&](auto& state) {
     state(1, "waiting", r.waiting);
     state(2, "running", r.running);
     state(3, "terminated", r.terminated);
   });
-  f.Nested(3, "lastState", [&](F& state) { state(3, "terminated", r.last); });
+  f.Nested(3, "lastState", [&](auto& state) { state(3, "terminated", r.last); });
   f(4, "ready", r.ready);
   f(5, "restartCount", r.restarts);
   f(9, "started", r.started);
 }
 
-template <class F>
-void Describe(F& f, PodStatus& r) {
+void Describe(auto& f, PodStatus& r) {
   f(1, "phase", r.phase);
   f(2, "conditions", r.conditions);
   f(3, "message", r.message);
@@ -257,15 +229,13 @@ void Describe(F& f, PodStatus& r) {
   f(11, "nominatedNodeName", r.nominated_node);
 }
 
-template <class F>
-void Describe(F& f, Pod& r) {
+void Describe(auto& f, Pod& r) {
   f(1, "metadata", r.meta);
   f(2, "spec", r.spec);
   f(3, "status", r.status);
 }
 
-template <class F>
-void Describe(F& f, Reference& r) {
+void Describe(auto& f, Reference& r) {
   f(1, "kind", r.kind);
   f(2, "namespace", r.ns);
   f(3, "name", r.name);
@@ -273,8 +243,7 @@ void Describe(F& f, Reference& r) {
   f(7, "fieldPath", r.field_path);
 }
 
-template <class F>
-void Describe(F& f, Event& r) {
+void Describe(auto& f, Event& r) {
   f(1, "metadata", r.meta);
   f(2, "involvedObject", r.about);
   f(3, "reason", r.reason);
@@ -284,7 +253,7 @@ void Describe(F& f, Event& r) {
   f(8, "count", r.count);
   f(9, "type", r.type);
   f(10, "eventTime", r.event_time);
-  f.Nested(11, "series", [&](F& series) {
+  f.Nested(11, "series", [&](auto& series) {
     series(1, "count", r.series_count);
     series(2, "lastObservedTime", r.series_time);
   });
@@ -296,27 +265,24 @@ void Describe(F& f, Event& r) {
   f(kJsonOnly, "deprecatedCount", r.count);
 }
 
-template <class F>
-void DescribePods(F& spec, Workload& r, uint32_t selector_number, uint32_t template_number) {
-  spec.Nested(selector_number, "selector", [&](F& selector) {
+void DescribePods(auto& spec, Workload& r, uint32_t selector_number, uint32_t template_number) {
+  spec.Nested(selector_number, "selector", [&](auto& selector) {
     selector(1, "matchLabels", r.match_labels);
     selector(2, "matchExpressions", r.match_expressions);
   });
-  spec.Nested(template_number, "template", [&](F& pod) {
+  spec.Nested(template_number, "template", [&](auto& pod) {
     pod(1, "metadata", r.template_meta);
     pod(2, "spec", r.template_spec);
   });
 }
 
-template <class F>
-void DescribeJobSpec(F& spec, Workload& r) {
+void DescribeJobSpec(auto& spec, Workload& r) {
   spec(1, "parallelism", r.wanted);
   spec(2, "completions", r.completions);
   DescribePods(spec, r, 4, 6);
 }
 
-template <class F>
-void DescribeSpec(F& spec, Workload& r) {
+void DescribeSpec(auto& spec, Workload& r) {
   switch (r.kind) {
     case Kind::kDeployment:
       spec(7, "paused", r.paused);
@@ -324,36 +290,36 @@ void DescribeSpec(F& spec, Workload& r) {
     default:
       break;
     case Kind::kStatefulSet:
-      spec.Nested(7, "updateStrategy", [&](F& strategy) {
+      spec.Nested(7, "updateStrategy", [&](auto& strategy) {
         strategy(1, "type", r.update_strategy);
-        strategy.Nested(2, "rollingUpdate", [&](F& rolling) { rolling(1, "partition", r.partition); });
+        strategy.Nested(2, "rollingUpdate", [&](auto& rolling) { rolling(1, "partition", r.partition); });
       });
       break;
     case Kind::kDaemonSet:
-      spec.Nested(3, "updateStrategy", [&](F& strategy) { strategy(1, "type", r.update_strategy); });
+      spec.Nested(3, "updateStrategy", [&](auto& strategy) { strategy(1, "type", r.update_strategy); });
       return DescribePods(spec, r, 1, 2);
     case Kind::kJob:
       spec(10, "suspend", r.paused);
       return DescribeJobSpec(spec, r);
     case Kind::kCronJob:
       spec(4, "suspend", r.paused);
-      return spec.Nested(5, "jobTemplate", [&](F& job) {
-        job.Nested(2, "spec", [&](F& job_spec) { DescribeJobSpec(job_spec, r); });
+      return spec.Nested(5, "jobTemplate", [&](auto& job) {
+        job.Nested(2, "spec", [&](auto& job_spec) { DescribeJobSpec(job_spec, r); });
       });
   }
   spec(1, "replicas", r.wanted);
   DescribePods(spec, r, 2, 3);
 }
 
-template <class F>
-void DescribeStatus(F& status, Workload& r) {
+void DescribeStatus(auto& status, Workload& r) {
   switch (r.kind) {
     case Kind::kDeployment:
       status(1, "observedGeneration", r.observed_generation);
       status(2, "replicas", r.current);
       status(3, "updatedReplicas", r.updated);
       status(4, "availableReplicas", r.available);
-      status.Each(6, "conditions", r.conditions, [](F& f, Condition& c) { DescribeCondition(f, c, 7, 4); });
+      status.Each(6, "conditions", r.conditions,
+                  [](auto& f, Condition& c) { DescribeCondition(f, c, 7, 4); });
       status(7, "readyReplicas", r.ready);
       break;
     case Kind::kReplicaSet:
@@ -361,7 +327,8 @@ void DescribeStatus(F& status, Workload& r) {
       status(3, "observedGeneration", r.observed_generation);
       status(4, "readyReplicas", r.ready);
       status(5, "availableReplicas", r.available);
-      status.Each(6, "conditions", r.conditions, [](F& f, Condition& c) { DescribeCondition(f, c, 3, 4); });
+      status.Each(6, "conditions", r.conditions,
+                  [](auto& f, Condition& c) { DescribeCondition(f, c, 3, 4); });
       break;
     case Kind::kStatefulSet:
       status(1, "observedGeneration", r.observed_generation);
@@ -391,11 +358,10 @@ void DescribeStatus(F& status, Workload& r) {
   }
 }
 
-template <class F>
-void Describe(F& f, Workload& r) {
+void Describe(auto& f, Workload& r) {
   f(1, "metadata", r.meta);
-  f.Nested(2, "spec", [&](F& spec) { DescribeSpec(spec, r); });
-  f.Nested(3, "status", [&](F& status) { DescribeStatus(status, r); });
+  f.Nested(2, "spec", [&](auto& spec) { DescribeSpec(spec, r); });
+  f.Nested(3, "status", [&](auto& status) { DescribeStatus(status, r); });
 }
 
 // A timestamp that is set and believable. Runtimes write 1970 for "never".

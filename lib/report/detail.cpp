@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "report/text.h"
+#include "report/formats.h"
 #include "report/timeline.h"
 
 namespace podstall::report {
@@ -34,7 +34,8 @@ std::string Verbatim(std::span<const std::string> lines) {
 
 Cell Verdict(const Item& item, WallTime now) {
   const auto& report = item.report;
-  if (!item.diagnosed && item.pod->status.phase == "Failed") return {"failed; a finished Pod is no stall"};
+  if (!item.diagnosed && item.pod->status.phase == "Failed")
+    return {"failed, which does not count as stalled"};
   if (!item.diagnosed) return {"not stalled", Style::kGreen};
   const auto stage = fmt::format("{} for {}, since {}", Name(report.stage), Rounded(now - report.since),
                                  FormatTime(report.since));

@@ -9,8 +9,8 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "engine/annotations.h"
 #include "engine/load.h"
+#include "engine/report.h"
 
 namespace podstall::report {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "diagnosis/advice.h"
+#include "diagnosis/finding.h"
 #include "engine/policy.h"
 #include "engine/report.h"
 #include "snapshot/files.h"

@@ -1,8 +1,7 @@
-#include "report/json.h"
-
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "report/formats.h"
 
 namespace podstall::report {
 namespace {

@@ -1,10 +1,9 @@
-#include "report/overhead.h"
-
 #include <fmt/core.h>
 
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "report/formats.h"
 
 namespace podstall::report {
 namespace {

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "base/text.h"
-#include "report/text.h"
+#include "report/formats.h"
 
 namespace podstall::report {
 namespace {

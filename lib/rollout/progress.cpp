@@ -1,8 +1,7 @@
-#include "rollout/progress.h"
-
 #include <fmt/core.h>
 
 #include "report/explanation.h"
+#include "rollout/verdict.h"
 
 namespace podstall::rollout {
 namespace {
@@ -42,7 +41,7 @@ Progress OfDeployment(const Workload& deployment) {
     return progress;
   }
   if (deployment.current > deployment.updated) {
-    return {State::kUnderWay, Pods(deployment.current - deployment.updated, "old Pod") + " still to go"};
+    return {State::kUnderWay, Pods(deployment.current - deployment.updated, "old Pod") + " not yet replaced"};
   }
   if (deployment.available < deployment.updated) {
     return {State::kUnderWay,

@@ -6,7 +6,7 @@
 #include <map>
 
 #include "base/text.h"
-#include "engine/limits.h"
+#include "engine/policy.h"
 
 namespace podstall::rollout {
 namespace {
@@ -125,6 +125,9 @@ Verdict AssessPod(const Snapshot& snapshot, const snapshot::Target& target, cons
   auto explanation = report::Explain(snapshot, {.target = target}, policy, now);
   const auto& item = explanation.items.front();
   Verdict verdict{.progress = ProgressOf(*item.pod)};
+  // The kubelet reports a final exit at once, but the phase Failed only when it has stopped the sandbox.
+  if (item.diagnosed && item.report.finished && verdict.progress.state == State::kUnderWay)
+    verdict.progress = {State::kFailed, item.report.status};
   if (item.diagnosed) verdict.items.push_back(item);
   if (verdict.progress.state == State::kFailed ||
       (verdict.progress.state == State::kUnderWay && item.report.stalled)) {

@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "kube/sleep.h"
-#include "report/text.h"
+#include "report/formats.h"
 #include "rollout/verdict.h"
 #include "watch/cache.h"
 
@@ -30,21 +30,6 @@ constexpr Duration kLastLook = 5s;
 
 // An API server that has just restarted refuses everyone until it has read the roles.
 constexpr Duration kRefusalPatience = 1min;
-
-// Requests a stop after a time, or never.
-class Deadline {
- public:
-  explicit Deadline(std::optional<Duration> after)
-      : timer_([this, after](const std::stop_token& abandoned) {
-          if (after && kube::Sleep(*after, abandoned)) passed_.request_stop();
-        }) {}
-
-  [[nodiscard]] std::stop_token token() const { return passed_.get_token(); }
-
- private:
-  std::stop_source passed_;
-  std::jthread timer_;  // Last, so that it ends before what it uses.
-};
 
 class Waiter {
  public:
@@ -150,7 +135,7 @@ class Waiter {
       }
     }
     if (!outage.empty()) return TimeOut(std::nullopt, outage);
-    if (!Refresh(Deadline(kLastLook).token())) return TimeOut(std::nullopt, told_);
+    if (!Refresh(kube::Deadline(kLastLook).token())) return TimeOut(std::nullopt, told_);
     latest_ = seen_.snapshot;
     const auto verdict = Assess(latest_, options_.target, options_.policy, Now());
     if (const auto outcome = Conclude(verdict, false)) return *outcome;
@@ -211,8 +196,14 @@ class Waiter {
     if (verdict.progress.state == State::kFailed) {
       Say(fmt::format("{} has failed: {}", name_, verdict.progress.text), Style::kRed);
     } else if (settled && verdict.IsStalled()) {
-      Say(fmt::format("{} has stalled: {}", name_, Describe(verdict)), Style::kRed);
-      if (verdict.old_revision) SayBlocked(verdict.culprit->report);
+      const auto& report = verdict.culprit->report;
+      const auto* who = options_.target.IsPod() ? "it" : verdict.old_revision ? "an old Pod" : "its new Pod";
+      const auto what = report.kind != "Pod" ? "its new Pods cannot be created"
+                        : report.stage == diagnosis::Stage::kCrashing
+                            ? fmt::format("{} keeps crashing", who)
+                            : fmt::format("{} is held by {}", who, Name(report.finding.cause));
+      Say(fmt::format("{} has stalled: {}; {}", name_, what, verdict.progress.text), Style::kRed);
+      if (verdict.old_revision) SayBlocked(report);
     } else {
       return std::nullopt;
     }
@@ -272,7 +263,7 @@ class Waiter {
 }  // namespace
 
 Outcome Wait(kube::Client& client, const WaitOptions& options) {
-  const Deadline deadline(options.timeout);
+  const kube::Deadline deadline(options.timeout);
   return Waiter(client, options, deadline.token()).Run();
 }
 

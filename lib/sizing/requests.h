@@ -1,7 +1,9 @@
 #pragma once
 
 #include <array>
+#include <span>
 
+#include "model/limit_range.h"
 #include "model/pod.h"
 #include "model/quantity.h"
 
@@ -38,5 +40,10 @@ struct Totals {
 
 enum class QosClass : uint8_t { kBestEffort, kBurstable, kGuaranteed };
 [[nodiscard]] QosClass Qos(const model::PodSpec& spec);
+
+// Gives a manifest's spec the CPU and memory values that the API server would: a missing request
+// becomes the limit, and then the namespace's LimitRanges fill what is still missing.
+// Throws Error, naming the container, for a quantity that the API server would refuse.
+void ApplyDefaults(model::PodSpec& spec, std::span<const model::LimitRule> rules);
 
 }  // namespace podstall::sizing

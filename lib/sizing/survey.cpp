@@ -7,9 +7,8 @@
 #include <set>
 
 #include "base/error.h"
-#include "base/text.h"
-#include "sizing/defaults.h"
 #include "sizing/policy.h"
+#include "sizing/requests.h"
 
 namespace podstall::sizing {
 namespace {

@@ -64,14 +64,6 @@ void FindNewest(const json& value, MaybeTime& newest) {
   }
 }
 
-// deletionTimestamp is the end of the grace period, which may not have come yet.
-MaybeTime DeletionRequested(const json& meta) {
-  const auto end = ParseTime(Text(meta, "deletionTimestamp"));
-  const auto& grace = Member(meta, "deletionGracePeriodSeconds");
-  if (!end || !grace.is_number_integer() || grace < 0 || grace > INT32_MAX) return std::nullopt;
-  return *end - std::chrono::seconds{grace.get<int64_t>()};
-}
-
 bool HasHeartbeat(const json& node) {
   const auto& conditions = Member(Member(node, "status"), "conditions");
   return std::any_of(conditions.begin(), conditions.end(), [](const json& condition) {
@@ -182,7 +174,12 @@ void Collector::TakeAs(Type type, const json& object, bool deleted) {
   const auto kind = KindOf(type.api_version, type.kind);
   if (!kind) return;
   try {
-    Keep(model::FromJson(*kind, object), object, deleted);
+    auto record = model::FromJson(*kind, object);
+    // deletionTimestamp is the end of the grace period, which may not have come yet.
+    const auto& meta = MetaOf(record);
+    if (Member(object, "metadata").contains("deletionGracePeriodSeconds"))
+      saved_.newest = std::max(saved_.newest, meta.DeletionRequested());
+    Keep(std::move(record), object, deleted);
   } catch (const Error& error) {
     const auto name = Printable(Text(Member(object, "metadata"), "name"), 253);
     const auto problem = fmt::format("{} \"{}\": {}", type.kind, name, error.what());
@@ -193,7 +190,7 @@ void Collector::TakeAs(Type type, const json& object, bool deleted) {
   seen_.insert(*kind);
   if (kind == model::Kind::kPod) {
     ++pods_;
-    saved_.newest = std::max(saved_.newest, DeletionRequested(Member(object, "metadata")));
+
   } else if (kind == model::Kind::kEvent) {
     saved_.snapshot.complete.emplace(*kind, "");
     NotePulse(saved_, kEventPulse);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <string>
 #include <unordered_map>
 
 #include "snapshot/assembler.h"
@@ -50,5 +51,12 @@ class Collector : public Sink {
   size_t objects_ = 0, pods_ = 0;
   bool ended_inside_pod_ = false;
 };
+
+// Tells the encoding and format of one file's bytes, and gives its objects and logs to `collector`.
+// Throws NotObjects if it is no Kubernetes output, and Error if it is but cannot be read.
+void ReadObjects(std::string bytes, Collector& collector);
+
+// Takes the logs, and nothing else, from a logs.txt of `kubectl cluster-info dump`.
+void ReadLogs(std::string bytes, Saved& saved);
 
 }  // namespace podstall::snapshot

@@ -37,4 +37,15 @@ struct Saved {
 // The same for the bytes of one file, without a path in its errors.
 [[nodiscard]] Saved ReadBytes(std::string bytes);
 
+// The time at which to judge saved objects, and the sentence that tells the user why.
+struct Moment {
+  WallTime at;
+  std::string note;
+};
+
+// A Pod that hangs records nothing, so the files alone would never show it stalled; by today's clock,
+// every Pod that was starting in an old dump would be. So files that were saved just now are judged
+// at that time, unless what they hold shows them to be older, and others at the newest moment in them.
+[[nodiscard]] Moment ChooseMoment(const Saved& saved, WallTime now);
+
 }  // namespace podstall::snapshot

@@ -1,5 +1,3 @@
-#include "snapshot/formats.h"
-
 #include <fmt/core.h>
 #include <utf8.h>
 
@@ -8,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "snapshot/collector.h"
 #include "snapshot/failures.h"
 
 namespace podstall::snapshot {

@@ -1,9 +1,7 @@
 #include "snapshot/live.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <charconv>
+#include <nlohmann/json.hpp>
 #include <set>
 
 #include "base/text.h"
@@ -128,14 +126,10 @@ void FetchWhatRulesAsk(Lister& lister, const Scope& scope) {
 
 // Providers append to the number, as in "minor": "31+".
 std::optional<int> FetchServerMinor(kube::Client& client, const std::stop_token& stop) {
-  const auto body = client.Send({.path = "/version"}, stop).body;
-  const auto digits = body.find_first_of("0123456789", body.find("\"minor\""));
-  int minor = 0;
-  if (digits == std::string::npos ||
-      std::from_chars(body.data() + digits, body.data() + body.size(), minor).ec != std::errc{}) {
-    return std::nullopt;
-  }
-  return minor;
+  const auto version = nlohmann::json::parse(client.Send({.path = "/version"}, stop).body, nullptr,
+                                             /*allow_exceptions=*/false);
+  const std::string minor = version.contains("minor") && version["minor"].is_string() ? version["minor"] : "";
+  return ParseNumber<int>(minor.substr(0, minor.find_first_not_of("0123456789")));
 }
 
 struct LogAnswer {

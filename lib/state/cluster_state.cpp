@@ -10,8 +10,7 @@ Key EventsKey(std::string_view kind, std::string_view ns, std::string_view name,
   return kind == "Pod" || model::ParseWorkloadKind(kind) ? UidKey(kind, ns, uid) : NameKey(kind, ns, name);
 }
 
-template <class Visitor>
-void ClusterState::VisitStore(Kind kind, Visitor visit) {
+void ClusterState::VisitStore(Kind kind, auto visit) {
   size_t record = 0;
   std::apply([&](auto&... stores) { ((record++ == Info(kind).record ? visit(stores) : void()), ...); },
              stores_);

@@ -64,8 +64,7 @@ class ClusterState {
   template <class... Records>
   static std::tuple<Store<Records>...> StoresFor(std::variant<Records...>);
 
-  template <class Visitor>
-  void VisitStore(model::Kind kind, Visitor visit);
+  void VisitStore(model::Kind kind, auto visit);
   void Removed(model::Kind kind, Name name);
 
   decltype(StoresFor(model::Object{})) stores_;

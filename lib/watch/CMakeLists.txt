@@ -1,3 +1,2 @@
 podstall_layer(watch
-  SOURCES cache.cpp watches.cpp
   PUBLIC podstall::kube podstall::state)

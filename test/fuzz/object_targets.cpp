@@ -2,10 +2,9 @@
 #include <protozero/pbf_reader.hpp>
 
 #include "base/text.h"
-#include "diagnosis/advice.h"
+#include "diagnosis/finding.h"
 #include "engine/load.h"
-#include "kube/list_parser.h"
-#include "kube/watch_parser.h"
+#include "kube/stream_parsers.h"
 #include "model/config_map.h"
 #include "model/decode.h"
 #include "snapshot/files.h"
@@ -83,7 +82,7 @@ Transcript ReadWatch(std::string_view input, size_t portion) {
                            note(maybe_deletion ? "deletion" : "change");
                          }),
        input, portion, said, [](const kube::WatchParser& parser) {
-         return std::string(parser.between_events() ? "whole" : "cut");
+         return std::string(parser.between_frames() ? "whole" : "cut");
        });
   return said;
 }

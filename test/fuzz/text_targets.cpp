@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "config/config.h"
-#include "diagnosis/scheduler_message.h"
+#include "diagnosis/patterns.h"
 #include "model/quantity.h"
 #include "targets.h"
 

@@ -6,9 +6,8 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "diagnosis/advice.h"
-#include "diagnosis/pattern_table.h"
-#include "diagnosis/scheduler_message.h"
+#include "diagnosis/finding.h"
+#include "diagnosis/patterns.h"
 
 using namespace podstall;
 using namespace podstall::diagnosis;

@@ -8,15 +8,15 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "diagnosis/advice.h"
-#include "diagnosis/advice_table.h"
+#include "diagnosis/finding.h"
+#include "diagnosis/vocabulary.h"
 
 namespace podstall::diagnosis {
 namespace {
 
 constexpr std::string_view kIntroduction = R"(# Causes
 
-<!-- Generated from lib/diagnosis/advice_table.cpp. Edit that file, then run
+<!-- Generated from lib/diagnosis/vocabulary.cpp. Edit that file, then run
      PODSTALL_UPDATE=1 build/bin/catalog_test "docs/causes.md*" -->
 
 Every stall has a *holder*, the layer to look at first, and a *cause* from this closed list. A cause in
@@ -52,7 +52,7 @@ std::string Index() {
 }
 
 // What the page shows in place of the finding's subject.
-std::string SubjectOf(const AdviceRow& row) {
+std::string SubjectOf(const CauseRow& row) {
   for (const std::string_view command : row.commands) {
     for (const std::string name : {"claim", "configmap", "image", "secret"}) {
       if (Contains(command, "<" + name + ">")) return absl::AsciiStrToUpper(name);
@@ -62,7 +62,7 @@ std::string SubjectOf(const AdviceRow& row) {
 }
 
 std::string Section(Cause cause) {
-  const AdviceRow& row = AdviceFor(cause);
+  const CauseRow& row = RowOf(cause);
   Finding finding;
   finding.cause = cause;
   finding.holder = HolderOf(cause) == Holder::kInitContainer ? Holder::kInitContainer : Holder::kAppContainer;

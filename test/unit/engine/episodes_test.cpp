@@ -1,8 +1,8 @@
 #include <catch2/catch.hpp>
 
 #include "builders.h"
-#include "engine/limits.h"
-#include "model/packed_pod.h"
+#include "engine/policy.h"
+#include "model/decode.h"
 
 using namespace podstall;
 using namespace podstall::test;

@@ -4,14 +4,12 @@
 #include <random>
 
 #include "encoding.h"
-#include "kube/backoff.h"
-#include "kube/election.h"
+#include "kube/cluster_config.h"
 #include "kube/failure_log.h"
-#include "kube/list_parser.h"
-#include "kube/proxy.h"
+#include "kube/lease.h"
 #include "kube/recovery.h"
 #include "kube/request.h"
-#include "kube/watch_parser.h"
+#include "kube/stream_parsers.h"
 
 namespace podstall::kube {
 namespace {
@@ -54,7 +52,7 @@ Strings ReadWatch(std::string_view bytes, size_t portion) {
       [&](std::string_view why, bool /*maybe_deletion*/) { seen.emplace_back(why); });
   try {
     FeedInPortions(parser, bytes, portion);
-    if (!parser.between_events()) seen.emplace_back("cut");
+    if (!parser.between_frames()) seen.emplace_back("cut");
   } catch (const MalformedStream&) {
     seen.emplace_back("malformed");
   }
@@ -132,7 +130,8 @@ TEST_CASE("one bad event is skipped, and text is no watch") {
 TEST_CASE("an object above the limit is skipped, and the next is read") {
   const std::string huge = Object("huge", "5", kMaxObjectBytes);
   const Strings listed = ReadList(Page("9", {huge, "next"}), 1 << 20);
-  CHECK(listed == Strings{TooLarge(huge.size()), "next", "9 "});
+  CHECK(listed == Strings{"an object of " + std::to_string(huge.size()) + " bytes, above the limit of 16 MiB",
+                          "next", "9 "});
   const Strings watched = ReadWatch(Event("ADDED", huge) + Event("ADDED", Object("b", "6")), 1 << 20);
   REQUIRE(watched.size() == 2);
   CHECK_THAT(watched[0], Contains("above the limit of 16 MiB"));

@@ -4,9 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "report/json.h"
-#include "report/overhead.h"
-#include "report/text.h"
+#include "report/formats.h"
 #include "report/timeline.h"
 
 namespace podstall::report {

@@ -6,9 +6,9 @@
 
 #include "loopback/scratch.h"
 #include "loopback/socket.h"
-#include "serve/address.h"
 #include "serve/connection_limiter.h"
 #include "serve/listener.h"
+#include "serve/socket.h"
 
 namespace podstall::serve {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <catch2/catch.hpp>
 
-#include "sizing/defaults.h"
+#include "sizing/requests.h"
 #include "specs.h"
 
 using namespace podstall;

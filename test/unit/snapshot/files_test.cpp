@@ -7,7 +7,6 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "snapshot/live.h"
-#include "snapshot/moment.h"
 
 namespace podstall::snapshot {
 namespace {

@@ -1,4 +1,4 @@
-#include "engine/limits.h"
+#include "engine/policy.h"
 
 #include <fmt/core.h>
 
