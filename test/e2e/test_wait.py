@@ -1,4 +1,8 @@
-"""`podstall wait` on real rollouts. The scenarios run side by side, each in a namespace of its own."""
+"""`podstall wait` on real rollouts. The scenarios run side by side, each in a namespace of its own.
+
+A busy machine can hold a Pod up for longer than a short limit, and `wait` would rightly blame that. So a
+scenario first waits until the cluster shows its fault, and only then runs `wait`, once for each verdict.
+"""
 import os
 import re
 import signal
@@ -12,8 +16,6 @@ from harness.accounts import restricted_kubeconfig
 GOOD = {"name": "app", "image": "busybox:1.36"}
 BAD_TAG = GOOD | {"image": "127.0.0.1:5000/shop/api:1.4.3"}
 GATED = {"schedulingGates": [{"name": "example.com/queue"}]}
-# Right answers too, where a busy machine has kept the Pod from its real fault for the whole limit.
-SLOW_LAB = re.compile(r"Cause: +(SchedulerSilent|KubeletSilent|ImagePullSlow|InitNotFinishing|Unknown)\n")
 SCENARIOS = []
 
 
@@ -24,6 +26,24 @@ def scenario(function):
 
 def shell(script, name="app"):
     return GOOD | {"name": name, "command": ["sh", "-c", script]}
+
+
+def states(pod):
+    """The state of each of the Pod's containers, init containers included."""
+    return [each["state"] for field in ("initContainerStatuses", "containerStatuses")
+            for each in pod["status"].get(field, [])]
+
+
+def lacks_its_image(pod):
+    return any("not found" in state.get("waiting", {}).get("message", "") for state in states(pod))
+
+
+def has_failed(pod):
+    return pod["status"]["phase"] == "Failed"
+
+
+def is_gated(pod):
+    return any(each.get("reason") == "SchedulingGated" for each in pod["status"].get("conditions", []))
 
 
 class Stage:
@@ -48,6 +68,16 @@ class Stage:
     def update(self, container, **spec):
         self.api.patch(self.object, {"spec": {"template": {"spec": {"containers": [container]}}, **spec}})
 
+    def until(self, kind, condition, count=1):
+        """Waits until `count` objects of this kind meet the condition."""
+        eventually(lambda: sum(map(condition, self.api.items(kind, self.namespace))) >= count,
+                   f"{count} of kind {kind}: {condition.__name__}", timeout=240, interval=0.5)
+
+    def until_the_pull_fails(self):
+        # With an older kubelet, only the Event keeps the registry's answer through a back-off.
+        self.until("Event", lambda event: "not found" in event["message"] and event["reason"] == "Failed")
+        self.until("Pod", lacks_its_image)
+
     def start(self, *arguments):
         return self.cluster.start(PODSTALL, "wait", f"{self.object['kind']}/web", "-n", self.namespace,
                                   *arguments)
@@ -65,16 +95,13 @@ class Stage:
         return process.log()
 
     def expect_stall(self, *patterns, flags=()):
-        def judged():
-            process = self.start("--stall-after", "15s", *flags)
-            process.wait(240)
-            return not SLOW_LAB.search(process.log()) and process
-        return self.expect(1, *patterns, process=eventually(judged, "the lab to get there", timeout=240))
+        return self.expect(1, *patterns, flags=("--stall-after", "15s", *flags))
 
 
 @scenario
 def a_deployment_stalls_on_a_bad_image_and_not_on_the_revision_before_the_fix(stage):
     stage.create("Deployment", BAD_TAG)
+    stage.until_the_pull_fails()
     log = stage.expect_stall("has stalled", "Cause: +ImageNotFound", "Workload: +deployment/web")
     progress = [line.split(None, 1)[1] for line in log.split("\n\n")[0].splitlines()]
     assert all(line != before for before, line in zip(progress, progress[1:])), log
@@ -89,6 +116,7 @@ def a_deployment_stalls_on_a_bad_image_and_not_on_the_revision_before_the_fix(st
 def few_rights_are_enough_but_the_workload_must_be_readable(stage):
     stage.create("Deployment", BAD_TAG)
     reader = ("--kubeconfig", restricted_kubeconfig(stage.cluster, stage.namespace, ["pods", "deployments"]))
+    stage.until_the_pull_fails()
     stage.expect_stall("ImageNotFound", "Could not see replicasets.apps", flags=reader)
     blind = ("--kubeconfig", restricted_kubeconfig(stage.cluster, stage.namespace, ["pods"]))
     stage.expect(2, "cannot get deployments", flags=blind)
@@ -97,6 +125,8 @@ def few_rights_are_enough_but_the_workload_must_be_readable(stage):
 @scenario
 def refusals_by_admission_stall_a_deployment(stage):
     stage.create("Deployment", pod={"serviceAccountName": "missing"})
+    stage.until("Event", lambda event: event["reason"] == "FailedCreate")
+    stage.until("ReplicaSet", lambda replica_set: "conditions" in replica_set["status"])
     stage.expect_stall("NotCreated", "Holder: +admission")
 
 
@@ -111,14 +141,17 @@ def a_paused_deployment_waits_until_it_is_resumed(stage):
 @scenario
 def a_deployment_fails_at_its_own_deadline(stage):
     stage.create("Deployment", pod=GATED, progressDeadlineSeconds=3)
+    stage.until("Pod", is_gated)
     stage.expect(1, "has failed: ProgressDeadlineExceeded", "SchedulingGated")
 
 
 @scenario
 def a_statefulset_is_blocked_by_its_old_broken_pod(stage):
     stage.create("StatefulSet", BAD_TAG)
+    stage.until_the_pull_fails()
     stage.expect_stall("ImageNotFound")
     stage.update(GOOD)
+    stage.until("StatefulSet", lambda each: each["status"]["observedGeneration"] == each["metadata"]["generation"])
     stage.expect_stall("older revision", f"kubectl delete pod web-0 -n {stage.namespace}")
     stage.api.delete(stage.api.get("Pod", stage.namespace, "web-0"))
     stage.expect(0, "rolled out")
@@ -137,7 +170,10 @@ def a_daemonset_waits_for_deletion_and_stalls_on_its_new_pod(stage):
     stage.create("DaemonSet", updateStrategy={"type": "OnDelete"})
     stage.expect(0, "1 Pod ready")
     stage.update(shell("echo no such device; exit 1") | {"readinessProbe": {"tcpSocket": {"port": 1}}})
-    process = stage.start_until("OnDelete", "--stall-after", "15s")
+    # This fault comes during the wait, so it alone gets the short limit.
+    config = stage.cluster.folder / f"{stage.namespace}.yaml"
+    config.write_text("limits: {causes: {ContainerCrashing: 15s}}")
+    process = stage.start_until("OnDelete", "--config", config)
     stage.api.delete(stage.api.items("Pod", stage.namespace)[0])
     stage.expect(1, "ContainerCrashing", r"Log of app.*\n +no such device", process=process)
 
@@ -153,6 +189,7 @@ def a_job_that_is_deleted_as_it_completes_has_completed(stage):
 @scenario
 def a_failed_job_shows_its_reason_and_log(stage):
     stage.create("Job", shell("echo table is locked; exit 7"), backoffLimit=0)
+    stage.until("Pod", has_failed)
     stage.expect(1, "has failed: BackoffLimitExceeded", "exited with code 7", "table is locked")
 
 
@@ -161,6 +198,7 @@ def a_job_may_fail_once_in_init(stage):
     stage.api.create({"kind": "ConfigMap", "metadata": {"name": "code"}, "data": {"CODE": "3"}}, stage.namespace)
     init = shell("exit $CODE", "migrate") | {"envFrom": [{"configMapRef": {"name": "code"}}]}
     stage.create("Job", shell("true"), pod={"initContainers": [init]})
+    stage.until("Pod", has_failed)
     process = stage.start_until("ContainerFailed", "--stall-after", "3m")
     stage.api.patch(stage.api.get("ConfigMap", stage.namespace, "code"), {"data": {"CODE": "0"}})
     stage.expect(0, "complete", process=process)
@@ -169,6 +207,7 @@ def a_job_may_fail_once_in_init(stage):
 @scenario
 def a_job_that_keeps_failing_in_init_stalls_before_its_retries_run_out(stage):
     stage.create("Job", pod={"initContainers": [shell("echo no database; exit 3", "migrate")]})
+    stage.until("Pod", has_failed, count=2)
     stage.expect_stall("has stalled", "ContainerFailed", "no database")
 
 
@@ -181,12 +220,14 @@ def a_pod_becomes_ready(stage):
 @scenario
 def a_pod_fails_in_init(stage):
     stage.create("Pod", pod={"restartPolicy": "Never", "initContainers": [shell("exit 3", "migrate")]})
+    stage.until("Pod", has_failed)
     stage.expect(1, "has failed: Init:Error", "Container: +migrate")
 
 
 @scenario
 def timeout_interrupt_and_deletion(stage):
     stage.create("Pod", pod=GATED)
+    stage.until("Pod", is_gated)
     stage.expect(3, "Timed out after 10s", "example.com/queue", flags=("--timeout", "10s"))
     interrupted, orphaned = stage.start_until("SchedulingGated"), stage.start_until("SchedulingGated")
     interrupted.signal(signal.SIGINT)
@@ -226,9 +267,10 @@ def test_bad_arguments(cluster, arguments, message):
 def test_an_outage_is_neither_a_stall_nor_the_end(cluster):
     stage = Stage(cluster)
     stage.create("Pod", pod=GATED)
-    patient = stage.start_until("SchedulingGated")
-    hasty = stage.start_until("SchedulingGated", "--stall-after", "8s")
+    stage.until("Pod", is_gated)
     server = cluster.component_pid("kube-apiserver")
+    patient, hasty = stage.start(), stage.start("--stall-after", "8s")
+    eventually(lambda: all("SchedulingGated" in each.log() for each in (patient, hasty)), "both to follow the Pod")
     os.kill(server, signal.SIGSTOP)
     consistently(hasty.running, "no verdict while the server hangs", 12)
     os.kill(server, signal.SIGKILL)
