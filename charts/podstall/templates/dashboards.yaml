@@ -1,3 +1,4 @@
+{{- include "podstall.fillValues" . -}}
 {{- if .Values.dashboards.enabled }}
 {{- range $path, $_ := .Files.Glob "dashboards/*.json" }}
 ---

@@ -1,3 +1,4 @@
+{{- include "podstall.fillValues" . -}}
 {{- /* podstall reloads every key but these, so only a change to these replaces the Pods. */}}
 {{- $config := include "podstall.config" . | fromYaml }}
 {{- $readAtStart := list ($config.namespaces.watch | default list) ($config.selector | default "") $config.evidence (dig "log" "format" "text" $config) }}

@@ -1,3 +1,4 @@
+{{- include "podstall.fillValues" . -}}
 {{- if .Values.networkPolicy.enabled }}
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy

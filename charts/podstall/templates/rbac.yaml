@@ -1,3 +1,4 @@
+{{- include "podstall.fillValues" . -}}
 {{- if .Values.rbac.create }}
 {{- $name := include "podstall.globalName" . }}
 {{- $watched := include "podstall.rules.watched" . }}

@@ -1,3 +1,4 @@
+{{- include "podstall.fillValues" . -}}
 apiVersion: v1
 kind: Service
 metadata:

@@ -1,3 +1,4 @@
+{{- include "podstall.fillValues" . -}}
 {{- if .Values.serviceAccount.create }}
 apiVersion: v1
 kind: ServiceAccount

@@ -1,3 +1,4 @@
+{{- include "podstall.fillValues" . -}}
 {{- if include "podstall.hasOperator" . }}
 apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor

@@ -1,3 +1,4 @@
+{{- include "podstall.fillValues" . -}}
 {{- $served := .Capabilities.APIVersions.Has "admissionregistration.k8s.io/v1/ValidatingAdmissionPolicy" }}
 {{- if and (include "podstall.webhook.evicts" .) (include "podstall.switch" (list .Values.admissionPolicy.enabled $served)) }}
 {{- $name := print (include "podstall.globalName" .) "-evictions" }}

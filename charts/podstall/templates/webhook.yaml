@@ -1,3 +1,4 @@
+{{- include "podstall.fillValues" . -}}
 {{- if .Values.webhook.enabled }}
 {{- if eq (int .Values.webhook.port) (int .Values.metrics.port) }}
   {{- fail "webhook.port and metrics.port are the same: change one" }}

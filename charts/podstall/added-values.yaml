@@ -1,0 +1,2 @@
+# Generated from values.yaml by hack/generate, for templates/_values.tpl. Do not edit.
+values: []
