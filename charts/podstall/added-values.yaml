@@ -1,2 +1,4 @@
 # Generated from values.yaml by hack/generate, for templates/_values.tpl. Do not edit.
-values: []
+values:
+- path: [config, evidence, claims]
+  default: true

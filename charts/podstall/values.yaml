@@ -41,6 +41,8 @@ config:
     nodes: true
     namespaces: true
     owners: true
+    # PersistentVolumeClaims.
+    claims: true
   # What the webhook does once webhook.enabled is true; docs/right-sizing.md describes it.
   initRequests:
     # Whether new Pods get the recommended init requests.

@@ -41,6 +41,7 @@ data:
   config.yaml: |
     allowOverrides: true
     evidence:
+      claims: true
       events: true
       namespaces: true
       nodes: true
@@ -85,6 +86,9 @@ rules:
     verbs: [list, watch]
   - apiGroups: [batch]
     resources: [jobs]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims]
     verbs: [list, watch]
   - apiGroups: [""]
     resources: [nodes]
@@ -187,7 +191,7 @@ spec:
         app.kubernetes.io/instance: podstall
         app.kubernetes.io/name: podstall
       annotations:
-        checksum/read-at-start: 78b37445406aac9e7439eddfb78ddfaaa73937aea8b382537a5f1cb4399b0aad
+        checksum/read-at-start: 83bcf42b22f9efcf8fcc7ce19c58c0ebae3c57be8ba45e32797575343e6a7826
         prometheus.io/port: "8080"
         prometheus.io/scrape: "true"
     spec:

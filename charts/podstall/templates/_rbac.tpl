@@ -24,6 +24,11 @@
   resources: [jobs]
   verbs: [list, watch]
 {{- end }}
+{{- if $config.evidence.claims }}
+- apiGroups: [""]
+  resources: [persistentvolumeclaims]
+  verbs: [list, watch]
+{{- end }}
 {{- if .Values.webhook.enabled }}
 - apiGroups: [""]
   resources: [limitranges]

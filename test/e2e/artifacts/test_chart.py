@@ -38,7 +38,8 @@ def reading(namespace, *resources):
 
 
 def on_workloads(namespace):
-    return (reading(namespace, "pods", "events", "replicasets", "statefulsets", "daemonsets", "jobs")
+    return (reading(namespace, "pods", "events", "replicasets", "statefulsets", "daemonsets", "jobs",
+                    "persistentvolumeclaims")
             | {(namespace, "patch", "pods"), (namespace, "create", "events")})
 
 
@@ -65,6 +66,7 @@ def test_the_default_rights_are_exactly_these():
     ("evidence", "nodes", reading("*", "nodes")),
     ("evidence", "namespaces", reading("*", "namespaces")),
     ("evidence", "owners", reading("*", "replicasets", "statefulsets", "daemonsets", "jobs")),
+    ("evidence", "claims", reading("*", "persistentvolumeclaims")),
 ])
 def test_a_right_goes_with_its_feature(section, feature, dropped):
     assert rights(render({"config": {section: {feature: False}}})) == DEFAULT_RIGHTS - dropped
@@ -82,7 +84,7 @@ def test_named_namespaces_get_roles_and_confinement_drops_the_rest():
     names = [(obj["kind"], obj["metadata"]["namespace"], obj["metadata"]["name"]) for obj in objects]
     assert len(names) == len(set(names))
     assert yaml.safe_load(config_of(objects))["evidence"] == {
-        "events": True, "owners": True, "nodes": False, "namespaces": False}
+        "events": True, "owners": True, "claims": True, "nodes": False, "namespaces": False}
 
 
 def test_the_admission_policy_comes_where_it_is_served_and_needed():

@@ -111,6 +111,18 @@ def test_reused_values_give_what_the_same_values_give_afresh(cluster, tmp_path, 
                                          "--values", tmp_path / "values.json", values=DEFAULTS)
 
 
+def test_an_upgrade_brings_the_right_on_claims_unless_it_is_declined(cluster):
+    def reads_claims(objects):
+        granted = any("persistentvolumeclaims" in rule["resources"]
+                      for obj in objects.values() for rule in obj.get("rules", []))
+        assert config_in(objects)["evidence"]["claims"] == granted
+        return granted
+
+    with Installed(cluster, {}) as release:
+        assert reads_claims(release.upgrade(CHART, "--reuse-values"))
+        assert not reads_claims(release.upgrade(CHART, "--reuse-values", "--set=config.evidence.claims=false"))
+
+
 def later_chart(folder, added):
     """The chart as a later release would have it, with more values, and a ConfigMap that shows them all."""
     for name in ("hack", "charts", "test/data/release"):
