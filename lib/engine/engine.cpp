@@ -111,8 +111,8 @@ std::vector<Report> Engine::List(const Filter& filter, WallTime now, state::Unan
   std::ranges::sort(reports, {}, [&](const Report& report) {
     return std::tuple(name(report), !report.stalled, report.since);
   });
-  reports.erase(std::ranges::unique(reports, {}, name).begin(), reports.end());
-  return reports;
+  const auto same = [&](const Report& a, const Report& b) { return name(a) == name(b); };
+  return {reports.begin(), std::unique(reports.begin(), reports.end(), same)};
 }
 
 std::optional<Report> Engine::Explain(const model::ObjectRef& object, WallTime now) const {

@@ -8,7 +8,7 @@
 #include "model/quantity.h"
 
 // What a Pod asks of the scheduler. Everything in this layer is pure and safe from any thread.
-// It expects a spec as the API server stores it: see defaults.h for one from a manifest.
+// It expects a spec as the API server stores it, with its defaults filled in.
 namespace podstall::sizing {
 
 using model::Quantity;

@@ -11,6 +11,15 @@
 namespace podstall::test {
 namespace {
 
+// The kinds that recordings hold. Of any other, a World knows nothing.
+std::vector<model::Kind> RecordedKinds() {
+  std::vector<model::Kind> kinds;
+  for (const auto& info : model::kKinds) {
+    if (info.kind <= model::Kind::kCronJob) kinds.push_back(info.kind);
+  }
+  return kinds;
+}
+
 using Kind = model::Kind;
 
 model::Pod WithAnnotations(model::Pod pod, const engine::StallAnnotations& annotations) {
@@ -47,7 +56,7 @@ void World::Restart() {
   for (const auto& [name, node] : nodes_) engine_->Put(node, false, now);
   for (const auto& [name, ns] : namespaces_) engine_->Put(ns, false, now);
   for (const auto& [uid, owner] : owners_) engine_->Put(owner, false, now);
-  for (const auto& info : model::kKinds) engine_->SetSync(info.kind, "", state::SyncStatus::kCurrent);
+  for (const auto kind : RecordedKinds()) engine_->SetSync(kind, "", state::SyncStatus::kCurrent);
   for (const auto& [uid, event] : events_) {
     engine_->Put(event, false, now);
   }
@@ -138,7 +147,7 @@ engine::StallAnnotations World::AnnotationsOf(const std::string& pod) const {
 
 model::Snapshot World::Snapshot() const {
   model::Snapshot snapshot;
-  for (const auto& info : model::kKinds) snapshot.complete.emplace(info.kind, "");
+  for (const auto kind : RecordedKinds()) snapshot.complete.emplace(kind, "");
   for (const auto& [uid, pod] : pods_) snapshot.pods.push_back(WithAnnotations(pod, {}));
   for (const auto& [uid, event] : events_) snapshot.events.push_back(event);
   for (const auto& [name, node] : nodes_) snapshot.nodes.push_back(node);
