@@ -3,10 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
-#include <numeric>
 
+#include "base/near_miss.h"
 #include "base/text.h"
 
 namespace podstall::config {
@@ -17,34 +16,9 @@ using Kind = Value::Kind;
 // More choices than these do not fit the one line of an error.
 constexpr size_t kMaxListed = 12;
 // Longer words are cut to this before they are compared, which bounds the work.
-constexpr size_t kMaxCompared = 64;
-
-// Lower case without separators, so that stall_after and stall-after both lead to stallAfter.
-std::string Normalized(std::string_view word) {
-  std::string normalized;
-  for (const unsigned char c : word.substr(0, kMaxCompared)) {
-    if (c != '_' && c != '-') normalized += static_cast<char>(std::tolower(c));
-  }
-  return normalized;
-}
-
-size_t EditDistance(std::string_view a, std::string_view b) {
-  std::vector<size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char c : a) {
-    size_t diagonal = row[0]++;
-    for (size_t j = 1; j <= b.size(); ++j) {
-      const size_t replace = diagonal + (c == b[j - 1] ? 0 : 1);
-      diagonal = row[j];
-      row[j] = std::min({replace, row[j] + 1, row[j - 1] + 1});
-    }
-  }
-  return row.back();
-}
 
 std::string Suggestion(std::string_view word, const std::vector<std::string_view>& choices) {
-  const std::string normalized = Normalized(word);
-  const auto distance = [&](std::string_view choice) { return EditDistance(normalized, Normalized(choice)); };
+  const auto distance = [&](std::string_view choice) { return EditDistance(word, choice); };
   const std::string_view nearest = std::ranges::min(choices, {}, distance);
   if (distance(nearest) <= std::max<size_t>(2, nearest.size() / 3)) {
     return fmt::format("did you mean {}?", Quoted(nearest));

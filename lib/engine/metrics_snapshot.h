@@ -1,9 +1,11 @@
 #pragma once
 
 #include <map>
+#include <memory>
 
 #include "diagnosis/vocabulary.h"
 #include "model/kinds.h"
+#include "roots/chain.h"
 #include "sizing/overhead.h"
 
 namespace podstall::engine {
@@ -39,6 +41,7 @@ struct MetricsSnapshot {
     PodCounts counts;
     std::vector<InitRuns> inits;
     bool stalled = false;
+    std::shared_ptr<const roots::Chain> chain;  // Null unless it is stalled and has a root.
   };
   struct Stall {
     size_t workload;  // An index into `workloads`.

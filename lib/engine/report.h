@@ -6,6 +6,7 @@
 #include "diagnosis/vocabulary.h"
 #include "model/kinds.h"
 #include "model/meta.h"
+#include "roots/chain.h"
 
 namespace podstall::engine {
 
@@ -37,6 +38,7 @@ struct Report {
   MaybeTime stalls_at;    // While not stalled: when it will be if nothing changes.
   bool finished = false;  // It has failed for good. It counts as stalled for 15 minutes.
   diagnosis::Finding finding;
+  roots::Chain chain;
 };
 
 // The annotations on a stalled Pod, as text. All are empty on any other.

@@ -1,0 +1,2 @@
+podstall_layer(roots
+  PUBLIC podstall::diagnosis)

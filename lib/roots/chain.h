@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace podstall::roots {
+
+// One object on the way from a stalled workload to its root. Every string is one line of printable text, and
+// holds nothing that a container wrote, no command line and no env value but a host's name.
+struct Link {
+  std::string kind, ns, name;  // `ns` is empty for an object that has none, such as a StorageClass.
+  std::string cause;    // The name of a Cause or of a RootCause. Empty where the way only leads through.
+  std::string message;  // A sentence about this object alone.
+
+  bool operator==(const Link&) const = default;
+};
+
+// The way to the one thing to fix.
+struct Chain {
+  std::vector<Link> links;  // From the workload to its root. Empty if the workload's fault is its own.
+  // The root is itself a stalled workload, and not ignored: it has a report and an alert of its own.
+  bool root_is_stalled = false;
+  std::vector<std::string> next;  // Commands that look at the root, shell-quoted.
+  std::string fix;                // What to do about the root, with its real values.
+  std::string unseen;             // Without a root: a sentence on what could not be seen, if that is why.
+
+  [[nodiscard]] const Link* root() const { return links.empty() ? nullptr : &links.back(); }
+  bool operator==(const Chain&) const = default;
+};
+
+// What a reader of the workload's own namespace may know. Of a root elsewhere, that is only that the Service
+// or webhook in the way is not serving.
+[[nodiscard]] Link TenantRoot(const Chain& chain);
+
+}  // namespace podstall::roots

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+// Reads what a container waits for out of its command line and its variables. It knows nothing of the
+// cluster, and is pure and safe from any thread.
+namespace podstall::waits {
+
+struct Variable {
+  std::string name;
+  std::optional<std::string> value;  // Before the kubelet expands $(NAME). Empty if it cannot be seen.
+  bool shared = false;               // It comes from envFrom, which often serves other containers too.
+};
+
+// A file that a ConfigMap puts into the container.
+struct File {
+  std::string path, text;
+};
+
+// How a container is started.
+struct Invocation {
+  std::string image;
+  std::string ns;  // The Pod's.
+  std::vector<std::string> command, args;
+  std::vector<Variable> env;  // In the kubelet's order: of two with one name, the later counts.
+  std::vector<File> files;
+};
+
+// Something that a container needs. It holds names alone, and never a password or a path.
+struct Wait {
+  enum class Kind : uint8_t {
+    kHost,     // `name` is a host name in lower case, as it is looked up: "db" or "zk-0.zk.infra.svc".
+    kService,  // A Service that is asked about through the API, or through $NAME_SERVICE_HOST.
+    kJob,
+    kPods,      // `name` is a label selector.
+    kWorkload,  // `name` is "Deployment/api", "StatefulSet/db" or "DaemonSet/agent".
+  };
+
+  Kind kind = Kind::kHost;
+  std::string ns;  // Empty for a host, and for the Pod's own namespace.
+  std::string name;
+  int port = 0;           // 0 if it is not known.
+  bool dns_only = false;  // The wait ends as soon as the name resolves.
+  // The command is seen to call it. Otherwise a variable or an argument only names it, and the program may
+  // or may not use that.
+  bool called = false;
+
+  bool operator==(const Wait&) const = default;
+};
+
+// Those that are called come first, in the order in which the container gets to them. Addresses and
+// localhost are left out.
+[[nodiscard]] std::vector<Wait> FindWaits(const Invocation& invocation);
+
+}  // namespace podstall::waits
