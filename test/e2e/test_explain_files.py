@@ -35,6 +35,14 @@ def expectation(obj):
     return obj["metadata"].get("annotations", {}).get("expect")
 
 
+def assert_diagnosis(item, expected):
+    holder, causes, *container = expected.split()
+    assert (item["stalled"], item["holder"]) == (True, holder)
+    assert item["cause"] in causes.split("|")
+    assert container in ([], [item["container"]])
+    assert item["message"] and item["next"]
+
+
 def hanging_pod(age, **metadata):
     """Its init container has run for `age` seconds, and nothing has been recorded since."""
     return {"apiVersion": "v1", "kind": "Pod",
@@ -46,11 +54,21 @@ def hanging_pod(age, **metadata):
 
 @pytest.mark.parametrize("file", sorted((ROOT / "test" / "data" / "cases").iterdir()), ids=lambda file: file.stem)
 def test_saved_cases(file):
-    [obj] = filter(expectation, json.loads(file.read_text())["items"])
-    name = obj["metadata"]["annotations"].get("expect-of", obj["metadata"]["name"])
-    [item] = items("-A", "-f", file, "--at", AT)
-    assert (item["name"], item["stalled"]) == (name, True)
-    assert " ".join(item[field] for field in ("holder", "cause", "container")).strip() == expectation(obj)
+    stalled = {item["name"]: item for item in items("-A", "-f", file, "--at", AT) if item["stalled"]}
+    objects = list(filter(expectation, json.loads(file.read_text())["items"]))
+    assert objects
+    for obj in objects:
+        meta = obj["metadata"]
+        name, text = meta["annotations"].get("expect-of", meta["name"]), meta["annotations"].get("expect-text")
+        if expectation(obj) != "never reported":
+            item = stalled.pop(name)
+            assert_diagnosis(item, expectation(obj))
+        elif text:
+            [item] = items(f"{obj['kind']}/{name}", "-n", meta["namespace"], "-f", file, "--at", AT)
+        if text:
+            messages = [item["message"], (item.get("root") or item)["message"]]
+            assert any(re.search(text, message) for message in messages), messages
+    assert not stalled
 
 
 @pytest.mark.parametrize("obj", filter(expectation, OBJECTS), ids=lambda obj: obj["metadata"]["name"])
@@ -61,11 +79,7 @@ def test_saved_messages(obj):
     if expectation(obj) == "never reported":
         assert not item["stalled"]
         return
-    holder, causes, *container = expectation(obj).split()
-    assert (item["stalled"], item["holder"]) == (True, holder)
-    assert item["cause"] in causes.split("|")
-    assert container in ([], [item["container"]])
-    assert item["message"] and item["next"]
+    assert_diagnosis(item, expectation(obj))
 
 
 def test_a_folder_of_yaml_gives_the_same_as_one_json_file(tmp_path):
