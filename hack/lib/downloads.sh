@@ -1,9 +1,11 @@
 # shellcheck shell=bash
-# Kubernetes and Helm, for hack/setup: from PATH, else conda-forge, else their official releases.
+# Kubernetes, CoreDNS and Helm, for hack/setup: from PATH, else conda-forge, else their official releases.
 # Also the checks' other tools that Debian lacks. Needs common.sh, debian.sh and kubernetes.sh.
 
+COREDNS_RELEASE=1.13.1
 HELM_RELEASE=4.2.0
 K8S_DOWNLOADS=${K8S_DOWNLOADS:-https://dl.k8s.io/release}
+COREDNS_DOWNLOADS=${COREDNS_DOWNLOADS:-https://github.com/coredns/coredns/releases/download}
 HELM_DOWNLOADS=${HELM_DOWNLOADS:-https://get.helm.sh}
 
 # from_conda_forge PACKAGE...: installs into $K8S_PREFIX. Fails where there is no conda client.
@@ -52,6 +54,17 @@ fetch_kubernetes() {
     download "$url" "$url.sha256" "$K8S_PREFIX/bin/$program"
     chmod +x "$K8S_PREFIX/bin/$program"
   done
+}
+
+fetch_coredns() {
+  local url
+  use_kubernetes
+  have coredns && return
+  from_conda_forge coredns && return
+  url=$COREDNS_DOWNLOADS/v$COREDNS_RELEASE/coredns_${COREDNS_RELEASE}_linux_$(go_architecture).tgz
+  download "$url" "$url.sha256" "$K8S_PREFIX/bin/coredns.tgz"
+  tar -C "$K8S_PREFIX/bin" -xzf "$K8S_PREFIX/bin/coredns.tgz" --no-same-owner coredns
+  rm "$K8S_PREFIX/bin/coredns.tgz"
 }
 
 fetch_helm() {

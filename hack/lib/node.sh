@@ -25,10 +25,28 @@ shield_host() {
   mount --make-rshared /
 }
 
-# DNS answers NXDOMAIN to everything.
+# CoreDNS knows the cluster's Services, and answers NXDOMAIN to any other name.
+start_dns() {
+  cat >Corefile <<COREFILE
+cluster.local {
+  bind 10.88.0.1
+  kubernetes {
+    kubeconfig $PWD/kubeconfig lab
+  }
+}
+. {
+  bind 10.88.0.1
+  template ANY ANY {
+    rcode NXDOMAIN
+  }
+}
+COREFILE
+  spawn dns coredns -conf Corefile
+}
+
+dns_answers() { "$(busybox_path)" nslookup -type=a kubernetes.default.svc.cluster.local 10.88.0.1; }
+
 start_pod_network() {
-  spawn dns dnsmasq -k -C /dev/null --no-resolv --no-hosts --local=/#/ \
-    --listen-address=10.88.0.1 --bind-interfaces --pid-file=
   mkdir -p cni
   cat >cni/10-lab.conflist <<JSON
 {"cniVersion": "1.0.0", "name": "lab", "plugins": [{"type": "bridge", "bridge": "lab0",
@@ -75,10 +93,12 @@ TOML
   await 120 ctr -a "$PWD/containerd.sock" version
 }
 
+busybox_path() { if [[ -x $TOOLS/bin/busybox ]]; then echo "$TOOLS/bin/busybox"; else echo /bin/busybox; fi; }
+
 # One layer of Debian's static busybox serves as the sandbox image and as busybox:1.36.
 import_busybox() {
-  local applet busybox=$TOOLS/bin/busybox
-  [[ -x $busybox ]] || busybox=/bin/busybox
+  local applet busybox
+  busybox=$(busybox_path)
   mkdir -p image/root/{bin,tmp,etc}
   cp "$busybox" image/root/bin/
   for applet in $("$busybox" --list); do
@@ -140,10 +160,12 @@ start_node() {
   shield_host
   start_registries
   start_controllers
+  start_dns
   start_pod_network
   start_containerd
   import_busybox
   start_kubelet
   await 180 node_is_usable
   await 60 kubectl get serviceaccount default
+  await 60 dns_answers
 }

@@ -1,4 +1,4 @@
-"""How hack/setup finds Kubernetes and Helm, against a local stand-in for their download sites."""
+"""How hack/setup finds Kubernetes, CoreDNS and Helm, against a local stand-in for their download sites."""
 import functools
 import hashlib
 import http.server
@@ -23,6 +23,10 @@ def program(version):
     return f"#!/bin/sh\necho Kubernetes v{version}\n".encode()
 
 
+def release_of(name):
+    return (ROOT / "hack/lib/downloads.sh").read_text().split(f"{name}_RELEASE=")[1].split()[0]
+
+
 class Machine:
     """One with neither Kubernetes nor a conda client, and a site that serves release 1.2.3."""
 
@@ -41,15 +45,16 @@ class Machine:
             (self.release / name).write_bytes(program("1.2.3"))
             (self.release / f"{name}.sha256").write_text(hashlib.sha256(program("1.2.3")).hexdigest())
 
-    def publish_helm(self):
-        version = (ROOT / "hack/lib/downloads.sh").read_text().split("HELM_RELEASE=")[1].split()[0]
-        archive = self.site / f"helm-v{version}-linux-{ARCHITECTURE}.tar.gz"
-        member = tarfile.TarInfo(f"linux-{ARCHITECTURE}/helm")
-        member.size, member.mode = len(program("helm")), 0o755
+    def publish_archive(self, path, member_name, checksum_suffix):
+        archive = self.site / path
+        archive.parent.mkdir(exist_ok=True)
+        content = program(os.path.basename(member_name))
+        member = tarfile.TarInfo(member_name)
+        member.size, member.mode = len(content), 0o755
         with tarfile.open(archive, "w:gz") as tar:
-            tar.addfile(member, io.BytesIO(program("helm")))
+            tar.addfile(member, io.BytesIO(content))
         checksum = hashlib.sha256(archive.read_bytes()).hexdigest()
-        archive.with_name(archive.name + ".sha256sum").write_text(f"{checksum}  {archive.name}\n")
+        archive.with_name(archive.name + checksum_suffix).write_text(f"{checksum}  {archive.name}\n")
 
     def put_on_path(self, name, content):
         (self.bin / name).write_bytes(content)
@@ -57,7 +62,8 @@ class Machine:
 
     def setup(self, purpose):
         env = {"PATH": str(self.bin), "HOME": str(self.cache), "XDG_CACHE_HOME": str(self.cache),
-               "K8S_VERSION": "1.2.3", "K8S_DOWNLOADS": self.url, "HELM_DOWNLOADS": self.url}
+               "K8S_VERSION": "1.2.3", "K8S_DOWNLOADS": self.url, "HELM_DOWNLOADS": self.url,
+               "COREDNS_DOWNLOADS": self.url}
         return subprocess.run([ROOT / "hack/setup", purpose], env=env, capture_output=True, text=True)
 
 
@@ -87,10 +93,19 @@ def test_the_official_release_is_downloaded_once(machine):
 
 
 def test_helm_is_downloaded(machine):
-    machine.publish_helm()
+    machine.publish_archive(f"helm-v{release_of('HELM')}-linux-{ARCHITECTURE}.tar.gz",
+                            f"linux-{ARCHITECTURE}/helm", ".sha256sum")
     assert machine.setup("test").returncode == 0
     assert os.listdir(machine.installed) == ["helm"]
     assert subprocess.check_output([machine.installed / "helm"]) == b"Kubernetes vhelm\n"
+
+
+def test_coredns_is_downloaded(machine):
+    release = release_of("COREDNS")
+    machine.publish_archive(f"v{release}/coredns_{release}_linux_{ARCHITECTURE}.tgz", "coredns", ".sha256")
+    assert machine.setup("node").returncode == 0
+    assert os.listdir(machine.installed) == ["coredns"]
+    assert subprocess.check_output([machine.installed / "coredns"]) == b"Kubernetes vcoredns\n"
 
 
 @pytest.mark.parametrize("file, content, complaint", [

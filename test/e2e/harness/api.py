@@ -16,17 +16,20 @@ JSON = "application/json"
 PROTOBUF = "application/vnd.kubernetes.protobuf"
 _TABLE = "application/json;as=Table;g=meta.k8s.io;v=v1"
 _GROUPS = {
-    "apps/v1": {"Deployment", "ReplicaSet", "StatefulSet", "DaemonSet"},
+    "apps/v1": {"Deployment", "ReplicaSet", "StatefulSet", "DaemonSet", "ControllerRevision"},
     "batch/v1": {"Job", "CronJob"},
     "coordination.k8s.io/v1": {"Lease"},
+    "discovery.k8s.io/v1": {"EndpointSlice"},
+    "networking.k8s.io/v1": {"NetworkPolicy"},
     "node.k8s.io/v1": {"RuntimeClass"},
+    "storage.k8s.io/v1": {"StorageClass"},
     "scheduling.k8s.io/v1": {"PriorityClass"},
     "rbac.authorization.k8s.io/v1": {"Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding"},
     "admissionregistration.k8s.io/v1": {
         "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration",
         "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"},
 }
-_CLUSTER_SCOPED = {"Node", "Namespace", "PersistentVolume", "RuntimeClass", "PriorityClass",
+_CLUSTER_SCOPED = {"Node", "Namespace", "PersistentVolume", "RuntimeClass", "PriorityClass", "StorageClass",
                    "ClusterRole", "ClusterRoleBinding", *_GROUPS["admissionregistration.k8s.io/v1"]}
 
 
