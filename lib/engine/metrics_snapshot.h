@@ -42,6 +42,8 @@ struct MetricsSnapshot {
     std::vector<InitRuns> inits;
     bool stalled = false;
     std::shared_ptr<const roots::Chain> chain;  // Null unless it is stalled and has a root.
+    // If its stall began with a rollout, one line on what that changed: field names and images, no values.
+    std::string changed;
   };
   struct Stall {
     size_t workload;  // An index into `workloads`.
