@@ -6,7 +6,7 @@
 # direction fails to build.
 function(podstall_layer name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "EXCLUDE" "PUBLIC;PRIVATE")
-  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp *.h)
   if(arg_EXCLUDE)
     list(FILTER sources EXCLUDE REGEX ${arg_EXCLUDE})
   endif()
@@ -16,6 +16,7 @@ function(podstall_layer name)
 
   add_library(podstall_${name} STATIC ${sources})
   add_library(podstall::${name} ALIAS podstall_${name})
+  set_target_properties(podstall_${name} PROPERTIES LINKER_LANGUAGE CXX)
   target_include_directories(podstall_${name} PUBLIC ${view})
   target_link_libraries(podstall_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE} podstall_warnings)
 endfunction()

@@ -15,7 +15,8 @@ using Kind = Value::Kind;
 
 // More choices than these do not fit the one line of an error.
 constexpr size_t kMaxListed = 12;
-// Longer words are cut to this before they are compared, which bounds the work.
+// The most bytes of a bad value that an error repeats.
+constexpr size_t kMaxRepeated = 64;
 
 std::string Suggestion(std::string_view word, const std::vector<std::string_view>& choices) {
   const auto distance = [&](std::string_view choice) { return EditDistance(word, choice); };
@@ -119,7 +120,7 @@ double Node::Number(double min, double max) const {
 Duration Node::Time() const {
   if (const auto duration = ParseDuration(value_->text)) return *duration;
   if (ParseDuration(value_->text + "m") && ParseNumber<double>(value_->text)) {
-    Fail(fmt::format("{0} has no unit; write {0}s or {0}m", Printable(value_->text, kMaxCompared)));
+    Fail(fmt::format("{0} has no unit; write {0}s or {0}m", Printable(value_->text, kMaxRepeated)));
   }
   Expected("a duration", "write one such as 90s, 10m or 1h30m");
 }
