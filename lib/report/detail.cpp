@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "report/chain_text.h"
 #include "report/formats.h"
 #include "report/timeline.h"
 
@@ -62,7 +63,15 @@ std::string Header(const Item& item, WallTime now, const Terminal& terminal) {
     add("Cause:", {std::string(Name(report.finding.cause)), report.stalled ? Style::kRed : Style::kPlain});
   }
   add("Container:", {report.finding.container});
-  return table.Render(terminal) + "\n" + Paragraph(report.finding.message, terminal, 0, Style::kBold);
+  const auto* root = report.chain.root();
+  if (root != nullptr) add("Root:", {LinkText(*root, report.ns), Style::kRed});
+  return table.Render(terminal) + "\n" +
+         Paragraph(report.finding.message, terminal, 0, root == nullptr ? Style::kBold : Style::kPlain);
+}
+
+std::string ChainSection(const engine::Report& report, const Terminal& terminal) {
+  if (report.chain.root() == nullptr) return Paragraph(report.chain.unseen, terminal, 0, Style::kYellow);
+  return Heading("Chain", terminal) + DrawChain(report.chain, report.ns, terminal);
 }
 
 // Where a Ready Pod's start-up time went, if the status still tells.
@@ -120,7 +129,7 @@ std::string LogSection(const snapshot::LogTail& log, const Terminal& terminal) {
 
 std::string Detail(const Item& item, std::span<const model::Event> events, WallTime now,
                    const Terminal& terminal) {
-  auto out = Header(item, now, terminal);
+  auto out = Header(item, now, terminal) + ChainSection(item.report, terminal);
   if (item.pod != nullptr) out += TimelineSection(item, events, now, terminal);
   if (const auto& evidence = item.report.finding.evidence; !evidence.empty()) {
     out += Heading("Evidence", terminal) + Verbatim(evidence);
@@ -130,7 +139,8 @@ std::string Detail(const Item& item, std::span<const model::Event> events, WallT
   const auto advice = item.Advise();
   if (!advice.next.empty()) out += Heading("Next", terminal) + Verbatim(advice.next);
   // While nothing has failed or run late, there is nothing to fix.
-  if (!item.report.stalled && item.report.finding.tentative) return out;
+  if (!item.report.stalled && item.report.finding.tentative && item.report.chain.root() == nullptr)
+    return out;
   if (!advice.fix.empty()) out += Heading("Fix", terminal) + Paragraph(advice.fix, terminal, kIndent);
   if (!advice.prevention.empty()) {
     out += Heading("Prevention", terminal) + Paragraph(advice.prevention, terminal, kIndent);

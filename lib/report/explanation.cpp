@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "engine/load.h"
 #include "engine/report.h"
+#include "report/root_groups.h"
 
 namespace podstall::report {
 namespace {
@@ -160,6 +161,18 @@ void SortWorstFirst(std::vector<Item>& items) {
   items = std::move(sorted);
 }
 
+void SortByRoot(std::vector<Item>& items) {
+  std::vector<Item> sorted;
+  sorted.reserve(items.size());
+  for (const auto& group : GroupByRoot(items)) {
+    for (const auto* part : {&group.own, &group.held}) {
+      for (const auto* item : *part)
+        sorted.push_back(std::move(items[static_cast<size_t>(item - items.data())]));
+    }
+  }
+  items = std::move(sorted);
+}
+
 // A Pod that podstall is told to ignore still gets its diagnosis when asked for, but is never stalled.
 void AddNamedPods(Explanation& explanation, const Snapshot& snapshot, const engine::Engine& engine) {
   for (const auto* pod : explanation.pods) {
@@ -215,7 +228,17 @@ void DescribeFailure(const Pod& pod, diagnosis::Finding& finding) {
 
 diagnosis::Advice Item::Advise() const {
   if (!diagnosed) return {};
-  return diagnosis::Advise(report.finding, {report.kind, report.ns, report.name, report.node});
+  auto advice = diagnosis::Advise(report.finding, {report.kind, report.ns, report.name, report.node});
+  const auto& chain = report.chain;
+  if (chain.root() == nullptr) return advice;
+  // Of the workload's own commands, only its log can add to what the root shows.
+  std::erase_if(advice.next, [&](const std::string& command) {
+    return !report.finding.has_log || !command.starts_with("kubectl logs ") ||
+           std::ranges::count(chain.next, command) > 0;
+  });
+  advice.next.insert(advice.next.begin(), chain.next.begin(), chain.next.end());
+  advice.fix = chain.fix;
+  return advice;
 }
 
 bool Explanation::AnyStalled() const {
@@ -273,6 +296,7 @@ Explanation Explain(const Snapshot& snapshot, const Scope& scope, const engine::
                                  .workload_pods = size});
   }
   SortWorstFirst(explanation.items);
+  SortByRoot(explanation.items);
   NoteOtherLimits(explanation);
 
   if (!scope.target) return explanation;
@@ -305,7 +329,7 @@ void AddLog(Item& item, const snapshot::Saved& saved) {
 
 bool SameDiagnosis(const Item& a, const Item& b) {
   return a.report.ns == b.report.ns && a.report.workload == b.report.workload &&
-         DiagnosisOf(a) == DiagnosisOf(b);
+         DiagnosisOf(a) == DiagnosisOf(b) && SameRoot(a.report.chain, b.report.chain);
 }
 
 std::string Counted(size_t count, std::string_view noun) {

@@ -18,13 +18,14 @@ struct Item {
   size_t workload_pods = 0;         // How many Pods its workload has in the scope.
   std::optional<snapshot::LogTail> log;
 
+  // Where there is a root, the commands and the fix are for the root.
   [[nodiscard]] diagnosis::Advice Advise() const;
 };
 
 // What `explain` has to say. It points into the snapshot, which must outlive it.
 struct Explanation {
   WallTime at;
-  // Worst first. Items of one workload are adjacent, and so are those with one diagnosis within it.
+  // Worst first, each root before what it holds up. Items that share a row of the table are adjacent.
   std::vector<Item> items;
   std::vector<const model::Pod*> pods;  // All that are in the scope.
   std::vector<std::string> notes;

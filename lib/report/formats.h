@@ -9,11 +9,11 @@
 // Each gives whole lines, safe for a terminal.
 namespace podstall::report {
 
-// A row for each workload and diagnosis, and a count; or the sentence that nothing is wrong.
+// A row for each workload and diagnosis, under its root, and a count; or the sentence that nothing is wrong.
 [[nodiscard]] std::string Overview(const Explanation& explanation, const snapshot::Scope& scope,
                                    const Terminal& terminal);
 
-// All that is known of one item: verdict, timeline, evidence, log and advice.
+// All that is known of one item: verdict, chain, timeline, evidence, log and advice.
 [[nodiscard]] std::string Detail(const Item& item, std::span<const model::Event> events, WallTime now,
                                  const Terminal& terminal);
 

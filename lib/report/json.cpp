@@ -15,6 +15,14 @@ Json Lines(std::span<const std::string> lines) {
   return array;
 }
 
+Json LinkJson(const roots::Link& link) {
+  return {{"kind", Printable(link.kind)},
+          {"namespace", Printable(link.ns)},
+          {"name", Printable(link.name)},
+          {"cause", Printable(link.cause)},
+          {"message", Printable(link.message)}};
+}
+
 Json ItemJson(const Item& item) {
   const auto& report = item.report;
   const auto& finding = report.finding;
@@ -38,6 +46,10 @@ Json ItemJson(const Item& item) {
   put("cause", Name(finding.cause), item.diagnosed);
   put("container", finding.container);
   put("message", finding.message);
+  json["root"] = report.chain.root() == nullptr ? Json() : LinkJson(*report.chain.root());
+  json["chain"] = Json::array();
+  for (const auto& link : report.chain.links) json["chain"].push_back(LinkJson(link));
+  put("unseen", report.chain.unseen);
   json["evidence"] = Lines(finding.evidence);
   json["log"] = item.log ? Lines(item.log->lines) : Json::array();
   json["next"] = Lines(advice.next);

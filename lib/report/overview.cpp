@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "base/text.h"
+#include "report/chain_text.h"
 #include "report/formats.h"
+#include "report/root_groups.h"
 
 namespace podstall::report {
 namespace {
@@ -18,8 +21,9 @@ Cell StalledCell(const engine::Report& report, WallTime now) {
 }
 
 // `items` share a diagnosis, and the first has had it longest.
-void AddRow(Table& table, std::span<const Item> items, WallTime now, bool with_namespace) {
-  const auto& first = items.front();
+void AddRow(Table& table, std::span<const Item* const> items, WallTime now, bool with_namespace,
+            Style sentence) {
+  const auto& first = *items.front();
   const auto& report = first.report;
   const auto pods = first.pod == nullptr
                         ? "-"
@@ -39,7 +43,48 @@ void AddRow(Table& table, std::span<const Item> items, WallTime now, bool with_n
 
   const bool is_workload = report.kind == report.workload.kind && report.name == report.workload.name;
   const auto example = is_workload ? "" : report.name + ": ";
-  table.AddRemark({example + report.finding.message, Style::kFaint});
+  table.AddRemark({example + report.finding.message, sentence});
+  if (!report.chain.unseen.empty()) table.AddRemark({report.chain.unseen, Style::kYellow});
+}
+
+// Splits `items` where the diagnosis changes.
+std::vector<std::span<const Item* const>> RowsOf(std::span<const Item* const> items) {
+  std::vector<std::span<const Item* const>> rows;
+  while (!items.empty()) {
+    size_t count = 1;
+    while (count < items.size() && SameDiagnosis(*items[0], *items[count])) ++count;
+    rows.push_back(items.first(count));
+    items = items.subspan(count);
+  }
+  return rows;
+}
+
+void AddGroup(Table& table, const RootGroup& group, const snapshot::Scope& scope, WallTime now) {
+  // One root may wrong its dependants in different ways, as a Service does that lacks two ports.
+  std::set<std::string_view> said;
+  const auto say = [&](const roots::Link* root) {
+    const auto in_own_row = [&](const Item* own) { return Name(own->report.finding.cause) == root->cause; };
+    if (root == nullptr || std::ranges::any_of(group.own, in_own_row)) return;
+    if (said.insert(root->message).second) table.AddRemark({root->message, Style::kBold});
+  };
+  const auto count = group.HeldWorkloads();
+  const auto workloads = Counted(count, "workload");
+
+  for (const auto row : RowsOf(group.own)) {
+    AddRow(table, row, now, scope.ns.empty(), group.held.empty() ? Style::kFaint : Style::kBold);
+  }
+  if (group.own.empty()) {
+    table.AddLine({fmt::format("Root of {}: {}", workloads, LinkText(*group.root, scope.ns)), Style::kRed});
+  }
+  say(group.root);
+  if (!group.own.empty() && !group.held.empty()) {
+    table.AddRemark(
+        {fmt::format("This is the root of the {} below.", count == 1 ? "workload" : workloads), Style::kRed});
+  }
+  for (const auto row : RowsOf(group.held)) {
+    AddRow(table, row, now, scope.ns.empty(), Style::kFaint);
+    say(row.front()->report.chain.root());
+  }
 }
 
 std::string NothingWrong(const Explanation& explanation, const snapshot::Scope& scope) {
@@ -78,11 +123,10 @@ std::string Overview(const Explanation& explanation, const snapshot::Scope& scop
   std::vector<std::string> header{"WORKLOAD", "PODS", "STATUS", "STAGE", "FOR", "STALLED", "HOLDER", "CAUSE"};
   if (scope.ns.empty()) header.insert(header.begin(), "NAMESPACE");
   Table table(header);
-  for (auto first = items.begin(); first != items.end();) {
-    const auto end =
-        std::find_if_not(first, items.end(), [&](const Item& item) { return SameDiagnosis(*first, item); });
-    AddRow(table, {&*first, static_cast<size_t>(end - first)}, explanation.at, scope.ns.empty());
-    first = end;
+  const auto groups = GroupByRoot(items);
+  for (size_t i = 0; i < groups.size(); ++i) {
+    if (i > 0 && (groups[i].root != nullptr || groups[i - 1].root != nullptr)) table.AddLine({});
+    AddGroup(table, groups[i], scope, explanation.at);
   }
   return table.Render(terminal) + "\n" + Paragraph(Summary(explanation, scope), terminal);
 }

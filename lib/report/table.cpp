@@ -62,19 +62,24 @@ void Table::AddStyled(std::vector<Cell> row) {
   rows_.push_back({std::move(row)});
 }
 
-void Table::AddRemark(Cell remark) { rows_.push_back({{std::move(remark)}, true}); }
+void Table::AddRemark(Cell remark) { rows_.push_back({{std::move(remark)}, kRemarkIndent}); }
+
+void Table::AddLine(Cell line) { rows_.push_back({{std::move(line)}, 0}); }
 
 std::string Table::Render(const Terminal& terminal, size_t indent) const {
   std::vector<size_t> widths;
   for (const auto& row : rows_) {
-    if (row.remark) continue;
+    if (row.remark_indent) continue;
     widths.resize(std::max(widths.size(), row.cells.size()));
     for (size_t i = 0; i < row.cells.size(); ++i) widths[i] = std::max(widths[i], Width(row.cells[i].text));
   }
   std::string out;
   for (const auto& row : rows_) {
-    if (row.remark) {
-      out += Paragraph(row.cells[0].text, terminal, indent + kRemarkIndent, row.cells[0].style);
+    if (row.remark_indent) {
+      const auto& [text, style] = row.cells[0];
+      out += text.empty() && *row.remark_indent == 0
+                 ? "\n"
+                 : Paragraph(text, terminal, indent + *row.remark_indent, style);
       continue;
     }
     size_t padding = indent;
@@ -88,6 +93,11 @@ std::string Table::Render(const Terminal& terminal, size_t indent) const {
 }
 
 std::string Paragraph(std::string_view text, const Terminal& terminal, size_t indent, Style style) {
+  return Fold(text, terminal, std::string(indent, ' '), style);
+}
+
+std::string Fold(std::string_view text, const Terminal& terminal, std::string_view margin, Style style) {
+  const auto indent = margin.size();
   const auto printable = Printable(text);
   const auto room = terminal.columns >= indent + kNarrowest ? terminal.columns - indent : std::string::npos;
   std::string out;
@@ -97,7 +107,7 @@ std::string Paragraph(std::string_view text, const Terminal& terminal, size_t in
       end = rest.rfind(' ', room);
       if (end == std::string_view::npos) end = std::min(rest.find(' '), rest.size());
     }
-    out.append(indent, ' ').append(terminal.Paint(rest.substr(0, end), style)).append("\n");
+    out.append(margin).append(terminal.Paint(rest.substr(0, end), style)).append("\n");
     rest.remove_prefix(std::min(end + 1, rest.size()));
   }
   return out;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -36,13 +37,15 @@ class Table {
   void AddStyled(std::vector<Cell> row);
   // A line below the last row that takes no part in the alignment.
   void AddRemark(Cell remark);
+  // The same, but not indented. Without text it is an empty line.
+  void AddLine(Cell line);
 
   [[nodiscard]] std::string Render(const Terminal& terminal = {}, size_t indent = 0) const;
 
  private:
   struct Row {
     std::vector<Cell> cells;
-    bool remark = false;
+    std::optional<size_t> remark_indent;  // Set for a remark or a line.
   };
   std::vector<Row> rows_;
 };
@@ -50,5 +53,9 @@ class Table {
 // `text` made printable and indented, folded at spaces to the terminal's width, with a final newline.
 [[nodiscard]] std::string Paragraph(std::string_view text, const Terminal& terminal, size_t indent = 0,
                                     Style style = Style::kPlain);
+
+// The same, with `margin` before each line.
+[[nodiscard]] std::string Fold(std::string_view text, const Terminal& terminal, std::string_view margin,
+                               Style style);
 
 }  // namespace podstall::report

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "engine/policy.h"
+#include "report/chain_text.h"
 
 namespace podstall::rollout {
 namespace {
@@ -88,8 +89,10 @@ bool KeepsFailing(const std::vector<Item>& items, const Snapshot& snapshot, cons
     if (first == nullptr || item.report.since < first->report.since) first = &item;
   }
   if (failures < kFailuresOfAStall) return false;
+  const auto ns = std::ranges::find_if(
+      snapshot.namespaces, [&](const model::Namespace& each) { return each.meta.name == first->report.ns; });
   const engine::ObjectLimits limits(policy, first->pod->meta,
-                                    snapshot.namespaces.empty() ? nullptr : &snapshot.namespaces[0]);
+                                    ns == snapshot.namespaces.end() ? nullptr : &*ns);
   return now - first->report.since >= limits.For(Stage::kInitError, diagnosis::Cause::kContainerCrashing);
 }
 
@@ -120,9 +123,9 @@ std::optional<Item> WhyItFailed(const std::vector<Item>& items, const std::vecto
   return last_failed == nullptr ? std::nullopt : std::optional{report::Undiagnosed(*last_failed, snapshot)};
 }
 
-Verdict AssessPod(const Snapshot& snapshot, const snapshot::Target& target, const engine::Policy& policy,
+Verdict AssessPod(const Snapshot& snapshot, const snapshot::Scope& scope, const engine::Policy& policy,
                   WallTime now) {
-  auto explanation = report::Explain(snapshot, {.target = target}, policy, now);
+  auto explanation = report::Explain(snapshot, scope, policy, now);
   const auto& item = explanation.items.front();
   Verdict verdict{.progress = ProgressOf(*item.pod)};
   // The kubelet reports a final exit at once, but the phase Failed only when it has stopped the sandbox.
@@ -138,17 +141,19 @@ Verdict AssessPod(const Snapshot& snapshot, const snapshot::Target& target, cons
 
 }  // namespace
 
-const Workload* FindWorkload(const Snapshot& snapshot, const snapshot::Target& target) {
+const Workload* FindWorkload(const Snapshot& snapshot, const std::string& ns,
+                             const snapshot::Target& target) {
   const auto found = std::ranges::find_if(snapshot.workloads, [&](const Workload& workload) {
-    return Name(workload.kind) == target.kind && workload.meta.name == target.name;
+    return Name(workload.kind) == target.kind && workload.meta.ns == ns && workload.meta.name == target.name;
   });
   return found == snapshot.workloads.end() ? nullptr : &*found;
 }
 
-Verdict Assess(Snapshot& snapshot, const snapshot::Target& target, const engine::Policy& policy,
-               WallTime now) {
-  if (target.IsPod()) return AssessPod(snapshot, target, policy, now);
-  const auto* found = FindWorkload(snapshot, target);
+Verdict Assess(Snapshot& snapshot, const std::string& ns, const snapshot::Target& target,
+               const engine::Policy& policy, WallTime now) {
+  const snapshot::Scope scope{.ns = ns, .target = target};
+  if (target.IsPod()) return AssessPod(snapshot, scope, policy, now);
+  const auto* found = FindWorkload(snapshot, ns, target);
   if (found == nullptr) throw Error(fmt::format("{} not found", target.Text()));
   const auto workload = *found;
   Verdict verdict{.progress = ProgressOf(workload)};
@@ -156,13 +161,16 @@ Verdict Assess(Snapshot& snapshot, const snapshot::Target& target, const engine:
 
   const Revision revision(snapshot, workload);
   std::erase_if(snapshot.workloads, [&](const Workload& other) {
-    return other.kind == Kind::kReplicaSet && other.meta.name != revision.creator();
+    return other.kind == Kind::kReplicaSet && IsOwnedBy(other.meta, workload) &&
+           other.meta.name != revision.creator();
   });
   if (workload.kind == Kind::kJob && verdict.progress.state == State::kFailed) {
     // A Job that gives up deletes its Pods. What matters is what held them before.
-    for (auto& pod : snapshot.pods) pod.meta.deleted.reset();
+    for (auto& pod : snapshot.pods) {
+      if (revision.Has(pod)) pod.meta.deleted.reset();
+    }
   }
-  auto explanation = report::Explain(snapshot, {.target = target}, policy, now);
+  auto explanation = report::Explain(snapshot, scope, policy, now);
   std::vector<Item> old;
   for (auto& item : explanation.items) {
     // A Pod that is being deleted matters only as an old one does: if it keeps its successor from coming.
@@ -212,6 +220,17 @@ std::string Describe(const Verdict& verdict) {
   if (verdict.leaving > 0)
     parts.push_back(report::Counted(verdict.leaving, "old Pod") + " still terminating");
   return verdict.progress.text + (parts.empty() ? "" : "; " + Join(parts, ", "));
+}
+
+std::string DescribeRoot(const Verdict& verdict) {
+  const auto rooted = std::ranges::find_if(
+      verdict.items, [](const Item& item) { return item.report.chain.root() != nullptr; });
+  if (!verdict.culprit && rooted == verdict.items.end()) return "";
+  const auto& report = verdict.culprit ? verdict.culprit->report : rooted->report;
+  const auto* root = report.chain.root();
+  return root == nullptr
+             ? ""
+             : fmt::format("The root is {}: {}", report::LinkText(*root, report.ns), root->message);
 }
 
 }  // namespace podstall::rollout

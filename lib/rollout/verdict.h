@@ -38,16 +38,19 @@ struct Verdict {
   [[nodiscard]] bool IsStalled() const { return culprit && progress.state == Progress::State::kUnderWay; }
 };
 
-// The workload that `target` names, or null.
-[[nodiscard]] const model::Workload* FindWorkload(const model::Snapshot& snapshot,
+// The workload that `target` names in `ns`, or null.
+[[nodiscard]] const model::Workload* FindWorkload(const model::Snapshot& snapshot, const std::string& ns,
                                                   const snapshot::Target& target);
 
-// Judges the rollout of `target`, a Pod, Deployment, StatefulSet, DaemonSet or Job, in a snapshot of its
-// namespace. Removes a Deployment's old ReplicaSets from the snapshot. Throws Error if it is not there.
-[[nodiscard]] Verdict Assess(model::Snapshot& snapshot, const snapshot::Target& target,
+// Judges the rollout of `target`, a Pod, Deployment, StatefulSet, DaemonSet or Job of namespace `ns`.
+// Removes a Deployment's old ReplicaSets from the snapshot. Throws Error if it is not there.
+[[nodiscard]] Verdict Assess(model::Snapshot& snapshot, const std::string& ns, const snapshot::Target& target,
                              const engine::Policy& policy, WallTime now);
 
 // One line on what the rollout waits for. It holds no times, so it changes only when something happens.
 [[nodiscard]] std::string Describe(const Verdict& verdict);
+
+// One line that names the root of what holds the rollout up, with its sentence. Empty if there is none.
+[[nodiscard]] std::string DescribeRoot(const Verdict& verdict);
 
 }  // namespace podstall::rollout

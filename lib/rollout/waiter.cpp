@@ -28,6 +28,10 @@ constexpr Duration kConfirmEvery = 10s;
 // How long the diagnosis after a timeout waits for a fresh look.
 constexpr Duration kLastLook = 5s;
 
+// The watches do not show roots. When the rollout has stood still for this long, a fresh look is taken, and
+// again each time that the standstill has doubled.
+constexpr Duration kFirstRootLook = 10s;
+
 // An API server that has just restarted refuses everyone until it has read the roles.
 constexpr Duration kRefusalPatience = 1min;
 
@@ -46,7 +50,7 @@ class Waiter {
     }
     RequireTarget();
     latest_ = seen_.snapshot;
-    if (const auto outcome = Conclude(Assess(latest_, options_.target, options_.policy, Now()), false)) {
+    if (const auto outcome = Conclude(Judge(latest_), false)) {
       return *outcome;
     }
     for (const auto& note : seen_.notes) Say("Note: " + note, Style::kYellow);
@@ -56,6 +60,10 @@ class Waiter {
  private:
   [[nodiscard]] snapshot::Seen Fetch(const std::stop_token& stop) const {
     return snapshot::Fetch(client_, {options_.ns, "", options_.target}, stop);
+  }
+
+  [[nodiscard]] Verdict Judge(model::Snapshot& snapshot) const {
+    return Assess(snapshot, options_.ns, options_.target, options_.policy, Now());
   }
 
   // Takes a fresh look. Returns false if the server fails, or no longer has the target.
@@ -70,9 +78,10 @@ class Waiter {
   }
 
   [[nodiscard]] const model::Meta* FindTarget(const model::Snapshot& snapshot) const {
-    if (const auto* workload = FindWorkload(snapshot, options_.target)) return &workload->meta;
+    if (const auto* workload = FindWorkload(snapshot, options_.ns, options_.target)) return &workload->meta;
     for (const auto& pod : snapshot.pods) {
-      if (options_.target.IsPod() && pod.meta.name == options_.target.name) return &pod.meta;
+      if (options_.target.IsPod() && pod.meta.ns == options_.ns && pod.meta.name == options_.target.name)
+        return &pod.meta;
     }
     return nullptr;
   }
@@ -94,7 +103,7 @@ class Waiter {
     const auto& ns = options_.ns;
     cache.Add({model::ParseKind(options_.target.kind).value(), ns, "",
                snapshot::FieldIs("metadata.name", options_.target.name)});
-    if (const auto* workload = FindWorkload(seen_.snapshot, options_.target)) {
+    if (const auto* workload = FindWorkload(seen_.snapshot, options_.ns, options_.target)) {
       cache.Add({Kind::kPod, ns, snapshot::SelectorText(*workload)});
       if (workload->kind == Kind::kDeployment)
         cache.Add({Kind::kReplicaSet, ns, snapshot::SelectorText(*workload)});
@@ -137,7 +146,7 @@ class Waiter {
     if (!outage.empty()) return TimeOut(std::nullopt, outage);
     if (!Refresh(kube::Deadline(kLastLook).token())) return TimeOut(std::nullopt, told_);
     latest_ = seen_.snapshot;
-    const auto verdict = Assess(latest_, options_.target, options_.policy, Now());
+    const auto verdict = Judge(latest_);
     if (const auto outcome = Conclude(verdict, false)) return *outcome;
     return TimeOut(verdict.items.empty() ? verdict.culprit : verdict.items.front(), Describe(verdict));
   }
@@ -154,7 +163,7 @@ class Waiter {
     latest_ = std::move(view.snapshot);
     latest_.namespaces = seen_.snapshot.namespaces;
     latest_.server_minor = seen_.snapshot.server_minor;
-    const auto verdict = Assess(latest_, options_.target, options_.policy, Now());
+    const auto verdict = Judge(latest_);
     // A Job may be deleted the moment that it finishes. A deleted Pod ends as Failed or Succeeded.
     const bool killed =
         options_.target.IsPod() && latest_.pods.front().meta.deleted && latest_.pods.front().IsFinished();
@@ -169,6 +178,7 @@ class Waiter {
     Tell(Describe(verdict));
     if (!verdict.IsStalled()) {
       stalled_since_.reset();
+      if (!verdict.items.empty()) LookForRoot();
       return std::nullopt;
     }
     const auto now = steady_clock::now();
@@ -181,11 +191,27 @@ class Waiter {
     return Confirm();
   }
 
+  void LookForRoot() {
+    const auto still_for = steady_clock::now() - told_at_;
+    if (still_for < next_root_look_) return;
+    next_root_look_ = std::chrono::duration_cast<Duration>(2 * still_for);
+    // A server that hangs must hold up neither the watches' news nor the timeout.
+    std::stop_source give_up;
+    const auto stop = [&] { give_up.request_stop(); };
+    const kube::Deadline deadline(kLastLook);
+    const std::stop_callback on_deadline(deadline.token(), stop);
+    const std::stop_callback on_timeout(timed_out_, stop);
+    if (!Refresh(give_up.get_token())) return;
+    const auto root = DescribeRoot(Judge(seen_.snapshot));
+    if (std::exchange(told_root_, root) != root)
+      Say(root.empty() ? "That root is no longer seen." : root, Style::kYellow);
+  }
+
   // The cache lacks Nodes, and cannot tell a quiet server from a hung one. So a pipeline is failed
   // only on fresh answers.
   std::optional<Outcome> Confirm() {
     if (!Refresh(timed_out_)) return std::nullopt;
-    return Conclude(Assess(seen_.snapshot, options_.target, options_.policy, Now()), true);
+    return Conclude(Judge(seen_.snapshot), true);
   }
 
   std::optional<Outcome> Conclude(const Verdict& verdict, bool settled) {
@@ -207,6 +233,7 @@ class Waiter {
     } else {
       return std::nullopt;
     }
+    if (const auto root = DescribeRoot(verdict); !root.empty()) Say(root, Style::kBold);
     Diagnose(verdict.culprit, settled ? seen_.snapshot : latest_);
     return Outcome::kStalled;
   }
@@ -243,7 +270,10 @@ class Waiter {
   }
 
   void Tell(const std::string& progress) {
-    if (std::exchange(told_, progress) != progress) Say(fmt::format("{}: {}", name_, progress));
+    if (std::exchange(told_, progress) == progress) return;
+    Say(fmt::format("{}: {}", name_, progress));
+    told_at_ = steady_clock::now();
+    next_root_look_ = kFirstRootLook;
   }
 
   kube::Client& client_;
@@ -255,7 +285,9 @@ class Waiter {
   std::string uid_;
   snapshot::Seen seen_;     // The last fresh look.
   model::Snapshot latest_;  // The last complete view.
-  std::string told_;
+  std::string told_, told_root_;
+  steady_clock::time_point told_at_;
+  Duration next_root_look_ = kFirstRootLook;  // After `told_at_`.
   std::optional<steady_clock::time_point> stalled_since_;
   steady_clock::time_point next_confirmation_;
 };

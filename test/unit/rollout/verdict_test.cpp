@@ -60,9 +60,10 @@ model::Pod FailedInInit(const std::string& name, const Workload& job, Duration a
 
 // The name of what ends the wait, or "".
 std::string Culprit(model::Snapshot snapshot, Duration age = 2h) {
-  const auto& workload = snapshot.workloads.front();
+  const auto workload =
+      *std::ranges::find_if(snapshot.workloads, [](const Workload& each) { return each.meta.ns == "shop"; });
   const auto verdict =
-      Assess(snapshot, {std::string(Name(workload.kind)), workload.meta.name}, {}, kStart + age);
+      Assess(snapshot, "shop", {std::string(Name(workload.kind)), workload.meta.name}, {}, kStart + age);
   return verdict.culprit ? verdict.culprit->report.name + (verdict.old_revision ? " (old)" : "") : "";
 }
 
@@ -71,7 +72,7 @@ TEST_CASE("a failed Job is explained by what held the Pod that it is deleting") 
   auto pod = Gated("web-a", job);
   pod.meta.deleted = kStart + 2h;
   model::Snapshot snapshot{.pods = {pod}, .workloads = {job}};
-  const auto verdict = Assess(snapshot, {"Job", "web"}, {}, kStart + 2h);
+  const auto verdict = Assess(snapshot, "shop", {"Job", "web"}, {}, kStart + 2h);
   REQUIRE(verdict.culprit);
   CHECK(verdict.culprit->report.finding.cause == diagnosis::Cause::kSchedulingGated);
 }
@@ -178,8 +179,39 @@ TEST_CASE("a rollout says that it waits for an old Pod to go") {
                            .workloads = {set}};
   snapshot.pods[0].meta.deleted = kStart + 10min;
   snapshot.pods[0].status.phase = GENERATE("Pending", "Failed");
-  CHECK(Describe(Assess(snapshot, {"StatefulSet", "web"}, {}, kStart + 1min)) ==
+  CHECK(Describe(Assess(snapshot, "shop", {"StatefulSet", "web"}, {}, kStart + 1min)) ==
         "0 of 1 Pod updated; 1 old Pod still terminating");
+}
+
+TEST_CASE("a namesake in another namespace, fetched on the way to a root, is not judged") {
+  const auto job = Make(Kind::kJob);
+  auto namesake = Make(Kind::kJob, {.conditions = {{"Complete", "True"}}});
+  namesake.meta.ns = namesake.meta.uid = "other";
+  auto stranger = Gated("web-1", namesake);
+  stranger.meta.ns = stranger.meta.uid = "other";
+  const model::Snapshot snapshot{.pods = {stranger, Gated("web-2", job)}, .workloads = {namesake, job}};
+  CHECK(Culprit(snapshot) == "web-2");
+}
+
+TEST_CASE("only the target's own old ReplicaSets are put aside") {
+  const auto web = Revised(Make(Kind::kDeployment, {.wanted = 1, .updated = 1}), "2");
+  auto other = Make(Kind::kReplicaSet, {}, "db-1");
+  other.meta.owners = {OwnerOf(Make(Kind::kDeployment, {}, "db"))};
+  model::Snapshot snapshot{.workloads = {web, other, ReplicaSet(web, "2")}};
+  CHECK_FALSE(Assess(snapshot, "shop", {"Deployment", "web"}, {}, kStart).culprit);
+  CHECK(FindWorkload(snapshot, "shop", {"ReplicaSet", "db-1"}) != nullptr);
+}
+
+TEST_CASE("a rollout names the root of its culprit, or else of any Pod that has one") {
+  const report::Item plain{.report = {.ns = "shop"}};
+  auto held = plain;
+  held.report.chain.links = {{"Deployment", "shop", "web"},
+                             {"Service", "data", "db", "ServiceMissing", "It does not exist."}};
+  const std::string line = "The root is service/db in namespace data (ServiceMissing): It does not exist.";
+  CHECK(DescribeRoot({}).empty());
+  CHECK(DescribeRoot({.items = {plain, held}}) == line);
+  CHECK(DescribeRoot({.culprit = held}) == line);
+  CHECK(DescribeRoot({.items = {plain, held}, .culprit = plain}).empty());
 }
 
 TEST_CASE("a Job with retries left stalls as a crash loop does: two failures and a minute") {

@@ -1,0 +1,28 @@
+#include "report/chain_text.h"
+
+#include "snapshot/target.h"
+
+namespace podstall::report {
+
+std::string LinkText(const roots::Link& link, std::string_view here) {
+  auto text = snapshot::Target{link.kind, link.name}.Text();
+  if (!link.ns.empty() && link.ns != here) text += " in namespace " + link.ns;
+  if (!link.cause.empty()) text += " (" + link.cause + ")";
+  return text;
+}
+
+std::string DrawChain(const roots::Chain& chain, std::string_view here, const Terminal& terminal) {
+  std::string out;
+  for (const auto& link : chain.links) {
+    if (&link == chain.root()) {
+      out += "  " + terminal.Paint(LinkText(link, here), Style::kRed) + "  <-- the root\n";
+      out += Fold(link.message, terminal, "     ", Style::kBold);
+    } else {
+      out += "  " + terminal.Paint(LinkText(link, here), Style::kPlain) + "\n";
+      out += link.message.empty() ? "  |\n" : Fold(link.message, terminal, "  |  ", Style::kFaint);
+    }
+  }
+  return out;
+}
+
+}  // namespace podstall::report
