@@ -24,7 +24,7 @@ struct Instruments {
                               "Time that a Pod spent in a stage, counted on leaving it.");
     for (size_t i = 0; i < diagnosis::kStageCount; ++i) {
       const auto stage = static_cast<diagnosis::Stage>(i);
-      if (stage != diagnosis::Stage::kNotCreated)
+      if (stage != diagnosis::Stage::kNotCreated && stage != diagnosis::Stage::kEvicted)
         stages[stage] = &family.Add({{"stage", std::string(Name(stage))}}, buckets);
     }
   }

@@ -51,7 +51,7 @@ bool HasEndedForGood(const model::Pod& pod, const ContainerView& container) {
   const auto& policy =
       container.spec->restart_policy.empty() ? pod.spec.restart_policy : container.spec->restart_policy;
   if (exit->exit_code == 0) return container.init || OneOf(policy, {"Never", "OnFailure"});
-  return policy == "Never" && !container.spec->restart_rules;
+  return policy == "Never" && container.spec->restart_rules.empty();
 }
 
 Duration Length(const model::Terminated& exit) {

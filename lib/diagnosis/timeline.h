@@ -14,7 +14,8 @@ inline constexpr int kPreparingStep = 2;
 inline constexpr int kFirstInitStep = 3;  // One step for each init container.
 inline constexpr int kAppSetupStep = 1'000'000;
 inline constexpr int kRunningStep = kAppSetupStep + 1;
-inline constexpr int kTerminatingStep = kRunningStep + 1;
+inline constexpr int kFinishingStep = kRunningStep + 1;
+inline constexpr int kTerminatingStep = kFinishingStep + 1;
 
 // Events about containers show that the sandbox is up, even while the status lags behind a pull or a hook.
 [[nodiscard]] inline bool IsAboutContainer(const EventFact& fact) {

@@ -185,6 +185,14 @@ constexpr std::array<CauseRow, kCauseCount> kRows{{
      "Read the logs of the kubelet and the container runtime on the node. If other Pods hang there too, "
      "cordon and drain it.",
      "Reserve CPU and memory for the kubelet and the runtime, and alert on slow runtime operations."},
+    {{kEvictionLoop, "EvictionLoop", Holder::kNode},
+     "The kubelet evicts the workload's Pods, and then their replacements. Either they exceed a storage "
+     "limit of their own, or their node runs short of memory, disk or process IDs.",
+     {"kubectl get events -n <namespace> --field-selector reason=Evicted", kDescribeNode},
+     "If the message names an emptyDir or an ephemeral-storage limit, raise that limit or write less. If the "
+     "node was low on a resource, raise the Pod's request to what it uses, or free the resource on the node.",
+     "Request the memory and ephemeral storage that the Pod really uses: the kubelet first evicts Pods that "
+     "use more than they request."},
     {{kNoPodAddress, "NoPodAddress", Holder::kNetwork},
      "The network plugin has no IP address for the Pod: the node's range, the pool or the subnet is used up.",
      {kNodeAgents, kDescribeNode},
@@ -368,6 +376,14 @@ constexpr std::array<CauseRow, kCauseCount> kRows{{
      "Read the end of the failed run's log. If it began with a rollout, roll back. Exit code 126 or 127 "
      "means a command that cannot run; 128 plus N means signal N.",
      "Have the app retry its dependencies instead of exiting, and end the pipeline with podstall wait."},
+    {{kSidecarNotExiting, "SidecarNotExiting", Holder::kAppContainer},
+     "The Pod's work is done, but a proxy or helper runs on as an ordinary container, so the Pod and its Job "
+     "never complete.",
+     {"@spec containers[*].name"},
+     "Tell the helper to quit, as with a POST to Istio's /quitquitquit or Linkerd's /shutdown. Deleting the "
+     "Pod instead makes its Job run the work again.",
+     "Run the helper as a native sidecar: an init container with restartPolicy: Always, which the kubelet "
+     "stops when the work ends. Service meshes have a setting for it."},
     {{kStartupProbeFailing, "StartupProbeFailing", Holder::kProbe},
      "The startup probe has not passed in the time that it allows. For a sidecar, that holds up every later "
      "container.",
@@ -412,9 +428,9 @@ const CauseRow& RowOf(Cause cause) { return kRows.at(static_cast<size_t>(cause))
 
 namespace {
 
-constexpr std::array<std::string_view, kStageCount> kStages{"NotCreated", "Pending",   "Preparing",
-                                                            "Init",       "InitError", "PodInitializing",
-                                                            "Crashing",   "NotReady",  "Terminating"};
+constexpr std::array<std::string_view, kStageCount> kStages{
+    "NotCreated", "Pending",  "Preparing",   "Init",      "InitError", "PodInitializing",
+    "Crashing",   "NotReady", "Terminating", "Finishing", "Evicted"};
 
 constexpr std::array<std::string_view, static_cast<size_t>(Holder::kUnknown) + 1> kHolders{
     "admission", "gate",   "scheduler",      "storage",       "node",  "network",   "runtime",

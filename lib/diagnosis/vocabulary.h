@@ -18,8 +18,10 @@ enum class Stage : uint8_t {
   kCrashing,
   kNotReady,
   kTerminating,
+  kFinishing,
+  kEvicted,
 };
-inline constexpr size_t kStageCount = static_cast<size_t>(Stage::kTerminating) + 1;
+inline constexpr size_t kStageCount = static_cast<size_t>(Stage::kEvicted) + 1;
 
 // The layer to look at first.
 enum class Holder : uint8_t {
@@ -64,6 +66,7 @@ enum class Cause : uint8_t {
   kNodeNotReady,
   kRejectedByKubelet,
   kKubeletSilent,
+  kEvictionLoop,
   kNoPodAddress,
   kNetworkSetupFailed,
   kDevicePrepareFailed,
@@ -93,6 +96,7 @@ enum class Cause : uint8_t {
   kPostStartHookFailed,
   kContainerFailed,
   kContainerCrashing,
+  kSidecarNotExiting,
   kStartupProbeFailing,
   kReadinessProbeFailing,
   kKilledByLivenessProbe,

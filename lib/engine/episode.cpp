@@ -33,7 +33,10 @@ std::optional<int> StepOf(const model::Pod& pod, Stage stage, Cause cause, std::
       return diagnosis::kRunningStep;
     case Stage::kTerminating:
       return diagnosis::kTerminatingStep;
+    case Stage::kFinishing:
+      return diagnosis::kFinishingStep;
     case Stage::kNotCreated:
+    case Stage::kEvicted:
       break;
   }
   return std::nullopt;

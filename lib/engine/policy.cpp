@@ -14,8 +14,8 @@ using diagnosis::Cause;
 using diagnosis::Stage;
 
 // In the order of Stage.
-constexpr std::array<Duration, diagnosis::kStageCount> kStageLimits{1min, 5min, 4min, 4min, 1min,
-                                                                    4min, 1min, 5min, 5min};
+constexpr std::array<Duration, diagnosis::kStageCount> kStageLimits{1min, 5min, 4min, 4min, 1min, 4min,
+                                                                    1min, 5min, 5min, 5min, 2min};
 constexpr Duration kDefiniteLimit = 1min;
 constexpr Duration kGatedLimit = 1h;
 

@@ -11,6 +11,7 @@ inline constexpr std::string_view kSandboxReady = "PodReadyToStartContainers";
 inline constexpr std::string_view kInitialized = "Initialized";
 inline constexpr std::string_view kContainersReady = "ContainersReady";
 inline constexpr std::string_view kReady = "Ready";
+inline constexpr std::string_view kRestartingAll = "AllContainersRestarting";
 
 // A port's number or name.
 struct Port {
@@ -32,12 +33,19 @@ struct Resources {
   bool operator==(const Resources&) const = default;
 };
 
+// One of a container's restartPolicyRules.
+struct RestartRule {
+  std::string action, op;
+  std::vector<int32_t> exit_codes;
+  bool operator==(const RestartRule&) const = default;
+};
+
 struct Container {
   std::string name, image, restart_policy;
   Resources resources;
   std::optional<Probe> liveness, readiness, startup;
   bool post_start = false;
-  bool restart_rules = false;
+  std::vector<RestartRule> restart_rules;
 
   // Meaningful for init containers only.
   [[nodiscard]] bool IsSidecar() const { return restart_policy == "Always"; }

@@ -119,6 +119,14 @@ void Describe(auto& f, Resources& r) {
   f.Quantities(2, "requests", r.requests);
 }
 
+void Describe(auto& f, RestartRule& r) {
+  f(1, "action", r.action);
+  f.Nested(2, "exitCodes", [&](auto& codes) {
+    codes(1, "operator", r.op);
+    codes(2, "values", r.exit_codes);
+  });
+}
+
 void Describe(auto& f, Container& r) {
   f(1, "name", r.name);
   f(2, "image", r.image);
@@ -128,7 +136,7 @@ void Describe(auto& f, Container& r) {
   f.Nested(12, "lifecycle", [&](auto& lifecycle) { lifecycle.Present(1, "postStart", r.post_start); });
   f(22, "startupProbe", r.startup);
   f(24, "restartPolicy", r.restart_policy);
-  f.Present(25, "restartPolicyRules", r.restart_rules);
+  f(25, "restartPolicyRules", r.restart_rules);
 }
 
 void Describe(auto& f, Volume& r) {
@@ -352,6 +360,9 @@ void DescribeStatus(auto& status, Workload& r) {
       status(4, "active", r.current);
       status(5, "succeeded", r.succeeded);
       status(6, "failed", r.failed);
+      break;
+    case Kind::kCronJob:
+      status(4, "lastScheduleTime", r.last_scheduled);
       break;
     default:
       break;

@@ -26,6 +26,7 @@ struct Workload {
   int32_t updated = 0, ready = 0, available = 0, succeeded = 0, failed = 0;
   std::string current_revision, update_revision;
   std::vector<Condition> conditions;
+  MaybeTime last_scheduled;  // When the newest Job that a CronJob created was due.
 
   bool operator==(const Workload&) const = default;
 };

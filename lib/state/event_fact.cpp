@@ -55,6 +55,7 @@ constexpr auto kFactRows = std::to_array<FactRow>({
     {"FailedPodSandBoxStatus", "", FactKind::kSandboxFailed},
     {"SandboxChanged", "", FactKind::kSandboxChanged},
     {"FailedKillPod", "", FactKind::kKillFailed},
+    {kEvictedReason, "", FactKind::kEvicted, false},
     {"FailedToRetrieveImagePullSecret", "", FactKind::kPullSecretMissing},
     {"ProvisioningFailed", "", FactKind::kClaimFailed},
     {"FailedBinding", "", FactKind::kClaimFailed},

@@ -6,6 +6,7 @@
 namespace podstall::state {
 
 inline constexpr std::string_view kRefusedReason = "FailedCreate";
+inline constexpr std::string_view kEvictedReason = "Evicted";
 inline constexpr std::string_view kStalledReason = "PodStalled";
 inline constexpr std::string_view kRecoveredReason = "PodRecovered";
 
@@ -38,6 +39,7 @@ enum class FactKind : uint8_t {
   kLivenessKill,
   kHookFailed,
   kKillFailed,
+  kEvicted,
   kPullSecretMissing,  // The subject is the names.
   kPodRefused,
   kReportedStall,  // podstall's own; the subject is the cause.
