@@ -117,6 +117,8 @@ import_busybox() {
 }
 
 start_kubelet() {
+  local more
+  read -ra more <<<"${KUBELET_FLAGS:-}"
   cat >kubelet.yaml <<YAML
 apiVersion: kubelet.config.k8s.io/v1beta1
 kind: KubeletConfiguration
@@ -138,7 +140,7 @@ clusterDNS: [10.88.0.1]
 clusterDomain: cluster.local
 YAML
   spawn kubelet kubelet --config=kubelet.yaml --kubeconfig=kubeconfig --hostname-override=node-1 \
-    --node-ip=10.88.0.1 --volume-plugin-dir="$PWD/flex"
+    --node-ip=10.88.0.1 --volume-plugin-dir="$PWD/flex" "${more[@]}"
 }
 
 start_controllers() {

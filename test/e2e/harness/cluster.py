@@ -50,12 +50,13 @@ class Cluster:
                      "PATH": (folder / "path").read_text().strip()}
 
     @staticmethod
-    def up(node: bool = False, apiserver_flags: str = "") -> "Cluster":
+    def up(node: bool = False, apiserver_flags: str = "", kubelet_flags: str = "") -> "Cluster":
         """Starts a new cluster."""
         folder = Path(tempfile.gettempdir()) / f"podstall-{secrets.token_hex(4)}"
         try:
             subprocess.run([str(SCRIPT), "up", str(folder), *(["--node"] if node else [])],
-                           env=os.environ | {"APISERVER_FLAGS": apiserver_flags}, check=True)
+                           env=os.environ | {"APISERVER_FLAGS": apiserver_flags, "KUBELET_FLAGS": kubelet_flags},
+                           check=True)
             return Cluster(folder, owned=True)
         except BaseException:
             if folder.exists():
