@@ -11,7 +11,7 @@ from . import real, replayed
 from .rig import Rig
 
 REPLAYED = {row.__name__: row for row in (
-    replayed.large, replayed.events, replayed.updates, replayed.idle, replayed.storm, replayed.churn)}
+    replayed.large, replayed.events, replayed.updates, replayed.idle, replayed.storm, replayed.root, replayed.churn)}
 ROWS = ["sync", *REPLAYED]
 
 

@@ -24,6 +24,7 @@ _MARKS = {
 }
 _ANY_MARK = re.compile(b"(" + b"|".join(map(re.escape, _MARKS)) + b")")
 _APP, _TEAM, _NODE = "app-wwwww", "team-ttt", "node-nnnn"
+ROOT_NAME = "db"
 _IMAGE = f"registry.example.com/shop/{_APP}-app:1.42.7"
 EVENTS = {
     "Scheduled": ("Normal", f"Successfully assigned {_TEAM}/{_APP}-{load.TEMPLATE_HASH}-ppppppp to {_NODE}"),
@@ -91,12 +92,58 @@ def _replica_set(api: Api) -> Object:
     return api.set_status(created, {"replicas": count, "readyReplicas": count, "availableReplicas": count})
 
 
+def _service(api: Api, app: str) -> Object:
+    return api.create({"kind": "Service", "metadata": {"name": app}, "spec": {
+        "selector": {"app.kubernetes.io/name": app}, "ports": [{"name": "http", "port": 8080}]}}, _TEAM)
+
+
+def _deployment(api: Api, app: str, count: int) -> Object:
+    created = api.create({"kind": "Deployment", "metadata": {"name": app}, "spec": {
+        "replicas": count, "selector": {"matchLabels": {"app.kubernetes.io/name": app}},
+        "template": load.pod_template(app)}}, _TEAM)
+    return api.set_status(created, {"observedGeneration": 1} | dict.fromkeys(
+        ("replicas", "updatedReplicas", "readyReplicas", "availableReplicas"), count))
+
+
+def _endpoint_slice(api: Api) -> Object:
+    target = {"kind": "Pod", "namespace": _TEAM, "name": f"{_APP}-{load.TEMPLATE_HASH}-ppppppp", "uid": _POD_UID}
+    return api.create({
+        "kind": "EndpointSlice", "metadata": {"name": f"{_APP}-x7k2p", "labels": {"kubernetes.io/service-name": _APP}},
+        "addressType": "IPv4", "ports": [{"name": "http", "port": 8080}],
+        "endpoints": [{"addresses": [f"10.0.0.{index + 1}"], "nodeName": _NODE, "targetRef": target,
+                       "conditions": {"ready": True, "serving": True, "terminating": False}}
+                      for index in range(load.PODS_PER_WORKLOAD)]}, _TEAM)
+
+
+def _network_policy(api: Api) -> Object:
+    """It lets in the whole cluster."""
+    return api.create({"kind": "NetworkPolicy", "metadata": {"name": "from-the-cluster"}, "spec": {
+        "podSelector": {}, "ingress": [{"from": [{"namespaceSelector": {}}]}]}}, _TEAM)
+
+
+def _waiting_pod(api: Api) -> Mould:
+    """Its init container fails for want of the Service ROOT_NAME of the first namespace."""
+    pod = load.pod(_APP, "ppppppp", _NODE, _SET_UID)
+    pod["spec"]["initContainers"][0]["command"] = ["sh", "-c", f"nc -z {ROOT_NAME}.team-000.svc 8080 && migrate"]
+    load.create(api, _TEAM, pod)
+    mould = Mould("Pod", load.set_state(api, _TEAM, pod, "failing", _stamp(_CREATED), _stamp(_CHANGED)), _POD_UID)
+    api.delete(api.get("Pod", _TEAM, pod["metadata"]["name"]))
+    return mould
+
+
 def record(api: Api) -> dict[str, Mould]:
-    """Moulds by name: each Pod state, each Event reason, "Node", "Namespace" and "ReplicaSet"."""
+    """Moulds by name: each Pod state and "waiting", each Event reason, each other kind, and the root's objects."""
     load.make_namespace(api, _TEAM)
     moulds = {"Namespace": _mould(api, api.get("Namespace", "", _TEAM), "qqqqqqqq-dddd-4000-8000-000000000000"),
               "Node": _mould(api, _node(api), "qqqqqqqq-eeee-4000-8000-000000000000"),
-              "ReplicaSet": _mould(api, _replica_set(api), _SET_UID)}
+              "ReplicaSet": _mould(api, _replica_set(api), _SET_UID),
+              "Deployment": _mould(api, _deployment(api, _APP, load.PODS_PER_WORKLOAD), _DEPLOYMENT_UID),
+              "Service": _mould(api, _service(api, _APP), "qqqqqqqq-1111-4000-8000-000000000000"),
+              "EndpointSlice": _mould(api, _endpoint_slice(api), "qqqqqqqq-2222-4000-8000-000000000000"),
+              "NetworkPolicy": _mould(api, _network_policy(api), "qqqqqqqq-3333-4000-8000-000000000000"),
+              "root Service": _mould(api, _service(api, ROOT_NAME), "qqqqqqqq-4444-4000-8000-000000000000"),
+              "root Deployment": _mould(api, _deployment(api, ROOT_NAME, 0), "qqqqqqqq-5555-4000-8000-000000000000"),
+              "waiting": _waiting_pod(api)}
     pod = load.pod(_APP, "ppppppp", _NODE, _SET_UID)
     load.create(api, _TEAM, pod)
     for state in load.STATES:

@@ -7,6 +7,7 @@ from typing import Iterable, Iterator
 from harness import eventually
 
 from . import load
+from .moulds import ROOT_NAME
 from .rig import Figure, Rig, Run, at_most, pin_to_one_core
 from .server import PATIENCE, Write
 from .world import Size
@@ -130,6 +131,45 @@ def storm(rig: Rig, scale: float) -> Iterator[Figure]:
                       _excess_writes(run.server.writes.copy()), _BURST + 1, "")
         reached = len(set(annotated()[:workloads]))
         yield Figure(f"workloads among the first {workloads} annotations", str(reached), "all", reached == workloads)
+        yield at_most("peak memory", run.peak_mib(), _MEMORY_MIB, " MiB")
+
+
+def _await_root(run: Run, workloads: int, kind: str, cause: str) -> float:
+    """Waits until the metrics give every one of the workloads this root, and returns when that was."""
+    labels = (f'root_kind="{kind}"', f'root="{ROOT_NAME}"', f'root_cause="{cause}"')
+
+    def right_at() -> float:
+        metrics, now = run.podstall.get("/metrics")[1], time.time()
+        lines = [line for line in metrics.split("\n") if line.startswith("podstall_workload_root{")]
+        right = [line for line in lines if all(label in line for label in labels)]
+        assert len(right) == len(lines) == workloads, f"{len(right)} of {len(lines)} roots are right"
+        return now
+    return eventually(right_at, f"{workloads} workloads behind {kind} {ROOT_NAME}", interval=0.05)
+
+
+def root(rig: Rig, scale: float) -> Iterator[Figure]:
+    """A storm of Pods that lack one Service. It then appears, but its Deployment has no replicas."""
+    count, others = _pods(10_000, scale), _largest(scale)
+    workloads = count // load.PODS_PER_WORKLOAD
+    with rig.run(Size(others.pods + count, others.nodes, failing=False, storm=count, storm_shape="waiting")) as run:
+        world, reads, cpu = run.world, len(run.server.reads), run.process.cpu_seconds()
+        limit = world.started + _INIT_ERROR_LIMIT
+        time.sleep(limit - time.time())
+        found = _await_root(run, workloads, "Service", "ServiceMissing")
+        yield at_most(f"{count:,} Pods have their root after", found - limit, 2, " s")
+        run.expect(pods=world.size.pods, stalled=count)
+        eventually(lambda: len(world.annotations()) >= workloads, "the first annotations", timeout=300)
+        first = world.annotations()[:workloads]
+        rooted = sum(each.get("podstall.io/root") == f"Service/{ROOT_NAME}" for each in first)
+        yield Figure(f"roots in the first {workloads} annotations", str(rooted), "all", rooted == workloads)
+
+        changed = time.time()
+        for plural, shape in (("deployments", "root Deployment"), ("services", "root Service")):
+            run.server.send(plural, [world.change("ADDED", shape, 0, world.born, world.born)])
+        yield at_most("a changed root is followed after",
+                      _await_root(run, workloads, "Deployment", "ScaledToZero") - changed, 2, " s")
+        yield at_most("CPU for both, with the scrapes", run.process.cpu_seconds() - cpu, 5, " s")
+        yield at_most("reads since the first sync", len(run.server.reads) - reads, 100, "")
         yield at_most("peak memory", run.peak_mib(), _MEMORY_MIB, " MiB")
 
 

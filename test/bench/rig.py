@@ -53,7 +53,7 @@ class Run:
     def relist(self) -> None:
         """Expires the large watches together, as a restart of the API server does."""
         before = self.server.watches_begun.copy()
-        plurals = ("pods", "nodes", "events", "replicasets")
+        plurals = ("pods", "nodes", "events", "replicasets", "deployments", "services", "endpointslices")
         for plural in plurals:
             self.server.expire(plural)
         eventually(lambda: all(self.server.watches_begun[each] > before[each] for each in plurals),

@@ -12,14 +12,15 @@ from collections import Counter, defaultdict
 from typing import Iterable, NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
-from harness import Object
+from harness import Object, path_of
 from harness.api import JSON, PROTOBUF, version_of
 
 from . import wire
 from .world import World
 
-_KINDS = {kind.lower() + "s": kind for kind in (
-    "Pod", "Node", "Namespace", "Event", "ReplicaSet", "StatefulSet", "DaemonSet", "Job", "LimitRange")}
+_KINDS = {path_of(kind).rpartition("/")[2]: kind for kind in (
+    "Pod", "Node", "Namespace", "Event", "Deployment", "ReplicaSet", "StatefulSet", "DaemonSet", "Job", "LimitRange",
+    "PersistentVolumeClaim", "StorageClass", "Service", "EndpointSlice", "NetworkPolicy")}
 PATIENCE = 900  # Seconds, for anything in the benchmark.
 _FRAMES_PER_CHUNK = 32
 _BOOKMARK_SECONDS = 60
@@ -43,6 +44,7 @@ class ReplayServer(http.server.ThreadingHTTPServer):
         # Held from a change to the World until its event is queued, so that events keep their order.
         self.changing = threading.RLock()
         self.writes: list[Write] = []
+        self.reads: list[float] = []  # When each request for an object, a page or a watch came.
         self.watches_begun: Counter[str] = Counter()
         # Short, so that a client that falls behind holds up `send`.
         self.outboxes: dict[str, queue.Queue[bytes]] = defaultdict(lambda: queue.Queue(8))
@@ -90,6 +92,7 @@ class _Handler(http.server.BaseHTTPRequestHandler):
         url = urlsplit(self.path)
         plural, query = url.path.rpartition("/")[2], dict(parse_qsl(url.query))
         world = self.server.world
+        self.server.reads.append(time.time())
         if plural == "pods" and query.get("fieldSelector", "").startswith("metadata.name="):
             pod = query["fieldSelector"].rpartition("-")[2]
             self._list(plural, [int(pod)] if pod and world.has_pod(int(pod)) else [])

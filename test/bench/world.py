@@ -8,6 +8,13 @@ from . import load, wire
 from .moulds import EVENTS, Mould
 
 _REASONS = list(EVENTS)
+# Each resource's mould, and how many Pods there are to one object of it.
+_SHARED_BY = {"namespaces": ("Namespace", load.PODS_PER_NAMESPACE),
+              "networkpolicies": ("NetworkPolicy", load.PODS_PER_NAMESPACE),
+              "deployments": ("Deployment", load.PODS_PER_WORKLOAD),
+              "replicasets": ("ReplicaSet", load.PODS_PER_WORKLOAD),
+              "services": ("Service", load.PODS_PER_WORKLOAD),
+              "endpointslices": ("EndpointSlice", load.PODS_PER_WORKLOAD)}
 _ANNOTATIONS = 12  # The field of ObjectMeta.
 _FIRST_VERSION = 100_000_000  # As wide as its mark.
 
@@ -19,6 +26,7 @@ class Size:
     events: int = 0
     failing: bool = True  # Whether one Pod in 100 is in Init:CrashLoopBackOff.
     storm: int = 0  # This many, at the end, have just begun to fail.
+    storm_shape: str = "failing"
 
 
 class _State(NamedTuple):
@@ -42,16 +50,16 @@ class World:
         self._at_birth = {shape: _State(shape, self.born, self.born, first) for shape in moulds}
         self._times: dict[int, bytes] = {}
         self._changed_pods = dict.fromkeys(range(size.pods - size.storm, size.pods),
-                                           _State("failing", self.started, self.started, first))
+                                           _State(size.storm_shape, self.started, self.started, first))
         self._annotations: dict[int, dict[str, str]] = {}
 
     def version(self) -> bytes:
         return b"%d" % next(self._versions)
 
     def count(self, plural: str) -> int:
-        return {"pods": self.size.pods, "nodes": self.size.nodes, "events": self.size.events,
-                "namespaces": self._teams,
-                "replicasets": -(-self.size.pods // load.PODS_PER_WORKLOAD)}.get(plural, 0)
+        if plural in _SHARED_BY:
+            return -(-self.size.pods // _SHARED_BY[plural][1])
+        return {"pods": self.size.pods, "nodes": self.size.nodes, "events": self.size.events}.get(plural, 0)
 
     def failing_pods(self) -> int:
         return self.size.pods // 100 if self.size.failing else 0
@@ -67,13 +75,12 @@ class World:
             turn, pod = divmod(index, self.size.pods)
             shape = _REASONS[(turn + pod) % len(_REASONS)]
         else:
-            shape, step = {"nodes": ("Node", 1), "namespaces": ("Namespace", load.PODS_PER_NAMESPACE),
-                           "replicasets": ("ReplicaSet", load.PODS_PER_WORKLOAD)}[plural]
+            shape, step = ("Node", 1) if plural == "nodes" else _SHARED_BY[plural]
             pod = index * step
         return wire.field(2, self._cast(self._at_birth[shape], pod, index))
 
     def change(self, change: str, shape: str, pod: int, created: int, changed: int) -> bytes:
-        """The watch event for Pod `pod` taking a state, or for its ReplicaSet or one of its Events."""
+        """The watch event for Pod `pod` taking a state, or for an object that goes with it."""
         state = _State(shape, created, changed, self.version())
         if shape in load.STATES and change == "DELETED":
             del self._changed_pods[pod]
@@ -88,6 +95,10 @@ class World:
         self._changed_pods[pod] = self._state(pod)._replace(version=self.version())
         obj = self._pod(pod)
         return wire.frame_header("MODIFIED", "v1", "Pod", len(obj)) + obj
+
+    def annotations(self) -> list[dict[str, str]]:
+        """Those that have been written, for each Pod that has any."""
+        return list(self._annotations.values())
 
     def _state(self, pod: int) -> _State:
         failing = self.size.failing and load.is_failing(pod)
