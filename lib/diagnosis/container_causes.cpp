@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "diagnosis/causes.h"
+#include "diagnosis/restart_rules.h"
 
 namespace podstall::diagnosis {
 namespace {
@@ -30,10 +31,10 @@ std::string ExitText(const model::Terminated& exit) {
                                                          {kKilled, "SIGKILL, not reported as out of memory"},
                                                          {139, "SIGSEGV"},
                                                          {kTerminated, "SIGTERM"}};
+  if (exit.reason == "OOMKilled") return fmt::format("code {} (OOMKilled)", exit.exit_code);
   const auto meaning = kMeanings.find(exit.exit_code);
   if (meaning == kMeanings.end()) return fmt::format("code {}", exit.exit_code);
-  const bool oom = exit.exit_code == kKilled && exit.reason == "OOMKilled";
-  return fmt::format("code {} ({})", exit.exit_code, oom ? "OOMKilled" : meaning->second);
+  return fmt::format("code {} ({})", exit.exit_code, meaning->second);
 }
 
 std::string After(const model::Terminated& exit) {
@@ -55,7 +56,8 @@ Finding OfExit(const ContainerView& container, Finding finding) {
                   exit.message.empty() ? "" : ": ", exit.message));
   finding.has_log = !NeverStarted(exit);
   // While a container shows as terminated, that run is the current one, and the one before may be gone.
-  finding.previous_log = finding.has_log && !container.status->terminated;
+  // A restart of all containers removes them, and their earlier runs with them.
+  finding.previous_log = finding.has_log && !container.status->terminated && exit.reason != kRestartAllReason;
   return At(container, std::move(finding));
 }
 
@@ -148,6 +150,14 @@ Finding CrashCause(const PodInput& c, const ContainerView& container, const Patt
   const auto title = container.Title();
   const auto* exits = container.status->ready ? "exited" : "exits";
   if (exit.reason == "OOMKilled") return OomCause(c, container, exit);
+  if (HasRestartedAll(container)) {
+    const auto codes = exit.reason == kRestartAllReason ? RestartOfAllCodes(spec) : ExitText(exit);
+    auto finding = Found(Cause::kContainerCrashing, "",
+                         "{} {} with {}, for which its restart rule restarts all of the Pod's containers",
+                         title, exits, codes);
+    finding.tentative = exit.reason == kRestartAllReason;  // The real exit may have told more.
+    return finding;
+  }
   if (NeverStarted(exit)) return CreateCause(title, exit.message, Cause::kContainerCreateFailed, patterns);
   if (container.waiting_reason() == "RunContainerError") {
     return CreateCause(title, container.status->waiting->message, Cause::kContainerCreateFailed, patterns);
@@ -181,9 +191,10 @@ Finding CrashCause(const PodInput& c, const ContainerView& container, const Patt
                            ExitText(exit), After(exit)));
   }
   if (exit.exit_code == 0 && Length(exit) <= kImmediately) {
-    return Found(Cause::kExitsImmediately, "",
-                 "{} exits with code 0 {}, and is restarted because it is meant to keep running", title,
-                 After(exit));
+    return Found(
+        Cause::kExitsImmediately, "", "{} exits with code 0 {}, and is restarted because {}", title,
+        After(exit),
+        RestartAction(spec, 0).empty() ? "it is meant to keep running" : "one of its restart rules matches");
   }
   return Found(Cause::kContainerCrashing, "", "{} {} with {} {}", title, exits, ExitText(exit), After(exit));
 }
@@ -199,11 +210,14 @@ Finding ProbeOrWorkCause(const PodInput& c, const ContainerView& container) {
   const auto title = container.Title();
   if (container.init && !container.sidecar()) {
     const auto& last = container.status->last;
-    const bool retry = last && c.CrashSeriesOf(container.name()) != nullptr;
-    return Tentative(Found(Cause::kInitNotFinishing, "", "{} ({} of {}) is running and has not finished{}",
-                           title, container.spec - c.pod.spec.init_containers.data() + 1,
-                           c.pod.spec.init_containers.size(),
-                           retry ? "; its first attempt exited with " + ExitText(*last) : ""));
+    const bool retry =
+        last && last->reason != kRestartAllReason && c.CrashSeriesOf(container.name()) != nullptr;
+    return Tentative(
+        Found(Cause::kInitNotFinishing, "", "{} ({} of {}) is running and has not finished{}", title,
+              container.spec - c.pod.spec.init_containers.data() + 1, c.pod.spec.init_containers.size(),
+              retry ? fmt::format("; its {} attempt exited with {}",
+                                  container.status->restarts > 1 ? "last" : "first", ExitText(*last))
+                    : ""));
   }
   if (spec.startup && !container.status->started) {
     return Citing(ProbeFailure(c, container, FactKind::kStartupFailed),
@@ -241,6 +255,10 @@ Finding FinalExitCause(const PodInput& c, const ContainerView& container) {
                     : NeverStarted(exit)
                         ? fmt::format("{} could not be started ({})", container.Title(), Gist(exit.message))
                         : fmt::format("{} exited with {} {}", container.Title(), ExitText(exit), After(exit));
+  if (exit.exit_code == 0 && !c.pod.IsFinished()) {
+    return OfExit(container, Found(Cause::kOOMKilled, "",
+                                   "{}; it exited with code 0, so the Pod neither goes on nor fails", what));
+  }
   return OfExit(container, Found(Cause::kContainerFailed, "", "{}, and will not be restarted", what));
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "diagnosis/restart_rules.h"
 
 namespace podstall::diagnosis {
 
@@ -38,20 +39,36 @@ std::vector<ContainerView> ContainerViews(const model::Pod& pod) {
   return containers;
 }
 
+bool HasSucceeded(const model::Pod& pod, const ContainerView& init) {
+  const auto* exit = init.status->LatestExit();
+  if (exit == nullptr || exit->exit_code != 0) return false;
+  if (exit->reason != "OOMKilled") return true;
+  // The runtime may report the kill only after the kubelet has gone on. See isInitContainerFailed in
+  // pkg/kubelet/kuberuntime/helpers.go.
+  bool later = false;
+  for (const auto& other : ContainerViews(pod)) {
+    const auto* run = other.status->LatestExit();
+    const auto started = std::max(other.status->Started(), run != nullptr ? run->started : std::nullopt);
+    if (later && (other.HasSetupError() || (started && started >= exit->started))) return true;
+    later = later || other.spec == init.spec;
+  }
+  return false;
+}
+
 bool HasEndedForGood(const model::Pod& pod, const ContainerView& container) {
   const auto& exit = container.status->terminated;
   if (!exit) return false;
   if (pod.IsFinished()) return true;
+  if (IsRestartingAll(pod)) return false;
   if (container.sidecar()) {  // Sidecars are stopped once the app is done.
-    return OneOf(pod.spec.restart_policy, {"Never", "OnFailure"}) && !pod.status.containers.empty() &&
-           std::ranges::all_of(pod.status.containers, [&](const model::ContainerStatus& app) {
-             return app.terminated && (app.terminated->exit_code == 0 || pod.spec.restart_policy == "Never");
-           });
+    return std::ranges::all_of(
+        ContainerViews(pod), [&](const ContainerView& app) { return app.init || HasEndedForGood(pod, app); });
   }
+  if (container.init && HasSucceeded(pod, container)) return true;
+  if (!RestartAction(*container.spec, exit->exit_code).empty()) return false;
   const auto& policy =
       container.spec->restart_policy.empty() ? pod.spec.restart_policy : container.spec->restart_policy;
-  if (exit->exit_code == 0) return container.init || OneOf(policy, {"Never", "OnFailure"});
-  return policy == "Never" && container.spec->restart_rules.empty();
+  return policy == "Never" || (policy == "OnFailure" && exit->exit_code == 0 && !container.init);
 }
 
 Duration Length(const model::Terminated& exit) {

@@ -27,6 +27,10 @@ struct ContainerView {
 // It has exited, and its restart policy leaves it at that.
 [[nodiscard]] bool HasEndedForGood(const model::Pod& pod, const ContainerView& container);
 
+// The newest run of an ordinary init container has ended in a way that lets the Pod go on. The kubelet takes
+// an OOM kill for a failure even with exit code 0, as when only a child process was killed.
+[[nodiscard]] bool HasSucceeded(const model::Pod& pod, const ContainerView& init);
+
 // How long a run lasted; zero for one that never started.
 [[nodiscard]] Duration Length(const model::Terminated& exit);
 

@@ -1,6 +1,9 @@
 #include "diagnosis/crash_series.h"
 
 #include "base/text.h"
+#include "diagnosis/back_off.h"
+#include "diagnosis/restart_rules.h"
+#include "diagnosis/timeline.h"
 
 namespace podstall::diagnosis {
 namespace {
@@ -9,32 +12,10 @@ namespace {
 constexpr Duration kLag = 3s;
 // A sandbox this much younger than the Pod may not be its first, so restarts may not be failures.
 constexpr Duration kLateSandbox = 5min;
-constexpr int kExitsToLongestBackOff = 7;
-constexpr int kMostRestarts = 1'000'000;  // Keeps the arithmetic on a forged count in range.
-
-// What the kubelet waits after a container's nth exit: nothing, then 10 s doubling to 5 minutes.
-Duration BackOff(int nth) {
-  if (nth < 2) return 0s;
-  return nth >= kExitsToLongestBackOff ? Duration{5min} : Duration{10s} * (1 << (nth - 2));
-}
-
-Duration BackOffsBefore(int nth) {
-  Duration sum = BackOff(kExitsToLongestBackOff) * std::max(0, nth - kExitsToLongestBackOff);
-  for (int earlier = 1; earlier < std::min(nth, kExitsToLongestBackOff); ++earlier) sum += BackOff(earlier);
-  return sum;
-}
-
-// The wait that followed the run in lastState.
-Duration WaitAfterLast(const model::ContainerStatus& status) {
-  if (status.waiting && status.waiting->reason == "CrashLoopBackOff") {
-    constexpr std::string_view kPrefix = "back-off ";
-    std::string_view text = status.waiting->message;
-    if (text.starts_with(kPrefix)) text.remove_prefix(kPrefix.size());
-    return std::max(ParseDuration(text.substr(0, text.find(' '))).value_or(0s), BackOff(2));
-  }
-  const auto next = status.Started();
-  return next && status.last->finished ? *next - *status.last->finished : 0s;
-}
+// Fewer exits than this may be a few bad starts, however close together.
+constexpr int kExitsOfALoop = 5;
+// An Event that has repeated this often on average is about one series. Counts grow while it is suppressed.
+constexpr Duration kSteadyBackOffs = 2min;
 
 class CrashSeriesInference {
  public:
@@ -54,28 +35,62 @@ class CrashSeriesInference {
     if (!status_.terminated) {
       AddExitsUpToLast(series, status_.running ? std::max(1, restarts) : restarts + 1);
     } else if (!status_.last) {
-      AddEarlier(series, *exit, restarts + 1, 0s);
+      AddEarlier(series, *exit, restarts + 1, std::nullopt);
     } else if (IsCrash(&*status_.last) && Continues(*exit)) {
       AddExitsUpToLast(series, std::max(1, restarts));
       ++series.exits;
     }
     if (container_.waiting_reason() == "CrashLoopBackOff" && restarts > 0)
       series.exits = std::max(series.exits, 2);
-    // An app container's Event may date from an earlier series of crashes.
-    const auto* back_off = evidence_.Newest({FactKind::kRestartBackOff}, container_.name());
-    if (back_off != nullptr && series.exits > 1 &&
-        (OrdinaryInit() || *series.first - back_off->first < kCrashSeriesGap)) {
-      series.first = std::min(*series.first, back_off->first);
-    }
-    if (sandbox_) series.first = std::min(std::max(*series.first, *sandbox_), series.last);
+    if (series.exits > 1) AddEvents(series, *exit);
+    if (const auto earliest = Earliest())
+      series.first = std::min(std::max(*series.first, *earliest), series.last);
     return series;
   }
 
  private:
   [[nodiscard]] bool OrdinaryInit() const { return container_.init && !container_.sidecar(); }
 
+  [[nodiscard]] bool Succeeded(const model::Terminated& exit) const {
+    return &exit == status_.LatestExit() ? HasSucceeded(pod_, container_)
+                                         : exit.exit_code == 0 && exit.reason != "OOMKilled";
+  }
+
+  // No exit of the series can have come before this.
+  [[nodiscard]] MaybeTime Earliest() const {
+    if (!OrdinaryInit()) return sandbox_;
+    const auto index = static_cast<size_t>(container_.spec - pod_.spec.init_containers.data());
+    if (index == 0 || pod_.spec.init_containers[index - 1].IsSidecar()) return sandbox_;
+    return std::max(sandbox_, Timeline(pod_, evidence_).Passed(pod_.spec.init_containers[index - 1]));
+  }
+
+  // Moves the series back over the back-offs and probe kills that Events count. Those of an app container may
+  // date from an earlier series.
+  void AddEvents(CrashSeries& series, const model::Terminated& exit) const {
+    const auto repeats = [&](const EventFact& fact, Duration period) {
+      return fact.count > 2 && fact.last - fact.first <= period * (fact.count - 1) &&
+             *series.first - fact.last < kCrashSeriesGap;
+    };
+    const auto* back_off = evidence_.Newest({FactKind::kRestartBackOff}, container_.name());
+    if (back_off != nullptr && (OrdinaryInit() || repeats(*back_off, kSteadyBackOffs) ||
+                                *series.first - back_off->first < kCrashSeriesGap)) {
+      series.first = std::min(*series.first, back_off->first);
+    }
+    const auto* kill = evidence_.Newest({FactKind::kLivenessKill, FactKind::kStartupKill}, container_.name());
+    if (kill != nullptr && repeats(*kill, Length(exit) + BackOff(kExitsToLongestBackOff))) {
+      // An exit follows its kill within a run's length.
+      series.first = std::min(*series.first, kill->first + Length(exit));
+    }
+  }
+
+  // The restart count is that of a container which has never had a long run.
+  [[nodiscard]] bool HasAlwaysLooped(const model::Terminated& exit, int ordinal) const {
+    const auto began = sandbox_ ? sandbox_ : pod_.status.accepted;
+    return began && End(exit) - *began <= (Length(exit) + BackOff(kExitsToLongestBackOff)) * ordinal;
+  }
+
   [[nodiscard]] bool IsCrash(const model::Terminated* exit) const {
-    if (exit == nullptr || (OrdinaryInit() && exit->exit_code == 0)) return false;
+    if (exit == nullptr || (OrdinaryInit() && Succeeded(*exit))) return false;
     return container_.IsBackingOff() || !IsOfOldSandbox(*exit, pod_, evidence_);
   }
 
@@ -94,19 +109,29 @@ class CrashSeriesInference {
   }
 
   // Moves `run` back over the exits before `exit`, the container's `ordinal`th, after which it waited `wait`.
-  void AddEarlier(CrashSeries& series, const model::Terminated& exit, int ordinal, Duration wait) const {
+  void AddEarlier(CrashSeries& series, const model::Terminated& exit, int ordinal,
+                  std::optional<Duration> wait) const {
     if (!Continues(exit)) return;
     const WallTime start = exit.started.value_or(End(exit));
     int exits = 1;
     while (exits < kExitsToLongestBackOff && BackOff(exits + 1) <= wait) ++exits;
     const bool late = sandbox_ && pod_.status.accepted && *sandbox_ - *pod_.status.accepted > kLateSandbox;
-    if (!late && !evidence_.Newest({FactKind::kSandboxChanged})) {
+    const bool one_sandbox = !late && !evidence_.Newest({FactKind::kSandboxChanged});
+    if (one_sandbox) {
       exits = OrdinaryInit() ? ordinal : std::max(exits, 2);
     } else if (sandbox_ && start - *sandbox_ > kLateSandbox) {
       exits = std::max(exits, 2);
     }
     series.exits = std::min(exits, ordinal);
-    if (series.exits > 1) series.first = start - BackOffsBefore(series.exits);
+    if (series.exits < 2) return;
+    series.first = start - BackOffsBefore(series.exits, wait);
+    // A shortened back-off says little of how many exits there were, and a probe's kill is often followed by
+    // none.
+    if (!OrdinaryInit() && one_sandbox && ordinal >= kExitsOfALoop && wait && IsShortened(*wait, ordinal) &&
+        (StatesOwnBackOff(status_) || HasAlwaysLooped(exit, ordinal))) {
+      series.first =
+          std::min(*series.first, start - BackOffsBefore(ordinal, wait) - Length(exit) * (ordinal - 2));
+    }
   }
 
   const model::Pod& pod_;
@@ -134,8 +159,10 @@ MaybeTime SandboxTime(const model::Pod& pod) {
 }
 
 bool IsOfOldSandbox(const model::Terminated& exit, const model::Pod& pod, const Evidence& evidence) {
-  if (OneOf(exit.reason, {"Unknown", "ContainerStatusUnknown", "RestartingAllContainers"})) return true;
+  if (OneOf(exit.reason, {"Unknown", "ContainerStatusUnknown", kRestartAllReason}) || IsRestartingAll(pod))
+    return true;
   if (!exit.finished) return false;
+  if (exit.finished < RestartOfAllTime(pod)) return true;
   if (const auto sandbox = SandboxTime(pod); sandbox && *exit.finished + kLag < *sandbox) return true;
   const auto* changed = evidence.Newest({FactKind::kSandboxChanged});
   return changed != nullptr && exit.started.value_or(*exit.finished) < changed->last;
@@ -156,12 +183,17 @@ bool IsOfSeries(const EventFact& fact, const CrashSeries* series, const model::C
 }
 
 void NoteExits(const model::Pod& pod, const Evidence& evidence, std::vector<CrashSeries>& crashes) {
+  const auto trigger = RestartOfAllTrigger(pod);
   const auto containers = ContainerViews(pod);
   for (const auto& container : containers) {
     auto known = std::ranges::find(crashes, container.name(), &CrashSeries::container);
     if (HasEndedForGood(pod, container) ||
         FailedOnlyBeforeStarting(container, {&container + 1, containers.data() + containers.size()})) {
       if (known != crashes.end()) crashes.erase(known);
+      continue;
+    }
+    if (trigger && trigger->spec == container.spec && HasRestartedAll(container)) {
+      NoteRestartsOfAll(pod, container, crashes);
       continue;
     }
     CrashSeries inferred = CrashSeriesInference(pod, evidence, container).Infer();

@@ -7,6 +7,7 @@ namespace podstall::diagnosis {
 
 // A series of crashes ends after this long without one.
 inline constexpr Duration kCrashSeriesGap = 10min;
+inline constexpr int kMostRestarts = 1'000'000;  // Keeps the arithmetic on a forged count in range.
 
 // One container's series of crashes, or an init container's failures. Times are on the node's clock.
 struct CrashSeries {
@@ -15,6 +16,7 @@ struct CrashSeries {
   MaybeTime first;  // Empty after a recovery: the next exit starts the clock again.
   WallTime last;
   Duration last_length{};
+  int restarts_of_all = 0;  // How many it had caused by `last`, if its exits restart all containers.
 };
 
 // Adds the exits that `pod` shows to `runs`. A status holds at most two, so for a container without
@@ -29,7 +31,8 @@ void NoteExits(const model::Pod& pod, const Evidence& evidence, std::vector<Cras
 // When the Pod's present sandbox was first seen ready.
 [[nodiscard]] MaybeTime SandboxTime(const model::Pod& pod);
 
-// The run ended with an earlier sandbox, as in a reboot, and by no fault of its own.
+// The run ended with an earlier sandbox, as in a reboot, or in a restart of all containers: by no fault of
+// its own.
 [[nodiscard]] bool IsOfOldSandbox(const model::Terminated& exit, const model::Pod& pod,
                                   const Evidence& evidence);
 

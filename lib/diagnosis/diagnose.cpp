@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "diagnosis/causes.h"
 #include "diagnosis/evidence.h"
+#include "diagnosis/finishing.h"
 
 namespace podstall::diagnosis {
 namespace {
@@ -121,14 +122,16 @@ Finding ContainerCause(const PodInput& c, const Position& position, const Patter
   if (position.finished || HasEndedForGood(c.pod, container)) return FinalExitCause(c, container);
   if (container.HasSetupError()) return SetupErrorCause(c, container, patterns);
   const bool looping = position.stage == Stage::kInitError || position.stage == Stage::kCrashing;
-  // A first retry that is still running is judged as a run of its own.
-  const bool retrying = container.status->running && position.limit_stage != position.stage;
+  // A first retry that is still running is judged as a run of its own, and so is any that hangs.
+  const bool retrying = container.status->running && (position.limit_stage != position.stage ||
+                                                      c.now >= position.hangs_at.value_or(WallTime::max()));
   if (looping && !retrying && container.status->LatestExit() != nullptr)
     return ExitCause(c, container, patterns);
   return container.status->running ? RunningCause(c, container) : SilentSetupCause(c, container, patterns);
 }
 
 Finding OwnCause(const PodInput& c, const Position& position, const Patterns& patterns) {
+  if (position.stage == Stage::kFinishing) return FinishingCause(FindFinishedWork(c).value());
   if (position.container) return ContainerCause(c, position, patterns);
   switch (position.stage) {
     case Stage::kPending:

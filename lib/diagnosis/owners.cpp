@@ -13,11 +13,20 @@ constexpr Duration kStatusLag = 5s;
 
 // A refusal without the name of the Pod that was tried, which is new on every attempt.
 std::string RefusalDetail(std::string_view text) {
-  for (const std::string_view lead_in : {"Error creating: ", " failed error: ", "\" is forbidden: "}) {
+  for (const std::string_view lead_in :
+       {"Error creating: ", "Error creating job: ", " failed error: ", "\" is forbidden: "}) {
     if (const auto at = text.find(lead_in); at != std::string_view::npos)
       text.remove_prefix(at + lead_in.size());
   }
   return Gist(text);
+}
+
+// When the Job that a refusal names was due: its name ends in that time, in minutes since 1970.
+MaybeTime DueTimeOfJob(std::string_view refusal) {
+  const auto name =
+      refusal.substr(0, std::min(refusal.find("\" is forbidden"), refusal.find("\" is invalid")));
+  const auto minutes = ParseNumber<int32_t>(name.substr(name.rfind('-') + 1));
+  return minutes ? MaybeTime{WallTime{} + std::chrono::minutes{*minutes}} : std::nullopt;
 }
 
 std::optional<OwnerStall> OfLostContainer(const EventFact& step, const Evidence& evidence,
@@ -70,10 +79,14 @@ OwnerState StateOf(const model::Workload& workload) {
     if (workload.completions) wanted = std::min(wanted, int64_t{*workload.completions} - workload.succeeded);
     if (workload.paused || (!workload.completions && workload.succeeded > 0)) wanted = 0;
   }
+  if (workload.kind == Kind::kCronJob) {  // Its status does not say whether a Job is due.
+    const bool idle = workload.paused || workload.meta.deleted;
+    return {.wants_pods = !idle, .idle = idle, .last_scheduled = workload.last_scheduled};
+  }
+  state.idle = wanted <= 0;
   // A rolling update's new Pods can be refused while the old ones make up the count.
   const bool rolling = workload.kind == Kind::kDeployment || workload.kind == Kind::kDaemonSet;
-  state.wants_pods = workload.kind != Kind::kCronJob &&
-                     (rolling ? std::min(workload.current, workload.updated) : workload.current) < wanted;
+  state.wants_pods = (rolling ? std::min(workload.current, workload.updated) : workload.current) < wanted;
   return state;
 }
 
@@ -92,6 +105,24 @@ std::optional<OwnerStall> FindRefusal(const OwnerState& owner, const Evidence& e
   if (fact == nullptr) finding.evidence.push_back("Condition ReplicaFailure=True FailedCreate: " + text);
   const MaybeTime first = owner.tells_refusals ? owner.refused : fact->first;
   return OwnerStall{Stage::kNotCreated, *std::max(first, newest_pod), Finish(std::move(finding))};
+}
+
+std::optional<OwnerStall> FindJobRefusal(const OwnerState& cron_job, const Evidence& evidence,
+                                         MaybeTime newest_job, const Patterns& patterns) {
+  const auto* fact = evidence.Newest({FactKind::kPodRefused});
+  if (!cron_job.wants_pods || fact == nullptr) return std::nullopt;
+  // A Job that got through may have been deleted since. The CronJob's status or podstall's Event still tells.
+  const auto* recovery = evidence.Newest({FactKind::kReportedRecovery});
+  const MaybeTime created = std::max(
+      {newest_job, cron_job.last_scheduled, recovery != nullptr ? MaybeTime{recovery->last} : std::nullopt});
+  if (created >= fact->last ||
+      cron_job.last_scheduled >= DueTimeOfJob(fact->text).value_or(fact->first - kStatusLag))
+    return std::nullopt;
+  const auto match = patterns.Classify(Source::kAdmission, fact->text);
+  auto finding =
+      Found(match.cause, match.subject, "Its Jobs cannot be created: {}", RefusalDetail(fact->text));
+  return OwnerStall{Stage::kNotCreated, *std::max(MaybeTime{fact->first}, created),
+                    Finish(Citing(fact, std::move(finding)))};
 }
 
 std::optional<OwnerStall> FromEventsOfLostPod(const Evidence& evidence, const OwnerState& job,

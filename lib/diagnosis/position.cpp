@@ -3,6 +3,8 @@
 #include <tuple>
 
 #include "base/text.h"
+#include "diagnosis/finishing.h"
+#include "diagnosis/restart_rules.h"
 
 namespace podstall::diagnosis {
 namespace {
@@ -41,10 +43,15 @@ class Locator {
     if (pod_.spec.node.empty()) return Pending();
     if (pod_.IsReady() && pod_.status.containers.empty()) return std::nullopt;
     if (auto preparing = Preparing()) return preparing;
+    if (auto loop = RestartingAll()) return loop;
     if (const auto index = InitIndex(); index < InitCount()) {
       // An init container may well be waiting for a sidecar before it.
       const auto sidecar = Crashing(index);
       return sidecar && sidecar->limit_stage == Stage::kCrashing ? sidecar : Init(index);
+    }
+    if (const auto work = FindFinishedWork(input_)) {
+      return Position{Stage::kFinishing, kFinishingStep, FromNode(work->worker.status->terminated->finished),
+                      work->helpers.front()};
     }
     if (auto setup = AppSetup(/*only_errors=*/true)) return setup;
     auto crashing = Crashing(containers_.size());
@@ -78,13 +85,15 @@ class Locator {
       return Position{.stage = Stage::kPreparing, .step = kPreparingStep, .since = Bound(), .finished = true};
     }
     // A Pod that was evicted or ran out of time had its init container killed.
-    if (!pod_.status.reason.empty() || model::IsTrue(pod_.status.conditions, "DisruptionTarget"))
+    if (!pod_.status.reason.empty() || model::IsTrue(pod_.status.conditions, "DisruptionTarget") ||
+        input_.evidence.Newest({FactKind::kEvicted}) != nullptr)
       return std::nullopt;
     for (size_t i = 0; i < InitCount(); ++i) {
       const auto& container = containers_[i];
       const auto& exit = container.status->terminated;
-      if (container.sidecar() || !HasEndedForGood(pod_, container) || exit->exit_code == 0) continue;
-      if (exit->reason == "ContainerStatusUnknown") break;
+      if (container.sidecar() || !HasEndedForGood(pod_, container) || HasSucceeded(pod_, container)) continue;
+      // After an OOM kill with exit code 0, a kubelet may leave the Pod Pending for ever.
+      if (exit->reason == "ContainerStatusUnknown" || (exit->exit_code == 0 && !pod_.IsFinished())) break;
       return Position{.stage = Stage::kInitError,
                       .step = kFirstInitStep + static_cast<int>(i),
                       .since = FromNode(exit->finished),
@@ -113,11 +122,9 @@ class Locator {
            (exit != nullptr && !IsOfOldSandbox(*exit, pod_, input_.evidence));
   }
 
-  [[nodiscard]] static bool Passed(const ContainerView& container) {
+  [[nodiscard]] bool Passed(const ContainerView& container) const {
     if (container.sidecar()) return container.status->started;
-    const auto* exit = container.status->LatestExit();
-    return !container.status->running && !container.HasSetupError() && exit != nullptr &&
-           exit->exit_code == 0;
+    return !container.status->running && !container.HasSetupError() && HasSucceeded(pod_, container);
   }
 
   [[nodiscard]] std::optional<Position> Preparing() const {
@@ -182,8 +189,30 @@ class Locator {
       position.stage = Stage::kInitError;
       position.since = FromNode(series->first.value_or(series->last));
       if (series->exits >= 2) position.limit_stage = Stage::kInitError;
+      if (container.status->running && !container.sidecar()) {
+        position.hangs_at = FromNode(container.status->running->started) +
+                            std::max(input_.init_limit, 2 * series->last_length);
+      }
+    } else if (!container.sidecar() && HasEndedForGood(pod_, container)) {
+      position.stage = position.limit_stage = Stage::kInitError;
+      position.since = FromNode(container.status->terminated->finished);
     }
     return position;
+  }
+
+  // A container that keeps restarting them all is at fault while the ones before it run again, too.
+  [[nodiscard]] std::optional<Position> RestartingAll() const {
+    if (std::ranges::any_of(containers_, &ContainerView::HasSetupError)) return std::nullopt;
+    for (size_t i = 0; i < containers_.size(); ++i) {
+      const auto& container = containers_[i];
+      const auto* series = input_.CrashSeriesOf(container.name());
+      if (series == nullptr || series->restarts_of_all == 0 || series->exits < 2 ||
+          container.status->running || input_.now >= series->last + input_.skew + kCrashSeriesGap) {
+        continue;
+      }
+      return container.init && !container.sidecar() ? Init(i) : CrashesOf(container);
+    }
+    return std::nullopt;
   }
 
   // App containers and started sidecars that the kubelet keeps running.
@@ -220,6 +249,7 @@ class Locator {
       position.latest_crash = FromNode(series->last);
     }
     position.not_before = DeclaredUntil(container);
+    position.run_after = FromNode(series->last);
     return position;
   }
 

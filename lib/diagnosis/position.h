@@ -14,7 +14,9 @@ struct PodInput {
   const Evidence& evidence;
   std::span<const CrashSeries> crashes;
   WallTime now;
-  Duration skew{};  // What to add to the node's timestamps to get podstall's time.
+  Duration skew{};        // What to add to the node's timestamps to get podstall's time.
+  Duration init_limit{};  // How long one run of an init container may take.
+  std::span<const std::string> job_containers;  // Those of its Job's template, if that is known.
 
   [[nodiscard]] const CrashSeries* CrashSeriesOf(std::string_view container) const;
 };
@@ -28,9 +30,11 @@ struct Position {
 
   Stage limit_stage = stage;  // Whose limit applies: one failure is not yet a loop.
   MaybeTime not_before;       // The end of the time that the Pod declares for its probes.
-  MaybeTime latest_crash;     // Set while the crashing container is ready: only a crash begins a stall.
-  bool scaling_up = false;    // An autoscaler says that a node is coming.
-  bool finished = false;      // It has failed for good, at `since`.
+  MaybeTime run_after;  // The crash before this run. A loop that was overdue by then gets no declared time.
+  MaybeTime latest_crash;   // Set while the crashing container is ready: only a crash begins a stall.
+  MaybeTime hangs_at;       // When a retry will have run too long to be one more failure.
+  bool scaling_up = false;  // An autoscaler says that a node is coming.
+  bool finished = false;    // It has failed for good, at `since`.
 };
 
 // Empty for a Pod that is healthy, or that finished without being held up.

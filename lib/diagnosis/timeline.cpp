@@ -1,6 +1,7 @@
 #include "diagnosis/timeline.h"
 
 #include "diagnosis/containers.h"
+#include "diagnosis/restart_rules.h"
 
 namespace podstall::diagnosis {
 namespace {
@@ -33,6 +34,7 @@ MaybeTime Timeline::SandboxReady() const {
 MaybeTime Timeline::TurnOf(size_t index) const {
   MaybeTime turn = Became(model::kSandboxReady);
   if (!turn) turn = std::max(FirstContainerEvent(evidence_), Became(model::kSandboxReady, false));
+  turn = std::max(turn, RestartOfAllTime(pod_));
   const auto containers = ContainerViews(pod_);
   const size_t inits = pod_.spec.init_containers.size();
   for (const auto& before : std::span(containers).first(std::min(index, inits))) {
@@ -58,8 +60,8 @@ MaybeTime Timeline::Passed(const model::Container& container) const {
   const auto* status = pod_.FindStatus(container.name);
   if (status == nullptr) return std::nullopt;
   if (container.IsSidecar() || !pod_.IsInitContainer(container.name)) return status->Started();
-  return status->terminated && status->terminated->exit_code == 0 ? status->terminated->finished
-                                                                  : std::nullopt;
+  const bool completed = status->terminated && HasSucceeded(pod_, {&container, status, /*init=*/true});
+  return completed ? status->terminated->finished : std::nullopt;
 }
 
 MaybeTime Timeline::Left(int step, WallTime not_before) const {

@@ -22,12 +22,14 @@ void Engine::Put(model::Object object, bool live, WallTime now) {
 
 void Engine::Put(const std::shared_ptr<const model::Object>& object, bool live, WallTime now) {
   if (const auto* pod = std::get_if<model::Pod>(object.get())) {
+    owners_.evictions().Put(*pod, now);
     return pods_.Put({object, pod}, live ? Arrival::kLive : Arrival::kListed, now);
   }
   if (const auto* owner = std::get_if<model::Workload>(object.get())) return owners_.Put(*owner, now);
   if (const auto* ns = std::get_if<model::Namespace>(object.get())) NoteOverrides(ns->meta);
   const auto* event = std::get_if<model::Event>(object.get());
   if (event != nullptr && event->reason == state::kRefusedReason) owners_.NoteRefusal(*event);
+  if (event != nullptr) owners_.evictions().Put(*event, now);
   state_.Put(*object);
 }
 

@@ -4,6 +4,7 @@
 #include <absl/container/node_hash_map.h>
 
 #include <memory>
+#include <span>
 
 #include "diagnosis/owners.h"
 #include "engine/metrics_snapshot.h"
@@ -21,6 +22,7 @@ struct TopOwner {
   int groups = 0;
   std::vector<InitRuns> inits;
   MaybeTime newest_admitted, newest_initialized;  // As in Context.
+  MaybeTime newest_job;                           // Of a CronJob.
 
   [[nodiscard]] model::WorkloadName name() const { return {ref.kind, ref.name}; }
   // The counts for one init container. Null if the workload has too many init containers.
@@ -40,11 +42,17 @@ struct Group {
   std::optional<model::Kind> owner_kind;
   uint32_t list_number = 0;
   bool pinned = false;  // An OwnerMachine refers to it.
+  bool idle = false;    // The owner wants no Pods, or none that podstall watches.
 
   // For a Job that may lose its Pods.
   bool app_ran = false;
   int failed_in_init = 0;
   std::unique_ptr<diagnosis::OwnerStall> last_hold;
+  std::unique_ptr<std::vector<std::string>> job_containers;  // The names in the template of a Job that runs.
+
+  [[nodiscard]] std::span<const std::string> JobContainers() const {
+    return job_containers ? std::span<const std::string>(*job_containers) : std::span<const std::string>();
+  }
 };
 
 // Owns groups and workloads, whose addresses are stable.

@@ -52,6 +52,8 @@ OwnerMachine::OwnerDecision OwnerMachine::Decide(const Group& group, const Conte
   const WallTime now = context.now;
   const auto state = State(context.evidence, now);
   const bool gave_up = state.gave_up && Concerns(state, now);
+  const bool makes_jobs = self_.kind == "CronJob";
+  const MaybeTime newest = makes_jobs ? group.workload->newest_job : group.newest_pod;
   OwnerDecision decision;
   if (gave_up) {
     decision.stall = LostPods(group, last_hold);
@@ -62,7 +64,10 @@ OwnerMachine::OwnerDecision OwnerMachine::Decide(const Group& group, const Conte
     }
     decision.recheck_at = *state.gave_up + kFinishedFor;
   } else {
-    decision.stall = diagnosis::FindRefusal(state, context.evidence, group.newest_pod, context.patterns);
+    const auto find = makes_jobs ? diagnosis::FindJobRefusal : diagnosis::FindRefusal;
+    decision.stall = find(state, context.evidence, newest, context.patterns);
+    // The next refusal is of another run, and gets a clock of its own.
+    decision.settled = makes_jobs && !state_ && !decision.stall;
     if (!state_ && state.wants_pods) decision.recheck_at = RefusalsEnd(context.evidence);
   }
   if (context.limits.ignored()) decision.stall.reset();
@@ -88,9 +93,9 @@ OwnerMachine::OwnerDecision OwnerMachine::Decide(const Group& group, const Conte
     const auto* told = context.evidence.Newest({FactKind::kReportedStall, FactKind::kReportedRecovery});
     const bool first =
         told == nullptr || told->kind == FactKind::kReportedStall || told->last < episode_->since;
-    if (first && !episode_->finished && group.newest_pod > episode_->since && !context.limits.ignored()) {
+    if (first && !episode_->finished && newest > episode_->since && !context.limits.ignored()) {
       decision.recovered = episode_;
-      decision.recovered->until = std::min(*group.newest_pod, now);
+      decision.recovered->until = std::min(*newest, now);
     }
     episode_.reset();
   }

@@ -78,10 +78,28 @@ void OwnerTracker::Put(const model::Workload& owner, WallTime now) {
   group.owner_kind = owner.kind;
   group.list_number = state_.list_number();
   auto state = diagnosis::StateOf(owner);
-  if (!policy_.selector.Matches(owner.template_meta.labels)) state = {};
+  if (!policy_.selector.Matches(owner.template_meta.labels)) state = {.idle = true};
+  group.idle = state.idle;
+  if (owner.kind == Kind::kJob) NoteJob(group, owner);
+  evictions_.WakeOwner(group.key);
   if (group.pinned || OwnerMachine::Concerns(state, now)) {
     MachineOf(group).Observe(std::move(self), AsItsPods(owner), std::move(state));
   }
+}
+
+void OwnerTracker::NoteJob(Group& group, const model::Workload& job) {
+  if (group.idle) {
+    group.job_containers.reset();
+  } else if (!group.job_containers) {
+    group.job_containers = std::make_unique<std::vector<std::string>>();
+    for (const auto& container : job.template_spec.containers)
+      group.job_containers->push_back(container.name);
+    queue_.WakeDependents(group.key);
+  }
+  auto& workload = *group.workload;
+  if (workload.ref.kind != "CronJob" || workload.newest_job >= job.meta.created) return;
+  workload.newest_job = job.meta.created;
+  queue_.WakeDependents(state::UidKey(workload.ref.kind, workload.ns, workload.ref.uid));
 }
 
 bool OwnerTracker::SeesAll(std::string_view kind, std::string_view ns) const {
@@ -92,7 +110,7 @@ bool OwnerTracker::SeesAll(std::string_view kind, std::string_view ns) const {
 void OwnerTracker::NoteRefusal(const model::Event& event) {
   const auto kind = model::ParseWorkloadKind(event.about.kind);
   model::Meta meta{.name = event.about.name, .ns = event.Namespace(), .uid = event.about.uid};
-  if (!kind || kind == Kind::kCronJob || SeesAll(event.about.kind, meta.ns)) return;
+  if (!kind || SeesAll(event.about.kind, meta.ns)) return;
   auto self = OwnerRef(*kind, meta);
   auto* group = groups_.Find(state::UidKey(self.kind, meta.ns, meta.uid));
   // Without a Pod or an owner, nothing shows that its Pods would match a selector.
@@ -102,6 +120,7 @@ void OwnerTracker::NoteRefusal(const model::Event& event) {
 }
 
 void OwnerTracker::Remove(Key key) {
+  evictions_.WakeOwner(key);
   if (auto* group = groups_.Find(key)) group->owner_kind.reset();
   DropMachine(key);
 }
@@ -145,15 +164,21 @@ OwnerMachine::OwnerDecision OwnerTracker::Step(const Group& group, OwnerMachine&
   const auto& meta = machine.meta();
   if (!group.owner_kind && SeesAll(machine.self().kind, meta.ns))
     return {.settled = true};  // Only its Events are left.
+  // Without Jobs, nothing would show that a CronJob's refusal has ended.
+  const auto jobs = state_.Sync(Kind::kJob, meta.ns);
+  if (machine.self().kind == "CronJob" &&
+      (jobs == state::SyncStatus::kUnwatched || jobs == state::SyncStatus::kRefused))
+    return {.settled = true};
   const auto evidence = EvidenceOfOwner(group, machine.self(), view);
   const ObjectLimits limits(policy_, meta, state_.LastSeen<model::Namespace>("", meta.ns));
   auto decision = machine.Decide(group, {view, evidence, limits, policy_.patterns, {}, {}, now},
                                  [&](const auto& job) { return LastHold(group, meta, job, now); });
-  decision.settled = machine.IsSettled(evidence, now);
+  decision.settled = decision.settled || machine.IsSettled(evidence, now);
   return decision;
 }
 
 void OwnerTracker::Decide(Key key, WallTime now) {
+  if (evictions_.Has(key)) return evictions_.Decide(key, now);
   const auto found = machines_.find(key);
   if (found == machines_.end() || state_.Sync(Kind::kPod, NamespaceOf(key)) == state::SyncStatus::kRefused)
     return;
@@ -172,6 +197,7 @@ void OwnerTracker::Decide(Key key, WallTime now) {
 }
 
 void OwnerTracker::WakeAll(bool resume) {
+  evictions_.WakeAll(resume);
   for (auto& [key, machine] : machines_) {
     queue_.Wake(key);
     if (resume) machine.Resume();
@@ -179,7 +205,7 @@ void OwnerTracker::WakeAll(bool resume) {
 }
 
 std::vector<Key> OwnerTracker::Unsettled(std::string_view ns) const {
-  std::vector<Key> keys;
+  std::vector<Key> keys = evictions_.Unsettled(ns);
   for (const auto& [key, machine] : machines_) {
     if (ns.empty() || machine.meta().ns == ns) keys.push_back(key);
   }
@@ -187,6 +213,7 @@ std::vector<Key> OwnerTracker::Unsettled(std::string_view ns) const {
 }
 
 std::optional<Report> OwnerTracker::Explain(Key key, const state::ClusterView& view, WallTime now) const {
+  if (evictions_.Has(key)) return evictions_.Explain(key, view, now);
   auto machine = machines_.at(key);  // A copy, so that asking changes nothing.
   const auto& group = groups_.At(key);
   auto decision = Step(group, machine, view, now);
@@ -202,6 +229,7 @@ std::optional<Report> OwnerTracker::Explain(Key key, const state::ClusterView& v
 }
 
 void OwnerTracker::AddTo(MetricsBuilder& metrics) const {
+  evictions_.AddTo(metrics);
   for (const auto& [key, machine] : machines_) {
     if (machine.episode()) metrics.AddStall(*groups_.At(key).workload, *machine.episode(), "", "");
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/eviction_tracker.h"
 #include "engine/owner_machine.h"
 #include "engine/pod_tracker.h"
 
@@ -11,11 +12,18 @@ class OwnerTracker {
  public:
   OwnerTracker(const Policy& policy, state::ClusterState& state, Groups& groups, DeadlineQueue& queue,
                Output& output, const PodTracker& pods)
-      : policy_(policy), state_(state), groups_(groups), queue_(queue), output_(output), pods_(pods) {}
+      : policy_(policy),
+        state_(state),
+        groups_(groups),
+        queue_(queue),
+        output_(output),
+        pods_(pods),
+        evictions_(policy, state, groups, queue, output) {}
 
   void Put(const model::Workload& owner, WallTime now);
   // Where owners cannot be seen, an Event that says that their Pods are refused is the only sign of them.
   void NoteRefusal(const model::Event& event);
+  [[nodiscard]] EvictionTracker& evictions() { return evictions_; }
   void Remove(Key key);
   void EndList(model::Kind kind, const std::string& ns, uint32_t list_number);
   void Decide(Key key, WallTime now);
@@ -23,12 +31,15 @@ class OwnerTracker {
 
   [[nodiscard]] std::vector<Key> Unsettled(std::string_view ns) const;
   [[nodiscard]] std::optional<Report> Explain(Key key, const state::ClusterView& view, WallTime now) const;
-  [[nodiscard]] const std::string& NamespaceOf(Key key) const { return machines_.at(key).meta().ns; }
+  [[nodiscard]] const std::string& NamespaceOf(Key key) const {
+    return evictions_.Has(key) ? evictions_.NamespaceOf(key) : machines_.at(key).meta().ns;
+  }
   void AddTo(MetricsBuilder& metrics) const;
 
  private:
   OwnerMachine& MachineOf(Group& group);
   void DropMachine(Key key);
+  void NoteJob(Group& group, const model::Workload& job);
   // Whether an owner of this kind that is not known does not exist.
   [[nodiscard]] bool SeesAll(std::string_view kind, std::string_view ns) const;
   [[nodiscard]] OwnerMachine::OwnerDecision Step(const Group& group, OwnerMachine& machine,
@@ -44,6 +55,7 @@ class OwnerTracker {
   Output& output_;
   const PodTracker& pods_;
   absl::node_hash_map<Key, OwnerMachine> machines_;
+  EvictionTracker evictions_;
 };
 
 }  // namespace podstall::engine

@@ -1,6 +1,7 @@
 #include "engine/pod_machine.h"
 
 #include "base/text.h"
+#include "diagnosis/finishing.h"
 
 namespace podstall::engine {
 namespace {
@@ -42,7 +43,8 @@ MaybeTime DueTime(const diagnosis::Position& position, Cause cause, const Object
   if (position.finished) return position.since;
   WallTime due = position.since + limits.For(position.limit_stage, cause, position.scaling_up);
   if (position.latest_crash && *position.latest_crash < due) return std::nullopt;
-  if (position.not_before && cause != Cause::kNodeNotReady) due = std::max(due, *position.not_before);
+  if (position.not_before && position.run_after < due && cause != Cause::kNodeNotReady)
+    due = std::max(due, *position.not_before);
   return due;
 }
 
@@ -72,7 +74,14 @@ PodMachine::PodMachine(std::optional<SettledPod> settled)
     : settled_(settled.value_or(SettledPod{})), history_(settled ? History::kOwn : History::kNew) {}
 
 PodInput PodMachine::InputOf(const model::Pod& pod, const Context& context) const {
-  return {pod, context.view, context.evidence, crashes_, context.now, skew_};
+  return {pod,
+          context.view,
+          context.evidence,
+          crashes_,
+          context.now,
+          skew_,
+          context.limits.For(Stage::kInit, Cause::kInitNotFinishing),
+          context.job_containers};
 }
 
 std::optional<Stage> PodMachine::stage() const {
@@ -204,7 +213,8 @@ void PodMachine::Revise(const PodInput& c, const Context& context, bool stalled,
       position.stage == episode_->stage) {
     return;
   }
-  if (fresh.tentative && fresh.cause != held.cause && held.cause != Cause::kUnknown) {
+  if (fresh.tentative && fresh.cause != held.cause && held.cause != Cause::kUnknown &&
+      position.stage != Stage::kFinishing) {
     // A failure stays the cause until the Pod has begun something new, and that is overdue too.
     const WallTime activity = diagnosis::LastActivity(c, position);
     const WallTime overdue = activity + context.limits.For(position.limit_stage, fresh.cause);
@@ -245,6 +255,7 @@ PodDecision PodMachine::Decide(const model::Pod& pod, const Context& context) {
     stalled = decision.stalls_at && now >= *decision.stalls_at &&
               (!position->finished || StillCounts(*position, context));
     RecheckBy(decision, position->finished ? position->since + kFinishedFor : decision.stalls_at, now);
+    RecheckBy(decision, position->hangs_at, now);
   }
 
   if (history != History::kOwn) {
@@ -302,6 +313,7 @@ void PodMachine::PreferRecentCrash(const model::Pod& pod, const Context& context
 bool PodMachine::IsSettled(const model::Pod& pod, const state::ClusterView& view,
                            const diagnosis::Evidence& evidence, WallTime now) const {
   if (episode_ || !StallAnnotations::Of(pod.meta).empty()) return false;
+  if (diagnosis::IsPartlyDone(pod)) return false;  // Its Job may yet show that only helpers are left.
   if (!pod.IsFinished()) {
     const auto is_live = [&](const diagnosis::CrashSeries& series) {
       return now < series.last + skew_ + diagnosis::kCrashSeriesGap;

@@ -26,6 +26,7 @@ struct Context {
   // When the newest Pods of its workload were created that a kubelet admitted, and that finished init.
   MaybeTime newest_admitted, newest_initialized;
   WallTime now;
+  std::span<const std::string> job_containers;  // As in PodInput.
 };
 
 struct PodDecision {

@@ -14,7 +14,8 @@ size_t HashOf(const StallAnnotations& m) {
 bool HasFailedInInit(const model::Pod& pod) {
   return pod.status.phase == "Failed" && !pod.meta.deleted &&
          std::ranges::any_of(pod.status.init_containers, [](const model::ContainerStatus& init) {
-           return init.terminated && init.terminated->exit_code != 0;
+           return init.terminated &&
+                  (init.terminated->exit_code != 0 || init.terminated->reason == "OOMKilled");
          });
 }
 
@@ -209,7 +210,8 @@ auto PodTracker::InContext(const Entry& entry, const model::Pod& pod, const stat
                       policy_.patterns,
                       workload.newest_admitted,
                       workload.newest_initialized,
-                      now});
+                      now,
+                      entry.group->JobContainers()});
 }
 
 bool PodTracker::Decide(Key key, WallTime now) {
@@ -254,6 +256,7 @@ bool PodTracker::Decide(Key key, WallTime now) {
     return true;
   }
   auto dependencies = view.dependencies();
+  if (owner != nullptr && owner->kind == "Job") dependencies.push_back(group.key);  // For its template.
   if (pod.status.phase == "Failed")
     dependencies.push_back(group.workload->key);  // A replacement ends its stall.
   queue_.DependOn(key, std::move(dependencies));
@@ -339,7 +342,7 @@ void PodTracker::AddTo(MetricsBuilder& metrics) const {
     if (machine.episode())
       metrics.AddStall(workload, *machine.episode(), entry.active->name, entry.active->node);
     const auto stage = machine.stage();
-    if (stage && stage != diagnosis::Stage::kTerminating && entry.unfinished && !entry.settled.ever_ready) {
+    if (stage && stage < diagnosis::Stage::kTerminating && entry.unfinished && !entry.settled.ever_ready) {
       metrics.AddStarting(workload.ns, *stage);
     }
   }

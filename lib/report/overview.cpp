@@ -109,7 +109,7 @@ std::string Summary(const Explanation& explanation, const snapshot::Scope& scope
   }
   std::vector<std::string> counts;
   if (pods > 0) counts.push_back(fmt::format("{} of {}", pods, Counted(explanation.pods.size(), "Pod")));
-  if (workloads > 0) counts.push_back(Counted(workloads, "workload") + " that cannot get a Pod started");
+  if (workloads > 0) counts.push_back(Counted(workloads, "workload") + " that cannot get or keep a Pod");
   const auto text = counts.empty() ? "Nothing is stalled" : "Stalled: " + Join(counts, ", and ");
   return text + (scope.target ? "." : ". Name a Pod or a workload to see its evidence, log and fix.");
 }

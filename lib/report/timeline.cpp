@@ -92,7 +92,7 @@ StepRow ContainerRow(const Pod& pod, const diagnosis::Timeline& timeline, const 
 
   const auto& exit = status->terminated;
   if (role == Role::kInit) {
-    if (!exit || exit->exit_code != 0) return row;
+    if (!exit || !diagnosis::HasSucceeded(pod, {&container, status, /*init=*/true})) return row;
     row.step.reached = timeline.Passed(container);
     // Retries on the way to the first start are part of it.
     row.rewritten = row.rewritten && !status->last;

@@ -78,6 +78,13 @@ class Revision {
   std::string creator_;
 };
 
+bool IsEvictionOfOldPods(const Item& item, const std::vector<const Pod*>& pods, const Revision& revision) {
+  return item.report.stage == Stage::kEvicted && item.report.kind == "Deployment" &&
+         std::ranges::none_of(pods, [&](const Pod* pod) {
+           return revision.Has(*pod) && pod->meta.Controller()->uid == item.report.owner_uid;
+         });
+}
+
 // Pods that fail for good are replaced, so it takes several, over the time that a crash loop gets.
 bool KeepsFailing(const std::vector<Item>& items, const Snapshot& snapshot, const engine::Policy& policy,
                   WallTime now) {
@@ -176,7 +183,8 @@ Verdict Assess(Snapshot& snapshot, const std::string& ns, const snapshot::Target
     // A Pod that is being deleted matters only as an old one does: if it keeps its successor from coming.
     const bool superseded =
         item.pod != nullptr && item.pod->meta.deleted && verdict.progress.state != State::kFailed;
-    const bool newest = item.pod == nullptr || (revision.Has(*item.pod) && !superseded);
+    const bool newest = item.pod == nullptr ? !IsEvictionOfOldPods(item, explanation.pods, revision)
+                                            : revision.Has(*item.pod) && !superseded;
     (newest ? verdict.items : old).push_back(std::move(item));
   }
 

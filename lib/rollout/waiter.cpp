@@ -8,6 +8,7 @@
 #include "kube/sleep.h"
 #include "report/formats.h"
 #include "rollout/verdict.h"
+#include "state/event_fact.h"
 #include "watch/cache.h"
 
 namespace podstall::rollout {
@@ -63,6 +64,13 @@ class Waiter {
   }
 
   [[nodiscard]] Verdict Judge(model::Snapshot& snapshot) const {
+    // These kinds delete evicted Pods, and an earlier Event may be about the revision that is being replaced.
+    if (OneOf(options_.target.kind, {"StatefulSet", "DaemonSet"})) {
+      const auto waited = std::chrono::duration_cast<Duration>(steady_clock::now() - started_);
+      std::erase_if(snapshot.events, [began = Now() - waited](const model::Event& event) {
+        return event.reason == state::kEvictedReason && event.Last() < began;
+      });
+    }
     return Assess(snapshot, options_.ns, options_.target, options_.policy, Now());
   }
 
@@ -224,7 +232,8 @@ class Waiter {
     } else if (settled && verdict.IsStalled()) {
       const auto& report = verdict.culprit->report;
       const auto* who = options_.target.IsPod() ? "it" : verdict.old_revision ? "an old Pod" : "its new Pod";
-      const auto what = report.kind != "Pod" ? "its new Pods cannot be created"
+      const auto what = report.stage == diagnosis::Stage::kEvicted ? "its new Pods keep being evicted"
+                        : report.kind != "Pod"                     ? "its new Pods cannot be created"
                         : report.stage == diagnosis::Stage::kCrashing
                             ? fmt::format("{} keeps crashing", who)
                             : fmt::format("{} is held by {}", who, Name(report.finding.cause));

@@ -84,6 +84,10 @@ bool FetchEvents(Lister& lister, const Scope& scope) {
   return pods.front().Claims().empty() || lister.List(events);
 }
 
+bool RefusesJob(const model::Event& event) {
+  return event.reason == state::kRefusedReason && event.about.kind == "CronJob";
+}
+
 // A Pod that has completed, or is Ready without a restart or a stall behind it, gets no diagnosis.
 bool MayNeedItsNode(const model::Pod& pod) {
   const auto restarted = [](const model::ContainerStatus& status) { return status.restarts > 0; };
@@ -178,8 +182,10 @@ Seen Fetch(kube::Client& client, const Scope& scope, const std::stop_token& stop
   } else {
     lister.RequireNamespace(scope.ns);
   }
-  if (!snapshot.pods.empty() || !snapshot.workloads.empty()) {
+  // A CronJob whose Jobs are refused may be all that a namespace has.
+  if (!narrow || !snapshot.pods.empty() || !snapshot.workloads.empty()) {
     if (FetchEvents(lister, scope)) snapshot.complete.emplace(Kind::kEvent, scope.ns);
+    if (!narrow && std::ranges::any_of(snapshot.events, RefusesJob)) lister.List({Kind::kCronJob, scope.ns});
     if (FetchNodes(lister)) snapshot.complete.emplace(Kind::kNode, "");
     FetchWhatRulesAsk(lister, scope);
     snapshot.server_minor = FetchServerMinor(client, stop).value_or(snapshot.server_minor);

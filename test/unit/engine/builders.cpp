@@ -124,6 +124,18 @@ model::Event PodBuilder::Event(const std::string& reason, const std::string& mes
           .count = count};
 }
 
+std::string StallIn(const model::Snapshot& snapshot, WallTime now) {
+  std::string stalls;
+  for (const auto& report : Judge(snapshot, {}, now)) {
+    if (!report.stalled) continue;
+    const auto& finding = report.finding;
+    stalls +=
+        fmt::format("{}{} {} {}{}{}", stalls.empty() ? "" : "; ", Name(report.stage), Name(finding.holder),
+                    Name(finding.cause), finding.container.empty() ? "" : " ", finding.container);
+  }
+  return stalls.empty() ? "well" : stalls;
+}
+
 model::Node NodeThatIs(const std::string& ready_status, WallTime since) {
   return {.meta = {.name = "node-1"}, .conditions = {{"Ready", ready_status, "", "", since}}};
 }

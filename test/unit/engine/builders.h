@@ -38,6 +38,9 @@ class PodBuilder {
 [[nodiscard]] model::Workload OwnerOf(model::Kind kind, const std::string& name, int wanted, int current);
 [[nodiscard]] model::Event Refusal(const model::Workload& owner, const std::string& message, WallTime at);
 
+// What one look at these objects finds stalled, such as "Crashing app-container OOMKilled app", or "well".
+[[nodiscard]] std::string StallIn(const model::Snapshot& snapshot, WallTime now);
+
 // A World with a Ready node for these Pods.
 class Cluster : public World {
  public:

@@ -302,9 +302,9 @@ TEST_CASE("of several containers, the one that blocks the others is named") {
 }
 
 TEST_CASE("a container that ended for good is a fault only if it failed") {
-  auto job = Web({"app", "proxy"});
+  auto job = Web({"app", "upload"});
   job.pod.spec.restart_policy = "Never";
-  job.Start("app", kStart).Start("proxy", kStart);
+  job.Start("app", kStart).Start("upload", kStart);
   SECTION("completed") { CHECK(Look(job.Exit("app", kStart + 1min, 0)).answer == "well"); }
   SECTION("failed") {
     CHECK(Look(job.Exit("app", kStart + 1min, 2)).answer == "NotReady app-container ContainerFailed app");

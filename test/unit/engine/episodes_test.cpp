@@ -113,7 +113,7 @@ TEST_CASE("an init stall lasts until the container completes") {
   auto web = Hanging();
   Crash(world, web, "migrate", 1s);
   Crash(world, web, "migrate", 1s);
-  world.Run(20min);
+  world.Run(3min);
   CHECK(world.Story() == Story{kLoops});
   world.Put(web.Exit("migrate", world.now, 0));
   CHECK(world.Story() == Story{kLoops, "Recovered"});

@@ -15,7 +15,7 @@ namespace {
 std::vector<model::Kind> RecordedKinds() {
   std::vector<model::Kind> kinds;
   for (const auto& info : model::kKinds) {
-    if (info.kind <= model::Kind::kCronJob) kinds.push_back(info.kind);
+    if (info.kind <= model::Kind::kJob) kinds.push_back(info.kind);
   }
   return kinds;
 }

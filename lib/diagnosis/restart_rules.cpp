@@ -1,0 +1,124 @@
+#include "diagnosis/restart_rules.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+// See ContainerShouldRestart in pkg/api/v1/pod/util.go, and convertToAPIContainerStatuses in
+// pkg/kubelet/kubelet_pods.go.
+namespace podstall::diagnosis {
+namespace {
+
+// Restarts that have come this often throughout a Pod's life are taken for one series.
+constexpr Duration kSteadyRestarts = 5min;
+
+bool AsksForRestartOfAll(const model::Container& container, const model::Terminated* exit) {
+  return exit != nullptr && exit->reason != kRestartAllReason &&
+         RestartAction(container, exit->exit_code) == kRestartAllAction;
+}
+
+bool MayRestartAll(const model::Container& container) {
+  return std::ranges::find(container.restart_rules, kRestartAllAction, &model::RestartRule::action) !=
+         container.restart_rules.end();
+}
+
+// The status dates only the newest of `count` restarts, so the others are spread over the Pod's life.
+CrashSeries InferRestartsOfAll(const model::Pod& pod, const ContainerView& trigger, int count,
+                               WallTime last) {
+  CrashSeries series{trigger.name(), 1, last, last};
+  const WallTime began = SandboxTime(pod).value_or(pod.status.accepted.value_or(last));
+  const Duration life = std::max<Duration>(last - began, 0s);
+  if (count < 2 || life / count > kSteadyRestarts) return series;
+  series.exits = count;
+  series.last_length = life / count;
+  series.first = last - life + series.last_length;
+  return series;
+}
+
+}  // namespace
+
+std::string_view RestartAction(const model::Container& container, int32_t exit_code) {
+  for (const auto& rule : container.restart_rules) {
+    const bool listed = std::ranges::find(rule.exit_codes, exit_code) != rule.exit_codes.end();
+    if (rule.op == (listed ? "In" : "NotIn")) return rule.action;
+  }
+  return {};
+}
+
+bool IsRestartingAll(const model::Pod& pod) {
+  if (pod.IsFinished()) return false;
+  const auto asks = [&](const model::Container& container) {
+    const auto* status = MayRestartAll(container) ? pod.FindStatus(container.name) : nullptr;
+    return status != nullptr && status->terminated && AsksForRestartOfAll(container, &*status->terminated);
+  };
+  return model::IsTrue(pod.status.conditions, model::kRestartingAll) ||
+         std::ranges::any_of(pod.spec.init_containers, asks) ||
+         std::ranges::any_of(pod.spec.containers, asks);
+}
+
+MaybeTime RestartOfAllTime(const model::Pod& pod) {
+  const auto* condition = model::Find(pod.status.conditions, model::kRestartingAll);
+  return condition != nullptr ? condition->changed : std::nullopt;
+}
+
+bool HasRestartedAll(const ContainerView& container) {
+  const auto* exit = container.status->LatestExit();
+  return exit != nullptr && MayRestartAll(*container.spec) &&
+         (exit->reason == kRestartAllReason || AsksForRestartOfAll(*container.spec, exit));
+}
+
+std::optional<ContainerView> RestartOfAllTrigger(const model::Pod& pod) {
+  if (std::ranges::none_of(pod.spec.init_containers, MayRestartAll) &&
+      std::ranges::none_of(pod.spec.containers, MayRestartAll)) {
+    return std::nullopt;
+  }
+  std::optional<ContainerView> trigger;
+  for (const auto& container : ContainerViews(pod)) {
+    const auto& status = *container.status;
+    if (AsksForRestartOfAll(*container.spec, status.LatestExit())) return container;
+    if (!MayRestartAll(*container.spec) || !status.last || status.last->reason != kRestartAllReason) continue;
+    // The real exit is gone. A later container that has restarted as often shows that this one had passed.
+    if (!trigger || status.restarts >= trigger->status->restarts) trigger = container;
+  }
+  return trigger;
+}
+
+void NoteRestartsOfAll(const model::Pod& pod, const ContainerView& trigger,
+                       std::vector<CrashSeries>& crashes) {
+  const auto& status = *trigger.status;
+  const bool uncounted = status.terminated && status.terminated->reason != kRestartAllReason;
+  const int count = std::clamp(status.restarts, 0, kMostRestarts) + (uncounted ? 1 : 0);
+  const MaybeTime finished = status.LatestExit()->finished;
+  const MaybeTime last = finished ? finished : RestartOfAllTime(pod);
+  if (!last) return;
+
+  auto known = std::ranges::find(crashes, trigger.name(), &CrashSeries::container);
+  if (known == crashes.end()) {
+    known = crashes.insert(known, InferRestartsOfAll(pod, trigger, count, *last));
+  } else if (count <= known->restarts_of_all || *last <= known->last) {
+    return;  // One restart shows as an exit, and then as two changes of the condition.
+  } else if (*last - known->last > kCrashSeriesGap) {
+    *known = {trigger.name(), 1, last, *last};
+  } else {
+    ++known->exits;
+    known->first = known->first.value_or(*last);
+    known->last_length = *last - known->last;
+    known->last = *last;
+  }
+  known->restarts_of_all = count;
+}
+
+std::string RestartOfAllCodes(const model::Container& container) {
+  std::vector<std::string> parts;
+  for (const auto& rule : container.restart_rules) {
+    if (rule.action != kRestartAllAction) continue;
+    std::vector<std::string> codes;
+    codes.reserve(rule.exit_codes.size());
+    for (const int32_t code : rule.exit_codes) codes.push_back(std::to_string(code));
+    parts.push_back(codes.empty() ? "any code"
+                                  : (rule.op == "In" ? "code " : "a code other than ") + Join(codes, " or "));
+  }
+  return Join(parts, ", or ");
+}
+
+}  // namespace podstall::diagnosis
