@@ -156,6 +156,7 @@ void ReadEvidence(const Node& node, Config& config) {
     const auto key = kind.evidence;
     if (key.empty() || std::ranges::count(fields, key, &Node::Field::key) > 0) continue;
     fields.push_back({key, [&config, key](const Node& n) {
+                        config.evidence_off.erase(std::string(key));
                         if (!n.Bool()) config.evidence_off.emplace(key);
                       }});
   }

@@ -34,7 +34,7 @@ struct Config {
   std::vector<std::string> watch_namespaces;  // Exact names, each once. Empty: all.
   std::string selector;                       // For Pods, in the API's syntax. Empty: all.
   Outputs outputs;
-  std::set<std::string, std::less<>> evidence_off;  // The keys under `evidence` that are false.
+  std::set<std::string, std::less<>> evidence_off{"configMaps"};  // The keys under `evidence` that are false.
   Writes writes;
   size_t max_series_per_family = 10000;
   Log log;

@@ -25,7 +25,8 @@ void Engine::Put(const std::shared_ptr<const model::Object>& object, bool live, 
     owners_.evictions().Put(*pod, now);
     return pods_.Put({object, pod}, live ? Arrival::kLive : Arrival::kListed, now);
   }
-  if (const auto* owner = std::get_if<model::Workload>(object.get())) return owners_.Put(*owner, now);
+  const auto* owner = std::get_if<model::Workload>(object.get());
+  if (owner != nullptr && owner->kind != Kind::kDeployment) owners_.Put(*owner, now);
   if (const auto* ns = std::get_if<model::Namespace>(object.get())) NoteOverrides(ns->meta);
   const auto* event = std::get_if<model::Event>(object.get());
   if (event != nullptr && event->reason == state::kRefusedReason) owners_.NoteRefusal(*event);
@@ -45,12 +46,14 @@ void Engine::NoteOverrides(const model::Meta& ns) {
 void Engine::Remove(Kind kind, const model::Meta& meta) {
   const Key key = state::UidKey(Name(kind), meta.ns, meta.uid);
   if (kind == Kind::kPod) return pods_.Remove(key);
-  IsWorkload(kind) ? owners_.Remove(key) : state_.Remove(kind, meta);
+  if (IsWorkload(kind)) owners_.Remove(key);
+  state_.Remove(kind, meta);
 }
 
 void Engine::EndList(Kind kind, const std::string& ns, uint32_t list_number) {
   if (kind == Kind::kPod) return pods_.EndList(ns, list_number);
-  IsWorkload(kind) ? owners_.EndList(kind, ns, list_number) : state_.EndList(kind, ns, list_number);
+  if (IsWorkload(kind)) owners_.EndList(kind, ns, list_number);
+  state_.EndList(kind, ns, list_number);
 }
 
 void Engine::SetSync(Kind kind, const std::string& ns, state::SyncStatus status) {

@@ -28,6 +28,8 @@ class Engine : public state::Sink {
   // The next Advance is quicker if the caller still holds `object` then.
   void Put(const std::shared_ptr<const model::Object>& object, bool live, WallTime now) override;
   void Put(model::Object object, bool live, WallTime now);
+  // Judges a Deployment's refusals in place of its ReplicaSets, for input that lacks those.
+  void StandIn(const model::Workload& deployment, WallTime now) { owners_.Put(deployment, now); }
   void Remove(model::Kind kind, const model::Meta& meta) override;
   [[nodiscard]] uint32_t BeginList() override { return state_.BeginList(); }
   void EndList(model::Kind kind, const std::string& ns, uint32_t list_number) override;

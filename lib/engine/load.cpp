@@ -70,9 +70,11 @@ std::unique_ptr<Engine> Load(const model::Snapshot& snapshot, const Policy& poli
     engine->SetSync(workload.kind, "", state::SyncStatus::kCurrent);
   }
   for (const auto& workload : snapshot.workloads) {
-    if (workload.kind != model::Kind::kDeployment || !with_children.contains(workload.meta.uid)) {
-      put(uids.Complete(workload));
+    auto complete = uids.Complete(workload);
+    if (workload.kind == model::Kind::kDeployment && !with_children.contains(workload.meta.uid)) {
+      engine->StandIn(std::get<model::Workload>(complete), now);
     }
+    put(std::move(complete));
   }
 
   // Events go in before their Pods, because a Pod's exits are judged with its Events.

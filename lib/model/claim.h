@@ -7,28 +7,52 @@ namespace podstall::model {
 // Set by the scheduler when it has picked a node and waits for a volume to be provisioned there.
 inline constexpr std::string_view kSelectedNodeAnnotation = "volume.kubernetes.io/selected-node";
 
+// Before spec.storageClassName, and still obeyed.
+inline constexpr std::string_view kClassAnnotation = "volume.beta.kubernetes.io/storage-class";
+inline constexpr std::string_view kDefaultClassAnnotation = "storageclass.kubernetes.io/is-default-class";
+
 struct PersistentVolumeClaim {
   Meta meta;  // Without labels, owners and finalizers.
-  std::string storage_class, phase;
+  std::string storage_class, volume, phase;
+  std::vector<std::string> access_modes;
 
   // A manifest has no phase, and so says nothing either way.
   [[nodiscard]] bool IsUnbound() const { return !phase.empty() && phase != "Bound"; }
   bool operator==(const PersistentVolumeClaim&) const = default;
 };
 
+struct StorageClass {
+  Meta meta;  // With the annotation that makes it the default.
+  std::string provisioner, binding_mode;
+
+  [[nodiscard]] bool IsDefault() const { return Get(meta.annotations, kDefaultClassAnnotation) == "true"; }
+  bool operator==(const StorageClass&) const = default;
+};
+
 namespace schema {
 
 void Describe(auto& f, PersistentVolumeClaim& r) {
   f.Nested(1, "metadata", [&](auto& meta) {
-    meta(1, "name", r.meta.name);
-    meta(3, "namespace", r.meta.ns);
-    meta(5, "uid", r.meta.uid);
-    meta(8, "creationTimestamp", r.meta.created);
+    DescribeName(meta, r.meta);
     meta.Map(12, "annotations", r.meta.annotations,
-             [](std::string_view key) { return key == kSelectedNodeAnnotation; });
+             [](std::string_view key) { return key == kSelectedNodeAnnotation || key == kClassAnnotation; });
   });
-  f.Nested(2, "spec", [&](auto& spec) { spec(5, "storageClassName", r.storage_class); });
+  f.Nested(2, "spec", [&](auto& spec) {
+    spec(1, "accessModes", r.access_modes);
+    spec(3, "volumeName", r.volume);
+    spec(5, "storageClassName", r.storage_class);
+  });
   f.Nested(3, "status", [&](auto& status) { status(1, "phase", r.phase); });
+}
+
+void Describe(auto& f, StorageClass& r) {
+  f.Nested(1, "metadata", [&](auto& meta) {
+    DescribeName(meta, r.meta);
+    meta.Map(12, "annotations", r.meta.annotations,
+             [](std::string_view key) { return key == kDefaultClassAnnotation; });
+  });
+  f(2, "provisioner", r.provisioner);
+  f(7, "volumeBindingMode", r.binding_mode);
 }
 
 }  // namespace schema

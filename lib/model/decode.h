@@ -29,11 +29,14 @@ template <class Record>
 // Pod has to be kept.
 class PackedPod {
  public:
-  void Pack(const Pod& pod);
+  // If the details of a `sibling` are the same, the two share them.
+  void Pack(const Pod& pod, const SharedDetails& sibling = {});
   [[nodiscard]] Pod Unpack() const;
+  [[nodiscard]] const SharedDetails& details() const { return details_; }
 
  private:
   std::string bytes_;
+  SharedDetails details_;
 };
 
 }  // namespace podstall::model

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "model/decode.h"
+#include "model/details_schema.h"
 #include "model/schema.h"
 
 namespace podstall::model {
@@ -133,6 +134,15 @@ Object FromJson(Kind kind, const json& object) {
   JsonReader reader(object, nullptr, "");
   Object result = BlankObject(kind);
   std::visit([&](auto& record) { schema::Describe(reader, record); }, result);
+  if (auto* pod = std::get_if<Pod>(&result)) {
+    schema::AddDetails(*pod, [&](PodDetails& details) {
+      try {
+        schema::Describe(reader, details);
+      } catch (const Error&) {  // People blank out commands and variables before they share a Pod.
+        details = {};
+      }
+    });
+  }
   return result;
 }
 

@@ -7,6 +7,8 @@
 #include "model/config_map.h"
 #include "model/event.h"
 #include "model/limit_range.h"
+#include "model/network_policy.h"
+#include "model/service.h"
 #include "model/workload.h"
 
 // The kinds of object that podstall reads. Watching, listing, reading files, the stores and the
@@ -27,11 +29,15 @@ enum class Kind : uint8_t {
   kLimitRange,
   kConfigMap,
   kPersistentVolumeClaim,
+  kService,
+  kEndpointSlice,
+  kNetworkPolicy,
+  kStorageClass,
 };
 
 // The record of an object of any kind. The kinds of workload share one.
-using Object =
-    std::variant<Pod, Event, Node, Namespace, Workload, LimitRange, ConfigMap, PersistentVolumeClaim>;
+using Object = std::variant<Pod, Event, Node, Namespace, Workload, LimitRange, ConfigMap,
+                            PersistentVolumeClaim, Service, EndpointSlice, NetworkPolicy, StorageClass>;
 
 // The place of `Record` among the alternatives of Object.
 template <class Record>
@@ -55,16 +61,23 @@ inline constexpr auto kKinds = std::to_array<KindInfo>({
     {Kind::kEvent, kRecord<Event>, "Event", "events", "ev", "", "events"},
     {Kind::kNode, kRecord<Node>, "Node", "nodes", "no", "", "nodes", false},
     {Kind::kNamespace, kRecord<Namespace>, "Namespace", "namespaces", "ns", "", "namespaces", false},
-    {Kind::kDeployment, kRecord<Workload>, "Deployment", "deployments", "deploy", "apps"},
+    {Kind::kDeployment, kRecord<Workload>, "Deployment", "deployments", "deploy", "apps", "roots"},
     {Kind::kReplicaSet, kRecord<Workload>, "ReplicaSet", "replicasets", "rs", "apps", "owners"},
     {Kind::kStatefulSet, kRecord<Workload>, "StatefulSet", "statefulsets", "sts", "apps", "owners"},
     {Kind::kDaemonSet, kRecord<Workload>, "DaemonSet", "daemonsets", "ds", "apps", "owners"},
     {Kind::kJob, kRecord<Workload>, "Job", "jobs", "job", "batch", "owners"},
     {Kind::kCronJob, kRecord<Workload>, "CronJob", "cronjobs", "cj", "batch"},
     {Kind::kLimitRange, kRecord<LimitRange>, "LimitRange", "limitranges", "limits", ""},
-    {Kind::kConfigMap, kRecord<ConfigMap>, "ConfigMap", "configmaps", "cm", ""},
+    {Kind::kConfigMap, kRecord<ConfigMap>, "ConfigMap", "configmaps", "cm", "", "configMaps"},
     {Kind::kPersistentVolumeClaim, kRecord<PersistentVolumeClaim>, "PersistentVolumeClaim",
      "persistentvolumeclaims", "pvc", "", "claims"},
+    {Kind::kService, kRecord<Service>, "Service", "services", "svc", "", "roots"},
+    {Kind::kEndpointSlice, kRecord<EndpointSlice>, "EndpointSlice", "endpointslices", "", "discovery.k8s.io",
+     "roots"},
+    {Kind::kNetworkPolicy, kRecord<NetworkPolicy>, "NetworkPolicy", "networkpolicies", "netpol",
+     "networking.k8s.io", "roots"},
+    {Kind::kStorageClass, kRecord<StorageClass>, "StorageClass", "storageclasses", "sc", "storage.k8s.io",
+     "roots", false},
 });
 static_assert(std::ranges::all_of(kKinds, [](const KindInfo& info) {
   return kKinds[static_cast<size_t>(info.kind)].name == info.name;

@@ -56,6 +56,14 @@ struct Meta {
   bool operator==(const Meta&) const = default;
 };
 
+// For the records that keep no more of an object's metadata than this. `f` is a reader, as in schema.h.
+void DescribeName(auto& f, Meta& r) {
+  f(1, "name", r.name);
+  f(3, "namespace", r.ns);
+  f(5, "uid", r.uid);
+  f(8, "creationTimestamp", r.created);
+}
+
 struct Condition {
   std::string type, status, reason, message;
   MaybeTime changed;

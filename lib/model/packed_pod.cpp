@@ -129,7 +129,8 @@ class Writer {
 
 }  // namespace
 
-void PackedPod::Pack(const Pod& pod) {
+void PackedPod::Pack(const Pod& pod, const SharedDetails& sibling) {
+  details_ = pod.details == sibling ? sibling : pod.details;
   thread_local Writer writer;  // Its buffer grows to the largest Pod, once.
   writer.Clear();
   // The schema takes records that it may fill, but a Writer only reads them.
@@ -138,7 +139,5 @@ void PackedPod::Pack(const Pod& pod) {
   if (writer.bytes().size() > bytes_.capacity()) std::string().swap(bytes_);
   bytes_ = writer.bytes();
 }
-
-Pod PackedPod::Unpack() const { return FromProtobuf<Pod>(bytes_); }
 
 }  // namespace podstall::model

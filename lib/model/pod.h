@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "model/meta.h"
+#include "model/pod_details.h"
 
 namespace podstall::model {
 
@@ -40,10 +41,18 @@ struct RestartRule {
   bool operator==(const RestartRule&) const = default;
 };
 
+// A port of the node that a container takes. Its number is 0 for any other port of a container.
+struct HostPort {
+  int32_t number = 0;
+  std::string protocol;
+  bool operator==(const HostPort&) const = default;
+};
+
 struct Container {
   std::string name, image, restart_policy;
   Resources resources;
   std::optional<Probe> liveness, readiness, startup;
+  std::vector<HostPort> ports;
   bool post_start = false;
   std::vector<RestartRule> restart_rules;
 
@@ -135,6 +144,7 @@ struct Pod {
   Meta meta;
   PodSpec spec;
   PodStatus status;
+  SharedDetails details;  // Null for a Pod that has completed, or is Ready without a restart.
 
   [[nodiscard]] bool IsFinished() const { return status.phase == "Succeeded" || status.phase == "Failed"; }
   [[nodiscard]] bool IsReady() const { return IsTrue(status.conditions, kReady); }

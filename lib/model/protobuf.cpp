@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "model/decode.h"
+#include "model/details_schema.h"
 #include "model/schema.h"
 
 namespace podstall::model {
@@ -177,7 +178,18 @@ Object FromProtobuf(Kind kind, std::string_view bytes) {
   Object result = BlankObject(kind);
   std::visit([&](auto& record) { ReadObject(bytes, [&](auto& field) { schema::Describe(field, record); }); },
              result);
+  if (auto* pod = std::get_if<Pod>(&result)) {
+    schema::AddDetails(*pod, [&](PodDetails& details) {
+      ReadObject(bytes, [&](auto& field) { schema::Describe(field, details); });
+    });
+  }
   return result;
+}
+
+Pod PackedPod::Unpack() const {
+  Pod pod{.details = details_};
+  ReadObject(bytes_, [&](auto& field) { schema::Describe(field, pod); });
+  return pod;
 }
 
 Meta IdentityFromProtobuf(std::string_view bytes) {

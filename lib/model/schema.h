@@ -130,6 +130,10 @@ void Describe(auto& f, RestartRule& r) {
 void Describe(auto& f, Container& r) {
   f(1, "name", r.name);
   f(2, "image", r.image);
+  f.Each(6, "ports", r.ports, [](auto& fields, HostPort& port) {
+    fields(2, "hostPort", port.number);
+    fields(4, "protocol", port.protocol);
+  });
   f(8, "resources", r.resources);
   f(10, "livenessProbe", r.liveness);
   f(11, "readinessProbe", r.readiness);

@@ -26,7 +26,7 @@ void ListPods(Lister& lister, const std::string& ns, const std::string& selector
 void FetchEverything(Lister& lister, const Scope& scope) {
   ListPods(lister, scope.ns, scope.selector);
   for (const auto& info : model::kKinds) {
-    if (IsWorkload(info.kind) && !info.evidence.empty()) lister.List({info.kind, scope.ns});
+    if (info.evidence == "owners") lister.List({info.kind, scope.ns});
   }
 }
 

@@ -10,56 +10,71 @@ Key EventsKey(std::string_view kind, std::string_view ns, std::string_view name,
   return kind == "Pod" || model::ParseWorkloadKind(kind) ? UidKey(kind, ns, uid) : NameKey(kind, ns, name);
 }
 
-void ClusterState::VisitStore(Kind kind, auto visit) {
-  size_t record = 0;
-  std::apply([&](auto&... stores) { ((record++ == Info(kind).record ? visit(stores) : void()), ...); },
-             stores_);
+ClusterState::ClusterState(size_t max_fact_bytes, std::function<bool(Key)> is_needed,
+                           std::function<void(Key)> on_change)
+    : facts_(max_fact_bytes, std::move(is_needed)), on_change_(std::move(on_change)) {
+  for (const auto& info : model::kKinds) {
+    std::visit(
+        [&]<class Record>(const Record&) { stores_.at(static_cast<size_t>(info.kind)) = Store<Record>(); },
+        BlankObject(info.kind));
+  }
 }
 
 void ClusterState::Put(const model::Object& object) {
+  const Kind kind = KindOf(object);
   const auto put = [&]<class Record>(const Record& record) {
     if constexpr (std::is_same_v<Record, model::Event>) {
       const auto& about = record.about;
       const Key key = EventsKey(about.kind, record.Namespace(), about.name, about.uid);
       if (facts_.Add(key, record)) on_change_(key);
-    } else if constexpr (!std::is_same_v<Record, model::Pod> && !std::is_same_v<Record, model::Workload>) {
+    } else if constexpr (!std::is_same_v<Record, model::Pod>) {
       const auto& meta = record.meta;
-      const Key key = NameKey(model::Name(model::kKindOf<Record>), meta.ns, meta.name);
+      if constexpr (std::is_same_v<Record, model::Workload>) {
+        if (!IsWorthStoring(record)) return Remove(kind, meta);
+      }
       Stored<Record> value(record);
-      const auto* before = LastSeen<Record>(meta.ns, meta.name);
-      if (before == nullptr || *before != value) on_change_(key);
-      std::get<Store<Record>>(stores_).insert_or_assign({meta.ns, meta.name},
-                                                        Entry<Record>{std::move(value), list_number_});
+      const auto* before = LastSeen<Record>(meta.ns, meta.name, kind);
+      if (before == nullptr || *before != value) Changed(kind, {meta.ns, meta.name});
+      std::get<Store<Record>>(stores_.at(static_cast<size_t>(kind)))
+          .insert_or_assign({meta.ns, meta.name}, Entry<Record>{std::move(value), list_number_});
       if constexpr (std::is_same_v<Record, model::Node>) {
-        if (node_pool_.Put(key, record)) on_change_(AllNodesKey());
+        if (node_pool_.Put(NameKey("Node", "", meta.name), record)) on_change_(AllNodesKey());
       }
     }
   };
   std::visit(put, object);
 }
 
+void ClusterState::Changed(Kind kind, Name name) {
+  on_change_(NameKey(model::Name(kind), name.first, name.second));
+  on_change_(ListKey(kind, name.first));
+  if (!name.first.empty()) on_change_(ListKey(kind, ""));
+}
+
 void ClusterState::Removed(Kind kind, Name name) {
-  const Key key = NameKey(model::Name(kind), name.first, name.second);
-  on_change_(key);
+  Changed(kind, name);
   if (kind != Kind::kNode) return;
-  node_pool_.Remove(key);
+  node_pool_.Remove(NameKey("Node", "", name.second));
   on_change_(AllNodesKey());
 }
 
 void ClusterState::Remove(Kind kind, const model::Meta& meta) {
-  VisitStore(kind, [&](auto& store) {
-    if (store.erase({meta.ns, meta.name}) > 0) Removed(kind, {meta.ns, meta.name});
-  });
+  std::visit(
+      [&](auto& store) {
+        if (store.erase({meta.ns, meta.name}) > 0) Removed(kind, {meta.ns, meta.name});
+      },
+      stores_.at(static_cast<size_t>(kind)));
 }
 
 void ClusterState::EndList(Kind kind, const std::string& ns, uint32_t list_number) {
-  VisitStore(kind, [&](auto& store) {
+  const auto prune = [&](auto& store) {
     std::erase_if(store, [&](const auto& entry) {
       const bool gone = entry.second.list_number < list_number && (ns.empty() || entry.first.first == ns);
       if (gone) Removed(kind, entry.first);
       return gone;
     });
-  });
+  };
+  std::visit(prune, stores_.at(static_cast<size_t>(kind)));
 }
 
 bool ClusterState::SetSync(Kind kind, const std::string& ns, SyncStatus status) {

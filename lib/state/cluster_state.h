@@ -5,12 +5,18 @@
 #include "state/fact_store.h"
 #include "state/node_pool.h"
 #include "state/sink.h"
+#include "state/summaries.h"
 
 namespace podstall::state {
 
-// What is stored of a record: the record itself, but for Nodes, which are large and many.
+// What is stored of a record: the record itself, or a summary of one that is large or changes often.
 template <class Record>
-using Stored = std::conditional_t<std::is_same_v<Record, model::Node>, NodeState, Record>;
+Record SummaryOf(const Record&);
+NodeState SummaryOf(const model::Node&);
+EndpointsState SummaryOf(const model::EndpointSlice&);
+WorkloadState SummaryOf(const model::Workload&);
+template <class Record>
+using Stored = decltype(SummaryOf(std::declval<Record>()));
 
 // The key under which the Events about an object are filed. The engine knows Pods and their owners by UID.
 // A Pod's spec knows every other object by name, so their Events are filed by name.
@@ -19,13 +25,15 @@ using Stored = std::conditional_t<std::is_same_v<Record, model::Node>, NodeState
 // Stands for the taints and labels of all Nodes.
 [[nodiscard]] inline Key AllNodesKey() { return NameKey("Node", "", ""); }
 
+// Stands for all objects of a kind in a namespace, or in all if that is empty.
+[[nodiscard]] inline Key ListKey(model::Kind kind, std::string_view ns) { return KeyOf(ns, Name(kind), "*"); }
+
 // What rules may ask about: a store for each kind, and how current it is. Events are stored as facts. Pods
-// and their owners have no store here, because the engine keeps less of them than a record.
+// have no store here, because the engine keeps less of them than a record.
 class ClusterState {
  public:
   // `is_needed` is FactStore's. `on_change` gets the key of whatever a view would now answer otherwise.
-  ClusterState(size_t max_fact_bytes, std::function<bool(Key)> is_needed, std::function<void(Key)> on_change)
-      : facts_(max_fact_bytes, std::move(is_needed)), on_change_(std::move(on_change)) {}
+  ClusterState(size_t max_fact_bytes, std::function<bool(Key)> is_needed, std::function<void(Key)> on_change);
 
   // These are Sink's. SetSync returns whether the status is a new one.
   void Put(const model::Object& object);
@@ -42,10 +50,21 @@ class ClusterState {
 
   // The object as it was last seen, however long ago, or null. Rules ask a ClusterView instead.
   template <class Record>
-  [[nodiscard]] const Stored<Record>* LastSeen(std::string_view ns, std::string_view name) const {
-    const auto& store = std::get<model::kRecord<Record>>(stores_);
+  [[nodiscard]] const Stored<Record>* LastSeen(std::string_view ns, std::string_view name,
+                                               model::Kind kind = model::kKindOf<Record>) const {
+    const auto& store = StoreOf<Record>(kind);
     const auto entry = store.find(Name{ns, name});
     return entry == store.end() ? nullptr : &entry->second.value;
+  }
+
+  // Calls visit(ns, name, object) for each one in `ns`, or in all if that is empty, in order of name.
+  template <class Record>
+  void ForEach(model::Kind kind, std::string_view ns, auto visit) const {
+    const auto& store = StoreOf<Record>(kind);
+    for (auto entry = store.lower_bound(Name{ns, ""});
+         entry != store.end() && (ns.empty() || entry->first.first == ns); ++entry) {
+      visit(entry->first.first, entry->first.second, entry->second.value);
+    }
   }
 
  private:
@@ -62,12 +81,16 @@ class ClusterState {
   template <class Record>
   using Store = std::map<std::pair<std::string, std::string>, Entry<Record>, ByName>;
   template <class... Records>
-  static std::tuple<Store<Records>...> StoresFor(std::variant<Records...>);
+  static std::variant<Store<Records>...> StoreFor(std::variant<Records...>);
 
-  void VisitStore(model::Kind kind, auto visit);
+  template <class Record>
+  [[nodiscard]] const Store<Record>& StoreOf(model::Kind kind) const {
+    return std::get<model::kRecord<Record>>(stores_.at(static_cast<size_t>(kind)));
+  }
+  void Changed(model::Kind kind, Name name);
   void Removed(model::Kind kind, Name name);
 
-  decltype(StoresFor(model::Object{})) stores_;
+  std::array<decltype(StoreFor(model::Object{})), model::kKinds.size()> stores_;
   FactStore facts_;
   NodePool node_pool_;
   std::array<std::map<std::string, SyncStatus, std::less<>>, model::kKinds.size()> sync_;  // By namespace.

@@ -19,6 +19,24 @@ struct Lookup {
   const Value* operator->() const { return value; }
 };
 
+// The objects of one kind that can be seen, in order of namespace and name.
+template <class Value>
+struct Listing {
+  struct Item {
+    std::string_view ns, name;
+    const Value* value;
+  };
+  std::vector<Item> items;
+  bool complete = false;  // There are no others.
+
+  [[nodiscard]] std::vector<std::string> Names() const {
+    std::vector<std::string> names;
+    names.reserve(items.size());
+    for (const auto& item : items) names.emplace_back(item.name);
+    return names;
+  }
+};
+
 // Kinds, each with a namespace, that a rule asked about and got no answer on.
 using Unanswered = std::set<std::pair<model::Kind, std::string>>;
 
@@ -29,15 +47,36 @@ class ClusterView {
   explicit ClusterView(const ClusterState& state) : state_(state) {}
 
   template <class Record>
-  [[nodiscard]] Lookup<Stored<Record>> Get(std::string_view ns, std::string_view name) const {
-    constexpr auto kKind = model::kKindOf<Record>;
-    dependencies_.push_back(NameKey(Name(kKind), ns, name));
-    const auto sync = Consult(kKind, ns);
-    const auto* value = sync >= SyncStatus::kPartial ? state_.LastSeen<Record>(ns, name) : nullptr;
+  [[nodiscard]] Lookup<Stored<Record>> Get(std::string_view ns, std::string_view name,
+                                           model::Kind kind = model::kKindOf<Record>) const {
+    dependencies_.push_back(NameKey(Name(kind), ns, name));
+    const auto sync = Consult(kind, ns);
+    const auto* value = sync >= SyncStatus::kPartial ? state_.LastSeen<Record>(ns, name, kind) : nullptr;
     if (value != nullptr) return {Presence::kPresent, value};
     if (sync == SyncStatus::kCurrent) return {Presence::kAbsent};
-    unanswered_.emplace(kKind, ns);
+    unanswered_.emplace(kind, ns);
     return {};
+  }
+
+  // An empty `ns` stands for all.
+  template <class Record>
+  [[nodiscard]] Listing<Stored<Record>> List(std::string_view ns,
+                                             model::Kind kind = model::kKindOf<Record>) const {
+    dependencies_.push_back(ListKey(kind, ns));
+    Listing<Stored<Record>> listing{.complete = Require(kind, ns)};
+    state_.ForEach<Record>(
+        kind, ns, [&](const std::string& its_ns, const std::string& name, const Stored<Record>& value) {
+          if (state_.Sync(kind, its_ns) >= SyncStatus::kPartial)
+            listing.items.push_back({its_ns, name, &value});
+        });
+    return listing;
+  }
+
+  // Whether all objects of a kind are known. If not, a command then lists them.
+  bool Require(model::Kind kind, std::string_view ns) const {
+    const bool current = Consult(kind, ns) == SyncStatus::kCurrent;
+    if (!current) unanswered_.emplace(kind, ns);
+    return current;
   }
 
   // What Events told about one object. With a `uid`, those about another object of its name are left out.
@@ -57,6 +96,7 @@ class ClusterView {
     return state_.node_pool().CountMatches(spec);
   }
 
+  [[nodiscard]] SyncStatus Sync(model::Kind kind, std::string_view ns) const { return state_.Sync(kind, ns); }
   [[nodiscard]] bool IsCurrent(model::Kind kind, std::string_view ns) const {
     return state_.Sync(kind, ns) == SyncStatus::kCurrent;
   }

@@ -60,6 +60,9 @@ def save_objects(api: Api, folder: Path) -> None:
     saver.save(api.get("Namespace", "", "shop"))
     for kind in ("Deployment", "StatefulSet", "DaemonSet", "CronJob"):
         saver.save(api.items(kind, "shop")[0])
+    for kind, name in (("Service", "ledger"), ("EndpointSlice", "ledger-1"), ("NetworkPolicy", "ledger"),
+                       ("ConfigMap", "ledger"), ("StorageClass", "fast")):
+        saver.save(api.get(kind, "shop", name))
     saver.save(api.items("ReplicaSet", "shop")[0], "web")
     saver.save(api.items("Job", "shop")[-1], "report")
     for pod in api.items("Pod", "shop"):

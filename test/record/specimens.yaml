@@ -151,3 +151,44 @@ spec:
   - name: exporter
     image: exporter
     imagePullPolicy: Never
+---
+apiVersion: v1
+kind: Service
+metadata: {name: ledger, namespace: shop}
+spec:
+  clusterIP: None
+  publishNotReadyAddresses: true
+  selector: {app: ledger}
+  ports: [{name: sql, port: 5432, targetPort: postgres}, {name: gossip, port: 7946, protocol: UDP}]
+---
+apiVersion: discovery.k8s.io/v1
+kind: EndpointSlice
+metadata: {name: ledger-1, namespace: shop, labels: {kubernetes.io/service-name: ledger, tier: data}}
+addressType: IPv4
+ports: [{name: sql, port: 15432}]
+endpoints:
+- {addresses: [10.88.0.7], hostname: ledger-0, conditions: {ready: true, serving: false}}
+- {addresses: [10.88.0.8], conditions: {ready: false}}
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata: {name: ledger, namespace: shop}
+spec:
+  podSelector: {matchLabels: {app: ledger}}
+  ingress:
+  - from:
+    - {namespaceSelector: {}, podSelector: {matchExpressions: [{key: app, operator: In, values: [api]}]}}
+    - ipBlock: {cidr: 10.0.0.0/8}
+    ports: [{port: postgres}, {port: 7000, endPort: 8000, protocol: UDP}]
+  egress: [{to: [{podSelector: {}}]}, {}]
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: ledger, namespace: shop}
+data: {DB_HOST: ledger, wait.sh: "until nc -z ledger 5432; do sleep 1; done"}
+---
+apiVersion: storage.k8s.io/v1
+kind: StorageClass
+metadata: {name: fast, annotations: {storageclass.kubernetes.io/is-default-class: "false"}}
+provisioner: disk.csi.example.com
+volumeBindingMode: WaitForFirstConsumer

@@ -39,7 +39,7 @@ void CheckFull(const Config& config) {
   CHECK(config.watch_namespaces == Names{"shop", "batch"});
   CHECK(config.selector == "tier notin (test,dev)");
   CHECK(config.outputs == config::Outputs{.annotations = false, .events = true, .metrics = false});
-  CHECK(config.evidence_off == std::set<std::string, std::less<>>{"namespaces", "nodes"});
+  CHECK(config.evidence_off == std::set<std::string, std::less<>>{"configMaps", "namespaces", "nodes"});
   CHECK(config.writes == config::Writes{.per_second = 2.5, .burst = 7, .events_per_workload = 3});
   CHECK(config.max_series_per_family == 500);
   CHECK(config.log == config::Log{"json", "debug"});
@@ -65,7 +65,7 @@ void CheckDefaults(const Config& config) {
   CHECK(config.watch_namespaces.empty());
   CHECK(config.selector.empty());
   CHECK(config.outputs == config::Outputs{true, true, true});
-  CHECK(config.evidence_off.empty());
+  CHECK(config.evidence_off == std::set<std::string, std::less<>>{"configMaps"});
   CHECK(config.writes == config::Writes{20, 40, 10});
   CHECK(config.max_series_per_family == 10000);
   CHECK(config.log == config::Log{"text", "info"});

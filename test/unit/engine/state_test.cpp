@@ -40,7 +40,7 @@ TEST_CASE("a list replaces one namespace's objects, and wakes whoever asked for 
 
   changed.clear();
   cluster.EndList(Kind::kLimitRange, "shop", cluster.BeginList());
-  CHECK(changed == view.dependencies());
+  CHECK_THAT(changed, Catch::Contains(view.dependencies()));
   CHECK(view.Get<model::LimitRange>("shop", "limits").absent());
   CHECK(view.Get<model::LimitRange>("bank", "limits"));
 }

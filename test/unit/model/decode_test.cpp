@@ -127,6 +127,49 @@ TEST_CASE("a Pod's metadata and spec are filled") {
   CHECK(Get(app.resources.limits, "example.com/fpga") == "1");
 }
 
+TEST_CASE("details are read for a Pod that may be held up, and shared between replicas") {
+  CHECK(Read<Pod>("pod-healthy").details == nullptr);
+  CHECK(Read<Pod>("pod-completed").details == nullptr);
+  const Pod pod = Read<Pod>("pod-init-hangs");
+  REQUIRE(pod.details != nullptr);
+  CHECK(pod.details->UsesClusterDns());
+  CHECK_FALSE(pod.details->containers.back().command.empty());
+
+  PackedPod first, second;
+  first.Pack(pod);
+  second.Pack(Read<Pod>("pod-init-hangs"), first.details());
+  CHECK(second.details().get() == first.details().get());
+  CHECK((second.Unpack() == pod));
+  CHECK(Decoded<Pod>(R"({"spec": {"containers": [{"name": "app", "env": "REDACTED"}]}})")
+            .spec.containers.size() == 1);
+}
+
+TEST_CASE("Services, their endpoints, policies and classes are filled") {
+  const auto service = Read<Service>("service-ledger");
+  CHECK((service.IsHeadless() && service.publishes_unready));
+  CHECK(service.selector == StringMap{{"app", "ledger"}});
+  CHECK((service.ports.at(0) == ServicePort{"sql", "TCP", 5432, {"postgres"}}));
+
+  const auto slice = Read<EndpointSlice>("endpointslice-ledger-1");
+  CHECK(slice.meta.labels == StringMap{{"kubernetes.io/service-name", "ledger"}});
+  CHECK((slice.endpoints.at(0) == Endpoint{true, false, "ledger-0"}));
+  CHECK(slice.ports.at(0).port == 15432);
+
+  const auto policy = Read<NetworkPolicy>("networkpolicy-ledger");
+  CHECK(policy.types == Names{"Ingress", "Egress"});
+  const auto& rule = policy.ingress.at(0);
+  CHECK((rule.peers.at(0).namespaces == LabelSelector{}));
+  CHECK(rule.peers.at(0).pods.value().expressions.at(0).values == Names{"api"});
+  CHECK(rule.peers.at(1).ip_block);
+  CHECK((rule.ports.at(1) == PolicyPort{"UDP", {"7000"}, 8000}));
+  CHECK(policy.egress.size() == 2);
+
+  const auto storage = Read<StorageClass>("storageclass-fast");
+  CHECK(Names{storage.provisioner, storage.binding_mode} ==
+        Names{"disk.csi.example.com", "WaitForFirstConsumer"});
+  CHECK_FALSE(storage.IsDefault());
+}
+
 TEST_CASE("a Pod's status is filled") {
   const Pod healthy = Read<Pod>("pod-healthy");
   CHECK(healthy.spec.node == "node-1");

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <memory>
+
+#include "model/meta.h"
+
+// What a Pod's containers are started with, and how they look names up. It is read in a second pass, and only
+// for a Pod that may be held up. It holds command lines and variables, which are never published.
+namespace podstall::model {
+
+struct EnvVar {
+  std::string name, value;
+  bool indirect = false;  // It has a valueFrom.
+  std::string field;      // Of the Pod, such as "metadata.namespace".
+  std::string config_map, key;
+  bool operator==(const EnvVar&) const = default;
+};
+
+struct EnvSource {
+  std::string prefix, config_map;  // Without a ConfigMap, it is a Secret.
+  bool operator==(const EnvSource&) const = default;
+};
+
+struct VolumeMount {
+  std::string volume, path, sub_path;
+  bool operator==(const VolumeMount&) const = default;
+};
+
+struct ContainerDetails {
+  std::string name;
+  std::vector<std::string> command, args;
+  std::vector<std::string> readiness_command, startup_command;
+  std::vector<EnvVar> env;
+  std::vector<EnvSource> env_from;
+  std::vector<VolumeMount> mounts;
+  bool operator==(const ContainerDetails&) const = default;
+};
+
+struct VolumeDetails {
+  std::string name, host_path, config_map;
+  StringMap items;  // The ConfigMap's keys and their paths, if it names some.
+  bool operator==(const VolumeDetails&) const = default;
+};
+
+struct PodDetails {
+  std::vector<ContainerDetails> containers;  // App containers, then init containers.
+  std::vector<VolumeDetails> volumes;        // Those from the host or a ConfigMap.
+  std::string dns_policy;
+  std::vector<std::string> dns_searches;
+  std::vector<std::vector<std::string>> host_aliases;
+  bool host_network = false;
+
+  // Its resolver asks the cluster's DNS.
+  [[nodiscard]] bool UsesClusterDns() const {
+    return dns_policy == "ClusterFirstWithHostNet" ||
+           (!host_network && (dns_policy.empty() || dns_policy == "ClusterFirst"));
+  }
+  bool operator==(const PodDetails&) const = default;
+};
+
+// Details that the replicas of a workload can share. Two are equal if their contents are.
+struct SharedDetails : std::shared_ptr<const PodDetails> {
+  bool operator==(const SharedDetails& other) const {
+    return get() == other.get() || (get() != nullptr && other.get() != nullptr && *get() == *other.get());
+  }
+};
+
+}  // namespace podstall::model

@@ -1,0 +1,45 @@
+#include "state/summaries.h"
+
+#include "base/text.h"
+
+namespace podstall::state {
+
+EndpointsState::EndpointsState(const model::EndpointSlice& slice)
+    : service(model::Get(slice.meta.labels, model::kServiceNameLabel)),
+      any(!slice.endpoints.empty()),
+      ports(slice.ports) {
+  for (const auto& endpoint : slice.endpoints) {
+    const bool ready = endpoint.ready.value_or(true);
+    const bool serves = ready && endpoint.serving.value_or(true);
+    published = published || ready;
+    serving = serving || serves;
+    if (endpoint.hostname.empty()) continue;
+    if (ready) published_hosts.push_back(endpoint.hostname);
+    if (serves) serving_hosts.push_back(endpoint.hostname);
+  }
+  std::ranges::sort(published_hosts);
+  std::ranges::sort(serving_hosts);
+}
+
+WorkloadState::WorkloadState(const model::Workload& workload)
+    : update_revision(workload.update_revision), wanted(workload.wanted) {
+  constexpr size_t kMaxFailure = 300;
+  if (workload.kind != model::Kind::kJob) {
+    labels = workload.template_meta.labels;
+    return;
+  }
+  suspended = workload.paused;
+  if (model::IsTrue(workload.conditions, "Complete")) outcome = Outcome::kComplete;
+  for (const auto& condition : workload.conditions) {
+    if (!condition.IsTrue() || !OneOf(condition.type, {"Failed", "FailureTarget"})) continue;
+    outcome = Outcome::kFailed;
+    failure = Printable(condition.message.empty() ? condition.reason : condition.message, kMaxFailure);
+  }
+}
+
+bool IsWorthStoring(const model::Workload& workload) {
+  const auto* above = workload.kind == model::Kind::kReplicaSet ? workload.meta.Controller() : nullptr;
+  return above == nullptr || (above->kind != "Deployment" && workload.wanted > 0);
+}
+
+}  // namespace podstall::state

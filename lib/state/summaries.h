@@ -1,0 +1,38 @@
+#pragma once
+
+#include "model/kinds.h"
+
+// What is stored of records that are too large, or change too often, to keep whole.
+namespace podstall::state {
+
+// Changes only when a Service gains its first endpoint of some sort, or loses its last.
+struct EndpointsState {
+  std::string service;
+  bool any = false;        // Ready or not.
+  bool published = false;  // One is in the DNS. That takes a Ready Pod, or publishNotReadyAddresses.
+  bool serving = false;
+  std::vector<std::string> published_hosts, serving_hosts;  // The names of a StatefulSet's Pods, sorted.
+  std::vector<model::ServicePort> ports;
+
+  explicit EndpointsState(const model::EndpointSlice& slice);
+  bool operator==(const EndpointsState&) const = default;
+};
+
+struct WorkloadState {
+  enum class Outcome : uint8_t { kOpen, kComplete, kFailed };
+
+  model::StringMap labels;  // Of its Pods. A Job's are not kept.
+  std::string update_revision;
+  std::string failure;  // Why a Job failed.
+  int32_t wanted = 0;
+  bool suspended = false;
+  Outcome outcome = Outcome::kOpen;
+
+  explicit WorkloadState(const model::Workload& workload);
+  bool operator==(const WorkloadState&) const = default;
+};
+
+// False for a Deployment's ReplicaSet, and for an old revision of any other workload.
+[[nodiscard]] bool IsWorthStoring(const model::Workload& workload);
+
+}  // namespace podstall::state
