@@ -1,3 +1,3 @@
 podstall_layer(waits
   PUBLIC podstall::base
-  PRIVATE absl::strings PkgConfig::re2)
+  PRIVATE absl::strings nlohmann_json::nlohmann_json PkgConfig::re2)

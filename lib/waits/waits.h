@@ -27,6 +27,8 @@ struct Invocation {
   std::vector<std::string> command, args;
   std::vector<Variable> env;  // In the kubelet's order: of two with one name, the later counts.
   std::vector<File> files;
+  // An envFrom source cannot be seen, so a variable that is not in `env` may be set all the same.
+  bool hidden_env = false;
 };
 
 // Something that a container needs. It holds names alone, and never a password or a path.
@@ -50,6 +52,11 @@ struct Wait {
 
   bool operator==(const Wait&) const = default;
 };
+
+// What lies beyond these limits is not read.
+inline constexpr size_t kMaxText = 64 << 10;  // Bytes of one script, argument or value.
+inline constexpr size_t kMaxWork = 2 << 20;   // Bytes read and expanded in all.
+inline constexpr size_t kMaxWaits = 32;
 
 // Those that are called come first, in the order in which the container gets to them. Addresses and
 // localhost are left out.

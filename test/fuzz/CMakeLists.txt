@@ -1,7 +1,7 @@
-add_library(fuzz_targets STATIC object_targets.cpp review_target.cpp targets.cpp text_targets.cpp)
+add_library(fuzz_targets STATIC object_targets.cpp review_target.cpp targets.cpp text_targets.cpp wait_target.cpp)
 target_include_directories(fuzz_targets PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(fuzz_targets SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
-target_link_libraries(fuzz_targets PRIVATE podstall::config podstall::snapshot podstall::webhook absl::strings
+target_link_libraries(fuzz_targets PRIVATE podstall::config podstall::snapshot podstall::waits podstall::webhook absl::strings
   podstall_warnings)
 
 if(PODSTALL_SANITIZE MATCHES "fuzzer")

@@ -138,6 +138,7 @@ constexpr Target kTargets[] = {
     {"review", CheckReview, ReviewSeeds},
     {"selector", CheckSelector, SelectorSeeds},
     {"time", CheckTime, TimeSeeds},
+    {"waits", CheckWaits, WaitSeeds},
     {"watch", CheckWatch, WatchSeeds},
 };
 

@@ -42,6 +42,10 @@ void CheckWatch(std::string_view input);
 void CheckReview(std::string_view input);
 [[nodiscard]] Seeds ReviewSeeds();
 
+// wait_target.cpp
+void CheckWaits(std::string_view input);
+[[nodiscard]] Seeds WaitSeeds();
+
 // CheckRecords reads a protobuf message in which field N holds an object of the Nth of these kinds.
 inline constexpr std::string_view kRecordKinds[] = {"Pod",        "Event",     "Node",       "Namespace",
                                                     "LimitRange", "ConfigMap", "Deployment", "StatefulSet",
