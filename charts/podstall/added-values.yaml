@@ -2,3 +2,7 @@
 values:
 - path: [config, evidence, claims]
   default: true
+- path: [config, evidence, roots]
+  default: true
+- path: [config, evidence, configMaps]
+  default: false

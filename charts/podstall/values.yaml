@@ -43,6 +43,12 @@ config:
     owners: true
     # PersistentVolumeClaims.
     claims: true
+    # What it takes to follow a stall to its root: Services, EndpointSlices, NetworkPolicies,
+    # Deployments and StorageClasses.
+    roots: true
+    # Lets podstall find a host name that a container takes from a ConfigMap. It is off because
+    # it grants the right to read every ConfigMap of the watched namespaces.
+    configMaps: false
   # What the webhook does once webhook.enabled is true; docs/right-sizing.md describes it.
   initRequests:
     # Whether new Pods get the recommended init requests.
@@ -75,8 +81,8 @@ webhook:
     # Such as {kind: ClusterIssuer, name: internal}. Empty makes a CA of podstall's own.
     issuerRef: {}
 
-# Use Roles only, in the namespaces of config.namespaces.watch. podstall then reads neither Nodes
-# nor Namespaces, so it cannot tell that a Pod waits on a dead node.
+# Use Roles only, in the namespaces of config.namespaces.watch. podstall then reads no Nodes,
+# Namespaces or StorageClasses, so it cannot tell that a Pod waits on a dead node or a missing class.
 confined: false
 
 serviceAccount:

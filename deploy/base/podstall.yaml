@@ -42,10 +42,12 @@ data:
     allowOverrides: true
     evidence:
       claims: true
+      configMaps: false
       events: true
       namespaces: true
       nodes: true
       owners: true
+      roots: true
     initRequests:
       apply: true
       namespaces: []
@@ -91,10 +93,25 @@ rules:
     resources: [persistentvolumeclaims]
     verbs: [list, watch]
   - apiGroups: [""]
+    resources: [services]
+    verbs: [list, watch]
+  - apiGroups: [discovery.k8s.io]
+    resources: [endpointslices]
+    verbs: [list, watch]
+  - apiGroups: [networking.k8s.io]
+    resources: [networkpolicies]
+    verbs: [list, watch]
+  - apiGroups: [apps]
+    resources: [deployments]
+    verbs: [list, watch]
+  - apiGroups: [""]
     resources: [nodes]
     verbs: [list, watch]
   - apiGroups: [""]
     resources: [namespaces]
+    verbs: [list, watch]
+  - apiGroups: [storage.k8s.io]
+    resources: [storageclasses]
     verbs: [list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -191,7 +208,7 @@ spec:
         app.kubernetes.io/instance: podstall
         app.kubernetes.io/name: podstall
       annotations:
-        checksum/read-at-start: 83bcf42b22f9efcf8fcc7ce19c58c0ebae3c57be8ba45e32797575343e6a7826
+        checksum/read-at-start: da4e2326947d4e6ac0d65de0748829f1206f25443483b4fd77775497c2fc4cd9
         prometheus.io/port: "8080"
         prometheus.io/scrape: "true"
     spec:

@@ -10,7 +10,7 @@ from harness.shipping import render
 SWITCHES = yaml.safe_load((ROOT / "charts" / "podstall" / "values.yaml").read_text())["config"]["evidence"]
 
 
-@pytest.mark.parametrize("evidence", [{}, *({key: False} for key in SWITCHES)], ids=str)
+@pytest.mark.parametrize("evidence", [{}, *({key: not on} for key, on in SWITCHES.items())], ids=str)
 def test_the_chart_grants_the_kinds_that_are_watched_and_no_others(api_cluster, evidence):
     roles = [obj for obj in render({"config": {"evidence": evidence}}) if obj["kind"] in ("Role", "ClusterRole")]
     with Podstall(api_cluster, "--dry-run", config={"evidence": evidence}) as podstall:

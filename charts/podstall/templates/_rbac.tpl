@@ -29,6 +29,25 @@
   resources: [persistentvolumeclaims]
   verbs: [list, watch]
 {{- end }}
+{{- if $config.evidence.roots }}
+- apiGroups: [""]
+  resources: [services]
+  verbs: [list, watch]
+- apiGroups: [discovery.k8s.io]
+  resources: [endpointslices]
+  verbs: [list, watch]
+- apiGroups: [networking.k8s.io]
+  resources: [networkpolicies]
+  verbs: [list, watch]
+- apiGroups: [apps]
+  resources: [deployments]
+  verbs: [list, watch]
+{{- end }}
+{{- if $config.evidence.configMaps }}
+- apiGroups: [""]
+  resources: [configmaps]
+  verbs: [list, watch]
+{{- end }}
 {{- if .Values.webhook.enabled }}
 - apiGroups: [""]
   resources: [limitranges]
@@ -55,6 +74,11 @@
 {{- if $config.evidence.namespaces }}
 - apiGroups: [""]
   resources: [namespaces]
+  verbs: [list, watch]
+{{- end }}
+{{- if and $config.evidence.roots (not .Values.confined) }}
+- apiGroups: [storage.k8s.io]
+  resources: [storageclasses]
   verbs: [list, watch]
 {{- end }}
 {{- end }}

@@ -11,6 +11,8 @@ from harness.shipping import CHART, VALUES, output_of, render
 OPERATOR = ["--api-versions=monitoring.coreos.com/v1/ServiceMonitor",
             "--api-versions=monitoring.coreos.com/v1/PrometheusRule"]
 POLICY = "--api-versions=admissionregistration.k8s.io/v1/ValidatingAdmissionPolicy"
+OF_ROOTS = ("services", "endpointslices", "networkpolicies", "deployments")
+OF_CLUSTER = ("nodes", "namespaces", "storageclasses")
 
 
 def of_kind(objects, kind):
@@ -39,12 +41,12 @@ def reading(namespace, *resources):
 
 def on_workloads(namespace):
     return (reading(namespace, "pods", "events", "replicasets", "statefulsets", "daemonsets", "jobs",
-                    "persistentvolumeclaims")
+                    "persistentvolumeclaims", *OF_ROOTS)
             | {(namespace, "patch", "pods"), (namespace, "create", "events")})
 
 
 LEASE = {("podstall", verb, "leases") for verb in ("get", "create", "update")}
-DEFAULT_RIGHTS = on_workloads("*") | reading("*", "nodes", "namespaces") | LEASE
+DEFAULT_RIGHTS = on_workloads("*") | reading("*", *OF_CLUSTER) | LEASE
 
 
 def test_generated_copies_match_their_sources():
@@ -67,16 +69,21 @@ def test_the_default_rights_are_exactly_these():
     ("evidence", "namespaces", reading("*", "namespaces")),
     ("evidence", "owners", reading("*", "replicasets", "statefulsets", "daemonsets", "jobs")),
     ("evidence", "claims", reading("*", "persistentvolumeclaims")),
+    ("evidence", "roots", reading("*", *OF_ROOTS, "storageclasses")),
 ])
 def test_a_right_goes_with_its_feature(section, feature, dropped):
     assert rights(render({"config": {section: {feature: False}}})) == DEFAULT_RIGHTS - dropped
+
+
+def test_config_maps_are_read_only_on_request():
+    assert rights(render({"config": {"evidence": {"configMaps": True}}})) == DEFAULT_RIGHTS | reading("*", "configmaps")
 
 
 def test_named_namespaces_get_roles_and_confinement_drops_the_rest():
     # A name that YAML would read as a number, and the release's own namespace.
     named = {"config": {"namespaces": {"watch": ["2024", "podstall"]}}}
     in_namespaces = on_workloads("2024") | on_workloads("podstall") | LEASE
-    assert rights(render(named)) == in_namespaces | reading("*", "nodes", "namespaces")
+    assert rights(render(named)) == in_namespaces | reading("*", *OF_CLUSTER)
 
     objects = render(named | {"confined": True})
     assert rights(objects) == in_namespaces
@@ -84,7 +91,8 @@ def test_named_namespaces_get_roles_and_confinement_drops_the_rest():
     names = [(obj["kind"], obj["metadata"]["namespace"], obj["metadata"]["name"]) for obj in objects]
     assert len(names) == len(set(names))
     assert yaml.safe_load(config_of(objects))["evidence"] == {
-        "events": True, "owners": True, "claims": True, "nodes": False, "namespaces": False}
+        "events": True, "owners": True, "claims": True, "roots": True, "configMaps": False,
+        "nodes": False, "namespaces": False}
 
 
 def test_the_admission_policy_comes_where_it_is_served_and_needed():
