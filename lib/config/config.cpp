@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "config/node.h"
+#include "config/owner_labels.h"
 
 namespace podstall::config {
 namespace {
@@ -225,6 +226,7 @@ Config Parse(std::string text, const std::string& file_name) {
       {"evidence", [&](const Node& n) { ReadEvidence(n, config); }},
       {"writes", [&](const Node& n) { ReadWrites(n, config.writes); }},
       {"metrics", [&](const Node& n) { ReadMetrics(n, config); }},
+      {"ownerLabels", [&](const Node& n) { config.policy.owner_labels = ReadOwnerLabels(n); }},
       {"patterns", [&](const Node& n) { config.policy.patterns = ReadPatterns(n); }},
       {"log", [&](const Node& n) { ReadLog(n, config.log); }},
       {"initRequests", [&](const Node& n) { ReadInitRequests(n, config.init_requests); }},

@@ -1,3 +1,3 @@
 podstall_layer(controller
   PUBLIC podstall::config podstall::watch podstall::engine PkgConfig::prometheus
-  PRIVATE podstall::serve spdlog::spdlog)
+  PRIVATE podstall::serve absl::strings spdlog::spdlog)

@@ -51,6 +51,7 @@ bool ConfigSource::Poll() {
     keep(next.watch_namespaces, current_.watch_namespaces, "namespaces.watch");
     keep(next.selector, current_.selector, "selector");
     keep(next.evidence_off, current_.evidence_off, "evidence");
+    keep(next.policy.owner_labels, current_.policy.owner_labels, "ownerLabels");
     keep(next.log.format, current_.log.format, "log.format");
     next.policy.selector = current_.policy.selector;
     current_ = std::move(next);

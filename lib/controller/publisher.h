@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include "controller/logging.h"
 #include "controller/writer.h"
 #include "engine/report.h"
 
@@ -28,13 +29,14 @@ class Publisher : public engine::Output {
 
   void Stalled(const engine::Report& report) override {
     if (!mode_.leading) return;
-    spdlog::info("{} {}/{} is stalled by {}", report.kind, report.ns, report.name, StallText(report));
+    LogStall(report, fmt::format("{} {}/{} is stalled by {}", report.kind, report.ns, report.name,
+                                 StallText(report)));
     if (mode_.events) writer_.Stalled(report);
   }
   void Recovered(const engine::Report& report) override {
     if (!mode_.leading) return;
-    spdlog::info("{} {}/{} has recovered from {}", report.kind, report.ns, report.name,
-                 Name(report.finding.cause));
+    LogStall(report, fmt::format("{} {}/{} has recovered from {}", report.kind, report.ns, report.name,
+                                 Name(report.finding.cause)));
     if (mode_.events) writer_.Recovered(report);
   }
   void Annotate(const engine::Report& pod, const engine::StallAnnotations& annotations) override {

@@ -1,12 +1,10 @@
 #include "controller/series.h"
 
-#include <sys/resource.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <filesystem>
-#include <fstream>
 #include <set>
+
+#include "config/owner_labels.h"
+#include "controller/root_text.h"
 
 namespace podstall::controller {
 namespace {
@@ -19,13 +17,11 @@ using Labels = std::vector<prometheus::ClientMetric::Label>;
 
 // What every namespace together may keep of a full family, even against series that page.
 constexpr size_t kReservedShare = 10;
+// The cap on a family whose labels hold sentences.
+constexpr size_t kMaxSentences = 500;
 
 // The order in which series are kept.
 enum class Need : uint8_t { kPages, kStalled, kOther };
-
-bool Pages(const MetricsSnapshot::Stall& stall) {
-  return stall.stage == diagnosis::Stage::kInitError && stall.cause != diagnosis::Cause::kContainerFailed;
-}
 
 // A series that has been counted, and is built only if the cap lets it stay.
 struct Row {
@@ -57,6 +53,7 @@ class Builder {
  public:
   Builder(const MetricsSnapshot& metrics, size_t cap, const FamilySink& sink)
       : metrics_(metrics), cap_(cap), sink_(sink), needs_(metrics.workloads.size(), Need::kOther) {
+    for (const auto& key : metrics.owner_keys) owner_names_.push_back(config::OwnerLabelName(key));
     // A steady order, so that a cap keeps the same series from one scrape to the next.
     for (const auto& workload : metrics.workloads) workloads_.push_back(&workload);
     std::ranges::sort(workloads_, {},
@@ -71,6 +68,7 @@ class Builder {
   void Build() {
     AddStalls();
     AddSources();
+    AddRoots();
     AddWorkloads();
     AddInitContainers();
     for (const auto& [place, count] : metrics_.starting) {
@@ -84,13 +82,37 @@ class Builder {
 
  private:
   static Need NeedOf(const MetricsSnapshot::Stall& stall) {
-    return Pages(stall) ? Need::kPages : Need::kStalled;
+    return engine::Pages(stall.stage, stall.cause) ? Need::kPages : Need::kStalled;
   }
 
-  static Labels With(const MetricsSnapshot::WorkloadMetrics& workload, Labels more) {
+  [[nodiscard]] Need NeedOf(const MetricsSnapshot::WorkloadMetrics& workload) const {
+    return needs_[static_cast<size_t>(&workload - metrics_.workloads.data())];
+  }
+
+  [[nodiscard]] Need NeedOf(const Root& root) const {
+    Need need = root.itself != nullptr ? NeedOf(*root.itself) : Need::kStalled;
+    for (const auto* workload : root.held) need = std::min(need, NeedOf(*workload));
+    return need;
+  }
+
+  // Empty values too: they keep Prometheus from putting a label of podstall's own target in their place.
+  [[nodiscard]] Labels OwnedBy(const engine::OwnerValues& owner, Labels labels) const {
+    for (size_t i = 0; i < owner_names_.size(); ++i)
+      labels.push_back({owner_names_[i], owner.empty() ? "" : owner[i]});
+    return labels;
+  }
+
+  [[nodiscard]] Labels With(const MetricsSnapshot::WorkloadMetrics& workload, Labels more) const {
     more.insert(more.begin(), {{"namespace", workload.ns},
                                {"workload_kind", workload.name.kind},
                                {"workload", workload.name.name}});
+    return OwnedBy(workload.owner, std::move(more));
+  }
+
+  static Labels With(const Root& root, Labels more) {
+    more.insert(more.begin(), {{"root_kind", std::string(root.kind)},
+                               {"root_namespace", std::string(root.ns)},
+                               {"root", std::string(root.name)}});
     return more;
   }
 
@@ -100,13 +122,14 @@ class Builder {
 
   void Add(const MetricsSnapshot::WorkloadMetrics& workload,
            std::function<prometheus::ClientMetric()> build) {
-    rows_.push_back(
-        {workload.ns, needs_[static_cast<size_t>(&workload - metrics_.workloads.data())], std::move(build)});
+    rows_.push_back({workload.ns, NeedOf(workload), std::move(build)});
   }
 
-  void Flush(const std::string& name, const char* help, MetricType type = MetricType::Gauge) {
-    const size_t dropped = rows_.size() - std::min(rows_.size(), cap_);
-    if (dropped > 0) Cut(rows_, cap_);
+  void Flush(const std::string& name, const char* help, MetricType type = MetricType::Gauge,
+             size_t most = SIZE_MAX) {
+    const size_t cap = std::min(cap_, most);
+    const size_t dropped = rows_.size() - std::min(rows_.size(), cap);
+    if (dropped > 0) Cut(rows_, cap);
     MetricFamily family{name, help, type};
     family.metric.reserve(rows_.size());
     for (const auto& row : rows_) family.metric.push_back(row.build());
@@ -171,12 +194,59 @@ class Builder {
           "Workloads stalled by one registry host, one node or the network.");
   }
 
+  void AddRoots() {
+    const auto roots = RootsOf(workloads_);
+    for (const auto& root : roots) {
+      for (const auto* workload : root.held) {
+        Add(*workload, [this, &root, workload] {
+          return Sample(With(*workload, With(root, {{"root_cause", workload->chain->root()->cause}})), 1);
+        });
+      }
+    }
+    Flush("podstall_workload_root",
+          "1 for each stalled workload whose fault lies with another object, its root.");
+
+    for (const auto& root : roots) {
+      if (root.held.empty() || root.held.front()->root_owner.empty()) continue;
+      rows_.push_back({root.ns, NeedOf(root), [this, &root] {
+                         return Sample(OwnedBy(root.held.front()->root_owner, With(root, {})), 1);
+                       }});
+    }
+    Flush("podstall_root_owner", "1, with the owner labels of each root that has any.");
+
+    for (const auto& root : roots) {
+      // A root counts for a namespace that it holds, since a workload can name a root in any other.
+      const auto& ns = (root.itself != nullptr ? root.itself : root.held.front())->ns;
+      rows_.push_back({ns, NeedOf(root), [&root] {
+                         auto text = TextOf(root);
+                         return Sample(With(root, {{"root_cause", std::move(text.cause)},
+                                                   {"message", std::move(text.message)},
+                                                   {"fix", std::move(text.fix)},
+                                                   {"next", std::move(text.next)}}),
+                                       1);
+                       }});
+    }
+    Flush("podstall_root_info",
+          "1, with what to say of each root, and of each stalled workload that has none.", MetricType::Gauge,
+          kMaxSentences);
+
+    for (const auto* workload : workloads_) {
+      if (!workload->stalled || workload->changed.empty()) continue;
+      Add(*workload, [this, workload] {
+        return Sample(With(*workload, {{"change", AsLabel(workload->changed)}}), 1);
+      });
+    }
+    Flush("podstall_workload_change_info", "1, with what changed in the rollout that a stall began with.",
+          MetricType::Gauge, kMaxSentences);
+  }
+
   void AddWorkloads() {
     const auto family = [&](const char* name, const char* help, bool init_only,
                             double (*value)(const engine::PodCounts&)) {
       for (const auto* workload : workloads_) {
         if (workload->counts.with_init == 0 && (init_only || !workload->stalled)) continue;
-        Add(*workload, [workload, value] { return Sample(With(*workload, {}), value(workload->counts)); });
+        Add(*workload,
+            [this, workload, value] { return Sample(With(*workload, {}), value(workload->counts)); });
       }
       Flush(name, help);
     };
@@ -198,7 +268,7 @@ class Builder {
     for (const auto* workload : workloads_) {
       for (const auto& init : workload->inits) {
         for (const auto& exits : init.exits) {
-          Add(*workload, [workload, &init, exits] {
+          Add(*workload, [this, workload, &init, exits] {
             return Sample(
                 With(*workload, {{"container", init.container}, {"exit_code", std::to_string(exits.first)}}),
                 static_cast<double>(exits.second));
@@ -211,7 +281,7 @@ class Builder {
 
     for (const auto* workload : workloads_) {
       for (const auto& init : workload->inits) {
-        Add(*workload, [workload, &init] {
+        Add(*workload, [this, workload, &init] {
           auto sample = Sample(With(*workload, {{"container", init.container}}), 0);
           sample.summary = {init.runs, Seconds(init.time), {}};
           return sample;
@@ -228,6 +298,7 @@ class Builder {
   std::vector<Need> needs_;  // Of each workload.
   std::vector<const MetricsSnapshot::WorkloadMetrics*> workloads_;
   std::vector<const MetricsSnapshot::Stall*> stalls_;
+  std::vector<std::string> owner_names_;
   std::vector<Row> rows_;
 };
 
@@ -239,29 +310,6 @@ void MakeSeries(const MetricsSnapshot& metrics, size_t cap, const FamilySink& si
 
 MetricFamily Gauge(std::string name, std::string help, double value, Labels labels) {
   return {std::move(name), std::move(help), MetricType::Gauge, {Sample(std::move(labels), value)}};
-}
-
-std::vector<MetricFamily> ProcessSeries(WallTime started) {
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  const auto seconds = [](const timeval& time) {
-    return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
-  };
-  auto cpu = Gauge("process_cpu_seconds_total", "User and system CPU time.",
-                   seconds(usage.ru_utime) + seconds(usage.ru_stime));
-  cpu.type = MetricType::Counter;
-
-  double virtual_pages = 0;
-  double resident_pages = 0;
-  std::ifstream("/proc/self/statm") >> virtual_pages >> resident_pages;
-  std::error_code unreadable;
-  const auto files = std::distance(std::filesystem::directory_iterator("/proc/self/fd", unreadable), {});
-  return {
-      std::move(cpu),
-      Gauge("process_resident_memory_bytes", "Resident memory.",
-            resident_pages * static_cast<double>(sysconf(_SC_PAGESIZE))),
-      Gauge("process_open_fds", "Open file descriptors.", static_cast<double>(files)),
-      Gauge("process_start_time_seconds", "When the process started.", Seconds(started.time_since_epoch()))};
 }
 
 }  // namespace podstall::controller

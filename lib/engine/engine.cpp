@@ -21,6 +21,11 @@ void Engine::Put(model::Object object, bool live, WallTime now) {
 }
 
 void Engine::Put(const std::shared_ptr<const model::Object>& object, bool live, WallTime now) {
+  Track(object, live, now);
+  owner_labels_.Put(*object, state_.list_number(), groups_);
+}
+
+void Engine::Track(const std::shared_ptr<const model::Object>& object, bool live, WallTime now) {
   if (const auto* pod = std::get_if<model::Pod>(object.get())) {
     owners_.evictions().Put(*pod, now);
     return pods_.Put({object, pod}, live ? Arrival::kLive : Arrival::kListed, now);
@@ -44,6 +49,7 @@ void Engine::NoteOverrides(const model::Meta& ns) {
 }
 
 void Engine::Remove(Kind kind, const model::Meta& meta) {
+  owner_labels_.Remove(kind, meta);
   const Key key = state::UidKey(Name(kind), meta.ns, meta.uid);
   if (kind == Kind::kPod) return pods_.Remove(key);
   if (IsWorkload(kind)) owners_.Remove(key);
@@ -51,6 +57,7 @@ void Engine::Remove(Kind kind, const model::Meta& meta) {
 }
 
 void Engine::EndList(Kind kind, const std::string& ns, uint32_t list_number) {
+  owner_labels_.EndList(kind, ns, list_number);
   if (kind == Kind::kPod) return pods_.EndList(ns, list_number);
   if (IsWorkload(kind)) owners_.EndList(kind, ns, list_number);
   state_.EndList(kind, ns, list_number);
@@ -145,6 +152,7 @@ MetricsSnapshot Engine::Metrics() const {
   pods_.AddTo(builder);
   owners_.AddTo(builder);
   auto metrics = std::move(builder).Finish(groups_, policy_);
+  owner_labels_.AddTo(metrics, groups_, state_);
   metrics.evidence_bytes = state_.facts().bytes();
   return metrics;
 }

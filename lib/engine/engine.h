@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/owner_labels.h"
 #include "engine/owner_tracker.h"
 
 namespace podstall::engine {
@@ -54,6 +55,7 @@ class Engine : public state::Sink {
   [[nodiscard]] MetricsSnapshot Metrics() const;
 
  private:
+  void Track(const std::shared_ptr<const model::Object>& object, bool live, WallTime now);
   void NoteOverrides(const model::Meta& ns);
 
   Policy policy_;
@@ -63,6 +65,7 @@ class Engine : public state::Sink {
   Groups groups_;
   PodTracker pods_;
   OwnerTracker owners_;
+  OwnerLabels owner_labels_{policy_.owner_labels};
   bool wake_all_ = false;  // Many watches change at once, so the waking is left to Advance.
 };
 

@@ -37,6 +37,7 @@ struct Group {
   int pods = 0;  // Finished Pods too.
   PodCounts counts;
   MaybeTime newest_pod;
+  std::unique_ptr<const OwnerValues> owner;  // Null if its Pods name none. See OwnerLabels.
 
   // Set while the owner itself is known.
   std::optional<model::Kind> owner_kind;

@@ -3,6 +3,7 @@
 #include "engine/episode.h"
 #include "engine/groups.h"
 #include "engine/policy.h"
+#include "engine/shared_source.h"
 
 namespace podstall::engine {
 
@@ -12,9 +13,17 @@ class MetricsBuilder {
   void AddStall(const TopOwner& workload, const Episode& episode, const std::string& pod,
                 const std::string& node) {
     const auto& finding = episode.finding;
-    metrics_.stalls.push_back({IndexOf(workload), pod, node, finding.container, finding.source, episode.stage,
-                               finding.holder, finding.cause, episode.since});
+    metrics_.stalls.push_back({IndexOf(workload), pod, node, finding.container,
+                               std::string(SharedSource(finding)), episode.stage, finding.holder,
+                               finding.cause, episode.since});
     metrics_.workloads[metrics_.stalls.back().workload].stalled = true;
+    const Precedence precedence{!Pages(episode.stage, finding.cause), episode.since, pod};
+    const auto [first, added] = first_stalls_.try_emplace(&workload, precedence);
+    if (!added && first->second <= precedence) return;
+    first->second = precedence;
+    auto& metrics = metrics_.workloads[metrics_.stalls.back().workload];
+    metrics.cause = finding.cause;
+    metrics.message = episode.message;
   }
 
   void AddStarting(const std::string& ns, diagnosis::Stage stage) { ++metrics_.starting[{ns, stage}]; }
@@ -33,6 +42,9 @@ class MetricsBuilder {
   }
 
  private:
+  // The least stands for its workload. It stays the same from one scrape to the next.
+  using Precedence = std::tuple<bool, WallTime, std::string_view>;
+
   size_t IndexOf(const TopOwner& workload) {
     const auto [index, added] = indices_.try_emplace(&workload, metrics_.workloads.size());
     if (added) metrics_.workloads.push_back({workload.ns, workload.name(), {}, workload.inits});
@@ -41,6 +53,7 @@ class MetricsBuilder {
 
   MetricsSnapshot metrics_;
   absl::flat_hash_map<const TopOwner*, size_t> indices_;
+  absl::flat_hash_map<const TopOwner*, Precedence> first_stalls_;
 };
 
 }  // namespace podstall::engine

@@ -33,6 +33,14 @@ struct InitRuns {
   uint64_t runs = 0;
 };
 
+// The value of each key of `ownerLabels`, in their order. Empty if an object has none of them.
+using OwnerValues = std::vector<std::string>;
+
+// Whether a stall is an init crash loop, which is what pages.
+[[nodiscard]] inline bool Pages(diagnosis::Stage stage, diagnosis::Cause cause) {
+  return stage == diagnosis::Stage::kInitError && cause != diagnosis::Cause::kContainerFailed;
+}
+
 // What the metrics show, at one moment.
 struct MetricsSnapshot {
   struct WorkloadMetrics {
@@ -44,6 +52,10 @@ struct MetricsSnapshot {
     std::shared_ptr<const roots::Chain> chain;  // Null unless it is stalled and has a root.
     // If its stall began with a rollout, one line on what that changed: field names and images, no values.
     std::string changed;
+    // Of the stall that stands for the workload: one that pages, or else the oldest.
+    diagnosis::Cause cause = diagnosis::Cause::kUnknown;
+    std::string message;
+    OwnerValues owner, root_owner;
   };
   struct Stall {
     size_t workload;  // An index into `workloads`.
@@ -58,6 +70,7 @@ struct MetricsSnapshot {
   std::vector<WorkloadMetrics> workloads;  // Those with a stall or an init container.
   std::vector<Stall> stalls;
   std::map<std::pair<std::string, diagnosis::Stage>, int> starting;  // By namespace.
+  std::vector<std::string> owner_keys;
   size_t watched_pods = 0;
   size_t evidence_bytes = 0;
 };

@@ -33,6 +33,7 @@ struct Policy {
   Limits limits;
   Duration while_scaling_up = 15min;
   diagnosis::Patterns patterns;
+  std::vector<std::string> owner_labels;  // Keys of labels or annotations. An Engine keeps its first.
 };
 
 // What the annotations of a Pod or a Namespace ask for.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/kept_annotations.h"
 #include "model/kinds.h"
 
 // Each field that podstall reads, once: its protobuf number, its JSON name and its place in a record.
@@ -18,8 +19,8 @@ inline constexpr const char* kInlined = nullptr;
 inline constexpr uint32_t kJsonOnly = 0;
 
 inline bool IsKeptAnnotation(std::string_view key) {
-  return key.starts_with(kAnnotationPrefix) || key == kMirrorAnnotation || key == kRevisionAnnotation ||
-         key == kTemplateGenerationAnnotation;
+  return IsRequestedAnnotation(key) || key.starts_with(kAnnotationPrefix) || key == kMirrorAnnotation ||
+         key == kRevisionAnnotation || key == kTemplateGenerationAnnotation;
 }
 
 void Describe(auto& f, Owner& r) {

@@ -139,7 +139,8 @@ def test_the_other_metrics_count_these_pods(stalls):
     assert metrics.sum("podstall_startup_duration_seconds_count") >= 4
     assert metrics.sum("podstall_startup_duration_seconds_sum") >= 100
     assert metrics.sum("podstall_stage_duration_seconds_count", stage="Init") >= 2
-    assert metrics.sum("podstall_shared_stalled_workloads", holder="registry", source="127.0.0.1:5000") == 3
+    # Three workloads name images that this registry lacks, which is no fault of the registry's.
+    assert not metrics.find("podstall_shared_stalled_workloads", source="127.0.0.1:5000")
 
 
 @pytest.mark.parametrize("name", [*STAGE_OF, *HEALTHY])
