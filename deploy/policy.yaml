@@ -20,16 +20,28 @@ spec:
     - name: by-podstall
       expression: request.userInfo.username == "system:serviceaccount:podstall:podstall"
   variables:
-    - name: before
+    - name: labelsBefore
+      expression: oldObject.metadata.?labels.orValue({})
+    - name: labelsAfter
+      expression: object.metadata.?labels.orValue({})
+    - name: labelsDenied
+      expression: >-
+        (variables.labelsAfter.filter(key, !(key in variables.labelsBefore)) +
+        variables.labelsBefore.filter(key, !(key in variables.labelsAfter) ||
+        variables.labelsAfter[key] != variables.labelsBefore[key]))
+    - name: annotationsBefore
       expression: oldObject.metadata.?annotations.orValue({})
-    - name: after
+    - name: annotationsAfter
       expression: object.metadata.?annotations.orValue({})
+    - name: annotationsDenied
+      expression: >-
+        (variables.annotationsAfter.filter(key, !(key in variables.annotationsBefore)) +
+        variables.annotationsBefore.filter(key, !(key in variables.annotationsAfter) ||
+        variables.annotationsAfter[key] != variables.annotationsBefore[key]))
+        .filter(key, !key.startsWith("podstall.io/"))
   validations:
     - expression: object.spec == oldObject.spec
       message: podstall may not change a Pod's spec
-      reason: Forbidden
-    - expression: object.metadata.?labels == oldObject.metadata.?labels
-      message: podstall may not change a Pod's labels
       reason: Forbidden
     - expression: object.metadata.?finalizers == oldObject.metadata.?finalizers
       message: podstall may not change a Pod's finalizers
@@ -40,11 +52,19 @@ spec:
     - expression: object.metadata.?generateName == oldObject.metadata.?generateName
       message: podstall may not change a Pod's generateName
       reason: Forbidden
-    - expression: >-
-        variables.after.all(key, key.startsWith("podstall.io/") || key in variables.before) &&
-        variables.before.all(key, key.startsWith("podstall.io/") ||
-        (key in variables.after && variables.after[key] == variables.before[key]))
+    - expression: size(variables.annotationsDenied) == 0
       message: podstall may not change a Pod's annotations outside podstall.io/
+      messageExpression: >-
+        "podstall may not change a Pod's annotations outside podstall.io/; if another mutator sets " +
+        variables.annotationsDenied[0] +
+        ", add that key to the chart value admissionPolicy.toleratedAnnotations"
+      reason: Forbidden
+    - expression: size(variables.labelsDenied) == 0
+      message: podstall may not change a Pod's labels
+      messageExpression: >-
+        "podstall may not change a Pod's labels; if another mutator sets " +
+        variables.labelsDenied[0] +
+        ", add that key to the chart value admissionPolicy.toleratedLabels"
       reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1

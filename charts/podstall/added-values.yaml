@@ -1,8 +1,24 @@
 # Generated from values.yaml by hack/generate, for templates/_values.tpl. Do not edit.
 values:
+- path: [commonLabels]
+  default: {}
+- path: [openshift]
+  default: false
+- path: [keepLabels]
+  default: []
+- path: [config, ownerLabels]
+  default: []
 - path: [config, evidence, claims]
   default: true
 - path: [config, evidence, roots]
   default: true
 - path: [config, evidence, configMaps]
   default: false
+- path: [webhook, existingSecret]
+  default: ''
+- path: [webhook, caBundle]
+  default: ''
+- path: [admissionPolicy, toleratedAnnotations]
+  default: []
+- path: [admissionPolicy, toleratedLabels]
+  default: []

@@ -11,13 +11,23 @@ imagePullSecrets: []
 
 nameOverride: ""
 fullnameOverride: ""
+# Added to every object of the chart, and to podstall's Pods.
+commonLabels: {}
+
+# Leaves the Pods' user to OpenShift, and fits the rules and dashboards to its monitoring for
+# user-defined projects.
+openshift: false
+
+# For a store that holds many clusters: the labels that tell them apart, such as [cluster]. The rules
+# keep them, and the dashboards get a variable for each.
+keepLabels: []
 
 # One replica leads. The others watch with a warm cache, and take over within 30 seconds.
 replicaCount: 2
 
 # The controller's configuration file; docs/configuration.md describes every key. It is reloaded
 # without a restart, and a bad one leaves the last good one in force. A change to what is watched
-# (namespaces.watch, selector, evidence) or to log.format rolls the replicas instead.
+# (namespaces.watch, selector, evidence), to ownerLabels or to log.format rolls the replicas instead.
 config:
   namespaces:
     # Exact names. Empty means all. With names, rights on Pods are granted by a Role in each.
@@ -30,6 +40,9 @@ config:
   allowOverrides: true
   # How long is too long, such as {stages: {Init: 10m}, causes: {ImagePullSlow: 20m}}.
   limits: {}
+  # Labels or annotations that name a workload's owner, such as [team]. They are copied from the
+  # workload, or else its Namespace, onto metrics and alerts; docs/alerts.md shows how to route by them.
+  ownerLabels: []
   # Switching off annotations drops the right to patch Pods; events, the right to create Events.
   outputs:
     annotations: true
@@ -74,9 +87,14 @@ webhook:
   timeoutSeconds: 3
   # Further matchExpressions on Namespace labels, such as [{key: right-size, operator: Exists}].
   namespaceExpressions: []
+  # The chart makes a certificate for ten years, and finds it again on an upgrade. `helm template`
+  # cannot, so under Argo CD set existingSecret or certManager.enabled.
+  # A Secret of your own with tls.crt and tls.key, for the name FULLNAME-webhook.NAMESPACE.svc.
+  existingSecret: ""
+  # Its CA, as PEM or base64. Empty looks up the Secret's ca.crt, which needs a live cluster.
+  caBundle: ""
   certManager:
-    # Take the certificate from cert-manager. Otherwise the chart makes one for ten years, and finds
-    # it again on an upgrade. `helm template` cannot, so set this under Argo CD.
+    # Take the certificate from cert-manager.
     enabled: false
     # Such as {kind: ClusterIssuer, name: internal}. Empty makes a CA of podstall's own.
     issuerRef: {}
@@ -96,9 +114,12 @@ rbac:
 
 admissionPolicy:
   # Denies podstall's account any change to a Pod but its podstall.io/ annotations. "auto" installs
-  # it where ValidatingAdmissionPolicy v1 is served (Kubernetes 1.30 and later). It is
-  # cluster-scoped: set false if you may only install into namespaces.
+  # it from Kubernetes 1.30. It is cluster-scoped: set false if you may only install into namespaces.
   enabled: auto
+  # Keys that another mutator sets whenever a Pod is updated, which would make the policy deny
+  # podstall's patches. podstall's log names them. Its account may then change them too.
+  toleratedAnnotations: []
+  toleratedLabels: []
 
 metrics:
   # Serves /metrics, /healthz and /readyz.
@@ -123,7 +144,8 @@ alerts:
   enabled: true
   # Label matchers that narrow which stalls alert, such as namespace=~"prod-.*".
   selector: ""
-  # Added to every alert, such as {team: platform}.
+  # Added to every alert, such as {team: platform}. One that config.ownerLabels names is added only
+  # where there is no owner.
   labels: {}
   evaluationInterval: 15s
   # An alert resolves when its stall has been gone this long...
@@ -143,7 +165,7 @@ alerts:
     ignoreKinds: [Job, CronJob, Pod]
   # Any other stall. Keep its delay the longest, so that a more telling alert comes first.
   workloadStalled: {enabled: true, severity: warning, delay: 3m}
-  # Many workloads wait on one registry host, one node or the network.
+  # Many workloads wait on a registry that is down or throttling, on one node, or on the network.
   sharedCause: {enabled: true, severity: warning, delay: 1m, minWorkloads: 3}
   # podstall's own health.
   absent: {enabled: true, severity: warning, delay: 5m}
@@ -170,8 +192,7 @@ resources:
   requests: {cpu: 10m, memory: 64Mi}
   limits: {memory: 640Mi}
 
-# These meet the "restricted" Pod Security Standard. On OpenShift, set runAsUser and runAsGroup to
-# null, so that the namespace's range applies.
+# These meet the "restricted" Pod Security Standard. With openshift, runAsUser and runAsGroup are left out.
 podSecurityContext:
   runAsNonRoot: true
   runAsUser: 65532

@@ -63,6 +63,7 @@ data:
       annotations: true
       events: true
       metrics: true
+    ownerLabels: []
     selector: ""
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -208,7 +209,7 @@ spec:
         app.kubernetes.io/instance: podstall
         app.kubernetes.io/name: podstall
       annotations:
-        checksum/read-at-start: da4e2326947d4e6ac0d65de0748829f1206f25443483b4fd77775497c2fc4cd9
+        checksum/read-at-start: 3c93e211c3fd5db0402312628673b12ac6f7f4c670a7508a6a5e1d7d3b454c70
         prometheus.io/port: "8080"
         prometheus.io/scrape: "true"
     spec:

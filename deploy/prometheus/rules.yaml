@@ -52,7 +52,13 @@ groups:
           )
       - record: source:podstall_shared_stalled_workloads:max
         expr: max by (holder, source) (podstall_shared_stalled_workloads) >= 3
-      # The stalls that no shared cause accounts for.
+      - record: namespace_source:podstall_stalled_workloads:count
+        expr: |
+          count by (holder, source, namespace) (
+            group by (namespace, workload_kind, workload, holder, source) (podstall_workload_stall_source)
+          )
+      # The stalls that no shared cause accounts for. Where only two namespaces share a cause, it does
+      # not account for one that has too few workloads to make it shared, and no more than the other.
       - record: workload:podstall_condition:own
         expr: |
           group by (namespace, workload_kind, workload) (
@@ -60,44 +66,124 @@ groups:
             unless on (namespace, workload_kind, workload, holder) (
               podstall_workload_stall_source
               and on (holder, source) last_over_time(source:podstall_shared_stalled_workloads:max[3m])
+              unless on (holder, source, namespace) (
+                (max_over_time(namespace_source:podstall_stalled_workloads:count[3m]) < 3)
+                <= on (holder, source) group_left () sum by (holder, source) (max_over_time(namespace_source:podstall_stalled_workloads:count[3m])) / 2
+                and on (holder, source) count by (holder, source) (max_over_time(namespace_source:podstall_stalled_workloads:count[3m])) == 2
+              )
             )
           )
+      # For the alerts' text, which names at most ten of the workloads that a root holds.
+      - record: root:podstall_held_workloads:count
+        expr: count by (root_kind, root_namespace, root) (group by (namespace, workload_kind, workload, root_kind, root_namespace, root) (podstall_workload_root))
+      - record: root:podstall_held_workloads:topk
+        expr: topk by (root_kind, root_namespace, root) (10, group by (namespace, workload_kind, workload, root_kind, root_namespace, root) (podstall_workload_root))
+      # A workload without a root is its own.
+      - record: workload:podstall_root:now
+        expr: |
+          topk by (namespace, workload_kind, workload) (1, group by (namespace, workload_kind, workload, root_kind, root_namespace, root) (podstall_workload_root))
+          and on (namespace, workload_kind, workload) cause:podstall_stalled_pods:max
+          or on (namespace, workload_kind, workload)
+          label_join(label_join(label_join(
+            group by (namespace, workload_kind, workload) (cause:podstall_stalled_pods:max),
+            "root_kind", "", "workload_kind"), "root_namespace", "", "namespace"), "root", "", "workload")
       - alert: PodstallInitCrashLoop
         expr: |
-          group by (namespace, workload_kind, workload) (
+          group by (namespace, workload_kind, workload, root_kind, root_namespace, root) (
             (
-              workload:podstall_condition:now{condition="InitCrashLoop"}
-              and workload:podstall_condition:held offset 1m
-            ) or (
-              workload:podstall_condition:held{condition=~"InitCrashLoop"}
-              and on (namespace, workload_kind, workload) ALERTS{alertname="PodstallInitCrashLoop"}
+              ALERTS{alertname="PodstallInitCrashLoop"}
+              and on (namespace, workload_kind, workload) workload:podstall_condition:held{condition=~"InitCrashLoop"}
+            ) or on (namespace, workload_kind, workload) (
+              workload:podstall_root:now
+              and on (namespace, workload_kind, workload) (
+                workload:podstall_condition:now{condition="InitCrashLoop"}
+                and workload:podstall_condition:held offset 1m
+              )
             )
           )
         labels:
           severity: critical
         annotations:
           runbook_url: https://github.com/podstall/podstall/blob/main/docs/runbooks/PodstallInitCrashLoop.md
-          summary: An init container of {{ $labels.workload_kind }} {{ $labels.namespace }}/{{ $labels.workload }} keeps failing
+          summary: >-
+            An init container of {{ $labels.workload_kind }} {{ $labels.namespace }}/{{ $labels.workload }} keeps failing
+          root_summary: |-
+            {{- $kept := "" }}
+            {{- /* The text follows the root as it is now. In a gap it tells of what was last seen. */}}
+            {{- $workload := printf "%snamespace=%q, workload_kind=%q, workload=%q" $kept $labels.namespace $labels.workload_kind $labels.workload }}
+            {{- $root := $labels }}
+            {{- range printf "workload:podstall_root:now{%s}" $workload | query }}{{ $root = .Labels }}{{ end }}
+            {{- $ofRoot := printf "%sroot_kind=%q, root_namespace=%q, root=%q" $kept $root.root_kind $root.root_namespace $root.root }}
+            {{- $title := printf "%s %s/%s" $root.root_kind $root.root_namespace $root.root }}
+            {{- if not $root.root_namespace }}{{ $title = printf "%s %s" $root.root_kind $root.root }}{{ end }}
+            {{- $info := printf "podstall_root_info{%s}" $ofRoot | query }}
+            {{- if not $info }}{{ $info = printf "last_over_time(podstall_root_info{%s}[10m])" $ofRoot | query }}{{ end }}
+            {{- $said := $labels }}{{ with $info }}{{ $said = (first .).Labels }}{{ end }}
+            {{- if $root.root }}{{ $title }}{{ with $said.message }}: {{ . }}{{ end }}{{ end }}
           description: |-
-            {{- $stalls := printf "cause:podstall_stalled_pods:max{namespace=%q, workload_kind=%q, workload=%q}" $labels.namespace $labels.workload_kind $labels.workload }}
+            {{- $kept := "" }}
+            {{- /* The text follows the root as it is now. In a gap it tells of what was last seen. */}}
+            {{- $workload := printf "%snamespace=%q, workload_kind=%q, workload=%q" $kept $labels.namespace $labels.workload_kind $labels.workload }}
+            {{- $root := $labels }}
+            {{- range printf "workload:podstall_root:now{%s}" $workload | query }}{{ $root = .Labels }}{{ end }}
+            {{- $ofRoot := printf "%sroot_kind=%q, root_namespace=%q, root=%q" $kept $root.root_kind $root.root_namespace $root.root }}
+            {{- $title := printf "%s %s/%s" $root.root_kind $root.root_namespace $root.root }}
+            {{- if not $root.root_namespace }}{{ $title = printf "%s %s" $root.root_kind $root.root }}{{ end }}
+            {{- $info := printf "podstall_root_info{%s}" $ofRoot | query }}
+            {{- if not $info }}{{ $info = printf "last_over_time(podstall_root_info{%s}[10m])" $ofRoot | query }}{{ end }}
+            {{- $said := $labels }}{{ with $info }}{{ $said = (first .).Labels }}{{ end }}
+            {{- $own := eq $title (printf "%s %s/%s" $labels.workload_kind $labels.namespace $labels.workload) }}
+            {{- if and $root.root (not $own) }}Root: {{ $title }}{{ with $said.message }}: {{ . }}{{ end }}
+            {{ else if $said.message }}{{ $said.message }}
+            {{ end }}
+            {{- range printf "root:podstall_held_workloads:count{%s}" $ofRoot | query }}It holds {{ printf "%.0f" .Value }} workload{{ if ne .Value 1.0 }}s{{ end }}:
+              {{- range $i, $_ := printf "root:podstall_held_workloads:topk{%s}" $ofRoot | query | sortByLabel "workload" | sortByLabel "namespace" }}
+                {{- if $i }},{{ end }} {{ .Labels.namespace }}/{{ .Labels.workload }}
+              {{- end }}{{ if gt .Value 10.0 }} and more{{ end }}.
+            {{ end }}
+            {{- $asWorkload := printf "%snamespace=%q, workload_kind=%q, workload=%q" $kept $root.root_namespace $root.root_kind $root.root }}
+            {{- $changes := printf "podstall_workload_change_info{%s} or podstall_workload_change_info{%s}" $asWorkload $workload }}
+            {{- range printf "group by (workload, change) (%s)" $changes | query | sortByLabel "workload" }}Changed in {{ .Labels.workload }}: {{ .Labels.change }}
+            {{ end }}
+            {{- $stalls := printf "cause:podstall_stalled_pods:max{%s}" $workload }}
             {{- $found := query $stalls }}
             {{- if not $found }}Last seen: {{ $found = printf "last_over_time(%s[1h])" $stalls | query }}{{ end }}
             {{- range $found | sortByLabel "container" | sortByLabel "cause" }}
-              {{- if eq .Labels.stage "NotCreated" }}Pods{{ else }}{{ printf "%.0f" .Value }} Pod{{ if ne .Value 1.0 }}s{{ end }}{{ end }} in {{ .Labels.stage }}:
+              {{- if eq .Labels.stage "NotCreated" "Evicted" }}Pods{{ else }}{{ printf "%.0f" .Value }} Pod{{ if ne .Value 1.0 }}s{{ end }}{{ end }}
+              {{- if not $own }} of {{ $labels.workload }}{{ end }} in {{ .Labels.stage }}:
               {{- with .Labels.container }} container {{ . }},{{ end }} holder {{ .Labels.holder }}, cause {{ .Labels.cause }}.
-            {{ end }}Next: kubectl podstall explain -n {{ $labels.namespace }} {{ toLower $labels.workload_kind }}/{{ $labels.workload }}
+            {{ end }}
+            {{- with $said.fix }}Fix: {{ . }}
+            {{ end }}Next: {{ with $said.next }}{{ . }}{{ else }}kubectl podstall explain -n {{ $labels.namespace }}
+              {{- /* An owner reference may hold any text. Quotes would not keep "-x" from being a flag. */}}
+              {{- $target := printf "%s/%s" (toLower $labels.workload_kind) $labels.workload }}
+              {{- if match "^\\w[-\\w./]*$" $target }} {{ $target }}
+              {{- else if not (match "^-" $target) }} '{{ reReplaceAll "'" "'\\''" $target }}'{{ end }}
+            {{- end }}
       - alert: PodstallWorkloadDown
         expr: |
-          group by (namespace, workload_kind, workload) (
+          group by (namespace, workload_kind, workload, root_kind, root_namespace, root) (
             (
-              workload:podstall_condition:now{condition="Down"}
-              and workload:podstall_condition:held offset 2m
+              ALERTS{alertname="PodstallWorkloadDown"}
+              and on (namespace, workload_kind, workload) workload:podstall_condition:held{condition=~"Down"}
+              # If its stall is over, it ends with its incident's page, which has kept it muted.
+              unless (
+                ALERTS{alertname="PodstallWorkloadDown"}
+                and on (root_kind, root_namespace, root) (
+                  ALERTS{alertname=~"Podstall.+", severity="critical"} offset 15s
+                  unless on (root_kind, root_namespace, root) ALERTS{alertname=~"Podstall.+", severity="critical"}
+                )
+                unless on (namespace, workload_kind, workload) workload:podstall_condition:now{condition=~"Down"}
+              )
+            ) or on (namespace, workload_kind, workload) (
+              workload:podstall_root:now
+              and on (namespace, workload_kind, workload) (
+                workload:podstall_condition:now{condition="Down"}
+                and workload:podstall_condition:held offset 2m
+              )
               and on (namespace, workload_kind, workload) workload:podstall_condition:own
               unless on (namespace, workload_kind, workload) workload:podstall_condition:now{condition="InitCrashLoop"}
               unless on (namespace, workload_kind, workload) ALERTS{alertname="PodstallInitCrashLoop"}
-            ) or (
-              workload:podstall_condition:held{condition=~"Down"}
-              and on (namespace, workload_kind, workload) ALERTS{alertname="PodstallWorkloadDown"}
             )
           )
         labels:
@@ -106,25 +192,82 @@ groups:
           runbook_url: https://github.com/podstall/podstall/blob/main/docs/runbooks/PodstallWorkloadDown.md
           summary: >-
             {{ $labels.workload_kind }} {{ $labels.namespace }}/{{ $labels.workload }} is stalled with no Ready Pod
+          root_summary: |-
+            {{- $kept := "" }}
+            {{- /* The text follows the root as it is now. In a gap it tells of what was last seen. */}}
+            {{- $workload := printf "%snamespace=%q, workload_kind=%q, workload=%q" $kept $labels.namespace $labels.workload_kind $labels.workload }}
+            {{- $root := $labels }}
+            {{- range printf "workload:podstall_root:now{%s}" $workload | query }}{{ $root = .Labels }}{{ end }}
+            {{- $ofRoot := printf "%sroot_kind=%q, root_namespace=%q, root=%q" $kept $root.root_kind $root.root_namespace $root.root }}
+            {{- $title := printf "%s %s/%s" $root.root_kind $root.root_namespace $root.root }}
+            {{- if not $root.root_namespace }}{{ $title = printf "%s %s" $root.root_kind $root.root }}{{ end }}
+            {{- $info := printf "podstall_root_info{%s}" $ofRoot | query }}
+            {{- if not $info }}{{ $info = printf "last_over_time(podstall_root_info{%s}[10m])" $ofRoot | query }}{{ end }}
+            {{- $said := $labels }}{{ with $info }}{{ $said = (first .).Labels }}{{ end }}
+            {{- if $root.root }}{{ $title }}{{ with $said.message }}: {{ . }}{{ end }}{{ end }}
           description: |-
-            {{- $stalls := printf "cause:podstall_stalled_pods:max{namespace=%q, workload_kind=%q, workload=%q}" $labels.namespace $labels.workload_kind $labels.workload }}
+            {{- $kept := "" }}
+            {{- /* The text follows the root as it is now. In a gap it tells of what was last seen. */}}
+            {{- $workload := printf "%snamespace=%q, workload_kind=%q, workload=%q" $kept $labels.namespace $labels.workload_kind $labels.workload }}
+            {{- $root := $labels }}
+            {{- range printf "workload:podstall_root:now{%s}" $workload | query }}{{ $root = .Labels }}{{ end }}
+            {{- $ofRoot := printf "%sroot_kind=%q, root_namespace=%q, root=%q" $kept $root.root_kind $root.root_namespace $root.root }}
+            {{- $title := printf "%s %s/%s" $root.root_kind $root.root_namespace $root.root }}
+            {{- if not $root.root_namespace }}{{ $title = printf "%s %s" $root.root_kind $root.root }}{{ end }}
+            {{- $info := printf "podstall_root_info{%s}" $ofRoot | query }}
+            {{- if not $info }}{{ $info = printf "last_over_time(podstall_root_info{%s}[10m])" $ofRoot | query }}{{ end }}
+            {{- $said := $labels }}{{ with $info }}{{ $said = (first .).Labels }}{{ end }}
+            {{- $own := eq $title (printf "%s %s/%s" $labels.workload_kind $labels.namespace $labels.workload) }}
+            {{- if and $root.root (not $own) }}Root: {{ $title }}{{ with $said.message }}: {{ . }}{{ end }}
+            {{ else if $said.message }}{{ $said.message }}
+            {{ end }}
+            {{- range printf "root:podstall_held_workloads:count{%s}" $ofRoot | query }}It holds {{ printf "%.0f" .Value }} workload{{ if ne .Value 1.0 }}s{{ end }}:
+              {{- range $i, $_ := printf "root:podstall_held_workloads:topk{%s}" $ofRoot | query | sortByLabel "workload" | sortByLabel "namespace" }}
+                {{- if $i }},{{ end }} {{ .Labels.namespace }}/{{ .Labels.workload }}
+              {{- end }}{{ if gt .Value 10.0 }} and more{{ end }}.
+            {{ end }}
+            {{- $asWorkload := printf "%snamespace=%q, workload_kind=%q, workload=%q" $kept $root.root_namespace $root.root_kind $root.root }}
+            {{- $changes := printf "podstall_workload_change_info{%s} or podstall_workload_change_info{%s}" $asWorkload $workload }}
+            {{- range printf "group by (workload, change) (%s)" $changes | query | sortByLabel "workload" }}Changed in {{ .Labels.workload }}: {{ .Labels.change }}
+            {{ end }}
+            {{- $stalls := printf "cause:podstall_stalled_pods:max{%s}" $workload }}
             {{- $found := query $stalls }}
             {{- if not $found }}Last seen: {{ $found = printf "last_over_time(%s[1h])" $stalls | query }}{{ end }}
             {{- range $found | sortByLabel "container" | sortByLabel "cause" }}
-              {{- if eq .Labels.stage "NotCreated" }}Pods{{ else }}{{ printf "%.0f" .Value }} Pod{{ if ne .Value 1.0 }}s{{ end }}{{ end }} in {{ .Labels.stage }}:
+              {{- if eq .Labels.stage "NotCreated" "Evicted" }}Pods{{ else }}{{ printf "%.0f" .Value }} Pod{{ if ne .Value 1.0 }}s{{ end }}{{ end }}
+              {{- if not $own }} of {{ $labels.workload }}{{ end }} in {{ .Labels.stage }}:
               {{- with .Labels.container }} container {{ . }},{{ end }} holder {{ .Labels.holder }}, cause {{ .Labels.cause }}.
-            {{ end }}Next: kubectl podstall explain -n {{ $labels.namespace }} {{ toLower $labels.workload_kind }}/{{ $labels.workload }}
+            {{ end }}
+            {{- with $said.fix }}Fix: {{ . }}
+            {{ end }}Next: {{ with $said.next }}{{ . }}{{ else }}kubectl podstall explain -n {{ $labels.namespace }}
+              {{- /* An owner reference may hold any text. Quotes would not keep "-x" from being a flag. */}}
+              {{- $target := printf "%s/%s" (toLower $labels.workload_kind) $labels.workload }}
+              {{- if match "^\\w[-\\w./]*$" $target }} {{ $target }}
+              {{- else if not (match "^-" $target) }} '{{ reReplaceAll "'" "'\\''" $target }}'{{ end }}
+            {{- end }}
       - alert: PodstallWorkloadStalled
         expr: |
-          group by (namespace, workload_kind, workload) (
+          group by (namespace, workload_kind, workload, root_kind, root_namespace, root) (
             (
-              workload:podstall_condition:now{condition="Stalled"}
-              and workload:podstall_condition:held offset 3m
+              ALERTS{alertname="PodstallWorkloadStalled"}
+              and on (namespace, workload_kind, workload) workload:podstall_condition:held{condition=~"Stalled"}
+              # If its stall is over, it ends with its incident's page, which has kept it muted.
+              unless (
+                ALERTS{alertname="PodstallWorkloadStalled"}
+                and on (root_kind, root_namespace, root) (
+                  ALERTS{alertname=~"Podstall.+", severity="critical"} offset 15s
+                  unless on (root_kind, root_namespace, root) ALERTS{alertname=~"Podstall.+", severity="critical"}
+                )
+                unless on (namespace, workload_kind, workload) workload:podstall_condition:now{condition=~"Stalled"}
+              )
+            ) or on (namespace, workload_kind, workload) (
+              workload:podstall_root:now
+              and on (namespace, workload_kind, workload) (
+                workload:podstall_condition:now{condition="Stalled"}
+                and workload:podstall_condition:held offset 3m
+              )
               and on (namespace, workload_kind, workload) workload:podstall_condition:own
               unless on (namespace, workload_kind, workload) ALERTS{alertname=~"PodstallInitCrashLoop|PodstallWorkloadDown"}
-            ) or (
-              workload:podstall_condition:held{condition="Stalled"}
-              and on (namespace, workload_kind, workload) ALERTS{alertname="PodstallWorkloadStalled"}
             )
           )
         labels:
@@ -133,14 +276,59 @@ groups:
           runbook_url: https://github.com/podstall/podstall/blob/main/docs/runbooks/PodstallWorkloadStalled.md
           summary: >-
             {{ $labels.workload_kind }} {{ $labels.namespace }}/{{ $labels.workload }} has stalled Pods
+          root_summary: |-
+            {{- $kept := "" }}
+            {{- /* The text follows the root as it is now. In a gap it tells of what was last seen. */}}
+            {{- $workload := printf "%snamespace=%q, workload_kind=%q, workload=%q" $kept $labels.namespace $labels.workload_kind $labels.workload }}
+            {{- $root := $labels }}
+            {{- range printf "workload:podstall_root:now{%s}" $workload | query }}{{ $root = .Labels }}{{ end }}
+            {{- $ofRoot := printf "%sroot_kind=%q, root_namespace=%q, root=%q" $kept $root.root_kind $root.root_namespace $root.root }}
+            {{- $title := printf "%s %s/%s" $root.root_kind $root.root_namespace $root.root }}
+            {{- if not $root.root_namespace }}{{ $title = printf "%s %s" $root.root_kind $root.root }}{{ end }}
+            {{- $info := printf "podstall_root_info{%s}" $ofRoot | query }}
+            {{- if not $info }}{{ $info = printf "last_over_time(podstall_root_info{%s}[10m])" $ofRoot | query }}{{ end }}
+            {{- $said := $labels }}{{ with $info }}{{ $said = (first .).Labels }}{{ end }}
+            {{- if $root.root }}{{ $title }}{{ with $said.message }}: {{ . }}{{ end }}{{ end }}
           description: |-
-            {{- $stalls := printf "cause:podstall_stalled_pods:max{namespace=%q, workload_kind=%q, workload=%q}" $labels.namespace $labels.workload_kind $labels.workload }}
+            {{- $kept := "" }}
+            {{- /* The text follows the root as it is now. In a gap it tells of what was last seen. */}}
+            {{- $workload := printf "%snamespace=%q, workload_kind=%q, workload=%q" $kept $labels.namespace $labels.workload_kind $labels.workload }}
+            {{- $root := $labels }}
+            {{- range printf "workload:podstall_root:now{%s}" $workload | query }}{{ $root = .Labels }}{{ end }}
+            {{- $ofRoot := printf "%sroot_kind=%q, root_namespace=%q, root=%q" $kept $root.root_kind $root.root_namespace $root.root }}
+            {{- $title := printf "%s %s/%s" $root.root_kind $root.root_namespace $root.root }}
+            {{- if not $root.root_namespace }}{{ $title = printf "%s %s" $root.root_kind $root.root }}{{ end }}
+            {{- $info := printf "podstall_root_info{%s}" $ofRoot | query }}
+            {{- if not $info }}{{ $info = printf "last_over_time(podstall_root_info{%s}[10m])" $ofRoot | query }}{{ end }}
+            {{- $said := $labels }}{{ with $info }}{{ $said = (first .).Labels }}{{ end }}
+            {{- $own := eq $title (printf "%s %s/%s" $labels.workload_kind $labels.namespace $labels.workload) }}
+            {{- if and $root.root (not $own) }}Root: {{ $title }}{{ with $said.message }}: {{ . }}{{ end }}
+            {{ else if $said.message }}{{ $said.message }}
+            {{ end }}
+            {{- range printf "root:podstall_held_workloads:count{%s}" $ofRoot | query }}It holds {{ printf "%.0f" .Value }} workload{{ if ne .Value 1.0 }}s{{ end }}:
+              {{- range $i, $_ := printf "root:podstall_held_workloads:topk{%s}" $ofRoot | query | sortByLabel "workload" | sortByLabel "namespace" }}
+                {{- if $i }},{{ end }} {{ .Labels.namespace }}/{{ .Labels.workload }}
+              {{- end }}{{ if gt .Value 10.0 }} and more{{ end }}.
+            {{ end }}
+            {{- $asWorkload := printf "%snamespace=%q, workload_kind=%q, workload=%q" $kept $root.root_namespace $root.root_kind $root.root }}
+            {{- $changes := printf "podstall_workload_change_info{%s} or podstall_workload_change_info{%s}" $asWorkload $workload }}
+            {{- range printf "group by (workload, change) (%s)" $changes | query | sortByLabel "workload" }}Changed in {{ .Labels.workload }}: {{ .Labels.change }}
+            {{ end }}
+            {{- $stalls := printf "cause:podstall_stalled_pods:max{%s}" $workload }}
             {{- $found := query $stalls }}
             {{- if not $found }}Last seen: {{ $found = printf "last_over_time(%s[1h])" $stalls | query }}{{ end }}
             {{- range $found | sortByLabel "container" | sortByLabel "cause" }}
-              {{- if eq .Labels.stage "NotCreated" }}Pods{{ else }}{{ printf "%.0f" .Value }} Pod{{ if ne .Value 1.0 }}s{{ end }}{{ end }} in {{ .Labels.stage }}:
+              {{- if eq .Labels.stage "NotCreated" "Evicted" }}Pods{{ else }}{{ printf "%.0f" .Value }} Pod{{ if ne .Value 1.0 }}s{{ end }}{{ end }}
+              {{- if not $own }} of {{ $labels.workload }}{{ end }} in {{ .Labels.stage }}:
               {{- with .Labels.container }} container {{ . }},{{ end }} holder {{ .Labels.holder }}, cause {{ .Labels.cause }}.
-            {{ end }}Next: kubectl podstall explain -n {{ $labels.namespace }} {{ toLower $labels.workload_kind }}/{{ $labels.workload }}
+            {{ end }}
+            {{- with $said.fix }}Fix: {{ . }}
+            {{ end }}Next: {{ with $said.next }}{{ . }}{{ else }}kubectl podstall explain -n {{ $labels.namespace }}
+              {{- /* An owner reference may hold any text. Quotes would not keep "-x" from being a flag. */}}
+              {{- $target := printf "%s/%s" (toLower $labels.workload_kind) $labels.workload }}
+              {{- if match "^\\w[-\\w./]*$" $target }} {{ $target }}
+              {{- else if not (match "^-" $target) }} '{{ reReplaceAll "'" "'\\''" $target }}'{{ end }}
+            {{- end }}
       - alert: PodstallSharedCause
         expr: |
           group by (holder, source) (
@@ -161,7 +349,8 @@ groups:
           runbook_url: https://github.com/podstall/podstall/blob/main/docs/runbooks/PodstallSharedCause.md
           summary: Many workloads are stalled on {{ $labels.holder }} {{ $labels.source }}
           description: |-
-            {{- $one := printf "podstall_workload_stall_source{holder=%q, source=%q}" $labels.holder $labels.source }}
+            {{- $kept := "" }}
+            {{- $one := printf "podstall_workload_stall_source{%sholder=%q, source=%q}" $kept $labels.holder $labels.source }}
             {{- $all := printf "group by (namespace, workload) (%s)" $one | query | sortByLabel "workload" | sortByLabel "namespace" }}
             {{- range $i, $_ := $all }}
               {{- if eq $i 0 }}{{ len $all }} workloads: {{ else if lt $i 10 }}, {{ else if eq $i 10 }} and more{{ end }}

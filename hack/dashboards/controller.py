@@ -20,7 +20,7 @@ DASHBOARD = dashboard(
     "controller", "Controller", "Whether podstall itself is well.",
     [*workload_variables(), variable("replica", "podstall_leader", "instance")], [
         [
-            stat("Leaders", "Exactly one replica should lead.", "sum(podstall_leader)",
+            stat("Leaders", "Exactly one replica in each cluster should lead.", "sum(podstall_leader)",
                  color="red", steps={1: "green", 2: "orange"}),
             stat("Last contact", "Since the API server was last heard from, on the worst replica. "
                  "Up to about 90 seconds is normal.",

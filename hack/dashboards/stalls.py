@@ -16,6 +16,8 @@ _WITH_RUNBOOK = (
     '"runbook", "PodstallInitCrashLoop", "", "") '
     f'or ignoring (runbook) label_replace({_STALLED}, '
     '"runbook", "PodstallWorkloadStalled", "", "")')
+_ROOT = "root_kind, root_namespace, root, root_cause"
+_HELD = f"max by ({WORKLOAD}, {_ROOT}) (podstall_workload_root{{{CHOSEN}}})"
 _CAUSE_PAGE = DOCS + "/causes.md#${__value.raw}"
 
 DASHBOARD = dashboard(
@@ -30,6 +32,14 @@ DASHBOARD = dashboard(
                  steps={1: "red"}),
             stat("Oldest stall", "How long the longest-stuck Pod has been in its stage.",
                  f"time() - min({_SINCE}) {_OR_ZERO}", unit="dtdurations", steps={1: "orange"}),
+        ],
+        [
+            table("Roots", "The things to fix first: each holds other workloads. `kubectl podstall explain -n "
+                  "NAMESPACE` draws the way to it.",
+                  f"sum by ({_ROOT}) ({_HELD})", _ROOT.split(", "), "Workloads held"),
+            table("Held by a root", "Stalled workloads whose fault lies with another object.",
+                  f"{_HELD} * on ({WORKLOAD}) group_left () sum by ({WORKLOAD}) ({_STALLED})",
+                  [*WORKLOAD.split(", "), *_ROOT.split(", ")], "Pods"),
         ],
         [
             table("Stuck now", "The holder is the layer to look at first. The cause and the "

@@ -25,11 +25,12 @@ tests:
       - eval_time: 1m
         alertname: PodstallInitCrashLoop
         exp_alerts:
-          - exp_labels: &web-page {severity: critical, namespace: shop, workload_kind: Deployment, workload: web}
+          - exp_labels: &web-page {severity: critical, namespace: shop, workload_kind: Deployment, workload: web, root_kind: Deployment, root_namespace: shop, root: web}
             exp_annotations: &init-text
               <<: &init-heading
                 runbook_url: https://github.com/podstall/podstall/blob/main/docs/runbooks/PodstallInitCrashLoop.md
                 summary: An init container of Deployment shop/web keeps failing
+                root_summary: Deployment shop/web
               description: |-
                 3 Pods in InitError: container migrate, holder init-container, cause ContainerCrashing.
                 Next: kubectl podstall explain -n shop deployment/web
@@ -147,10 +148,11 @@ tests:
       - eval_time: 3m
         alertname: PodstallWorkloadStalled
         exp_alerts:
-          - exp_labels: &web-warning {severity: warning, namespace: shop, workload_kind: Deployment, workload: web}
+          - exp_labels: &web-warning {severity: warning, namespace: shop, workload_kind: Deployment, workload: web, root_kind: Deployment, root_namespace: shop, root: web}
             exp_annotations:
               runbook_url: https://github.com/podstall/podstall/blob/main/docs/runbooks/PodstallWorkloadStalled.md
               summary: Deployment shop/web has stalled Pods
+              root_summary: Deployment shop/web
               description: |-
                 1 Pod in Pending: holder scheduler, cause InsufficientResources.
                 Next: kubectl podstall explain -n shop deployment/web
@@ -173,6 +175,7 @@ tests:
             exp_annotations:
               runbook_url: https://github.com/podstall/podstall/blob/main/docs/runbooks/PodstallWorkloadDown.md
               summary: Deployment shop/web is stalled with no Ready Pod
+              root_summary: Deployment shop/web
               description: |-
                 1 Pod in Crashing: container app, holder app-container, cause OOMKilled.
                 Next: kubectl podstall explain -n shop deployment/web
@@ -270,3 +273,37 @@ tests:
       - expr: group by (workload) (ALERTS{alertname="PodstallWorkloadStalled", namespace="a"})
         eval_time: 9m
         exp_samples: [{labels: '{workload="one"}', value: 1}]
+
+  - name: three typos on one registry host are three warnings, and no shared cause
+    interval: 30s
+    input_series:
+      # podstall exports no source for an image that its registry lacks.
+      - {series: 'podstall_stalled_pods{namespace="a", workload_kind="Deployment", workload="one", stage="Init", holder="registry", cause="ImageNotFound"}', values: 1x30}
+      - {series: 'podstall_stalled_pods{namespace="b", workload_kind="Deployment", workload="two", stage="Init", holder="registry", cause="ImageNotFound"}', values: 1x30}
+      - {series: 'podstall_stalled_pods{namespace="c", workload_kind="Deployment", workload="three", stage="Init", holder="registry", cause="ImageNotFound"}', values: 1x30}
+      - {series: *leader, values: 1x30}
+    promql_expr_test:
+      - expr: group by (alertname, root) (ALERTS)
+        eval_time: 3m
+        exp_samples:
+          - {labels: '{alertname="PodstallWorkloadStalled", root="one"}', value: 1}
+          - {labels: '{alertname="PodstallWorkloadStalled", root="two"}', value: 1}
+          - {labels: '{alertname="PodstallWorkloadStalled", root="three"}', value: 1}
+
+  - name: a Job whose sidecar does not exit warns, and so does a workload whose Pods are evicted
+    interval: 30s
+    input_series:
+      - {series: 'podstall_stalled_pods{namespace="etl", workload_kind="Job", workload="load", stage="Finishing", holder="app-container", cause="SidecarNotExiting"}', values: 1x30}
+      - {series: 'podstall_workload_ready_pods{namespace="etl", workload_kind="Job", workload="load"}', values: 0x30}
+      - {series: 'podstall_stalled_pods{namespace="shop", workload_kind="Deployment", workload="web", stage="Evicted", holder="node", cause="EvictionLoop"}', values: 1x30}
+      - {series: *web-ready, values: 2x30}
+      - {series: 'podstall_stalled_pods{namespace="shop", workload_kind="Deployment", workload="cart", stage="Evicted", holder="node", cause="EvictionLoop"}', values: 1x30}
+      - {series: 'podstall_workload_ready_pods{namespace="shop", workload_kind="Deployment", workload="cart"}', values: 0x30}
+      - {series: *leader, values: 1x30}
+    promql_expr_test:
+      - expr: *ever-by-workload
+        eval_time: 10m
+        exp_samples:
+          - {labels: '{alertname="PodstallWorkloadStalled", workload="load"}', value: 1}
+          - {labels: '{alertname="PodstallWorkloadStalled", workload="web"}', value: 1}
+          - {labels: '{alertname="PodstallWorkloadDown", workload="cart"}', value: 1}

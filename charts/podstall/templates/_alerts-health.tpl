@@ -2,14 +2,15 @@
 {{- define "podstall.alerts.health" -}}
 {{- /* While all is well, the last contact is at most about half as old. */}}
 {{- $silentSeconds := 180 }}
+{{- $by := include "podstall.alerts.labels" . | fromYaml }}
 
 {{- with .Values.alerts.outOfContact }}{{ if .enabled }}
 # The leader's contact counts or, when none leads, the best of any replica.
 - alert: PodstallOutOfContact
   expr: |
     time() - (
-      max(podstall_last_contact_timestamp_seconds and podstall_leader == 1)
-      or max(podstall_last_contact_timestamp_seconds)
+      max by ({{ $by.kept }}) (podstall_last_contact_timestamp_seconds and podstall_leader == 1)
+      or max by ({{ $by.kept }}) (podstall_last_contact_timestamp_seconds)
     ) > {{ $silentSeconds }}
   for: {{ .delay }}
   {{- include "podstall.alerts.routing" (list $ "PodstallOutOfContact" .) | nindent 2 }}
@@ -19,7 +20,16 @@
 
 {{- with .Values.alerts.absent }}{{ if .enabled }}
 - alert: PodstallAbsent
+  {{- if $by.kept }}
+  # A cluster is missed for a day after it was last scraped.
+  expr: |
+    (
+      group by ({{ $by.kept }}) (last_over_time(podstall_leader[1d])) unless on ({{ $by.kept }}) podstall_leader == 1
+      or absent_over_time(podstall_leader[1d])
+    ) unless on ({{ $by.kept }}) ALERTS{alertname="PodstallOutOfContact"}
+  {{- else }}
   expr: absent(podstall_leader == 1) unless on () ALERTS{alertname="PodstallOutOfContact"}
+  {{- end }}
   for: {{ .delay }}
   {{- include "podstall.alerts.routing" (list $ "PodstallAbsent" .) | nindent 2 }}
     summary: Prometheus sees no podstall leader
@@ -28,7 +38,7 @@
 
 {{- with .Values.alerts.configRejected }}{{ if .enabled }}
 - alert: PodstallConfigRejected
-  expr: min(podstall_config_last_reload_successful) == 0
+  expr: min by ({{ $by.kept }}) (podstall_config_last_reload_successful) == 0
   for: {{ .delay }}
   {{- include "podstall.alerts.routing" (list $ "PodstallConfigRejected" .) | nindent 2 }}
     summary: podstall rejected its new configuration
@@ -37,7 +47,7 @@
 
 {{- with .Values.alerts.requestsDenied }}{{ if .enabled }}
 - alert: PodstallRequestsDenied
-  expr: sum by (verb, resource) (rate(podstall_api_errors_total{code=~"401|403"}[10m])) > 0
+  expr: sum by ({{ $by.request }}) (rate(podstall_api_errors_total{code=~"401|403"}[10m])) > 0
   for: {{ .delay }}
   {{- include "podstall.alerts.routing" (list $ "PodstallRequestsDenied" .) | nindent 2 }}
     summary: podstall may not {{ `{{ $labels.verb }} {{ $labels.resource }}` }}

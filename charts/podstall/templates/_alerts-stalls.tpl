@@ -7,125 +7,126 @@ Prometheus 2.42 and a recent Operator, and cannot tell a recovery from a gap.
 */}}
 {{- define "podstall.alerts.stalls" -}}
 {{- $alerts := .Values.alerts }}
-{{- $w := "namespace, workload_kind, workload" }}
+{{- $by := include "podstall.alerts.labels" . | fromYaml }}
+{{- $w := $by.workload }}
 {{- $init := $alerts.initCrashLoop }}
 {{- $down := $alerts.workloadDown }}
 {{- $shared := $alerts.sharedCause }}
 {{- /* At one severity the two are one incident, and whichever fired first keeps it. */}}
 {{- $oneIncident := and $init.enabled $down.enabled (eq $init.severity $down.severity) }}
 {{- $initCoversDown := or $oneIncident (and $init.enabled (eq $init.severity "critical")) }}
+{{- $own := printf "and on (%s) workload:podstall_condition:own" $w }}
+{{- $unless := printf "unless on (%s) " $w }}
 
 {{- if $init.enabled }}
-- alert: PodstallInitCrashLoop
-  expr: |
-    group by ({{ $w }}) (
-      (
-        workload:podstall_condition:now{condition="InitCrashLoop"}
-        and workload:podstall_condition:held offset {{ $init.delay }}
-        {{- if $oneIncident }}
-        unless on ({{ $w }}) ALERTS{alertname="PodstallWorkloadDown"}
-        {{- end }}
-      ) or (
-        workload:podstall_condition:held{condition=~"InitCrashLoop{{ if $oneIncident }}|Down{{ end }}"}
-        and on ({{ $w }}) ALERTS{alertname="PodstallInitCrashLoop"}
-      )
-    )
-  {{- include "podstall.alerts.routing" (list . "PodstallInitCrashLoop" $init) | nindent 2 }}
-    summary: An init container of {{ include "podstall.alerts.workload" . }} keeps failing
-    {{- include "podstall.alerts.description" . | nindent 4 }}
+  {{- $start := $oneIncident | ternary (list (print $unless `ALERTS{alertname="PodstallWorkloadDown"}`)) list }}
+  {{- include "podstall.alerts.ofWorkload" (dict "root" . "name" "PodstallInitCrashLoop" "values" $init
+        "condition" "InitCrashLoop" "also" ($oneIncident | ternary "Down" "") "start" $start
+        "summary" "An init container of %s keeps failing") }}
 {{- end }}
 
 {{- if $down.enabled }}
-- alert: PodstallWorkloadDown
-  expr: |
-    group by ({{ $w }}) (
-      (
-        workload:podstall_condition:now{condition="Down"}
-        and workload:podstall_condition:held offset {{ $down.delay }}
-        {{- if and $shared.enabled (has $shared.severity (list $down.severity "critical")) }}
-        and on ({{ $w }}) workload:podstall_condition:own
-        {{- end }}
-        {{- if $initCoversDown }}
-        unless on ({{ $w }}) workload:podstall_condition:now{condition="InitCrashLoop"}
-        unless on ({{ $w }}) ALERTS{alertname="PodstallInitCrashLoop"}
-        {{- end }}
-      ) or (
-        workload:podstall_condition:held{condition=~"Down{{ if $oneIncident }}|InitCrashLoop{{ end }}"}
-        and on ({{ $w }}) ALERTS{alertname="PodstallWorkloadDown"}
-      )
-    )
-  {{- include "podstall.alerts.routing" (list . "PodstallWorkloadDown" $down) | nindent 2 }}
-    summary: >-
-      {{ include "podstall.alerts.workload" . }} is stalled with no Ready Pod
-    {{- include "podstall.alerts.description" . | nindent 4 }}
+  {{- $start := and $shared.enabled (has $shared.severity (list $down.severity "critical")) | ternary (list $own) list }}
+  {{- if $initCoversDown }}
+    {{- $start = append $start (print $unless `workload:podstall_condition:now{condition="InitCrashLoop"}`) }}
+    {{- $start = append $start (print $unless `ALERTS{alertname="PodstallInitCrashLoop"}`) }}
+  {{- end }}
+  {{- include "podstall.alerts.ofWorkload" (dict "root" . "name" "PodstallWorkloadDown" "values" $down
+        "condition" "Down" "also" ($oneIncident | ternary "InitCrashLoop" "") "start" $start
+        "summary" "%s is stalled with no Ready Pod") }}
 {{- end }}
 
-{{- with $alerts.workloadStalled }}{{ if .enabled }}
-- alert: PodstallWorkloadStalled
-  expr: |
-    group by ({{ $w }}) (
-      (
-        workload:podstall_condition:now{condition="Stalled"}
-        and workload:podstall_condition:held offset {{ .delay }}
-        {{- if $shared.enabled }}
-        and on ({{ $w }}) workload:podstall_condition:own
-        {{- end }}
-        unless on ({{ $w }}) ALERTS{alertname=~"PodstallInitCrashLoop|PodstallWorkloadDown"}
-      ) or (
-        workload:podstall_condition:held{condition="Stalled"}
-        and on ({{ $w }}) ALERTS{alertname="PodstallWorkloadStalled"}
-      )
-    )
-  {{- include "podstall.alerts.routing" (list $ "PodstallWorkloadStalled" .) | nindent 2 }}
-    summary: >-
-      {{ include "podstall.alerts.workload" $ }} has stalled Pods
-    {{- include "podstall.alerts.description" $ | nindent 4 }}
-{{- end }}{{ end }}
+{{- if $alerts.workloadStalled.enabled }}
+  {{- $start := $shared.enabled | ternary (list $own) list }}
+  {{- $start = append $start (print $unless `ALERTS{alertname=~"PodstallInitCrashLoop|PodstallWorkloadDown"}`) }}
+  {{- include "podstall.alerts.ofWorkload" (dict "root" . "name" "PodstallWorkloadStalled" "values" $alerts.workloadStalled
+        "condition" "Stalled" "start" $start "summary" "%s has stalled Pods") }}
+{{- end }}
 
 {{- if $shared.enabled }}
 - alert: PodstallSharedCause
   expr: |
-    group by (holder, source) (
+    group by ({{ $by.source }}) (
       (
         source:podstall_shared_stalled_workloads:max
         and last_over_time(source:podstall_shared_stalled_workloads:max[{{ $alerts.resolveAfter }}] offset {{ $shared.delay }})
       ) or (
         ALERTS{alertname="PodstallSharedCause"}
-        and on (holder, source) last_over_time(source:podstall_shared_stalled_workloads:max[{{ $alerts.resolveAfter }}])
+        and on ({{ $by.source }}) last_over_time(source:podstall_shared_stalled_workloads:max[{{ $alerts.resolveAfter }}])
       ) or (
         ALERTS{alertname="PodstallSharedCause"}
-        and on () min_over_time(:podstall_leader:max[{{ $alerts.resolveAfter }}]) == 0
+        and on ({{ $by.kept }}) min_over_time(:podstall_leader:max[{{ $alerts.resolveAfter }}]) == 0
       )
     )
   {{- include "podstall.alerts.routing" (list . "PodstallSharedCause" $shared) | nindent 2 }}
     summary: Many workloads are stalled on {{ `{{ $labels.holder }} {{ $labels.source }}` }}
     description: |-
-      {{- `
-      {{- $one := printf "podstall_workload_stall_source{holder=%q, source=%q}" $labels.holder $labels.source }}
-      {{- $all := printf "group by (namespace, workload) (%s)" $one | query | sortByLabel "workload" | sortByLabel "namespace" }}
-      {{- range $i, $_ := $all }}
-        {{- if eq $i 0 }}{{ len $all }} workloads: {{ else if lt $i 10 }}, {{ else if eq $i 10 }} and more{{ end }}
-        {{- if lt $i 10 }}{{ .Labels.namespace }}/{{ .Labels.workload }}{{ end }}
-      {{- else }}No workload is reported at this moment{{ end }}.` }}
+      {{- include "podstall.alerts.text" (list . "shared-cause") | nindent 6 }}
 {{- end }}
-{{- end }}
-
-{{- define "podstall.alerts.workload" -}}
-{{ `{{ $labels.workload_kind }} {{ $labels.namespace }}/{{ $labels.workload }}` }}
 {{- end }}
 
 {{/*
-Container, holder and cause are looked up for the text, because as labels they would make a new
-alert whenever they changed. In a gap the text tells of the last stall seen.
+One alert on a workload. Takes root, name, values, summary, the condition that starts it, further
+lines that narrow the start, and another condition (also) that may keep it going.
+
+The half that goes on takes its labels from the alert itself, which fixes its root and its owner.
 */}}
-{{- define "podstall.alerts.description" -}}
-description: |-
-  {{- `
-  {{- $stalls := printf "cause:podstall_stalled_pods:max{namespace=%q, workload_kind=%q, workload=%q}" $labels.namespace $labels.workload_kind $labels.workload }}
-  {{- $found := query $stalls }}
-  {{- if not $found }}Last seen: {{ $found = printf "last_over_time(%s[1h])" $stalls | query }}{{ end }}
-  {{- range $found | sortByLabel "container" | sortByLabel "cause" }}
-    {{- if eq .Labels.stage "NotCreated" }}Pods{{ else }}{{ printf "%.0f" .Value }} Pod{{ if ne .Value 1.0 }}s{{ end }}{{ end }} in {{ .Labels.stage }}:
-    {{- with .Labels.container }} container {{ . }},{{ end }} holder {{ .Labels.holder }}, cause {{ .Labels.cause }}.
-  {{ end }}Next: kubectl podstall explain -n {{ $labels.namespace }} {{ toLower $labels.workload_kind }}/{{ $labels.workload }}` }}
+{{- define "podstall.alerts.ofWorkload" -}}
+{{- $by := include "podstall.alerts.labels" .root | fromYaml }}
+{{- $w := $by.workload }}
+{{- $conditions := list .condition .also | compact | join "|" }}
+{{- $alert := printf "ALERTS{alertname=%q}" .name }}
+{{- $pages := `ALERTS{alertname=~"Podstall.+", severity="critical"}` }}
+{{- $openshift := .root.Values.openshift }}
+- alert: {{ .name }}
+  expr: |
+    {{ if $openshift }}label_join({{ end }}group by ({{ $by.alert }}) (
+      (
+        {{ $alert }}
+        and on ({{ $w }}) workload:podstall_condition:held{condition=~"{{ $conditions }}"}
+        {{- if ne .values.severity "critical" }}
+        # If its stall is over, it ends with its incident's page, which has kept it muted.
+        unless (
+          {{ $alert }}
+          and on ({{ $by.incident }}) (
+            {{ $pages }} offset {{ .root.Values.alerts.evaluationInterval }}
+            unless on ({{ $by.incident }}) {{ $pages }}
+          )
+          unless on ({{ $w }}) workload:podstall_condition:now{condition=~"{{ $conditions }}"}
+        )
+        {{- end }}
+      ) or on ({{ $w }}) (
+        workload:podstall_{{ if $by.owners }}incident{{ else }}root{{ end }}:now
+        and on ({{ $w }}) (
+          workload:podstall_condition:now{condition="{{ .condition }}"}
+          and workload:podstall_condition:held offset {{ .values.delay }}
+        )
+        {{- range .start }}
+        {{ . }}
+        {{- end }}
+      )
+    ){{ if $openshift }}, "namespace", "", "exported_namespace"){{ end }}
+  {{- include "podstall.alerts.routing" (list .root .name .values) | nindent 2 }}
+    summary: >-
+      {{ printf .summary (printf "{{ $labels.workload_kind }} {{ $labels.%s }}/{{ $labels.workload }}" $by.ns) }}
+    root_summary: |-
+      {{- include "podstall.alerts.text" (list .root "root" "root-summary") | nindent 6 }}
+    description: |-
+      {{- include "podstall.alerts.text" (list .root "root" "description") | nindent 6 }}
+{{- end }}
+
+{{/*
+Joins files of alert-text/, which are Prometheus's templates and not Helm's. Takes (list ROOT NAME...).
+They begin their matchers with $kept, and their <ns> and <gap> are filled in here.
+*/}}
+{{- define "podstall.alerts.text" -}}
+{{- $root := first . }}
+{{- $ns := (include "podstall.alerts.labels" $root | fromYaml).ns -}}
+{{ `{{- $kept := "" }}` }}
+{{- range $root.Values.keepLabels }}
+{{ printf `{{- $kept = printf "%%s%s=%%q, " $kept $labels.%s }}` . . }}
+{{- end }}
+{{- range rest . }}
+{{ $root.Files.Get (printf "alert-text/%s.tmpl" .) | trim | replace "<ns>" $ns | replace "<gap>" $root.Values.alerts.resolveAfterWhileStarting }}
+{{- end }}
 {{- end }}

@@ -34,11 +34,21 @@ app.kubernetes.io/name: {{ include "podstall.name" . | quote }}
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- end }}
 
+{{- define "podstall.commonLabels" -}}
+{{- range $key, $value := .Values.commonLabels }}
+  {{- if regexMatch `^(app\.kubernetes\.io/(name|instance|component|version|managed-by)|helm\.sh/chart)$` $key }}
+    {{- fail (printf "the chart sets the label %s itself: remove it from commonLabels" $key) }}
+  {{- end }}
+{{ quote $key }}: {{ quote $value }}
+{{- end }}
+{{- end }}
+
 {{- define "podstall.labels" -}}
 {{ include "podstall.selectorLabels" . }}
 app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
 app.kubernetes.io/managed-by: {{ .Release.Service }}
 helm.sh/chart: {{ printf "%s-%s" .Chart.Name .Chart.Version | replace "+" "_" | trunc 63 }}
+{{- include "podstall.commonLabels" . }}
 {{- end }}
 
 {{/* The metadata of an object that is named after the release and lives in its namespace. */}}
@@ -73,17 +83,19 @@ labels:
 {{- if eq (toString (first .)) "auto" | ternary (last .) (first .) }}true{{ end }}
 {{- end }}
 
-{{- define "podstall.hasAdmissionPolicy" -}}
-{{- $served := .Capabilities.APIVersions.Has "admissionregistration.k8s.io/v1/ValidatingAdmissionPolicy" }}
-{{- if .Values.config.outputs.annotations }}
-{{- include "podstall.switch" (list .Values.admissionPolicy.enabled $served) }}
+{{/* By the version, because `helm template` does not know which APIs are served. */}}
+{{- define "podstall.wantsPolicies" -}}
+{{- include "podstall.switch" (list .Values.admissionPolicy.enabled (semverCompare ">=1.30.0-0" .Capabilities.KubeVersion.Version)) }}
 {{- end }}
+
+{{- define "podstall.hasAdmissionPolicy" -}}
+{{- if .Values.config.outputs.annotations }}{{ include "podstall.wantsPolicies" . }}{{ end }}
 {{- end }}
 
 {{- define "podstall.hasOperator" -}}
 {{- $apis := .Capabilities.APIVersions }}
 {{- $served := and ($apis.Has "monitoring.coreos.com/v1/ServiceMonitor") ($apis.Has "monitoring.coreos.com/v1/PrometheusRule") }}
-{{- include "podstall.switch" (list .Values.prometheusOperator.enabled $served) }}
+{{- include "podstall.switch" (list .Values.prometheusOperator.enabled (or $served .Values.openshift)) }}
 {{- end }}
 
 {{- define "podstall.hasScrapeAnnotations" -}}
@@ -98,10 +110,14 @@ kube-prometheus-stack silently ignores objects that lack its release label, henc
 {{- $root := first . }}
 {{- $labels := $root.Values.prometheusOperator.labels | default dict | deepCopy }}
 {{- $served := $root.Capabilities.APIVersions.Has "monitoring.coreos.com/v1/Prometheus" }}
-{{- if and (not $labels) $root.Values.prometheusOperator.discoverLabels (not $root.Values.confined) $served }}
+{{- if and (not $labels) $root.Values.prometheusOperator.discoverLabels (not $root.Values.confined) (not $root.Values.openshift) $served }}
   {{- range (lookup "monitoring.coreos.com/v1" "Prometheus" "" "").items }}
     {{- $labels = merge $labels ((get .spec (last $) | default dict).matchLabels | default dict) }}
   {{- end }}
+{{- end }}
+{{- if and $root.Values.openshift (eq (last .) "ruleSelector") }}
+  {{- /* For Prometheus itself and not Thanos Ruler, since each rule reads what the last has just written. */}}
+  {{- $_ := set $labels "openshift.io/prometheus-rule-evaluation-scope" "leaf-prometheus" }}
 {{- end }}
 {{- toYaml (merge $labels (include "podstall.labels" $root | fromYaml)) }}
 {{- end }}

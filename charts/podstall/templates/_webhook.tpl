@@ -9,7 +9,17 @@ labels:
 
 {{/* The two sources of certificates use different Secrets, so that neither takes over the other's. */}}
 {{- define "podstall.webhook.secretName" -}}
-{{ include "podstall.fullname" . }}-webhook-{{ .Values.webhook.certManager.enabled | ternary "issued" "tls" }}
+{{- $own := printf "%s-webhook-%s" (include "podstall.fullname" .) (.Values.webhook.certManager.enabled | ternary "issued" "tls") }}
+{{- .Values.webhook.existingSecret | default $own }}
+{{- end }}
+
+{{/* The CA of webhook.existingSecret, in base64. Empty if it is neither given nor to be looked up. */}}
+{{- define "podstall.webhook.existingCa" -}}
+{{- with .Values.webhook.caBundle }}
+  {{- contains "-----BEGIN" . | ternary (b64enc .) . }}
+{{- else }}
+  {{- get ((lookup "v1" "Secret" .Release.Namespace .Values.webhook.existingSecret).data | default dict) "ca.crt" }}
+{{- end }}
 {{- end }}
 
 {{- define "podstall.webhook.recordName" -}}

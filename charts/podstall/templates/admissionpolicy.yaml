@@ -19,25 +19,43 @@ spec:
     - name: by-podstall
       expression: request.userInfo.username == "system:serviceaccount:{{ .Release.Namespace }}:{{ include "podstall.serviceAccountName" . }}"
   variables:
-    - name: before
-      expression: oldObject.metadata.?annotations.orValue({})
-    - name: after
-      expression: object.metadata.?annotations.orValue({})
+    {{- range $field := list "labels" "annotations" }}
+    {{- $tolerated := get $.Values.admissionPolicy (print "tolerated" (title $field)) | default list }}
+    - name: {{ $field }}Before
+      expression: oldObject.metadata.?{{ $field }}.orValue({})
+    - name: {{ $field }}After
+      expression: object.metadata.?{{ $field }}.orValue({})
+    - name: {{ $field }}Denied
+      expression: >-
+        (variables.{{ $field }}After.filter(key, !(key in variables.{{ $field }}Before)) +
+        variables.{{ $field }}Before.filter(key, !(key in variables.{{ $field }}After) ||
+        variables.{{ $field }}After[key] != variables.{{ $field }}Before[key]))
+        {{- if eq $field "annotations" }}
+        .filter(key, !key.startsWith("podstall.io/"))
+        {{- end }}
+        {{- with $tolerated }}
+        .filter(key, !(key in {{ toJson . }}))
+        {{- end }}
+    {{- end }}
   validations:
     - expression: object.spec == oldObject.spec
       message: podstall may not change a Pod's spec
       reason: Forbidden
-    {{- range list "labels" "finalizers" "ownerReferences" "generateName" }}
+    {{- range list "finalizers" "ownerReferences" "generateName" }}
     - expression: object.metadata.?{{ . }} == oldObject.metadata.?{{ . }}
       message: podstall may not change a Pod's {{ . }}
       reason: Forbidden
     {{- end }}
-    - expression: >-
-        variables.after.all(key, key.startsWith("podstall.io/") || key in variables.before) &&
-        variables.before.all(key, key.startsWith("podstall.io/") ||
-        (key in variables.after && variables.after[key] == variables.before[key]))
-      message: podstall may not change a Pod's annotations outside podstall.io/
+    {{- /* podstall logs the message. It asks for no such change, so another mutator has added it. */}}
+    {{- range $field, $which := dict "labels" "labels" "annotations" "annotations outside podstall.io/" }}
+    - expression: size(variables.{{ $field }}Denied) == 0
+      message: podstall may not change a Pod's {{ $which }}
+      messageExpression: >-
+        "podstall may not change a Pod's {{ $which }}; if another mutator sets " +
+        variables.{{ $field }}Denied[0] +
+        ", add that key to the chart value admissionPolicy.tolerated{{ title $field }}"
       reason: Forbidden
+    {{- end }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

@@ -8,8 +8,7 @@ metadata:
   name: {{ include "podstall.fullname" $ }}-dashboard-{{ base $path | trimSuffix ".json" }}
   namespace: {{ $.Values.dashboards.namespace | default $.Release.Namespace | quote }}
   labels:
-    {{- include "podstall.labels" $ | nindent 4 }}
-    {{- range $key, $value := $.Values.dashboards.labels }}
+    {{- range $key, $value := mergeOverwrite (include "podstall.labels" $ | fromYaml) ($.Values.dashboards.labels | default dict) }}
     {{ $key }}: {{ quote $value }}
     {{- end }}
   {{- with $.Values.dashboards.annotations }}
@@ -19,6 +18,6 @@ metadata:
 data:
   {{- /* The sidecar puts every dashboard's file into one folder, hence the prefix. */}}
   podstall-{{ base $path }}: |
-    {{- $.Files.Get $path | replace (print $.Chart.Home "/blob/main/docs") (trimSuffix "/" $.Values.docsUrl) | trim | nindent 4 }}
+    {{- include "podstall.dashboard" (list $ $path) | trim | nindent 4 }}
 {{- end }}
 {{- end }}

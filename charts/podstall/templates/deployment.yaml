@@ -1,7 +1,7 @@
 {{- include "podstall.fillValues" . -}}
 {{- /* podstall reloads every key but these, so only a change to these replaces the Pods. */}}
 {{- $config := include "podstall.config" . | fromYaml }}
-{{- $readAtStart := list ($config.namespaces.watch | default list) ($config.selector | default "") $config.evidence (dig "log" "format" "text" $config) }}
+{{- $readAtStart := list ($config.namespaces.watch | default list) ($config.selector | default "") $config.evidence (dig "log" "format" "text" $config) ($config.ownerLabels | default list) }}
 {{- $annotations := merge (dict "checksum/read-at-start" (toJson $readAtStart | sha256sum)) (.Values.podAnnotations | default dict) }}
 {{- if include "podstall.hasScrapeAnnotations" . }}
   {{- $_ := merge $annotations (dict "prometheus.io/scrape" "true" "prometheus.io/port" (toString .Values.metrics.port)) }}
@@ -20,7 +20,7 @@ spec:
   template:
     metadata:
       labels:
-        {{- toYaml (merge (include "podstall.selectorLabels" . | fromYaml) (.Values.podLabels | default dict)) | nindent 8 }}
+        {{- toYaml (merge (include "podstall.selectorLabels" . | fromYaml) (.Values.podLabels | default dict) (include "podstall.commonLabels" . | fromYaml)) | nindent 8 }}
       annotations:
         {{- toYaml $annotations | nindent 8 }}
     spec:
@@ -28,7 +28,9 @@ spec:
       automountServiceAccountToken: true
       enableServiceLinks: false
       securityContext:
-        {{- toYaml .Values.podSecurityContext | nindent 8 }}
+        {{- /* OpenShift gives each namespace its own range of users, and refuses any other. */}}
+        {{- $context := .Values.podSecurityContext | default dict }}
+        {{- toYaml (.Values.openshift | ternary (omit $context "runAsUser" "runAsGroup") $context) | nindent 8 }}
       containers:
         - name: podstall
           image: {{ include "podstall.image" . | quote }}
@@ -79,7 +81,7 @@ spec:
           configMap: {name: {{ include "podstall.fullname" . }}}
         {{- if .Values.webhook.enabled }}
         - name: webhook
-          secret: {secretName: {{ include "podstall.webhook.secretName" . }}}
+          secret: {secretName: {{ include "podstall.webhook.secretName" . | quote }}}
         {{- end }}
       {{- range $key := list "imagePullSecrets" "nodeSelector" "tolerations" "affinity" }}
       {{- with get $.Values $key }}

@@ -15,8 +15,11 @@ spec:
   endpoints:
     - port: http
       interval: {{ .Values.prometheusOperator.scrapeInterval }}
-      {{- /* namespace, pod and container name what is stalled, not what was scraped. */}}
-      honorLabels: true
+      {{- /*
+      namespace, pod and container name what is stalled, not what was scraped. OpenShift does not
+      allow that, so there the rules and dashboards read exported_namespace and exported_pod.
+      */}}
+      honorLabels: {{ not .Values.openshift }}
       {{- /* Else a stall that has no container would be blamed on one called podstall. */}}
       relabelings:
         - {action: labeldrop, regex: container}

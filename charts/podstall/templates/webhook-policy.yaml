@@ -1,6 +1,5 @@
 {{- include "podstall.fillValues" . -}}
-{{- $served := .Capabilities.APIVersions.Has "admissionregistration.k8s.io/v1/ValidatingAdmissionPolicy" }}
-{{- if and (include "podstall.webhook.evicts" .) (include "podstall.switch" (list .Values.admissionPolicy.enabled $served)) }}
+{{- if and (include "podstall.webhook.evicts" .) (include "podstall.wantsPolicies" .) }}
 {{- $name := print (include "podstall.globalName" .) "-evictions" }}
 {{- /* A policy sees the Eviction but not its Pod, so this is as narrow as it can be made. */}}
 apiVersion: admissionregistration.k8s.io/v1

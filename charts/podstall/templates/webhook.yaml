@@ -7,6 +7,11 @@
 {{- $host := printf "%s.%s.svc" $name .Release.Namespace }}
 {{- $secret := include "podstall.webhook.secretName" . }}
 {{- $certManager := .Values.webhook.certManager }}
+{{- if and .Values.webhook.existingSecret $certManager.enabled }}
+  {{- fail "webhook.existingSecret and webhook.certManager.enabled both give the certificate: keep one" }}
+{{- else if and .Values.webhook.caBundle (not .Values.webhook.existingSecret) }}
+  {{- fail "webhook.caBundle is the CA of webhook.existingSecret: set that too" }}
+{{- end }}
 {{- $caBundle := "" -}}
 apiVersion: v1
 kind: Service
@@ -65,6 +70,8 @@ spec:
   privateKey: {algorithm: ECDSA, size: 256}
   issuerRef:
     {{- toYaml ($certManager.issuerRef | default (dict "kind" "Issuer" "name" (print $name "-ca"))) | nindent 4 }}
+{{- else if .Values.webhook.existingSecret }}
+{{- $caBundle = include "podstall.webhook.existingCa" . }}
 {{- else }}
 {{- /* Reused on an upgrade: with a new CA, the API server would distrust the running replicas. */}}
 {{- $pair := (lookup "v1" "Secret" .Release.Namespace $secret).data | default dict }}

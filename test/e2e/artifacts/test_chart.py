@@ -1,5 +1,7 @@
 """What the chart renders, without a cluster."""
+import base64
 import re
+import shutil
 
 import pytest
 import yaml
@@ -10,7 +12,7 @@ from harness.shipping import CHART, VALUES, output_of, render
 
 OPERATOR = ["--api-versions=monitoring.coreos.com/v1/ServiceMonitor",
             "--api-versions=monitoring.coreos.com/v1/PrometheusRule"]
-POLICY = "--api-versions=admissionregistration.k8s.io/v1/ValidatingAdmissionPolicy"
+NO_POLICY = "--kube-version=1.29.4"
 OF_ROOTS = ("services", "endpointslices", "networkpolicies", "deployments")
 OF_CLUSTER = ("nodes", "namespaces", "storageclasses")
 
@@ -85,7 +87,7 @@ def test_named_namespaces_get_roles_and_confinement_drops_the_rest():
     in_namespaces = on_workloads("2024") | on_workloads("podstall") | LEASE
     assert rights(render(named)) == in_namespaces | reading("*", *OF_CLUSTER)
 
-    objects = render(named | {"confined": True})
+    objects = render(named | {"confined": True, "admissionPolicy": {"enabled": False}})
     assert rights(objects) == in_namespaces
     assert all("namespace" in obj["metadata"] for obj in objects)
     names = [(obj["kind"], obj["metadata"]["namespace"], obj["metadata"]["name"]) for obj in objects]
@@ -95,17 +97,19 @@ def test_named_namespaces_get_roles_and_confinement_drops_the_rest():
         "nodes": False, "namespaces": False}
 
 
-def test_the_admission_policy_comes_where_it_is_served_and_needed():
-    assert of_kind(render({}, POLICY), "ValidatingAdmissionPolicyBinding")
-    assert not of_kind(render(), "ValidatingAdmissionPolicy")
-    assert not of_kind(render({"admissionPolicy": {"enabled": False}}, POLICY), "ValidatingAdmissionPolicy")
-    assert not of_kind(render({"config": {"outputs": {"annotations": False}}}, POLICY),
-                       "ValidatingAdmissionPolicy")
+def test_the_admission_policies_come_where_they_are_served_and_needed():
+    def policies(values, *options):
+        return len(of_kind(render(values, *options), "ValidatingAdmissionPolicyBinding"))
+
+    evicting = {"webhook": {"enabled": True}, "config": {"initRequests": {"replaceStuckPods": True}}}
+    assert (policies({}), policies({}, "--kube-version=v1.30.0-eks-036c24b"), policies(evicting)) == (1, 1, 2)
+    assert policies(evicting, NO_POLICY) == policies(evicting | {"admissionPolicy": {"enabled": False}}) == 0
+    assert policies({"config": {"outputs": {"annotations": False}}}) == 0
 
 
 @pytest.mark.parametrize("flags, warns", [
-    ([], True), (["--set=admissionPolicy.enabled=true"], False),
-    (["--set=config.outputs.annotations=false"], False)])
+    ([], False), (["--set=admissionPolicy.enabled=false"], True),
+    (["--set=admissionPolicy.enabled=false,config.outputs.annotations=false"], False)])
 def test_notes_warn_of_patch_pods_without_the_policy(flags, warns):
     notes = output_of("helm", "install", "podstall", CHART, "--dry-run=client", *flags).partition("NOTES:")[2]
     assert "podstall is watching all namespaces" in notes
@@ -157,6 +161,7 @@ def test_each_configuration_in_the_docs_passes_the_schema_and_then_the_program(t
     ({"selector": "tier=web"}, True),
     ({"evidence": {"nodes": False}}, True),
     ({"log": {"format": "json"}}, True),
+    ({"ownerLabels": ["team"]}, True),
 ])
 def test_only_keys_that_are_read_at_start_replace_the_pods(config, rolls):
     assert (pod_template(render({"config": config})) != pod_template(render())) == rolls
@@ -186,6 +191,37 @@ def test_the_schema_knows_every_cause():
     assert schema["definitions"]["cause"]["enum"] == causes
 
 
+def test_with_an_existing_secret_two_renders_are_the_same():
+    pem = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n"
+    encoded = base64.b64encode(pem.encode()).decode()
+    first, second = (render({"webhook": {"enabled": True, "existingSecret": "own", "caBundle": bundle}})
+                     for bundle in (pem, encoded))
+    assert first == second and not of_kind(first, "Secret")
+    assert pod_template(first)["spec"]["volumes"][-1]["secret"] == {"secretName": "own"}
+    assert of_kind(first, "MutatingWebhookConfiguration")[0]["webhooks"][0]["clientConfig"]["caBundle"] == encoded
+
+
+def test_common_labels_are_on_every_object_and_in_no_selector():
+    labels = {"example.com/cost-center": "42", "grafana_dashboard": "1"}
+    objects = render({"commonLabels": labels, "webhook": {"enabled": True}, "networkPolicy": {"enabled": True}},
+                     *OPERATOR)
+    for obj in [*objects, pod_template(objects)]:
+        assert obj["metadata"]["labels"].items() >= labels.items(), obj
+    assert of_kind(objects, "Deployment")[0]["spec"]["selector"] == of_kind(render(), "Deployment")[0]["spec"]["selector"]
+
+
+def test_openshift_is_one_value_also_in_a_parent_chart(tmp_path):
+    shutil.copytree(CHART, tmp_path / "charts" / "podstall")
+    (tmp_path / "Chart.yaml").write_text("{apiVersion: v2, name: parent, version: 1.0.0}")
+    (tmp_path / "values.yaml").write_text("podstall: {openshift: true}")
+    objects = [obj for obj in yaml.safe_load_all(output_of("helm", "template", "podstall", tmp_path)) if obj]
+    assert pod_template(objects)["spec"]["securityContext"] == {
+        "runAsNonRoot": True, "seccompProfile": {"type": "RuntimeDefault"}}
+    assert of_kind(objects, "ServiceMonitor")[0]["spec"]["endpoints"][0]["honorLabels"] is False
+    [rule] = of_kind(objects, "PrometheusRule")
+    assert rule["metadata"]["labels"]["openshift.io/prometheus-rule-evaluation-scope"] == "leaf-prometheus"
+
+
 def test_optional_objects_follow_their_values():
     default = {obj["kind"] for obj in render()}
     changed = {obj["kind"] for obj in render({"replicaCount": 1, "networkPolicy": {"enabled": True}})}
@@ -205,6 +241,12 @@ def test_optional_objects_follow_their_values():
     ({"webhook": {"enabled": True, "port": 8080}}, "webhook.port"),
     ({"admissionPolicy": {"enabled": "yes"}}, "enabled"),
     ({"confined": True}, "config.namespaces.watch"),
+    ({"commonLabels": {"app.kubernetes.io/name": "x"}}, "commonLabels"),
+    ({"config": {"ownerLabels": ["my team"]}}, "ownerLabels"),
+    ({"keepLabels": ["cluster"], "config": {"ownerLabels": ["cluster"]}}, "cluster is in keepLabels"),
+    ({"admissionPolicy": {"toleratedLabels": ['a"] || true']}}, "toleratedLabels"),
+    ({"webhook": {"enabled": True, "existingSecret": "own", "certManager": {"enabled": True}}}, "existingSecret"),
+    ({"webhook": {"enabled": True, "caBundle": "AAAA"}}, "existingSecret"),
     ({"serviceAccount": {"create": False}}, "serviceAccount.name"),
 ])
 def test_bad_values_are_refused_by_name(values, named):
