@@ -41,7 +41,7 @@ tests:
                 Fix: Push it.
                 Next: kubectl podstall explain -n shop statefulset/db
     promql_expr_test:
-      - expr: &incidents count by (root_kind, root) (count_over_time(ALERTS[1h]))
+      - expr: &incidents count by (root_kind, root) (count_over_time(ALERTS{workload!=""}[1h]))
         eval_time: 15m
         exp_samples: [{labels: '{root_kind="StatefulSet", root="db"}', value: 3}]
 
@@ -66,7 +66,7 @@ tests:
                 Next: kubectl podstall explain -n shop statefulset/db
     promql_expr_test:
       # Every evaluation from 1m to 20m.
-      - expr: &samples sum by (root_kind, root) (count_over_time(ALERTS[1h]))
+      - expr: &samples sum by (root_kind, root) (count_over_time(ALERTS{workload!=""}[1h]))
         eval_time: 20m
         exp_samples: [{labels: '{root_kind="Deployment", root="web"}', value: 77}]
 
@@ -87,7 +87,7 @@ tests:
       - {series: *web-service, values: 1x5 stale}
       - {series: *web-db, values: _x20 1x20}
     promql_expr_test:
-      - expr: group by (root_kind) (ALERTS)
+      - expr: group by (root_kind) (ALERTS{workload!=""})
         eval_time: 12m
         exp_samples: [{labels: '{root_kind="StatefulSet"}', value: 1}]
 
@@ -113,7 +113,7 @@ tests:
       - {series: *mail-db, values: 1x15 stale}
       - {series: *db, values: 1x40}
     promql_expr_test:
-      - expr: &firing group by (workload) (ALERTS)
+      - expr: &firing group by (workload) (ALERTS{workload!=""})
         eval_time: 8m30s
         exp_samples:
           - {labels: '{workload="web"}', value: 1}

@@ -12,6 +12,7 @@ from harness.network import Network
 from harness.shipping import VALUES, output_of, rules_of
 
 ALERTMANAGER = DEPLOY / "alertmanager" / "alertmanager.yaml"
+TEAMS = ALERTMANAGER.with_name("teams.yaml")
 RULE_TESTS = sorted((ROOT / "test" / "alerts").glob("*.yaml"))
 RULES = (DEPLOY / "prometheus" / "rules.yaml").read_text()
 ALERTS = {rule["alert"]: rule for group in yaml.safe_load(RULES)["groups"] for rule in group["rules"]
@@ -128,7 +129,37 @@ def test_the_alertmanager_example_pages_for_critical_alerts_only():
         assert receiver.strip() == ("pager" if severity == "critical" else "warnings")
 
 
-def test_the_alertmanager_example_mutes_only_the_warning_of_a_workload_that_pages(tmp_path):
+def test_the_example_for_teams_routes_by_owner_and_groups_as_the_plain_one():
+    output_of("amtool", "check-config", TEAMS)
+    for team, owner in (("payments", "payments"), ("search", "search"), ("unlisted", "platform"), ("", "platform")):
+        for severity, channel in (("critical", "pager"), ("warning", "chat")):
+            receiver = output_of("amtool", "config", "routes", "test", f"--config.file={TEAMS}",
+                                 "alertname=PodstallWorkloadDown", f"severity={severity}", f'team="{team}"')
+            assert receiver.strip() == f"{owner}-{channel}"
+    plain, teams = (yaml.safe_load(path.read_text()) for path in (ALERTMANAGER, TEAMS))
+    assert plain["inhibit_rules"] == teams["inhibit_rules"]
+    assert plain["route"]["routes"][0] | {"routes": []} == teams["route"]["routes"][0] | {"routes": []}
+
+
+@pytest.mark.parametrize("template, status, text", [
+    ("slack.title", "firing", "[eu] Pod shop/&lt;!here&gt;: No image."),
+    ("slack.title", "resolved", "Resolved: [eu] Pod shop/&lt;!here&gt;: No image."),
+    ("slack.text", "firing", "a -&gt; b\n" + "\n- S &amp; T" * 10 + "\n- and more"),
+    ("pagerduty.description", "firing", "[eu] Pod shop/<!here>: No image."),
+    ("pagerduty.firing", "firing", "a -> b\n" + "\n- S & T" * 10 + "\n- and more"),
+    ("pagerduty.firing", "resolved", ""),
+])
+def test_notifications_say_the_root_once_and_keep_text_as_text(tmp_path, template, status, text):
+    alert = {"status": status, "annotations": {"root_summary": "Pod shop/<!here>: No image.", "summary": "S & T",
+                                               "description": "a -> b"}}
+    (tmp_path / "data.json").write_text(json.dumps({"status": status, "commonLabels": {"cluster": "eu"},
+                                                    "alerts": [alert] * 12}))
+    assert output_of("amtool", "template", "render", f"--template.glob={ALERTMANAGER.parent}/*.tmpl",
+                     f"--template.data={tmp_path / 'data.json'}",
+                     f'--template.text={{{{ template "podstall.{template}" . }}}}') == text
+
+
+def test_the_alertmanager_example_mutes_only_the_warnings_of_an_incident_that_pages(tmp_path):
     network = Network(None)
     port = network.free_port()
     # Nothing is sent: the receivers lose their webhooks.
@@ -140,15 +171,18 @@ def test_the_alertmanager_example_mutes_only_the_warning_of_a_workload_that_page
 
     def muted():
         alerts = json.loads(network.get(port, "/api/v2/alerts")[1])
-        return [(alert["labels"]["alertname"], alert["labels"].get("workload"))
-                for alert in alerts if alert["status"]["inhibitedBy"]]
+        return sorted(alert["labels"].get("workload") for alert in alerts if alert["status"]["inhibitedBy"])
 
     with Process(command, tmp_path / "log", os.environ):
         eventually(lambda: network.get(port, "/-/ready")[0] == 200, "Alertmanager")
+        warning = "PodstallWorkloadStalled severity=warning namespace=shop"
         for labels in ("PodstallSharedCause severity=critical holder=node source=node-7",
                        "PodstallAbsent severity=warning",
-                       "PodstallWorkloadStalled severity=warning namespace=shop workload=cart",
-                       "PodstallWorkloadStalled severity=warning namespace=shop workload=web",
-                       "PodstallInitCrashLoop severity=critical namespace=shop workload=web"):
+                       f"{warning} workload=cart root=cart",
+                       f"{warning} workload=web root=web",
+                       f"{warning} workload=web root=db cluster=other",
+                       f"{warning} workload=mail root=db",
+                       f"{warning} workload=theirs root=db incident_owner=other",
+                       "PodstallInitCrashLoop severity=critical namespace=shop workload=web root=db"):
             output_of("amtool", f"--alertmanager.url=http://127.0.0.1:{port}", "alert", "add", *labels.split())
-        assert eventually(muted) == [("PodstallWorkloadStalled", "web")]
+        assert eventually(muted) == ["mail", "web"]

@@ -1,7 +1,9 @@
 """A real Prometheus and Alertmanager on the files of deploy/, and a receiver for what they send."""
 import json
 import re
+import shutil
 import threading
+from collections import defaultdict
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any, Iterator, Optional
@@ -36,7 +38,7 @@ class Receiver:
     """Keeps the notifications that are posted to /NAME in `received[NAME]`."""
 
     def __init__(self, cluster: Cluster) -> None:
-        received: dict[str, list[Object]] = {"pager": [], "warnings": []}
+        received: dict[str, list[Object]] = defaultdict(list)
 
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self) -> None:
@@ -61,18 +63,22 @@ class Receiver:
 class Monitoring:
     """Scrapes a release, and evaluates the rules that it installed.
 
-    `pace`, such as "2s", replaces the shipped scrape interval and Alertmanager's waits.
+    `pace`, such as "2s", replaces the shipped scrape interval and Alertmanager's waits. `routes` is a
+    file of deploy/alertmanager. The Receiver stands in for PagerDuty and Slack too.
     """
 
-    def __init__(self, cluster: Cluster, release: Release, folder: Path, pace: Optional[str] = None) -> None:
+    def __init__(self, cluster: Cluster, release: Release, folder: Path, pace: Optional[str] = None,
+                 routes: str = "alertmanager.yaml") -> None:
         self._cluster, self._release, self._folder, self._pace = cluster, release, folder, pace
         self._receiver = Receiver(cluster)
         self.pages = self._receiver.received["pager"]
         self.warnings = self._receiver.received["warnings"]
+        self.pagerduty = self._receiver.received["pagerduty"]
+        self.slack = self._receiver.received["slack"]
         self.discover()
         alertmanager_port = cluster.network.free_port()
         self._programs = [cluster.start(
-            "prometheus-alertmanager", "--config.file", self._alertmanager_config(),
+            "prometheus-alertmanager", "--config.file", self._alertmanager_config(routes),
             "--storage.path", folder / "alertmanager", "--cluster.listen-address=",
             f"--web.listen-address=127.0.0.1:{alertmanager_port}")]
         eventually(lambda: cluster.network.get(alertmanager_port, "/-/ready")[0] == 200, "Alertmanager")
@@ -107,9 +113,12 @@ class Monitoring:
     def query(self, query: str) -> list[Object]:
         return list(self.call("query", {"query": query})["result"])
 
-    def _alertmanager_config(self) -> Path:
-        text = (DEPLOY / "alertmanager" / "alertmanager.yaml").read_text()
-        config = yaml.safe_load(text.replace("127.0.0.1:9095", f"127.0.0.1:{self._receiver.port}"))
+    def _alertmanager_config(self, routes: str) -> Path:
+        receiver = f"127.0.0.1:{self._receiver.port}"
+        config = yaml.safe_load((DEPLOY / "alertmanager" / routes).read_text().replace("127.0.0.1:9095", receiver))
+        config["global"] = {"pagerduty_url": f"http://{receiver}/pagerduty",
+                            "slack_api_url": f"http://{receiver}/slack"}
+        shutil.copy(DEPLOY / "alertmanager" / "podstall.tmpl", self._folder)
         if self._pace:
             config["route"]["routes"][0] |= {"group_wait": self._pace, "group_interval": self._pace}
         return self._write("alertmanager.yaml", yaml.safe_dump(config))

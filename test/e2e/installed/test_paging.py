@@ -33,7 +33,7 @@ def story(request, cluster, tmp_path_factory):
     values = values | {"alerts": values.get("alerts", {}) | {"selector": f'namespace="{namespace}"'}}
     with Release(cluster, values) as release, Monitoring(
             cluster, release, tmp_path_factory.mktemp("monitoring"), "2s" if quick else None) as monitoring:
-        web = cluster.api.create(deployment("web", "exit 1", replicas=3), namespace)
+        web = cluster.api.create(deployment("web", "nc -w 2 db 5432 </dev/null", replicas=3), namespace)
         for name in ("cart", "mail", "search"):
             cluster.api.create(pod_of_image(name, f"{DEAD_REGISTRY}/{name}:1"), namespace)
         yield SimpleNamespace(release=release, monitoring=monitoring, namespace=namespace, web=web,
@@ -55,7 +55,8 @@ def test_three_crashing_replicas_are_one_page_within_4_minutes(story):
     [alert] = page["alerts"]
     assert alert["status"] == "firing"
     assert alert["labels"] == {"alertname": "PodstallInitCrashLoop", "severity": "critical",
-                               "namespace": story.namespace, "workload_kind": "Deployment", "workload": "web"}
+                               "namespace": story.namespace, "workload_kind": "Deployment", "workload": "web",
+                               "root_kind": "Service", "root_namespace": story.namespace, "root": "db"}
     assert re.search(r"in InitError: container migrate, holder init-container, cause \w+\.",
                      alert["annotations"]["description"])
 
@@ -154,7 +155,8 @@ def test_rules_and_dashboards_name_only_metrics_that_exist(cluster, story):
     # A query with a fallback to zero returns data even when it misspells its metric.
     rules = cluster.api.get("ConfigMap", story.release.namespace, "podstall-rules")["data"]
     used = set(re.findall(r"(?<![:\w])(?:podstall|process)_[a-z_]*[a-z]\b", f"{DASHBOARDS} {rules}"))
-    declared = set(re.findall(r"(?m)^# TYPE (\w+)", story.release.metrics().text))
+    # No stall here began with a rollout. test_incidents.py has one.
+    declared = {"podstall_workload_change_info", *re.findall(r"(?m)^# TYPE (\w+)", story.release.metrics().text)}
     assert {name for name in used if re.sub("_(sum|count|bucket)$", "", name) not in declared} == set()
 
 
