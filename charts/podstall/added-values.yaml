@@ -12,6 +12,8 @@ values:
   default: true
 - path: [config, evidence, roots]
   default: true
+- path: [config, evidence, storageClasses]
+  default: true
 - path: [config, evidence, configMaps]
   default: false
 - path: [webhook, existingSecret]

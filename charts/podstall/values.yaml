@@ -59,6 +59,8 @@ config:
     # What it takes to follow a stall to its root: Services, EndpointSlices, NetworkPolicies,
     # Deployments and StorageClasses.
     roots: true
+    # Of those, the one that needs a ClusterRole.
+    storageClasses: true
     # Lets podstall find a host name that a container takes from a ConfigMap. It is off because
     # it grants the right to read every ConfigMap of the watched namespaces.
     configMaps: false

@@ -48,6 +48,7 @@ data:
       nodes: true
       owners: true
       roots: true
+      storageClasses: true
     initRequests:
       apply: true
       namespaces: []
@@ -209,7 +210,7 @@ spec:
         app.kubernetes.io/instance: podstall
         app.kubernetes.io/name: podstall
       annotations:
-        checksum/read-at-start: 3c93e211c3fd5db0402312628673b12ac6f7f4c670a7508a6a5e1d7d3b454c70
+        checksum/read-at-start: 21d86910a2ca03a1af743dafa08df98400ac47e1e03a3d60fe8cd1f005d8e57c
         prometheus.io/port: "8080"
         prometheus.io/scrape: "true"
     spec:

@@ -153,14 +153,15 @@ void ReadOutputs(const Node& node, Outputs& outputs) {
 
 void ReadEvidence(const Node& node, Config& config) {
   std::vector<Node::Field> fields;
-  for (const auto& kind : model::kKinds) {
-    const auto key = kind.evidence;
-    if (key.empty() || std::ranges::count(fields, key, &Node::Field::key) > 0) continue;
+  const auto add = [&](std::string_view key) {
+    if (key.empty() || std::ranges::count(fields, key, &Node::Field::key) > 0) return;
     fields.push_back({key, [&config, key](const Node& n) {
                         config.evidence_off.erase(std::string(key));
                         if (!n.Bool()) config.evidence_off.emplace(key);
                       }});
-  }
+  };
+  for (const auto& kind : model::kKinds) add(kind.evidence);
+  add(kStorageClassesKey);
   node.Fields(fields);
 }
 

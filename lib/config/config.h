@@ -10,6 +10,9 @@
 
 namespace podstall::config {
 
+// Under `evidence`, it turns off the one kind of `roots` that no Role can grant.
+inline constexpr std::string_view kStorageClassesKey = "storageClasses";
+
 struct Outputs {
   bool annotations = true, events = true, metrics = true;
   bool operator==(const Outputs&) const = default;
@@ -42,6 +45,7 @@ struct Config {
 
   // Whether the controller watches this kind besides Pods. One that it does not watch needs no right.
   [[nodiscard]] bool Watches(const model::KindInfo& kind) const {
+    if (kind.kind == model::Kind::kStorageClass && evidence_off.contains(kStorageClassesKey)) return false;
     return !kind.evidence.empty() && !evidence_off.contains(kind.evidence);
   }
   // watch_namespaces, or one empty name for all.

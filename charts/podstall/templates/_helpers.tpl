@@ -74,6 +74,7 @@ labels:
   {{- end }}
   {{- $_ := set $config.evidence "nodes" false }}
   {{- $_ = set $config.evidence "namespaces" false }}
+  {{- $_ = set $config.evidence "storageClasses" false }}
 {{- end }}
 {{- toYaml $config }}
 {{- end }}

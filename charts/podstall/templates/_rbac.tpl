@@ -76,7 +76,7 @@
   resources: [namespaces]
   verbs: [list, watch]
 {{- end }}
-{{- if and $config.evidence.roots (not .Values.confined) }}
+{{- if and $config.evidence.roots $config.evidence.storageClasses }}
 - apiGroups: [storage.k8s.io]
   resources: [storageclasses]
   verbs: [list, watch]

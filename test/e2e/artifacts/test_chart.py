@@ -72,6 +72,7 @@ def test_the_default_rights_are_exactly_these():
     ("evidence", "owners", reading("*", "replicasets", "statefulsets", "daemonsets", "jobs")),
     ("evidence", "claims", reading("*", "persistentvolumeclaims")),
     ("evidence", "roots", reading("*", *OF_ROOTS, "storageclasses")),
+    ("evidence", "storageClasses", reading("*", "storageclasses")),
 ])
 def test_a_right_goes_with_its_feature(section, feature, dropped):
     assert rights(render({"config": {section: {feature: False}}})) == DEFAULT_RIGHTS - dropped
@@ -94,7 +95,7 @@ def test_named_namespaces_get_roles_and_confinement_drops_the_rest():
     assert len(names) == len(set(names))
     assert yaml.safe_load(config_of(objects))["evidence"] == {
         "events": True, "owners": True, "claims": True, "roots": True, "configMaps": False,
-        "nodes": False, "namespaces": False}
+        "nodes": False, "namespaces": False, "storageClasses": False}
 
 
 def test_the_admission_policies_come_where_they_are_served_and_needed():
