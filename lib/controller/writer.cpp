@@ -23,8 +23,11 @@ std::string EventName(const engine::Report& report, std::string_view reason) {
   std::string prefix = report.name.substr(
       0, std::min(report.name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-."), kMaxNamePrefix));
   prefix.erase(prefix.find_last_not_of("-.") + 1);
+  auto occasion = FormatTime(report.since);
+  if (report.recurrence != 0 && reason == state::kStalledReason)
+    occasion += fmt::format("/{}", report.recurrence);
   return fmt::format("{}.{}", prefix.empty() ? "podstall" : prefix,
-                     StableHash({report.uid, reason, Name(report.finding.cause), FormatTime(report.since)}));
+                     StableHash({report.uid, reason, Name(report.finding.cause), occasion}));
 }
 
 std::string Dump(const json& body) { return body.dump(-1, ' ', false, json::error_handler_t::replace); }

@@ -26,7 +26,8 @@ std::string ExpandShorthand(std::string_view command, Holder holder) {
   if (!command.starts_with('@')) return std::string(command);
   const std::string_view field = command.substr(command.find(' ') + 1);
   const auto among = [&](std::string_view list) {
-    return fmt::format(R"({{.<spec>.{}[?(@.name=="<container>")].{}}})", list, field);
+    return fmt::format(R"({{.<spec>.{}[?(@.name=="<container>")]{}{}}})", list,
+                       field.starts_with('[') ? "" : ".", field);
   };
   std::string path;
   if (command.starts_with("@spec")) {
@@ -89,7 +90,13 @@ Values ValuesOf(const Finding& finding, const Target& target) {
 }  // namespace
 
 Advice Advise(const Finding& finding, const Target& target) {
-  const CauseRow& row = RowOf(finding.cause);
+  CauseRow row = RowOf(finding.cause);
+  if (finding.special != SpecialCase::kNone) {
+    const auto& special = RowOf(finding.special);
+    row.commands = special.commands;
+    if (!special.fix.empty()) row.fix = special.fix;
+    if (!special.prevention.empty()) row.prevention = special.prevention;
+  }
   const Values values = ValuesOf(finding, target);
   Advice advice{.fix = std::string(row.fix), .prevention = std::string(row.prevention)};
   if (finding.has_log) {

@@ -47,9 +47,23 @@ void NameClaim(const PodInput& c, Finding& finding);
 // "; the Pod's claim is data", or nothing for a Pod without claims.
 [[nodiscard]] std::string ClaimsText(const model::Pod& pod);
 
+// Says so if the claim that the Pod waits for was refused.
+void NoteRefusedClaim(const PodInput& c, Finding& finding);
+
 // sandbox_causes.cpp: volumes, devices, network and sandbox. Empty if no Event shows a failure.
-[[nodiscard]] std::optional<Finding> SandboxCause(const Evidence& evidence, const model::Pod& pod,
-                                                  const Patterns& patterns);
+[[nodiscard]] std::optional<Finding> SandboxCause(const PodInput& c, const Patterns& patterns);
+// The same for a Pod of which only the Events are left.
+[[nodiscard]] std::optional<Finding> LostSandboxCause(const Evidence& evidence, const Patterns& patterns);
+// The sandbox comes up and dies again and again, as `loop` shows.
+[[nodiscard]] Finding SandboxLoopCause(const PodInput& c, const EventFact& loop);
+
+// terminating_causes.cpp
+[[nodiscard]] Finding TerminatingCause(const PodInput& c);
+// Adds when the Pod was deleted to a finding that is about something else.
+[[nodiscard]] Finding AfterDeletion(const PodInput& c, Finding finding);
+
+// probe_causes.cpp: says so if the probe that a finding blames never gets as far as the app.
+void NoteProbeThatCannotRun(const PodInput& c, Finding& finding);
 
 // setup_causes.cpp: a container that is not running because it cannot be pulled or created.
 [[nodiscard]] Finding SetupErrorCause(const PodInput& c, const ContainerView& container,

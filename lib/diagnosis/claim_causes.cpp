@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "diagnosis/causes.h"
+#include "diagnosis/refusal.h"
 
 namespace podstall::diagnosis {
 namespace {
@@ -93,6 +94,22 @@ void NameClaim(const PodInput& c, Finding& finding) {
   }
   if (const auto claims = c.pod.Claims(); claims.size() == 1) finding.subject = claims.front();
   finding.message += ClaimsText(c.pod);
+}
+
+void NoteRefusedClaim(const PodInput& c, Finding& finding) {
+  if (finding.cause != Cause::kUnboundClaim) return;
+  const auto* refusal = c.evidence.NewestIf([&](const EventFact& fact) {
+    return fact.kind == FactKind::kClaimRefused && c.pod.meta.name + "-" + fact.subject == finding.subject;
+  });
+  if (refusal == nullptr || c.view.Get<model::PersistentVolumeClaim>(c.pod.meta.ns, finding.subject)) return;
+  std::string_view why = refusal->text;
+  const auto lead_in = fmt::format("create PVC {}: ", finding.subject);
+  const auto at = why.find(lead_in);
+  if (at == std::string_view::npos) return;
+  finding.message = fmt::format("Claim {} of ephemeral volume {} was refused: {}", finding.subject,
+                                refusal->subject, RefusalDetail(why.substr(at + lead_in.size())));
+  finding.special = SpecialCase::kClaimRefused;
+  finding.evidence.push_back(Describe(*refusal));
 }
 
 std::string ClaimsText(const model::Pod& pod) {

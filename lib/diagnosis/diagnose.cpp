@@ -4,6 +4,7 @@
 #include "diagnosis/causes.h"
 #include "diagnosis/evidence.h"
 #include "diagnosis/finishing.h"
+#include "state/shorten.h"
 
 namespace podstall::diagnosis {
 namespace {
@@ -12,7 +13,7 @@ using Health = state::NodeState::Health;
 
 // With the cause before it, this fits the 1024 bytes of an Event's message.
 constexpr size_t kMaxMessage = 900;
-constexpr size_t kMaxGist = 560;
+
 constexpr size_t kMaxName = 253;
 constexpr size_t kMaxSubject = 512;
 constexpr size_t kMaxEvidence = 2000;
@@ -42,36 +43,6 @@ Finding KubeletSilent(const PodInput& c, std::string_view what) {
   return finding;
 }
 
-Finding TerminatingCause(const PodInput& c) {
-  const auto& finalizers = c.pod.meta.finalizers;
-  const bool running = std::ranges::any_of(
-      ContainerViews(c.pod), [](const ContainerView& m) { return m.status->running.has_value(); });
-  const bool released = c.pod.IsFinished() || c.pod.spec.node.empty();
-  const auto* kill = c.evidence.Newest({FactKind::kKillFailed});
-  // The kubelet also stops a sandbox in order to replace it. A failure to do that is not about the deletion.
-  const bool kill_fails = kill != nullptr &&
-                          kill->last + c.skew + kLongestStatusLag >= c.pod.meta.DeletionRequested() &&
-                          (!released || finalizers.empty());
-  if (!finalizers.empty() && !running && !kill_fails) {
-    // One finalizer is enough to hold the Pod, and the first is as good as any.
-    return Found(Cause::kFinalizerPending, finalizers.front(),
-                 "The Pod is deleted, but waits for finalizer{} {}", finalizers.size() > 1 ? "s" : "",
-                 Join(finalizers, ", "));
-  }
-  if (kill_fails) {
-    return Citing(kill, Found(Cause::kKillFailed, "", "The runtime on node {} cannot stop the Pod: {}",
-                              c.pod.spec.node, Gist(kill->text)));
-  }
-  if (c.now < *c.pod.meta.deleted) {
-    return Tentative(Found(Cause::kUnknown, "",
-                           "The Pod is shutting down, within a grace period that ends at {}",
-                           FormatTime(*c.pod.meta.deleted)));
-  }
-  if (c.pod.spec.node.empty())
-    return Tentative(Found(Cause::kUnknown, "", "The Pod is deleted, but is still there"));
-  return KubeletSilent(c, running ? "stopped the deleted Pod" : "confirmed that the deleted Pod is gone");
-}
-
 Finding RejectionCause(const PodInput& c) {
   constexpr std::string_view kPrefix = "Pod was rejected: ";
   const auto& status = c.pod.status;
@@ -86,12 +57,8 @@ Finding RejectionCause(const PodInput& c) {
 }
 
 Finding PreparingCause(const PodInput& c, const Patterns& patterns) {
-  if (const auto* loop = SandboxLoop(c)) {
-    return Citing(loop, Found(Cause::kSandboxFailed, "",
-                              "The Pod's sandbox on node {} dies and is created anew, again and again",
-                              c.pod.spec.node));
-  }
-  if (auto finding = SandboxCause(c.evidence, c.pod, patterns)) return *std::move(finding);
+  if (const auto* loop = SandboxLoop(c)) return SandboxLoopCause(c, *loop);
+  if (auto finding = SandboxCause(c, patterns)) return *std::move(finding);
   if (!c.pod.status.accepted && c.pod.status.containers.empty()) return KubeletSilent(c, "picked the Pod up");
   return Tentative(
       Found(Cause::kUnknown, "", "No container has started on node {}, and {}", c.pod.spec.node,
@@ -157,36 +124,27 @@ bool NodeIsToBlame(const PodInput& c, const Position& position, const Finding& o
 
 }  // namespace
 
-std::string Gist(std::string_view error) {
-  std::string text = Printable(error);
-  for (size_t at = 0; (at = text.find("rpc error: code = ", at)) != std::string::npos;) {
-    constexpr std::string_view kEnd = " desc = ";
-    const auto end = text.find(kEnd, at);
-    if (end == std::string::npos) break;
-    text.erase(at, end + kEnd.size() - at);
-  }
-  while (!text.empty() && (text.back() == ' ' || text.back() == '.')) text.pop_back();
-  if (text.size() <= kMaxGist) return text;
-  // Wrapped errors end in their cause.
-  const auto tail = text.find(' ', text.size() - kMaxGist * 2 / 3);
-  if (tail == std::string::npos) return Printable(text, kMaxGist);
-  return Printable(text, kMaxGist / 3) + text.substr(tail);
-}
-
 Finding Finish(Finding finding) {
   finding.container = Printable(finding.container, kMaxName);
   finding.subject = Printable(finding.subject, kMaxSubject);
   finding.source = finding.holder == Holder::kNetwork ? "cluster" : Printable(finding.source, kMaxName);
-  finding.message = Printable(finding.message, kMaxMessage - 1);
+  finding.message = state::Shortened(finding.message, kMaxMessage - 1);
   if (!finding.message.ends_with('.')) finding.message += '.';
-  for (auto& line : finding.evidence) line = Printable(line, kMaxEvidence);
+  for (auto& line : finding.evidence) line = state::Shortened(line, kMaxEvidence);
   return finding;
 }
 
 Finding Diagnose(const PodInput& c, const Position& position, const Patterns& patterns) {
   Finding own = OwnCause(c, position, patterns);
   const auto node = NodeOf(c);
-  return Finish(NodeIsToBlame(c, position, own, node) ? NodeCause(c.pod.spec.node, node) : std::move(own));
+  if (NodeIsToBlame(c, position, own, node)) {
+    auto finding = NodeCause(c.pod.spec.node, node);
+    return Finish(position.stage == Stage::kTerminating ? AfterDeletion(c, std::move(finding))
+                                                        : std::move(finding));
+  }
+  NoteRefusedClaim(c, own);
+  NoteProbeThatCannotRun(c, own);
+  return Finish(std::move(own));
 }
 
 WallTime LastActivity(const PodInput& c, const Position& position) {

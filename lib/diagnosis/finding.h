@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "base/time.h"
+#include "diagnosis/special_cases.h"
 #include "diagnosis/vocabulary.h"
 
 namespace podstall::diagnosis {
@@ -35,7 +37,17 @@ struct Finding {
   // Nothing has visibly failed: this is only what the Pod is waiting for. It does not displace a
   // failure seen earlier in the same stall, as Events expire and back-off hides errors.
   bool tentative = false;
+
+  SpecialCase special = SpecialCase::kNone;  // Picks other advice than the cause's own.
+  MaybeTime recheck_at;                      // When it changes if no news comes.
 };
+
+// Whether `text` has all of `name`, and not just as a part of a longer one.
+[[nodiscard]] bool Mentions(std::string_view text, std::string_view name);
+
+// Whether an earlier message of the same cause still names what `finding` holds at fault. Its figures and the
+// text that it quotes may differ.
+[[nodiscard]] bool StillDescribes(std::string_view message, const Finding& finding);
 
 // The object that a finding is about.
 struct Target {

@@ -2,24 +2,15 @@
 
 #include "base/text.h"
 #include "diagnosis/causes.h"
+#include "diagnosis/refusal.h"
+#include "state/shorten.h"
 
 namespace podstall::diagnosis {
 namespace {
 
 using model::Kind;
 
-constexpr size_t kMaxRefusal = 1500;
 constexpr Duration kStatusLag = 5s;
-
-// A refusal without the name of the Pod that was tried, which is new on every attempt.
-std::string RefusalDetail(std::string_view text) {
-  for (const std::string_view lead_in :
-       {"Error creating: ", "Error creating job: ", " failed error: ", "\" is forbidden: "}) {
-    if (const auto at = text.find(lead_in); at != std::string_view::npos)
-      text.remove_prefix(at + lead_in.size());
-  }
-  return Gist(text);
-}
 
 // When the Job that a refusal names was due: its name ends in that time, in minutes since 1970.
 MaybeTime DueTimeOfJob(std::string_view refusal) {
@@ -65,7 +56,7 @@ OwnerState StateOf(const model::Workload& workload) {
     if (!condition.IsTrue()) continue;
     if (condition.type == "ReplicaFailure" && condition.reason == "FailedCreate") {
       state.refused = condition.changed ? condition.changed : workload.meta.created;
-      state.refusal = Printable(condition.message, kMaxRefusal);
+      state.refusal = state::Shortened(condition.message);
     } else if (OneOf(condition.type, {"Complete", "Failed", "FailureTarget", "SuccessCriteriaMet"})) {
       wanted = 0;
       if (!state.gave_up && workload.succeeded == 0 &&
@@ -99,9 +90,7 @@ std::optional<OwnerStall> FindRefusal(const OwnerState& owner, const Evidence& e
 
   // The condition keeps the text of the first refusal; the newest Event has the present one.
   const auto& text = fact != nullptr ? fact->text : owner.refusal;
-  const auto match = patterns.Classify(Source::kAdmission, text);
-  auto finding =
-      Citing(fact, Found(match.cause, match.subject, "Its Pods cannot be created: {}", RefusalDetail(text)));
+  auto finding = Citing(fact, CreationRefused("Pods", text, patterns));
   if (fact == nullptr) finding.evidence.push_back("Condition ReplicaFailure=True FailedCreate: " + text);
   const MaybeTime first = owner.tells_refusals ? owner.refused : fact->first;
   return OwnerStall{Stage::kNotCreated, *std::max(first, newest_pod), Finish(std::move(finding))};
@@ -131,7 +120,7 @@ std::optional<OwnerStall> FromEventsOfLostPod(const Evidence& evidence, const Ow
     return fact.kind >= FactKind::kPulling && fact.kind <= FactKind::kRestartBackOff;
   });
   if (step != nullptr) return OfLostContainer(*step, evidence, job, patterns);
-  if (auto finding = SandboxCause(evidence, {}, patterns))
+  if (auto finding = LostSandboxCause(evidence, patterns))
     return OwnerStall{Stage::kPreparing, {}, *std::move(finding)};
   const auto* attempt = evidence.Newest({FactKind::kUnschedulable});
   if (attempt == nullptr) return std::nullopt;

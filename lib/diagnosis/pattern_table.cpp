@@ -18,7 +18,8 @@ constexpr PatternRow kPatterns[] = {
     // Pulls. Faults of the name or the node, and answers that prove nothing, borrow a registry's words.
     {kPull, kInvalidImageName,
      R"~(invalid reference format|couldn't parse image (?:name|reference)|)~"
-     R"~(failed to apply default image tag)~"},
+     R"~(failed to apply default image tag|short name mode is enforcing|short-name resolution enforced|)~"
+     R"~(did not resolve to an alias)~"},
     {kPull, kImageNeverPull, R"~(not present with pull policy of Never)~"},
     {kPull, kImagePullFailed,
      R"~(no space left on device|read-only file system|pull QPS exceeded|quota (?:has been )?exceeded on|)~"
@@ -88,6 +89,9 @@ constexpr PatternRow kPatterns[] = {
      R"~(container has runAsNonRoot|breaks non-root policy|privileged containers are not allowed)~"},
     {kCreate, kVolumeMountFailed,
      R"~(failed to (?:prepare subPath|create subPath directory) for volumeMount "(?P<subject>[^"]+)")~"},
+    {kCreate, kVolumeMountFailed, R"~((?:^|: )ImageVolumeMountFailed: |failed to mount image volume)~"},
+    {kCreate, kInvalidContainerConfig,
+     R"~(environment variable key "[^"]*" not found in file|couldn't parse env file)~"},
     {kCreate, kInvalidContainerConfig,
      R"~(must not contain '\.\.'|must not be an absolute path|missing value for \S+$|cannot find volume ")~"},
     // Containers: the runtime. A hook, a shim or runc itself is the node's program, not the image's.
@@ -107,7 +111,8 @@ constexpr PatternRow kPatterns[] = {
 
     // Volumes. What a CSI driver reports, or needs for itself, is not the Pod's configuration: only the
     // kubelet's own plugins put "not found" straight after the volume's name.
-    {kMount, kVolumeMultiAttach, R"~(Multi-Attach error for volume "(?P<subject>[^"]+)")~"},
+    {kMount, kVolumeMultiAttach,
+     R"~((?:Multi-Attach error|Waiting for detach) for volume "(?P<subject>[^"]+)")~"},
     {kMount, kVolumeAttachFailed,
      R"~((?:AttachVolume\.\w+|WaitForAttach) failed for volume "(?P<subject>[^"]+)")~"},
     {kMount, kVolumePermissionChange, R"~(Setting volume ownership for)~"},
@@ -129,10 +134,10 @@ constexpr PatternRow kPatterns[] = {
     {kSandbox, kNoPodAddress,
      R"~(failed to assign an IP address|not enough IPs available|could not allocate IP in range|)~"
      R"~(no (?:more )?(?:IPs?|IP address(?:es)?|addresses) (?:currently |are )?available|)~"
-     R"~(no (?:more )?(?:free|available) (?:IPs?|address(?:es)?|(?:affine )?blocks)(?:[ ,:;"]|$)|)~"
+     R"~(no (?:more )?(?:free|available) (?:IPs?|address(?:es)?|(?:affine )?blocks)(?:[ ,:;"/]|$)|)~"
      R"~((?:range|subnet) is full|CIDR ranges are exhausted|(?:IP|address) pools? (?:is |are )?exhausted|)~"
      R"~(assigned 0 out of \d+ requested|IPAM allocated only 0|all IP addresses used out|)~"
-     R"~(does not have enough free addresses)~"},
+     R"~(does not have enough free addresses|: Insufficient(?:FreeAddressesInSubnet|CidrBlocks): )~"},
     {kSandbox, kNetworkSetupFailed,
      R"~(failed to (?:set ?up|destroy) network for|failed to set up sandbox container \S+ network|)~"
      R"~(failed to create pod network sandbox|network is not ready|network ?plugin (?:\S+ )?(?:failed|)~"
@@ -182,14 +187,15 @@ constexpr PatternRow kPatterns[] = {
 
     // Admission. A webhook that answers "no" has not failed, whatever its answer quotes.
     {kAdmission, kPodCreationRefused, R"~(admission webhook "(?P<subject>[^"]+)" denied the request)~"},
-    {kAdmission, kPodCreationRefused, R"~(ValidatingAdmissionPolicy '(?P<subject>[^']+)')~"},
+    {kAdmission, kPodCreationRefused, R"~((?:ValidatingAdmissionPolicy|forbidden: policy) '(?P<subject>[^']+)')~"},
     {kAdmission, kWebhookFailed, R"~(failed calling (?:admission )?webhook "(?P<subject>[^"]+)")~"},
     {kAdmission, kQuotaExceeded, R"~((?:exceeded|failed) quota: (?P<subject>[\w.-]+))~"},
     {kAdmission, kQuotaExceeded, R"~(insufficient quota to (?:match|consume))~"},
     {kAdmission, kPodSecurityDenied,
      R"~(violates PodSecurity "|PodSecurityPolicy: unable to admit|)~"
      R"~(unable to validate against any (?:security context constraint|pod security policy))~"},
-    {kAdmission, kPodCreationRefused, R"~(serviceaccount "(?P<subject>[^"]+)" not found)~"},
+    {kAdmission, kPodCreationRefused, R"~((?:serviceaccount|RuntimeClass) "(?P<subject>[^"]+)" not found)~"},
+    {kAdmission, kPodCreationRefused, R"~(no PriorityClass with name (?P<subject>\S+) was found)~"},
 };
 // clang-format on
 

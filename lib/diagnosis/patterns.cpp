@@ -106,6 +106,7 @@ const Pattern& BuiltIn(size_t index) {
 std::string Flatten(std::string_view text) {
   constexpr std::string_view kAggregate = "(combined from similar events): ";
   if (text.starts_with(kAggregate)) text.remove_prefix(kAggregate.size());
+  text = WithoutArtifactError(text);
   std::string flat;
   flat.reserve(text.size());
   for (char c : text) {
@@ -133,6 +134,11 @@ std::optional<Source> ParseSource(std::string_view name) {
   const auto* found = std::ranges::find(kSources, name, &SourceRow::name);
   if (found == kSources.end()) return std::nullopt;
   return static_cast<Source>(found - kSources.begin());
+}
+
+std::string_view WithoutArtifactError(std::string_view error) {
+  const auto of_image = error.substr(0, error.find("; artifact err: "));
+  return Contains(of_image, "operation on artifact") ? error : of_image;
 }
 
 std::optional<size_t> DecidingRow(Source source, std::string_view text) {

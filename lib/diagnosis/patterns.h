@@ -64,6 +64,10 @@ struct PatternRow {
   std::string_view subject_prefix = {};
 };
 
+// After an image fails to pull, CRI-O tries it as an OCI artifact and reports both errors. Leaves out the
+// second, unless the first says that it is one.
+[[nodiscard]] std::string_view WithoutArtifactError(std::string_view error);
+
 // The built-in patterns, in the order in which they are tried.
 [[nodiscard]] std::span<const PatternRow> BuiltInPatterns();
 

@@ -1,8 +1,11 @@
+#include <re2/re2.h>
+
 #include <set>
 #include <tuple>
 
 #include "base/text.h"
 #include "diagnosis/causes.h"
+#include "sizing/requests.h"
 
 namespace podstall::diagnosis {
 namespace {
@@ -13,6 +16,8 @@ constexpr Duration kSlack = 5s;
 // After this many Warnings the kubelet sends one in five minutes, so that silence says little.
 constexpr int64_t kSpamBurst = 25;
 constexpr Duration kSuppressedSilence = 30min;
+// runc and crun need some megabytes of the Pod's own memory to start its sandbox.
+constexpr auto kLeastSandboxMemory = model::Quantity::FromUnits(32 << 20);
 
 bool IsOfVolume(const EventFact& fact) {
   return fact.kind >= FactKind::kAttachFailed && fact.kind <= FactKind::kPermissionChange &&
@@ -53,6 +58,11 @@ Finding VolumeCause(const EventFact& fact, const model::Pod& pod, const Patterns
                Detail(fact.text, {named + ": ", named}), claims);
 }
 
+// When the kubelet tries a volume next, at the latest.
+WallTime NextAttempt(const EventFact& fact) {
+  return fact.last + std::min(fact.last - fact.first + 1s, kLongestVolumeRetry);
+}
+
 // Whether the failure still held when the newest was written: it would have been repeated by then.
 bool IsCurrent(const EventFact& fact, const Evidence& evidence, WallTime newest, bool suppressed) {
   if (fact.kind == FactKind::kAttachFailed) {  // It may be written only once, but its end is announced.
@@ -62,23 +72,35 @@ bool IsCurrent(const EventFact& fact, const Evidence& evidence, WallTime newest,
       return past_it && later.subject == fact.subject && later.last >= fact.last;
     }) == nullptr;
   }
-  const Duration silence =
-      suppressed ? kSuppressedSilence : std::min(fact.last - fact.first + 1s, kLongestVolumeRetry);
-  return newest <= fact.last + silence + kSlack;
+  return newest <= (suppressed ? fact.last + kSuppressedSilence : NextAttempt(fact)) + kSlack;
+}
+
+// Volumes that lack a Secret or ConfigMap fail at once, and so in step. If another has failed again in the
+// round in which this one was due, this one is mended, unless its own Event follows by the time that is
+// returned.
+MaybeTime MendedBy(const EventFact& fact, const Finding& finding, WallTime newest) {
+  const bool missed =
+      IsDefinite(finding.cause) && newest > fact.last + kSlack && newest + kSlack >= NextAttempt(fact);
+  return missed ? MaybeTime{std::max(newest, NextAttempt(fact)) + 2 * kSlack} : std::nullopt;
 }
 
 // Several volumes can fail side by side. The choice must not depend on which Event came last.
 std::optional<Finding> WorstVolumeCause(const Evidence& evidence, const model::Pod& pod, WallTime newest,
-                                        const Patterns& patterns) {
+                                        WallTime now, const Patterns& patterns) {
   int64_t warnings = 0;
   for (const auto& fact : evidence.facts) warnings += fact.kind == FactKind::kMountFailed ? fact.count : 0;
   std::vector<const EventFact*> current;
   const EventFact* cited = nullptr;
   std::optional<Finding> worst;
+  MaybeTime recheck_at;
   std::tuple<bool, bool, bool, std::string_view> worst_order;
   for (const auto& fact : evidence.facts) {
     if (!IsOfVolume(fact) || !IsCurrent(fact, evidence, newest, warnings >= kSpamBurst)) continue;
     auto finding = VolumeCause(fact, pod, patterns);
+    if (const auto mended = MendedBy(fact, finding, newest); mended && warnings < kSpamBurst) {
+      if (now >= *mended) continue;
+      recheck_at = std::max(recheck_at, mended);
+    }
     // The kubelet's summary of all unmounted volumes comes last, as it names no cause.
     const bool summary =
         fact.kind == FactKind::kMountFailed && fact.subject.empty() && IsGeneral(finding.cause);
@@ -91,6 +113,7 @@ std::optional<Finding> WorstVolumeCause(const Evidence& evidence, const model::P
     worst_order = order;
   }
   if (!worst) return std::nullopt;
+  worst->recheck_at = recheck_at;
   // The others are shown too, so that mending one does not merely uncover the next.
   std::set<std::string> others;
   for (const auto* fact : current) {
@@ -106,7 +129,51 @@ std::optional<Finding> WorstVolumeCause(const Evidence& evidence, const model::P
   return worst;
 }
 
-Finding StartCause(const EventFact& fact, const Patterns& patterns) {
+// The limit of the Pod's cgroup, which has one only if the Pod or every container has.
+std::optional<model::Quantity> PodMemoryLimit(const model::PodSpec& spec) {
+  const auto limit_of = [](const model::Resources& resources) {
+    const auto limit = sizing::Find(resources.limits, sizing::Resource::kMemory);
+    return limit && !limit->IsZero() ? limit : std::nullopt;
+  };
+  if (const auto shared = limit_of(spec.resources)) return shared;
+  const auto limited = [&](const model::Container& container) {
+    return limit_of(container.resources).has_value();
+  };
+  if (spec.containers.empty() || !std::ranges::all_of(spec.containers, limited) ||
+      !std::ranges::all_of(spec.init_containers, limited)) {
+    return std::nullopt;
+  }
+  return sizing::AddUp(spec, sizing::Resource::kMemory, &model::Resources::limits).Highest();
+}
+
+// Adds the memory limit to a sandbox's failure, if the runtime blames it or it is tiny.
+Finding NamingMemoryLimit(const model::PodSpec& spec, bool certain, Finding finding) {
+  const auto limit = PodMemoryLimit(spec);
+  if (!limit || (!certain && *limit >= kLeastSandboxMemory)) return finding;
+  finding.message += fmt::format("; the Pod's memory limit of {} is {}too low for its sandbox",
+                                 limit->AsBytes(), certain ? "" : "probably ");
+  if (!limit->IsWhole()) finding.message += " (m means thousandths of a byte, and Mi mebibytes)";
+  finding.special = SpecialCase::kSandboxMemory;
+  return finding;
+}
+
+Finding RuntimeCause(const EventFact& fact, const Match& match, const model::PodSpec& spec) {
+  static const LazyRE2 kBlamesMemory{
+      R"((?i)memory limit (?:\d+ )?too low|OOM-killed|unable to set memory limit|minimum memory limit|)"
+      R"(memory\.(?:limit_in_bytes|max)\W+device or resource busy)"};
+  // How a runtime sees its first process being killed.
+  static const LazyRE2 kDied{
+      R"((?i)init-p: |signal: killed|sync socket|init pipe|final child's pid|did not terminate|broken pipe|)"
+      R"(container that has stopped|container init caused[:\\" ]*(?:: unknown|$)|cannot allocate memory|)"
+      R"(can't (?:get final child|copy bootstrap)|procReady not received|(?:container|runtime) (?:create|start) failed\W*(?:unknown)?$)"};
+  auto finding =
+      Found(match.cause, match.subject, "The Pod's sandbox cannot be created: {}", Gist(fact.text));
+  const bool certain = RE2::PartialMatch(fact.text, *kBlamesMemory);
+  if (!certain && !RE2::PartialMatch(fact.text, *kDied)) return finding;
+  return NamingMemoryLimit(spec, certain, std::move(finding));
+}
+
+Finding StartCause(const EventFact& fact, const model::PodSpec& spec, const Patterns& patterns) {
   if (fact.kind == FactKind::kDeviceFailed) {
     return Found(Cause::kDevicePrepareFailed, "", "The Pod's devices cannot be prepared: {}",
                  Detail(fact.text, {"dynamic resources: "}));
@@ -116,21 +183,16 @@ Finding StartCause(const EventFact& fact, const Patterns& patterns) {
                  Detail(fact.text, {"network is not ready: "}));
   }
   const auto match = patterns.Classify(Source::kSandbox, fact.text);
-  if (HolderOf(match.cause) != Holder::kNetwork) {
-    return Found(match.cause, match.subject, "The Pod's sandbox cannot be created: {}",
-                 Detail(fact.text, {"pod sandbox: "}));
-  }
-  // The sandbox's ID, which comes before the plugin's error, is new on every attempt.
+  if (HolderOf(match.cause) != Holder::kNetwork) return RuntimeCause(fact, match, spec);
   return Found(match.cause, match.subject, "{}: {}",
                match.cause == Cause::kNoPodAddress ? "The network plugin has no address for the Pod"
                                                    : "The Pod's network cannot be set up",
-               Detail(fact.text, {"\": ", "pod sandbox: "}));
+               Gist(fact.text));
 }
 
-}  // namespace
-
-std::optional<Finding> SandboxCause(const Evidence& evidence, const model::Pod& pod,
-                                    const Patterns& patterns) {
+// `now` is on the node's clock.
+std::optional<Finding> NewestFailure(const Evidence& evidence, const model::Pod& pod, WallTime now,
+                                     const Patterns& patterns) {
   const auto* volume = evidence.NewestIf(IsOfVolume);
   const auto* start =
       evidence.Newest({FactKind::kDeviceFailed, FactKind::kNetworkNotReady, FactKind::kSandboxFailed});
@@ -142,11 +204,31 @@ std::optional<Finding> SandboxCause(const Evidence& evidence, const model::Pod& 
         (start->last >= volume->last ||
          (start->kind == FactKind::kSandboxFailed && volume->last - start->last < kLongestVolumeRetry));
     if (!superseded) {
-      if (auto finding = WorstVolumeCause(evidence, pod, volume->last, patterns)) return finding;
+      if (auto finding = WorstVolumeCause(evidence, pod, volume->last, now, patterns)) return finding;
     }
   }
   if (start == nullptr) return std::nullopt;
-  return Citing(start, StartCause(*start, patterns));
+  return Citing(start, StartCause(*start, pod.spec, patterns));
+}
+
+}  // namespace
+
+std::optional<Finding> SandboxCause(const PodInput& c, const Patterns& patterns) {
+  auto finding = NewestFailure(c.evidence, c.pod, c.now - c.skew, patterns);
+  if (finding && finding->recheck_at) *finding->recheck_at += c.skew;
+  return finding;
+}
+
+std::optional<Finding> LostSandboxCause(const Evidence& evidence, const Patterns& patterns) {
+  return NewestFailure(evidence, {}, WallTime::max(), patterns);
+}
+
+Finding SandboxLoopCause(const PodInput& c, const EventFact& loop) {
+  return NamingMemoryLimit(
+      c.pod.spec, /*certain=*/false,
+      Citing(&loop, Found(Cause::kSandboxFailed, "",
+                          "The Pod's sandbox on node {} dies and is created anew, again and again",
+                          c.pod.spec.node)));
 }
 
 }  // namespace podstall::diagnosis

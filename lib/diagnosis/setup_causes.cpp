@@ -1,4 +1,5 @@
 #include <map>
+#include <tuple>
 
 #include "base/text.h"
 #include "diagnosis/causes.h"
@@ -14,20 +15,36 @@ std::string RegistryHost(std::string_view image) {
   return std::string(is_host ? head : "docker.io");
 }
 
-// A pull error without the wrappers that repeat the image's name.
-std::string_view PullDetail(std::string_view error) {
-  for (const std::string_view wrapper :
-       {"Failed to pull image \"", "failed to pull and unpack image \"", "failed to resolve reference \""}) {
-    const auto start = error.find(wrapper);
-    const auto end = start == std::string_view::npos ? start : error.find("\": ", start);
-    if (end != std::string_view::npos) error.remove_prefix(end + 3);
+// An image that a container needs: its own, or that of a volume.
+struct NeededImage {
+  std::string reference, volume;
+
+  [[nodiscard]] std::string Title() const {
+    return volume.empty() ? "Image " + reference : fmt::format("Image {} of volume {}", reference, volume);
   }
-  return error;
+};
+
+// The container's own comes first. The kubelet pulls those of all volumes before it starts any container.
+std::vector<NeededImage> ImagesOf(const model::Pod& pod, const ContainerView& container) {
+  std::vector<NeededImage> images{{container.spec->image}};
+  for (const auto& volume : pod.spec.volumes) {
+    if (!volume.image.empty() && volume.image != container.spec->image)
+      images.push_back({volume.image, volume.name});
+  }
+  return images;
+}
+
+Finding About(const NeededImage& image, Finding finding) {
+  if (finding.holder == Holder::kRegistry) finding.source = RegistryHost(image.reference);
+  if (!image.volume.empty() && finding.special == SpecialCase::kNone)
+    finding.special = SpecialCase::kImageVolume;
+  return finding;
 }
 
 std::string_view PullTrouble(Cause cause) {
   static const std::map<Cause, std::string_view> kTroubles{
       {Cause::kImageNotFound, "is not in its registry"},
+      {Cause::kInvalidImageName, "has a name that the runtime does not accept"},
       {Cause::kImageUnauthorized, "is refused by its registry"},
       {Cause::kImagePlatformMismatch, "is not built for the node's platform"},
       {Cause::kRegistryUnreachable, "cannot be pulled because its registry cannot be reached"},
@@ -36,17 +53,41 @@ std::string_view PullTrouble(Cause cause) {
   return kTroubles.contains(cause) ? kTroubles.at(cause) : "cannot be pulled";
 }
 
-// The newest Event of a pull of the container's present image, which may have been changed.
-const EventFact* PullFact(const Evidence& evidence, const ContainerView& container,
+Finding FailedPull(const NeededImage& image, std::string_view error, const Patterns& patterns) {
+  const auto cause = patterns.Classify(Source::kPull, error).cause;
+  auto finding = Found(cause, image.reference, "{} {}: {}", image.Title(), PullTrouble(cause), Gist(error));
+  if (cause == Cause::kInvalidImageName && (Contains(error, "short name") || Contains(error, "short-name")))
+    finding.special = SpecialCase::kShortImageName;
+  return About(image, std::move(finding));
+}
+
+// The newest Event of a pull of the present image, which may have been changed.
+const EventFact* PullFact(const Evidence& evidence, const ContainerView& container, const NeededImage& image,
                           std::initializer_list<FactKind> kinds) {
   return evidence.NewestIf([&](const EventFact& fact) {
-    if (std::ranges::find(kinds, fact.kind) == kinds.end() || fact.subject != container.spec->image)
-      return false;
+    if (std::ranges::find(kinds, fact.kind) == kinds.end() || fact.subject != image.reference) return false;
     return fact.kind == FactKind::kPullFailed || fact.container.empty() || fact.container == container.name();
   });
 }
 
-Finding FailedPullCause(const PodInput& c, const ContainerView& container, const Patterns& patterns) {
+// The image that a container's waiting message is about. A volume's error shows on the container that mounts
+// it.
+NeededImage ImageAtFault(const PodInput& c, const ContainerView& container) {
+  const auto& message = container.status->waiting->message;
+  const auto evidence_for = [&](const NeededImage& image) {
+    const std::string_view reference = image.reference;
+    const auto repository = reference.substr(0, reference.find_first_of(":@", reference.rfind('/') + 1));
+    const auto path = repository.substr(repository.find('/') + 1);
+    const auto* failed = PullFact(c.evidence, container, image, {FactKind::kPullFailed});
+    return std::tuple(Contains(message, fmt::format("\"{}\"", reference)), Mentions(message, reference),
+                      Mentions(message, path), failed != nullptr ? MaybeTime{failed->last} : std::nullopt);
+  };
+  const auto images = ImagesOf(c.pod, container);
+  return images.size() == 1 ? images.front() : *std::ranges::max_element(images, {}, evidence_for);
+}
+
+Finding FailedPullCause(const PodInput& c, const ContainerView& container, const NeededImage& image,
+                        const Patterns& patterns) {
   std::string_view error = container.status->waiting->message;
   // From 1.32 the back-off message ends in the last error. Before that only an Event has it.
   if (error.starts_with("Back-off pulling image")) {
@@ -55,15 +96,12 @@ Finding FailedPullCause(const PodInput& c, const ContainerView& container, const
     if (constexpr std::string_view kReason = "ErrImagePull: "; error.starts_with(kReason))
       error.remove_prefix(kReason.size());
   }
-  const auto& image = container.spec->image;
-  const auto* fact = PullFact(c.evidence, container, {FactKind::kPullFailed});
-  if (!error.empty()) return PullCause(image, error, patterns);
-  if (fact != nullptr) return Citing(fact, PullCause(image, fact->text, patterns));
-  auto finding = Tentative(Found(Cause::kImagePullFailed, image,
-                                 "Image {} cannot be pulled ({}), and no Event at hand gives the error",
-                                 image, container.waiting_reason()));
-  finding.source = RegistryHost(image);
-  return finding;
+  const auto* fact = PullFact(c.evidence, container, image, {FactKind::kPullFailed});
+  if (!error.empty()) return FailedPull(image, error, patterns);
+  if (fact != nullptr) return Citing(fact, FailedPull(image, fact->text, patterns));
+  return About(image, Tentative(Found(Cause::kImagePullFailed, image.reference,
+                                      "{} cannot be pulled ({}), and no Event at hand gives the error",
+                                      image.Title(), container.waiting_reason())));
 }
 
 void AddPullSecrets(const PodInput& c, Finding& finding) {
@@ -82,17 +120,20 @@ void AddPullSecrets(const PodInput& c, Finding& finding) {
 
 Finding WaitingCause(const PodInput& c, const ContainerView& container, const Patterns& patterns) {
   const auto& [reason, message] = *container.status->waiting;
-  const auto& image = container.spec->image;
-  if (reason == "InvalidImageName")
-    return Found(Cause::kInvalidImageName, image, "{} has an invalid image name, \"{}\"", container.Title(),
-                 image);
+  const auto image = ImageAtFault(c, container);
+  if (reason == "InvalidImageName") {
+    return About(image,
+                 Found(Cause::kInvalidImageName, image.reference, "{} has an invalid image name, \"{}\"",
+                       image.volume.empty() ? container.Title() : "Volume " + image.volume, image.reference));
+  }
   if (reason == "ErrImageNeverPull") {
-    return Found(Cause::kImageNeverPull, image, "Image {} is not on node {}, and imagePullPolicy is Never",
-                 image, c.pod.spec.node);
+    return About(image, Found(Cause::kImageNeverPull, image.reference,
+                              "{} is not on node {}, and {} is Never", image.Title(), c.pod.spec.node,
+                              image.volume.empty() ? "imagePullPolicy" : "its pullPolicy"));
   }
   if (OneOf(reason, {"ErrImagePull", "ImagePullBackOff", "RegistryUnavailable", "SignatureValidationFailed",
                      "ImageInspectError"})) {
-    auto finding = FailedPullCause(c, container, patterns);
+    auto finding = FailedPullCause(c, container, image, patterns);
     if (reason == "RegistryUnavailable" && IsGeneral(finding.cause))
       finding.cause = Cause::kRegistryUnreachable;
     if (finding.cause == Cause::kImageUnauthorized) AddPullSecrets(c, finding);
@@ -100,7 +141,8 @@ Finding WaitingCause(const PodInput& c, const ContainerView& container, const Pa
   }
   if (reason == "CreateContainerConfigError")
     return CreateCause(container.Title(), message, Cause::kInvalidContainerConfig, patterns);
-  if (OneOf(reason, {"CreateContainerError", "PreCreateHookError", "PreStartHookError"})) {
+  if (OneOf(reason,
+            {"CreateContainerError", "PreCreateHookError", "PreStartHookError", "ImageVolumeMountFailed"})) {
     return CreateCause(container.Title(), message, Cause::kContainerCreateFailed, patterns);
   }
   return Found(Cause::kUnknown, "", "{} waits with reason {}{}{}", container.Title(), reason,
@@ -108,19 +150,16 @@ Finding WaitingCause(const PodInput& c, const ContainerView& container, const Pa
 }
 
 // What the newest Event about a container shows it to be held by, while its status shows nothing.
-std::optional<Finding> EventCause(const ContainerView& container, const EventFact& fact,
-                                  const Patterns& patterns) {
-  const auto& image = container.spec->image;
+std::optional<Finding> EventCause(const ContainerView& container, const NeededImage& image,
+                                  const EventFact& fact, const Patterns& patterns) {
   switch (fact.kind) {
     case FactKind::kPullFailed:
-      return PullCause(image, fact.text, patterns);
+      return FailedPull(image, fact.text, patterns);
     case FactKind::kCreateFailed:
       return CreateCause(container.Title(), fact.text, Cause::kContainerCreateFailed, patterns);
-    case FactKind::kPulling: {
-      auto finding = Tentative(Found(Cause::kImagePullSlow, image, "Image {} is still being pulled", image));
-      finding.source = RegistryHost(image);
-      return finding;
-    }
+    case FactKind::kPulling:
+      return About(image, Tentative(Found(Cause::kImagePullSlow, image.reference, "{} is still being pulled",
+                                          image.Title())));
     case FactKind::kStarted:
       if (!container.spec->post_start) return std::nullopt;
       return Found(Cause::kPostStartHookBlocked, "",
@@ -130,9 +169,10 @@ std::optional<Finding> EventCause(const ContainerView& container, const EventFac
   }
 }
 
-const EventFact* NewestStep(const Evidence& evidence, const ContainerView& container) {
+const EventFact* NewestStep(const Evidence& evidence, const ContainerView& container,
+                            const NeededImage& image) {
   const auto* pull =
-      PullFact(evidence, container, {FactKind::kPulling, FactKind::kPulled, FactKind::kPullFailed});
+      PullFact(evidence, container, image, {FactKind::kPulling, FactKind::kPulled, FactKind::kPullFailed});
   const auto* start = evidence.Newest({FactKind::kCreateFailed, FactKind::kStarted}, container.name());
   const auto* newest = pull == nullptr || (start != nullptr && start->last >= pull->last) ? start : pull;
   const auto* exit = container.status->LatestExit();
@@ -160,22 +200,13 @@ std::optional<Finding> MissingObjectCause(const Match& match, std::string_view u
 }
 
 Finding PullCause(std::string_view image, std::string_view error, const Patterns& patterns) {
-  const auto cause = patterns.Classify(Source::kPull, error).cause;
-  auto finding =
-      Found(cause, std::string(image), "Image {} {}: {}", image, PullTrouble(cause), Gist(PullDetail(error)));
-  if (finding.holder == Holder::kRegistry) finding.source = RegistryHost(image);
-  return finding;
+  return FailedPull({std::string(image)}, error, patterns);
 }
 
 Finding CreateCause(std::string_view title, std::string_view error, Cause general, const Patterns& patterns) {
   const auto match = patterns.Classify(Source::kCreate, error);
   if (auto missing = MissingObjectCause(match, title)) return *std::move(missing);
-  // The runtime's own chain of wrappers ends where the reason begins.
-  for (const std::string_view lead_in :
-       {"Error: ", "OCI runtime create failed: ", "unable to start container process: "}) {
-    if (const auto at = error.find(lead_in); at != std::string_view::npos)
-      error.remove_prefix(at + lead_in.size());
-  }
+
   const Cause cause = match.cause == Cause::kContainerCreateFailed ? general : match.cause;
   return Found(cause, match.subject, "{} cannot {}: {}", title,
                cause == Cause::kCommandNotRunnable ? "run its command" : "be started", Gist(error));
@@ -190,14 +221,26 @@ Finding SetupErrorCause(const PodInput& c, const ContainerView& container, const
 }
 
 Finding SilentSetupCause(const PodInput& c, const ContainerView& first, const Patterns& patterns) {
+  for (const auto& image : ImagesOf(c.pod, first)) {
+    const auto* fact = image.volume.empty() ? nullptr : NewestStep(c.evidence, first, image);
+    if (fact == nullptr || fact->subject != image.reference) continue;
+    // Any Event of a container shows that the kubelet has gone past the volumes.
+    const auto* later = c.evidence.NewestIf([&](const EventFact& other) {
+      return IsAboutContainer(other) && !other.container.empty() && other.last > fact->last;
+    });
+    if (auto finding = EventCause(first, image, *fact, patterns); finding && later == nullptr)
+      return At(first, Citing(fact, *std::move(finding)));
+  }
+
   // The kubelet starts app containers in order and writes their status only after the last. So it is
   // held at a failure, or else at the last one that Events mention.
   std::optional<Finding> held;
   for (const auto& container : ContainerViews(c.pod)) {
     if (first.init ? container.spec != first.spec : container.init || container.status->running) continue;
-    const auto* fact = NewestStep(c.evidence, container);
+    const NeededImage image{container.spec->image};
+    const auto* fact = NewestStep(c.evidence, container, image);
     if (fact == nullptr) continue;
-    held = EventCause(container, *fact, patterns);
+    held = EventCause(container, image, *fact, patterns);
     if (held) held = At(container, Citing(fact, *std::move(held)));
     if (fact->kind == FactKind::kPullFailed || fact->kind == FactKind::kCreateFailed) break;
   }
@@ -206,7 +249,7 @@ Finding SilentSetupCause(const PodInput& c, const ContainerView& first, const Pa
   const auto* newest =
       c.evidence.Newest({FactKind::kMountFailed, FactKind::kPulling, FactKind::kPulled, FactKind::kStarted});
   if (newest != nullptr && newest->kind == FactKind::kMountFailed && newest->last > SandboxTime(c.pod)) {
-    if (auto finding = SandboxCause(c.evidence, c.pod, patterns)) return *std::move(finding);
+    if (auto finding = SandboxCause(c, patterns)) return *std::move(finding);
   }
   return Tentative(
       At(first, Found(Cause::kUnknown, "", "{} has not started, and {}", first.Title(),

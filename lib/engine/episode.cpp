@@ -62,8 +62,11 @@ bool Fits(const Episode& episode, const diagnosis::PodInput& c,
 void Episode::Update(Stage new_stage, diagnosis::Finding newer) {
   const bool same =
       new_stage == stage && newer.cause == finding.cause && newer.container == finding.container;
-  if (!same || message.empty() || !Contains(message, newer.subject)) message = newer.message;
-  if (newer.cause != finding.cause) former.set(static_cast<size_t>(finding.cause));
+  if (!same || !StillDescribes(message, newer)) message = newer.message;
+  if (newer.cause != finding.cause) {
+    if (former.test(static_cast<size_t>(newer.cause))) ++recurrence;
+    former.set(static_cast<size_t>(finding.cause));
+  }
   back_since.reset();
   stage = new_stage;
   finding = std::move(newer);
@@ -78,17 +81,22 @@ void Episode::AdoptPublishedAnnotations(const StallAnnotations& annotations, Wal
     return;
   }
   since = std::chrono::floor<std::chrono::seconds>(*their_since);
-  if (!annotations.message.empty() && Contains(annotations.message, finding.subject))
-    message = Printable(annotations.message, kMaxMessage);
+  if (StillDescribes(annotations.message, finding)) message = Printable(annotations.message, kMaxMessage);
 }
 
 bool Episode::TakeAnnouncement(const diagnosis::Evidence& evidence, bool resumed) {
   if (std::exchange(announced, finding.cause) == finding.cause) return false;
-  const auto* recovery = evidence.Newest({FactKind::kReportedRecovery});
-  return !resumed || std::ranges::none_of(evidence.facts, [&](const state::EventFact& fact) {
-    return fact.kind == FactKind::kReportedStall && fact.subject == Name(finding.cause) &&
-           (recovery == nullptr || recovery->last < fact.last);
+  const auto* told = evidence.NewestIf([&](const state::EventFact& fact) {
+    return fact.kind == FactKind::kReportedStall && fact.subject == Name(finding.cause);
   });
+  if (told == nullptr) return true;
+  const auto* recovery = evidence.Newest({FactKind::kReportedRecovery});
+  if (recovery != nullptr && recovery->last >= told->last) return true;
+  const auto* newest = evidence.Newest({FactKind::kReportedStall});
+  if (newest->last == told->last) return !resumed;
+  // The cause has returned. Only the Events show that if it was first seen before a restart.
+  recurrence = std::max<int64_t>(recurrence, newest->last.time_since_epoch() / 1s);
+  return true;
 }
 
 StallAnnotations Episode::ToAnnotations() const {
@@ -106,6 +114,7 @@ Report Describe(Report identity, const Episode& episode) {
   identity.until = episode.until;
   identity.stalled = true;
   identity.finished = episode.finished;
+  identity.recurrence = episode.recurrence;
   identity.finding = episode.finding;
   return identity;
 }

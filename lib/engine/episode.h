@@ -25,7 +25,8 @@ struct Episode {
   // The causes that it has had and left, and since when one of them has been back.
   std::bitset<diagnosis::kCauseCount> former;
   MaybeTime back_since;
-  MaybeTime until;  // Set once it has ended in a recovery.
+  int64_t recurrence = 0;  // As in Report.
+  MaybeTime until;         // Set once it has ended in a recovery.
 
   // Takes on a newer diagnosis of the same stall.
   void Update(diagnosis::Stage new_stage, diagnosis::Finding newer);
@@ -35,7 +36,7 @@ struct Episode {
   void AdoptPublishedAnnotations(const StallAnnotations& annotations, WallTime not_before);
 
   // Whether a PodStalled Event is due; if so, it now counts as sent. After a restart, an earlier Event of
-  // this cause is enough unless a recovery followed it. Its time is not compared, as a rebuilt clock may
+  // this cause is enough unless another followed it. Its time is not compared, as a rebuilt clock may
   // differ.
   [[nodiscard]] bool TakeAnnouncement(const diagnosis::Evidence& evidence, bool resumed);
 

@@ -251,6 +251,7 @@ PodDecision PodMachine::Decide(const model::Pod& pod, const Context& context) {
   if (const auto& position = decision.position) {
     decision.finding = diagnosis::Diagnose(c, *position, context.patterns);
 
+    RecheckBy(decision, decision.finding.recheck_at, now);
     decision.stalls_at = DueTime(*position, decision.finding.cause, context.limits);
     stalled = decision.stalls_at && now >= *decision.stalls_at &&
               (!position->finished || StillCounts(*position, context));

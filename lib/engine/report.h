@@ -35,8 +35,9 @@ struct Report {
   MaybeTime until;  // Of a stall that has ended.
   bool stalled = false;
   bool ignored = false;
-  MaybeTime stalls_at;    // While not stalled: when it will be if nothing changes.
-  bool finished = false;  // It has failed for good. It counts as stalled for 15 minutes.
+  MaybeTime stalls_at;     // While not stalled: when it will be if nothing changes.
+  bool finished = false;   // It has failed for good. It counts as stalled for 15 minutes.
+  int64_t recurrence = 0;  // 0 until a cause returns within the stall; then different for each return.
   diagnosis::Finding finding;
   roots::Chain chain;
 };

@@ -53,7 +53,7 @@ struct Container {
   Resources resources;
   std::optional<Probe> liveness, readiness, startup;
   std::vector<HostPort> ports;
-  bool post_start = false;
+  bool post_start = false, pre_stop = false;
   std::vector<RestartRule> restart_rules;
 
   // Meaningful for init containers only.
@@ -66,6 +66,8 @@ struct Volume {
   std::string claim;               // Set for a persistentVolumeClaim volume.
   std::string secret, config_map;  // Likewise, for those kinds.
   bool ephemeral = false;          // Its claim is named after the Pod and the volume.
+  bool nfs = false, csi = false;
+  std::string image;  // The reference of an image volume.
   bool operator==(const Volume&) const = default;
 };
 

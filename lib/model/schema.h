@@ -138,7 +138,10 @@ void Describe(auto& f, Container& r) {
   f(8, "resources", r.resources);
   f(10, "livenessProbe", r.liveness);
   f(11, "readinessProbe", r.readiness);
-  f.Nested(12, "lifecycle", [&](auto& lifecycle) { lifecycle.Present(1, "postStart", r.post_start); });
+  f.Nested(12, "lifecycle", [&](auto& lifecycle) {
+    lifecycle.Present(1, "postStart", r.post_start);
+    lifecycle.Present(2, "preStop", r.pre_stop);
+  });
   f(22, "startupProbe", r.startup);
   f(24, "restartPolicy", r.restart_policy);
   f(25, "restartPolicyRules", r.restart_rules);
@@ -148,11 +151,14 @@ void Describe(auto& f, Volume& r) {
   f(1, "name", r.name);
   f.Nested(2, kInlined, [&](auto& source) {
     source.Nested(6, "secret", [&](auto& secret) { secret(1, "secretName", r.secret); });
+    source.Present(7, "nfs", r.nfs);
     source.Nested(10, "persistentVolumeClaim", [&](auto& claim) { claim(1, "claimName", r.claim); });
     source.Nested(19, "configMap", [&](auto& map) {
       map.Nested(1, kInlined, [&](auto& object) { object(1, "name", r.config_map); });
     });
+    source.Present(28, "csi", r.csi);
     source.Present(29, "ephemeral", r.ephemeral);
+    source.Nested(30, "image", [&](auto& image) { image(1, "reference", r.image); });
   });
 }
 

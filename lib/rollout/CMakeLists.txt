@@ -1,2 +1,3 @@
 podstall_layer(rollout
-  PUBLIC podstall::report)
+  PUBLIC podstall::report
+  PRIVATE PkgConfig::re2)

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "kube/sleep.h"
 #include "report/formats.h"
+#include "rollout/refusal_check.h"
 #include "rollout/verdict.h"
 #include "state/event_fact.h"
 #include "watch/cache.h"
@@ -219,7 +220,22 @@ class Waiter {
   // only on fresh answers.
   std::optional<Outcome> Confirm() {
     if (!Refresh(timed_out_)) return std::nullopt;
-    return Conclude(Judge(seen_.snapshot), true);
+    const auto verdict = Judge(seen_.snapshot);
+    return AwaitsRetry(verdict, timed_out_) ? std::nullopt : Conclude(verdict, true);
+  }
+
+  // The Pods were refused for something that has been mended since.
+  bool AwaitsRetry(const Verdict& verdict, const std::stop_token& stop) {
+    const auto mend = verdict.IsStalled() ? refusals_.Mended(verdict.culprit->report, stop) : std::nullopt;
+    if (mend && mend != told_mend_) {
+      Say(fmt::format(
+              "Its Pods were refused, but that looks mended. {}. Waiting for the controller's next attempt, "
+              "which can take 17 minutes.",
+              *mend),
+          Style::kYellow);
+    }
+    told_mend_ = mend;
+    return mend.has_value();
   }
 
   std::optional<Outcome> Conclude(const Verdict& verdict, bool settled) {
@@ -291,6 +307,8 @@ class Waiter {
   const std::stop_token timed_out_;
   const steady_clock::time_point started_ = steady_clock::now();
 
+  RefusalCheck refusals_{client_};
+  std::optional<std::string> told_mend_;
   std::string uid_;
   snapshot::Seen seen_;     // The last fresh look.
   model::Snapshot latest_;  // The last complete view.

@@ -1,2 +1,3 @@
 podstall_layer(state
-  PUBLIC podstall::model absl::flat_hash_map)
+  PUBLIC podstall::model absl::flat_hash_map
+  PRIVATE PkgConfig::re2)

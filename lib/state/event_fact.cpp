@@ -5,12 +5,11 @@
 #include <array>
 
 #include "base/text.h"
+#include "state/shorten.h"
 
 namespace podstall::state {
 namespace {
 
-// Registry and CNI errors end in their cause, after up to a kilobyte of names.
-constexpr size_t kMaxText = 1500;
 constexpr size_t kMaxFactName = 512;
 // Enough for the several facts of each container of a large Pod.
 constexpr size_t kMaxFacts = 48;
@@ -29,6 +28,8 @@ constexpr auto kFactRows = std::to_array<FactRow>({
     {"Started", "", FactKind::kStarted, false},
     {"Pulling", "", FactKind::kPulling, false},
     {"Failed", "Failed to pull image", FactKind::kPullFailed},
+    {"InspectFailed", "", FactKind::kPullFailed},
+    {"ErrImageNeverPull", "", FactKind::kPullFailed},
     {"Failed", "Error: ", FactKind::kCreateFailed},
     {"BackOff", "restarting failed container", FactKind::kRestartBackOff, false},
     {"Unhealthy", "Startup probe", FactKind::kStartupFailed},
@@ -53,11 +54,14 @@ constexpr auto kFactRows = std::to_array<FactRow>({
     {"FailedCreatePodSandBox", "", FactKind::kSandboxFailed},
     {"FailedCreatePodContainer", "", FactKind::kSandboxFailed},
     {"FailedPodSandBoxStatus", "", FactKind::kSandboxFailed},
+    {"Failed", "error making pod data directories", FactKind::kSandboxFailed},
     {"SandboxChanged", "", FactKind::kSandboxChanged},
+    {"FailedPreStopHook", "", FactKind::kPreStopFailed},
     {"FailedKillPod", "", FactKind::kKillFailed},
     {kEvictedReason, "", FactKind::kEvicted, false},
     {"FailedToRetrieveImagePullSecret", "", FactKind::kPullSecretMissing},
     {"ProvisioningFailed", "", FactKind::kClaimFailed},
+    {"FailedBinding", "ephemeral volume ", FactKind::kClaimRefused},
     {"FailedBinding", "", FactKind::kClaimFailed},
     {"VolumeMismatch", "", FactKind::kClaimFailed},
     {"ExternalProvisioning", "", FactKind::kClaimWaiting},
@@ -76,11 +80,6 @@ std::string_view Between(std::string_view text, std::string_view open, std::stri
 }
 
 }  // namespace
-
-std::string Shortened(std::string_view text) {
-  if (text.size() <= kMaxText) return Printable(text);
-  return Printable(text, kMaxText / 2) + Printable(text.substr(text.size() - kMaxText / 2));
-}
 
 bool MayBearOnStall(const model::Event& event) {
   return std::ranges::find(kFactRows, event.reason, &FactRow::reason) != kFactRows.end();
@@ -105,7 +104,11 @@ std::optional<EventFact> ToFact(const model::Event& event) {
     case FactKind::kPulling:
     case FactKind::kPulled:
     case FactKind::kPullFailed:
-      subject = Between(text, "image \"", "\"");
+      subject = Between(text, "\"", "\"");
+      if (subject.empty()) subject = Between(text, "image name ", " ");  // CRI-O, on a short name.
+      break;
+    case FactKind::kClaimRefused:
+      subject = Between(text, "ephemeral volume ", ":");
       break;
     case FactKind::kAttachFailed:
     case FactKind::kAttached:
@@ -123,7 +126,9 @@ std::optional<EventFact> ToFact(const model::Event& event) {
       if (const auto named = Between(text, "ontainer ", " failed"); !named.empty()) container = named;
       break;
     case FactKind::kCreateFailed:  // These repeat the waiting reason, and tell nothing more.
-      if (OneOf(text, {"Error: ErrImagePull", "Error: ImagePullBackOff"})) return std::nullopt;
+      if (OneOf(text, {"Error: ErrImagePull", "Error: ImagePullBackOff", "Error: ImageInspectError",
+                       "Error: InvalidImageName", "Error: ErrImageNeverPull"}))
+        return std::nullopt;
       break;
     case FactKind::kUnschedulable:
       if (text.starts_with("skip schedule deleting pod")) return std::nullopt;

@@ -18,6 +18,7 @@ enum class FactKind : uint8_t {
   kClaimFailed,
   kClaimWaiting,
   kClaimBound,
+  kClaimRefused,  // Of an ephemeral volume. The Event is on the Pod.
   kAttachFailed,
   kAttached,
   kMountFailed,
@@ -38,6 +39,7 @@ enum class FactKind : uint8_t {
   kStartupKill,
   kLivenessKill,
   kHookFailed,
+  kPreStopFailed,
   kKillFailed,
   kEvicted,
   kPullSecretMissing,  // The subject is the names.
@@ -68,8 +70,5 @@ void AddFact(std::vector<EventFact>& facts, EventFact fact);
 
 // One line for a finding's evidence.
 [[nodiscard]] std::string Describe(const EventFact& fact);
-
-// A message from the cluster, printable and bounded. What does not fit is cut from its middle.
-[[nodiscard]] std::string Shortened(std::string_view text);
 
 }  // namespace podstall::state

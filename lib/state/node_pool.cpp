@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "state/event_fact.h"
+#include "state/shorten.h"
 
 namespace podstall::state {
 namespace {

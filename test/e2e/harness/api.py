@@ -38,7 +38,7 @@ class ApiError(AssertionError):
 
     def __init__(self, request: str, status: int, body: bytes) -> None:
         super().__init__(f"{request}: {status} {body[:600].decode(errors='replace')}")
-        self.status = status
+        self.status, self.body = status, body
 
 
 def version_of(kind: str) -> str:

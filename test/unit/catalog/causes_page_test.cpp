@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::string_view kIntroduction = R"(# Causes
 
-<!-- Generated from lib/diagnosis/vocabulary.cpp. Edit that file, then run
+<!-- Generated from lib/diagnosis/vocabulary.cpp and special_cases.cpp. Edit those, then run
      PODSTALL_UPDATE=1 build/bin/catalog_test "docs/causes.md*" -->
 
 Every stall has a *holder*, the layer to look at first, and a *cause* from this closed list. A cause in
@@ -79,9 +79,24 @@ std::string Section(Cause cause) {
       Join(commands, "\n"), row.fix, row.prevention);
 }
 
+std::string Section(SpecialCase special) {
+  const SpecialCaseRow& row = RowOf(special);
+  const Finding finding{
+      .holder = Holder::kAppContainer, .container = "CONTAINER", .subject = "IMAGE", .special = special};
+  auto commands = Advise(finding, {.kind = "Pod", .ns = "NAMESPACE", .name = "POD", .node = "NODE"}).next;
+  commands.pop_back();
+  return fmt::format(
+      "\n### {}\n\n{}\n\n```sh\n{}\n```\n{}", row.title, row.meaning, Join(commands, "\n"),
+      row.fix.empty() ? "" : fmt::format("\n**Fix.** {}\n\n**Prevention.** {}\n", row.fix, row.prevention));
+}
+
 std::string CausesPage() {
   std::string page = std::string(kIntroduction) + Index();
   for (size_t i = 0; i < kCauseCount; ++i) page += Section(static_cast<Cause>(i));
+  page +=
+      "\n## Special cases\n\nThese keep the name of their cause, but have a message and advice of their "
+      "own.\n";
+  for (size_t i = 1; i < kSpecialCaseCount; ++i) page += Section(static_cast<SpecialCase>(i));
   return page;
 }
 
