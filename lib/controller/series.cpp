@@ -150,7 +150,8 @@ class Builder {
                                        count);
                        }});
     }
-    Flush("podstall_stalled_pods", "Stalled Pods. A workload whose Pods are refused or lost counts as one.");
+    Flush("podstall_stalled_pods",
+          "Stalled Pods. A workload whose Pods are refused, evicted or lost counts as one.");
 
     // For a moment, a Pod and its successor of the same name can both be known.
     std::set<std::pair<size_t, std::string_view>> named;

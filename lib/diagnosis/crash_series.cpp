@@ -193,7 +193,7 @@ void NoteExits(const model::Pod& pod, const Evidence& evidence, std::vector<Cras
       continue;
     }
     if (trigger && trigger->spec == container.spec && HasRestartedAll(container)) {
-      NoteRestartsOfAll(pod, container, crashes);
+      NoteRestartsOfAll(pod, evidence, container, crashes);
       continue;
     }
     CrashSeries inferred = CrashSeriesInference(pod, evidence, container).Infer();

@@ -17,6 +17,9 @@ constexpr size_t kMaxPodName = 253;
 // A DaemonSet waits up to 15 minutes before it replaces a failed Pod.
 constexpr Duration kLongestRound = 30min;
 constexpr Duration kShortestQuiet = 2min;
+// A Pod that lasts this long, and this many times as long as the one before it, shows that a burst was over.
+constexpr Duration kQuietAfterBurst = 10min;
+constexpr int kMostSlowdown = 5;
 // The node dates an eviction, and the API server the replacement.
 constexpr Duration kClocksApart = 5s;
 
@@ -75,7 +78,8 @@ std::optional<Eviction> EvictionOf(const model::Event& event) {
                   .name = Printable(event.about.name, kMaxPodName),
                   .created = turned_away ? MaybeTime{event.First()} : std::nullopt,
                   .at = event.First(),
-                  .reason = Gist(event.message)};
+                  .reason = Gist(event.message),
+                  .from_event = true};
 }
 
 void EvictionHistory::Add(Eviction eviction) {
@@ -83,7 +87,7 @@ void EvictionHistory::Add(Eviction eviction) {
   if (known == evictions_.end()) {
     evictions_.push_back(std::move(eviction));
   } else {
-    known->at = std::min(known->at, eviction.at);
+    if (eviction.from_event) known->at = eviction.at;
     if (!known->proven) known->reason = eviction.reason;
     known->proven = known->proven || eviction.proven;
     Complete(eviction.pod, eviction.created, eviction.node);
@@ -123,8 +127,12 @@ std::optional<EvictionLoop> EvictionHistory::FindLoop(WallTime now) const {
   for (const auto& eviction : evictions_) {
     Line line{.first = eviction.at};
     for (size_t i = 0; i < lines.size(); ++i) {
-      if (lines[i].length + 1 < line.length || !Replaces(eviction, evictions_[i])) continue;
-      line = {lines[i].length + 1, lines[i].first, eviction.at - evictions_[i].at, lines[i].round};
+      if (!Replaces(eviction, evictions_[i])) continue;
+      const Duration round = eviction.at - evictions_[i].at;
+      const bool after_burst = round > std::max(kQuietAfterBurst, kMostSlowdown * lines[i].round);
+      const Line longer = after_burst ? Line{2, evictions_[i].at, round}
+                                      : Line{lines[i].length + 1, lines[i].first, round, lines[i].round};
+      if (longer.length >= line.length) line = longer;
     }
     lines.push_back(line);
     const WallTime ends = eviction.at + std::max(2 * std::max(line.round, line.round_before), kShortestQuiet);

@@ -17,6 +17,7 @@ struct Eviction {
   // A Pod that exits with code 0 when it is evicted ends as Succeeded, and only its Event proves the
   // eviction.
   bool proven = true;
+  bool from_event = false;  // Its time is then that of the decision, which the status does not show.
 };
 
 // Each is empty for a Pod that was not evicted, or an Event that tells of something else.

@@ -107,9 +107,7 @@ std::optional<OwnerStall> FindJobRefusal(const OwnerState& cron_job, const Evide
   if (created >= fact->last ||
       cron_job.last_scheduled >= DueTimeOfJob(fact->text).value_or(fact->first - kStatusLag))
     return std::nullopt;
-  const auto match = patterns.Classify(Source::kAdmission, fact->text);
-  auto finding =
-      Found(match.cause, match.subject, "Its Jobs cannot be created: {}", RefusalDetail(fact->text));
+  auto finding = CreationRefused("Jobs", fact->text, patterns);
   return OwnerStall{Stage::kNotCreated, *std::max(MaybeTime{fact->first}, created),
                     Finish(Citing(fact, std::move(finding)))};
 }

@@ -11,6 +11,7 @@ namespace {
 
 // Restarts that have come this often throughout a Pod's life are taken for one series.
 constexpr Duration kSteadyRestarts = 5min;
+constexpr int kRestartsToSpread = 3;
 
 bool AsksForRestartOfAll(const model::Container& container, const model::Terminated* exit) {
   return exit != nullptr && exit->reason != kRestartAllReason &&
@@ -22,17 +23,21 @@ bool MayRestartAll(const model::Container& container) {
          container.restart_rules.end();
 }
 
-// The status dates only the newest of `count` restarts, so the others are spread over the Pod's life.
-CrashSeries InferRestartsOfAll(const model::Pod& pod, const ContainerView& trigger, int count,
-                               WallTime last) {
-  CrashSeries series{trigger.name(), 1, last, last};
-  const WallTime began = SandboxTime(pod).value_or(pod.status.accepted.value_or(last));
-  const Duration life = std::max<Duration>(last - began, 0s);
-  if (count < 2 || life / count > kSteadyRestarts) return series;
-  series.exits = count;
-  series.last_length = life / count;
-  series.first = last - life + series.last_length;
-  return series;
+// The status dates only the newest of `count` restarts. The others are spread over the Pod's life, or over
+// the starts that an Event counts.
+CrashSeries InferRestartsOfAll(const model::Pod& pod, const Evidence& evidence, const ContainerView& trigger,
+                               int count, WallTime last) {
+  const auto spread = [&](int restarts, WallTime from, WallTime to) -> std::optional<CrashSeries> {
+    if (restarts < kRestartsToSpread || to < from || to - from > kSteadyRestarts * restarts)
+      return std::nullopt;
+    const Duration round = (to - from) / restarts;
+    return CrashSeries{trigger.name(), restarts, std::min(from + round, last), last, round};
+  };
+  auto series = spread(count, SandboxTime(pod).value_or(pod.status.accepted.value_or(last)), last);
+  const auto* starts = evidence.Newest({FactKind::kStarted}, trigger.name());
+  if (!series && starts != nullptr && last - starts->last < kCrashSeriesGap)
+    series = spread(std::min(starts->count - 1, count), starts->first, starts->last);
+  return series.value_or(CrashSeries{trigger.name(), 1, last, last});
 }
 
 }  // namespace
@@ -83,7 +88,7 @@ std::optional<ContainerView> RestartOfAllTrigger(const model::Pod& pod) {
   return trigger;
 }
 
-void NoteRestartsOfAll(const model::Pod& pod, const ContainerView& trigger,
+void NoteRestartsOfAll(const model::Pod& pod, const Evidence& evidence, const ContainerView& trigger,
                        std::vector<CrashSeries>& crashes) {
   const auto& status = *trigger.status;
   const bool uncounted = status.terminated && status.terminated->reason != kRestartAllReason;
@@ -94,7 +99,7 @@ void NoteRestartsOfAll(const model::Pod& pod, const ContainerView& trigger,
 
   auto known = std::ranges::find(crashes, trigger.name(), &CrashSeries::container);
   if (known == crashes.end()) {
-    known = crashes.insert(known, InferRestartsOfAll(pod, trigger, count, *last));
+    known = crashes.insert(known, InferRestartsOfAll(pod, evidence, trigger, count, *last));
   } else if (count <= known->restarts_of_all || *last <= known->last) {
     return;  // One restart shows as an exit, and then as two changes of the condition.
   } else if (*last - known->last > kCrashSeriesGap) {

@@ -26,7 +26,7 @@ inline constexpr std::string_view kRestartAllReason = "RestartingAllContainers";
 [[nodiscard]] std::optional<ContainerView> RestartOfAllTrigger(const model::Pod& pod);
 
 // Adds the restarts that `trigger` has caused to its series of crashes.
-void NoteRestartsOfAll(const model::Pod& pod, const ContainerView& trigger,
+void NoteRestartsOfAll(const model::Pod& pod, const Evidence& evidence, const ContainerView& trigger,
                        std::vector<CrashSeries>& crashes);
 
 // Such as "code 88" or "a code other than 0 or 1": what makes the container restart them all.

@@ -88,7 +88,7 @@ void OwnerTracker::Put(const model::Workload& owner, WallTime now) {
 }
 
 void OwnerTracker::NoteJob(Group& group, const model::Workload& job) {
-  if (group.idle) {
+  if (group.idle && job.current == 0) {
     group.job_containers.reset();
   } else if (!group.job_containers) {
     group.job_containers = std::make_unique<std::vector<std::string>>();

@@ -20,8 +20,8 @@ enum class PodState : uint8_t {
   kIgnored,     // It is held up, but an annotation or the configuration says never to report it.
 };
 
-// About a Pod that is starting, stalled or crashing, a workload whose Pods are refused, or a Job that lost
-// its Pods before its app ran.
+// About a Pod that is starting, stalled or crashing, a workload whose Pods are refused or keep being evicted,
+// or a Job that lost its Pods before its app ran.
 struct Report {
   std::string api_version, kind, ns, name, uid;
   std::string event_uid;  // Where Events know the Pod by another UID, as they do a static Pod.

@@ -82,6 +82,10 @@ TEST_CASE("few evictions, rare ones and bursts are no loop") {
   SECTION("two") { web.Loop(2, 4min); }
   SECTION("one an hour") { web.Loop(6, 1h); }
   SECTION("a quick burst of replacements") { web.Loop(100, 1s); }
+  SECTION("a burst, and one more much later") {
+    web.Loop(4, 20s);
+    web.Loop(1, 25min);
+  }
   SECTION("old Pods, one after another") {
     std::vector<PodBuilder> pods{web.Create(), web.Create(), web.Create(), web.Create(), web.Create()};
     world.Run(1h);
@@ -94,6 +98,13 @@ TEST_CASE("few evictions, rare ones and bursts are no loop") {
   CHECK(StallIn(world.Snapshot(), world.now) == "well");
   world.Run(1h);
   CHECK(world.Story().empty());
+}
+
+TEST_CASE("a slow loop is a stall too") {
+  Cluster world;
+  Replicas(world, Kind::kReplicaSet).Loop(5, 25min);
+  REQUIRE(world.Story() == Story{kLoop});
+  CHECK(world.notices[0].time == kStart + 75min);
 }
 
 TEST_CASE("a fast loop is one stall, however many Pods it takes") {

@@ -101,6 +101,23 @@ TEST_CASE("a container that keeps restarting them all is one stall, at any momen
   CHECK(world.Story() == Story{kAppLoop, "Recovered"});
 }
 
+TEST_CASE("in an old Pod, only an Event shows that restarts of all containers are a loop") {
+  Cluster world;
+  auto pod = WithRule("app", {"RestartAllContainers", "NotIn", {0, 1}}, {"setup"});
+  RunUpToApp(world, pod);
+  world.Run(240h);
+  pod.Status("app").restarts = 19;
+  RestartAll(world, pod, "app");
+  RunUpToApp(world, pod);
+  CHECK(StallIn(world.Snapshot(), world.now) == "well");
+  auto starts = pod.Event("Started", "Container started", world.now, "app", 20);
+  starts.first_timestamp = world.now - 10min;
+  const auto reports = Judge({.pods = {pod}, .events = {starts}}, {}, world.now);
+  REQUIRE(reports.size() == 1);
+  CHECK(reports[0].stalled);
+  CHECK_THAT(reports[0].finding.message, Catch::Contains("with a code other than 0 or 1"));
+}
+
 TEST_CASE("an init container that keeps restarting them all is at fault, not the one before it") {
   Cluster world;
   auto pod = WithRule("setup", {"RestartAllContainers", "In", {88}}, {"fetch", "setup"});

@@ -67,6 +67,21 @@ std::string Culprit(model::Snapshot snapshot, Duration age = 2h) {
   return verdict.culprit ? verdict.culprit->report.name + (verdict.old_revision ? " (old)" : "") : "";
 }
 
+TEST_CASE("only evictions of the newest revision stall a Deployment") {
+  const auto deployment = Revised(Make(Kind::kDeployment, {.current = 2, .updated = 1}), "2");
+  const std::string revision = GENERATE("1", "2");
+  model::Snapshot snapshot{.workloads = {deployment, ReplicaSet(deployment, revision)}};
+  for (int i = 0; i < 3; ++i) {
+    auto pod = Gated("web-" + std::to_string(i), snapshot.workloads[1]);
+    pod.meta.created = kStart + 4min * i;
+    pod.status = {.phase = "Failed",
+                  .reason = "Evicted",
+                  .conditions = {{"Ready", "False", "", "", kStart + 4min * (i + 1)}}};
+    snapshot.pods.push_back(pod);
+  }
+  CHECK(Culprit(snapshot, 13min) == (revision == "2" ? "web" : ""));
+}
+
 TEST_CASE("a failed Job is explained by what held the Pod that it is deleting") {
   const auto job = Make(Kind::kJob, {.conditions = {{"Failed", "True", "BackoffLimitExceeded"}}});
   auto pod = Gated("web-a", job);
