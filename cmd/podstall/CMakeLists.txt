@@ -1,4 +1,5 @@
 add_executable(podstall
+  connection_flags.cpp
   explain.cpp
   main.cpp
   overhead.cpp

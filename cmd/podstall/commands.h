@@ -4,13 +4,14 @@
 #include <vector>
 
 #include "base/time.h"
+#include "kube/cluster_config.h"
 
 // The subcommands, one file each. Each returns its exit code, or throws Error for exit code 2.
 namespace podstall::cmd {
 
 // kubectl's flags, which every subcommand takes before or after its name.
 struct ClusterFlags {
-  std::string kubeconfig, context;
+  kube::ClusterOptions connection;
   std::string ns;  // Empty unless -n was given.
   bool all_namespaces = false;
   std::string selector;  // Known to be well-formed.
@@ -50,7 +51,7 @@ int Wait(const ClusterFlags& cluster, const WaitFlags& flags);
 
 struct OverheadFlags {
   std::vector<std::string> files;
-  std::string output;
+  std::string config, output;
 };
 int Overhead(const ClusterFlags& cluster, const OverheadFlags& flags);
 

@@ -43,7 +43,7 @@ void AddNotes(Explanation& explanation, const std::vector<std::string>& notes) {
 
 int ExplainLive(const ClusterFlags& cluster, const ExplainFlags& flags, Scope scope,
                 const engine::Policy& policy) {
-  kube::Client client({cluster.kubeconfig, cluster.context});
+  kube::Client client(cluster.connection);
   client.CheckCredentials();
   if (scope.ns.empty() && !cluster.all_namespaces) scope.ns = client.default_namespace();
   // Taken first: on a large cluster, the time that the lists take must not count as waiting.

@@ -1,11 +1,13 @@
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <csignal>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "commands.h"
+#include "connection_flags.h"
 #include "model/selector.h"
 
 namespace podstall::cmd {
@@ -23,7 +25,8 @@ void AddCommand(CLI::App& app, const char* name, const char* summary, void (*add
                 Action& action) {
   auto flags = std::make_shared<Flags>();
   auto* subcommand = app.add_subcommand(name, summary);
-  subcommand->footer("kubectl's flags work here too: --kubeconfig, --context, -n, -A, -l.");
+  subcommand->footer(
+      "kubectl's flags work here too: -n, -A, -l, --context, --as and the others in the main --help.");
   add_flags(*subcommand, *flags);
   subcommand->callback(
       [=, &cluster, &action] { action = [=, &cluster] { return command(cluster, *flags); }; });
@@ -41,8 +44,7 @@ CLI::Option* AddDuration(CLI::App& app, const std::string& name, std::optional<D
 }
 
 void AddClusterFlags(CLI::App& app, ClusterFlags& flags) {
-  app.add_option("--kubeconfig", flags.kubeconfig, "The kubeconfig file to use")->type_name("FILE");
-  app.add_option("--context", flags.context, "The kubeconfig context to use")->type_name("NAME");
+  AddConnectionFlags(app, flags.connection);
   app.add_option("-n,--namespace", flags.ns, "Look at this namespace only")->type_name("NAME");
   app.add_flag("-A,--all-namespaces", flags.all_namespaces, "Look at all namespaces");
   const auto read_selector = [&flags](const std::string& text) {
@@ -125,18 +127,26 @@ void AddOverheadFlags(CLI::App& app, OverheadFlags& flags) {
   app.add_option("-f,--filename", flags.files,
                  "Read manifests or saved objects from files, folders or - instead of a cluster")
       ->type_name("FILE");
+  app.add_option("--config", flags.config, "The controller's configuration, for initRequests.raise")
+      ->type_name("FILE");
   app.add_option("-o,--output", flags.output,
                  "The output format: patch is for Kustomize, commands for a shell")
       ->check(CLI::IsMember({"text", "wide", "json", "patch", "commands"}));
 }
 
 // kubectl takes -n=NAME and -o=json, which CLI11 would read as values that begin with "=".
+// It also takes --token=, as an unset variable leaves it, for which CLI11 would use up the next word.
 // CLI11 wants the arguments last first.
 std::vector<std::string> Arguments(std::span<char*> words) {
-  std::vector<std::string> arguments(words.rbegin(), words.rend());
-  for (auto& word : arguments) {
+  std::vector<std::string> arguments;
+  for (std::string word : words) {
     if (word.size() > 3 && word[0] == '-' && word[1] != '-' && word[2] == '=') word.erase(2, 1);
+    const bool empty_value = word.starts_with("--") && word.find('=') == word.size() - 1;
+    if (empty_value) word.pop_back();
+    arguments.push_back(std::move(word));
+    if (empty_value) arguments.emplace_back();
   }
+  std::ranges::reverse(arguments);
   return arguments;
 }
 

@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 #include "commands.h"
+#include "config/config.h"
+#include "connection_flags.h"
 #include "report/formats.h"
 #include "shared.h"
 #include "snapshot/files.h"
@@ -16,17 +18,18 @@ void Tell(const std::vector<std::string>& notes) {
   for (const auto& note : notes) fmt::print(stderr, "podstall: {}\n", Printable(note));
 }
 
-sizing::Survey SurveyFiles(const ClusterFlags& cluster, const OverheadFlags& flags) {
+sizing::Survey SurveyFiles(const ClusterFlags& cluster, const OverheadFlags& flags, bool raise) {
   // A patch must name a namespace only if its manifest does, so none is filled in here.
   const auto saved = snapshot::ReadFiles(flags.files, "");
   Tell(saved.notes);
   return sizing::TakeSurvey(saved.snapshot, {.ns = cluster.all_namespaces ? "" : cluster.ns,
                                              .selector = model::Selector(cluster.selector),
-                                             .default_ns = cluster.ns.empty() ? "default" : cluster.ns});
+                                             .default_ns = cluster.ns.empty() ? "default" : cluster.ns,
+                                             .raise = raise});
 }
 
-sizing::Survey SurveyCluster(const ClusterFlags& cluster, bool with_templates) {
-  kube::Client client({cluster.kubeconfig, cluster.context});
+sizing::Survey SurveyCluster(const ClusterFlags& cluster, bool with_templates, bool raise) {
+  kube::Client client(cluster.connection);
   std::string ns;
   if (!cluster.all_namespaces) ns = cluster.ns.empty() ? client.default_namespace() : cluster.ns;
 
@@ -41,21 +44,16 @@ sizing::Survey SurveyCluster(const ClusterFlags& cluster, bool with_templates) {
   Tell(lister.Notes());
   if (!ns.empty() && lister.snapshot().pods.empty()) lister.RequireNamespace(ns);
   if (!sees_ranges) Tell({"A recommendation may break a LimitRange."});
-  return sizing::TakeSurvey(lister.snapshot(), {.live = true});
-}
-
-std::string Kubectl(const ClusterFlags& cluster) {
-  std::string command = "kubectl";
-  if (!cluster.kubeconfig.empty()) command += " --kubeconfig=" + ShellQuote(cluster.kubeconfig);
-  if (!cluster.context.empty()) command += " --context=" + ShellQuote(cluster.context);
-  return command;
+  return sizing::TakeSurvey(lister.snapshot(), {.live = true, .raise = raise});
 }
 
 }  // namespace
 
 int Overhead(const ClusterFlags& cluster, const OverheadFlags& flags) {
   const bool patches = OneOf(flags.output, {"patch", "commands"});
-  auto survey = flags.files.empty() ? SurveyCluster(cluster, patches) : SurveyFiles(cluster, flags);
+  const bool raise = flags.config.empty() || config::Load(flags.config).init_requests.raise;
+  auto survey =
+      flags.files.empty() ? SurveyCluster(cluster, patches, raise) : SurveyFiles(cluster, flags, raise);
   if (patches && survey.edits.empty()) Tell({"There is nothing to change."});
 
   if (flags.output == "json") {
@@ -66,7 +64,8 @@ int Overhead(const ClusterFlags& cluster, const OverheadFlags& flags) {
     for (auto& edit : survey.edits) {
       if (edit.ns.empty()) edit.ns = cluster.ns;
     }
-    Print(report::OverheadCommands(survey.edits, Kubectl(cluster)));
+    if (!cluster.connection.token.empty()) Tell({"The commands take your token from the variable TOKEN."});
+    Print(report::OverheadCommands(survey.edits, KubectlCommand(cluster.connection)));
   } else {
     Print(report::OverheadTable(survey.groups, report::Terminal::Detect(), flags.output == "wide"));
   }

@@ -94,7 +94,7 @@ int Run(const ClusterFlags& cluster, const RunFlags& flags) {
 
   const StopSignal stop;
   controller::StartLogging(config.current().log);
-  kube::Client client({cluster.kubeconfig, cluster.context});
+  kube::Client client(cluster.connection);
   client.CheckCredentials(stop.token());
 
   controller::Controller controller(

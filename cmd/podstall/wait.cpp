@@ -46,7 +46,7 @@ int Wait(const ClusterFlags& cluster, const WaitFlags& flags) {
   std::signal(SIGINT, OnInterrupt);
   std::signal(SIGTERM, OnInterrupt);
   spdlog::set_level(spdlog::level::off);  // An outage gets one line of progress, not one for each watch.
-  kube::Client client({cluster.kubeconfig, cluster.context});
+  kube::Client client(cluster.connection);
   options.ns = cluster.ns.empty() ? client.default_namespace() : cluster.ns;
 
   const auto outcome = rollout::Wait(client, options);

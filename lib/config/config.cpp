@@ -200,6 +200,7 @@ Duration ReadReplacementInterval(const Node& node) {
 void ReadInitRequests(const Node& node, sizing::Policy& policy) {
   node.Fields({
       {"apply", Into(policy.apply)},
+      {"raise", Into(policy.raise)},
       {"namespaces", [&](const Node& n) { policy.namespaces = ReadNamespaces(n, Globs::kAllowed); }},
       {"skipNamespaces", [&](const Node& n) { policy.skip_namespaces = ReadNamespaces(n, Globs::kAllowed); }},
       {"selector", [&](const Node& n) { policy.selector = ReadSelector(n); }},

@@ -37,6 +37,7 @@ Client::Client(const ClusterOptions& options) : Client(LoadClusterConfig(options
 Client::Client(ClusterConfig config, std::unique_ptr<Transport> transport)
     : server_(config.endpoint.server.Text()),
       default_namespace_(config.default_namespace),
+      request_timeout_(config.request_timeout),
       transport_(std::move(transport)) {
   transport_->CheckSupported(config.endpoint);
   credentials_ = std::make_unique<CredentialSource>(std::move(config));
@@ -86,6 +87,7 @@ Response Client::Await(const Request& request, const StreamSink* sink, const std
 Exchange::Exchange(Client& client, Multiplexer& multiplexer, Request request, const StreamSink* sink,
                    const std::stop_token& stop)
     : client_(client), multiplexer_(multiplexer), request_(std::move(request)), sink_(sink), stop_(stop) {
+  if (client.request_timeout_ > 0s && !request_.keeps_timeout) request_.timeout = client.request_timeout_;
   Start();
 }
 

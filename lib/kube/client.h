@@ -57,6 +57,7 @@ class Client {
 
   std::string server_;
   std::string default_namespace_;
+  Duration request_timeout_;
   std::unique_ptr<CredentialSource> credentials_;
   std::unique_ptr<Transport> transport_;
   std::mutex mutex_;
@@ -80,7 +81,7 @@ class Exchange {
 
   Client& client_;
   Multiplexer& multiplexer_;
-  const Request request_;
+  Request request_;
   const StreamSink* sink_;
   const std::stop_token& stop_;
   Credentials used_;

@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "kube/kuberc.h"
 #include "kube/pem.h"
 
 namespace podstall::kube {
@@ -40,7 +41,7 @@ std::string OwnNamespace(const Environment& environment) {
   return name.empty() ? "default" : name;
 }
 
-std::optional<ClusterConfig> InClusterConfig(const Environment& environment) {
+std::optional<ClusterConfig> InClusterConfig(const ClusterOptions& options, const Environment& environment) {
   const std::string host = environment.variable("KUBERNETES_SERVICE_HOST");
   const std::string port = environment.variable("KUBERNETES_SERVICE_PORT");
   if (host.empty() || port.empty()) return std::nullopt;
@@ -51,24 +52,24 @@ std::optional<ClusterConfig> InClusterConfig(const Environment& environment) {
         host, port)));
   }
 
-  ClusterConfig config{.endpoint = {.server = *server},
-                       .ca_file = environment.service_account_folder + "/ca.crt",
-                       .token_file = environment.service_account_folder + "/token"};
+  const std::string ca_file = environment.service_account_folder + "/ca.crt";
+  const std::string token_file = environment.service_account_folder + "/token";
   try {
-    config.token = ReadTokenFile(config.token_file);
-    config.endpoint.ca_pem = ReadPemFile(config.ca_file);
-    if (!HoldsCertificate(config.endpoint.ca_pem)) throw Error(config.ca_file + ": holds no PEM certificate");
+    if (options.token.empty()) (void)ReadTokenFile(token_file);
+    if (!options.insecure && options.certificate_authority.empty() && !HoldsCertificate(ReadPemFile(ca_file)))
+      throw Error(ca_file + ": holds no PEM certificate");
   } catch (const Error& error) {
     throw Error(fmt::format("{}; set automountServiceAccountToken: true on the Pod, or pass --kubeconfig",
                             error.what()));
   }
+  ClusterConfig config = ReadServiceAccount(*server, ca_file, token_file, options);
   config.default_namespace = OwnNamespace(environment);
   return config;
 }
 
 ClusterConfig FindConfig(const ClusterOptions& options, const Environment& environment) {
   if (!options.kubeconfig.empty()) {
-    if (auto config = ReadKubeconfig({options.kubeconfig}, options.context)) return *std::move(config);
+    if (auto config = ReadKubeconfig({options.kubeconfig}, options)) return *std::move(config);
     throw Error(Printable(options.kubeconfig) +
                 ": defines no cluster; pass a kubeconfig that kubectl can use");
   }
@@ -76,19 +77,25 @@ ClusterConfig FindConfig(const ClusterOptions& options, const Environment& envir
   const std::vector<std::string> candidates = DefaultPaths(environment);
   std::vector<std::string> present = candidates;
   std::erase_if(present, Missing);
-  if (auto config = ReadKubeconfig(present, options.context)) return *std::move(config);
-  if (options.context.empty()) {
-    if (auto config = InClusterConfig(environment)) return *std::move(config);
+  if (auto config = ReadKubeconfig(present, options)) return *std::move(config);
+  const std::string_view choice = !options.context.empty()   ? "--context"
+                                  : !options.cluster.empty() ? "--cluster"
+                                  : !options.user.empty()    ? "--user"
+                                                             : "";
+  if (choice.empty()) {
+    if (auto config = InClusterConfig(options, environment)) return *std::move(config);
   }
   throw Error(fmt::format("no kubeconfig with a cluster at {}, and {}; pass --kubeconfig or set KUBECONFIG",
                           candidates.empty() ? "~/.kube/config" : Printable(Join(candidates, " or ")),
-                          options.context.empty() ? "this is not a Pod" : "--context needs one"));
+                          choice.empty() ? "this is not a Pod" : fmt::format("{} needs one", choice)));
 }
 
 }  // namespace
 
 ClusterConfig LoadClusterConfig(const ClusterOptions& options, const Environment& environment) {
   ClusterConfig config = FindConfig(options, environment);
+  config.request_timeout = options.request_timeout;
+  ObeyKuberc(options.kuberc, environment, config.exec);
   if (!config.endpoint.proxy)
     config.endpoint.proxy = ProxyFromEnvironment(config.endpoint.server, environment);
   return config;

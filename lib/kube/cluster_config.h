@@ -13,8 +13,18 @@ namespace podstall::kube {
 
 // Which cluster to talk to, as kubectl's flags of the same names say it.
 struct ClusterOptions {
-  std::string kubeconfig;  // Empty: $KUBECONFIG, else ~/.kube/config, else the Pod's service account.
-  std::string context;     // Empty: the current context.
+  std::string kubeconfig;      // Empty: $KUBECONFIG, else ~/.kube/config, else the Pod's service account.
+  std::string context;         // Empty: the current context.
+  std::string kuberc;          // Empty: $KUBERC, else ~/.kube/kuberc.
+  Duration request_timeout{};  // Zero: each request keeps its own.
+
+  // Each of these that is set replaces one field of the context, its cluster or its user.
+  std::string cluster, user;
+  std::string server, certificate_authority, tls_server_name;
+  bool insecure = false;
+  std::string token, client_certificate, client_key;
+  std::string as, as_uid;
+  std::vector<std::string> as_groups;
 };
 
 // What the process finds around it. Tests put in their own.
@@ -49,6 +59,7 @@ struct ClusterConfig {
   std::string token;
   Headers headers;  // For impersonation and basic authentication.
   std::optional<ExecConfig> exec;
+  Duration request_timeout{};  // As in ClusterOptions.
 
   // Where the values above came from, if from files. Those may be replaced while we run.
   std::string ca_file;
@@ -70,10 +81,14 @@ struct ClusterConfig {
 // Whether `text` is not empty and can be sent as the value of a header.
 [[nodiscard]] bool FitsHeader(std::string_view text);
 
-// Merges the files, the first to define a name winning, and resolves the named context or else the current
-// one. Empty if they define no cluster and no context. Throws Error, which never quotes a secret.
+// Merges the files, the first to define a name winning, and resolves the context that `options` choose, under
+// their other flags. Empty if neither names a cluster. Throws Error, which never quotes a secret.
 [[nodiscard]] std::optional<ClusterConfig> ReadKubeconfig(const std::vector<std::string>& paths,
-                                                          const std::string& context_name);
+                                                          const ClusterOptions& options);
+
+// The same for a Pod's service account.
+[[nodiscard]] ClusterConfig ReadServiceAccount(const Url& server, const std::string& ca_file,
+                                               const std::string& token_file, const ClusterOptions& options);
 
 // The proxy that HTTPS_PROXY, HTTP_PROXY and NO_PROXY choose for `server`, by kubectl's rules. These differ
 // from libcurl's: upper case wins, ports count, and loopback is never proxied. Throws Error if the variable

@@ -171,7 +171,8 @@ class Informers::Informer {
 
     Request request{.path = resource_.ListPath(),
                     .accept = kProtobufWatch,
-                    .timeout = watch_length_ + options_.watch_grace};
+                    .timeout = watch_length_ + options_.watch_grace,
+                    .keeps_timeout = true};
     AddQuery(request.path, "watch", "true");
     AddQuery(request.path, "allowWatchBookmarks", "true");
     AddQuery(request.path, "resourceVersion", version_);

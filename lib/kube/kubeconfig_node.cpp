@@ -31,13 +31,44 @@ nlohmann::json NumberOrBoolOrText(const std::string& text) {
 }  // namespace
 
 KubeconfigNode KubeconfigNode::Load(const std::string& path) {
+  return Read(path, "kubeconfig", true).front();
+}
+
+std::vector<KubeconfigNode> KubeconfigNode::LoadAll(const std::string& path, const std::string& what) {
+  return Read(path, what, false);
+}
+
+KubeconfigNode KubeconfigNode::Given(std::string source, std::string text) {
+  KubeconfigNode node;
+  node.file_ = std::move(source);
+  node.value_ =
+      std::make_shared<const yaml::Value>(yaml::Value{.kind = Kind::kScalar, .text = std::move(text)});
+  return node;
+}
+
+KubeconfigNode KubeconfigNode::GivenList(std::string source, std::span<const std::string> texts) {
+  yaml::Value list{.kind = Kind::kList};
+  for (const auto& text : texts) list.items.push_back(Given("", text).value_);
+  KubeconfigNode node;
+  node.file_ = std::move(source);
+  node.value_ = std::make_shared<const yaml::Value>(std::move(list));
+  return node;
+}
+
+void KubeconfigNode::Replace(const std::string& key, KubeconfigNode value) {
+  replaced_[key] = std::make_shared<const KubeconfigNode>(std::move(value));
+}
+
+std::vector<KubeconfigNode> KubeconfigNode::Read(const std::string& path, const std::string& what,
+                                                 bool first_only) {
   KubeconfigNode file;
+  file.line_ = 1;
   file.file_ = path;
   std::string text;
   try {
     text = yaml::WithUnixLineEnds(ToUtf8(ReadFile(path, kMaxKubeconfigBytes)));
   } catch (const Error& error) {
-    throw Error(fmt::format("{}; check the path of the kubeconfig", error.what()));
+    throw Error(fmt::format("{}; check the path of the {}", error.what(), what));
   }
   // Other tools write kubeconfigs too, so every fault that can be tolerated is.
   const auto refuse_if_fatal = [&](const yaml::Problem& problem) {
@@ -46,20 +77,24 @@ KubeconfigNode KubeconfigNode::Load(const std::string& path) {
     const auto why = problem.detail.empty() ? "too deep, or too many aliases" : problem.detail;
     throw file.Problem(fmt::format("not valid YAML ({}); check the indentation and the quotes", why));
   };
-  auto root = std::make_shared<const yaml::Value>();
+  std::vector<KubeconfigNode> documents;
   yaml::Read(text, {.max_depth = kMaxKubeconfigDepth,
                     .max_alias_bytes = kMaxKubeconfigAliasBytes,
-                    .first_document_only = true,
+                    .first_document_only = first_only,
                     .on_problem = refuse_if_fatal,
-                    .on_document = [&](const auto& document) { root = document; }});
-  return file.Child(root, "a kubeconfig");
+                    .on_document = [&](const auto& document) {
+                      documents.push_back(file.Child(document, "a " + what));
+                    }});
+  if (documents.empty()) documents.push_back(file);
+  return documents;
 }
 
 KubeconfigNode KubeconfigNode::Child(yaml::Value::Pointer value, std::string key) const {
-  KubeconfigNode child = *this;
+  KubeconfigNode child;
+  child.file_ = file_;
   child.value_ = std::move(value);
   child.key_ = std::move(key);
-  if (child.present()) child.line_ = child.value_->place.line;
+  child.line_ = child.present() && line_ > 0 ? child.value_->place.line : line_;
   return child;
 }
 
@@ -68,6 +103,7 @@ void KubeconfigNode::Require(Kind kind, std::string_view otherwise) const {
 }
 
 KubeconfigNode KubeconfigNode::operator[](const std::string& key) const {
+  if (const auto replaced = replaced_.find(key); replaced != replaced_.end()) return *replaced->second;
   Require(Kind::kMap, kMustBeMap);
   const auto found = std::ranges::find(value_->keys, key, &yaml::Value::text);
   if (found == value_->keys.end()) return Child(std::make_shared<const yaml::Value>(), key);
@@ -101,7 +137,7 @@ bool KubeconfigNode::Flag() const {
 
 std::string KubeconfigNode::Path() const {
   const std::string path = Text();
-  if (path.empty()) return "";
+  if (path.empty() || line_ == 0) return path;
   std::error_code ignored;
   return std::filesystem::absolute(file_, ignored).parent_path() / path;
 }
@@ -112,7 +148,9 @@ std::string KubeconfigNode::Json() const {
   return ToJson(*value_, NumberOrBoolOrText).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
-std::string KubeconfigNode::Place() const { return fmt::format("{}:{}", Printable(file_), line_); }
+std::string KubeconfigNode::Place() const {
+  return line_ == 0 ? file_ : fmt::format("{}:{}", Printable(file_), line_);
+}
 
 Error KubeconfigNode::Problem(std::string_view what) const { return Error(Place() + ": " + Printable(what)); }
 

@@ -108,8 +108,8 @@ class Candidate {
   }
 
   std::optional<Lease> Read(const std::stop_token& stop) {
-    Response response =
-        client_.Send({.path = leases_.Path(options_.name), .timeout = RequestTimeout()}, stop);
+    Response response = client_.Send(
+        {.path = leases_.Path(options_.name), .timeout = RequestTimeout(), .keeps_timeout = true}, stop);
     if (response.status == 404) {
       Lease lease{.object = {{"apiVersion", "coordination.k8s.io/v1"}, {"kind", "Lease"}}};
       lease.object["metadata"]["name"] = options_.name;
@@ -129,7 +129,8 @@ class Candidate {
     const Response response = client_.Send({.method = exists ? "PUT" : "POST",
                                             .path = exists ? leases_.Path(options_.name) : leases_.Path(),
                                             .body = WithRecord(lease.object, record),
-                                            .timeout = RequestTimeout()},
+                                            .timeout = RequestTimeout(),
+                                            .keeps_timeout = true},
                                            stop);
     const bool outrun = response.status == 409;
     if (!response.ok() && !outrun && !stop.stop_requested()) Report(exists ? "update" : "create", response);

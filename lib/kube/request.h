@@ -20,6 +20,7 @@ struct Request {
   std::string content_type = kJson;  // Sent only with a body.
   std::string accept = kJson;
   Duration timeout = 30s;
+  bool keeps_timeout = false;  // Under --request-timeout too, as a watch and a Lease's renewal must.
 };
 
 struct Response {

@@ -14,6 +14,7 @@ inline constexpr std::string_view kDeclaredAnnotation = "podstall.io/declared-re
 // The `initRequests` section of the configuration.
 struct Policy {
   bool apply = true;
+  bool raise = true;                         // False: requests are only ever lowered.
   std::vector<std::string> namespaces;       // Globs. Empty matches all.
   std::vector<std::string> skip_namespaces;  // Globs.
   model::Selector selector;

@@ -10,12 +10,13 @@ using Rules = std::span<const model::LimitRule>;
 struct Wording {
   std::string_view name, explanation;
 };
-constexpr std::array<Wording, 5> kObstacles{{
+constexpr std::array<Wording, 6> kObstacles{{
     {"", ""},
     {"QoSClass", "the QoS class would change"},
     {"LimitRange", "a LimitRange would refuse the Pod"},
     {"Zero", "the request would come to zero"},
     {"PodLevelRequest", "the Pod-level request decides what is reserved"},
+    {"RaiseOff", "initRequests.raise is false"},
 }};
 
 bool Breaks(const model::LimitRule& rule, Resource resource, Quantity request, Quantity limit) {
@@ -35,7 +36,8 @@ bool BreaksAny(Rules rules, std::string_view type, Resource resource, Quantity r
 }
 
 // Fills in one resource of every recommendation, with no regard to the QoS class.
-void Propose(const model::PodSpec& spec, Rules rules, Resource resource, std::vector<Recommendation>& all) {
+void Propose(const model::PodSpec& spec, Rules rules, Resource resource, bool raise,
+             std::vector<Recommendation>& all) {
   const auto running = AddUp(spec, resource).running;
   const auto pod_limit = Find(spec.resources.limits, resource)
                              .value_or(AddUp(spec, resource, &model::Resources::limits).Highest());
@@ -56,6 +58,8 @@ void Propose(const model::PodSpec& spec, Rules rules, Resource resource, std::ve
     if (best == declared) continue;
     if (pod_level) {
       request.obstacle = Obstacle::kPodLevel;
+    } else if (best > declared && !raise) {
+      request.obstacle = Obstacle::kRaiseOff;
     } else if (best.IsZero()) {
       request.obstacle = Obstacle::kZero;
     } else if (BreaksAny(rules, "Container", resource, best, limit.value_or(Quantity{})) ||
@@ -98,7 +102,7 @@ std::string_view Explain(Obstacle obstacle) {
 }
 
 std::vector<Recommendation> Recommend(const model::PodSpec& spec, Rules rules,
-                                      std::span<const std::string> exempt) {
+                                      std::span<const std::string> exempt, bool raise) {
   std::vector<Recommendation> all;
   for (size_t i = 0; i < spec.init_containers.size(); ++i) {
     const auto& container = spec.init_containers[i];
@@ -107,7 +111,7 @@ std::vector<Recommendation> Recommend(const model::PodSpec& spec, Rules rules,
     all.push_back({.index = i, .container = container.name});
   }
   if (all.empty()) return all;
-  for (const auto resource : kResources) Propose(spec, rules, resource, all);
+  for (const auto resource : kResources) Propose(spec, rules, resource, raise, all);
   KeepQos(spec, all);
   return all;
 }

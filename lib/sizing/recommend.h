@@ -8,7 +8,7 @@
 namespace podstall::sizing {
 
 // Why a request is left as declared although it is not the highest one that costs the Pod nothing.
-enum class Obstacle : uint8_t { kNone, kQosClass, kLimitRange, kZero, kPodLevel };
+enum class Obstacle : uint8_t { kNone, kQosClass, kLimitRange, kZero, kPodLevel, kRaiseOff };
 
 [[nodiscard]] std::string_view Name(Obstacle obstacle);     // "QoSClass"
 [[nodiscard]] std::string_view Explain(Obstacle obstacle);  // "the QoS class would change"
@@ -37,13 +37,15 @@ struct Recommendation {
 
 // Recommends the highest request that costs the Pod nothing: the running total less the sidecars that
 // start earlier, and at most the container's limit. `rules` are those of the namespace's LimitRanges.
-// Containers named in `exempt` get no recommendation, and count as declared.
+// Containers named in `exempt` get no recommendation, and count as declared. Without `raise`, a
+// request that is missing or below that amount stays.
 //
 // Applying the result never raises the effective request, changes the QoS class or breaks a rule that
 // the Pod kept, and leaves nothing more to recommend.
 [[nodiscard]] std::vector<Recommendation> Recommend(const model::PodSpec& spec,
                                                     std::span<const model::LimitRule> rules,
-                                                    std::span<const std::string> exempt = {});
+                                                    std::span<const std::string> exempt = {},
+                                                    bool raise = true);
 
 // `spec` must be the one that the recommendations were made for.
 void Apply(std::span<const Recommendation> recommendations, model::PodSpec& spec);

@@ -169,7 +169,7 @@ class Surveyor {
                 .request_per_pod = {EffectiveRequest(spec, Resource::kCpu).Millis(),
                                     EffectiveRequest(spec, Resource::kMemory).Units()},
                 .overhead_per_pod = InitOverhead(spec),
-                .recommendations = Recommend(spec, RulesOf(id))};
+                .recommendations = Recommend(spec, RulesOf(id), {}, scope_.raise)};
     auto& groups = entries_[id].groups;
     for (auto& known : groups) {
       if (known.request_per_pod != group.request_per_pod ||
@@ -219,7 +219,8 @@ class Surveyor {
       const auto current = std::find_if(entry.pods.begin(), entry.pods.end(), [&](const auto* pod) {
         return !IsManifest(*pod) && MadeFrom(*pod, pattern);
       });
-      edit.recommendations = Recommend(current != entry.pods.end() ? (*current)->spec : pattern, RulesOf(id));
+      edit.recommendations =
+          Recommend(current != entry.pods.end() ? (*current)->spec : pattern, RulesOf(id), {}, scope_.raise);
       for (const auto& container : spec->init_containers) edit.init_containers.push_back(container.name);
     }
     std::erase_if(edit.recommendations, [&](const auto& one) {

@@ -44,6 +44,7 @@ struct SurveyFilter {
   model::Selector selector;
   std::string default_ns = "default";  // For manifests that name none.
   bool live = false;                   // A workload without Pods in the snapshot has none.
+  bool raise = true;                   // As in Policy.
 };
 
 // Unfinished Pods count as they are. A workload without any in the snapshot counts by its template and

@@ -60,7 +60,7 @@ void CheckRoom(const json& annotations, const std::string& value) {
 }  // namespace
 
 Mutation Mutate(const model::Pod& pod, std::span<const model::LimitRule> rules,
-                const healing::Decisions& decisions) {
+                const healing::Decisions& decisions, bool raise) {
   auto changes = healing::ReadRequestChanges(pod);
   const auto workload = healing::WorkloadAtAdmission(pod.meta);
   std::vector<std::string> held;
@@ -76,7 +76,7 @@ Mutation Mutate(const model::Pod& pod, std::span<const model::LimitRule> rules,
     changes.try_emplace(container.name, fresh);  // So that a second call holds it under another image too.
   }
 
-  Mutation mutation{.recommendations = sizing::Recommend(pod.spec, rules, held)};
+  Mutation mutation{.recommendations = sizing::Recommend(pod.spec, rules, held, raise)};
   for (const auto& one : mutation.recommendations) {
     if (!one.Changes()) continue;
     auto& change =

@@ -17,7 +17,7 @@ struct Mutation {
 // is. The API server calls again after another webhook has added a container, and changes that fit the
 // Pod are then taken for those of the first call, so that what was declared stays on record.
 [[nodiscard]] Mutation Mutate(const model::Pod& pod, std::span<const model::LimitRule> rules,
-                              const healing::Decisions& decisions);
+                              const healing::Decisions& decisions, bool raise);
 
 // The RFC 6902 operations that make `pod` so; none if it is so already. Throws Error if the annotation
 // would be too large for the API server to accept, or for healing to read.

@@ -84,7 +84,7 @@ Outcome Judge(const json& request, const ReviewContext& context, json& patch, st
   const auto decisions = context.Decisions();
   if (!rules || !decisions) return Outcome::kNotReady;
 
-  const auto mutation = Mutate(pod, *rules, *decisions);
+  const auto mutation = Mutate(pod, *rules, *decisions, context.MayRaise());
   patch = JsonPatch(mutation, object);
   if (patch.empty()) return Outcome::kUnchanged;
   const auto workload = healing::WorkloadAtAdmission(pod.meta);

@@ -15,6 +15,8 @@ class ReviewContext {
   virtual ~ReviewContext() = default;
 
   [[nodiscard]] virtual bool Applies(const model::Meta& pod) const = 0;
+  // Asked only about a Pod to which the policy applies.
+  [[nodiscard]] virtual bool MayRaise() const = 0;
   // Empty, and null, while they are not known for certain.
   [[nodiscard]] virtual std::optional<std::vector<model::LimitRule>> LimitRules(
       const std::string& ns) const = 0;

@@ -70,6 +70,8 @@ class CurrentContext : public ReviewContext {
     return settings_ && settings_->policy.apply && settings_->Covers(pod);
   }
 
+  [[nodiscard]] bool MayRaise() const override { return settings_->policy.raise; }
+
   [[nodiscard]] std::optional<std::vector<model::LimitRule>> LimitRules(
       const std::string& ns) const override {
     const auto ranges = cache_.List(model::Kind::kLimitRange, ns);

@@ -14,6 +14,7 @@ using nlohmann::json;
 class Everywhere : public webhook::ReviewContext {
  public:
   [[nodiscard]] bool Applies(const model::Meta& /*pod*/) const override { return true; }
+  [[nodiscard]] bool MayRaise() const override { return true; }
   [[nodiscard]] std::optional<std::vector<model::LimitRule>> LimitRules(
       const std::string& /*ns*/) const override {
     return std::vector<model::LimitRule>{{.type = "Container", .max_ratio = {{"cpu", "10.5"}}}};

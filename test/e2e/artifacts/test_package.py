@@ -174,3 +174,8 @@ def test_completion_names_the_objects_of_the_cluster(on_path, api_cluster):
     assert offered("-n", namespace, "pod/") == ["pod/web-1", ":4"]
     assert offered("--context", "") == [api_cluster.kubectl("config", "current-context").strip(), ":4"]
     assert offered("-f", "") == [":0"]
+    assert offered("--client-key", "") == [":0"]
+    assert offered("--as-g") == ["--as-group", *"A group to impersonate; may be repeated".split(), ":4"]
+    assert offered("--as", "nobody", "-n", namespace, "we") == [":4"]
+    for kind in ("cluster", "user"):
+        assert offered(f"--{kind}", "") == [*api_cluster.kubectl("config", f"get-{kind}s").split()[1:], ":4"]

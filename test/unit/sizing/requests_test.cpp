@@ -233,6 +233,26 @@ TEST_CASE("QoS classes") {
   CHECK(Qos(spec) == QosClass::kGuaranteed);
 }
 
+TEST_CASE("for random Pods, lowering alone raises nothing and frees as much") {
+  for (unsigned seed = 0; seed < 1000; ++seed) {
+    INFO("seed " << seed);
+    RandomPods pods(seed);
+    const auto before = pods.Next();
+    const auto rules = pods.Rules();
+    const auto recommendations = Recommend(before, rules, {}, /*raise=*/false);
+    auto lowered = before, sized = before;
+    Apply(recommendations, lowered);
+    Apply(Recommend(before, rules), sized);
+
+    REQUIRE(Qos(lowered) == Qos(before));
+    for (const auto resource : kResources) {
+      REQUIRE((EffectiveRequest(lowered, resource) == EffectiveRequest(sized, resource)));
+      for (const auto& one : recommendations)
+        REQUIRE((one.For(resource).recommended <= one.For(resource).declared));
+    }
+  }
+}
+
 TEST_CASE("for random Pods, a recommendation is safe and final") {
   std::array<int, 5> obstacles{};
   std::array<int, 3> classes{};

@@ -48,6 +48,7 @@ json RequestChanges(const json& pod) {
 class Webhook : public ReviewContext {
  public:
   [[nodiscard]] bool Applies(const model::Meta& pod) const override { return policy.Covers(pod); }
+  [[nodiscard]] bool MayRaise() const override { return policy.raise; }
   [[nodiscard]] std::optional<std::vector<model::LimitRule>> LimitRules(
       const std::string& /*ns*/) const override {
     return rules;
@@ -123,6 +124,23 @@ TEST_CASE_METHOD(Webhook, "a second call sees injected containers and remembers 
   CHECK(pod["spec"]["initContainers"][1]["resources"]["requests"]["cpu"] == "350m");
   CHECK(RequestChanges(pod)["migrate"]["declared"]["cpu"] == "2");
   CHECK(RequestChanges(pod)["mesh-init"]["declared"] == json{{"cpu", "1"}});
+}
+
+TEST_CASE_METHOD(Webhook, "with raise off, a request is lowered or left, and still heals") {
+  policy = config::Parse("initRequests: {raise: false}", "f").init_requests;
+  auto pod = Admit(WebPod());
+  CHECK(Requests(pod) == json{{"cpu", "250m"}, {"memory", "16Mi"}});
+  CHECK(RequestChanges(pod)["migrate"]["applied"] == Requests(pod));
+
+  pod["spec"]["containers"].push_back({{"name", "mesh"}, {"resources", {{"requests", {{"cpu", "100m"}}}}}});
+  CHECK(Admit(pod) == pod);
+
+  auto modest = WebPod();
+  Migrate(modest)["resources"] = {{"requests", {{"cpu", "10m"}}}};
+  CHECK(Admit(modest) == modest);
+
+  Heal(pod);
+  CHECK(Requests(Admit(WebPod())) == Requests(WebPod()));
 }
 
 TEST_CASE_METHOD(Webhook, "no value from the annotation is applied") {
