@@ -272,13 +272,13 @@ TEST_CASE("the annotation drops a volume that is mended, in the round that it mi
     fail(mended);
   }
   CHECK_THAT(world.AnnotationsOf("web").message, EndsWith("volume b has failed too."));
-  CHECK(world.patches == 1);
+  CHECK(world.patches == 2);  // One as each volume first failed, and none in the second round.
   world.RunTo(kStart + 372s);
   fail(left);
   if (GENERATE(false, true)) world.Restart();
   world.Run(15s);
   CHECK(world.AnnotationsOf("web").message == says);
-  CHECK(world.patches == 2);
+  CHECK(world.patches == 3);
 }
 
 TEST_CASE("the annotation follows the key or the Secret at fault") {
