@@ -91,7 +91,7 @@ spec:
               group by (namespace, workload_kind, workload, holder, source) (podstall_workload_stall_source)
             )
         # The stalls that no shared cause accounts for. Where only two namespaces share a cause, it does
-        # not account for one that has too few workloads to make it shared, and no more than the other.
+        # not account for one that has too few workloads to make it shared without the other.
         - record: workload:podstall_condition:own
           expr: |
             group by (namespace, workload_kind, workload) (
@@ -100,8 +100,7 @@ spec:
                 podstall_workload_stall_source
                 and on (holder, source) last_over_time(source:podstall_shared_stalled_workloads:max[3m])
                 unless on (holder, source, namespace) (
-                  (max_over_time(namespace_source:podstall_stalled_workloads:count[3m]) < 3)
-                  <= on (holder, source) group_left () sum by (holder, source) (max_over_time(namespace_source:podstall_stalled_workloads:count[3m])) / 2
+                  max_over_time(namespace_source:podstall_stalled_workloads:count[3m]) < 3
                   and on (holder, source) count by (holder, source) (max_over_time(namespace_source:podstall_stalled_workloads:count[3m])) == 2
                 )
               )

@@ -247,8 +247,8 @@ tests:
       - {series: 'podstall_shared_stalled_workloads{holder="node", source="node-7", instance="a"}', values: 2x30}
       - {series: 'podstall_stalled_pods{namespace="a", workload_kind="Deployment", workload="one", stage="Init", holder="registry", cause="RegistryUnreachable"}', values: 1x30}
       - {series: 'podstall_workload_stall_source{namespace="a", workload_kind="Deployment", workload="one", holder="registry", source="quay.io"}', values: 1x30}
-      - {series: 'podstall_stalled_pods{namespace="a", workload_kind="Deployment", workload="two", stage="Init", holder="registry", cause="RegistryUnreachable"}', values: 1x11 stale}
-      - {series: 'podstall_workload_stall_source{namespace="a", workload_kind="Deployment", workload="two", holder="registry", source="quay.io"}', values: 1x11 stale}
+      - {series: 'podstall_stalled_pods{namespace="d", workload_kind="Deployment", workload="two", stage="Init", holder="registry", cause="RegistryUnreachable"}', values: 1x11 stale}
+      - {series: 'podstall_workload_stall_source{namespace="d", workload_kind="Deployment", workload="two", holder="registry", source="quay.io"}', values: 1x11 stale}
       - {series: 'podstall_stalled_pods{namespace="b", workload_kind="Deployment", workload="both", stage="Init", holder="registry", cause="RegistryUnreachable"}', values: 1x11 stale}
       - {series: 'podstall_workload_stall_source{namespace="b", workload_kind="Deployment", workload="both", holder="registry", source="quay.io"}', values: 1x11 stale}
       - {series: 'podstall_stalled_pods{namespace="b", workload_kind="Deployment", workload="both", stage="Pending", holder="scheduler", cause="Unschedulable"}', values: 1x30}
@@ -263,7 +263,7 @@ tests:
             exp_annotations:
               runbook_url: https://github.com/podstall/podstall/blob/main/docs/runbooks/PodstallSharedCause.md
               summary: Many workloads are stalled on registry quay.io
-              description: "3 workloads: a/one, a/two, b/both."
+              description: "3 workloads: a/one, b/both, d/two."
       - {eval_time: 9m, alertname: PodstallSharedCause, exp_alerts: []}
     promql_expr_test:
       - expr: group by (workload) (ALERTS{alertname="PodstallWorkloadStalled"})

@@ -61,7 +61,7 @@
       group by ({{ $w }}, holder, source) (podstall_workload_stall_source)
     )
 # The stalls that no shared cause accounts for. Where only two namespaces share a cause, it does
-# not account for one that has too few workloads to make it shared, and no more than the other.
+# not account for one that has too few workloads to make it shared without the other.
 - record: workload:podstall_condition:own
   expr: |
     group by ({{ $w }}) (
@@ -70,8 +70,7 @@
         podstall_workload_stall_source
         and on ({{ $by.source }}) last_over_time(source:podstall_shared_stalled_workloads:max[{{ $alerts.resolveAfter }}])
         unless on ({{ $by.source }}, {{ $by.ns }}) (
-          ({{ $shares }} < {{ $least }})
-          <= on ({{ $by.source }}) group_left () sum by ({{ $by.source }}) ({{ $shares }}) / 2
+          {{ $shares }} < {{ $least }}
           and on ({{ $by.source }}) count by ({{ $by.source }}) ({{ $shares }}) == 2
         )
       )

@@ -98,7 +98,7 @@ def test_any_key_can_name_an_owner(expect):
 @pytest.mark.parametrize("shares, warned", [
     ({"a": 3}, []),
     ({"a": 3, "b": 1}, ["b"]),
-    ({"a": 2, "b": 1}, ["b"]),
+    ({"a": 2, "b": 1}, ["a", "b"]),
     ({"a": 9, "b": 2}, ["b"]),
     ({"a": 2, "b": 2}, ["a", "b"]),
     ({"a": 3, "b": 3}, []),
