@@ -17,9 +17,14 @@ namespace podstall::engine {
     case Cause::kRegistryCertificate:
     case Cause::kNodeNotReady:
     case Cause::kKubeletSilent:
+    case Cause::kEvictionLoop:
     case Cause::kNoPodAddress:
-    case Cause::kNetworkSetupFailed:
       return finding.source;
+    case Cause::kNetworkSetupFailed:
+      // Multus works, and the Pod's own annotation names a network that is not there.
+      return Contains(finding.message, "cannot find a network-attachment-definition")
+                 ? std::string_view{}
+                 : std::string_view{finding.source};
     case Cause::kRejectedByKubelet:
       // A node under pressure says so (pkg/kubelet/eviction/helpers.go). Other refusals are of the Pod's fit.
       return Contains(finding.message, "node had condition") ? std::string_view{finding.source}

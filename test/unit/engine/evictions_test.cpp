@@ -26,10 +26,10 @@ class Replicas {
 
   // A Pod that exits with code 0 ends as Succeeded.
   void Evict(PodBuilder& pod, int code = 137) {
-    world_.Put(pod.Event("Evicted", kOverLimit, world_.now));
+    world_.Put(pod.Event("Evicted", reason, world_.now));
     auto& status = pod.Exit("app", world_.now, code).pod.status;
     status.phase = code == 0 ? "Succeeded" : "Failed";
-    if (code != 0) std::tie(status.reason, status.message) = std::pair("Evicted", kOverLimit);
+    if (code != 0) std::tie(status.reason, status.message) = std::pair("Evicted", reason);
     world_.Put(pod);
     if (owner.kind == Kind::kStatefulSet) world_.Delete(Kind::kPod, pod.pod.meta);
   }
@@ -44,6 +44,7 @@ class Replicas {
 
   model::Workload owner;
   model::StringMap annotations;
+  std::string reason = kOverLimit;
 
  private:
   World& world_;
@@ -74,6 +75,15 @@ TEST_CASE("the third eviction in a row is a stall, which ends after twice a Pod'
   CHECK(StallIn(world.Snapshot(), world.now) == "well");
   world.Run(2h);
   CHECK_FALSE(world.engine().NextDeadline());
+}
+
+TEST_CASE("a node is the source of a loop only if it is itself short of something") {
+  const bool pressure = GENERATE(false, true);
+  Cluster world;
+  Replicas web(world, Kind::kReplicaSet);
+  if (pressure) web.reason = "The node was low on resource: ephemeral-storage. ";
+  web.Loop(3, 4min);
+  CHECK(world.engine().Metrics().stalls.at(0).source == (pressure ? "node-1" : ""));
 }
 
 TEST_CASE("few evictions, rare ones and bursts are no loop") {

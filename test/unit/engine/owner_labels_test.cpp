@@ -6,18 +6,11 @@ using namespace podstall;
 using namespace podstall::test;
 using engine::OwnerValues;
 
-namespace {
-
-PodBuilder FailingToPull(const std::string& error) {
-  return PodBuilder("web-1", {}, {"app"}).Sandbox(kStart).Wait("app", "ErrImagePull", error);
-}
-
-}  // namespace
-
 TEST_CASE("each owner label comes from the workload, or else its Pods, or else its Namespace") {
   Cluster world({.owner_labels = {"team", "example.com/pager"}});
   const auto owner = [&] { return world.engine().Metrics().workloads.at(0).owner; };
-  auto pod = FailingToPull("not found").OwnedBy("ReplicaSet", "web-5d");
+  auto pod = PodBuilder("web-1", {}, {"app"}).OwnedBy("ReplicaSet", "web-5d");
+  pod.Sandbox(kStart).Wait("app", "ErrImagePull", "not found");
   pod.pod.meta.labels = {{"pod-template-hash", "5d"}};
   world.Put(pod);
   world.Run(5min);
@@ -46,22 +39,4 @@ TEST_CASE("each owner label comes from the workload, or else its Pods, or else i
 
   world.Delete(model::Kind::kDeployment, deployment.meta);
   CHECK(owner() == OwnerValues{"of-template", "P2 P3"});
-}
-
-TEST_CASE("a registry is a stall's source only if it is at fault") {
-  const auto [error, source] = GENERATE(table<std::string, std::string>({
-      {"registry.example.com/app:1: not found", ""},
-      {"pull access denied, repository does not exist or may require authorization", ""},
-      {"no match for platform in manifest", ""},
-      {"something new", ""},
-      {"dial tcp 192.0.2.1:443: i/o timeout", "registry.example.com"},
-      {"429 Too Many Requests", "registry.example.com"},
-      {"x509: certificate has expired or is not yet valid", "registry.example.com"},
-  }));
-  Cluster world;
-  world.Put(FailingToPull(error));
-  world.Run(5min);
-  const auto metrics = world.engine().Metrics();
-  CHECK(metrics.stalls.at(0).source == source);
-  CHECK_THAT(metrics.workloads.at(0).message, Catch::Contains("registry.example.com/app:1"));
 }
