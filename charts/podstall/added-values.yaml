@@ -16,6 +16,8 @@ values:
   default: true
 - path: [config, evidence, configMaps]
   default: false
+- path: [config, initRequests, raise]
+  default: true
 - path: [webhook, existingSecret]
   default: ''
 - path: [webhook, caBundle]

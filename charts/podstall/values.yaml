@@ -68,6 +68,8 @@ config:
   initRequests:
     # Whether new Pods get the recommended init requests.
     apply: true
+    # With false, a request is only ever lowered: a small or missing one stays as declared.
+    raise: true
     # Names or * globs. Empty means every watched namespace but kube-system and podstall's own.
     namespaces: []
     skipNamespaces: []

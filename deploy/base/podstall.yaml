@@ -52,6 +52,7 @@ data:
     initRequests:
       apply: true
       namespaces: []
+      raise: true
       replaceStuckPods: false
       replacementInterval: 10s
       selector: ""

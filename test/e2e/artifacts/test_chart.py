@@ -156,6 +156,11 @@ def test_each_configuration_in_the_docs_passes_the_schema_and_then_the_program(t
         output_of(PODSTALL, "run", "--check-config", "--config", tmp_path / "config.yaml")
 
 
+def test_requests_are_raised_unless_a_value_says_otherwise():
+    for values, raised in (({}, True), ({"config": {"initRequests": {"raise": False}}}, False)):
+        assert yaml.safe_load(config_of(render(values)))["initRequests"]["raise"] is raised
+
+
 @pytest.mark.parametrize("config, rolls", [
     ({"limits": {"stages": {"Init": "9m"}}, "namespaces": {"skip": ["ci-*"]}, "log": {"level": "debug"}}, False),
     ({"namespaces": {"watch": ["shop"]}}, True),
