@@ -126,7 +126,10 @@ spec:
                 ALERTS{alertname="PodstallInitCrashLoop"}
                 and on (namespace, workload_kind, workload) workload:podstall_condition:held{condition=~"InitCrashLoop"}
               ) or on (namespace, workload_kind, workload) (
-                workload:podstall_root:now
+                (
+                  ALERTS{alertname=~"Podstall.+", severity="critical", root!=""}
+                  or on (namespace, workload_kind, workload) workload:podstall_root:now
+                )
                 and on (namespace, workload_kind, workload) (
                   workload:podstall_condition:now{condition="InitCrashLoop"}
                   and workload:podstall_condition:held offset 1m
@@ -208,7 +211,10 @@ spec:
                   unless on (namespace, workload_kind, workload) workload:podstall_condition:now{condition=~"Down"}
                 )
               ) or on (namespace, workload_kind, workload) (
-                workload:podstall_root:now
+                (
+                  ALERTS{alertname=~"Podstall.+", severity="warning", root!=""}
+                  or on (namespace, workload_kind, workload) workload:podstall_root:now
+                )
                 and on (namespace, workload_kind, workload) (
                   workload:podstall_condition:now{condition="Down"}
                   and workload:podstall_condition:held offset 2m
@@ -293,7 +299,10 @@ spec:
                   unless on (namespace, workload_kind, workload) workload:podstall_condition:now{condition=~"Stalled"}
                 )
               ) or on (namespace, workload_kind, workload) (
-                workload:podstall_root:now
+                (
+                  ALERTS{alertname=~"Podstall.+", severity="warning", root!=""}
+                  or on (namespace, workload_kind, workload) workload:podstall_root:now
+                )
                 and on (namespace, workload_kind, workload) (
                   workload:podstall_condition:now{condition="Stalled"}
                   and workload:podstall_condition:held offset 3m

@@ -93,7 +93,10 @@ groups:
               ALERTS{alertname="PodstallInitCrashLoop"}
               and on (namespace, workload_kind, workload) workload:podstall_condition:held{condition=~"InitCrashLoop"}
             ) or on (namespace, workload_kind, workload) (
-              workload:podstall_root:now
+              (
+                ALERTS{alertname=~"Podstall.+", severity="critical", root!=""}
+                or on (namespace, workload_kind, workload) workload:podstall_root:now
+              )
               and on (namespace, workload_kind, workload) (
                 workload:podstall_condition:now{condition="InitCrashLoop"}
                 and workload:podstall_condition:held offset 1m
@@ -175,7 +178,10 @@ groups:
                 unless on (namespace, workload_kind, workload) workload:podstall_condition:now{condition=~"Down"}
               )
             ) or on (namespace, workload_kind, workload) (
-              workload:podstall_root:now
+              (
+                ALERTS{alertname=~"Podstall.+", severity="warning", root!=""}
+                or on (namespace, workload_kind, workload) workload:podstall_root:now
+              )
               and on (namespace, workload_kind, workload) (
                 workload:podstall_condition:now{condition="Down"}
                 and workload:podstall_condition:held offset 2m
@@ -260,7 +266,10 @@ groups:
                 unless on (namespace, workload_kind, workload) workload:podstall_condition:now{condition=~"Stalled"}
               )
             ) or on (namespace, workload_kind, workload) (
-              workload:podstall_root:now
+              (
+                ALERTS{alertname=~"Podstall.+", severity="warning", root!=""}
+                or on (namespace, workload_kind, workload) workload:podstall_root:now
+              )
               and on (namespace, workload_kind, workload) (
                 workload:podstall_condition:now{condition="Stalled"}
                 and workload:podstall_condition:held offset 3m

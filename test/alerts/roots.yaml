@@ -80,6 +80,23 @@ tests:
     promql_expr_test:
       - {expr: *samples, eval_time: 20m, exp_samples: [{labels: '{root_kind="Service", root="db"}', value: 77}]}
 
+  - name: a second warning joins its workload's first, and a page takes the root of its own time
+    interval: 30s
+    input_series:
+      - {series: *mail, values: 1x40}
+      - {series: *mail-db, values: _x10 1x30}
+      - series: podstall_workload_ready_pods{namespace="post", workload_kind="Deployment", workload="mail"}
+        values: 1x11 0x30
+      - series: podstall_stalled_pods{namespace="post", workload_kind="Deployment", workload="mail", stage="InitError", holder="init-container", cause="ContainerCrashing"}
+        values: _x24 1x16
+    promql_expr_test:
+      - expr: group by (alertname, root) (count_over_time(ALERTS{workload!=""}[1h]))
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="PodstallWorkloadStalled", root="mail"}', value: 1}
+          - {labels: '{alertname="PodstallWorkloadDown", root="mail"}', value: 1}
+          - {labels: '{alertname="PodstallInitCrashLoop", root="db"}', value: 1}
+
   - name: a stall that comes back after its alert has resolved has the root of that time
     interval: 30s
     input_series:

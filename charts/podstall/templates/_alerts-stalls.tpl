@@ -70,6 +70,7 @@ One alert on a workload. Takes root, name, values, summary, the condition that s
 lines that narrow the start, and another condition (also) that may keep it going.
 
 The half that goes on takes its labels from the alert itself, which fixes its root and its owner.
+One that starts beside another of the same workload and severity takes them from that one.
 */}}
 {{- define "podstall.alerts.ofWorkload" -}}
 {{- $by := include "podstall.alerts.labels" .root | fromYaml }}
@@ -96,7 +97,10 @@ The half that goes on takes its labels from the alert itself, which fixes its ro
         )
         {{- end }}
       ) or on ({{ $w }}) (
-        workload:podstall_{{ if $by.owners }}incident{{ else }}root{{ end }}:now
+        (
+          ALERTS{alertname=~"Podstall.+", severity={{ quote .values.severity }}, root!=""}
+          or on ({{ $w }}) workload:podstall_{{ if $by.owners }}incident{{ else }}root{{ end }}:now
+        )
         and on ({{ $w }}) (
           workload:podstall_condition:now{condition="{{ .condition }}"}
           and workload:podstall_condition:held offset {{ .values.delay }}
