@@ -1,3 +1,3 @@
 podstall_layer(diagnosis
-  PUBLIC podstall::state
+  PUBLIC podstall::state podstall::waits
   PRIVATE podstall::sizing absl::strings PkgConfig::re2)

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "diagnosis/causes.h"
+#include "diagnosis/waited.h"
 #include "diagnosis/evidence.h"
 #include "diagnosis/finishing.h"
 #include "state/shorten.h"
@@ -136,6 +137,7 @@ Finding Finish(Finding finding) {
 
 Finding Diagnose(const PodInput& c, const Position& position, const Patterns& patterns) {
   Finding own = OwnCause(c, position, patterns);
+ AddWaits(c, own);
   const auto node = NodeOf(c);
   if (NodeIsToBlame(c, position, own, node)) {
     auto finding = NodeCause(c.pod.spec.node, node);

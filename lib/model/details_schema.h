@@ -71,6 +71,11 @@ void Describe(auto& f, PodDetails& r) {
     spec(2, "containers", r.containers);
     spec(6, "dnsPolicy", r.dns_policy);
     spec(11, "hostNetwork", r.host_network);
+    spec.Nested(18, "affinity", [&](auto& affinity) {
+      affinity.Nested(3, "podAntiAffinity", [&](auto& anti) {
+        anti.Each(1, "requiredDuringSchedulingIgnoredDuringExecution", r.repelled, [](auto& term, LabelSelector& selector) { term(1, "labelSelector", selector); });
+      });
+    });
     spec(20, "initContainers", r.containers);
     spec.Each(23, "hostAliases", r.host_aliases,
               [](auto& alias, std::vector<std::string>& names) { alias(2, "hostnames", names); });

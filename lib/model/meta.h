@@ -87,6 +87,12 @@ struct SelectorExpression {
   bool operator==(const SelectorExpression&) const = default;
 };
 
+struct LabelSelector {
+  StringMap labels;
+  std::vector<SelectorExpression> expressions;
+  bool operator==(const LabelSelector&) const = default;
+};
+
 struct Namespace {
   Meta meta;
   bool operator==(const Namespace&) const = default;

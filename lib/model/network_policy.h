@@ -4,11 +4,7 @@
 
 namespace podstall::model {
 
-struct LabelSelector {
-  StringMap labels;
-  std::vector<SelectorExpression> expressions;
-  bool operator==(const LabelSelector&) const = default;
-};
+
 
 struct PolicyPeer {
   std::optional<LabelSelector> pods, namespaces;
@@ -40,10 +36,7 @@ struct NetworkPolicy {
 
 namespace schema {
 
-void Describe(auto& f, LabelSelector& r) {
-  f(1, "matchLabels", r.labels);
-  f(2, "matchExpressions", r.expressions);
-}
+
 
 void Describe(auto& f, PolicyPeer& r) {
   f(1, "podSelector", r.pods);

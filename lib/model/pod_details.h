@@ -48,7 +48,8 @@ struct PodDetails {
   std::string dns_policy;
   std::vector<std::string> dns_searches;
   std::vector<std::vector<std::string>> host_aliases;
-  bool host_network = false;
+  std::vector<LabelSelector> repelled;  // By its required Pod anti-affinity.
+bool host_network = false;
 
   // Its resolver asks the cluster's DNS.
   [[nodiscard]] bool UsesClusterDns() const {

@@ -168,6 +168,11 @@ void Describe(auto& f, SelectorExpression& r) {
   f(3, "values", r.values);
 }
 
+void Describe(auto& f, LabelSelector& r) {
+  f(1, "matchLabels", r.labels);
+  f(2, "matchExpressions", r.expressions);
+}
+
 void Describe(auto& f, NodeTerm& r) {
   f(1, "matchExpressions", r.labels);
   f(2, "matchFields", r.fields);
@@ -313,6 +318,7 @@ void DescribeSpec(auto& spec, Workload& r) {
         strategy(1, "type", r.update_strategy);
         strategy.Nested(2, "rollingUpdate", [&](auto& rolling) { rolling(1, "partition", r.partition); });
       });
+ spec.Nested(11, "ordinals", [&](auto& ordinals) { ordinals(1, "start", r.first_ordinal); });
       break;
     case Kind::kDaemonSet:
       spec.Nested(3, "updateStrategy", [&](auto& strategy) { strategy(1, "type", r.update_strategy); });

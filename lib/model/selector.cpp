@@ -154,8 +154,10 @@ bool Holds(const SelectorExpression& expression, const StringMap& labels) {
 
 Selector::Selector(std::string_view text) : expressions_(Parser(text).All()) {}
 
-Selector::Selector(const Workload& workload) : expressions_(workload.match_expressions) {
-  for (const auto& [key, value] : workload.match_labels) expressions_.push_back({key, "In", {value}});
+Selector::Selector(const Workload& workload) : Selector(LabelSelector{workload.match_labels, workload.match_expressions}) {}
+
+Selector::Selector(const LabelSelector& selector) : expressions_(selector.expressions) {
+  for (const auto& [key, value] : selector.labels) expressions_.push_back({key, "In", {value}});
 }
 
 bool Selector::Matches(const StringMap& labels) const {

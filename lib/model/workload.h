@@ -18,7 +18,7 @@ struct Workload {
   int32_t wanted = 1;   // Replicas; a DaemonSet's desiredNumberScheduled; a Job's parallelism.
   bool paused = false;  // A Deployment's paused; a Job's or CronJob's suspend.
   std::string update_strategy;
-  int32_t partition = 0;
+  int32_t partition = 0, first_ordinal = 0;
   std::optional<int32_t> completions;
 
   int64_t observed_generation = 0;

@@ -1,2 +1,3 @@
 podstall_layer(roots
-  PUBLIC podstall::diagnosis)
+  PUBLIC podstall::diagnosis
+  PRIVATE podstall::sizing absl::strings PkgConfig::re2)

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace podstall::roots {
 
@@ -10,9 +11,14 @@ Link TenantRoot(const Chain& chain) {
   const auto& own = chain.links.front().ns;
   const auto foreign =
       std::ranges::find_if(chain.links, [&](const Link& link) { return !link.ns.empty() && link.ns != own; });
-  if (foreign == chain.links.end()) return chain.links.back();
+  if (foreign == chain.links.end()) {
+    auto root = chain.links.back();
+    if (!root.tenant_message.empty()) root.message = std::exchange(root.tenant_message, "");
+    return root;
+  }
+  if (foreign->kind != "Service") return {};
   return {foreign->kind, foreign->ns, foreign->name, "",
-          fmt::format("{} {}/{} is not serving.", foreign->kind, foreign->ns, foreign->name)};
+          fmt::format("Service {}/{} is not serving.", foreign->ns, foreign->name)};
 }
 
 }  // namespace podstall::roots

@@ -24,7 +24,7 @@ struct WorkloadState {
   model::StringMap labels;  // Of its Pods. A Job's are not kept.
   std::string update_revision;
   std::string failure;  // Why a Job failed.
-  int32_t wanted = 0;
+  int32_t wanted = 0, first_ordinal = 0;
   bool suspended = false;
   Outcome outcome = Outcome::kOpen;
 

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include "diagnosis/waited.h"
+#include "roots/chain.h"
+#include "roots/scene.h"
+
+// The rules that take one step from a Stall. Each is in a file of its own.
+namespace podstall::roots {
+
+// One step: to another Stall, or to an object that is itself at fault.
+struct Edge {
+  std::vector<Link> links;    // The objects on the way. Without `to`, the last is the root.
+  const Stall* to = nullptr;
+  bool called = true;  // As in waits::Wait.
+  std::string fix;     // These two are for a root.
+  std::vector<std::string> next;
+};
+
+// The steps from one Stall, in the order in which they are tried.
+struct Edges {
+  std::vector<Edge> list;
+  std::string unseen;
+
+  // Notes that a step could not be taken for lack of sight.
+  void CannotSee(model::Kind kind, const std::string& ns);
+};
+
+// `kubectl` with these arguments, quoted, and with -n unless `ns` is empty.
+[[nodiscard]] std::string Kubectl(const std::string& ns, std::initializer_list<std::string_view> arguments);
+// " (fast-ssd does)", to follow "does not exist". Empty without a near miss.
+[[nodiscard]] std::string NearMissText(const std::optional<std::string>& near);
+// "app=db,tier=data"
+[[nodiscard]] std::string LabelsText(const model::StringMap& labels);
+
+// services.cpp: a host name, or a Service that is asked about by name.
+void FollowHost(Scene& scene, const Stall& from, const waits::Wait& wait, Edges& edges);
+void FollowService(Scene& scene, const Stall& from, const diagnosis::ServiceName& name, const waits::Wait& wait, Edges& edges);
+
+// backends.cpp: what is behind a Service that does not serve. `way` leads to the Service.
+void FollowBackends(Scene& scene, const Stall& from, const model::Service& service, const state::EndpointsState& endpoints,
+                    const std::string& pod, Edge way, Edges& edges);
+// The same for a wait for a Job, a workload, or Pods with certain labels.
+void FollowWorkloadWait(Scene& scene, const Stall& from, const waits::Wait& wait, Edges& edges);
+// One Edge for each workload among `stalls`. `from` comes last, as it is at fault only if no other is.
+void LeadTo(std::span<const Stall* const> stalls, const Stall& from, const Edge& way, Edges& edges);
+
+// policies.cpp: the NetworkPolicy that is sure to keep `from` from a Service's Pods, or from the DNS.
+[[nodiscard]] std::optional<Edge> PolicyInTheWay(Scene& scene, const Stall& from, const model::Service& service,
+                                                 const state::EndpointsState& endpoints, int port);
+[[nodiscard]] std::optional<Edge> PolicyAgainstDns(Scene& scene, const Stall& from);
+
+// claims.cpp
+void FollowClaims(Scene& scene, const Stall& from, Edges& edges);
+// occupants.cpp: a host port, or the room that an old Pod takes.
+void FollowOccupants(Scene& scene, const Stall& from, Edges& edges);
+// "Pod web-7d9f-x2k", or "a Pod of ReplicaSet web-7d9f" once the example is gone.
+[[nodiscard]] std::string PodText(const Occupant& occupant);
+// admission.cpp: a webhook or a quota.
+void FollowRefusal(Scene& scene, const Stall& from, Edges& edges);
+// agents.cpp: the agent of a network, storage or device plugin.
+void FollowAgents(Scene& scene, const Stall& from, Edges& edges);
+
+}  // namespace podstall::roots

@@ -1,0 +1,205 @@
+#include "roots/finder.h"
+
+#include <absl/container/flat_hash_set.h>
+
+#include <unordered_map>
+
+#include "base/text.h"
+#include "roots/edges.h"
+
+namespace podstall::roots {
+namespace {
+
+using diagnosis::Cause;
+using waits::Wait;
+
+// These bound the work that one Stall can cause.
+constexpr size_t kLongestChain = 64;  // In workloads.
+constexpr size_t kMostReached = 1000;
+constexpr size_t kMaxLinkName = 253;
+constexpr size_t kMaxLinkMessage = 900;
+
+bool IsSameWorkload(const Stall& a, const Stall& b) { return a.ns == b.ns && a.workload == b.workload; }
+
+// It is at fault unless something further on is. One that is only starting is not.
+bool IsBroken(const Stall& stall) { return stall.overdue || IsDefinite(stall.finding.cause); }
+
+Edges EdgesOf(Scene& scene, const Stall& from) {
+  Edges edges;
+  if (from.finding.waits != nullptr) {
+    for (const auto& wait : *from.finding.waits) {
+      if (wait.kind == Wait::Kind::kHost) {
+        FollowHost(scene, from, wait, edges);
+      } else if (wait.kind == Wait::Kind::kService) {
+        FollowService(scene, from, {wait.ns.empty() ? from.ns : wait.ns, wait.name, "", true}, wait, edges);
+      } else {
+        FollowWorkloadWait(scene, from, wait, edges);
+      }
+    }
+  }
+  FollowClaims(scene, from, edges);
+  FollowOccupants(scene, from, edges);
+  FollowRefusal(scene, from, edges);
+  FollowAgents(scene, from, edges);
+  return edges;
+}
+
+Link LinkOf(const Stall& stall) {
+  const auto& name = stall.workload;
+  return {name.kind, stall.ns, name.name, std::string(Name(stall.finding.cause)), stall.finding.message};
+}
+
+// The Stalls on the way, each with the Edge that leaves it. The last Edge is null if its Stall is the root.
+using Path = std::vector<std::pair<const Stall*, const Edge*>>;
+
+void AddPath(Path::const_iterator begin, Path::const_iterator end, Chain& chain) {
+  for (auto step = begin; step != end; ++step) {
+    chain.links.push_back(LinkOf(*step->first));
+    if (step->second != nullptr) chain.links.insert(chain.links.end(), step->second->links.begin(), step->second->links.end());
+  }
+}
+
+// The last step of `path` leads back to `entry`. Every member of the cycle names the same one of them.
+Chain CycleChain(const Path& path, Path::const_iterator entry) {
+  const auto least = std::min_element(entry, path.end(), [](const auto& a, const auto& b) {
+    return std::tie(a.first->ns, a.first->workload.name, a.first->workload.kind) < std::tie(b.first->ns, b.first->workload.name, b.first->workload.kind);
+  });
+  const Stall& root = *least->first;
+  Chain chain{.root_is_stalled = root.reported};
+  AddPath(path.begin(), least == path.begin() ? path.end() : least, chain);
+
+  std::vector<std::string> others;
+  bool foreign = false;
+  for (auto member = entry; member != path.end(); ++member) {
+    const Stall& other = *member->first;
+    foreign = foreign || other.ns != root.ns;
+    if (!IsSameWorkload(other, root)) others.push_back(fmt::format("{} {}{}", other.workload.kind, other.ns == root.ns ? "" : other.ns + "/", other.workload.name));
+  }
+  std::ranges::sort(others);
+  const auto self = fmt::format("{} {}", root.workload.kind, root.workload.name);
+  const auto& through = least->second->links;
+  const auto via = through.empty() ? "its own Pods" : fmt::format("{} {}, which only its own Pods can serve", through.front().kind, through.front().name);
+  chain.links.push_back({root.workload.kind, root.ns, root.workload.name, kDependencyCycle,
+                         others.empty() ? fmt::format("{} waits for {}.", self, via) : fmt::format("{} and {} wait for each other.", self, Join(others, " and ")),
+                         foreign ? self + " waits for something that waits for it in turn." : ""});
+  chain.fix = others.empty() ? fmt::format("Take the wait out of container {} of {}. Peers that must find each other first need a headless Service with publishNotReadyAddresses, and podManagementPolicy Parallel.", root.finding.container, self)
+                             : fmt::format("Let one of them start without the other, such as by taking the wait out of container {} of {}.", root.finding.container, self);
+  if (!root.footprint.pod.empty()) chain.next = {Kubectl(root.ns, {"describe", "pod/" + root.footprint.pod})};
+  return chain;
+}
+
+Chain ChainOf(const Path& path) {
+  const auto& [last, edge] = path.back();
+  if (edge == nullptr && IsSameWorkload(*last, *path.front().first)) return {};  // Its fault is its own.
+  Chain chain;
+  AddPath(path.begin(), path.end(), chain);
+  if (edge != nullptr) {
+    chain.fix = edge->fix;
+    chain.next = edge->next;
+    return chain;
+  }
+  const auto& pod = last->footprint.pod;
+  auto advice = diagnosis::Advise(last->finding, {pod.empty() ? last->workload.kind : "Pod", last->ns, pod.empty() ? last->workload.name : pod, last->footprint.node});
+  chain.root_is_stalled = last->reported;
+  chain.fix = std::move(advice.fix);
+  chain.next = std::move(advice.next);
+  return chain;
+}
+
+Chain Finished(Chain chain) {
+  // Replicas that wait for each other are one workload.
+  const auto same = [](const Link& a, const Link& b) { return std::tie(a.kind, a.ns, a.name) == std::tie(b.kind, b.ns, b.name); };
+  auto& links = chain.links;
+  for (size_t i = 0; i + 1 < links.size(); ++i) {
+    for (size_t j = links.size() - 2; j > i; --j) {
+      if (!same(links[i], links[j])) continue;
+      links.erase(links.begin() + static_cast<ptrdiff_t>(i) + 1, links.begin() + static_cast<ptrdiff_t>(j) + 1);
+      break;
+    }
+  }
+  for (auto& link : links) {
+    for (auto* name : {&link.kind, &link.ns, &link.name}) *name = Printable(*name, kMaxLinkName);
+    for (auto* text : {&link.message, &link.tenant_message}) *text = Printable(*text, kMaxLinkMessage);
+  }
+  chain.fix = Printable(chain.fix, kMaxLinkMessage);
+  return chain;
+}
+
+}  // namespace
+
+class Finder::Graph {
+ public:
+  explicit Graph(Scene& scene) : scene_(scene) {}
+
+  Chain Find(const Stall& start) {
+    Path path;
+    for (const Stall* stall = &start; path.size() < kLongestChain; stall = path.back().second->to) {
+      const auto seen = std::ranges::find(path, stall, &Path::value_type::first);
+      if (seen != path.end()) return Finished(CycleChain(path, seen));
+      const Edge* edge = Choose(*stall);
+      if (edge == nullptr && !From(*stall).unseen.empty()) return {.unseen = Unseen(start, *stall)};
+      if (edge == nullptr && !IsBroken(*stall)) return {};
+      path.emplace_back(stall, edge);
+      if (edge == nullptr || edge->to == nullptr) return Finished(ChainOf(path));
+    }
+    return {};
+  }
+
+ private:
+  const Edges& From(const Stall& stall) {
+    const auto known = edges_.find(&stall);
+    return known != edges_.end() ? known->second : edges_.emplace(&stall, EdgesOf(scene_, stall)).first->second;
+  }
+
+  // Whether `test` holds for `start` or a Stall that it leads to. With too many to try, it is taken to.
+  bool Reaches(const Stall& start, auto test) {
+    absl::flat_hash_set<const Stall*> seen{&start};
+    for (std::vector<const Stall*> open{&start}; !open.empty();) {
+      const Stall& stall = *open.back();
+      open.pop_back();
+      if (test(stall) || seen.size() > kMostReached) return true;
+      for (const auto& edge : From(stall).list) {
+        if (edge.to != nullptr && seen.insert(edge.to).second) open.push_back(edge.to);
+      }
+    }
+    return false;
+  }
+
+  // The first Edge that leads to something broken, or null.
+  const Edge* Choose(const Stall& from) {
+    if (const auto known = chosen_.find(&from); known != chosen_.end()) return known->second;
+    const auto is_broken = [&](const Stall& stall) {
+      return IsBroken(stall) || std::ranges::any_of(From(stall).list, [](const Edge& edge) { return edge.to == nullptr; });
+    };
+    const auto& edges = From(from).list;
+    const auto edge = std::ranges::find_if(edges, [&](const Edge& it) {
+      if (it.to == nullptr) return true;
+      // Programs often know each other's addresses, and only a call shows that one waits for the other.
+      if (!it.called && Reaches(*it.to, [&](const Stall& stall) { return IsSameWorkload(stall, from); })) return false;
+      return Reaches(*it.to, is_broken);
+    });
+    return chosen_[&from] = edge == edges.end() ? nullptr : &*edge;
+  }
+
+  // Another namespace's sentence may name a third.
+  std::string Unseen(const Stall& start, const Stall& last) {
+    return last.ns == start.ns ? From(last).unseen : "No root is named, because podstall cannot see all that is on the way to it.";
+  }
+
+  Scene& scene_;
+  std::unordered_map<const Stall*, Edges> edges_;
+  std::unordered_map<const Stall*, const Edge*> chosen_;
+};
+
+Finder::Finder(Scene& scene) : graph_(std::make_unique<Graph>(scene)) {}
+Finder::~Finder() = default;
+
+Chain Finder::Find(const Stall& stall) { return MayHaveRoot(stall.finding) ? graph_->Find(stall) : Chain{}; }
+
+bool MayHaveRoot(const diagnosis::Finding& finding) {
+  constexpr std::array kFollowed{Cause::kUnboundClaim, Cause::kVolumeMultiAttach, Cause::kHostPortConflict, Cause::kInsufficientResources,
+                                 Cause::kPlacementRulesUnmet, Cause::kQuotaExceeded, Cause::kWebhookFailed};
+  return finding.waits != nullptr || std::ranges::count(kFollowed, finding.cause) > 0 || MayBeHeldByAgent(finding);
+}
+
+}  // namespace podstall::roots

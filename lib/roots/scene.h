@@ -1,0 +1,64 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <span>
+
+#include "roots/stall.h"
+#include "state/cluster_view.h"
+
+namespace podstall::roots {
+
+// A workload that exists, whether or not it has Pods.
+struct KnownWorkload {
+  model::WorkloadName name;
+  const state::WorkloadState* state;
+};
+
+// All that roots are looked for in, at one moment. Asking is recorded in the view, and answers are remembered,
+// so nothing may change while a Scene lives.
+class Scene {
+ public:
+  // `all_pods` is false if only the Pods with certain labels are watched.
+  Scene(const state::ClusterView& view, std::vector<const Stall*> stalls, std::function<std::vector<Occupant>()> occupants,
+        bool all_pods, WallTime now);
+
+  [[nodiscard]] const state::ClusterView& view() const { return view_; }
+  [[nodiscard]] WallTime now() const { return now_; }
+
+  // Whether a Pod that is not known does not exist.
+  bool KnowsPods(const std::string& ns);
+  // The likeliest to be at fault first. Pods that are being deleted are left out.
+  [[nodiscard]] std::span<const Stall* const> StallsIn(const std::string& ns);
+  // The Stalls whose Pods have all these labels.
+  [[nodiscard]] std::vector<const Stall*> StallsWith(const std::string& ns, const model::StringMap& labels);
+  // Those of DaemonSets, in every namespace.
+  [[nodiscard]] std::span<const Stall* const> Agents() const { return agents_; }
+  [[nodiscard]] const std::vector<Occupant>& Occupants();
+  // Those that keep Pods running.
+  [[nodiscard]] const std::vector<KnownWorkload>& WorkloadsIn(const std::string& ns);
+  // The slices of a Service as one. Empty if they cannot be seen.
+  [[nodiscard]] std::optional<state::EndpointsState> EndpointsOf(const std::string& ns, const std::string& service);
+
+  // The namespaces whose Stalls were asked for.
+  [[nodiscard]] const std::set<std::string>& visited() const { return visited_; }
+
+ private:
+  using ByLabel = std::map<std::pair<std::string_view, std::string_view>, std::vector<const Stall*>>;
+
+  const state::ClusterView& view_;
+  std::map<std::string_view, std::vector<const Stall*>> stalls_;  // These by namespace.
+  std::map<std::string, ByLabel> by_label_;
+  std::map<std::string, std::vector<KnownWorkload>> workloads_;
+  std::map<std::string, std::multimap<std::string_view, const state::EndpointsState*>> slices_;
+  std::vector<const Stall*> agents_;
+  std::function<std::vector<Occupant>()> list_occupants_;
+  std::optional<std::vector<Occupant>> occupants_;
+  std::set<std::string> visited_;
+  bool all_pods_;
+  WallTime now_;
+};
+
+[[nodiscard]] bool HasAll(const model::StringMap& labels, const model::StringMap& wanted);
+
+}  // namespace podstall::roots
