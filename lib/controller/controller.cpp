@@ -40,7 +40,7 @@ class Controller::Loop {
         writer_(client, instruments_, config_.current().writes, options_.identity,
                 [this] { return IsLeader(); }),
         publisher_(writer_, instruments_),
-        engine_(config_.current().policy, publisher_, {.started = started_}),
+        engine_(config_.current().policy, publisher_, {.started = started_, .roots = config_.current().Watches(Info(model::Kind::kService))}),
         spot_check_(client, inbox_, instruments_),
         watches_(client, [this](watch::WatchEvent event) { inbox_.Push(std::move(event)); }),
         listener_({.address = options_.listen, .max_body_bytes = 0},

@@ -12,8 +12,9 @@ Engine::Engine(Policy policy, Output& output, EngineOptions options)
       state_(
           options.max_evidence_bytes, [this](Key key) { return queue_.HasDependents(key); },
           [this](Key key) { queue_.WakeDependents(key); }),
-      pods_(policy_, state_, groups_, queue_, output, options.started),
-      owners_(policy_, state_, groups_, queue_, output, pods_) {}
+      roots_(state_, groups_, queue_, options.roots),
+      pods_(policy_, state_, groups_, queue_, roots_, output, options),
+      owners_(policy_, state_, groups_, queue_, roots_, output, pods_) {}
 
 void Engine::Put(model::Object object, bool live, WallTime now) {
   // Not make_shared, whose whole block would stay for as long as the PodTracker's weak pointer.
@@ -83,12 +84,20 @@ void Engine::Advance(WallTime now, size_t most) {
   if (std::exchange(wake_all_, false)) {
     pods_.WakeAll(/*resume=*/false);
     owners_.WakeAll(/*resume=*/false);
+    roots_.Invalidate();
   }
   for (; most > 0; --most) {
     const auto key = queue_.Take(now);
-    if (!key) return;
-    if (!pods_.Decide(*key, now)) owners_.Decide(*key, now);
+    if (key && !roots_.Decide(*key) && !pods_.Decide(*key, now)) owners_.Decide(*key, now);
+    if (!roots_.Pass(now, /*all_decided=*/!key, SeesAllPods()) && !key) return;
   }
+}
+
+MaybeTime Engine::NextDeadline() const {
+  if (wake_all_) return WallTime::min();
+  const auto decision = queue_.Next();
+  const auto pass = roots_.NextPass();
+  return decision && pass ? std::min(decision, pass) : std::max(decision, pass);
 }
 
 std::vector<PodVersion> Engine::Overdue(WallTime now, size_t most) const {
@@ -102,20 +111,46 @@ std::vector<PodVersion> Engine::Overdue(WallTime now, size_t most) const {
   return versions;
 }
 
-std::vector<Report> Engine::List(const Filter& filter, WallTime now, state::Unanswered* unanswered) const {
+std::vector<Report> Engine::Gather(std::string_view ns, const std::function<bool(const Report&)>& wanted,
+                                   WallTime now, state::Unanswered* unanswered) const {
   std::vector<Report> reports;
+  std::vector<roots::Stall> stalls;
+  std::vector<std::pair<size_t, size_t>> stall_of_report;
+  std::map<std::string, state::Unanswered> asked;  // By the namespace that asked.
   const auto add = [&](const auto& tracker) {
-    for (const Key key : tracker.Unsettled(filter.ns)) {
+    for (const Key key : tracker.Unsettled("")) {  // A root may be in any namespace.
       const state::ClusterView view(state_);
-      auto report = tracker.Explain(key, view, now);
-      if (unanswered != nullptr) unanswered->insert(view.unanswered().begin(), view.unanswered().end());
-      if (!report || report->ignored || (filter.only_stalled && !report->stalled)) continue;
+      std::optional<roots::Stall> stall;
+      auto report = tracker.Explain(key, view, now, &stall);
+      if (!view.unanswered().empty())
+        asked[report ? report->ns : std::string(ns)].insert(view.unanswered().begin(), view.unanswered().end());
+      const bool taken = report && (ns.empty() || report->ns == ns) && wanted(*report);
+      if (taken && stall) stall_of_report.emplace_back(reports.size(), stalls.size());
+      if (stall) stalls.push_back(*std::move(stall));
+      if (!taken) continue;
       report->since = std::min(report->since, now);
       reports.push_back(*std::move(report));
     }
   };
   add(pods_);
   add(owners_);
+
+  std::vector<std::pair<Report*, size_t>> askers;
+  askers.reserve(stall_of_report.size());
+  for (const auto& [report, stall] : stall_of_report) askers.emplace_back(&reports[report], stall);
+  const state::ClusterView view(state_);
+  const auto visited = roots_.AddChains(stalls, askers, view, SeesAllPods(), now);
+  if (unanswered == nullptr) return reports;
+  *unanswered = view.unanswered();
+  for (auto& [asker, kinds] : asked) {
+    if (ns.empty() || asker == ns || visited.contains(asker)) unanswered->merge(kinds);
+  }
+  return reports;
+}
+
+std::vector<Report> Engine::List(const Filter& filter, WallTime now, state::Unanswered* unanswered) const {
+  const auto wanted = [&](const Report& report) { return !report.ignored && (report.stalled || !filter.only_stalled); };
+  auto reports = Gather(filter.ns, wanted, now, unanswered);
   // Two revisions of a workload can both be refused. One that has stalled stands for the workload.
   const auto name = [](const Report& report) {
     return std::tie(report.ns, report.kind, report.name, report.uid);
@@ -128,23 +163,13 @@ std::vector<Report> Engine::List(const Filter& filter, WallTime now, state::Unan
 }
 
 std::optional<Report> Engine::Explain(const model::ObjectRef& object, WallTime now) const {
-  std::optional<Report> found;
-  const auto search = [&](const auto& tracker, const std::vector<Key>& keys) {
-    for (const Key key : keys) {
-      auto report = tracker.Explain(key, state::ClusterView(state_), now);
-      if (!report || report->kind != Name(object.kind) || report->name != object.name) continue;
-      report->since = std::min(report->since, now);
-      if ((object.uid.empty() || report->uid == object.uid) && !(found && found->stalled))
-        found = std::move(report);
-    }
+  const auto wanted = [&](const Report& report) {
+    return report.kind == Name(object.kind) && report.name == object.name &&
+           (object.uid.empty() || report.uid == object.uid);
   };
-  if (object.kind != Kind::kPod) {
-    search(owners_, owners_.Unsettled(object.ns));
-  } else {
-    search(pods_, object.uid.empty() ? pods_.Unsettled(object.ns)
-                                     : std::vector{state::UidKey("Pod", object.ns, object.uid)});
-  }
-  return found;
+  auto reports = Gather(object.ns, wanted, now, nullptr);
+  if (reports.empty()) return std::nullopt;
+  return std::move(*std::ranges::max_element(reports, {}, &Report::stalled));
 }
 
 MetricsSnapshot Engine::Metrics() const {

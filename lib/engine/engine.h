@@ -5,11 +5,6 @@
 
 namespace podstall::engine {
 
-struct EngineOptions {
-  WallTime started;  // Exits before this are not counted in the metrics.
-  size_t max_evidence_bytes = size_t{20} << 20;
-};
-
 struct Filter {
   std::string ns;  // Empty for all.
   bool only_stalled = false;
@@ -42,7 +37,7 @@ class Engine : public state::Sink {
   // Makes up to `most` of the decisions that are due.
   void Advance(WallTime now, size_t most = SIZE_MAX);
   // When Advance next has something to do; in the past if it has now.
-  [[nodiscard]] MaybeTime NextDeadline() const { return wake_all_ ? WallTime::min() : queue_.Next(); }
+  [[nodiscard]] MaybeTime NextDeadline() const;
   // Up to `most` of the objects whose decision is due because of time alone.
   [[nodiscard]] std::vector<PodVersion> Overdue(WallTime now, size_t most) const;
 
@@ -57,12 +52,17 @@ class Engine : public state::Sink {
  private:
   void Track(const std::shared_ptr<const model::Object>& object, bool live, WallTime now);
   void NoteOverrides(const model::Meta& ns);
+  [[nodiscard]] bool SeesAllPods() const { return policy_.selector == model::Selector{}; }
+  // The reports in `ns` that `wanted` takes, with their chains.
+  [[nodiscard]] std::vector<Report> Gather(std::string_view ns, const std::function<bool(const Report&)>& wanted,
+                                           WallTime now, state::Unanswered* unanswered) const;
 
   Policy policy_;
   Output& output_;
   DeadlineQueue queue_;
   state::ClusterState state_;
   Groups groups_;
+  RootTracker roots_;
   PodTracker pods_;
   OwnerTracker owners_;
   OwnerLabels owner_labels_{policy_.owner_labels};

@@ -99,13 +99,16 @@ bool Episode::TakeAnnouncement(const diagnosis::Evidence& evidence, bool resumed
   return true;
 }
 
-StallAnnotations Episode::ToAnnotations() const {
+StallAnnotations Episode::ToAnnotations(const roots::Chain& chain) const {
+  const auto root = roots::TenantRoot(chain);
   return {std::string(Name(stage)),
           std::string(Name(finding.holder)),
           std::string(Name(finding.cause)),
           finding.container,
           FormatTime(since),
-          message};
+          message,
+          root.kind.empty() ? "" : root.kind + "/" + root.name,
+          root.kind.empty() ? chain.unseen : root.message};
 }
 
 Report Describe(Report identity, const Episode& episode) {

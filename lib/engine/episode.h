@@ -40,7 +40,7 @@ struct Episode {
   // differ.
   [[nodiscard]] bool TakeAnnouncement(const diagnosis::Evidence& evidence, bool resumed);
 
-  [[nodiscard]] StallAnnotations ToAnnotations() const;
+  [[nodiscard]] StallAnnotations ToAnnotations(const roots::Chain& chain) const;
 };
 
 // `identity`, as a report of the episode.

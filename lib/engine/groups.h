@@ -8,6 +8,7 @@
 
 #include "diagnosis/owners.h"
 #include "engine/metrics_snapshot.h"
+#include "roots/stall.h"
 #include "state/key.h"
 
 namespace podstall::engine {
@@ -38,6 +39,12 @@ struct Group {
   PodCounts counts;
   MaybeTime newest_pod;
   std::unique_ptr<const OwnerValues> owner;  // Null if its Pods name none. See OwnerLabels.
+
+  // Its unfinished Pods that have a node, and one of them if they take what another Pod may need.
+  int placed = 0;
+  Key example_key = 0;
+  std::unique_ptr<roots::Footprint> example;
+  std::weak_ptr<const model::PodDetails> details;  // For its Pods that are not settled to share.
 
   // Set while the owner itself is known.
   std::optional<model::Kind> owner_kind;

@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "engine/inferred_slices.h"
+
 namespace podstall::engine {
 namespace {
 
@@ -53,9 +55,13 @@ bool IsJudgedByDeployment(const model::Event& event, const model::Snapshot& snap
 
 std::unique_ptr<Engine> Load(const model::Snapshot& snapshot, const Policy& policy, WallTime now) {
   static Output none;
-  auto engine = std::make_unique<Engine>(policy, none, EngineOptions{now, SIZE_MAX});
-  for (const auto& info : model::kKinds) engine->SetSync(info.kind, "", state::SyncStatus::kPartial);
-  for (const auto& [kind, ns] : snapshot.complete) engine->SetSync(kind, ns, state::SyncStatus::kCurrent);
+  auto engine = std::make_unique<Engine>(policy, none, EngineOptions{.started = now, .max_evidence_bytes = SIZE_MAX, .keep_labels = true});
+
+  const auto set_sync = [&] {
+    for (const auto& info : model::kKinds) engine->SetSync(info.kind, "", state::SyncStatus::kPartial);
+    for (const auto& [kind, ns] : snapshot.complete) engine->SetSync(kind, ns, state::SyncStatus::kCurrent);
+  };
+  set_sync();
 
   Uids uids;
   const auto put = [&](model::Object object) { engine->Put(std::move(object), /*live=*/false, now); };
@@ -66,7 +72,7 @@ std::unique_ptr<Engine> Load(const model::Snapshot& snapshot, const Policy& poli
   std::set<std::string> with_children;
   for (const auto& workload : snapshot.workloads) {
     if (const auto* parent = workload.meta.Controller()) with_children.insert(parent->uid);
-    // Whoever saves one owner of a kind saves them all. That says nothing of the other kinds.
+    // Beside owners of its kind, a refusal whose own owner is absent is stale, or was not asked about.
     engine->SetSync(workload.kind, "", state::SyncStatus::kCurrent);
   }
   for (const auto& workload : snapshot.workloads) {
@@ -85,6 +91,12 @@ std::unique_ptr<Engine> Load(const model::Snapshot& snapshot, const Policy& poli
     put(std::move(event));
   }
   for (const auto& pod : snapshot.pods) put(uids.Complete(pod));
+  for (auto& slice : InferSlices(snapshot)) put(std::move(slice));
+  set_sync();
+  // A Deployment's ReplicaSets are read together, so one that is absent beside another is gone.
+  for (const auto& workload : snapshot.workloads) {
+    if (workload.kind == model::Kind::kReplicaSet) engine->SetSync(workload.kind, workload.meta.ns, state::SyncStatus::kCurrent);
+  }
   return engine;
 }
 

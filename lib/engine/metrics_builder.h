@@ -26,6 +26,16 @@ class MetricsBuilder {
     metrics.message = episode.message;
   }
 
+  // Of a workload's stalls that have a root, the oldest gives the workload's.
+  void AddChain(const TopOwner& workload, const Episode& episode, const std::shared_ptr<const roots::Chain>& chain) {
+    if (!chain || chain->root() == nullptr) return;
+    auto& kept = metrics_.workloads[IndexOf(workload)].chain;
+    auto& since = rooted_since_.try_emplace(&workload, episode.since).first->second;
+    if (kept && std::tie(since, kept->root()->name) <= std::tie(episode.since, chain->root()->name)) return;
+    kept = chain;
+    since = episode.since;
+  }
+
   void AddStarting(const std::string& ns, diagnosis::Stage stage) { ++metrics_.starting[{ns, stage}]; }
 
   [[nodiscard]] MetricsSnapshot Finish(const Groups& groups, const Policy& policy) && {
@@ -52,6 +62,7 @@ class MetricsBuilder {
   }
 
   MetricsSnapshot metrics_;
+  absl::flat_hash_map<const TopOwner*, WallTime> rooted_since_;
   absl::flat_hash_map<const TopOwner*, size_t> indices_;
   absl::flat_hash_map<const TopOwner*, Precedence> first_stalls_;
 };

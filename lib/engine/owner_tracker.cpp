@@ -48,6 +48,14 @@ Report IdentifyOwner(const TopOwner& workload, const model::Owner& self, bool fi
           .owner_uid = self.uid};
 }
 
+std::optional<roots::Stall> StallOfOwner(const TopOwner& workload, const OwnerMachine& machine,
+                                         const OwnerMachine::OwnerDecision& decision) {
+  if (!decision.stall) return std::nullopt;
+  auto stall = StallOf(workload, machine.episode(), decision.stall->stage, decision.stall->finding, false);
+  stall.footprint = {.owner = {machine.self().kind, machine.self().name}, .labels = machine.meta().labels};
+  return stall;
+}
+
 }  // namespace
 
 OwnerMachine& OwnerTracker::MachineOf(Group& group) {
@@ -59,6 +67,7 @@ OwnerMachine& OwnerTracker::MachineOf(Group& group) {
 
 void OwnerTracker::DropMachine(Key key) {
   if (machines_.erase(key) > 0) queue_.Remove(key);
+  if (auto member = members_.extract(key)) roots_.Note(member.mapped(), std::nullopt);
   // If it wants Pods again, these refusals will say nothing about them.
   state_.facts().Forget(key, FactKind::kPodRefused);
   if (auto* group = groups_.Find(key)) {
@@ -190,9 +199,17 @@ void OwnerTracker::Decide(Key key, WallTime now) {
     return Describe(IdentifyOwner(*group.workload, machine.self(), episode.finished), episode);
   };
   if (decision.recovered) output_.Recovered(report(*decision.recovered));
-  if (decision.announce) output_.Stalled(report(*machine.episode()));
+  auto& member = members_[key];
+  roots_.Note(member, StallOfOwner(*group.workload, machine, decision));
+  if (machine.episode() && roots_.TakeAnnouncement(member, decision.announce)) {
+    auto stalled = report(*machine.episode());
+    stalled.chain = *roots_.ChainOf(member);
+    output_.Stalled(stalled);
+  }
   if (decision.settled) return DropMachine(key);
-  queue_.DependOn(key, view.dependencies());
+  auto dependencies = view.dependencies();
+  if (member.stall != 0) dependencies.push_back(member.stall);
+  queue_.DependOn(key, std::move(dependencies));
   queue_.Schedule(key, decision.recheck_at);
 }
 
@@ -200,7 +217,9 @@ void OwnerTracker::WakeAll(bool resume) {
   evictions_.WakeAll(resume);
   for (auto& [key, machine] : machines_) {
     queue_.Wake(key);
-    if (resume) machine.Resume();
+    if (!resume) continue;
+    machine.Resume();
+    members_[key].told.reset();
   }
 }
 
@@ -212,12 +231,13 @@ std::vector<Key> OwnerTracker::Unsettled(std::string_view ns) const {
   return keys;
 }
 
-std::optional<Report> OwnerTracker::Explain(Key key, const state::ClusterView& view, WallTime now) const {
+std::optional<Report> OwnerTracker::Explain(Key key, const state::ClusterView& view, WallTime now, std::optional<roots::Stall>* stall) const {
   if (evictions_.Has(key)) return evictions_.Explain(key, view, now);
   auto machine = machines_.at(key);  // A copy, so that asking changes nothing.
   const auto& group = groups_.At(key);
   auto decision = Step(group, machine, view, now);
   if (!decision.stall) return std::nullopt;
+  if (stall != nullptr) *stall = StallOfOwner(*group.workload, machine, decision);
   const auto& episode = machine.episode();
   auto report = IdentifyOwner(*group.workload, machine.self(), episode && episode->finished);
   report.stage = decision.stall->stage;
@@ -230,6 +250,10 @@ std::optional<Report> OwnerTracker::Explain(Key key, const state::ClusterView& v
 
 void OwnerTracker::AddTo(MetricsBuilder& metrics) const {
   evictions_.AddTo(metrics);
+  for (const auto& [key, member] : members_) {
+    if (const auto& episode = machines_.at(key).episode())
+      metrics.AddChain(*groups_.At(key).workload, *episode, roots_.ChainOf(member));
+  }
   for (const auto& [key, machine] : machines_) {
     if (machine.episode()) metrics.AddStall(*groups_.At(key).workload, *machine.episode(), "", "");
   }

@@ -11,11 +11,12 @@ namespace podstall::engine {
 class OwnerTracker {
  public:
   OwnerTracker(const Policy& policy, state::ClusterState& state, Groups& groups, DeadlineQueue& queue,
-               Output& output, const PodTracker& pods)
+               RootTracker& roots, Output& output, const PodTracker& pods)
       : policy_(policy),
         state_(state),
         groups_(groups),
         queue_(queue),
+        roots_(roots),
         output_(output),
         pods_(pods),
         evictions_(policy, state, groups, queue, output) {}
@@ -30,7 +31,7 @@ class OwnerTracker {
   void WakeAll(bool resume);
 
   [[nodiscard]] std::vector<Key> Unsettled(std::string_view ns) const;
-  [[nodiscard]] std::optional<Report> Explain(Key key, const state::ClusterView& view, WallTime now) const;
+  [[nodiscard]] std::optional<Report> Explain(Key key, const state::ClusterView& view, WallTime now, std::optional<roots::Stall>* stall = nullptr) const;
   [[nodiscard]] const std::string& NamespaceOf(Key key) const {
     return evictions_.Has(key) ? evictions_.NamespaceOf(key) : machines_.at(key).meta().ns;
   }
@@ -52,9 +53,11 @@ class OwnerTracker {
   state::ClusterState& state_;
   Groups& groups_;
   DeadlineQueue& queue_;
+  RootTracker& roots_;
   Output& output_;
   const PodTracker& pods_;
   absl::node_hash_map<Key, OwnerMachine> machines_;
+  absl::flat_hash_map<Key, RootTracker::Member> members_;  // With the keys of `machines_`.
   EvictionTracker evictions_;
 };
 

@@ -8,7 +8,7 @@ namespace {
 constexpr size_t kMaxExitCodes = 16;
 
 size_t HashOf(const StallAnnotations& m) {
-  return absl::HashOf(m.stage, m.holder, m.cause, m.container, m.since, m.message);
+  return absl::HashOf(m.stage, m.holder, m.cause, m.container, m.since, m.message, m.root, m.root_message);
 }
 
 bool HasFailedInInit(const model::Pod& pod) {
@@ -38,6 +38,17 @@ Report Identify(const model::Pod& pod, const TopOwner& workload) {
           .workload = workload.name(),
           .owner_uid = owner != nullptr ? owner->uid : "",
           .node = pod.spec.node};
+}
+
+std::optional<roots::Stall> StallOfPod(const model::Pod& pod, const TopOwner& workload,
+                                       const std::optional<Episode>& episode, const PodDecision& decision,
+                                       WallTime now) {
+  const auto& position = decision.position;
+  if (!episode && (!position || position->finished)) return std::nullopt;
+  auto stall = StallOf(workload, episode, position ? position->stage : episode->stage, decision.finding,
+                       decision.stalls_at && now >= *decision.stalls_at);
+  roots::DescribePod(pod, stall);
+  return stall;
 }
 
 // `counted_exits` has the newest exit of each container that was counted.
@@ -80,6 +91,7 @@ void PodTracker::Leave(Entry& entry) {
   auto& group = *entry.group;
   group.counts.Add(entry.Share(), -1);
   --group.pods;
+  if (entry.placed) --group.placed;
   if (entry.failed_in_init) --group.failed_in_init;
   if (group.pinned) queue_.Wake(group.key);
 }
@@ -97,6 +109,8 @@ void PodTracker::Join(Entry& entry, const model::Pod& pod) {
   entry.overhead = entry.has_init ? sizing::InitOverhead(pod.spec) : sizing::Amount{};
   group.counts.Add(entry.Share());
   ++group.pods;
+  entry.placed = entry.unfinished && !pod.spec.node.empty();
+  if (entry.placed) ++group.placed;
   if (entry.failed_in_init) ++group.failed_in_init;
   if (former != nullptr) groups_.Release(*former);
 
@@ -112,6 +126,24 @@ void PodTracker::Join(Entry& entry, const model::Pod& pod) {
     queue_.WakeDependents(workload.key);
 }
 
+// Called when a Pod gets a node, and with null when it no longer takes anything there.
+void PodTracker::KeepExample(Group& group, Key key, const model::Pod* placed) {
+  if (placed == nullptr) {
+    if (group.example && group.example_key == key) group.example->pod.clear();
+  } else if (group.placed == 1 || (group.example && group.example->pod.empty())) {
+    auto footprint = roots::FootprintOf(*placed);
+    const auto& owner = footprint.owner.kind;
+    if (owner == "StatefulSet") footprint.claims.clear();  // Each of its Pods has its own.
+    if (owner == "ReplicaSet") footprint.requests = roots::RequestsOf(placed->spec);
+    if (options_.keep_labels) footprint.labels = placed->meta.labels;
+    if (options_.keep_labels || owner == "ReplicaSet" || !footprint.claims.empty() || !footprint.host_ports.empty()) {
+      group.example = std::make_unique<roots::Footprint>(std::move(footprint));
+      group.example_key = key;
+    }
+  }
+  if (group.example) queue_.WakeDependents(OccupantsKey());
+}
+
 void PodTracker::Put(const std::shared_ptr<const model::Pod>& shared, Arrival arrival, WallTime now) {
   const auto& pod = *shared;
   const state::ClusterView view(state_);
@@ -121,14 +153,17 @@ void PodTracker::Put(const std::shared_ptr<const model::Pod>& shared, Arrival ar
   const auto [slot, is_new] = pods_.try_emplace(key);
   Entry& entry = slot->second;
   entry.list_number = state_.list_number();
-  const bool witnessed = !is_new || pod.meta.created > started_;
+  const bool witnessed = !is_new || pod.meta.created > options_.started;
   if (!entry.bound && !pod.spec.node.empty()) {
     entry.bound = true;
     // Scheduling is often over before a decision sees it, so its time is taken from the Pod.
     if (witnessed)
       output_.StageLeft(diagnosis::Stage::kPending, timeline.SinceCreation(timeline.Scheduled()));
   }
+  const Group* placed_in = entry.placed ? entry.group : nullptr;
   Join(entry, pod);
+  if (options_.roots && placed_in != (entry.placed ? entry.group : nullptr))
+    KeepExample(*entry.group, key, entry.placed ? &pod : nullptr);
   auto& workload = *entry.group->workload;
 
   // Most Pods are settled before and after, and never get to the heap.
@@ -138,7 +173,7 @@ void PodTracker::Put(const std::shared_ptr<const model::Pod>& shared, Arrival ar
     // Exits that came before podstall started, or before the Pod last settled, are not counted.
     const WallTime settled{1s * entry.settled.newest_stamp};
     CountExits(active.counted_exits, workload, pod,
-               entry.active ? std::nullopt : MaybeTime{is_new ? started_ : settled});
+               entry.active ? std::nullopt : MaybeTime{is_new ? options_.started : settled});
   }
   const bool was_ready = active.machine.settled().ever_ready;
 
@@ -155,7 +190,8 @@ void PodTracker::Put(const std::shared_ptr<const model::Pod>& shared, Arrival ar
     queue_.DependOn(key, view.dependencies());  // So that its facts are kept until the first decision.
   }
   entry.active->unpacked = shared;
-  entry.active->pod.Pack(pod);
+  entry.active->pod.Pack(pod, {entry.group->details.lock()});
+  entry.group->details = entry.active->pod.details();
   entry.active->node = pod.spec.node;
 
   queue_.Wake(key);
@@ -168,7 +204,9 @@ void PodTracker::Remove(Key key) {
   if (entry.active) {
     if (entry.active->asked) output_.Gone(entry.group->workload->ns, entry.active->uid);
     queue_.Remove(key);
+    roots_.Note(entry.active->member, std::nullopt);
   }
+  if (entry.placed) KeepExample(*entry.group, key, nullptr);
   // The Events of a Job's deleted Pods may be needed to explain the Job.
   if (entry.group->owner_kind != model::Kind::kJob) state_.facts().Forget(key);
   Leave(entry);
@@ -180,9 +218,15 @@ void PodTracker::Publish(Entry& entry, const model::Pod& pod, const PodDecision&
   const auto& episode = active.machine.episode();
   const auto report = [&](const Episode& of) { return Describe(Identify(pod, *entry.group->workload), of); };
   if (decision.recovered) output_.Recovered(report(*decision.recovered));
-  if (decision.announce) output_.Stalled(report(*episode));
+  const auto& chain = roots_.ChainOf(active.member);
+  if (episode && roots_.TakeAnnouncement(active.member, decision.announce)) {
+    auto stalled = report(*episode);
+    stalled.chain = *chain;
+    output_.Stalled(stalled);
+  }
+  if (!chain) return;  // The next pass wakes it.
 
-  const StallAnnotations wanted = episode ? episode->ToAnnotations() : StallAnnotations{};
+  const StallAnnotations wanted = episode ? episode->ToAnnotations(*chain) : StallAnnotations{};
   const StallAnnotations present = StallAnnotations::Of(pod.meta);
   const std::pair request{HashOf(wanted), HashOf(present)};
   // An earlier request may still be on its way, even if the Pod now has what is wanted.
@@ -235,6 +279,7 @@ bool PodTracker::Decide(Key key, WallTime now) {
   const auto decision = InContext(
       entry, pod, view, now, [&](const Context& context) { return active.machine.Decide(pod, context); });
   active.state = decision.state;
+  roots_.Note(active.member, StallOfPod(pod, *group.workload, active.machine.episode(), decision, now));
   Publish(entry, pod, decision);
   if (decision.stage_left && decision.stage_left->first != diagnosis::Stage::kPending) {
     output_.StageLeft(decision.stage_left->first, decision.stage_left->second);
@@ -256,6 +301,7 @@ bool PodTracker::Decide(Key key, WallTime now) {
     return true;
   }
   auto dependencies = view.dependencies();
+  if (active.member.stall != 0) dependencies.push_back(active.member.stall);
   if (owner != nullptr && owner->kind == "Job") dependencies.push_back(group.key);  // For its template.
   if (pod.status.phase == "Failed")
     dependencies.push_back(group.workload->key);  // A replacement ends its stall.
@@ -271,6 +317,7 @@ void PodTracker::WakeAll(bool resume) {
     if (!resume) continue;
     entry.active->machine.Resume();
     entry.active->asked.reset();
+    entry.active->member.told.reset();
   }
 }
 
@@ -282,7 +329,7 @@ std::vector<Key> PodTracker::Unsettled(std::string_view ns) const {
   return keys;
 }
 
-std::optional<Report> PodTracker::Explain(Key key, const state::ClusterView& view, WallTime now) const {
+std::optional<Report> PodTracker::Explain(Key key, const state::ClusterView& view, WallTime now, std::optional<roots::Stall>* stall) const {
   const auto found = pods_.find(key);
   if (found == pods_.end() || !found->second.active) return std::nullopt;
   const auto& entry = found->second;
@@ -295,6 +342,7 @@ std::optional<Report> PodTracker::Explain(Key key, const state::ClusterView& vie
     report.ignored = context.limits.ignored();
     return result;
   });
+  if (stall != nullptr) *stall = StallOfPod(pod, *entry.group->workload, machine.episode(), decision, now);
   if (const auto& episode = machine.episode()) {
     report = Describe(std::move(report), *episode);
     if (decision.position && decision.finding.cause == report.finding.cause) {
@@ -341,6 +389,7 @@ void PodTracker::AddTo(MetricsBuilder& metrics) const {
     const auto& workload = *entry.group->workload;
     if (machine.episode())
       metrics.AddStall(workload, *machine.episode(), entry.active->name, entry.active->node);
+    if (machine.episode()) metrics.AddChain(workload, *machine.episode(), roots_.ChainOf(entry.active->member));
     const auto stage = machine.stage();
     if (stage && stage < diagnosis::Stage::kTerminating && entry.unfinished && !entry.settled.ever_ready) {
       metrics.AddStarting(workload.ns, *stage);

@@ -4,9 +4,18 @@
 #include "engine/metrics_builder.h"
 #include "engine/pod_machine.h"
 #include "engine/report.h"
+#include "engine/root_tracker.h"
 #include "model/decode.h"
 
 namespace podstall::engine {
+
+struct EngineOptions {
+  WallTime started;  // Exits before this are not counted in the metrics.
+  size_t max_evidence_bytes = size_t{20} << 20;
+  bool roots = true;
+  // Keeps the labels of one healthy Pod of each owner, for input that may lack the workloads.
+  bool keep_labels = false;
+};
 
 // Names a version of a Pod. For an owner, only the namespace is set.
 struct PodVersion {
@@ -16,10 +25,9 @@ struct PodVersion {
 // Every Pod, and a state machine for each that is not settled. The arguments must outlive it.
 class PodTracker {
  public:
-  // Exits before `started` are not counted in the metrics.
   PodTracker(const Policy& policy, state::ClusterState& state, Groups& groups, DeadlineQueue& queue,
-             Output& output, WallTime started)
-      : policy_(policy), state_(state), groups_(groups), queue_(queue), output_(output), started_(started) {}
+             RootTracker& roots, Output& output, const EngineOptions& options)
+      : policy_(policy), state_(state), groups_(groups), queue_(queue), roots_(roots), output_(output), options_(options) {}
 
   void Put(const std::shared_ptr<const model::Pod>& pod, Arrival arrival, WallTime now);
   void Remove(Key key);
@@ -31,8 +39,9 @@ class PodTracker {
 
   // The keys of the Pods that are not settled, in `ns` or in all if that is empty.
   [[nodiscard]] std::vector<Key> Unsettled(std::string_view ns) const;
-  // What a decision would find now. Empty for a Pod that nothing holds up.
-  [[nodiscard]] std::optional<Report> Explain(Key key, const state::ClusterView& view, WallTime now) const;
+  // What a decision would find now. Empty for a Pod that nothing holds up. `stall` gets the same, for roots.
+  [[nodiscard]] std::optional<Report> Explain(Key key, const state::ClusterView& view, WallTime now,
+                                              std::optional<roots::Stall>* stall = nullptr) const;
   // What keeps one of a Job's Pods from running its app, if anything does.
   [[nodiscard]] std::optional<diagnosis::OwnerStall> HoldOf(const Group& job, WallTime now) const;
   [[nodiscard]] const Group* GroupOf(Key key) const;
@@ -49,6 +58,7 @@ class PodTracker {
     // Hashes of the annotations last asked for, and of those that the Pod had then. The request is not
     // repeated until one of them changes.
     std::optional<std::pair<size_t, size_t>> asked;
+    RootTracker::Member member;
     PodState state = PodState::kWaiting;
     bool warned = false;
     std::vector<std::pair<std::string, WallTime>> counted_exits;  // The newest of each init container.
@@ -63,6 +73,7 @@ class PodTracker {
     uint32_t list_number = 0;
     bool unfinished : 1 = false;
     bool bound : 1 = false;
+    bool placed : 1 = false;  // Bound and unfinished.
     bool ready : 1 = false;
     bool has_init : 1 = false;
     bool failed_in_init : 1 = false;
@@ -72,6 +83,7 @@ class PodTracker {
 
   void Join(Entry& entry, const model::Pod& pod);
   void Leave(Entry& entry);
+  void KeepExample(Group& group, Key key, const model::Pod* placed);
   void Publish(Entry& entry, const model::Pod& pod, const PodDecision& decision);
   // Calls `step` with the Context of the Pod.
   auto InContext(const Entry& entry, const model::Pod& pod, const state::ClusterView& view, WallTime now,
@@ -81,8 +93,9 @@ class PodTracker {
   state::ClusterState& state_;
   Groups& groups_;
   DeadlineQueue& queue_;
+  RootTracker& roots_;
   Output& output_;
-  const WallTime started_;
+  const EngineOptions options_;
   absl::flat_hash_map<Key, Entry> pods_;
 };
 

@@ -45,19 +45,22 @@ struct Report {
 // The annotations on a stalled Pod, as text. All are empty on any other.
 struct StallAnnotations {
   std::string stage, holder, cause, container, since, message;
+  std::string root, root_message;  // As much of them as the namespace may know.
 
   [[nodiscard]] static StallAnnotations Of(const model::Meta& meta);
   [[nodiscard]] bool empty() const { return *this == StallAnnotations{}; }
   bool operator==(const StallAnnotations&) const = default;
 };
 
-inline constexpr std::array<std::pair<std::string_view, std::string StallAnnotations::*>, 6> kAnnotationKeys{{
+inline constexpr std::array<std::pair<std::string_view, std::string StallAnnotations::*>, 8> kAnnotationKeys{{
     {"podstall.io/stage", &StallAnnotations::stage},
     {"podstall.io/holder", &StallAnnotations::holder},
     {"podstall.io/cause", &StallAnnotations::cause},
     {"podstall.io/container", &StallAnnotations::container},
     {"podstall.io/since", &StallAnnotations::since},
     {"podstall.io/message", &StallAnnotations::message},
+    {"podstall.io/root", &StallAnnotations::root},
+    {"podstall.io/root-message", &StallAnnotations::root_message},
 }};
 
 inline StallAnnotations StallAnnotations::Of(const model::Meta& meta) {

@@ -19,6 +19,13 @@ struct Snapshot {
   std::set<std::pair<Kind, std::string>> complete;
   int server_minor = 35;  // For StatusText.
 
+  [[nodiscard]] bool HasAll(Kind kind, const std::string& ns) const {
+    return complete.contains({kind, ""}) || complete.contains({kind, ns});
+  }
+
+  // Adds the objects of `other` that it lacks.
+  void Merge(Snapshot other);
+
   void Add(Object object) {
     const auto add = [&]<class Record>(std::vector<Record>& records) {
       auto* record = std::get_if<Record>(&object);

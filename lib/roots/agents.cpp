@@ -70,7 +70,7 @@ bool HasNameOf(const std::string& driver, const std::string& agent) {
 }
 
 bool IsStorageAgent(Scene& scene, const Stall& from, const std::string& agent) {
-  static const RE2 kDriver(R"((?:driver name |driver |/plugins/)"?([a-z0-9-]+(?:\.[a-z0-9-]+)+))");
+  static const RE2 kDriver(R"re((?:driver name |driver |/plugins/)"?([a-z0-9-]+(?:\.[a-z0-9-]+)+))re");
   auto drivers = Captures(from.finding.message, kDriver);
   for (const auto& name : drivers.empty() ? from.footprint.claims : std::vector<std::string>{}) {
     const auto claim = scene.view().Get<model::PersistentVolumeClaim>(from.ns, name);
@@ -83,7 +83,7 @@ bool IsStorageAgent(Scene& scene, const Stall& from, const std::string& agent) {
 }
 
 bool IsDeviceAgent(const Stall& from, const std::string& agent) {
-  static const RE2 kDevice(R"((?:driver |Insufficient |unhealthy devices |unregistered device |resource )"?([a-z0-9-]+(?:\.[a-z0-9-]+)+))");
+  static const RE2 kDevice(R"re((?:driver |Insufficient |unhealthy devices |unregistered device |resource )"?([a-z0-9-]+(?:\.[a-z0-9-]+)+))re");
   const auto& error = from.finding.message;
   if (from.finding.holder == Holder::kRuntime && Contains(error, "nvidia")) {
     return Contains(agent, "nvidia") && (Contains(agent, "driver") || Contains(agent, "toolkit"));

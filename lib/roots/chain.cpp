@@ -8,6 +8,7 @@
 namespace podstall::roots {
 
 Link TenantRoot(const Chain& chain) {
+  if (chain.links.empty()) return {};
   const auto& own = chain.links.front().ns;
   const auto foreign =
       std::ranges::find_if(chain.links, [&](const Link& link) { return !link.ns.empty() && link.ns != own; });

@@ -48,7 +48,7 @@ struct Chain {
 };
 
 // What a reader of the workload's own namespace may know. Of a root elsewhere, that is only that the Service
-// or webhook in the way is not serving. The kind is empty if nothing may be told.
+// or webhook in the way is not serving. The kind is empty if there is no root, or nothing may be told.
 [[nodiscard]] Link TenantRoot(const Chain& chain);
 
 }  // namespace podstall::roots

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "model/selector.h"
+#include "roots/finder.h"
 #include "sizing/requests.h"
 
 namespace podstall::roots {
@@ -52,7 +53,7 @@ uint64_t KeyOf(const Stall& stall) {
                        finding.holder == Holder::kNode || finding.holder == Holder::kRuntime;
   const auto if_so = [](bool counts, const std::string& text) { return counts ? std::string_view{text} : std::string_view{}; };
   uint64_t key = absl::HashOf(stall.ns, stall.workload.kind, stall.workload.name, footprint.owner.name, stall.stage, finding.cause,
-                              finding.container, finding.subject, stall.overdue, stall.reported, stall.finished, footprint.labels,
+                              finding.container, finding.subject, stall.overdue, stall.reported, stall.finished, MayHaveRoot(finding), footprint.labels,
                               footprint.claims, if_so(by_node, footprint.node), if_so(footprint.owner.kind == "StatefulSet", footprint.pod));
   if (finding.waits == nullptr) return key;
   for (const auto& wait : *finding.waits) key = absl::HashOf(key, wait.kind, wait.ns, wait.name, wait.port, wait.called);

@@ -188,6 +188,7 @@ void Collector::TakeAs(Type type, const json& object, bool deleted) {
     return saved_.notes.push_back(fmt::format("Passed over {}.", problem));
   }
   seen_.insert(*kind);
+  coverage_.Note(*kind, object);
   if (kind == model::Kind::kPod) {
     ++pods_;
 
@@ -228,6 +229,7 @@ Saved Collector::Finish() && {
   for (; !records_.empty(); records_.pop_front()) {
     if (!MetaOf(records_.front()).name.empty()) snapshot.Add(std::move(records_.front()));
   }
+  coverage_.Apply(snapshot);
   if (std::ranges::any_of(snapshot.pods, IsBackingOff)) NotePulse(saved_, kKubeletPulse);
   // Files do not hold the server's version, but no kubelet is newer than it.
   snapshot.server_minor = kubelet_minor_.value_or(snapshot.server_minor);

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "snapshot/assembler.h"
+#include "snapshot/coverage.h"
 #include "snapshot/files.h"
 
 namespace podstall::snapshot {
@@ -46,6 +47,7 @@ class Collector : public Sink {
   // What was wrong with the last item. If the list ends there, the cause is that it was cut off.
   std::optional<std::string> bad_item_;
   std::set<model::Kind> seen_;
+  Coverage coverage_;
   size_t typed_items_ = 0;            // Of the current document.
   std::optional<int> kubelet_minor_;  // The newest.
   size_t objects_ = 0, pods_ = 0;

@@ -43,6 +43,19 @@ bool Lister::List(const watch::Selection& selection) {
   return true;
 }
 
+bool Lister::ListMore(const watch::Selection& selection, bool worth_a_note) {
+  Lister fresh(client_, stop_);
+  try {
+    if (!fresh.List(selection)) return worth_a_note && Refused(selection.Resource(), {"list", 403, fresh.first_refusal_});
+  } catch (const RequestError& error) {
+    if (!error.failure().forbidden()) throw;
+    return false;
+  }
+  malformed_ += fresh.malformed_;
+  snapshot_.Merge(std::move(fresh.snapshot_));
+  return true;
+}
+
 bool Lister::Get(const model::ObjectRef& object) {
   const auto resource = watch::Selection{object.kind, object.ns}.Resource();
   const auto response = client_.Send({.path = resource.Path(object.name)}, stop_);

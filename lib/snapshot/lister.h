@@ -30,6 +30,9 @@ class Lister {
 
   // Throws even for a missing right if the objects are Pods.
   bool List(const watch::Selection& selection);
+  // The same for objects of which some may have been read before. A missing right never throws, and is
+  // remembered only with `worth_a_note`.
+  bool ListMore(const watch::Selection& selection, bool worth_a_note);
   // Adds one object, if it exists. This needs the right to get, not to list.
   bool Get(const model::ObjectRef& object);
   // Adds a Namespace. Throws Error if the user may read it and it does not exist.

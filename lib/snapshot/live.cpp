@@ -2,18 +2,16 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
-#include <set>
 
 #include "base/text.h"
-#include "engine/load.h"
+#include "snapshot/further.h"
+#include "state/event_fact.h"
 
 namespace podstall::snapshot {
 namespace {
 
 using model::Kind;
 
-// Up to this many Nodes are asked for by name, which spares a large cluster the list of all.
-constexpr size_t kFewNodes = 10;
 // The API server waits 30 s for a dead node's log. The diagnosis should not wait with it.
 constexpr Duration kLogTimeout = 8s;
 constexpr size_t kMaxLogBytes = size_t{4} << 20;
@@ -88,46 +86,6 @@ bool RefusesJob(const model::Event& event) {
   return event.reason == state::kRefusedReason && event.about.kind == "CronJob";
 }
 
-// A Pod that has completed, or is Ready without a restart or a stall behind it, gets no diagnosis.
-bool MayNeedItsNode(const model::Pod& pod) {
-  const auto restarted = [](const model::ContainerStatus& status) { return status.restarts > 0; };
-  const auto is_podstalls = [](const auto& entry) {
-    return entry.first.starts_with(model::kAnnotationPrefix);
-  };
-  if (pod.spec.node.empty()) return false;
-  if (pod.meta.deleted) return true;
-  return pod.status.phase != "Succeeded" &&
-         (!pod.IsReady() || std::ranges::any_of(pod.status.init_containers, restarted) ||
-          std::ranges::any_of(pod.status.containers, restarted) ||
-          std::ranges::any_of(pod.meta.annotations, is_podstalls));
-}
-
-bool FetchNodes(Lister& lister) {
-  std::set<std::string> names;
-  for (const auto& pod : lister.snapshot().pods) {
-    if (MayNeedItsNode(pod)) names.insert(pod.spec.node);
-  }
-
-  if (names.size() > kFewNodes || std::ranges::any_of(lister.snapshot().pods, diagnosis::DependsOnAllNodes))
-    return lister.List({Kind::kNode});
-  return std::ranges::all_of(names, [&](const std::string& name) {
-    return lister.List({Kind::kNode, "", "", FieldIs("metadata.name", name)});
-  });
-}
-
-// Lists each further kind only if a rule asks about it, and again until no rule asks for more.
-void FetchWhatRulesAsk(Lister& lister, const Scope& scope) {
-  state::Unanswered tried{{Kind::kNode, ""}};
-  for (size_t before = 0; std::exchange(before, tried.size()) < tried.size();) {
-    state::Unanswered asked;
-    (void)engine::Load(lister.snapshot(), {}, Now())->List({}, Now(), &asked);
-    for (auto [kind, ns] : asked) {
-      if (scope.ns.empty()) ns.clear();
-      if (tried.emplace(kind, ns).second) lister.List({kind, ns});
-    }
-  }
-}
-
 // Providers append to the number, as in "minor": "31+".
 std::optional<int> FetchServerMinor(kube::Client& client, const std::stop_token& stop) {
   const auto version = nlohmann::json::parse(client.Send({.path = "/version"}, stop).body, nullptr,
@@ -186,8 +144,7 @@ Seen Fetch(kube::Client& client, const Scope& scope, const std::stop_token& stop
   if (!narrow || !snapshot.pods.empty() || !snapshot.workloads.empty()) {
     if (FetchEvents(lister, scope)) snapshot.complete.emplace(Kind::kEvent, scope.ns);
     if (!narrow && std::ranges::any_of(snapshot.events, RefusesJob)) lister.List({Kind::kCronJob, scope.ns});
-    if (FetchNodes(lister)) snapshot.complete.emplace(Kind::kNode, "");
-    FetchWhatRulesAsk(lister, scope);
+    FetchWhatRulesAsk(lister, scope.ns);
     snapshot.server_minor = FetchServerMinor(client, stop).value_or(snapshot.server_minor);
   } else if (narrow) {
     TryListPods(lister, scope.ns, "");  // To suggest what was meant.

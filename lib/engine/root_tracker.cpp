@@ -1,0 +1,177 @@
+#include "engine/root_tracker.h"
+
+namespace podstall::engine {
+namespace {
+
+using SharedChain = std::shared_ptr<const roots::Chain>;
+
+// A pass takes time in proportion to what it looks at, and is followed by a rest of some twenty times that.
+constexpr auto kRestPerObject = 50us;
+constexpr Duration kShortestRest = 20ms;  // A shorter one is not worth a timer.
+constexpr Duration kLongestRest = 5s;
+// A root that is looked for before every Pod is decided may be wrong, so this is longer than any start-up.
+constexpr Duration kLongestWaitForDecisions = 30s;
+
+Key PassKey() { return state::KeyOf("", "Pod", "roots"); }
+
+const SharedChain& NoRoot() {
+  static const SharedChain kNone = std::make_shared<const roots::Chain>();
+  return kNone;
+}
+
+bool Asks(const roots::Stall& stall) { return stall.reported && roots::MayHaveRoot(stall.finding); }
+
+// Of alike Pods, the least is the example. Every process picks the same, and it seldom has to be replaced.
+size_t Rank(const roots::Stall& stall) { return std::hash<std::string>{}(stall.footprint.pod); }
+
+// What annotations and Events hold of a chain.
+auto Published(const roots::Chain& chain) { return std::pair(roots::TenantRoot(chain), chain.unseen); }
+
+}  // namespace
+
+roots::Stall StallOf(const TopOwner& workload, const std::optional<Episode>& episode, diagnosis::Stage stage,
+                     const diagnosis::Finding& finding, bool overdue) {
+  roots::Stall stall{.ns = workload.ns,
+                     .workload = workload.name(),
+                     .stage = episode ? episode->stage : stage,
+                     .finding = episode ? episode->finding : finding,
+                     .overdue = overdue || episode,
+                     .reported = episode.has_value(),
+                     .finished = episode && episode->finished};
+  if (episode) stall.finding.message = episode->message;
+  stall.finding.evidence = std::vector<std::string>();
+  return stall;
+}
+
+void RootTracker::Leave(Member& member) {
+  const auto found = entries_.find(std::exchange(member.stall, 0));
+  const bool spoke = std::exchange(member.speaks, false);
+  if (found == entries_.end()) return;
+  auto& entry = found->second;
+  if (--entry.members == 0) {
+    if (Asks(entry.stall)) --askers_;
+    entries_.erase(found);
+    stale_ = true;
+  } else if (spoke) {
+    entry.lacks_example = true;
+    queue_.WakeDependents(found->first);
+  }
+}
+
+void RootTracker::Note(Member& member, std::optional<roots::Stall> stall) {
+  if (!stall || !stall->reported) member = {.stall = member.stall, .speaks = member.speaks};
+  if (!stall || !enabled_) return Leave(member);
+  const Key key = KeyOf(*stall);
+  if (member.stall != key) {
+    Leave(member);
+    member.stall = key;
+    if (++entries_[key].members == 1 && Asks(*stall)) ++askers_;
+  }
+  auto& entry = entries_.at(key);
+  member.speaks = entry.lacks_example || Rank(*stall) <= Rank(entry.stall);
+  if (!member.speaks) return;
+  // Until a stall is reported, its sentence changes with every restart.
+  const bool same = !std::exchange(entry.lacks_example, false) && stall->footprint == entry.stall.footprint &&
+                    (!stall->reported || stall->finding.message == entry.stall.finding.message);
+  if (same) return;
+  entry.stall = *std::move(stall);
+  stale_ = true;
+}
+
+const SharedChain& RootTracker::ChainOf(const Member& member) const {
+  const auto entry = entries_.find(member.stall);
+  return entry != entries_.end() && Asks(entry->second.stall) ? entry->second.chain : NoRoot();
+}
+
+bool RootTracker::TakeAnnouncement(Member& member, bool due) const {
+  member.owes_event = member.owes_event || due;
+  const auto& chain = ChainOf(member);
+  if (!chain) return false;
+  const auto root = roots::TenantRoot(*chain);
+  const size_t named = absl::HashOf(root.kind, root.ns, root.name, root.cause);
+  const bool is_new = !root.kind.empty() && member.told && member.told != named;
+  const bool announce = std::exchange(member.owes_event, false) || is_new;
+  if (announce || !member.told) member.told = named;
+  return announce;
+}
+
+bool RootTracker::Decide(Key key) {
+  if (key != PassKey()) return false;
+  stale_ = true;
+  return true;
+}
+
+MaybeTime RootTracker::NextPass() const { return stale_ && askers_ > 0 ? MaybeTime{rests_until_} : std::nullopt; }
+
+std::vector<roots::Occupant> RootTracker::Occupants() const {
+  std::vector<roots::Occupant> occupants;
+  for (const auto& [key, group] : groups_.all()) {
+    if (group.example && group.placed > 0)
+      occupants.push_back({&group.workload->ns, group.workload->name(), group.example.get(), group.placed});
+  }
+  return occupants;
+}
+
+bool RootTracker::Pass(WallTime now, bool all_decided, bool all_pods) {
+  if (now < passed_at_) rests_until_ = now;  // The clock was set back.
+  if (!stale_ || askers_ == 0 || now < rests_until_) return false;
+  stale_since_ = stale_since_.value_or(now);
+  if (!all_decided && now < *stale_since_ + kLongestWaitForDecisions) return false;
+
+  std::vector<const roots::Stall*> stalls;
+  stalls.reserve(entries_.size());
+  for (const auto& [key, entry] : entries_) stalls.push_back(&entry.stall);
+  const state::ClusterView view(state_);
+  bool used_occupants = false;
+  const auto occupants = [&] {
+    used_occupants = true;
+    return Occupants();
+  };
+  roots::Scene scene(view, stalls, occupants, all_pods, now);
+  roots::Finder finder(scene);
+  for (auto& [key, entry] : entries_) {
+    if (!Asks(entry.stall)) continue;
+    auto chain = finder.Find(entry.stall);
+    // A watch that is behind hides a root, which is no sign that it is mended.
+    if (entry.chain && (chain == *entry.chain || (view.behind() && chain.root() == nullptr))) continue;
+    if (!entry.chain || Published(chain) != Published(*entry.chain)) queue_.WakeDependents(key);
+    entry.chain = chain == *NoRoot() ? NoRoot() : std::make_shared<const roots::Chain>(std::move(chain));
+  }
+
+  const auto objects = entries_.size() + view.dependencies().size() + (used_occupants ? groups_.all().size() : 0);
+  const auto rest = std::chrono::duration_cast<Duration>(kRestPerObject * static_cast<int64_t>(objects));
+  passed_at_ = now;
+  rests_until_ = now + (rest < kShortestRest ? 0s : std::min(rest, kLongestRest));
+  stale_ = false;
+  stale_since_.reset();
+
+  auto dependencies = view.dependencies();
+  if (used_occupants) dependencies.push_back(OccupantsKey());
+  std::ranges::sort(dependencies);
+  dependencies.erase(std::unique(dependencies.begin(), dependencies.end()), dependencies.end());
+  queue_.DependOn(PassKey(), std::move(dependencies));
+  return true;
+}
+
+std::set<std::string> RootTracker::AddChains(std::span<const roots::Stall> stalls,
+                                             std::span<const std::pair<Report*, size_t>> reports,
+                                             const state::ClusterView& view, bool all_pods, WallTime now) const {
+  if (!enabled_) return {};
+  absl::flat_hash_map<Key, const roots::Stall*> by_key;
+  for (const auto& stall : stalls) {
+    auto*& example = by_key[KeyOf(stall)];
+    if (example == nullptr || Rank(stall) < Rank(*example)) example = &stall;
+  }
+  std::vector<const roots::Stall*> examples;
+  examples.reserve(by_key.size());
+  for (const auto& [key, example] : by_key) examples.push_back(example);
+  roots::Scene scene(view, examples, [this] { return Occupants(); }, all_pods, now);
+  roots::Finder finder(scene);
+  for (const auto& [report, index] : reports) {
+    report->chain = finder.Find(*by_key.at(KeyOf(stalls[index])));
+    if (report->chain.root() != nullptr) report->chain.links.front().message = report->finding.message;
+  }
+  return scene.visited();
+}
+
+}  // namespace podstall::engine

@@ -1,0 +1,50 @@
+#include "snapshot/coverage.h"
+
+#include <nlohmann/json.hpp>
+
+namespace podstall::snapshot {
+
+using model::Kind;
+
+void Coverage::Note(Kind kind, const nlohmann::json& object) {
+  const auto meta = object.find("metadata");
+  if (meta == object.end() || !meta->is_object()) return;
+  const auto text = [&](const char* key) {
+    const auto value = meta->find(key);
+    return value != meta->end() && value->is_string() ? value->get<std::string>() : "";
+  };
+  // A manifest says nothing of what else a cluster has.
+  if (text("uid").empty() && text("creationTimestamp").empty() && !object.contains("status")) return;
+  kinds_.insert(kind);
+  if (!Info(kind).namespaced) return;
+  const auto ns = text("namespace");
+  if (kind == Kind::kPod || kind == Kind::kService) namespaces_.insert(ns);
+  has_api_service_ = has_api_service_ || (kind == Kind::kService && ns == "default" && text("name") == "kubernetes");
+
+  if (common_labels_ && common_labels_->empty()) return;
+  std::set<std::pair<std::string, std::string>> shared;
+  const auto labels = meta->value("labels", nlohmann::json());
+  for (const auto& label : labels.items()) {
+    std::pair entry(label.key(), label.value().dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+    if (!common_labels_ || common_labels_->contains(entry)) shared.insert(std::move(entry));
+  }
+  common_labels_ = std::move(shared);
+}
+
+void Coverage::Apply(model::Snapshot& snapshot) const {
+  if (!common_labels_ || !common_labels_->empty()) return;
+  const bool all_namespaces = has_api_service_ && namespaces_.size() > 1;
+  for (const Kind kind : kinds_) {
+    // Nodes, Namespaces and ConfigMaps are often picked by name.
+    if (kind == Kind::kNode || kind == Kind::kNamespace || kind == Kind::kConfigMap) continue;
+    if (all_namespaces || !Info(kind).namespaced) {
+      snapshot.complete.emplace(kind, "");
+      continue;
+    }
+    for (const auto& ns : namespaces_) {
+      if (!ns.empty()) snapshot.complete.emplace(kind, ns);
+    }
+  }
+}
+
+}  // namespace podstall::snapshot

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "model/snapshot.h"
+
+namespace podstall::snapshot {
+
+// Tells from what files hold what they would hold if it existed. `kubectl get` saves all objects of a kind in
+// a namespace or in none, unless it was given a label.
+class Coverage {
+ public:
+  void Note(model::Kind kind, const nlohmann::json& object);
+  // Adds to the snapshot's `complete`.
+  void Apply(model::Snapshot& snapshot) const;
+
+ private:
+  std::set<model::Kind> kinds_;
+  std::set<std::string> namespaces_;
+  std::optional<std::set<std::pair<std::string, std::string>>> common_labels_;
+  bool has_api_service_ = false;
+};
+
+}  // namespace podstall::snapshot
