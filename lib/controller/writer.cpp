@@ -80,12 +80,14 @@ std::string ResultOf(const Write& write, const kube::Response& response) {
 
 std::string StallText(const engine::Report& report) {
   const auto& finding = report.finding;
-  auto text = fmt::format("{}: {} (stage {}, holder {})", Name(finding.cause), finding.message, Name(report.stage),
-                     Name(finding.holder));
+  auto text = fmt::format("{}: {} (stage {}, holder {})", Name(finding.cause), finding.message,
+                          Name(report.stage), Name(finding.holder));
   const auto root = roots::TenantRoot(report.chain);
   if (root.kind.empty() && report.chain.unseen.empty()) return text;
-  const auto rest = root.kind.empty() ? report.chain.unseen : fmt::format("Root: {}/{}: {}", root.kind, root.name, root.message);
-  return fmt::format("{}. {}", Printable(text, kMaxEventMessage - std::min(rest.size() + 2, kMaxEventMessage / 2)), rest);
+  const auto rest = root.kind.empty() ? report.chain.unseen
+                                      : fmt::format("Root: {}/{}: {}", root.kind, root.name, root.message);
+  return fmt::format(
+      "{}. {}", Printable(text, kMaxEventMessage - std::min(rest.size() + 2, kMaxEventMessage / 2)), rest);
 }
 
 Writer::Writer(kube::Client& client, Instruments& instruments, config::Writes limits, std::string instance,

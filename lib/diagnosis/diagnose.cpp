@@ -2,9 +2,9 @@
 
 #include "base/text.h"
 #include "diagnosis/causes.h"
-#include "diagnosis/waited.h"
 #include "diagnosis/evidence.h"
 #include "diagnosis/finishing.h"
+#include "diagnosis/waited.h"
 #include "state/shorten.h"
 
 namespace podstall::diagnosis {
@@ -137,7 +137,6 @@ Finding Finish(Finding finding) {
 
 Finding Diagnose(const PodInput& c, const Position& position, const Patterns& patterns) {
   Finding own = OwnCause(c, position, patterns);
- AddWaits(c, own);
   const auto node = NodeOf(c);
   if (NodeIsToBlame(c, position, own, node)) {
     auto finding = NodeCause(c.pod.spec.node, node);
@@ -146,6 +145,7 @@ Finding Diagnose(const PodInput& c, const Position& position, const Patterns& pa
   }
   NoteRefusedClaim(c, own);
   NoteProbeThatCannotRun(c, own);
+  AddWaits(c, own);
   return Finish(std::move(own));
 }
 

@@ -32,8 +32,8 @@ struct Finding {
   // The status fields and Events behind the finding. These may quote a container: show them only to
   // a user who could read them anyway.
   std::vector<std::string> evidence;
- // What the container waits for, or may. Null if nothing.
- std::shared_ptr<const std::vector<waits::Wait>> waits;
+  // What the container waits for, or may. Null if nothing.
+  std::shared_ptr<const std::vector<waits::Wait>> waits;
 
   bool has_log = false;       // The container has run, and its log bears on the cause.
   bool previous_log = false;  // That log is the one that takes --previous.

@@ -23,16 +23,19 @@ bool MayBeWaiting(const PodInput& c, const Finding& finding) {
     case Cause::kInitNotFinishing:
     case Cause::kStartupProbeFailing:
     case Cause::kReadinessProbeFailing:
-    case Cause::kKilledByLivenessProbe: return true;
+    case Cause::kKilledByLivenessProbe:
+      return true;
     case Cause::kContainerCrashing:
     case Cause::kContainerFailed: {
       const auto* status = c.pod.FindStatus(finding.container);
       const auto* exit = status != nullptr ? status->LatestExit() : nullptr;
       // A command that is not there, and a program that the kernel stops, never got to wait.
       constexpr std::array kOwnFaults{126, 127, 132, 135, 136};
-      return exit != nullptr && finding.has_log && exit->reason != "OOMKilled" && std::ranges::count(kOwnFaults, exit->exit_code) == 0;
+      return exit != nullptr && finding.has_log && exit->reason != "OOMKilled" &&
+             std::ranges::count(kOwnFaults, exit->exit_code) == 0;
     }
-    default: return false;
+    default:
+      return false;
   }
 }
 
@@ -54,13 +57,17 @@ void AddMountedFiles(const PodInput& c, const model::VolumeMount& mount, std::ve
   if (!map) return;
   for (const auto& [key, text] : map->data) {
     const std::string path(volume->items.empty() ? key : model::Get(volume->items, key));
-    if (path.empty() || text.size() > kMaxScriptBytes || (!mount.sub_path.empty() && mount.sub_path != path)) continue;
-    files.push_back({mount.sub_path.empty() ? mount.path + (mount.path.ends_with('/') ? "" : "/") + path : mount.path, text});
+    if (path.empty() || text.size() > kMaxScriptBytes || (!mount.sub_path.empty() && mount.sub_path != path))
+      continue;
+    files.push_back(
+        {mount.sub_path.empty() ? mount.path + (mount.path.ends_with('/') ? "" : "/") + path : mount.path,
+         text});
   }
 }
 
 waits::Invocation InvocationOf(const PodInput& c, const model::ContainerDetails& container) {
-  waits::Invocation invocation{c.pod.FindContainer(container.name)->image, c.pod.meta.ns, container.command, container.args};
+  waits::Invocation invocation{c.pod.FindContainer(container.name)->image, c.pod.meta.ns, container.command,
+                               container.args};
   for (const auto& source : container.env_from) {
     if (source.config_map.empty()) continue;
     const auto map = c.view.Get<model::ConfigMap>(c.pod.meta.ns, source.config_map);
@@ -90,7 +97,8 @@ std::vector<Wait> ReadWaits(waits::Invocation invocation, const std::vector<std:
 Waits RememberedWaits(waits::Invocation invocation, const std::vector<std::string>& probe) {
   thread_local absl::flat_hash_map<size_t, Waits> answers;
   size_t question = absl::HashOf(invocation.image, invocation.ns, invocation.command, invocation.args, probe);
-  for (const auto& it : invocation.env) question = absl::HashOf(question, it.name, it.value.has_value(), it.value.value_or(""), it.shared);
+  for (const auto& it : invocation.env)
+    question = absl::HashOf(question, it.name, it.value.has_value(), it.value.value_or(""), it.shared);
   for (const auto& it : invocation.files) question = absl::HashOf(question, it.path, it.text);
   if (answers.size() >= kMostRememberedWaits) answers.clear();
   auto& answer = answers[question];
@@ -99,23 +107,30 @@ Waits RememberedWaits(waits::Invocation invocation, const std::vector<std::strin
 }
 
 bool IsAlias(const model::PodDetails& details, const Wait& wait) {
-  return wait.kind == Wait::Kind::kHost &&
-         std::ranges::any_of(details.host_aliases, [&](const auto& names) { return std::ranges::count(names, wait.name) > 0; });
+  return wait.kind == Wait::Kind::kHost && std::ranges::any_of(details.host_aliases, [&](const auto& names) {
+           return std::ranges::count(names, wait.name) > 0;
+         });
 }
 
 std::string WaitText(const Wait& wait, const model::Pod& pod) {
   const auto in = [&](const std::string& ns) { return ns.empty() || ns == pod.meta.ns ? "" : ns + "/"; };
   switch (wait.kind) {
-    case Wait::Kind::kService: return "Service " + in(wait.ns) + wait.name;
-    case Wait::Kind::kJob: return "Job " + in(wait.ns) + wait.name;
-    case Wait::Kind::kPods: return "Pods with " + wait.name;
-    case Wait::Kind::kWorkload: return wait.name;
-    case Wait::Kind::kHost: break;
+    case Wait::Kind::kService:
+      return "Service " + in(wait.ns) + wait.name;
+    case Wait::Kind::kJob:
+      return "Job " + in(wait.ns) + wait.name;
+    case Wait::Kind::kPods:
+      return "Pods with " + wait.name;
+    case Wait::Kind::kWorkload:
+      return wait.name;
+    case Wait::Kind::kHost:
+      break;
   }
   const auto names = ServiceNamesOf(wait.name, pod.meta.ns);
   if (names.empty() || !names.front().certain || !pod.details->UsesClusterDns()) return "host " + wait.name;
   const auto& name = names.front();
-  return fmt::format("{}Service {}{}", name.pod.empty() ? "" : "Pod " + name.pod + " of ", in(name.ns), name.service);
+  return fmt::format("{}Service {}{}", name.pod.empty() ? "" : "Pod " + name.pod + " of ", in(name.ns),
+                     name.service);
 }
 
 }  // namespace
@@ -126,7 +141,8 @@ std::vector<ServiceName> ServiceNamesOf(std::string_view host, const std::string
   if (svc < labels.size() && (svc == 2 || svc == 3)) {
     const auto domain = Join(std::span(labels).subspan(svc + 1), ".");
     if (domain == "clusterset.local") return {};  // It may be served by another cluster.
-    return {{labels[svc - 1], labels[svc - 2], svc == 3 ? labels[0] : "", OneOf(domain, {"", "cluster", "cluster.local"})}};
+    return {{labels[svc - 1], labels[svc - 2], svc == 3 ? labels[0] : "",
+             OneOf(domain, {"", "cluster", "cluster.local"})}};
   }
   if (labels.empty() || host.ends_with('.')) return {};
   if (labels.size() == 1) return {{ns, labels[0], "", true}};
@@ -139,7 +155,8 @@ std::vector<ServiceName> ServiceNamesOf(std::string_view host, const std::string
 void AddWaits(const PodInput& c, Finding& finding) {
   if (c.pod.details == nullptr || !MayBeWaiting(c, finding)) return;
   const auto& details = *c.pod.details;
-  const auto container = std::ranges::find(details.containers, finding.container, &model::ContainerDetails::name);
+  const auto container =
+      std::ranges::find(details.containers, finding.container, &model::ContainerDetails::name);
   if (container == details.containers.end()) return;
   static const std::vector<std::string> kNoProbe;
   const auto& probe = finding.cause == Cause::kReadinessProbeFailing ? container->readiness_command
@@ -167,7 +184,9 @@ void AddWaits(const PodInput& c, Finding& finding) {
   if (more > 0) names.push_back(fmt::format("{} more", more));
   const auto last = names.back();
   names.pop_back();
-  finding.message += fmt::format("; it {} {}{}{}", finding.cause == Cause::kInitNotFinishing ? "waits for" : "needs", Join(names, ", "), names.empty() ? "" : " and ", last);
+  finding.message +=
+      fmt::format("; it {} {}{}{}", finding.cause == Cause::kInitNotFinishing ? "waits for" : "needs",
+                  Join(names, ", "), names.empty() ? "" : " and ", last);
 }
 
 }  // namespace podstall::diagnosis

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "diagnosis/position.h"
 #include "diagnosis/finding.h"
+#include "diagnosis/position.h"
 
 // What the container that holds a Pod waits for.
 namespace podstall::diagnosis {
@@ -17,7 +17,8 @@ struct ServiceName {
 // The Services that `host` may name for a Pod in `ns`, in the order in which its resolver tries them.
 [[nodiscard]] std::vector<ServiceName> ServiceNamesOf(std::string_view host, const std::string& ns);
 
-// If `finding` is of a container that has run and may be waiting, adds its waits, and names them in its message.
+// If `finding` is of a container that has run and may be waiting, adds its waits, and names them in its
+// message.
 void AddWaits(const PodInput& c, Finding& finding);
 
 }  // namespace podstall::diagnosis

@@ -123,7 +123,8 @@ std::vector<Report> Engine::Gather(std::string_view ns, const std::function<bool
       std::optional<roots::Stall> stall;
       auto report = tracker.Explain(key, view, now, &stall);
       if (!view.unanswered().empty())
-        asked[report ? report->ns : std::string(ns)].insert(view.unanswered().begin(), view.unanswered().end());
+        asked[report ? report->ns : std::string(ns)].insert(view.unanswered().begin(),
+                                                            view.unanswered().end());
       const bool taken = report && (ns.empty() || report->ns == ns) && wanted(*report);
       if (taken && stall) stall_of_report.emplace_back(reports.size(), stalls.size());
       if (stall) stalls.push_back(*std::move(stall));
@@ -149,7 +150,9 @@ std::vector<Report> Engine::Gather(std::string_view ns, const std::function<bool
 }
 
 std::vector<Report> Engine::List(const Filter& filter, WallTime now, state::Unanswered* unanswered) const {
-  const auto wanted = [&](const Report& report) { return !report.ignored && (report.stalled || !filter.only_stalled); };
+  const auto wanted = [&](const Report& report) {
+    return !report.ignored && (report.stalled || !filter.only_stalled);
+  };
   auto reports = Gather(filter.ns, wanted, now, unanswered);
   // Two revisions of a workload can both be refused. One that has stalled stands for the workload.
   const auto name = [](const Report& report) {

@@ -54,8 +54,9 @@ class Engine : public state::Sink {
   void NoteOverrides(const model::Meta& ns);
   [[nodiscard]] bool SeesAllPods() const { return policy_.selector == model::Selector{}; }
   // The reports in `ns` that `wanted` takes, with their chains.
-  [[nodiscard]] std::vector<Report> Gather(std::string_view ns, const std::function<bool(const Report&)>& wanted,
-                                           WallTime now, state::Unanswered* unanswered) const;
+  [[nodiscard]] std::vector<Report> Gather(std::string_view ns,
+                                           const std::function<bool(const Report&)>& wanted, WallTime now,
+                                           state::Unanswered* unanswered) const;
 
   Policy policy_;
   Output& output_;

@@ -9,16 +9,19 @@ namespace podstall::engine {
 namespace {
 
 model::EndpointSlice SliceOf(const model::Service& service, const std::vector<const model::Pod*>& pods) {
-  model::EndpointSlice slice{.meta = {.name = service.meta.name,
-                                      .ns = service.meta.ns,
-                                      .labels = {{std::string(model::kServiceNameLabel), service.meta.name}}}};
+  model::EndpointSlice slice{
+      .meta = {.name = service.meta.name,
+               .ns = service.meta.ns,
+               .labels = {{std::string(model::kServiceNameLabel), service.meta.name}}}};
   for (const auto& port : service.ports) {  // The number behind a port's name stays unknown.
     const auto& target = port.target.text;
-    slice.ports.push_back({port.name, port.protocol, target.empty() ? port.port : ParseNumber<int32_t>(target).value_or(0)});
+    slice.ports.push_back(
+        {port.name, port.protocol, target.empty() ? port.port : ParseNumber<int32_t>(target).value_or(0)});
   }
   for (const auto* pod : pods) {
     if (pod->IsFinished() || !roots::HasAll(pod->meta.labels, service.selector)) continue;
-    const bool published = service.publishes_unready ? !pod->spec.node.empty() : pod->IsReady() && !pod->meta.deleted;
+    const bool published =
+        service.publishes_unready ? !pod->spec.node.empty() : pod->IsReady() && !pod->meta.deleted;
     slice.endpoints.push_back({published, pod->IsReady(), service.IsHeadless() ? pod->meta.name : ""});
   }
   return slice;
@@ -31,7 +34,8 @@ std::vector<model::EndpointSlice> InferSlices(const model::Snapshot& snapshot) {
   std::map<std::string_view, std::vector<const model::Pod*>> pods;
   for (const auto& object : snapshot.others) {
     const auto* service = std::get_if<model::Service>(&object);
-    if (service == nullptr || service->selector.empty() || !snapshot.HasAll(model::Kind::kPod, service->meta.ns) ||
+    if (service == nullptr || service->selector.empty() ||
+        !snapshot.HasAll(model::Kind::kPod, service->meta.ns) ||
         snapshot.HasAll(model::Kind::kEndpointSlice, service->meta.ns)) {
       continue;
     }

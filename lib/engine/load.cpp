@@ -55,7 +55,8 @@ bool IsJudgedByDeployment(const model::Event& event, const model::Snapshot& snap
 
 std::unique_ptr<Engine> Load(const model::Snapshot& snapshot, const Policy& policy, WallTime now) {
   static Output none;
-  auto engine = std::make_unique<Engine>(policy, none, EngineOptions{.started = now, .max_evidence_bytes = SIZE_MAX, .keep_labels = true});
+  auto engine = std::make_unique<Engine>(
+      policy, none, EngineOptions{.started = now, .max_evidence_bytes = SIZE_MAX, .keep_labels = true});
 
   const auto set_sync = [&] {
     for (const auto& info : model::kKinds) engine->SetSync(info.kind, "", state::SyncStatus::kPartial);
@@ -95,7 +96,8 @@ std::unique_ptr<Engine> Load(const model::Snapshot& snapshot, const Policy& poli
   set_sync();
   // A Deployment's ReplicaSets are read together, so one that is absent beside another is gone.
   for (const auto& workload : snapshot.workloads) {
-    if (workload.kind == model::Kind::kReplicaSet) engine->SetSync(workload.kind, workload.meta.ns, state::SyncStatus::kCurrent);
+    if (workload.kind == model::Kind::kReplicaSet)
+      engine->SetSync(workload.kind, workload.meta.ns, state::SyncStatus::kCurrent);
   }
   return engine;
 }

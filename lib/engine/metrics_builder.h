@@ -27,7 +27,8 @@ class MetricsBuilder {
   }
 
   // Of a workload's stalls that have a root, the oldest gives the workload's.
-  void AddChain(const TopOwner& workload, const Episode& episode, const std::shared_ptr<const roots::Chain>& chain) {
+  void AddChain(const TopOwner& workload, const Episode& episode,
+                const std::shared_ptr<const roots::Chain>& chain) {
     if (!chain || chain->root() == nullptr) return;
     auto& kept = metrics_.workloads[IndexOf(workload)].chain;
     auto& since = rooted_since_.try_emplace(&workload, episode.since).first->second;

@@ -231,7 +231,8 @@ std::vector<Key> OwnerTracker::Unsettled(std::string_view ns) const {
   return keys;
 }
 
-std::optional<Report> OwnerTracker::Explain(Key key, const state::ClusterView& view, WallTime now, std::optional<roots::Stall>* stall) const {
+std::optional<Report> OwnerTracker::Explain(Key key, const state::ClusterView& view, WallTime now,
+                                            std::optional<roots::Stall>* stall) const {
   if (evictions_.Has(key)) return evictions_.Explain(key, view, now);
   auto machine = machines_.at(key);  // A copy, so that asking changes nothing.
   const auto& group = groups_.At(key);

@@ -31,7 +31,8 @@ class OwnerTracker {
   void WakeAll(bool resume);
 
   [[nodiscard]] std::vector<Key> Unsettled(std::string_view ns) const;
-  [[nodiscard]] std::optional<Report> Explain(Key key, const state::ClusterView& view, WallTime now, std::optional<roots::Stall>* stall = nullptr) const;
+  [[nodiscard]] std::optional<Report> Explain(Key key, const state::ClusterView& view, WallTime now,
+                                              std::optional<roots::Stall>* stall = nullptr) const;
   [[nodiscard]] const std::string& NamespaceOf(Key key) const {
     return evictions_.Has(key) ? evictions_.NamespaceOf(key) : machines_.at(key).meta().ns;
   }

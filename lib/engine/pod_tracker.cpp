@@ -136,7 +136,8 @@ void PodTracker::KeepExample(Group& group, Key key, const model::Pod* placed) {
     if (owner == "StatefulSet") footprint.claims.clear();  // Each of its Pods has its own.
     if (owner == "ReplicaSet") footprint.requests = roots::RequestsOf(placed->spec);
     if (options_.keep_labels) footprint.labels = placed->meta.labels;
-    if (options_.keep_labels || owner == "ReplicaSet" || !footprint.claims.empty() || !footprint.host_ports.empty()) {
+    if (options_.keep_labels || owner == "ReplicaSet" || !footprint.claims.empty() ||
+        !footprint.host_ports.empty()) {
       group.example = std::make_unique<roots::Footprint>(std::move(footprint));
       group.example_key = key;
     }
@@ -329,7 +330,8 @@ std::vector<Key> PodTracker::Unsettled(std::string_view ns) const {
   return keys;
 }
 
-std::optional<Report> PodTracker::Explain(Key key, const state::ClusterView& view, WallTime now, std::optional<roots::Stall>* stall) const {
+std::optional<Report> PodTracker::Explain(Key key, const state::ClusterView& view, WallTime now,
+                                          std::optional<roots::Stall>* stall) const {
   const auto found = pods_.find(key);
   if (found == pods_.end() || !found->second.active) return std::nullopt;
   const auto& entry = found->second;
@@ -389,7 +391,8 @@ void PodTracker::AddTo(MetricsBuilder& metrics) const {
     const auto& workload = *entry.group->workload;
     if (machine.episode())
       metrics.AddStall(workload, *machine.episode(), entry.active->name, entry.active->node);
-    if (machine.episode()) metrics.AddChain(workload, *machine.episode(), roots_.ChainOf(entry.active->member));
+    if (machine.episode())
+      metrics.AddChain(workload, *machine.episode(), roots_.ChainOf(entry.active->member));
     const auto stage = machine.stage();
     if (stage && stage < diagnosis::Stage::kTerminating && entry.unfinished && !entry.settled.ever_ready) {
       metrics.AddStarting(workload.ns, *stage);

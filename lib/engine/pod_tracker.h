@@ -27,7 +27,13 @@ class PodTracker {
  public:
   PodTracker(const Policy& policy, state::ClusterState& state, Groups& groups, DeadlineQueue& queue,
              RootTracker& roots, Output& output, const EngineOptions& options)
-      : policy_(policy), state_(state), groups_(groups), queue_(queue), roots_(roots), output_(output), options_(options) {}
+      : policy_(policy),
+        state_(state),
+        groups_(groups),
+        queue_(queue),
+        roots_(roots),
+        output_(output),
+        options_(options) {}
 
   void Put(const std::shared_ptr<const model::Pod>& pod, Arrival arrival, WallTime now);
   void Remove(Key key);

@@ -101,7 +101,9 @@ bool RootTracker::Decide(Key key) {
   return true;
 }
 
-MaybeTime RootTracker::NextPass() const { return stale_ && askers_ > 0 ? MaybeTime{rests_until_} : std::nullopt; }
+MaybeTime RootTracker::NextPass() const {
+  return stale_ && askers_ > 0 ? MaybeTime{rests_until_} : std::nullopt;
+}
 
 std::vector<roots::Occupant> RootTracker::Occupants() const {
   std::vector<roots::Occupant> occupants;
@@ -138,7 +140,8 @@ bool RootTracker::Pass(WallTime now, bool all_decided, bool all_pods) {
     entry.chain = chain == *NoRoot() ? NoRoot() : std::make_shared<const roots::Chain>(std::move(chain));
   }
 
-  const auto objects = entries_.size() + view.dependencies().size() + (used_occupants ? groups_.all().size() : 0);
+  const auto objects =
+      entries_.size() + view.dependencies().size() + (used_occupants ? groups_.all().size() : 0);
   const auto rest = std::chrono::duration_cast<Duration>(kRestPerObject * static_cast<int64_t>(objects));
   passed_at_ = now;
   rests_until_ = now + (rest < kShortestRest ? 0s : std::min(rest, kLongestRest));
@@ -155,7 +158,8 @@ bool RootTracker::Pass(WallTime now, bool all_decided, bool all_pods) {
 
 std::set<std::string> RootTracker::AddChains(std::span<const roots::Stall> stalls,
                                              std::span<const std::pair<Report*, size_t>> reports,
-                                             const state::ClusterView& view, bool all_pods, WallTime now) const {
+                                             const state::ClusterView& view, bool all_pods,
+                                             WallTime now) const {
   if (!enabled_) return {};
   absl::flat_hash_map<Key, const roots::Stall*> by_key;
   for (const auto& stall : stalls) {
@@ -165,7 +169,8 @@ std::set<std::string> RootTracker::AddChains(std::span<const roots::Stall> stall
   std::vector<const roots::Stall*> examples;
   examples.reserve(by_key.size());
   for (const auto& [key, example] : by_key) examples.push_back(example);
-  roots::Scene scene(view, examples, [this] { return Occupants(); }, all_pods, now);
+  roots::Scene scene(
+      view, examples, [this] { return Occupants(); }, all_pods, now);
   roots::Finder finder(scene);
   for (const auto& [report, index] : reports) {
     report->chain = finder.Find(*by_key.at(KeyOf(stalls[index])));

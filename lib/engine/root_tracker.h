@@ -14,15 +14,15 @@ namespace podstall::engine {
 [[nodiscard]] roots::Stall StallOf(const TopOwner& workload, const std::optional<Episode>& episode,
                                    diagnosis::Stage stage, const diagnosis::Finding& finding, bool overdue);
 
-// Everything that is held up, with alike Pods counted once, and the chain of each that has stalled. Chains are
-// found together, in a pass that follows the decisions, because one's root is another's decision.
+// Everything that is held up, with alike Pods counted once, and the chain of each that has stalled. Chains
+// are found together, in a pass that follows the decisions, because one's root is another's decision.
 class RootTracker {
  public:
   // What a Pod or an owner keeps between its decisions.
   struct Member {
     Key stall = 0;
-    bool speaks = false;      // The stall's example is this one, or was.
-    bool owes_event = false;  // An Event waits for the first pass.
+    bool speaks = false;         // The stall's example is this one, or was.
+    bool owes_event = false;     // An Event waits for the first pass.
     std::optional<size_t> told;  // A hash of the last root that an Event named.
   };
 
@@ -34,8 +34,8 @@ class RootTracker {
   void Note(Member& member, std::optional<roots::Stall> stall);
   // Null from when a stall that may have a root begins until the next pass.
   [[nodiscard]] const std::shared_ptr<const roots::Chain>& ChainOf(const Member& member) const;
-  // Whether a PodStalled Event is to be sent now: one is `due`, or the root is a new one. After a restart, the
-  // first root counts as told.
+  // Whether a PodStalled Event is to be sent now: one is `due`, or the root is a new one. After a restart,
+  // the first root counts as told.
   [[nodiscard]] bool TakeAnnouncement(Member& member, bool due) const;
 
   // Returns false if `key` is not the tracker's own, under which the queue reports changes.

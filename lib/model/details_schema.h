@@ -73,7 +73,8 @@ void Describe(auto& f, PodDetails& r) {
     spec(11, "hostNetwork", r.host_network);
     spec.Nested(18, "affinity", [&](auto& affinity) {
       affinity.Nested(3, "podAntiAffinity", [&](auto& anti) {
-        anti.Each(1, "requiredDuringSchedulingIgnoredDuringExecution", r.repelled, [](auto& term, LabelSelector& selector) { term(1, "labelSelector", selector); });
+        anti.Each(1, "requiredDuringSchedulingIgnoredDuringExecution", r.repelled,
+                  [](auto& term, LabelSelector& selector) { term(1, "labelSelector", selector); });
       });
     });
     spec(20, "initContainers", r.containers);

@@ -4,8 +4,6 @@
 
 namespace podstall::model {
 
-
-
 struct PolicyPeer {
   std::optional<LabelSelector> pods, namespaces;
   bool ip_block = false;
@@ -35,8 +33,6 @@ struct NetworkPolicy {
 };
 
 namespace schema {
-
-
 
 void Describe(auto& f, PolicyPeer& r) {
   f(1, "podSelector", r.pods);

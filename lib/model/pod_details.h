@@ -49,7 +49,7 @@ struct PodDetails {
   std::vector<std::string> dns_searches;
   std::vector<std::vector<std::string>> host_aliases;
   std::vector<LabelSelector> repelled;  // By its required Pod anti-affinity.
-bool host_network = false;
+  bool host_network = false;
 
   // Its resolver asks the cluster's DNS.
   [[nodiscard]] bool UsesClusterDns() const {

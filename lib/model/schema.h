@@ -318,7 +318,7 @@ void DescribeSpec(auto& spec, Workload& r) {
         strategy(1, "type", r.update_strategy);
         strategy.Nested(2, "rollingUpdate", [&](auto& rolling) { rolling(1, "partition", r.partition); });
       });
- spec.Nested(11, "ordinals", [&](auto& ordinals) { ordinals(1, "start", r.first_ordinal); });
+      spec.Nested(11, "ordinals", [&](auto& ordinals) { ordinals(1, "start", r.first_ordinal); });
       break;
     case Kind::kDaemonSet:
       spec.Nested(3, "updateStrategy", [&](auto& strategy) { strategy(1, "type", r.update_strategy); });

@@ -154,7 +154,8 @@ bool Holds(const SelectorExpression& expression, const StringMap& labels) {
 
 Selector::Selector(std::string_view text) : expressions_(Parser(text).All()) {}
 
-Selector::Selector(const Workload& workload) : Selector(LabelSelector{workload.match_labels, workload.match_expressions}) {}
+Selector::Selector(const Workload& workload)
+    : Selector(LabelSelector{workload.match_labels, workload.match_expressions}) {}
 
 Selector::Selector(const LabelSelector& selector) : expressions_(selector.expressions) {
   for (const auto& [key, value] : selector.labels) expressions_.push_back({key, "In", {value}});

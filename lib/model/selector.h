@@ -12,7 +12,7 @@ class Selector {
   explicit Selector(std::string_view text);
   // The selector of a workload's Pods.
   explicit Selector(const Workload& workload);
- explicit Selector(const LabelSelector& selector);
+  explicit Selector(const LabelSelector& selector);
 
   [[nodiscard]] bool Matches(const StringMap& labels) const;
   bool operator==(const Selector&) const = default;

@@ -5,8 +5,8 @@
 #include "roots/edges.h"
 #include "roots/finder.h"
 
-// Nothing in the API ties a plugin to the DaemonSet that runs it. An agent is known by its name, its images and
-// the folders of the node that it mounts.
+// Nothing in the API ties a plugin to the DaemonSet that runs it. An agent is known by its name, its images
+// and the folders of the node that it mounts.
 namespace podstall::roots {
 namespace {
 
@@ -15,9 +15,19 @@ using diagnosis::Holder;
 
 // What a network plugin is called in an error, and what its agent is called.
 constexpr auto kNetworkPlugins = std::to_array<std::pair<std::string_view, std::string_view>>({
-    {"calico", "calico"}, {"calico", "canal"}, {"cilium", "cilium"}, {"cilium", "anetd"}, {"aws-cni", "aws-node"},
-    {"flannel", "flannel"}, {"flannel", "canal"}, {"weave", "weave"}, {"antrea", "antrea"}, {"ovn", "ovn"}, {"azure-vnet", "azure-cns"},
-    {"kindnet", "kindnet"}, {"kube-router", "kube-router"},
+    {"calico", "calico"},
+    {"calico", "canal"},
+    {"cilium", "cilium"},
+    {"cilium", "anetd"},
+    {"aws-cni", "aws-node"},
+    {"flannel", "flannel"},
+    {"flannel", "canal"},
+    {"weave", "weave"},
+    {"antrea", "antrea"},
+    {"ovn", "ovn"},
+    {"azure-vnet", "azure-cns"},
+    {"kindnet", "kindnet"},
+    {"kube-router", "kube-router"},
 });
 
 std::string DescriptionOf(const Stall& agent) {
@@ -31,7 +41,9 @@ std::string DescriptionOf(const Stall& agent) {
 bool IsTrusted(const Stall& agent, const Stall& from) {
   if (agent.ns == from.ns || agent.ns == "kube-system") return true;
   return agent.details != nullptr &&
-         (agent.details->host_network || std::ranges::any_of(agent.details->volumes, [](const auto& volume) { return !volume.host_path.empty(); }));
+         (agent.details->host_network || std::ranges::any_of(agent.details->volumes, [](const auto& volume) {
+            return !volume.host_path.empty();
+          }));
 }
 
 std::vector<std::string> Captures(const std::string& text, const RE2& pattern) {
@@ -57,15 +69,20 @@ bool IsNetworkAgent(const Stall& from, const std::string& agent) {
     named = true;
   }
   // Without any plugin's configuration, the error names none.
-  if (named || from.finding.cause == Cause::kNoPodAddress || Contains(agent, "istio") || Contains(agent, "linkerd")) return false;
-  return Contains(agent, "cni") || std::ranges::any_of(kNetworkPlugins, [&](const auto& row) { return Contains(agent, row.second); });
+  if (named || from.finding.cause == Cause::kNoPodAddress || Contains(agent, "istio") ||
+      Contains(agent, "linkerd"))
+    return false;
+  return Contains(agent, "cni") ||
+         std::ranges::any_of(kNetworkPlugins, [&](const auto& row) { return Contains(agent, row.second); });
 }
 
 // Whether `agent` has the word that tells a driver or a resource from others: "ebs" in ebs.csi.aws.com.
 bool HasNameOf(const std::string& driver, const std::string& agent) {
   if (Contains(agent, driver)) return true;
   const std::vector<std::string> words = absl::StrSplit(driver, absl::ByAnyChar("./"));
-  const auto word = std::ranges::find_if(words, [](const std::string& it) { return !OneOf(it, {"csi", "driver", "gpu", "k8s", "io", "com", "org"}); });
+  const auto word = std::ranges::find_if(words, [](const std::string& it) {
+    return !OneOf(it, {"csi", "driver", "gpu", "k8s", "io", "com", "org"});
+  });
   return word != words.end() && word->size() > 1 && Contains(agent, *word);
 }
 
@@ -75,7 +92,8 @@ bool IsStorageAgent(Scene& scene, const Stall& from, const std::string& agent) {
   for (const auto& name : drivers.empty() ? from.footprint.claims : std::vector<std::string>{}) {
     const auto claim = scene.view().Get<model::PersistentVolumeClaim>(from.ns, name);
     if (!claim || claim->volume != from.finding.subject) continue;
-    if (const auto storage = scene.view().Get<model::StorageClass>("", claim->storage_class)) drivers.push_back(storage->provisioner);
+    if (const auto storage = scene.view().Get<model::StorageClass>("", claim->storage_class))
+      drivers.push_back(storage->provisioner);
   }
   return std::ranges::any_of(drivers, [&](const std::string& driver) {
     return Contains(agent, driver) || (Contains(agent, "csi") && HasNameOf(driver, agent));
@@ -83,13 +101,17 @@ bool IsStorageAgent(Scene& scene, const Stall& from, const std::string& agent) {
 }
 
 bool IsDeviceAgent(const Stall& from, const std::string& agent) {
-  static const RE2 kDevice(R"re((?:driver |Insufficient |unhealthy devices |unregistered device |resource )"?([a-z0-9-]+(?:\.[a-z0-9-]+)+))re");
+  static const RE2 kDevice(
+      R"re((?:driver |Insufficient |unhealthy devices |unregistered device |resource )"?([a-z0-9-]+(?:\.[a-z0-9-]+)+))re");
   const auto& error = from.finding.message;
   if (from.finding.holder == Holder::kRuntime && Contains(error, "nvidia")) {
     return Contains(agent, "nvidia") && (Contains(agent, "driver") || Contains(agent, "toolkit"));
   }
-  const bool serves_devices = Contains(agent, "device-plugin") || Contains(agent, "dra-") || Contains(agent, "kubelet-plugin") || Contains(agent, "/kubelet/plugins");
-  return serves_devices && std::ranges::any_of(Captures(error, kDevice), [&](const std::string& driver) { return HasNameOf(driver, agent); });
+  const bool serves_devices = Contains(agent, "device-plugin") || Contains(agent, "dra-") ||
+                              Contains(agent, "kubelet-plugin") || Contains(agent, "/kubelet/plugins");
+  return serves_devices && std::ranges::any_of(Captures(error, kDevice), [&](const std::string& driver) {
+           return HasNameOf(driver, agent);
+         });
 }
 
 enum class Plugin : uint8_t { kNone, kNetwork, kStorage, kDevice };
@@ -99,13 +121,19 @@ Plugin PluginOf(const diagnosis::Finding& finding) {
   const auto says = [&](std::string_view phrase) { return Contains(finding.message, phrase); };
   if (finding.holder == Holder::kNetwork) return Plugin::kNetwork;
   switch (finding.cause) {
-    case Cause::kNodeNotReady: return says("network plugin") || says("Network plugin") || says("cni") ? Plugin::kNetwork : Plugin::kNone;
+    case Cause::kNodeNotReady:
+      return says("network plugin") || says("Network plugin") || says("cni") ? Plugin::kNetwork
+                                                                             : Plugin::kNone;
     case Cause::kVolumeMountFailed:
-    case Cause::kVolumeAttachFailed: return Plugin::kStorage;
+    case Cause::kVolumeAttachFailed:
+      return Plugin::kStorage;
     case Cause::kDevicePrepareFailed:
-    case Cause::kRejectedByKubelet: return Plugin::kDevice;
-    case Cause::kInsufficientResources: return RE2::PartialMatch(finding.message, kExtendedResource) ? Plugin::kDevice : Plugin::kNone;
-    default: return finding.holder == Holder::kRuntime && says("nvidia") ? Plugin::kDevice : Plugin::kNone;
+    case Cause::kRejectedByKubelet:
+      return Plugin::kDevice;
+    case Cause::kInsufficientResources:
+      return RE2::PartialMatch(finding.message, kExtendedResource) ? Plugin::kDevice : Plugin::kNone;
+    default:
+      return finding.holder == Holder::kRuntime && says("nvidia") ? Plugin::kDevice : Plugin::kNone;
   }
 }
 
@@ -117,11 +145,12 @@ void FollowAgents(Scene& scene, const Stall& from, Edges& edges) {
   const Plugin plugin = PluginOf(from.finding);
   if (plugin == Plugin::kNone) return;
   for (const auto* agent : scene.Agents()) {
-    const bool there = from.footprint.node.empty() ? !agent->footprint.node.empty() : agent->footprint.node == from.footprint.node;
+    const bool there = from.footprint.node.empty() ? !agent->footprint.node.empty()
+                                                   : agent->footprint.node == from.footprint.node;
     // One that is held by the same kind of error is another victim.
     if (!there || !IsTrusted(*agent, from) || PluginOf(agent->finding) == plugin) continue;
     const auto description = DescriptionOf(*agent);
-    const bool is_it = plugin == Plugin::kNetwork ? IsNetworkAgent(from, description)
+    const bool is_it = plugin == Plugin::kNetwork   ? IsNetworkAgent(from, description)
                        : plugin == Plugin::kStorage ? IsStorageAgent(scene, from, description)
                                                     : IsDeviceAgent(from, description);
     if (!is_it) continue;

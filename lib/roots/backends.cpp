@@ -13,7 +13,9 @@ using model::Kind;
 using model::StringMap;
 using model::WorkloadName;
 
-std::string KubectlName(const WorkloadName& workload) { return absl::AsciiStrToLower(workload.kind) + "/" + workload.name; }
+std::string KubectlName(const WorkloadName& workload) {
+  return absl::AsciiStrToLower(workload.kind) + "/" + workload.name;
+}
 
 std::vector<const Stall*> StallsOf(Scene& scene, const std::string& ns, const WorkloadName& workload) {
   std::vector<const Stall*> found;
@@ -26,9 +28,12 @@ std::vector<const Stall*> StallsOf(Scene& scene, const std::string& ns, const Wo
 void AddScaledToZero(const std::string& ns, const WorkloadName& workload, Edge way, Edges& edges) {
   const bool daemons = workload.kind == "DaemonSet";
   way.links.push_back({workload.kind, ns, workload.name, kScaledToZero,
-                       fmt::format("{} {} {}.", workload.kind, workload.name, daemons ? "selects no node" : "is scaled to zero")});
-  way.fix = daemons ? fmt::format("Correct the nodeSelector or tolerations of DaemonSet {}.", workload.name)
-                    : fmt::format("Scale {} {} up again, unless an autoscaler or an operator owns its replicas.", workload.kind, workload.name);
+                       fmt::format("{} {} {}.", workload.kind, workload.name,
+                                   daemons ? "selects no node" : "is scaled to zero")});
+  way.fix = daemons
+                ? fmt::format("Correct the nodeSelector or tolerations of DaemonSet {}.", workload.name)
+                : fmt::format("Scale {} {} up again, unless an autoscaler or an operator owns its replicas.",
+                              workload.kind, workload.name);
   way.next = {Kubectl(ns, {"describe", KubectlName(workload)})};
   if (!daemons) way.next.push_back(Kubectl(ns, {"scale", KubectlName(workload), "--replicas=1"}));
   edges.list.push_back(std::move(way));
@@ -38,8 +43,10 @@ void AddScaledToZero(const std::string& ns, const WorkloadName& workload, Edge w
 StringMap WithoutRoles(StringMap selector) {
   std::erase_if(selector, [](const auto& label) {
     const auto text = absl::AsciiStrToLower(label.first + "=" + label.second);
-    return std::ranges::any_of(std::array{"role", "leader", "primary", "master", "active"}, [&](const char* word) { return Contains(text, word); }) &&
-           !OneOf(label.first, {"app", "app.kubernetes.io/name", "app.kubernetes.io/instance", "app.kubernetes.io/component"});
+    return std::ranges::any_of(std::array{"role", "leader", "primary", "master", "active"},
+                               [&](const char* word) { return Contains(text, word); }) &&
+           !OneOf(label.first, {"app", "app.kubernetes.io/name", "app.kubernetes.io/instance",
+                                "app.kubernetes.io/component"});
   });
   return selector;
 }
@@ -51,19 +58,23 @@ std::optional<std::string> NearLabel(const StringMap& selector, const StringMap&
   if (unmet.size() != 1) return std::nullopt;
   const auto& [key, value] = unmet.front();
   for (const auto& [its_key, its_value] : labels) {
-    const bool near = its_key == key ? NearMiss(value, std::array{its_value}).has_value()
-                                     : its_value == value && (!model::Has(labels, key) || EditDistance(key, its_key) <= 2);
+    const bool near =
+        its_key == key ? NearMiss(value, std::array{its_value}).has_value()
+                       : its_value == value && (!model::Has(labels, key) || EditDistance(key, its_key) <= 2);
     if (near) return fmt::format("{}={}", its_key, its_value);
   }
   return std::nullopt;
 }
 
 // The workload whose Pods the selector was likely meant for, and their label.
-std::optional<std::pair<WorkloadName, std::string>> NearWorkload(Scene& scene, const model::Service& service) {
+std::optional<std::pair<WorkloadName, std::string>> NearWorkload(Scene& scene,
+                                                                 const model::Service& service) {
   std::vector<std::pair<WorkloadName, const StringMap*>> candidates;
-  for (const auto& workload : scene.WorkloadsIn(service.meta.ns)) candidates.emplace_back(workload.name, &workload.state->labels);
+  for (const auto& workload : scene.WorkloadsIn(service.meta.ns))
+    candidates.emplace_back(workload.name, &workload.state->labels);
   for (const auto& occupant : scene.Occupants()) {
-    if (*occupant.ns == service.meta.ns) candidates.emplace_back(occupant.workload, &occupant.example->labels);
+    if (*occupant.ns == service.meta.ns)
+      candidates.emplace_back(occupant.workload, &occupant.example->labels);
   }
   std::optional<std::pair<WorkloadName, std::string>> found;
   for (const auto& [workload, labels] : candidates) {
@@ -88,7 +99,8 @@ void AddSelectsNothing(Scene& scene, const model::Service& service, Edge way, Ed
     way.fix = fmt::format("Give Service {} a selector, or start what writes its EndpointSlices.", name);
   } else if (const auto near = NearWorkload(scene, service)) {
     const auto& [workload, label] = *near;
-    root.message = fmt::format("Service {} selects {}, which no Pod has ({} {} has {}).", name, selector, workload.kind, workload.name, label);
+    root.message = fmt::format("Service {} selects {}, which no Pod has ({} {} has {}).", name, selector,
+                               workload.kind, workload.name, label);
     way.fix = fmt::format("Change the selector of Service {} to use {}.", name, label);
   } else {
     root.message = fmt::format("Service {} selects {}, which no Pod has.", name, selector);
@@ -98,7 +110,8 @@ void AddSelectsNothing(Scene& scene, const model::Service& service, Edge way, Ed
 }
 
 // Returns false if no StatefulSet has Pods of this name.
-bool FollowOnePod(Scene& scene, const Stall& from, const model::Service& service, const std::string& pod, Edge way, Edges& edges) {
+bool FollowOnePod(Scene& scene, const Stall& from, const model::Service& service, const std::string& pod,
+                  Edge way, Edges& edges) {
   const auto& ns = service.meta.ns;
   const auto dash = pod.rfind('-');
   const WorkloadName owner{"StatefulSet", pod.substr(0, dash)};
@@ -115,8 +128,11 @@ bool FollowOnePod(Scene& scene, const Stall& from, const model::Service& service
     AddScaledToZero(ns, owner, std::move(way), edges);
   } else if (set && *ordinal >= set->first_ordinal + set->wanted) {
     way.links.push_back({owner.kind, ns, owner.name, kTooFewReplicas,
-                         fmt::format("StatefulSet {} has {} replica{}, so there is no Pod {}.", owner.name, set->wanted, set->wanted == 1 ? "" : "s", pod)});
-    way.fix = fmt::format("Scale StatefulSet {} up, or take {} out of the hosts that the container waits for.", owner.name, pod);
+                         fmt::format("StatefulSet {} has {} replica{}, so there is no Pod {}.", owner.name,
+                                     set->wanted, set->wanted == 1 ? "" : "s", pod)});
+    way.fix =
+        fmt::format("Scale StatefulSet {} up, or take {} out of the hosts that the container waits for.",
+                    owner.name, pod);
     way.next = {Kubectl(ns, {"get", KubectlName(owner)})};
     edges.list.push_back(std::move(way));
   } else {  // A StatefulSet creates a Pod only when those before it are Ready.
@@ -127,7 +143,8 @@ bool FollowOnePod(Scene& scene, const Stall& from, const model::Service& service
   return true;
 }
 
-void FollowJob(Scene& scene, const Stall& from, const std::string& ns, const std::string& name, Edge way, Edges& edges) {
+void FollowJob(Scene& scene, const Stall& from, const std::string& ns, const std::string& name, Edge way,
+               Edges& edges) {
   using Outcome = state::WorkloadState::Outcome;
   const auto job = scene.view().Get<model::Workload>(ns, name, Kind::kJob);
   if (job && job->outcome == Outcome::kComplete) return;
@@ -138,12 +155,17 @@ void FollowJob(Scene& scene, const Stall& from, const std::string& ns, const std
     root.cause = kJobMissing;
     root.message = fmt::format("Job {} does not exist{}.", name, NearMissText(near));
     way.fix = near ? fmt::format("Change {} to {} where the container names it.", name, *near)
-                   : fmt::format("Create Job {}. If it ran and was deleted, by ttlSecondsAfterFinished or a Helm hook's policy, keep it.", name);
+                   : fmt::format(
+                         "Create Job {}. If it ran and was deleted, by ttlSecondsAfterFinished or a Helm "
+                         "hook's policy, keep it.",
+                         name);
     way.next = {Kubectl(ns, {"get", "jobs"})};
   } else if (job && job->outcome == Outcome::kFailed) {
     root.cause = kJobFailed;
     root.message = fmt::format("Job {} has failed: {}.", name, job->failure);
-    way.fix = fmt::format("Mend what the log of Job {} shows. A failed Job never runs again, so delete it and create it anew.", name);
+    way.fix = fmt::format(
+        "Mend what the log of Job {} shows. A failed Job never runs again, so delete it and create it anew.",
+        name);
     way.next.insert(way.next.begin(), Kubectl(ns, {"logs", "job/" + name, "--all-containers"}));
   } else if (job && job->suspended) {
     root.cause = kJobSuspended;
@@ -157,20 +179,23 @@ void FollowJob(Scene& scene, const Stall& from, const std::string& ns, const std
   edges.list.push_back(std::move(way));
 }
 
-void FollowNamedWorkload(Scene& scene, const Stall& from, const std::string& ns, const WorkloadName& name, Edge way, Edges& edges) {
+void FollowNamedWorkload(Scene& scene, const Stall& from, const std::string& ns, const WorkloadName& name,
+                         Edge way, Edges& edges) {
   const auto kind = model::ParseWorkloadKind(name.kind);
   if (!kind) return;
   const auto workload = scene.view().Get<model::Workload>(ns, name.name, *kind);
   if (workload && workload->wanted == 0) return AddScaledToZero(ns, name, std::move(way), edges);
   if (!workload.absent()) return LeadTo(StallsOf(scene, ns, name), from, way, edges);
   const auto near = NearMiss(name.name, scene.view().List<model::Workload>(ns, *kind).Names());
-  way.links.push_back({name.kind, ns, name.name, kWorkloadMissing, fmt::format("{} {} does not exist{}.", name.kind, name.name, NearMissText(near))});
+  way.links.push_back({name.kind, ns, name.name, kWorkloadMissing,
+                       fmt::format("{} {} does not exist{}.", name.kind, name.name, NearMissText(near))});
   way.fix = fmt::format("Create {} {}, or correct the name that the container uses.", name.kind, name.name);
   way.next = {Kubectl(ns, {"get", Info(*kind).plural})};
   edges.list.push_back(std::move(way));
 }
 
-void FollowLabels(Scene& scene, const Stall& from, const std::string& ns, const model::Selector& selector, const Edge& way, Edges& edges) {
+void FollowLabels(Scene& scene, const Stall& from, const std::string& ns, const model::Selector& selector,
+                  const Edge& way, Edges& edges) {
   std::vector<const Stall*> stalls;
   for (const auto* stall : scene.StallsIn(ns)) {
     if (selector.Matches(stall->footprint.labels)) stalls.push_back(stall);
@@ -192,16 +217,18 @@ void LeadTo(std::span<const Stall* const> stalls, const Stall& from, const Edge&
   std::vector<const Stall*> chosen;
   for (const bool own : {false, true}) {
     for (const auto* stall : stalls) {
-      if ((stall->ns == from.ns && stall->workload == from.workload) != own || chosen.size() == kMostBackends) continue;
-      if (std::ranges::none_of(chosen, [&](const Stall* it) { return it->workload == stall->workload; })) chosen.push_back(stall);
+      if ((stall->ns == from.ns && stall->workload == from.workload) != own || chosen.size() == kMostBackends)
+        continue;
+      if (std::ranges::none_of(chosen, [&](const Stall* it) { return it->workload == stall->workload; }))
+        chosen.push_back(stall);
     }
     if (!chosen.empty()) break;
   }
   for (const auto* stall : chosen) edges.list.emplace_back(way).to = stall;
 }
 
-void FollowBackends(Scene& scene, const Stall& from, const model::Service& service, const state::EndpointsState& endpoints,
-                    const std::string& pod, Edge way, Edges& edges) {
+void FollowBackends(Scene& scene, const Stall& from, const model::Service& service,
+                    const state::EndpointsState& endpoints, const std::string& pod, Edge way, Edges& edges) {
   const auto& ns = service.meta.ns;
   const auto& workloads = scene.WorkloadsIn(ns);
   if (!pod.empty() && (FollowOnePod(scene, from, service, pod, way, edges) || endpoints.any)) return;
@@ -214,13 +241,18 @@ void FollowBackends(Scene& scene, const Stall& from, const model::Service& servi
     }
   }
   // A Job often has its release's labels, but serves nothing.
-  std::erase_if(stalls, [](const Stall* stall) { return stall->finished || stall->footprint.owner.kind == "Job"; });
-  const auto is_own = [&](const Stall* stall) { return stall->ns == from.ns && stall->workload == from.workload; };
+  std::erase_if(stalls,
+                [](const Stall* stall) { return stall->finished || stall->footprint.owner.kind == "Job"; });
+  const auto is_own = [&](const Stall* stall) {
+    return stall->ns == from.ns && stall->workload == from.workload;
+  };
   if (!std::ranges::all_of(stalls, is_own)) return LeadTo(stalls, from, way, edges);
 
   const KnownWorkload* idle = nullptr;
   for (const auto& workload : workloads) {
-    if (service.selector.empty() || !HasAll(workload.state->labels, service.selector) || (ns == from.ns && workload.name == from.workload)) continue;
+    if (service.selector.empty() || !HasAll(workload.state->labels, service.selector) ||
+        (ns == from.ns && workload.name == from.workload))
+      continue;
     if (workload.state->wanted > 0) {  // Its Pods are on their way, or cannot be seen.
       if (!scene.KnowsPods(ns)) edges.CannotSee(Kind::kPod, ns);
       return;
@@ -239,7 +271,8 @@ void FollowWorkloadWait(Scene& scene, const Stall& from, const waits::Wait& wait
   if (wait.kind == waits::Wait::Kind::kJob) return FollowJob(scene, from, ns, wait.name, way, edges);
   if (wait.kind == waits::Wait::Kind::kWorkload) {
     const auto slash = wait.name.find('/');
-    return FollowNamedWorkload(scene, from, ns, {wait.name.substr(0, slash), wait.name.substr(slash + 1)}, way, edges);
+    return FollowNamedWorkload(scene, from, ns, {wait.name.substr(0, slash), wait.name.substr(slash + 1)},
+                               way, edges);
   }
   std::optional<model::Selector> selector;
   try {

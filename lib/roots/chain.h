@@ -29,7 +29,8 @@ struct Link {
   std::string kind, ns, name;  // `ns` is empty for an object that has none, such as a StorageClass.
   std::string cause;    // The name of a Cause, or one of the above. Empty where the way only leads through.
   std::string message;  // A sentence about this object alone.
-  std::string tenant_message;  // The same without what it tells of other namespaces. Empty if it tells nothing.
+  std::string
+      tenant_message;  // The same without what it tells of other namespaces. Empty if it tells nothing.
 
   bool operator==(const Link&) const = default;
 };

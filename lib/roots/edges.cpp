@@ -16,7 +16,9 @@ std::string Kubectl(const std::string& ns, std::initializer_list<std::string_vie
   return ns.empty() ? command : command + " -n " + ShellQuote(ns);
 }
 
-std::string NearMissText(const std::optional<std::string>& near) { return near ? fmt::format(" ({} does)", *near) : ""; }
+std::string NearMissText(const std::optional<std::string>& near) {
+  return near ? fmt::format(" ({} does)", *near) : "";
+}
 
 std::string LabelsText(const model::StringMap& labels) {
   std::vector<std::string> parts;

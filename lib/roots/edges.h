@@ -11,7 +11,7 @@ namespace podstall::roots {
 
 // One step: to another Stall, or to an object that is itself at fault.
 struct Edge {
-  std::vector<Link> links;    // The objects on the way. Without `to`, the last is the root.
+  std::vector<Link> links;  // The objects on the way. Without `to`, the last is the root.
   const Stall* to = nullptr;
   bool called = true;  // As in waits::Wait.
   std::string fix;     // These two are for a root.
@@ -36,18 +36,20 @@ struct Edges {
 
 // services.cpp: a host name, or a Service that is asked about by name.
 void FollowHost(Scene& scene, const Stall& from, const waits::Wait& wait, Edges& edges);
-void FollowService(Scene& scene, const Stall& from, const diagnosis::ServiceName& name, const waits::Wait& wait, Edges& edges);
+void FollowService(Scene& scene, const Stall& from, const diagnosis::ServiceName& name,
+                   const waits::Wait& wait, Edges& edges);
 
 // backends.cpp: what is behind a Service that does not serve. `way` leads to the Service.
-void FollowBackends(Scene& scene, const Stall& from, const model::Service& service, const state::EndpointsState& endpoints,
-                    const std::string& pod, Edge way, Edges& edges);
+void FollowBackends(Scene& scene, const Stall& from, const model::Service& service,
+                    const state::EndpointsState& endpoints, const std::string& pod, Edge way, Edges& edges);
 // The same for a wait for a Job, a workload, or Pods with certain labels.
 void FollowWorkloadWait(Scene& scene, const Stall& from, const waits::Wait& wait, Edges& edges);
 // One Edge for each workload among `stalls`. `from` comes last, as it is at fault only if no other is.
 void LeadTo(std::span<const Stall* const> stalls, const Stall& from, const Edge& way, Edges& edges);
 
 // policies.cpp: the NetworkPolicy that is sure to keep `from` from a Service's Pods, or from the DNS.
-[[nodiscard]] std::optional<Edge> PolicyInTheWay(Scene& scene, const Stall& from, const model::Service& service,
+[[nodiscard]] std::optional<Edge> PolicyInTheWay(Scene& scene, const Stall& from,
+                                                 const model::Service& service,
                                                  const state::EndpointsState& endpoints, int port);
 [[nodiscard]] std::optional<Edge> PolicyAgainstDns(Scene& scene, const Stall& from);
 

@@ -55,14 +55,16 @@ using Path = std::vector<std::pair<const Stall*, const Edge*>>;
 void AddPath(Path::const_iterator begin, Path::const_iterator end, Chain& chain) {
   for (auto step = begin; step != end; ++step) {
     chain.links.push_back(LinkOf(*step->first));
-    if (step->second != nullptr) chain.links.insert(chain.links.end(), step->second->links.begin(), step->second->links.end());
+    if (step->second != nullptr)
+      chain.links.insert(chain.links.end(), step->second->links.begin(), step->second->links.end());
   }
 }
 
 // The last step of `path` leads back to `entry`. Every member of the cycle names the same one of them.
 Chain CycleChain(const Path& path, Path::const_iterator entry) {
   const auto least = std::min_element(entry, path.end(), [](const auto& a, const auto& b) {
-    return std::tie(a.first->ns, a.first->workload.name, a.first->workload.kind) < std::tie(b.first->ns, b.first->workload.name, b.first->workload.kind);
+    return std::tie(a.first->ns, a.first->workload.name, a.first->workload.kind) <
+           std::tie(b.first->ns, b.first->workload.name, b.first->workload.kind);
   });
   const Stall& root = *least->first;
   Chain chain{.root_is_stalled = root.reported};
@@ -73,17 +75,30 @@ Chain CycleChain(const Path& path, Path::const_iterator entry) {
   for (auto member = entry; member != path.end(); ++member) {
     const Stall& other = *member->first;
     foreign = foreign || other.ns != root.ns;
-    if (!IsSameWorkload(other, root)) others.push_back(fmt::format("{} {}{}", other.workload.kind, other.ns == root.ns ? "" : other.ns + "/", other.workload.name));
+    if (!IsSameWorkload(other, root))
+      others.push_back(fmt::format("{} {}{}", other.workload.kind, other.ns == root.ns ? "" : other.ns + "/",
+                                   other.workload.name));
   }
   std::ranges::sort(others);
   const auto self = fmt::format("{} {}", root.workload.kind, root.workload.name);
   const auto& through = least->second->links;
-  const auto via = through.empty() ? "its own Pods" : fmt::format("{} {}, which only its own Pods can serve", through.front().kind, through.front().name);
+  const auto via = through.empty() ? "its own Pods"
+                                   : fmt::format("{} {}, which only its own Pods can serve",
+                                                 through.front().kind, through.front().name);
   chain.links.push_back({root.workload.kind, root.ns, root.workload.name, kDependencyCycle,
-                         others.empty() ? fmt::format("{} waits for {}.", self, via) : fmt::format("{} and {} wait for each other.", self, Join(others, " and ")),
+                         others.empty()
+                             ? fmt::format("{} waits for {}.", self, via)
+                             : fmt::format("{} and {} wait for each other.", self, Join(others, " and ")),
                          foreign ? self + " waits for something that waits for it in turn." : ""});
-  chain.fix = others.empty() ? fmt::format("Take the wait out of container {} of {}. Peers that must find each other first need a headless Service with publishNotReadyAddresses, and podManagementPolicy Parallel.", root.finding.container, self)
-                             : fmt::format("Let one of them start without the other, such as by taking the wait out of container {} of {}.", root.finding.container, self);
+  chain.fix = others.empty()
+                  ? fmt::format(
+                        "Take the wait out of container {} of {}. Peers that must find each other first need "
+                        "a headless Service with publishNotReadyAddresses, and podManagementPolicy Parallel.",
+                        root.finding.container, self)
+                  : fmt::format(
+                        "Let one of them start without the other, such as by taking the wait out of "
+                        "container {} of {}.",
+                        root.finding.container, self);
   if (!root.footprint.pod.empty()) chain.next = {Kubectl(root.ns, {"describe", "pod/" + root.footprint.pod})};
   return chain;
 }
@@ -99,7 +114,9 @@ Chain ChainOf(const Path& path) {
     return chain;
   }
   const auto& pod = last->footprint.pod;
-  auto advice = diagnosis::Advise(last->finding, {pod.empty() ? last->workload.kind : "Pod", last->ns, pod.empty() ? last->workload.name : pod, last->footprint.node});
+  auto advice =
+      diagnosis::Advise(last->finding, {pod.empty() ? last->workload.kind : "Pod", last->ns,
+                                        pod.empty() ? last->workload.name : pod, last->footprint.node});
   chain.root_is_stalled = last->reported;
   chain.fix = std::move(advice.fix);
   chain.next = std::move(advice.next);
@@ -108,12 +125,15 @@ Chain ChainOf(const Path& path) {
 
 Chain Finished(Chain chain) {
   // Replicas that wait for each other are one workload.
-  const auto same = [](const Link& a, const Link& b) { return std::tie(a.kind, a.ns, a.name) == std::tie(b.kind, b.ns, b.name); };
+  const auto same = [](const Link& a, const Link& b) {
+    return std::tie(a.kind, a.ns, a.name) == std::tie(b.kind, b.ns, b.name);
+  };
   auto& links = chain.links;
   for (size_t i = 0; i + 1 < links.size(); ++i) {
     for (size_t j = links.size() - 2; j > i; --j) {
       if (!same(links[i], links[j])) continue;
-      links.erase(links.begin() + static_cast<ptrdiff_t>(i) + 1, links.begin() + static_cast<ptrdiff_t>(j) + 1);
+      links.erase(links.begin() + static_cast<ptrdiff_t>(i) + 1,
+                  links.begin() + static_cast<ptrdiff_t>(j) + 1);
       break;
     }
   }
@@ -148,7 +168,8 @@ class Finder::Graph {
  private:
   const Edges& From(const Stall& stall) {
     const auto known = edges_.find(&stall);
-    return known != edges_.end() ? known->second : edges_.emplace(&stall, EdgesOf(scene_, stall)).first->second;
+    return known != edges_.end() ? known->second
+                                 : edges_.emplace(&stall, EdgesOf(scene_, stall)).first->second;
   }
 
   // Whether `test` holds for `start` or a Stall that it leads to. With too many to try, it is taken to.
@@ -169,13 +190,15 @@ class Finder::Graph {
   const Edge* Choose(const Stall& from) {
     if (const auto known = chosen_.find(&from); known != chosen_.end()) return known->second;
     const auto is_broken = [&](const Stall& stall) {
-      return IsBroken(stall) || std::ranges::any_of(From(stall).list, [](const Edge& edge) { return edge.to == nullptr; });
+      return IsBroken(stall) ||
+             std::ranges::any_of(From(stall).list, [](const Edge& edge) { return edge.to == nullptr; });
     };
     const auto& edges = From(from).list;
     const auto edge = std::ranges::find_if(edges, [&](const Edge& it) {
       if (it.to == nullptr) return true;
       // Programs often know each other's addresses, and only a call shows that one waits for the other.
-      if (!it.called && Reaches(*it.to, [&](const Stall& stall) { return IsSameWorkload(stall, from); })) return false;
+      if (!it.called && Reaches(*it.to, [&](const Stall& stall) { return IsSameWorkload(stall, from); }))
+        return false;
       return Reaches(*it.to, is_broken);
     });
     return chosen_[&from] = edge == edges.end() ? nullptr : &*edge;
@@ -183,7 +206,9 @@ class Finder::Graph {
 
   // Another namespace's sentence may name a third.
   std::string Unseen(const Stall& start, const Stall& last) {
-    return last.ns == start.ns ? From(last).unseen : "No root is named, because podstall cannot see all that is on the way to it.";
+    return last.ns == start.ns
+               ? From(last).unseen
+               : "No root is named, because podstall cannot see all that is on the way to it.";
   }
 
   Scene& scene_;
@@ -197,9 +222,12 @@ Finder::~Finder() = default;
 Chain Finder::Find(const Stall& stall) { return MayHaveRoot(stall.finding) ? graph_->Find(stall) : Chain{}; }
 
 bool MayHaveRoot(const diagnosis::Finding& finding) {
-  constexpr std::array kFollowed{Cause::kUnboundClaim, Cause::kVolumeMultiAttach, Cause::kHostPortConflict, Cause::kInsufficientResources,
-                                 Cause::kPlacementRulesUnmet, Cause::kQuotaExceeded, Cause::kWebhookFailed};
-  return finding.waits != nullptr || std::ranges::count(kFollowed, finding.cause) > 0 || MayBeHeldByAgent(finding);
+  constexpr std::array kFollowed{Cause::kUnboundClaim,        Cause::kVolumeMultiAttach,
+                                 Cause::kHostPortConflict,    Cause::kInsufficientResources,
+                                 Cause::kPlacementRulesUnmet, Cause::kQuotaExceeded,
+                                 Cause::kWebhookFailed};
+  return finding.waits != nullptr || std::ranges::count(kFollowed, finding.cause) > 0 ||
+         MayBeHeldByAgent(finding);
 }
 
 }  // namespace podstall::roots

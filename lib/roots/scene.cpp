@@ -8,8 +8,9 @@ using model::Kind;
 // It does not depend on the order in which Pods were seen, so that every replica and command picks the same.
 bool IsLikelierAtFault(const Stall* a, const Stall* b) {
   const auto rank = [](const Stall& it) {
-    return std::tuple(it.finished, it.footprint.owner.kind == "Job", !it.overdue, it.finding.tentative, std::string_view{it.ns},
-                      std::string_view{it.workload.name}, std::string_view{it.footprint.pod});
+    return std::tuple(it.finished, it.footprint.owner.kind == "Job", !it.overdue, it.finding.tentative,
+                      std::string_view{it.ns}, std::string_view{it.workload.name},
+                      std::string_view{it.footprint.pod});
   };
   return rank(*a) < rank(*b);
 }
@@ -17,11 +18,12 @@ bool IsLikelierAtFault(const Stall* a, const Stall* b) {
 }  // namespace
 
 bool HasAll(const model::StringMap& labels, const model::StringMap& wanted) {
-  return std::ranges::all_of(wanted, [&](const auto& label) { return std::ranges::count(labels, label) > 0; });
+  return std::ranges::all_of(wanted,
+                             [&](const auto& label) { return std::ranges::count(labels, label) > 0; });
 }
 
-Scene::Scene(const state::ClusterView& view, std::vector<const Stall*> stalls, std::function<std::vector<Occupant>()> occupants,
-             bool all_pods, WallTime now)
+Scene::Scene(const state::ClusterView& view, std::vector<const Stall*> stalls,
+             std::function<std::vector<Occupant>()> occupants, bool all_pods, WallTime now)
     : view_(view), list_occupants_(std::move(occupants)), all_pods_(all_pods), now_(now) {
   for (const auto* stall : stalls) {
     if (stall->stage == diagnosis::Stage::kTerminating) continue;
@@ -64,7 +66,9 @@ std::vector<const Stall*> Scene::StallsWith(const std::string& ns, const model::
 const std::vector<Occupant>& Scene::Occupants() {
   if (!occupants_) {
     occupants_ = list_occupants_();
-    std::ranges::sort(*occupants_, {}, [](const Occupant& it) { return std::tie(*it.ns, it.workload.name, it.example->owner.name); });
+    std::ranges::sort(*occupants_, {}, [](const Occupant& it) {
+      return std::tie(*it.ns, it.workload.name, it.example->owner.name);
+    });
   }
   return *occupants_;
 }
@@ -83,7 +87,8 @@ const std::vector<KnownWorkload>& Scene::WorkloadsIn(const std::string& ns) {
 std::optional<state::EndpointsState> Scene::EndpointsOf(const std::string& ns, const std::string& service) {
   const auto [slices, is_new] = slices_.try_emplace(ns);
   if (is_new) {
-    for (const auto& item : view_.List<model::EndpointSlice>(ns).items) slices->second.emplace(item.value->service, item.value);
+    for (const auto& item : view_.List<model::EndpointSlice>(ns).items)
+      slices->second.emplace(item.value->service, item.value);
   }
   const auto [first, end] = slices->second.equal_range(service);
   if (first == end && !view_.IsCurrent(Kind::kEndpointSlice, ns)) return std::nullopt;

@@ -15,13 +15,13 @@ struct KnownWorkload {
   const state::WorkloadState* state;
 };
 
-// All that roots are looked for in, at one moment. Asking is recorded in the view, and answers are remembered,
-// so nothing may change while a Scene lives.
+// All that roots are looked for in, at one moment. Asking is recorded in the view, and answers are
+// remembered, so nothing may change while a Scene lives.
 class Scene {
  public:
   // `all_pods` is false if only the Pods with certain labels are watched.
-  Scene(const state::ClusterView& view, std::vector<const Stall*> stalls, std::function<std::vector<Occupant>()> occupants,
-        bool all_pods, WallTime now);
+  Scene(const state::ClusterView& view, std::vector<const Stall*> stalls,
+        std::function<std::vector<Occupant>()> occupants, bool all_pods, WallTime now);
 
   [[nodiscard]] const state::ClusterView& view() const { return view_; }
   [[nodiscard]] WallTime now() const { return now_; }
@@ -38,7 +38,8 @@ class Scene {
   // Those that keep Pods running.
   [[nodiscard]] const std::vector<KnownWorkload>& WorkloadsIn(const std::string& ns);
   // The slices of a Service as one. Empty if they cannot be seen.
-  [[nodiscard]] std::optional<state::EndpointsState> EndpointsOf(const std::string& ns, const std::string& service);
+  [[nodiscard]] std::optional<state::EndpointsState> EndpointsOf(const std::string& ns,
+                                                                 const std::string& service);
 
   // The namespaces whose Stalls were asked for.
   [[nodiscard]] const std::set<std::string>& visited() const { return visited_; }

@@ -13,11 +13,13 @@ namespace podstall::roots {
 using diagnosis::Holder;
 
 Footprint FootprintOf(const model::Pod& pod) {
-  Footprint footprint{.pod = pod.meta.name, .node = pod.spec.node, .created = pod.meta.created, .claims = pod.Claims()};
+  Footprint footprint{
+      .pod = pod.meta.name, .node = pod.spec.node, .created = pod.meta.created, .claims = pod.Claims()};
   if (const auto* owner = pod.meta.Controller()) footprint.owner = {owner->kind, owner->name};
   for (const auto& container : pod.spec.containers) {
     for (const auto& port : container.ports) {
-      if (port.number > 0) footprint.host_ports.push_back({port.number, port.protocol.empty() ? "TCP" : port.protocol});
+      if (port.number > 0)
+        footprint.host_ports.push_back({port.number, port.protocol.empty() ? "TCP" : port.protocol});
     }
   }
   return footprint;
@@ -30,7 +32,8 @@ std::vector<std::pair<std::string, model::Quantity>> RequestsOf(const model::Pod
       sums[resource] += model::Quantity::Parse(text).value_or(model::Quantity{});
     }
   }
-  for (const auto resource : sizing::kResources) sums[std::string(Name(resource))] = EffectiveRequest(spec, resource);
+  for (const auto resource : sizing::kResources)
+    sums[std::string(Name(resource))] = EffectiveRequest(spec, resource);
   std::erase_if(sums, [](const auto& sum) { return sum.second.IsZero(); });
   return {sums.begin(), sums.end()};
 }
@@ -38,25 +41,34 @@ std::vector<std::pair<std::string, model::Quantity>> RequestsOf(const model::Pod
 void DescribePod(const model::Pod& pod, Stall& stall) {
   stall.footprint = FootprintOf(pod);
   stall.footprint.labels = pod.meta.labels;
-  if (stall.finding.cause == diagnosis::Cause::kInsufficientResources) stall.footprint.requests = RequestsOf(pod.spec);
+  if (stall.finding.cause == diagnosis::Cause::kInsufficientResources)
+    stall.footprint.requests = RequestsOf(pod.spec);
   stall.details = pod.details;
-  stall.repels_siblings = pod.details != nullptr && std::ranges::any_of(pod.details->repelled, [&](const model::LabelSelector& selector) {
-    return model::Selector(selector).Matches(pod.meta.labels);
-  });
+  stall.repels_siblings =
+      pod.details != nullptr &&
+      std::ranges::any_of(pod.details->repelled, [&](const model::LabelSelector& selector) {
+        return model::Selector(selector).Matches(pod.meta.labels);
+      });
   if (stall.footprint.owner.kind != "DaemonSet") return;
   for (const auto& container : pod.spec.containers) stall.images += container.image + " ";
 }
 
 uint64_t KeyOf(const Stall& stall) {
   const auto& [finding, footprint] = std::tie(stall.finding, stall.footprint);
-  const bool by_node = footprint.owner.kind == "DaemonSet" || finding.holder == Holder::kNetwork || finding.holder == Holder::kStorage ||
-                       finding.holder == Holder::kNode || finding.holder == Holder::kRuntime;
-  const auto if_so = [](bool counts, const std::string& text) { return counts ? std::string_view{text} : std::string_view{}; };
-  uint64_t key = absl::HashOf(stall.ns, stall.workload.kind, stall.workload.name, footprint.owner.name, stall.stage, finding.cause,
-                              finding.container, finding.subject, stall.overdue, stall.reported, stall.finished, MayHaveRoot(finding), footprint.labels,
-                              footprint.claims, if_so(by_node, footprint.node), if_so(footprint.owner.kind == "StatefulSet", footprint.pod));
+  const bool by_node = footprint.owner.kind == "DaemonSet" || finding.holder == Holder::kNetwork ||
+                       finding.holder == Holder::kStorage || finding.holder == Holder::kNode ||
+                       finding.holder == Holder::kRuntime;
+  const auto if_so = [](bool counts, const std::string& text) {
+    return counts ? std::string_view{text} : std::string_view{};
+  };
+  uint64_t key = absl::HashOf(stall.ns, stall.workload.kind, stall.workload.name, footprint.owner.name,
+                              stall.stage, finding.cause, finding.container, finding.subject, stall.overdue,
+                              stall.reported, stall.finished, MayHaveRoot(finding), footprint.labels,
+                              footprint.claims, if_so(by_node, footprint.node),
+                              if_so(footprint.owner.kind == "StatefulSet", footprint.pod));
   if (finding.waits == nullptr) return key;
-  for (const auto& wait : *finding.waits) key = absl::HashOf(key, wait.kind, wait.ns, wait.name, wait.port, wait.called);
+  for (const auto& wait : *finding.waits)
+    key = absl::HashOf(key, wait.kind, wait.ns, wait.name, wait.port, wait.called);
   return key;
 }
 

@@ -8,7 +8,7 @@ namespace podstall::roots {
 
 // What a Pod takes, or asks for, that another may need.
 struct Footprint {
-  std::string pod, node;  // The name is empty for a workload that lacks Pods, and once the Pod is gone.
+  std::string pod, node;      // The name is empty for a workload that lacks Pods, and once the Pod is gone.
   model::WorkloadName owner;  // The direct one, such as a ReplicaSet.
   MaybeTime created;
   model::StringMap labels;
@@ -43,7 +43,7 @@ struct Stall {
   Footprint footprint;
   model::SharedDetails details;
   bool repels_siblings = false;  // Its anti-affinity keeps it away from Pods with its own labels.
-std::string images;  // Of a DaemonSet's Pod, to tell which plugin's agent it is.
+  std::string images;            // Of a DaemonSet's Pod, to tell which plugin's agent it is.
 };
 
 // Adds what the Pod tells to a Stall that has its finding.

@@ -19,13 +19,15 @@ void Coverage::Note(Kind kind, const nlohmann::json& object) {
   if (!Info(kind).namespaced) return;
   const auto ns = text("namespace");
   if (kind == Kind::kPod || kind == Kind::kService) namespaces_.insert(ns);
-  has_api_service_ = has_api_service_ || (kind == Kind::kService && ns == "default" && text("name") == "kubernetes");
+  has_api_service_ =
+      has_api_service_ || (kind == Kind::kService && ns == "default" && text("name") == "kubernetes");
 
   if (common_labels_ && common_labels_->empty()) return;
   std::set<std::pair<std::string, std::string>> shared;
   const auto labels = meta->value("labels", nlohmann::json());
   for (const auto& label : labels.items()) {
-    std::pair entry(label.key(), label.value().dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+    std::pair entry(label.key(),
+                    label.value().dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
     if (!common_labels_ || common_labels_->contains(entry)) shared.insert(std::move(entry));
   }
   common_labels_ = std::move(shared);

@@ -69,8 +69,9 @@ class Fetcher {
     if (nodes.size() > kFewNodes || nodes.contains("")) nodes = {""};
     return std::ranges::all_of(nodes, [&](const std::string& node) {
       const auto list = [&](const std::string& ns) {
-        return lister_.ListMore({Kind::kPod, ns, "pod-template-generation", node.empty() ? "" : FieldIs("spec.nodeName", node)},
-                                /*worth_a_note=*/false);
+        return lister_.ListMore(
+            {Kind::kPod, ns, "pod-template-generation", node.empty() ? "" : FieldIs("spec.nodeName", node)},
+            /*worth_a_note=*/false);
       };
       return list("") || list("kube-system");
     });
@@ -83,8 +84,11 @@ class Fetcher {
     for (const auto& pod : snapshot.pods) {
       if (MayNeedItsNode(pod)) names.insert(pod.spec.node);
     }
-    const auto list = [&](const std::string& fields) { return lister_.ListMore({Kind::kNode, "", "", fields}, /*worth_a_note=*/true); };
-    const bool all = names.size() > kFewNodes || std::ranges::any_of(snapshot.pods, diagnosis::DependsOnAllNodes);
+    const auto list = [&](const std::string& fields) {
+      return lister_.ListMore({Kind::kNode, "", "", fields}, /*worth_a_note=*/true);
+    };
+    const bool all =
+        names.size() > kFewNodes || std::ranges::any_of(snapshot.pods, diagnosis::DependsOnAllNodes);
     const bool allowed = all ? list("") : std::ranges::all_of(names, [&](const std::string& name) {
       return nodes_.contains(name) || list(FieldIs("metadata.name", name));
     });

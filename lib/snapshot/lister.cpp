@@ -46,7 +46,8 @@ bool Lister::List(const watch::Selection& selection) {
 bool Lister::ListMore(const watch::Selection& selection, bool worth_a_note) {
   Lister fresh(client_, stop_);
   try {
-    if (!fresh.List(selection)) return worth_a_note && Refused(selection.Resource(), {"list", 403, fresh.first_refusal_});
+    if (!fresh.List(selection))
+      return worth_a_note && Refused(selection.Resource(), {"list", 403, fresh.first_refusal_});
   } catch (const RequestError& error) {
     if (!error.failure().forbidden()) throw;
     return false;

@@ -22,7 +22,9 @@ EndpointsState::EndpointsState(const model::EndpointSlice& slice)
 }
 
 WorkloadState::WorkloadState(const model::Workload& workload)
-    : update_revision(workload.update_revision), wanted(workload.wanted), first_ordinal(workload.first_ordinal) {
+    : update_revision(workload.update_revision),
+      wanted(workload.wanted),
+      first_ordinal(workload.first_ordinal) {
   constexpr size_t kMaxFailure = 300;
   if (workload.kind != model::Kind::kJob) {
     labels = workload.template_meta.labels;

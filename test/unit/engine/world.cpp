@@ -57,6 +57,10 @@ void World::Restart() {
   for (const auto& [name, ns] : namespaces_) engine_->Put(ns, false, now);
   for (const auto& [uid, owner] : owners_) engine_->Put(owner, false, now);
   for (const auto kind : RecordedKinds()) engine_->SetSync(kind, "", state::SyncStatus::kCurrent);
+  for (const auto& [name, object] : others_) engine_->Put(object, false, now);
+  for (const auto& info : model::kKinds) {
+    if (!others_.empty()) engine_->SetSync(info.kind, "", state::SyncStatus::kCurrent);
+  }
   for (const auto& [uid, event] : events_) {
     engine_->Put(event, false, now);
   }
@@ -107,10 +111,20 @@ void World::Put(const model::Workload& owner) {
   Settle();
 }
 
+void World::PutOther(const model::Object& object) {
+  for (const auto& info : model::kKinds) {
+    if (others_.empty()) engine_->SetSync(info.kind, "", state::SyncStatus::kCurrent);
+  }
+  const auto& meta = MetaOf(object);
+  engine_->Put(others_[{KindOf(object), meta.ns + "/" + meta.name}] = object, false, now);
+  Settle();
+}
+
 void World::Delete(Kind kind, const model::Meta& meta) {
   engine_->Remove(kind, meta);
   pods_.erase(meta.uid);
   owners_.erase(meta.uid);
+  others_.erase({kind, meta.ns + "/" + meta.name});
   Settle();
 }
 
@@ -152,6 +166,11 @@ model::Snapshot World::Snapshot() const {
   for (const auto& [uid, event] : events_) snapshot.events.push_back(event);
   for (const auto& [name, node] : nodes_) snapshot.nodes.push_back(node);
   for (const auto& [uid, owner] : owners_) snapshot.workloads.push_back(owner);
+  for (const auto& [name, object] : others_) snapshot.Add(object);
+  for (const auto& [name, ns] : namespaces_) snapshot.Add(ns);
+  for (const auto& info : model::kKinds) {
+    if (!others_.empty()) snapshot.complete.emplace(info.kind, "");
+  }
   return snapshot;
 }
 

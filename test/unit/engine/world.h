@@ -21,6 +21,8 @@ class World : private engine::Output {
   void Put(const model::Node& node);
   void Put(const model::Namespace& ns);
   void Put(const model::Workload& owner);
+  // An object of a kind that only rules read. From then on, such kinds are watched.
+  void PutOther(const model::Object& object);
   void Delete(model::Kind kind, const model::Meta& meta);
 
   // Moves the clock on, deciding at each deadline on the way.
@@ -69,6 +71,7 @@ class World : private engine::Output {
   std::map<std::string, model::Workload> owners_;
   std::map<std::string, model::Node> nodes_;  // These by name.
   std::map<std::string, model::Namespace> namespaces_;
+  std::map<std::pair<model::Kind, std::string>, model::Object> others_;
   std::vector<std::string> announced_, patched_;  // Written, and not yet seen by the watch.
 };
 

@@ -1,0 +1,221 @@
+#include "town.h"
+
+namespace podstall::test {
+
+using model::Kind;
+
+TEST_CASE("a chain is followed to any depth, and a tenant is told only of its own namespace") {
+  Town town;
+  town.Put(Waiter("web", Until("api")));
+  town.Put(Waiter("api", Until("db.infra")));
+  town.Put(WithoutImage(PodOf("infra/db")));
+  town.Serve("api", false);
+  town.Serve("infra/db", false);
+  CHECK(town.RootOf("web") == "Deployment infra/db ImageNotFound");
+  CHECK(town.ChainOf("web").links.size() == 5);
+  CHECK(town.RootOf("infra/db") == "none");
+  const auto annotations = town.AnnotationsOf("web-5d4f7c9b8d-x2kzq");
+  CHECK(annotations.root == "Service/db");
+  CHECK(annotations.root_message == "Service infra/db is not serving.");
+}
+
+TEST_CASE("the first Event names the root, a new root gets another, and a restart gets none") {
+  Town town;
+  town.Put(Waiter("web", Until("db")));
+  CHECK(town.RootOf("web") == "Service shop/db ServiceMissing");
+  REQUIRE(town.notices.size() == 1);
+  CHECK(town.notices.back().report.chain.root()->name == "db");
+
+  town.Serve("db", std::nullopt);
+  CHECK(town.RootOf("web") == "Service shop/db ServiceSelectsNothing");
+  CHECK(town.notices.size() == 2);
+
+  const int patches = town.patches;
+  town.Restart();
+  town.Run(1min);
+  CHECK(town.notices.size() == 2);
+  CHECK(town.patches == patches);
+
+  town.Serve("db", true);
+  CHECK(town.RootOf("web") == "none");
+  CHECK(town.AnnotationsOf("web-5d4f7c9b8d-x2kzq").root.empty());
+  CHECK(town.notices.size() == 2);
+}
+
+TEST_CASE("a watch that is behind keeps a root, and a missing right names none") {
+  Town town;
+  town.Put(Waiter("web", Until("db")));
+  REQUIRE(town.RootOf("web") != "none");
+  town.engine().SetSync(Kind::kService, "", state::SyncStatus::kBehind);
+  town.Run(1min);
+  CHECK(town.AnnotationsOf("web-5d4f7c9b8d-x2kzq").root == "Service/db");
+  town.engine().SetSync(Kind::kService, "", state::SyncStatus::kRefused);
+  town.Run(1min);
+  const auto annotations = town.AnnotationsOf("web-5d4f7c9b8d-x2kzq");
+  CHECK(annotations.root.empty());
+  CHECK_THAT(annotations.root_message, Catch::Contains("cannot see the services of namespace shop"));
+}
+
+TEST_CASE("a root's example Pod is replaced when it goes") {
+  Town town;
+  town.Put(Waiter("web", Until("db")));
+  town.Serve("db", false);
+  std::vector<PodBuilder> replicas;
+  for (const auto* replica : {"aaaaa", "bbbbb", "ccccc", "ddddd"})
+    town.Put(replicas.emplace_back(WithoutImage(PodOf("db", {}, "5d4f7c9b8d", replica))));
+  town.RunTo(kStart + 20min);
+  for (; replicas.size() > 1; replicas.pop_back()) town.Delete(Kind::kPod, replicas.back().pod.meta);
+  const auto metrics = town.engine().Metrics();
+  const auto web = std::ranges::find(metrics.workloads, "web", [](const auto& it) { return it.name.name; });
+  CHECK(web->chain->next == town.ChainOf("web").next);
+}
+
+TEST_CASE("what is only starting, or is not called, is no root") {
+  Town town;
+  town.Put(Waiter("web", Until("db")));
+  town.Serve("db", false);
+  town.RunTo(kStart + 20min);
+  PodBuilder young("db-0", {}, {"app"}, town.now);
+  young.pod.meta.labels = {{"app", "db"}};
+  town.Put(young);
+  CHECK(town.RootOf("web") == "none");
+
+  town.Put(Waiter("sleeper", "echo db; sleep 9999"));
+  town.Put(Waiter("outside", Until("gone.example.com")));
+  CHECK(town.RootOf("sleeper") == "none");
+  CHECK(town.RootOf("outside") == "none");
+}
+
+TEST_CASE("every member of a cycle, and whatever waits behind it, names the same root") {
+  Town town;
+  for (const auto* app : {"a", "b", "c"}) town.Serve(app, false);
+  town.Put(Waiter("a", Until("b")));
+  town.Put(Waiter("b", Until("c")));
+  town.Put(Waiter("c", Until("a")));
+  town.Put(Waiter("web", Until("c")));
+  for (const auto* app : {"a", "b", "c", "web"})
+    CHECK(town.RootOf(app) == "Deployment shop/a DependencyCycle");
+}
+
+TEST_CASE("a policy is the root only if it is sure to block") {
+  const auto [policy, blocks] = GENERATE(table<std::string, bool>({
+      {R"({"podSelector": {}})", true},
+      {R"({"podSelector": {"matchLabels": {"app": "other"}}})", false},
+      {R"({"podSelector": {}, "ingress": [{}]})", false},
+      {R"({"podSelector": {}, "ingress": [{"from": [{"podSelector": {"matchLabels": {"app": "web"}}}]}]})",
+       false},
+      {R"({"podSelector": {}, "ingress": [{"from": [{"podSelector": {"matchLabels": {"app": "api"}}}]}]})",
+       true},
+      {R"({"podSelector": {}, "ingress": [{"from": [{"ipBlock": {"cidr": "10.0.0.0/8"}}]}]})", false},
+      {R"({"podSelector": {}, "ingress": [{"ports": [{"port": 80}]}]})", true},  // The Pods listen on 8080.
+      {R"({"podSelector": {}, "ingress": [{"ports": [{"port": 8000, "endPort": 9000}]}]})", false},
+      {R"({"podSelector": {"matchLabels": {"app": "web"}}, "policyTypes": ["Egress"]})", true},
+  }));
+  CAPTURE(policy);
+  Town town;
+  town.Put(Waiter("web", Until("db")));
+  town.Put(PodOf("db").Start("app", kStart));
+  town.Serve("db", true);
+  town.Add(Kind::kNetworkPolicy, "wall", R"({"spec": )" + policy + "}");
+  CHECK(town.RootOf("web") == (blocks ? "NetworkPolicy shop/wall BlockedByNetworkPolicy" : "none"));
+}
+
+TEST_CASE("the cluster's DNS is the root when a healthy Service cannot be looked up") {
+  Town town;
+  town.Put(Waiter("web", Until("db")));
+  town.Serve("db", true);
+  town.Serve("kube-system/kube-dns", false);
+  town.Put(WithoutImage(PodOf("kube-system/kube-dns")));
+  CHECK(town.RootOf("web") == "Deployment kube-system/kube-dns ImageNotFound");
+}
+
+TEST_CASE("a wait for a Job leads to one that is missing, failed or stalled") {
+  Town town;
+  town.Put(Waiter("web", "kubectl wait --for=condition=complete job/migrate"));
+  CHECK(town.RootOf("web") == "Job shop/migrate JobMissing");
+  auto job = OwnerOf(Kind::kJob, "migrate", 1, 1);
+  town.Put(job);
+  CHECK(town.RootOf("web") == "none");
+  town.Put(WithoutImage(PodOf("migrate")).OwnedBy("Job", "migrate"));
+  CHECK(town.RootOf("web") == "Job shop/migrate ImageNotFound");
+  job.conditions = {{"Failed", "True", "DeadlineExceeded", "Job was active too long", kStart}};
+  town.Put(job);
+  CHECK(town.RootOf("web") == "Job shop/migrate JobFailed");
+}
+
+TEST_CASE("a claim's missing class is named with its near miss") {
+  Town town;
+  auto db =
+      PodOf("db").Unscheduled("0/1 nodes are available: pod has unbound immediate PersistentVolumeClaims.");
+  db.pod.spec.volumes = {{"data", "data-db-0"}};
+  town.Put(db);
+  town.Add(Kind::kStorageClass, "fast-ssd", R"({"provisioner": "disk.example.com"})");
+  town.Add(Kind::kPersistentVolumeClaim, "data-db-0",
+           R"({"spec": {"storageClassName": "fast-sdd"}, "status": {"phase": "Pending"}})");
+  CHECK(town.RootOf("db") == "PersistentVolumeClaim shop/data-db-0 StorageClassMissing");
+  CHECK(town.ChainOf("db").root()->message ==
+        "Claim data-db-0 asks for StorageClass fast-sdd, which does not exist (fast-ssd does).");
+}
+
+TEST_CASE("a host port leads to whoever holds it, whose name stays out of another namespace") {
+  Town town;
+  auto holder = PodOf("infra/proxy").Start("app", kStart);
+  auto web = PodOf("web").Unscheduled(
+      "0/1 nodes are available: 1 node(s) didn't have free ports for the requested pod ports.");
+  holder.Spec("app").ports = web.Spec("app").ports = {{443, "TCP"}};
+  town.Put(holder);
+  town.Put(web);
+  CHECK(town.RootOf("web") == "Deployment infra/proxy HeldByOtherPod");
+  CHECK(town.AnnotationsOf(web.pod.meta.name).root_message.empty());
+  town.Delete(Kind::kPod, holder.pod.meta);
+  CHECK(town.RootOf("web") == "none");
+}
+
+TEST_CASE("an old Pod is the root only if it holds all that the new one lacks") {
+  const auto [asked, root] = GENERATE(table<std::string, std::string>(
+      {{"2", "Pod shop/web-66b5c7d8f9-x2kzq HeldByOtherPod"}, {"64", "none"}}));
+  Town town;
+  auto old = PodOf("web", {}, "66b5c7d8f9").Start("app", kStart);
+  auto next = PodOf("web").Unscheduled("0/1 nodes are available: 1 Insufficient cpu.");
+  old.Spec("app").resources.requests = {{"cpu", "2"}};
+  next.Spec("app").resources.requests = {{"cpu", asked}};
+  town.Put(old);
+  town.Put(next);
+  CHECK(town.RootOf("web") == root);
+}
+
+TEST_CASE("a plugin's error leads to that plugin's stalled agent on the same node") {
+  const auto [agent, node, root] = GENERATE(table<std::string, std::string, std::string>({
+      {"kube-system/calico-node", "node-1", "DaemonSet kube-system/calico-node ImageNotFound"},
+      {"kube-system/calico-node", "node-2", "none"},
+      {"kube-system/node-exporter", "node-1", "none"},
+      {"infra/calico-node", "node-1", "none"},  // A tenant's, without the run of the node.
+  }));
+  Town town;
+  town.Put(model::Node{.meta = {.name = "node-2"}, .conditions = {{"Ready", "True", "", "", kStart - 24h}}});
+  const auto web = PodOf("web");
+  town.Put(web);
+  town.Put(web.Event(
+      "FailedCreatePodSandBox",
+      R"(Failed to create pod sandbox: failed to setup network for sandbox "ab": plugin type="calico" failed (add): stat /var/lib/calico/nodename: no such file or directory)",
+      kStart + 1min));
+  auto daemon = WithoutImage(PodOf(agent)).OwnedBy("DaemonSet", Named(agent).name);
+  daemon.pod.spec.node = node;
+  town.Put(daemon);
+  CHECK(town.RootOf("web") == root);
+}
+
+TEST_CASE("without EndpointSlices, a dump's Pods tell what a Service has") {
+  Town town;
+  town.Put(Waiter("web", Until("db")));
+  town.Put(WithoutImage(PodOf("db")));
+  town.Serve("db", false);
+  auto snapshot = town.Snapshot();
+  snapshot.complete.erase({Kind::kEndpointSlice, ""});
+  std::erase_if(snapshot.others, [](const model::Object& it) { return KindOf(it) == Kind::kEndpointSlice; });
+  const auto reports = Judge(snapshot, {}, kStart + 20min);
+  REQUIRE(reports.back().chain.root() != nullptr);
+  CHECK(reports.back().chain.root()->cause == "ImageNotFound");
+}
+
+}  // namespace podstall::test
