@@ -26,6 +26,8 @@ std::string EventName(const engine::Report& report, std::string_view reason) {
   auto occasion = FormatTime(report.since);
   if (report.recurrence != 0 && reason == state::kStalledReason)
     occasion += fmt::format("/{}", report.recurrence);
+  if (const auto root = roots::TenantRoot(report.chain); !root.kind.empty())
+    occasion += fmt::format("/{}/{}/{}/{}", root.kind, root.ns, root.name, root.cause);
   return fmt::format("{}.{}", prefix.empty() ? "podstall" : prefix,
                      StableHash({report.uid, reason, Name(report.finding.cause), occasion}));
 }

@@ -11,6 +11,7 @@ namespace {
 std::string Particulars(std::string_view message) {
   static const LazyRE2 kPhrase{
       R"((needs key \S+|; volumes? [^;]* failed too|; claims? [^;]* not bound|; the probe cannot run|)"
+      R"(; it (?:waits for|needs) .*|)"
       R"(preStop hook(?: failed)?|unmount probably|of ephemeral volume \S+|memory limit of \S+ is))"};
   re2::StringPiece rest(message.data(), message.size());
   std::string particulars;

@@ -19,6 +19,7 @@ constexpr size_t kMaxScriptBytes = size_t{64} << 10;
 
 // Whether the container can be where it is for want of something else.
 bool MayBeWaiting(const PodInput& c, const Finding& finding) {
+  if (finding.special != SpecialCase::kNone) return false;
   switch (finding.cause) {
     case Cause::kInitNotFinishing:
     case Cause::kStartupProbeFailing:

@@ -11,11 +11,11 @@ import threading
 from harness import PODSTALL, Cluster, Podstall, annotations_of, events_of, eventually
 from harness.cluster import can_run_node
 
-from .stages import BROKEN, FIXED, stage_for
+from .stages import BROKEN, FIXED, WAITING, stage_for
 
 STALL_AFTER = "15s"
 COLUMNS = ",".join(["POD:.metadata.name"] + [
-    rf"{key.upper()}:.metadata.annotations.podstall\.io/{key}" for key in ("stage", "holder", "cause")])
+    rf"{key.upper()}:.metadata.annotations.podstall\.io/{key}" for key in ("stage", "holder", "cause", "root")])
 
 
 def say(text: str) -> None:
@@ -30,7 +30,7 @@ class Tour:
         self._stage = stage_for(cluster)
 
     def break_pods(self) -> None:
-        say("Creating four broken Pods and a healthy one. podstall's findings, as they arrive:")
+        say("Creating five broken Pods and a healthy one. podstall's findings, as they arrive:")
         self._stage.create_pods()
         seen: set[str] = set()
 
@@ -40,13 +40,14 @@ class Tour:
                 if found and name not in seen:
                     seen.add(name)
                     print(f"  {name}: {found['holder']}, {found['cause']}", flush=True)
-            return seen >= set(BROKEN) and len(events_of(self._api, "default")) >= len(BROKEN)
+            return (seen >= set(BROKEN) and len(events_of(self._api, "default")) >= len(BROKEN)
+                    and "root" in annotations_of(self._api.get("Pod", "default", WAITING)))
         eventually(all_found, "podstall to report the broken Pods", timeout=180)
 
     def show_findings(self) -> None:
         say("This is what Kubernetes tells you:")
         self._show("kubectl get pods")
-        say("podstall has put the holder and the cause on each stalled Pod,")
+        say("podstall has put the holder, the cause and any root on each stalled Pod,")
         self._show(f"kubectl get pods -o {shlex.quote('custom-columns=' + COLUMNS)}")
         say("in a Warning Event, which kubectl describe shows too,")
         self._show("kubectl get events --field-selector reason=PodStalled")
@@ -54,16 +55,23 @@ class Tour:
         self._show_metrics()
         say("To look into one Pod:")
         self._show(f"podstall explain init-fails --stall-after {STALL_AFTER}", expected_status=1)
+        say(f"{WAITING} is not at fault itself. podstall follows what it waits for to the one thing to fix:")
+        self._show(f"podstall explain {WAITING} --stall-after {STALL_AFTER}", expected_status=1)
 
     def fix_one(self) -> None:
-        say(f"Now to fix {FIXED}, by creating the Secret that it lacks.")
+        say(f"Now to fix that root, {FIXED}, by creating the Secret that it lacks.")
         self._show("kubectl create secret generic late --from-literal=password=example")
         self._stage.secret_created()
-        eventually(lambda: events_of(self._api, "default", FIXED, "PodRecovered")
-                   and not annotations_of(self._api.get("Pod", "default", FIXED)), "the Pod to recover")
-        say("podstall says so, and its annotations and series are gone.")
+        self._await_recovery(FIXED)
+        self._stage.db_ready()
+        self._await_recovery(WAITING)
+        say("Both Pods recover. podstall says so, and their annotations and series are gone.")
         self._show("kubectl get events --field-selector reason=PodRecovered")
         self._show_metrics()
+
+    def _await_recovery(self, name: str) -> None:
+        eventually(lambda: events_of(self._api, "default", name, "PodRecovered")
+                   and not annotations_of(self._api.get("Pod", "default", name)), f"{name} to recover")
 
     def _show_metrics(self) -> None:
         self._show(f"curl -s 127.0.0.1:{self._podstall.port}/metrics | grep ^podstall_stalled_pods")

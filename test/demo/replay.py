@@ -17,8 +17,8 @@ def _seconds(text: str) -> float:
 class Replay:
     """Plays one Pod's story in real time, with its timestamps moved to the present."""
 
-    def __init__(self, api: Api, name: str) -> None:
-        self._api = api
+    def __init__(self, api: Api, metadata: Object) -> None:
+        self._api, name = api, metadata["name"]
         text = (ROOT / "test" / "data" / "recordings" / f"{name}.jsonl").read_text()
         lines = [line for line in map(json.loads, text.splitlines()) if "object" in line]
         self._lines = [line for line in lines if line["object"]["kind"] in ("Pod", "Event")]
@@ -26,7 +26,7 @@ class Replay:
         last = [line["object"] for line in lines if line["object"]["kind"] == "Pod"][-1]
         if "nodeName" in last["spec"]:
             staging.make_node(api, last["spec"]["nodeName"])
-        self._pod = api.create({"kind": "Pod", "metadata": {"name": name}, "spec": last["spec"]})
+        self._pod = api.create({"kind": "Pod", "metadata": metadata, "spec": last["spec"]})
         self._events: dict[str, Object] = {}
         # From each recorded time on, how far the recording is moved.
         self._shifts: list[tuple[float, float]] = []

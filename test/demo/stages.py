@@ -4,15 +4,24 @@ from typing import Protocol
 
 import yaml
 
-from harness import ROOT, Cluster
+from harness import ROOT, Cluster, Object, staging
 
 from .replay import Replay
 
 FIXED = "missing-secret-env-fixed"
-BROKEN = ("init-fails", "bad-tag", "too-big", FIXED)
+WAITING = "init-hangs"  # Until the name db resolves.
+BROKEN = ("init-fails", "bad-tag", "too-big", FIXED, WAITING)
 PODS = (*BROKEN, "healthy")
 # When the recording of FIXED gets its Secret: see test/record/script.py.
 _FIXED_AT = 90
+_DB_LABELS = {"app": "db"}
+# It is headless, so its name resolves only while FIXED is Ready.
+_SERVICE: Object = {"kind": "Service", "metadata": {"name": "db"},
+                    "spec": {"clusterIP": "None", "selector": _DB_LABELS, "ports": [{"port": 5432}]}}
+
+
+def _metadata(name: str) -> Object:
+    return {"name": name, "labels": _DB_LABELS if name == FIXED else {}}
 
 
 class Stage(Protocol):
@@ -20,19 +29,25 @@ class Stage(Protocol):
 
     def secret_created(self) -> None: ...
 
+    def db_ready(self) -> None: ...
+
 
 class RealNode:
     def __init__(self, cluster: Cluster) -> None:
         self._api = cluster.api
 
     def create_pods(self) -> None:
+        self._api.create(_SERVICE)
         for file in ("stalls.yaml", "scenarios.yaml"):
             for obj in yaml.safe_load_all((ROOT / "test" / "data" / file).read_text()):
                 if obj and obj["kind"] == "Pod" and obj["metadata"]["name"] in PODS:
-                    self._api.create(obj)
+                    self._api.create(obj | {"metadata": _metadata(obj["metadata"]["name"])})
 
     def secret_created(self) -> None:
         """The kubelet notices by itself."""
+
+    def db_ready(self) -> None:
+        """The init container notices by itself."""
 
 
 class Recordings:
@@ -42,12 +57,17 @@ class Recordings:
 
     def create_pods(self) -> None:
         self._api.create({"kind": "ServiceAccount", "metadata": {"name": "default"}})
+        self._api.create(_SERVICE)
         for name in PODS:
-            self._replays[name] = Replay(self._api, name)
-            self._replays[name].play(0, _FIXED_AT if name == FIXED else math.inf)
+            self._replays[name] = Replay(self._api, _metadata(name))
+            self._replays[name].play(0, _FIXED_AT if name in (FIXED, WAITING) else math.inf)
 
     def secret_created(self) -> None:
         self._replays[FIXED].play(_FIXED_AT, math.inf)
+
+    def db_ready(self) -> None:
+        """When WAITING was recorded there was no db, so its recovery is written here."""
+        staging.set_ready(self._api, self._api.get("Pod", "default", WAITING))
 
 
 def stage_for(cluster: Cluster) -> Stage:

@@ -16,8 +16,11 @@ def hack(*command):
 def expect_a_whole_tour(result):
     assert result.returncode == 0, result.stdout + result.stderr
     for row in ("init-fails +InitError +init-container +ContainerCrashing", "healthy +<none>",
-                "Warning +PodStalled +pod/bad-tag", "Normal +PodRecovered +pod/missing-secret-env-fixed"):
+                "Warning +PodStalled +pod/bad-tag", "Normal +PodRecovered +pod/missing-secret-env-fixed",
+                "InitNotFinishing +Pod/missing-secret-env-fixed", "Normal +PodRecovered +pod/init-hangs"):
         assert re.search(row, result.stdout), result.stdout
+    assert re.search(r"\nChain\n  pod/init-hangs.*\n.*\n  service/db.*\n.*\n"
+                     r"  pod/missing-secret-env-fixed \(MissingSecret\)  <-- the root\n", result.stdout), result.stdout
     before, after = result.stdout.split("kubectl create secret generic late")[-2:]
     assert 'cause="MissingSecret"' in before and 'cause="MissingSecret"' not in after
 
@@ -40,4 +43,5 @@ def test_every_row_of_the_benchmark_runs():
     """Whether it meets its targets is for a quiet machine to say."""
     result = hack("hack/bench", "--scale", "0.01")
     assert result.stderr == ""
-    assert re.findall(r"^\w+$", result.stdout, re.MULTILINE) == "sync large events updates idle storm churn".split()
+    assert re.findall(r"^\w+$", result.stdout, re.MULTILINE) == (
+        "sync large events updates idle storm root churn".split())
