@@ -1,1 +1,1 @@
-podstall_test(engine podstall::engine)
+podstall_test(engine podstall::engine podstall::startup)

@@ -1,0 +1,2 @@
+podstall_layer(startup
+  PUBLIC podstall::diagnosis)

@@ -1,0 +1,104 @@
+#include <catch2/catch.hpp>
+
+#include "starts.h"
+#include "startup/history.h"
+#include "startup/survey.h"
+
+namespace podstall::test {
+namespace {
+
+std::string Measured(const model::Pod& pod, const std::vector<model::Event>& events = {}) {
+  diagnosis::Evidence evidence;
+  for (const auto& event : events) evidence.facts.push_back(state::ToFact(event).value());
+  std::string text;
+  for (const auto time : startup::Measure(pod, evidence))
+    text += (text.empty() ? "" : " ") + (time ? FormatDuration(*time) : "-");
+  return text;
+}
+
+startup::RevisionComparison Compared(const std::vector<Times>& before, const std::vector<Times>& after) {
+  model::Snapshot snapshot;
+  const auto add = [&](const std::string& revision, WallTime created, const std::vector<Times>& pods) {
+    for (const auto times : pods)
+      snapshot.pods.push_back(Started(revision, std::to_string(snapshot.pods.size()), created, times));
+  };
+  add("new", kStart, after);
+  add("old", kStart - 5h, before);
+  return startup::CompareRevisions(snapshot, "shop", {"Deployment", "web"});
+}
+
+TEST_CASE("a Pod's status gives the time of each step") {
+  auto pod = Started("a", "1", kStart, {.init = 30s, .pull = 2min, .readiness = 15s});
+  CHECK(Measured(pod) == "0s 0s 2m 30s 0s 15s");
+  SECTION("a pull that kept failing has no time") {
+    const auto failed = pod.Event("Failed", "Failed to pull image \"x\": not found", kStart + 5s, "load");
+    CHECK(Measured(pod, {failed}) == "0s 0s - 30s 0s 15s");
+  }
+  SECTION("a restart replaces the first times") {
+    pod.Exit("app", kStart + 9h, 1).Start("app", kStart + 9h, false).SetReady("app", kStart + 9h + 20s, true);
+    CHECK(Measured(pod) == "0s - - 30s - 20s");
+  }
+  SECTION("Ready again after a lapse is not a start") {
+    pod.SetReady("app", kStart + 9h, false).SetReady("app", kStart + 10h, true);
+    CHECK(Measured(pod) == "0s 0s 2m 30s 0s -");
+  }
+  SECTION("a sidecar takes until the next container starts") {
+    PodBuilder meshed("meshed", {"sidecar"}, {"app"});
+    meshed.Spec("sidecar").startup = model::Probe{.http = true};
+    meshed.Start("sidecar", kStart + 1s).Start("app", kStart + 41s);
+    CHECK(Measured(meshed) == "0s 1s 0s 40s 0s 0s");
+  }
+}
+
+TEST_CASE("a slower revision is named by its step") {
+  const auto result = Compared({{.init = 3s}}, {{.init = 30s}});
+  CHECK(result.Text() ==
+        "revision new starts in 30s, and revision old in 3s: init container load takes 30s, up from 3s");
+  CHECK(result.comparison.Exceeds(2));
+  CHECK_FALSE(result.comparison.Exceeds(10));
+  CHECK(Compared({{.readiness = 10s}}, {{.readiness = 50s}}).comparison.StepText() ==
+        "readiness takes 50s, up from 10s");
+  CHECK(Compared({{.pull = 20s}}, {{.pull = 2min}, {.pull = 3min}}).comparison.Exceeds(2));
+}
+
+TEST_CASE("what a revision does not decide is no slowdown") {
+  const auto exceeds = [](const std::vector<Times>& before, const std::vector<Times>& after) {
+    const auto result = Compared(before, after);
+    REQUIRE(result.problem.empty());
+    return result.comparison.Exceeds(2);
+  };
+  CHECK_FALSE(exceeds({{.init = 1s}}, {{.init = 8s}}));
+  CHECK_FALSE(exceeds({{.pull = 20s}}, {{.pull = 3min}}));
+  CHECK_FALSE(exceeds({{}, {}}, {{.pull = 3min}, {.pull = 3min}}));
+  CHECK_FALSE(exceeds({{.readiness = 1s}}, {{.readiness = 12s}}));
+  CHECK_FALSE(exceeds({{.init = 3s}}, {{.init = 3s}, {.init = 5min}}));
+  CHECK_FALSE(exceeds({{.init = 3s, .readiness = 1min}}, {{.init = 30s, .readiness = 1min}}));
+}
+
+TEST_CASE("a comparison that cannot be made says why") {
+  CHECK(Compared({}, {{}}).problem == "it has no earlier revision with a Ready Pod to compare with");
+  CHECK(Compared({}, {}).problem == "none of its Pods has started");
+  const model::Snapshot snapshot{.pods = {Started("old", "1", kStart - 1h, {}), WebPod("new", "1", kStart)}};
+  CHECK(startup::CompareRevisions(snapshot, "shop", {"Deployment", "web"}).problem ==
+        "no Pod of its newest revision has become Ready");
+}
+
+TEST_CASE("a bounded history keeps what worked") {
+  startup::History history;
+  const std::vector<startup::Step> load{{startup::StepKind::kInit, "load"}};
+  for (int i = 0; i < 40; ++i) {
+    const int age = i * 7 % 40;  // In no order.
+    history.Add(Started("a", std::to_string(i), kStart - age * 1h, {.init = age < 9 ? 10min : 1s}), {}, {});
+  }
+  CHECK(history.Usual(load) == 10min);
+  CHECK(history.Profiles().at(0).pods == 9);
+  for (int i = 1; i < 40; ++i) {
+    history.Add(WebPod("a", "stuck", kStart + i * 1min), {}, {});
+    history.Add(WebPod("broken" + std::to_string(i), "1", kStart + i * 1min), {}, {});
+  }
+  CHECK(history.Usual(load) == 10min);
+  CHECK(history.Profiles().size() == 3);
+}
+
+}  // namespace
+}  // namespace podstall::test
