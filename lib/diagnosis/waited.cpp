@@ -1,6 +1,7 @@
 #include "diagnosis/waited.h"
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/strings/ascii.h>
 #include <absl/strings/str_split.h>
 #include <fmt/core.h>
 
@@ -113,7 +114,8 @@ bool IsAlias(const model::PodDetails& details, const Wait& wait) {
          });
 }
 
-std::string WaitText(const Wait& wait, const model::Pod& pod) {
+std::string WaitText(const Wait& wait, const PodInput& c) {
+  const auto& pod = c.pod;
   const auto in = [&](const std::string& ns) { return ns.empty() || ns == pod.meta.ns ? "" : ns + "/"; };
   switch (wait.kind) {
     case Wait::Kind::kService:
@@ -128,8 +130,14 @@ std::string WaitText(const Wait& wait, const model::Pod& pod) {
       break;
   }
   const auto names = ServiceNamesOf(wait.name, pod.meta.ns);
-  if (names.empty() || !names.front().certain || !pod.details->UsesClusterDns()) return "host " + wait.name;
-  const auto& name = names.front();
+  const auto is_meant = [&](const ServiceName& it) {
+    // "db.infra" names a Service if there is such a namespace, unless it has the form of "zk-0.zk".
+    return it.certain || (it.pod.empty() && !absl::ascii_isdigit(it.service.back()) &&
+                          c.view.Get<model::Namespace>("", it.ns));
+  };
+  const auto meant = std::ranges::find_if(names, is_meant);
+  if (meant == names.end() || !pod.details->UsesClusterDns()) return "host " + wait.name;
+  const auto& name = *meant;
   return fmt::format("{}Service {}{}", name.pod.empty() ? "" : "Pod " + name.pod + " of ", in(name.ns),
                      name.service);
 }
@@ -174,7 +182,7 @@ void AddWaits(const PodInput& c, Finding& finding) {
   std::vector<std::string> names;
   for (const auto& wait : *found) {
     if (!wait.called) continue;
-    auto name = WaitText(wait, c.pod);
+    auto name = WaitText(wait, c);
     if (std::ranges::count(names, name) == 0) names.push_back(std::move(name));
   }
   finding.waits = std::move(found);

@@ -11,8 +11,14 @@ void FollowRefusal(Scene& scene, const Stall& from, Edges& edges) {
   if (finding.cause == diagnosis::Cause::kQuotaExceeded && !finding.subject.empty() &&
       !Contains(finding.message, "failed quota") && !Contains(finding.message, "must specify")) {
     const auto& quota = finding.subject;
+    static const RE2 kFigures(R"((\([^()]* asked, [^()]*\)))");
+    std::string figures;
+    const auto message = RE2::PartialMatch(finding.message, kFigures, &figures)
+                             ? fmt::format("ResourceQuota {} has no room for the Pods of {} {} {}.", quota,
+                                           from.workload.kind, from.workload.name, figures)
+                             : finding.message;
     edges.list.push_back(
-        {.links = {{"ResourceQuota", from.ns, quota, std::string(Name(finding.cause)), finding.message}},
+        {.links = {{"ResourceQuota", from.ns, quota, std::string(Name(finding.cause)), message}},
          .fix = fmt::format("Raise ResourceQuota {}, free some of it, or have {} {} ask for less.", quota,
                             from.workload.kind, from.workload.name),
          .next = {Kubectl(from.ns, {"describe", "resourcequota/" + quota})}});

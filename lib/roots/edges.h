@@ -42,10 +42,16 @@ void FollowService(Scene& scene, const Stall& from, const diagnosis::ServiceName
 // backends.cpp: what is behind a Service that does not serve. `way` leads to the Service.
 void FollowBackends(Scene& scene, const Stall& from, const model::Service& service,
                     const state::EndpointsState& endpoints, const std::string& pod, Edge way, Edges& edges);
-// The same for a wait for a Job, a workload, or Pods with certain labels.
-void FollowWorkloadWait(Scene& scene, const Stall& from, const waits::Wait& wait, Edges& edges);
 // One Edge for each workload among `stalls`. `from` comes last, as it is at fault only if no other is.
 void LeadTo(std::span<const Stall* const> stalls, const Stall& from, const Edge& way, Edges& edges);
+
+// workloads.cpp: a wait for a Job, a workload, or Pods with certain labels.
+void FollowWorkloadWait(Scene& scene, const Stall& from, const waits::Wait& wait, Edges& edges);
+[[nodiscard]] std::vector<const Stall*> StallsOf(Scene& scene, const std::string& ns,
+                                                 const model::WorkloadName& workload);
+void AddScaledToZero(const std::string& ns, const model::WorkloadName& workload, Edge way, Edges& edges);
+// "deployment/web"
+[[nodiscard]] std::string KubectlName(const model::WorkloadName& workload);
 
 // policies.cpp: the NetworkPolicy that is sure to keep `from` from a Service's Pods, or from the DNS.
 [[nodiscard]] std::optional<Edge> PolicyInTheWay(Scene& scene, const Stall& from,

@@ -1,5 +1,3 @@
-#include <absl/strings/ascii.h>
-
 #include "base/text.h"
 #include "roots/edges.h"
 
@@ -26,7 +24,6 @@ Link HolderLink(const Occupant& occupant, std::string message) {
 
 // A rolling update removes an old Pod only when a new one is Ready.
 Edge Deadlock(const Occupant& old, const Stall& from, const std::string& what) {
-  const auto workload = absl::AsciiStrToLower(from.workload.kind) + "/" + from.workload.name;
   return {
       .links = {HolderLink(old, fmt::format("The rollout keeps {} of the previous revision until the new Pod "
                                             "is Ready, but it holds {} that the new one needs.",
@@ -34,7 +31,7 @@ Edge Deadlock(const Occupant& old, const Stall& from, const std::string& what) {
       .fix = fmt::format(
           "Let the old Pod go first: give {} {} maxSurge 0 and maxUnavailable 1, or the strategy Recreate.",
           from.workload.kind, from.workload.name),
-      .next = {Kubectl(from.ns, {"get", workload, "-o", "jsonpath={.spec.strategy}"})}};
+      .next = {Kubectl(from.ns, {"get", KubectlName(from.workload), "-o", "jsonpath={.spec.strategy}"})}};
 }
 
 void FollowHostPort(Scene& scene, const Stall& from, Edges& edges) {

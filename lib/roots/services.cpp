@@ -16,17 +16,18 @@ constexpr size_t kMostNamespaces = 3;
 std::vector<std::string> NamespacesWith(Scene& scene, const ServiceName& name) {
   std::vector<std::string> found;
   for (const auto& item : scene.view().List<Service>("").items) {
-    if (item.name == name.service && item.ns != name.ns && found.size() < kMostNamespaces)
-      found.emplace_back(item.ns);
+    if (item.name == name.service && item.ns != name.ns) found.emplace_back(item.ns);
   }
   return found;
 }
 
 void AddMissingService(Scene& scene, const ServiceName& name, Edge way, Edges& edges) {
   const auto near = NearMiss(name.service, scene.view().List<Service>(name.ns).Names());
-  const auto elsewhere = NamespacesWith(scene, name);
+  auto elsewhere = NamespacesWith(scene, name);
   // Many a variable names a Service that the program can do without.
   if (!way.called && !near && elsewhere.size() != 1) return;
+  if (const auto close = NearMiss(name.ns, elsewhere)) elsewhere = {*close};
+  elsewhere.resize(std::min(elsewhere.size(), kMostNamespaces));
   const auto plain =
       fmt::format("Service {} does not exist in namespace {}{}", name.service, name.ns, NearMissText(near));
   Link root{"Service", name.ns, name.service, kServiceMissing, plain + "."};

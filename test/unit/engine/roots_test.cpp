@@ -14,6 +14,8 @@ TEST_CASE("a chain is followed to any depth, and a tenant is told only of its ow
   CHECK(town.RootOf("web") == "Deployment infra/db ImageNotFound");
   CHECK(town.ChainOf("web").links.size() == 5);
   CHECK(town.RootOf("infra/db") == "none");
+  CHECK_THAT(town.AnnotationsOf("api-5d4f7c9b8d-x2kzq").message,
+             Catch::EndsWith("it waits for Service infra/db."));
   const auto annotations = town.AnnotationsOf("web-5d4f7c9b8d-x2kzq");
   CHECK(annotations.root == "Service/db");
   CHECK(annotations.root_message == "Service infra/db is not serving.");
@@ -40,6 +42,30 @@ TEST_CASE("the first Event names the root, a new root gets another, and a restar
   CHECK(town.RootOf("web") == "none");
   CHECK(town.AnnotationsOf("web-5d4f7c9b8d-x2kzq").root.empty());
   CHECK(town.notices.size() == 2);
+}
+
+TEST_CASE("a misspelt namespace is found among many that have the Service") {
+  Town town;
+  for (const auto* ns : {"a", "b", "c", "d", "infra"}) town.Serve(std::string(ns) + "/db", true);
+  town.Put(Waiter("web", Until("db.infar")));
+  CHECK(town.RootOf("web") == "Service infar/db ServiceMissing");
+  CHECK_THAT(town.ChainOf("web").fix, Catch::Contains("db.infra.svc"));
+}
+
+TEST_CASE("a full quota is the root of what waits for the Pods that it refuses") {
+  Town town;
+  town.Put(Waiter("web", Until("db")));
+  town.Serve("db", std::nullopt);
+  auto db = OwnerOf(Kind::kStatefulSet, "db", 1, 0);
+  db.template_meta.labels = {{"app", "db"}};
+  town.Put(db);
+  town.Put(Refusal(
+      db,
+      R"(pods "db-0" is forbidden: exceeded quota: team, requested: pods=1, used: pods=4, limited: pods=4)",
+      kStart));
+  CHECK(town.RootOf("web") == "ResourceQuota shop/team QuotaExceeded");
+  CHECK(town.ChainOf("web").root()->message ==
+        "ResourceQuota team has no room for the Pods of StatefulSet db (pods 1 asked, 4 used, 4 allowed).");
 }
 
 TEST_CASE("a watch that is behind keeps a root, and a missing right names none") {
