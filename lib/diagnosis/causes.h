@@ -37,6 +37,12 @@ template <class... Args>
 [[nodiscard]] Finding SchedulingCause(const PodInput& c, const Patterns& patterns);
 [[nodiscard]] Finding UnschedulableCause(std::string_view message, const Patterns& patterns);
 
+// node_causes.cpp: what the Nodes add to the scheduler's verdict.
+// Where no node got past the taints and labels, says what stops those that the Pod selects.
+void ReadNodes(const PodInput& c, const SchedulerVerdict& verdict, Finding& finding);
+// "; it asks for 6 cpu, and ...": the requests that do not fit, and what the nodes offer. May be empty.
+[[nodiscard]] std::string ShortfallText(const PodInput& c, const SchedulerVerdict& verdict);
+
 // claim_causes.cpp
 // Adds what Events told about the Pod's claims.
 void AddClaimFacts(const model::Pod& pod, const state::ClusterView& view, Evidence& evidence);

@@ -181,7 +181,7 @@ constexpr PatternRow kPatterns[] = {
      R"~(existing pods anti-affinity))~"},
     {kScheduler, kDeviceClaimPending,
      R"~(^cannot (?:allocate all claims|schedule extended resource claim)|)~"
-     R"~(^timed out trying to allocate devices|)~"
+     R"~(^timed out trying to allocate devices|^running "DynamicResources" \w+ plugin|)~"
      R"~(^(?:waiting for .*|could not find |pod "[^"]+": )?resource ?claim(?:\.resource\.k8s\.io)? |)~"
      R"~(^(?:request \S+ )?device class \S+ does not exist|^running \w+ plugin "DynamicResources")~"},
 

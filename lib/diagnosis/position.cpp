@@ -3,6 +3,7 @@
 #include <tuple>
 
 #include "base/text.h"
+#include "diagnosis/autoscaler.h"
 #include "diagnosis/finishing.h"
 #include "diagnosis/restart_rules.h"
 
@@ -110,8 +111,7 @@ class Locator {
     // Nothing dates a gate's removal but the scheduler's first attempt after the change of spec.
     const auto* attempt = input_.evidence.Newest({FactKind::kUnschedulable});
     if (pod_.meta.generation > 1 && attempt != nullptr) position.since = Clamp(attempt->first);
-    const auto* autoscaler = input_.evidence.Newest({FactKind::kScaleUp, FactKind::kNoScaleUp});
-    position.scaling_up = autoscaler != nullptr && autoscaler->kind == FactKind::kScaleUp;
+    position.scaling_up = IsNodeComing(input_);
     return position;
   }
 

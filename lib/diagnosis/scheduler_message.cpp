@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "diagnosis/patterns.h"
-#include "state/node_pool.h"
+#include "state/taints.h"
 
 namespace podstall::diagnosis {
 namespace {
@@ -110,6 +110,8 @@ SchedulerVerdict ReadEntry(std::string_view entry, const Patterns& patterns) {
   entry.remove_prefix(count);
   verdict.reason = Trim(count == 0 ? entry : entry.substr(0, entry.find(". ")));
   verdict.match = patterns.Classify(Source::kScheduler, verdict.reason);
+  if (verdict.match.cause == Cause::kUntoleratedTaint && state::IsPassing(verdict.match.subject))
+    verdict.match.cause = Cause::kNoUsableNodes;
   return verdict;
 }
 

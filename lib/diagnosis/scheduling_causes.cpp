@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "diagnosis/autoscaler.h"
 #include "diagnosis/causes.h"
 #include "diagnosis/patterns.h"
 #include "sizing/overhead.h"
@@ -30,98 +31,85 @@ Finding VerdictCause(const SchedulerVerdict& verdict) {
              : Found(verdict.match.cause, verdict.match.subject, "The Pod cannot be scheduled: {}", summary);
 }
 
-// "2 are down, starting or ill and 1 is cordoned"
-std::string UnusableText(const state::NodeMatchCounts& counts) {
-  std::vector<std::string> parts;
-  for (const auto& [nodes, state] :
-       {std::pair{counts.unhealthy, "down, starting or ill"}, std::pair{counts.cordoned, "cordoned"}}) {
-    if (nodes > 0) parts.push_back(fmt::format("{} {} {}", nodes, nodes == 1 ? "is" : "are", state));
-  }
-  return Join(parts, " and ");
+// A node declares the features of its kubelet, and the scheduler works out those that a spec needs.
+std::string FeatureText(const model::PodSpec& spec) {
+  const auto restarts_all = [](const model::Container& container) {
+    return std::ranges::count(container.restart_rules, "RestartAllContainers", &model::RestartRule::action) >
+           0;
+  };
+  const bool known = std::ranges::any_of(spec.init_containers, restarts_all) ||
+                     std::ranges::any_of(spec.containers, restarts_all);
+  return fmt::format("; its spec needs a feature that those kubelets do not declare{}",
+                     known ? ", such as RestartAllContainers" : "");
 }
 
-Finding NoNodeSelected(const model::PodSpec& spec, std::string_view summary) {
-  std::vector<std::string> labels;
-  for (const auto& [key, value] : spec.node_selector) labels.push_back(fmt::format("{}={}", key, value));
-  std::ranges::sort(labels);
-  std::vector<std::string> parts;
-  if (!labels.empty()) parts.push_back("nodeSelector " + Gist(Join(labels, ",")));
-  if (!spec.node_terms.empty()) parts.emplace_back("required node affinity");
-  return Found(Cause::kNodeAffinityMismatch, "", "No node matches the Pod's {}: {}", Join(parts, " and "),
-               summary);
-}
-
-// Where no node got past the taints and labels, says what stops those that the Pod selects.
-void ReadNodes(const PodInput& c, const state::NodeMatchCounts& counts, const SchedulerVerdict& verdict,
-               Finding& finding) {
-  // The Pod's spec does not show what a volume, another plugin or the scheduler's profile rules out.
-  if (Contains(verdict.summary, "didn't satisfy plugin") || Contains(verdict.summary, "scheduler-enforced"))
-    return;
-  if (counts.open > 0 || counts.known < verdict.all_nodes) {
-    finding.tentative = true;  // The nodes have changed since the scheduler wrote, or not all were saved.
-    return;
-  }
-  const auto summary = Gist(verdict.summary);
-  const int unusable = counts.unhealthy + counts.cordoned;
-  // Many a cluster has one broken node left over, so that alone does not outweigh a missing toleration.
-  const int enough = counts.dedicated > 0 && finding.cause != Cause::kNoUsableNodes ? 2 : 1;
-  if (counts.Selected() == 0) {
-    finding = NoNodeSelected(c.pod.spec, summary);
-  } else if (unusable >= enough) {
-    finding = Found(Cause::kNoUsableNodes, "", "Of the nodes that could take the Pod, {}: {}",
-                    UnusableText(counts), summary);
-  } else {
-    const auto& [key, effect, value] = counts.taint;
-    finding =
-        Found(Cause::kUntoleratedTaint, key,
-              "The Pod does not tolerate taint {}{}{}:{}, which is on {} of the nodes that it selects{}: {}",
-              key, value.empty() ? "" : "=", value, effect, counts.tainted,
-              unusable > 0 ? "; of the others, " + UnusableText(counts) : "", summary);
-  }
+std::string_view GroupOf(const model::Pod& pod) {
+  return pod.spec.group.empty() ? model::Get(pod.meta.labels, "scheduling.x-k8s.io/pod-group")
+                                : pod.spec.group;
 }
 
 Finding RefusalCause(const PodInput& c, std::string_view message, const Patterns& patterns) {
   const auto verdict = ReadSchedulerMessage(message, patterns);
   auto finding = VerdictCause(verdict);
-  if (DependsOnAllNodes(c.pod) &&
-      (finding.cause == Cause::kUntoleratedTaint || finding.cause == Cause::kNoUsableNodes ||
-       finding.cause == Cause::kNodeAffinityMismatch)) {
-    if (const auto counts = c.view.CountNodes(c.pod.spec)) ReadNodes(c, *counts, verdict, finding);
+  if (finding.cause == Cause::kInsufficientResources) {
+    finding.message += ShortfallText(c, verdict);
+  } else if (DependsOnAllNodes(c.pod) &&
+             (finding.cause == Cause::kUntoleratedTaint || finding.cause == Cause::kNoUsableNodes ||
+              finding.cause == Cause::kNodeAffinityMismatch)) {
+    ReadNodes(c, verdict, finding);
   }
   if (finding.holder == Holder::kStorage) NameClaim(c, finding);
   AddInitOverhead(c.pod.spec, message, finding);
+  if (Contains(verdict.reason, "Pod's required features")) finding.message += FeatureText(c.pod.spec);
+  if (const auto group = GroupOf(c.pod); !group.empty())
+    finding.message += fmt::format("; it is scheduled together with the rest of PodGroup {}", group);
   if (!c.pod.status.nominated_node.empty()) {
     finding.message += fmt::format("; it waits for room on node {}", c.pod.status.nominated_node);
   }
-  const auto* autoscaler = c.evidence.Newest({FactKind::kScaleUp, FactKind::kNoScaleUp});
-  if (autoscaler != nullptr && autoscaler->kind == FactKind::kScaleUp)
-    finding.message += "; an autoscaler is adding a node";
-  return Citing(autoscaler, std::move(finding));
+  return finding;
 }
 
-}  // namespace
-
-bool DependsOnAllNodes(const model::Pod& pod) {
-  const auto* scheduled = model::Find(pod.status.conditions, model::kScheduled);
-  if (!pod.spec.node.empty() || scheduled == nullptr) return false;
-  const auto says = [&](std::string_view phrase) { return Contains(scheduled->message, phrase); };
-  // A node that is short of something has passed these filters.
-  return !says("Insufficient ") &&
-         (says("taint") || says("were unschedulable") || says("node affinity/selector"));
+// The scheduler has picked a node and waits for a device there. It writes no condition meanwhile.
+std::optional<Finding> DeviceBindingCause(const PodInput& c, const model::Condition* scheduled) {
+  const auto* newest = c.evidence.Newest({FactKind::kUnschedulable, FactKind::kDeviceBinding});
+  if (newest == nullptr || newest->kind != FactKind::kDeviceBinding) return std::nullopt;
+  // A refusal clears the nominated node. A device's earlier error says more than the next wait.
+  if (scheduled != nullptr &&
+      (c.pod.status.nominated_node.empty() || Contains(scheduled->message, "DynamicResources")))
+    return std::nullopt;
+  return Citing(newest, Found(Cause::kDeviceClaimPending, "",
+                              "The Pod has been given a device that its driver has not made ready: {}",
+                              Gist(newest->text)));
 }
 
-Finding UnschedulableCause(std::string_view message, const Patterns& patterns) {
-  return VerdictCause(ReadSchedulerMessage(message, patterns));
-}
-
-Finding SchedulingCause(const PodInput& c, const Patterns& patterns) {
+// The scheduler keeps a Pod out of its queue, and says nothing, until its ResourceClaims and its group exist.
+std::optional<Finding> NotQueuedCause(const PodInput& c) {
   const auto& spec = c.pod.spec;
-  if (const auto& gates = spec.scheduling_gates; !gates.empty()) {
-    return Found(Cause::kSchedulingGated, gates.front(), "The Pod is held by scheduling gate{} {}",
-                 gates.size() > 1 ? "s" : "", Join(gates, ", "));
+  if (const auto* failed = c.evidence.Newest({FactKind::kDeviceClaimFailed})) {
+    return Citing(failed, Found(Cause::kDeviceClaimPending, "",
+                                "A ResourceClaim of the Pod cannot be created: {}", Gist(failed->text)));
   }
+  if (!OneOf(spec.scheduler, {"", "default-scheduler"})) return std::nullopt;
+  if (!spec.group.empty()) {
+    return Tentative(Found(
+        Cause::kUnschedulable, spec.group,
+        "The scheduler has not tried the Pod, and will not until PodGroup {} exists and has enough Pods",
+        spec.group));
+  }
+  auto claims = spec.device_claims;
+  std::erase(claims, "");
+  if (claims.empty()) return std::nullopt;
+  return Tentative(
+      Found(Cause::kDeviceClaimPending, claims.front(),
+            "The scheduler has not tried the Pod, and will not while ResourceClaim {} is missing",
+            Join(claims, " or ")));
+}
+
+Finding SchedulerCause(const PodInput& c, const Patterns& patterns) {
+  const auto& spec = c.pod.spec;
   // The condition is current, while the text of an Event series is that of its first occurrence.
   const auto* scheduled = model::Find(c.pod.status.conditions, model::kScheduled);
+  if (auto binding = DeviceBindingCause(c, scheduled)) return *std::move(binding);
   if (scheduled != nullptr && !scheduled->IsTrue() && scheduled->reason != "SchedulingGated" &&
       !scheduled->message.empty()) {
     auto finding = RefusalCause(c, scheduled->message, patterns);
@@ -138,9 +126,35 @@ Finding SchedulingCause(const PodInput& c, const Patterns& patterns) {
     return Tentative(
         Found(Cause::kUnschedulable, "", "The Pod cannot be scheduled, and the scheduler gives no reason"));
   }
+  if (auto held = NotQueuedCause(c)) return *std::move(held);
   const std::string scheduler = spec.scheduler.empty() ? "default-scheduler" : spec.scheduler;
   return Tentative(Found(Cause::kSchedulerSilent, scheduler,
                          "Scheduler {} has neither placed nor refused the Pod", scheduler));
+}
+
+}  // namespace
+
+bool DependsOnAllNodes(const model::Pod& pod) {
+  const auto* scheduled = model::Find(pod.status.conditions, model::kScheduled);
+  if (!pod.spec.node.empty() || scheduled == nullptr) return false;
+  const auto says = [&](std::string_view phrase) { return Contains(scheduled->message, phrase); };
+  return says("Insufficient ") || says("taint") || says("were unschedulable") ||
+         says("node affinity/selector") || says("NodeAffinity");
+}
+
+Finding UnschedulableCause(std::string_view message, const Patterns& patterns) {
+  return VerdictCause(ReadSchedulerMessage(message, patterns));
+}
+
+Finding SchedulingCause(const PodInput& c, const Patterns& patterns) {
+  const auto& spec = c.pod.spec;
+  if (const auto& gates = spec.scheduling_gates; !gates.empty()) {
+    return Found(Cause::kSchedulingGated, gates.front(), "The Pod is held by scheduling gate{} {}",
+                 gates.size() > 1 ? "s" : "", Join(gates, ", "));
+  }
+  auto finding = SchedulerCause(c, patterns);
+  AddAutoscaler(c, finding);
+  return finding;
 }
 
 }  // namespace podstall::diagnosis

@@ -6,6 +6,9 @@
 
 namespace podstall::model {
 
+// Where the Events about an object without a namespace are written.
+inline constexpr std::string_view kClusterEventsNamespace = "default";
+
 // The object that an Event is about.
 struct Reference {
   std::string kind, ns, name, uid;

@@ -33,11 +33,13 @@ enum class Kind : uint8_t {
   kEndpointSlice,
   kNetworkPolicy,
   kStorageClass,
+  kNodeClaim,
 };
 
 // The record of an object of any kind. The kinds of workload share one.
-using Object = std::variant<Pod, Event, Node, Namespace, Workload, LimitRange, ConfigMap,
-                            PersistentVolumeClaim, Service, EndpointSlice, NetworkPolicy, StorageClass>;
+using Object =
+    std::variant<Pod, Event, Node, Namespace, Workload, LimitRange, ConfigMap, PersistentVolumeClaim, Service,
+                 EndpointSlice, NetworkPolicy, StorageClass, NodeClaim>;
 
 // The place of `Record` among the alternatives of Object.
 template <class Record>
@@ -78,6 +80,7 @@ inline constexpr auto kKinds = std::to_array<KindInfo>({
      "networking.k8s.io", "roots"},
     {Kind::kStorageClass, kRecord<StorageClass>, "StorageClass", "storageclasses", "sc", "storage.k8s.io",
      "roots", false},
+    {Kind::kNodeClaim, kRecord<NodeClaim>, "NodeClaim", "nodeclaims", "", "karpenter.sh", "", false},
 });
 static_assert(std::ranges::all_of(kKinds, [](const KindInfo& info) {
   return kKinds[static_cast<size_t>(info.kind)].name == info.name;

@@ -108,7 +108,15 @@ struct Node {
   bool cordoned = false;
   std::vector<Taint> taints;
   std::vector<Condition> conditions;
+  StringMap allocatable;
   bool operator==(const Node&) const = default;
+};
+
+// Karpenter's order for a node. As a custom resource it comes only as JSON, so it is never listed or watched.
+struct NodeClaim {
+  Meta meta;
+  std::vector<Condition> conditions;
+  bool operator==(const NodeClaim&) const = default;
 };
 
 }  // namespace podstall::model

@@ -90,9 +90,11 @@ struct PodSpec {
   StringMap overhead;   // From the RuntimeClass.
   Resources resources;  // Pod-level.
   StringMap node_selector;
-  // These two are read only while the Pod has no node.
+  // These are read only while the Pod has no node.
   std::vector<NodeTerm> node_terms;
   std::vector<Toleration> tolerations;
+  std::vector<std::string> device_claims;  // ResourceClaims. One that comes from a template has no name here.
+  std::string group;                       // The PodGroup that it is scheduled with.
   bool operator==(const PodSpec&) const = default;
 };
 

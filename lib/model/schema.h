@@ -78,7 +78,15 @@ void Describe(auto& f, Node& r) {
     spec(4, "unschedulable", r.cordoned);
     spec(5, "taints", r.taints);
   });
-  f.Nested(3, "status", [&](auto& status) { status(4, "conditions", r.conditions); });
+  f.Nested(3, "status", [&](auto& status) {
+    status.Quantities(2, "allocatable", r.allocatable);
+    status(4, "conditions", r.conditions);
+  });
+}
+
+void Describe(auto& f, NodeClaim& r) {
+  f.Nested(1, "metadata", [&](auto& meta) { DescribeName(meta, r.meta); });
+  f.Nested(3, "status", [&](auto& status) { status(1, "conditions", r.conditions); });
 }
 
 void Describe(auto& f, ConfigMap& r) {
@@ -210,6 +218,9 @@ void Describe(auto& f, PodSpec& r) {
     });
   });
   f(22, "tolerations", r.tolerations);
+  f.Each(39, "resourceClaims", r.device_claims,
+         [](auto& claim, std::string& text) { claim(3, "resourceClaimName", text); });
+  f.Nested(43, "schedulingGroup", [&](auto& group) { group(1, "podGroupName", r.group); });
 }
 
 void Describe(auto& f, Waiting& r) {

@@ -27,13 +27,36 @@ class QosTally {
   bool pinned_ = true;
 };
 
+std::optional<Quantity> FindNamed(const model::StringMap& quantities, std::string_view resource) {
+  const auto text = model::Get(quantities, resource);
+  const auto quantity = text.empty() ? std::nullopt : Quantity::Parse(text);
+  return quantity && *quantity >= Quantity{} ? quantity : std::nullopt;
+}
+
 Quantity OrZero(const model::StringMap& quantities, Resource resource) {
   return Find(quantities, resource).value_or(Quantity{});
 }
 
-Quantity PodRequest(const model::PodSpec& spec, Resource resource) {
-  const auto pod_level = Find(spec.resources.requests, resource);
-  return pod_level ? *pod_level : AddUp(spec, resource).Highest();
+Totals AddUpNamed(const model::PodSpec& spec, std::string_view resource,
+                  model::StringMap model::Resources::*field) {
+  const auto of = [&](const model::Container& container) {
+    return FindNamed(container.resources.*field, resource).value_or(Quantity{});
+  };
+  Totals totals;
+  for (const auto& container : spec.init_containers) {
+    if (container.IsSidecar()) {
+      totals.running += of(container);
+    } else {
+      totals.init_peak = std::max(totals.init_peak, totals.running + of(container));
+    }
+  }
+  for (const auto& container : spec.containers) totals.running += of(container);
+  return totals;
+}
+
+Quantity PodRequest(const model::PodSpec& spec, std::string_view resource) {
+  const auto pod_level = FindNamed(spec.resources.requests, resource);
+  return pod_level ? *pod_level : AddUpNamed(spec, resource, &model::Resources::requests).Highest();
 }
 
 }  // namespace
@@ -45,9 +68,7 @@ std::string Format(Resource resource, Quantity quantity) {
 }
 
 std::optional<Quantity> Find(const model::StringMap& quantities, Resource resource) {
-  const auto text = model::Get(quantities, Name(resource));
-  const auto quantity = text.empty() ? std::nullopt : Quantity::Parse(text);
-  return quantity && *quantity >= Quantity{} ? quantity : std::nullopt;
+  return FindNamed(quantities, Name(resource));
 }
 
 void Set(model::StringMap& quantities, Resource resource, std::string text) {
@@ -56,22 +77,15 @@ void Set(model::StringMap& quantities, Resource resource, std::string text) {
 }
 
 Totals AddUp(const model::PodSpec& spec, Resource resource, model::StringMap model::Resources::*field) {
-  Totals totals;
-  for (const auto& container : spec.init_containers) {
-    const auto own = OrZero(container.resources.*field, resource);
-    if (container.IsSidecar()) {
-      totals.running += own;
-    } else {
-      totals.init_peak = std::max(totals.init_peak, totals.running + own);
-    }
-  }
-  for (const auto& container : spec.containers)
-    totals.running += OrZero(container.resources.*field, resource);
-  return totals;
+  return AddUpNamed(spec, Name(resource), field);
 }
 
 Quantity EffectiveRequest(const model::PodSpec& spec, Resource resource) {
-  return PodRequest(spec, resource) + OrZero(spec.overhead, resource);
+  return EffectiveRequest(spec, Name(resource));
+}
+
+Quantity EffectiveRequest(const model::PodSpec& spec, std::string_view resource) {
+  return PodRequest(spec, resource) + FindNamed(spec.overhead, resource).value_or(Quantity{});
 }
 
 QosClass Qos(const model::PodSpec& spec) {
@@ -79,7 +93,7 @@ QosClass Qos(const model::PodSpec& spec) {
   QosTally tally;
   for (const auto resource : kResources) {
     if (pod_level) {
-      tally.Add(PodRequest(spec, resource), OrZero(spec.resources.limits, resource));
+      tally.Add(PodRequest(spec, Name(resource)), OrZero(spec.resources.limits, resource));
       continue;
     }
     for (const auto* containers : {&spec.init_containers, &spec.containers}) {

@@ -37,6 +37,8 @@ struct Totals {
 
 // What the scheduler reserves and a quota charges, for the Pod's whole life.
 [[nodiscard]] Quantity EffectiveRequest(const model::PodSpec& spec, Resource resource);
+// The same for any resource, such as "nvidia.com/gpu".
+[[nodiscard]] Quantity EffectiveRequest(const model::PodSpec& spec, std::string_view resource);
 
 enum class QosClass : uint8_t { kBestEffort, kBurstable, kGuaranteed };
 [[nodiscard]] QosClass Qos(const model::PodSpec& spec);

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "snapshot/further.h"
+#include "snapshot/launches.h"
 #include "state/event_fact.h"
 
 namespace podstall::snapshot {
@@ -144,6 +145,7 @@ Seen Fetch(kube::Client& client, const Scope& scope, const std::stop_token& stop
   if (!narrow || !snapshot.pods.empty() || !snapshot.workloads.empty()) {
     if (FetchEvents(lister, scope)) snapshot.complete.emplace(Kind::kEvent, scope.ns);
     if (!narrow && std::ranges::any_of(snapshot.events, RefusesJob)) lister.List({Kind::kCronJob, scope.ns});
+    FetchLaunches(client, snapshot, stop);
     FetchWhatRulesAsk(lister, scope.ns);
     snapshot.server_minor = FetchServerMinor(client, stop).value_or(snapshot.server_minor);
   } else if (narrow) {

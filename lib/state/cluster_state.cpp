@@ -38,7 +38,7 @@ void ClusterState::Put(const model::Object& object) {
       std::get<Store<Record>>(stores_.at(static_cast<size_t>(kind)))
           .insert_or_assign({meta.ns, meta.name}, Entry<Record>{std::move(value), list_number_});
       if constexpr (std::is_same_v<Record, model::Node>) {
-        if (node_pool_.Put(NameKey("Node", "", meta.name), record)) on_change_(AllNodesKey());
+        if (node_pool_.Put(record)) on_change_(AllNodesKey());
       }
     }
   };
@@ -54,7 +54,7 @@ void ClusterState::Changed(Kind kind, Name name) {
 void ClusterState::Removed(Kind kind, Name name) {
   Changed(kind, name);
   if (kind != Kind::kNode) return;
-  node_pool_.Remove(NameKey("Node", "", name.second));
+  node_pool_.Remove(std::string(name.second));
   on_change_(AllNodesKey());
 }
 

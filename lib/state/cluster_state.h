@@ -22,7 +22,7 @@ using Stored = decltype(SummaryOf(std::declval<Record>()));
 // A Pod's spec knows every other object by name, so their Events are filed by name.
 [[nodiscard]] Key EventsKey(std::string_view kind, std::string_view ns, std::string_view name,
                             std::string_view uid);
-// Stands for the taints and labels of all Nodes.
+// Stands for the taints, labels and sizes of all Nodes.
 [[nodiscard]] inline Key AllNodesKey() { return NameKey("Node", "", ""); }
 
 // Stands for all objects of a kind in a namespace, or in all if that is empty.

@@ -58,6 +58,12 @@ class ClusterView {
     return {};
   }
 
+  // Null unless the object is at hand. For a kind that is never listed, so that no command tries to.
+  template <class Record>
+  [[nodiscard]] const Stored<Record>* Peek(std::string_view ns, std::string_view name) const {
+    return state_.LastSeen<Record>(ns, name);
+  }
+
   // An empty `ns` stands for all.
   template <class Record>
   [[nodiscard]] Listing<Stored<Record>> List(std::string_view ns,

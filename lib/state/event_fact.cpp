@@ -13,6 +13,8 @@ namespace {
 constexpr size_t kMaxFactName = 512;
 // Enough for the several facts of each container of a large Pod.
 constexpr size_t kMaxFacts = 48;
+// Karpenter names a new NodeClaim after each failed launch, which must not push the other facts out.
+constexpr ptrdiff_t kMaxNominations = 3;
 constexpr std::string_view kAggregatePrefix = "(combined from similar events): ";
 
 struct FactRow {
@@ -39,11 +41,16 @@ constexpr auto kFactRows = std::to_array<FactRow>({
     {"Killing", "failed liveness probe", FactKind::kLivenessKill},
     {"FailedPostStartHook", "", FactKind::kHookFailed},
     {"Killing", "FailedPostStartHook", FactKind::kHookFailed},
+    {"FailedScheduling", "Failed to schedule pod, ", FactKind::kNodeRefused},  // Karpenter.
     {"FailedScheduling", "", FactKind::kUnschedulable},
     {"TriggeredScaleUp", "", FactKind::kScaleUp},
-    {"Nominated", "", FactKind::kScaleUp},  // Karpenter.
+    {"Nominated", "", FactKind::kNominated},  // Karpenter.
     {"NotTriggerScaleUp", "", FactKind::kNoScaleUp},
-    {"FailedScaleUp", "", FactKind::kNoScaleUp},
+    {"FailedScaleUp", "", FactKind::kScaleUpFailed},
+    {"InsufficientCapacityError", "", FactKind::kLaunchFailed},
+    {"NodeClassNotReady", "", FactKind::kNodeClassNotReady},
+    {"FailedResourceClaimCreation", "", FactKind::kDeviceClaimFailed},
+    {"BindingConditionsPending", "", FactKind::kDeviceBinding},
     {"FailedAttachVolume", "", FactKind::kAttachFailed},
     {"SuccessfulAttachVolume", "", FactKind::kAttached, false},
     {"FailedMount", "", FactKind::kMountFailed},
@@ -133,6 +140,9 @@ std::optional<EventFact> ToFact(const model::Event& event) {
     case FactKind::kUnschedulable:
       if (text.starts_with("skip schedule deleting pod")) return std::nullopt;
       break;
+    case FactKind::kNominated:
+      subject = Between(text, "nodeclaim/", ",");
+      break;
     case FactKind::kPullSecretMissing:
       subject = Between(text, "(", ")");
       break;
@@ -153,7 +163,11 @@ void AddFact(std::vector<EventFact>& facts, EventFact fact) {
     return known.kind == fact.kind && known.about_uid == fact.about_uid &&
            known.container == fact.container && known.subject == fact.subject;
   });
-  if (place == facts.end()) {
+  if (place == facts.end() && fact.kind == FactKind::kNominated &&
+      std::ranges::count(facts, fact.kind, &EventFact::kind) >= kMaxNominations) {
+    place = std::ranges::min_element(
+        facts, {}, [&](const EventFact& known) { return std::pair(known.kind != fact.kind, known.last); });
+  } else if (place == facts.end()) {
     if (facts.size() < kMaxFacts) return facts.push_back(std::move(fact));
     place = std::ranges::min_element(facts, {}, &EventFact::last);
   } else if (fact.kind == FactKind::kPodRefused || fact.kind == FactKind::kUnschedulable) {

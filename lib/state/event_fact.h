@@ -14,7 +14,14 @@ inline constexpr std::string_view kRecoveredReason = "PodRecovered";
 enum class FactKind : uint8_t {
   kUnschedulable,
   kScaleUp,
+  kNominated,  // The subject is Karpenter's NodeClaim, if the Event names one.
   kNoScaleUp,
+  kNodeRefused,
+  kScaleUpFailed,
+  kLaunchFailed,
+  kNodeClassNotReady,
+  kDeviceClaimFailed,
+  kDeviceBinding,
   kClaimFailed,
   kClaimWaiting,
   kClaimBound,

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
+#include "base/near_miss.h"
 #include "base/text.h"
 #include "state/event_fact.h"
 #include "state/shorten.h"
@@ -12,74 +14,99 @@
 namespace podstall::state {
 namespace {
 
-constexpr std::string_view kCordonTaint = "node.kubernetes.io/unschedulable";
-constexpr size_t kMostAnswers = 1000;
+using model::SelectorExpression;
+using Pairs = std::vector<const PairTable::Pair*>;
 
-size_t LabelHash(std::string_view key) { return std::hash<std::string_view>{}(key); }
-size_t LabelHash(std::string_view key, std::string_view value) {
-  return LabelHash(fmt::format("{}={}", key, value));
+constexpr size_t kMostAnswers = 1000;
+constexpr size_t kMostValuesShown = 8;
+
+// `value` is null for a Node without that label.
+bool Passes(const SelectorExpression& test, const std::string* value) {
+  const bool listed = value != nullptr && std::ranges::count(test.values, *value) > 0;
+  if (test.op == "In" || test.op == "NotIn") return listed == (test.op == "In");
+  if (test.op == "DoesNotExist" || value == nullptr) return test.op == "DoesNotExist" && value == nullptr;
+  return test.op == "Exists" || (test.values.size() == 1 && Compares(*value, test.op, test.values.front()));
 }
 
-// A Node has one of these labels, or none of them.
-struct LabelTest {
-  std::vector<size_t> labels;
-  bool present = true;
-};
+const std::string* ValueIn(const Pairs& pairs, const std::string& key) {
+  const auto found = std::ranges::find_if(pairs, [&](const auto* pair) { return pair->first == key; });
+  return found == pairs.end() ? nullptr : &(*found)->second;
+}
 
-// A Node is selected if it passes all the tests of any one term.
-using NodeQuery = std::vector<std::vector<LabelTest>>;
+// A Node must have the selector's labels, and pass all the tests of any one term.
+bool Selects(const model::PodSpec& spec, const std::string& name, const Pairs& labels) {
+  const auto has = [&](const PairTable::Pair& label) {
+    const auto* value = ValueIn(labels, label.first);
+    return value != nullptr && *value == label.second;
+  };
+  const auto passes = [&](const model::NodeTerm& term) {
+    // An empty term selects nothing. The only field that a term can test is metadata.name.
+    return (!term.labels.empty() || !term.fields.empty()) &&
+           std::ranges::all_of(term.fields, [&](const auto& test) { return Passes(test, &name); }) &&
+           std::ranges::all_of(term.labels,
+                               [&](const auto& test) { return Passes(test, ValueIn(labels, test.key)); });
+  };
+  return std::ranges::all_of(spec.node_selector, has) &&
+         (spec.node_terms.empty() || std::ranges::any_of(spec.node_terms, passes));
+}
 
-std::optional<NodeQuery> QueryOf(const model::PodSpec& spec) {
-  std::vector<LabelTest> selector;
-  for (const auto& [key, value] : spec.node_selector) selector.push_back({{LabelHash(key, value)}});
-  if (spec.node_terms.empty()) return NodeQuery{selector};
+std::string CloseLabel(const SelectorExpression& test, const PairTable& labels) {
+  const auto key = labels.ValuesOf(test.key).empty() ? NearMiss(test.key, labels.Keys()) : test.key;
+  if (!key) return "";
+  const auto values = labels.ValuesOf(*key);
+  for (const auto& wanted : test.op == "In" ? test.values : std::vector<std::string>()) {
+    const auto value = std::ranges::count(values, wanted) > 0 ? wanted : NearMiss(wanted, values);
+    if (value) return fmt::format("{}={}", *key, *value);
+  }
+  return *key == test.key ? "" : *key;
+}
 
-  NodeQuery query;
-  for (const auto& term : spec.node_terms) {
-    if (!term.fields.empty()) return std::nullopt;
-    if (term.labels.empty()) continue;  // Such a term selects nothing.
-    auto& tests = query.emplace_back(selector);
-    for (const auto& [key, op, values] : term.labels) {
-      if (!OneOf(op, {"In", "NotIn", "Exists", "DoesNotExist"})) return std::nullopt;
-      auto& test = tests.emplace_back(LabelTest{.present = OneOf(op, {"In", "Exists"})});
-      if (!op.ends_with("In")) test.labels.push_back(LabelHash(key));
-      for (const auto& value : values) test.labels.push_back(LabelHash(key, value));
+// The first that has a near miss, or else the first.
+std::optional<UnmetLabel> FindUnmet(const model::PodSpec& spec, const PairTable& labels) {
+  std::vector<SelectorExpression> tests;
+  for (const auto& [key, value] : spec.node_selector) tests.push_back({key, "In", {value}});
+  std::ranges::sort(tests, {}, &SelectorExpression::key);
+  for (const auto& term : spec.node_terms) tests.insert(tests.end(), term.labels.begin(), term.labels.end());
+
+  std::optional<UnmetLabel> first;
+  for (const auto& test : tests) {
+    auto values = labels.ValuesOf(test.key);
+    if (Passes(test, nullptr) ||
+        std::ranges::any_of(values, [&](const auto& it) { return Passes(test, &it); }))
+      continue;
+    values.resize(std::min(values.size(), kMostValuesShown));
+    UnmetLabel unmet{test, CloseLabel(test, labels), std::move(values)};
+    if (!unmet.near_miss.empty()) return unmet;
+    if (!first) first = std::move(unmet);
+  }
+  return first;
+}
+
+// `taint` is null for a Node that is open to the Pod.
+void AddOffers(const Pairs& allocatable, const model::Taint* taint, NodeMatchCounts& counts) {
+  if (taint == nullptr && allocatable.empty()) counts.sized = false;
+  for (const auto* pair : allocatable) {
+    const auto amount = model::Quantity::Parse(pair->second).value_or(model::Quantity{});
+    Offer& offer = counts.offers[pair->first];
+    if (taint == nullptr) {
+      offer.open = std::max(offer.open, amount);
+    } else if (ClassOfTaint(taint->key) != TaintClass::kReserved &&
+               (amount > offer.barred || (amount == offer.barred && *taint < offer.taint))) {
+      offer.barred = amount;
+      offer.taint = *taint;
     }
   }
-  return query;
 }
 
-bool Selects(const NodeQuery& query, const std::vector<size_t>& labels) {
-  const auto has = [&](size_t label) { return std::ranges::binary_search(labels, label); };
-  const auto passes = [&](const LabelTest& test) {
-    return std::ranges::any_of(test.labels, has) == test.present;
-  };
-  return std::ranges::any_of(query, [&](const auto& tests) { return std::ranges::all_of(tests, passes); });
-}
-
-// An operator that compares numbers is given the benefit of the doubt.
-bool Tolerates(const model::PodSpec& spec, const model::Taint& taint) {
-  return std::ranges::any_of(spec.tolerations, [&](const model::Toleration& it) {
-    return (it.effect.empty() || it.effect == taint.effect) && (it.key.empty() || it.key == taint.key) &&
-           (!OneOf(it.op, {"", "Equal"}) || it.value == taint.value);
-  });
-}
-
-// The untolerated taint with the last TaintClass, or null.
-const model::Taint* WorstTaint(const model::PodSpec& spec, const std::vector<model::Taint>& taints) {
-  const model::Taint* worst = nullptr;
-  for (const auto& taint : taints) {
-    if (!Tolerates(spec, taint) && (worst == nullptr || ClassOfTaint(taint.key) > ClassOfTaint(worst->key)))
-      worst = &taint;
-  }
-  return worst;
-}
-
-std::string QuestionOf(const NodeQuery& query, const model::PodSpec& spec) {
+std::string QuestionOf(const model::PodSpec& spec) {
   std::string text;
-  for (const auto& tests : query) {
-    for (const auto& test : tests) text += fmt::format("{}{},", test.present, fmt::join(test.labels, " "));
-    text += ';';
+  for (const auto& [key, value] : spec.node_selector) text += fmt::format("{}={},", key, value);
+  for (const auto& term : spec.node_terms) {
+    for (const auto* tests : {&term.labels, &term.fields}) {
+      text += ';';
+      for (const auto& [key, op, values] : *tests)
+        text += fmt::format("{} {} {}({}),", key, op, values.size(), fmt::join(values, " "));
+    }
   }
   for (const auto& it : spec.tolerations)
     text += fmt::format("\n{} {} {} {}", it.key, it.op, it.value, it.effect);
@@ -87,23 +114,6 @@ std::string QuestionOf(const NodeQuery& query, const model::PodSpec& spec) {
 }
 
 }  // namespace
-
-TaintClass ClassOfTaint(std::string_view taint_key) {
-  if (taint_key == kCordonTaint) return TaintClass::kCordoned;
-  if (OneOf(taint_key, {"node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable",
-                        "node.kubernetes.io/memory-pressure", "node.kubernetes.io/disk-pressure",
-                        "node.kubernetes.io/pid-pressure", "node.kubernetes.io/network-unavailable",
-                        "node.kubernetes.io/out-of-service", "node.cloudprovider.kubernetes.io/uninitialized",
-                        "node.cloudprovider.kubernetes.io/shutdown"})) {
-    return TaintClass::kUnhealthy;
-  }
-  if (OneOf(taint_key,
-            {"node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master",
-             "node-role.kubernetes.io/controlplane", "node-role.kubernetes.io/etcd", "CriticalAddonsOnly"})) {
-    return TaintClass::kReserved;
-  }
-  return TaintClass::kDedicated;
-}
 
 NodeState::NodeState(const model::Node& node) {
   const auto* ready = model::Find(node.conditions, "Ready");
@@ -114,66 +124,82 @@ NodeState::NodeState(const model::Node& node) {
                           : Shortened(ready->message.empty() ? ready->reason : ready->message);
 }
 
-bool NodePool::Put(size_t key, const model::Node& node) {
+std::vector<std::string> NamedNodes(const model::PodSpec& spec) {
+  std::set<std::string> names;
+  for (const auto& term : spec.node_terms) {
+    const auto test = std::ranges::find(term.fields, "In", &SelectorExpression::op);
+    if (test == term.fields.end()) return {};
+    names.insert(test->values.begin(), test->values.end());
+  }
+  return {names.begin(), names.end()};
+}
+
+bool NodePool::Put(const model::Node& node) {
   Traits traits;
-  traits.labels.reserve(2 * node.meta.labels.size());
-  for (const auto& [name, value] : node.meta.labels)
-    traits.labels.insert(traits.labels.end(), {LabelHash(name), LabelHash(name, value)});
+  traits.labels.reserve(node.meta.labels.size());
+  for (const auto& label : node.meta.labels) traits.labels.push_back(labels_.Add(label));
+  for (const auto& amount : node.allocatable) {
+    if (amount.second != "0") traits.allocatable.push_back(allocatable_.Add(amount));
+  }
   std::ranges::sort(traits.labels);
+  std::ranges::sort(traits.allocatable);
   for (const auto& taint : node.taints) {
     if (taint.effect != "PreferNoSchedule" && taint.key != kCordonTaint) traits.taints.push_back(taint);
   }
   // The scheduler goes by this field, which the taint only follows.
   if (node.cordoned) traits.taints.push_back({.key = std::string(kCordonTaint), .effect = "NoSchedule"});
 
-  const auto [known, added] = nodes_.try_emplace(key);
-  if (!added && known->second == traits) return false;
+  const auto [known, added] = nodes_.try_emplace(node.meta.name);
+  const bool changed = added || known->second != traits;
+  Release(known->second);
   known->second = std::move(traits);
-  answers_.clear();
-  return true;
+  if (changed) answers_.clear();
+  return changed;
 }
 
-void NodePool::Remove(size_t key) {
-  nodes_.erase(key);
+void NodePool::Remove(const std::string& name) {
+  if (const auto node = nodes_.extract(name)) Release(node.mapped());
   answers_.clear();
+}
+
+void NodePool::Release(const Traits& traits) {
+  labels_.Release(traits.labels);
+  allocatable_.Release(traits.allocatable);
 }
 
 std::optional<NodeMatchCounts> NodePool::CountMatches(const model::PodSpec& spec) const {
-  const auto query = QueryOf(spec);
-  if (!query || nodes_.empty()) return std::nullopt;
+  if (nodes_.empty()) return std::nullopt;
   if (answers_.size() >= kMostAnswers) answers_.clear();
-  const auto [answer, is_new] = answers_.try_emplace(QuestionOf(*query, spec));
-  NodeMatchCounts& counts = answer->second;
-  if (!is_new) return counts;
+  const auto [answer, is_new] = answers_.try_emplace(QuestionOf(spec));
+  if (is_new) answer->second = Count(spec);
+  return answer->second;
+}
 
-  counts.known = static_cast<int>(nodes_.size());
-  std::map<model::Taint, int> dedicated, reserved;
-  for (const auto& [key, node] : nodes_) {
-    if (!Selects(*query, node.labels)) continue;
+NodeMatchCounts NodePool::Count(const model::PodSpec& spec) const {
+  NodeMatchCounts counts{.known = static_cast<int>(nodes_.size()), .resources = allocatable_.Keys()};
+  std::map<model::Taint, int> taints;
+  const auto count = [&](const std::string& name, const Traits& node) {
+    if (!Selects(spec, name, node.labels)) return;
+    ++counts.selected;
     const auto* taint = WorstTaint(spec, node.taints);
-    if (taint == nullptr) {
-      ++counts.open;
-      continue;
+    ++(taint == nullptr ? counts.open : taints[*taint]);
+    AddOffers(node.allocatable, taint, counts);
+  };
+  // Each of a DaemonSet's Pods asks about another Node, and must not go through them all.
+  if (const auto names = NamedNodes(spec); !names.empty()) {
+    for (const auto& name : names) {
+      if (const auto node = nodes_.find(name); node != nodes_.end()) count(name, node->second);
     }
-    switch (ClassOfTaint(taint->key)) {
-      case TaintClass::kCordoned:
-        ++counts.cordoned;
-        break;
-      case TaintClass::kUnhealthy:
-        ++counts.unhealthy;
-        break;
-      case TaintClass::kDedicated:
-        ++counts.dedicated;
-        ++dedicated[*taint];
-        break;
-      case TaintClass::kReserved:
-        ++counts.reserved;
-        ++reserved[*taint];
-    }
+  } else {
+    for (const auto& [name, node] : nodes_) count(name, node);
   }
-  for (const auto& [taint, nodes] : dedicated.empty() ? reserved : dedicated) {
-    if (nodes > counts.tainted) std::tie(counts.taint, counts.tainted) = std::pair(taint, nodes);
+
+  for (const auto& [taint, nodes] : taints) {
+    auto& barred = counts.barred[ClassOfTaint(taint.key)];
+    barred.nodes += nodes;
+    if (nodes > barred.tainted) std::tie(barred.taint, barred.tainted) = std::pair(taint, nodes);
   }
+  if (counts.selected == 0) counts.unmet = FindUnmet(spec, labels_);
   return counts;
 }
 

@@ -1,8 +1,12 @@
 #pragma once
 
+#include <map>
 #include <unordered_map>
 
 #include "model/pod.h"
+#include "model/quantity.h"
+#include "state/pair_table.h"
+#include "state/taints.h"
 
 // The scheduler counts a node at the first filter that it fails, and taints come before labels. So a pool
 // that is down, a forgotten toleration and a misspelt selector can all give the same message, and newer
@@ -20,45 +24,70 @@ struct NodeState {
   bool operator==(const NodeState&) const = default;
 };
 
-// What a taint is for.
-enum class TaintClass : uint8_t {
-  kCordoned,
-  kUnhealthy,  // Kubernetes' own, for a node that is down, starting or under pressure.
-  kDedicated,  // Someone's own.
-  kReserved,   // The control plane's, which repels every ordinary Pod and says nothing about this one.
+// The most of one resource that is allocatable on any one of the Nodes that a Pod selects.
+struct Offer {
+  model::Quantity open;    // Among those that are open to the Pod.
+  model::Quantity barred;  // Among the others.
+  model::Taint taint;      // What bars the one with the most.
 };
 
-[[nodiscard]] TaintClass ClassOfTaint(std::string_view taint_key);
+// Something that a Pod requires of a label, and that no Node has.
+struct UnmetLabel {
+  model::SelectorExpression wanted;
+  std::string near_miss;            // Such as "pool=web". May be empty.
+  std::vector<std::string> values;  // The first few that Nodes have under that key.
+};
 
 // The Nodes that one Pod selects. Each is counted once: as open to the Pod, or under the last TaintClass
 // among the taints that the Pod does not tolerate there.
 struct NodeMatchCounts {
-  int known = 0;  // All nodes, selected or not.
-  int open = 0, cordoned = 0, unhealthy = 0, dedicated = 0, reserved = 0;
-  model::Taint taint;  // The commonest on the dedicated nodes, or else on the reserved ones.
-  int tainted = 0;     // How many of those have it.
+  struct Barred {
+    int nodes = 0;
+    model::Taint taint;  // The commonest on them.
+    int tainted = 0;     // How many have it.
+  };
 
-  [[nodiscard]] int Selected() const { return open + cordoned + unhealthy + dedicated + reserved; }
+  int known = 0;  // All nodes, selected or not.
+  int selected = 0, open = 0;
+  std::map<TaintClass, Barred> barred;
+  std::optional<UnmetLabel> unmet;  // Sought only if none is selected.
+
+  bool sized = true;  // Each open one says what is allocatable.
+  std::map<std::string, Offer, std::less<>> offers;
+  std::vector<std::string> resources;  // Those of which any Node, selected or not, has some.
+
+  [[nodiscard]] Barred By(TaintClass purpose) const {
+    const auto found = barred.find(purpose);
+    return found == barred.end() ? Barred{} : found->second;
+  }
 };
 
-// The taints and labels of a cluster's Nodes.
+// The Nodes that every term of the required node affinity is confined to, as a DaemonSet's Pod is to one.
+// Empty if a term may select any.
+[[nodiscard]] std::vector<std::string> NamedNodes(const model::PodSpec& spec);
+
+// The taints, labels and sizes of a cluster's Nodes.
 class NodePool {
  public:
-  // True if that changed anything. `key` is the caller's name for the Node.
-  bool Put(size_t key, const model::Node& node);
-  void Remove(size_t key);
+  // True if that changed anything.
+  bool Put(const model::Node& node);
+  void Remove(const std::string& name);
 
-  // Empty if no Node is known, or if the Pod selects by a Node's name or by comparing numbers.
+  // Empty if no Node is known.
   [[nodiscard]] std::optional<NodeMatchCounts> CountMatches(const model::PodSpec& spec) const;
 
  private:
   struct Traits {
-    std::vector<size_t> labels;  // Sorted hashes of each "key" and "key=value", to save memory.
+    std::vector<const PairTable::Pair*> labels, allocatable;  // Sorted by address.
     std::vector<model::Taint> taints;
     bool operator==(const Traits&) const = default;
   };
 
-  std::unordered_map<size_t, Traits> nodes_;
+  void Release(const Traits& traits);
+  [[nodiscard]] NodeMatchCounts Count(const model::PodSpec& spec) const;
+
+  PairTable labels_, allocatable_;
+  std::unordered_map<std::string, Traits> nodes_;
   // The Pods of a workload all ask the same, and there may be thousands of them and of Nodes.
   mutable std::unordered_map<std::string, NodeMatchCounts> answers_;
 };

@@ -64,8 +64,8 @@ TEST_CASE("the Nodes say what the scheduler's unnamed taints are") {
 }
 
 TEST_CASE("only the nodes that a Pod selects decide its cause") {
-  const std::vector nodes{PoolNode("general", {}), PoolNode("web", {kDown}), PoolNode("web", {kCordon}),
-                          PoolNode("gpu", {"gpu", kDown}), PoolNode("gpu", {"gpu", kDown})};
+  std::vector nodes{PoolNode("general", {}), PoolNode("web", {kDown}), PoolNode("web", {kCordon}),
+                    PoolNode("gpu", {"gpu", kDown}), PoolNode("gpu", {"gpu", kDown})};
   auto pod = Refused(5,
                      "1 node(s) didn't match Pod's node affinity/selector, 1 node(s) were unschedulable, "
                      "3 node(s) had untolerated taint(s)");
@@ -112,13 +112,48 @@ TEST_CASE("only the nodes that a Pod selects decide its cause") {
     pod.spec.node_selector = {{"pool", "web"}};
     CHECK_THAT(verdict(), Contains("nodeSelector pool=web and required node affinity: "));
   }
-  SECTION("what cannot be worked out") {
-    pod.spec.node_selector = {{"pool", "web"}};
-    pod.spec.node_terms = {GENERATE(model::NodeTerm{.labels = {{"cores", "Gt", {"4"}}}},
-                                    model::NodeTerm{.fields = {{"metadata.name", "In", {"1"}}}})};
+  SECTION("a near miss of a label's value or key") {
+    pod.spec.node_selector = {{"pool", "genreal"}};
+    CHECK_THAT(verdict(), Contains("(no node has pool=genreal, but pool=general exists): "));
+    pod.spec.node_selector = {};
+    pod.spec.node_terms = {{.labels = {{"pol", "Exists"}, {"pools", "In", {"web", "x"}}}}};
+    CHECK_THAT(verdict(), Contains("(no node has pools in (web,x), but pool=web exists): "));
+  }
+  SECTION("a node's name") {
+    pod = Refused(5, "1 node(s) had untolerated taint(s), 4 node(s) didn't satisfy plugin(s) [NodeAffinity]");
+    pod.spec.node_terms = {{.fields = {{"metadata.name", "In", {"1"}}}}};
+    CHECK_THAT(verdict(), Catch::StartsWith("NoUsableNodes Of the nodes that could take the Pod, 1 is down"));
+    pod.spec.node_terms = {{.fields = {{"metadata.name", "In", {"9"}}}}};
+    CHECK_THAT(verdict(), Contains("(it asks for node 9, which does not exist)"));
+  }
+  SECTION("numbers") {
+    nodes[0].meta.labels.emplace_back("cores", "4");
+    nodes[3].meta.labels.emplace_back("cores", "16");
+    nodes[3].taints = {{"sla", "NoSchedule", "900"}};
+    pod.spec.node_terms = {{.labels = {{"cores", "Lt", {"4"}}}}};
+    CHECK_THAT(verdict(), Contains("(no node has cores below 4)"));
+    pod.spec.node_terms = {{.labels = {{"cores", "Gt", {"4"}}}}};
+    pod.spec.tolerations = {{.key = "sla", .op = "Gt", .value = "950"}};
+    CHECK_THAT(verdict(), Contains("does not tolerate taint sla=900:NoSchedule, which is on 1 of"));
+    pod.spec.tolerations[0].op = "Lt";
     CHECK_THAT(verdict(), as_the_scheduler_says);
   }
   SECTION("a node has opened since") { CHECK_THAT(verdict(), as_the_scheduler_says); }
+}
+
+TEST_CASE("a passing taint calls for no toleration, whether the Nodes or the scheduler name it") {
+  const auto [key, state] = GENERATE(table<std::string, std::string>({
+      {"karpenter.sh/disrupted", "being removed"},
+      {"ToBeDeletedByClusterAutoscaler", "being removed"},
+      {"karpenter.sh/unregistered", "not yet ready for Pods"},
+      {"readiness.k8s.io/network", "not yet ready for Pods"},
+      {"node.cilium.io/agent-not-ready", "not yet ready for Pods"},
+  }));
+  const auto finding = Among(Refused(1, "1 node(s) had untolerated taint(s)"), {PoolNode("any", {key})});
+  CHECK(Name(finding.cause) == "NoUsableNodes");
+  CHECK_THAT(finding.message, Contains("1 is " + state + " (taint " + key + ")"));
+  CHECK(Name(Among(Refused(1, "1 node(s) had untolerated taint {" + key + ": }"), {}).cause) ==
+        "NoUsableNodes");
 }
 
 TEST_CASE("a stall on taints follows the Nodes, and keeps its cause while they come back") {
