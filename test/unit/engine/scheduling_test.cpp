@@ -147,7 +147,7 @@ TEST_CASE("a Pod that is short of room is told what it asks for and what nodes o
   const auto for_gpu = [&] { return said("1 Insufficient nvidia.com/gpu", {{kGpu, "1"}}); };
 
   CHECK_THAT(said("2 Insufficient cpu, 1 Insufficient memory", {{"cpu", "6"}, {"memory", "1Gi"}}),
-             EndsWith("memory; it asks for 6 of CPU, and no node that it may use offers more than 3920m."));
+             EndsWith("memory); it asks for 6 of CPU, and no node that it may use offers more than 3920m."));
   CHECK_THAT(said("1 Insufficient cpu, 1 Insufficient memory", {{"cpu", "1"}, {"memory", "1Gi"}}),
              EndsWith("; it asks for 1 of CPU and 1Gi of memory, and the nodes that it may use offer up to "
                       "3920m and 31Gi, less what other Pods have requested."));
