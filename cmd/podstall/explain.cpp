@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "base/error.h"
 #include "base/text.h"
 #include "commands.h"
 #include "report/formats.h"
@@ -22,13 +23,19 @@ std::span<report::Item> Detailed(Explanation& explanation, const Scope& scope) {
   return scope.target->IsPod() ? items : items.first(1);
 }
 
-int Show(Explanation& explanation, const model::Snapshot& snapshot, const Scope& scope, bool json) {
-  if (json) {
+int Show(Explanation& explanation, const model::Snapshot& snapshot, const Scope& scope,
+         std::string_view output) {
+  if (output == "json") {
     Print(report::ToJson(explanation));
+  } else if (output == "yaml") {
+    Print(report::ToYaml(explanation));
   } else {
     const auto terminal = report::Terminal::Detect();
     std::vector<std::string> parts;
-    if (!scope.target || !scope.target->IsPod()) parts.push_back(Overview(explanation, scope, terminal));
+    if (output == "wide")
+      parts.push_back(WideOverview(explanation, scope, terminal));
+    else if (!scope.target || !scope.target->IsPod())
+      parts.push_back(Overview(explanation, scope, terminal));
     for (const auto& item : Detailed(explanation, scope)) {
       parts.push_back(Detail(item, snapshot.events, explanation.at, terminal));
     }
@@ -52,7 +59,7 @@ int ExplainLive(const ClusterFlags& cluster, const ExplainFlags& flags, Scope sc
   auto explanation = report::Explain(seen.snapshot, scope, policy, now);
   AddNotes(explanation, seen.notes);
   for (auto& item : Detailed(explanation, scope)) AddLog(item, client);
-  return Show(explanation, seen.snapshot, scope, flags.output == "json");
+  return Show(explanation, seen.snapshot, scope, flags.output);
 }
 
 // What the files lack, if that may have cost the diagnosis something.
@@ -79,11 +86,14 @@ int ExplainFiles(const ExplainFlags& flags, const Scope& scope, const engine::Po
 
   const auto moment = flags.at ? snapshot::Moment{*flags.at} : ChooseMoment(saved, Now());
   auto explanation = report::Explain(snapshot, scope, policy, moment.at);
-  if (!flags.at && saved.newest) explanation.notes.push_back(moment.note);
+  if (!flags.at && (saved.newest || saved.future)) explanation.notes.push_back(moment.note);
   AddNotes(explanation, saved.notes);
   AddNotes(explanation, Gaps(snapshot, explanation));
   for (auto& item : Detailed(explanation, scope)) AddLog(item, saved);
-  return Show(explanation, snapshot, scope, flags.output == "json");
+  const int code = Show(explanation, snapshot, scope, flags.output);
+  if (code == 0 && saved.loss != snapshot::Saved::Loss::kNone)
+    throw Error("no stall was found, but part of the input was skipped; the notes say which");
+  return code;
 }
 
 // -f takes several files, so it also takes the name in `explain -f dump.json web`.
@@ -91,7 +101,8 @@ ExplainFlags SeparateTarget(ExplainFlags flags) {
   const auto is_file = [](const std::string& word) {
     std::error_code unreadable;
     return word == "-" || word.starts_with('/') || word.starts_with('.') ||
-           OneOf(std::filesystem::path(word).extension().string(), {".json", ".yaml", ".yml", ".txt"}) ||
+           OneOf(std::filesystem::path(word).extension().string(),
+                 {".json", ".yaml", ".yml", ".txt", ".gz"}) ||
            std::filesystem::exists(word, unreadable);
   };
   if (!flags.target.empty()) return flags;

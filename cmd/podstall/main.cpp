@@ -111,7 +111,8 @@ void AddExplainFlags(CLI::App& app, ExplainFlags& flags) {
   AddDuration(app, "--stall-after", flags.stall_after, "Replaces every stage's and cause's time limit");
   app.add_option("--config", flags.config, "The controller's configuration, for its limits and patterns")
       ->type_name("FILE");
-  app.add_option("-o,--output", flags.output, "The output format")->check(CLI::IsMember({"text", "json"}));
+  app.add_option("-o,--output", flags.output, "The output format: wide has a row for each Pod, with its node")
+      ->check(CLI::IsMember({"text", "wide", "json", "yaml"}));
 }
 
 void AddWaitFlags(CLI::App& app, WaitFlags& flags) {

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "base/error.h"
 #include "base/text.h"
 #include "commands.h"
 #include "config/config.h"
@@ -22,6 +23,8 @@ sizing::Survey SurveyFiles(const ClusterFlags& cluster, const OverheadFlags& fla
   // A patch must name a namespace only if its manifest does, so none is filled in here.
   const auto saved = snapshot::ReadFiles(flags.files, "");
   Tell(saved.notes);
+  // A total or a patch that leaves out a workload or a LimitRange would mislead.
+  if (saved.loss == snapshot::Saved::Loss::kObjects) throw Error("part of the input could not be read");
   return sizing::TakeSurvey(saved.snapshot, {.ns = cluster.all_namespaces ? "" : cluster.ns,
                                              .selector = model::Selector(cluster.selector),
                                              .default_ns = cluster.ns.empty() ? "default" : cluster.ns,

@@ -58,9 +58,14 @@ std::unique_ptr<Engine> Load(const model::Snapshot& snapshot, const Policy& poli
   auto engine = std::make_unique<Engine>(
       policy, none, EngineOptions{.started = now, .max_evidence_bytes = SIZE_MAX, .keep_labels = true});
 
+  const auto set_current = [&](model::Kind kind, const std::string& ns) {
+    // Events expire and get lost in a cluster too, so one that is missing changes nothing.
+    if (!snapshot.partial.contains(kind) || kind == model::Kind::kEvent)
+      engine->SetSync(kind, ns, state::SyncStatus::kCurrent);
+  };
   const auto set_sync = [&] {
     for (const auto& info : model::kKinds) engine->SetSync(info.kind, "", state::SyncStatus::kPartial);
-    for (const auto& [kind, ns] : snapshot.complete) engine->SetSync(kind, ns, state::SyncStatus::kCurrent);
+    for (const auto& [kind, ns] : snapshot.complete) set_current(kind, ns);
   };
   set_sync();
 
@@ -74,7 +79,7 @@ std::unique_ptr<Engine> Load(const model::Snapshot& snapshot, const Policy& poli
   for (const auto& workload : snapshot.workloads) {
     if (const auto* parent = workload.meta.Controller()) with_children.insert(parent->uid);
     // Beside owners of its kind, a refusal whose own owner is absent is stale, or was not asked about.
-    engine->SetSync(workload.kind, "", state::SyncStatus::kCurrent);
+    set_current(workload.kind, "");
   }
   for (const auto& workload : snapshot.workloads) {
     auto complete = uids.Complete(workload);
@@ -96,8 +101,7 @@ std::unique_ptr<Engine> Load(const model::Snapshot& snapshot, const Policy& poli
   set_sync();
   // A Deployment's ReplicaSets are read together, so one that is absent beside another is gone.
   for (const auto& workload : snapshot.workloads) {
-    if (workload.kind == model::Kind::kReplicaSet)
-      engine->SetSync(workload.kind, workload.meta.ns, state::SyncStatus::kCurrent);
+    if (workload.kind == model::Kind::kReplicaSet) set_current(workload.kind, workload.meta.ns);
   }
   return engine;
 }

@@ -17,6 +17,8 @@ struct Snapshot {
   std::vector<Object> others;  // The kinds that only rules read.
   // Kinds, each with a namespace or "" for all, of which an object that is not here does not exist.
   std::set<std::pair<Kind, std::string>> complete;
+  // Kinds of which an object could not be read, so that one which is not here may exist after all.
+  std::set<Kind> partial;
   int server_minor = 35;  // For StatusText.
 
   [[nodiscard]] bool HasAll(Kind kind, const std::string& ns) const {

@@ -1,2 +1,3 @@
 podstall_layer(report
-  PUBLIC podstall::sizing podstall::snapshot podstall::engine)
+  PUBLIC podstall::sizing podstall::snapshot podstall::engine
+  PRIVATE yaml-cpp)

@@ -13,6 +13,10 @@ namespace podstall::report {
 [[nodiscard]] std::string Overview(const Explanation& explanation, const snapshot::Scope& scope,
                                    const Terminal& terminal);
 
+// A row for each Pod, with its node, container and root.
+[[nodiscard]] std::string WideOverview(const Explanation& explanation, const snapshot::Scope& scope,
+                                       const Terminal& terminal);
+
 // All that is known of one item: verdict, chain, timeline, evidence, log and advice.
 [[nodiscard]] std::string Detail(const Item& item, std::span<const model::Event> events, WallTime now,
                                  const Terminal& terminal);
@@ -21,6 +25,8 @@ namespace podstall::report {
 
 // The output of `explain -o json`, with a final newline. Every item has every field.
 [[nodiscard]] std::string ToJson(const Explanation& explanation);
+// The same as YAML.
+[[nodiscard]] std::string ToYaml(const Explanation& explanation);
 
 // `wide` adds each Pod's effective request, unrounded.
 [[nodiscard]] std::string OverheadTable(std::span<const sizing::Group> groups, const Terminal& terminal,

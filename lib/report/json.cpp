@@ -1,3 +1,5 @@
+#include <yaml-cpp/emitter.h>
+
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
@@ -58,9 +60,7 @@ Json ItemJson(const Item& item) {
   return json;
 }
 
-}  // namespace
-
-std::string ToJson(const Explanation& explanation) {
+Json Document(const Explanation& explanation) {
   Json json;
   json["items"] = Json::array();
   auto notes = explanation.notes;
@@ -72,7 +72,36 @@ std::string ToJson(const Explanation& explanation) {
   }
   json["at"] = FormatTime(explanation.at);
   json["notes"] = Lines(notes);
-  return json.dump(2) + "\n";
+  return json;
+}
+
+void Emit(const Json& value, YAML::Emitter& out) {
+  if (value.is_string()) {
+    out << YAML::DoubleQuoted << value.get<std::string>();  // Or a Pod named "no" would read as false.
+  } else if (value.is_null()) {
+    out << YAML::Null;
+  } else if (value.is_primitive()) {
+    out << value.dump();
+  } else {
+    if (value.empty()) out << YAML::Flow;
+    out << (value.is_object() ? YAML::BeginMap : YAML::BeginSeq);
+    for (const auto& entry : value.items()) {
+      if (value.is_object()) out << entry.key();
+      Emit(entry.value(), out);
+    }
+    out << (value.is_object() ? YAML::EndMap : YAML::EndSeq);
+  }
+}
+
+}  // namespace
+
+std::string ToJson(const Explanation& explanation) { return Document(explanation).dump(2) + "\n"; }
+
+std::string ToYaml(const Explanation& explanation) {
+  YAML::Emitter out;
+  out.SetNullFormat(YAML::LowerNull);
+  Emit(Document(explanation), out);
+  return std::string(out.c_str()) + "\n";
 }
 
 }  // namespace podstall::report

@@ -20,14 +20,8 @@ Cell StalledCell(const engine::Report& report, WallTime now) {
   return {"no"};
 }
 
-// `items` share a diagnosis, and the first has had it longest.
-void AddRow(Table& table, std::span<const Item* const> items, WallTime now, bool with_namespace,
-            Style sentence) {
-  const auto& first = *items.front();
-  const auto& report = first.report;
-  const auto pods = first.pod == nullptr
-                        ? "-"
-                        : fmt::format("{}/{}", items.size(), std::max(first.workload_pods, items.size()));
+std::vector<Cell> Cells(const engine::Report& report, const std::string& pods, WallTime now,
+                        bool with_namespace) {
   std::vector<Cell> row{
       {snapshot::Target{report.workload.kind, report.workload.name}.Text(), Style::kBold},
       {pods},
@@ -39,7 +33,18 @@ void AddRow(Table& table, std::span<const Item* const> items, WallTime now, bool
       {std::string(Name(report.finding.cause)), report.stalled ? Style::kRed : Style::kPlain},
   };
   if (with_namespace) row.insert(row.begin(), {report.ns});
-  table.AddStyled(std::move(row));
+  return row;
+}
+
+// `items` share a diagnosis, and the first has had it longest.
+void AddRow(Table& table, std::span<const Item* const> items, WallTime now, bool with_namespace,
+            Style sentence) {
+  const auto& first = *items.front();
+  const auto& report = first.report;
+  const auto pods = first.pod == nullptr
+                        ? "-"
+                        : fmt::format("{}/{}", items.size(), std::max(first.workload_pods, items.size()));
+  table.AddStyled(Cells(report, pods, now, with_namespace));
 
   const bool is_workload = report.kind == report.workload.kind && report.name == report.workload.name;
   const auto example = is_workload ? "" : report.name + ": ";
@@ -128,6 +133,29 @@ std::string Overview(const Explanation& explanation, const snapshot::Scope& scop
     if (i > 0 && (groups[i].root != nullptr || groups[i - 1].root != nullptr)) table.AddLine({});
     AddGroup(table, groups[i], scope, explanation.at);
   }
+  return table.Render(terminal) + "\n" + Paragraph(Summary(explanation, scope), terminal);
+}
+
+std::string WideOverview(const Explanation& explanation, const snapshot::Scope& scope,
+                         const Terminal& terminal) {
+  std::vector<std::string> header{"WORKLOAD", "POD",   "STATUS",    "STAGE", "FOR", "STALLED",
+                                  "HOLDER",   "CAUSE", "CONTAINER", "NODE",  "ROOT"};
+  if (scope.ns.empty()) header.insert(header.begin(), "NAMESPACE");
+  Table table(header);
+  const auto cell = [](const std::string& text) { return Cell{text.empty() ? "<none>" : text}; };
+  bool any = false;
+  for (const auto& item : explanation.items) {
+    if (!item.diagnosed) continue;
+    const auto& report = item.report;
+    auto row = Cells(report, item.pod == nullptr ? "-" : report.name, explanation.at, scope.ns.empty());
+    const auto* root = report.chain.root();
+    row.insert(row.end(), {cell(report.finding.container), cell(report.node),
+                           cell(root == nullptr ? "" : snapshot::Target{root->kind, root->name}.Text())});
+    table.AddStyled(std::move(row));
+    table.AddRemark({report.finding.message, Style::kFaint});
+    any = true;
+  }
+  if (!any) return Paragraph(NothingWrong(explanation, scope), terminal, 0, Style::kGreen);
   return table.Render(terminal) + "\n" + Paragraph(Summary(explanation, scope), terminal);
 }
 

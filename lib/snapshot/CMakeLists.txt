@@ -1,3 +1,3 @@
 podstall_layer(snapshot
   PUBLIC podstall::watch
-  PRIVATE podstall::engine podstall::yaml absl::strings utf8cpp)
+  PRIVATE podstall::engine podstall::yaml absl::strings utf8cpp ZLIB::ZLIB)

@@ -14,14 +14,14 @@ inline constexpr size_t kMaxDepth = 200;
 // The API server stores no object above 1.5 MB, and a value takes at least two bytes of that.
 inline constexpr size_t kMaxValues = 1'000'000;
 
-// Receives what a file holds, an object at a time.
+// Receives what a file holds, an object at a time, each with the line where it begins.
 class Sink {
  public:
   virtual ~Sink() = default;
   // An element of the document's `items`, or of a document that is an array.
-  virtual void Item(const nlohmann::json& item) = 0;
+  virtual void Item(const nlohmann::json& item, size_t line) = 0;
   // The document, after its items and without them.
-  virtual void Document(const nlohmann::json& document) = 0;
+  virtual void Document(const nlohmann::json& document, size_t line) = 0;
 };
 
 [[nodiscard]] inline Error TooDeep() {
@@ -34,7 +34,7 @@ class Sink {
 
 // Both read any number of documents. Each item of a list goes to the sink as soon as it is complete, so
 // memory depends on the largest object and not on the file.
-// They throw Error with a line number that counts from `first_line`.
+// Lines count from `first_line`. They throw SyntaxError, or Error beyond a limit.
 void ParseJson(std::string_view text, size_t first_line, Sink& sink);
 void ParseYaml(std::string_view text, size_t first_line, Sink& sink);
 

@@ -9,6 +9,9 @@
 #include "base/text.h"
 #include "model/decode.h"
 #include "snapshot/failures.h"
+#include "snapshot/members.h"
+#include "snapshot/shapes.h"
+#include "snapshot/uids.h"
 
 namespace podstall::snapshot {
 namespace {
@@ -20,18 +23,6 @@ constexpr Duration kKubeletPulse = 7min;
 // Events expire after an hour by default, and after three on OpenShift.
 constexpr Duration kEventPulse = 3h;
 
-const json& Member(const json& object, const char* name) {
-  static const json kAbsent;
-  const auto member = object.find(name);
-  return member == object.end() ? kAbsent : *member;
-}
-
-std::string_view Text(const json& value) {
-  return value.is_string() ? std::string_view{value.get_ref<const std::string&>()} : std::string_view{};
-}
-
-std::string_view Text(const json& object, const char* name) { return Text(Member(object, name)); }
-
 bool IsInGroup(std::string_view api_version, std::string_view group) {
   const auto slash = api_version.find('/');
   return api_version.empty() || api_version.substr(0, slash == std::string_view::npos ? 0 : slash) == group;
@@ -42,26 +33,6 @@ std::optional<model::Kind> KindOf(std::string_view api_version, std::string_view
   const bool fits = kind && (IsInGroup(api_version, Info(*kind).group) ||
                              (kind == model::Kind::kEvent && IsInGroup(api_version, "events.k8s.io")));
   return fits ? kind : std::nullopt;
-}
-
-bool IsPastMoment(std::string_view key) {
-  return OneOf(key, {"creationTimestamp", "lastTransitionTime", "lastHeartbeatTime", "lastUpdateTime",
-                     "startTime", "startedAt", "finishedAt", "completionTime", "lastScheduleTime",
-                     "lastTimestamp", "deprecatedLastTimestamp", "eventTime", "lastObservedTime"});
-}
-
-// Raises `newest` to the latest moment that `value` records as past.
-void FindNewest(const json& value, MaybeTime& newest) {
-  for (auto child = value.begin(); child != value.end(); ++child) {
-    if (child->is_structured()) {
-      if (!value.is_object() ||
-          !OneOf(child.key(), {"spec", "labels", "data", "annotations", "managedFields"})) {
-        FindNewest(*child, newest);
-      }
-    } else if (value.is_object() && IsPastMoment(child.key())) {
-      newest = std::max(newest, ParseTime(Text(*child)));
-    }
-  }
 }
 
 bool HasHeartbeat(const json& node) {
@@ -97,51 +68,69 @@ void NotePulse(Saved& saved, Duration pulse) { saved.pulse = std::min(saved.puls
 
 }  // namespace
 
-void Collector::Item(const json& item) {
-  if (bad_item_) throw Error(*bad_item_);
-  if (!item.is_object()) return;
-  if (Text(item, "kind").empty() && !item.contains("object")) return untyped_.push_back(json::to_cbor(item));
+void Collector::Item(const json& item, size_t line) {
+  line_ = line;
+  last_place_.reset();
+  ended_inside_pod_ = false;
+  if (Text(item, "kind").empty() && !item.contains("object"))
+    return untyped_.push_back({json::to_cbor(item), line});
   ++typed_items_;
-  try {
-    Take(item);
-  } catch (const Error& error) {
-    bad_item_ = error.what();
-  }
+  Take(item);
 }
 
-void Collector::Document(const json& document) {
+void Collector::Document(const json& document, size_t line) {
   if (document.is_null()) return;
   const Type type{Text(document, "apiVersion"), Text(document, "kind")};
-  const bool had_items = std::exchange(typed_items_, 0) > 0 || !untyped_.empty();
+  const bool had_items = typed_items_ > 0 || !untyped_.empty();
   const bool is_list = type.kind.ends_with("List") && document.contains("items");
   if (!is_list && !type.api_version.empty() && document.contains("items") &&
       (had_items || type.kind.empty()) && !document.contains("metadata")) {
-    throw CutOff("the list lacks the \"kind\" line that follows its items");
+    throw CutOff(fmt::format("the list at line {} lacks the \"kind\" line that follows its items", line));
   }
-  if (bad_item_) throw Error(*bad_item_);
-  if (is_list) {
-    EndList(type, document);
-  } else if (type.kind == "Status" && IsInGroup(type.api_version, "")) {
+  if (type.kind == "Status" && IsInGroup(type.api_version, "")) {
     throw Error(WithSaveCommand(
         fmt::format("holds an error from the API server ({})", Printable(Text(document, "message"), 200))));
-  } else if (type.kind == "Table" && IsInGroup(type.api_version, "meta.k8s.io")) {
+  }
+  if (type.kind == "Table" && IsInGroup(type.api_version, "meta.k8s.io"))
     throw NotObjects(WithSaveCommand("holds a Table, which lacks the Pods' details"));
+
+  const auto objects_before = objects_;
+  for (auto& item : std::exchange(untyped_, {})) {
+    line_ = item.line;
+    TakeItem(is_list ? type : Type{}, json::from_cbor(std::exchange(item.packed, {})), false);
+  }
+  line_ = line;
+  last_place_.reset();
+  if (is_list) {
+    if (!had_items) ++objects_;
+    EndList(type, document);
   } else {
     Take(document);
   }
-  untyped_.clear();
 
   const auto& meta = Member(document, "metadata");
   ended_inside_pod_ = type.kind == "Pod" && meta.contains("resourceVersion") && meta.contains("uid") &&
                       !OneOf(Text(Member(document, "status"), "phase"),
                              {"Pending", "Running", "Succeeded", "Failed", "Unknown"});
+  if (!ended_inside_pod_) last_place_.reset();
+  if (typed_items_ > 0 || objects_ > objects_before || ended_inside_pod_) ++documents_;
+  typed_items_ = 0;
+  kinds_.clear();
+}
+
+void Collector::Abandon(bool last_is_whole) {
+  if (ended_inside_pod_ && !last_is_whole) --documents_;
+  if (last_place_ && !last_is_whole) records_[*last_place_] = {};
+  saved_.snapshot.partial.merge(kinds_);
+  kinds_.clear();
+  untyped_.clear();
+  last_place_.reset();
+  typed_items_ = 0;
+  ended_inside_pod_ = false;
 }
 
 void Collector::EndList(Type type, const json& list) {
-  ++objects_;
   type.kind.remove_suffix(std::string_view{"List"}.size());
-  for (auto& packed : untyped_) TakeAs(type, json::from_cbor(std::exchange(packed, {})), false);
-
   const bool whole = Text(Member(list, "metadata"), "continue").empty();
   if (!whole) saved_.notes.emplace_back("A list in the files is one page of a longer one.");
   // An empty list of Nodes was more likely cut down than saved from a cluster that has none.
@@ -158,40 +147,55 @@ void Collector::Take(const json& object, bool deleted) {
   if (type.kind.empty() && OneOf(change, {"ADDED", "MODIFIED", "DELETED"})) {
     return Take(Member(object, "object"), change == "DELETED");
   }
+  if (type.kind.empty()) return TakeItem({}, object, deleted);
   if (!type.kind.ends_with("List")) return TakeAs(type, object, deleted);
   for (const auto& item : Member(object, "items")) {
-    if (item.contains("kind")) {
-      Take(item, deleted);
-    } else {
-      TakeAs({type.api_version, type.kind.substr(0, type.kind.rfind("List"))}, item, deleted);
-    }
+    Text(item, "kind").empty() ? TakeItem(type, item, deleted) : Take(item, deleted);
+  }
+}
+
+// `item` names no kind. Its list does, as a PodList, or else its fields have to tell.
+void Collector::TakeItem(Type list, const json& item, bool deleted) {
+  Type type{list.api_version, list.kind.substr(0, list.kind.rfind("List"))};
+  if (type.kind.empty()) type = {Text(item, "apiVersion"), ApparentKind(item)};
+  if (!type.kind.empty() && item.is_object()) return TakeAs(type, item, deleted);
+
+  if (const auto field = SnakeCaseField(item); !field.empty()) throw FromPythonClient(field);
+  const auto& meta = Member(item, "metadata");
+  if (meta.contains("name") && (!list.kind.empty() || item.contains("spec") || item.contains("status"))) {
+    Skip({fmt::format(R"(line {}: "{}" has no "kind")", line_, Printable(Text(meta, "name"), 253))});
+  } else if (!list.kind.empty()) {
+    Skip({fmt::format("line {}: an item of the list is no Kubernetes object", line_)});
   }
 }
 
 void Collector::TakeAs(Type type, const json& object, bool deleted) {
-  if (type.kind.empty() || !object.is_object()) return;
-  ++objects_;
   const auto kind = KindOf(type.api_version, type.kind);
-  if (!kind) return;
+  if (!kind) {
+    ++objects_;
+    return;
+  }
+  if (const auto field = SnakeCaseField(object); !field.empty()) throw FromPythonClient(field);
+  const auto& meta = Member(object, "metadata");
   try {
+    if (meta.is_null() && object.contains("metadata"))
+      throw Error("metadata is empty; the lines below it may have lost their indentation");
     auto record = model::FromJson(*kind, object);
-    // deletionTimestamp is the end of the grace period, which may not have come yet.
-    const auto& meta = MetaOf(record);
-    if (Member(object, "metadata").contains("deletionGracePeriodSeconds"))
-      saved_.newest = std::max(saved_.newest, meta.DeletionRequested());
+    moments_.Add(object, record);
     Keep(std::move(record), object, deleted);
   } catch (const Error& error) {
-    const auto name = Printable(Text(Member(object, "metadata"), "name"), 253);
-    const auto problem = fmt::format("{} \"{}\": {}", type.kind, name, error.what());
-    // The kinds after LimitRange only add detail, which is no reason to refuse the rest.
-    if (kind <= model::Kind::kLimitRange) throw Error(problem);
-    return saved_.notes.push_back(fmt::format("Passed over {}.", problem));
+    saved_.snapshot.partial.insert(*kind);
+    // The kinds after LimitRange only add detail.
+    return Skip({fmt::format("line {}: {} \"{}\": {}", line_, type.kind, Printable(Text(meta, "name"), 253),
+                             error.what()),
+                 kind <= model::Kind::kLimitRange ? Saved::Loss::kObjects : Saved::Loss::kOther});
   }
+  ++objects_;
+  kinds_.insert(*kind);
   seen_.insert(*kind);
   coverage_.Note(*kind, object);
   if (kind == model::Kind::kPod) {
     ++pods_;
-
   } else if (kind == model::Kind::kEvent) {
     saved_.snapshot.complete.emplace(*kind, "");
     NotePulse(saved_, kEventPulse);
@@ -199,7 +203,6 @@ void Collector::TakeAs(Type type, const json& object, bool deleted) {
     kubelet_minor_ = std::max(kubelet_minor_, KubeletMinor(object));
     if (HasHeartbeat(object)) NotePulse(saved_, kKubeletPulse);
   }
-  FindNewest(object, saved_.newest);
 }
 
 void Collector::Keep(model::Object record, const json& object, bool deleted) {
@@ -210,11 +213,13 @@ void Collector::Keep(model::Object record, const json& object, bool deleted) {
   if (!info.namespaced) meta.ns.clear();
   if (meta.name.empty()) {
     meta.name = meta.generate_name.empty() ? "(unnamed)" : meta.generate_name;
+    last_place_ = records_.size();
     return records_.push_back(std::move(record));
   }
   const auto [place, is_new] =
       places_.try_emplace(fmt::format("{}/{}/{}", info.name, meta.ns, meta.name), records_.size());
   if (is_new) records_.emplace_back();
+  last_place_ = place->second;
   auto& kept = records_[place->second];
   if (deleted) {
     // Finish drops records without a name. The deletion of an older object of this name changes nothing.
@@ -229,6 +234,8 @@ Saved Collector::Finish() && {
   for (; !records_.empty(); records_.pop_front()) {
     if (!MetaOf(records_.front()).name.empty()) snapshot.Add(std::move(records_.front()));
   }
+  ReplaceBlankedUids(snapshot);
+  std::move(moments_).Settle(saved_);
   coverage_.Apply(snapshot);
   if (std::ranges::any_of(snapshot.pods, IsBackingOff)) NotePulse(saved_, kKubeletPulse);
   // Files do not hold the server's version, but no kubelet is newer than it.

@@ -7,22 +7,36 @@
 #include "snapshot/assembler.h"
 #include "snapshot/coverage.h"
 #include "snapshot/files.h"
+#include "snapshot/moments.h"
 
 namespace podstall::snapshot {
 
-// Turns documents into records, and keeps the last state of each object. Throws Error at an object
-// that is malformed or cut off.
+// Turns documents into records, and keeps the last state of each object. A malformed object is skipped.
+// Throws Error at a document that is cut off, or that holds something else than objects.
 class Collector : public Sink {
  public:
+  // Something that could not be read. `text` says where in its file, and why.
+  struct Problem {
+    std::string text;
+    Saved::Loss loss = Saved::Loss::kObjects;
+  };
+
   explicit Collector(std::string default_namespace) : default_namespace_(std::move(default_namespace)) {}
 
-  void Item(const nlohmann::json& item) override;
-  void Document(const nlohmann::json& document) override;
+  void Item(const nlohmann::json& item, size_t line) override;
+  void Document(const nlohmann::json& document, size_t line) override;
+  // Reading stopped inside a document. Its whole items stay, but the last goes if it may be half of one.
+  void Abandon(bool last_is_whole);
+  void Skip(Problem problem) { problems_.push_back(std::move(problem)); }
 
   [[nodiscard]] Saved& saved() { return saved_; }
-  // Lists and objects of any kind, and Pods, that have been read so far.
+  // What was skipped since the last call.
+  [[nodiscard]] std::vector<Problem> TakeProblems() { return std::exchange(problems_, {}); }
+  [[nodiscard]] const std::vector<Problem>& problems() const { return problems_; }
+  // Objects of any kind and empty lists, Pods, and documents with objects, that have been read so far.
   [[nodiscard]] size_t objects() const { return objects_; }
   [[nodiscard]] size_t pods() const { return pods_; }
+  [[nodiscard]] size_t documents() const { return documents_; }
   // The last document was a Pod from a server, and lacked the end of its status.
   [[nodiscard]] bool ended_inside_pod() const { return ended_inside_pod_; }
 
@@ -32,30 +46,39 @@ class Collector : public Sink {
   struct Type {
     std::string_view api_version, kind;
   };
+  struct Untyped {
+    std::vector<uint8_t> packed;
+    size_t line;
+  };
 
   void Take(const nlohmann::json& object, bool deleted = false);
+  void TakeItem(Type list, const nlohmann::json& item, bool deleted);
   void TakeAs(Type type, const nlohmann::json& object, bool deleted);
   void EndList(Type type, const nlohmann::json& list);
   void Keep(model::Object record, const nlohmann::json& object, bool deleted);
 
   std::string default_namespace_;
   Saved saved_;
+  Moments moments_{Now()};
   std::deque<model::Object> records_;
   std::unordered_map<std::string, size_t> places_;  // In records_, by kind and name.
-  // Items without a kind, packed, until their list names it: in YAML it comes after them.
-  std::vector<std::vector<uint8_t>> untyped_;
-  // What was wrong with the last item. If the list ends there, the cause is that it was cut off.
-  std::optional<std::string> bad_item_;
+  std::vector<Problem> problems_;
   std::set<model::Kind> seen_;
   Coverage coverage_;
-  size_t typed_items_ = 0;            // Of the current document.
   std::optional<int> kubelet_minor_;  // The newest.
-  size_t objects_ = 0, pods_ = 0;
+  size_t objects_ = 0, pods_ = 0, documents_ = 0;
   bool ended_inside_pod_ = false;
+
+  // Of the current document.
+  size_t line_ = 0;  // Where the current object begins.
+  size_t typed_items_ = 0;
+  std::vector<Untyped> untyped_;  // Items without a kind, until their list names it: in YAML it comes last.
+  std::set<model::Kind> kinds_;
+  std::optional<size_t> last_place_;  // In records_, of the last item.
 };
 
 // Tells the encoding and format of one file's bytes, and gives its objects and logs to `collector`.
-// Throws NotObjects if it is no Kubernetes output, and Error if it is but cannot be read.
+// Throws NotObjects if it is no Kubernetes output, and Error if it is but nothing of it can be read.
 void ReadObjects(std::string bytes, Collector& collector);
 
 // Takes the logs, and nothing else, from a logs.txt of `kubectl cluster-info dump`.

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <tuple>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -19,6 +20,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kLogFile = "logs.txt";
+constexpr size_t kMaxSkipNotes = 10;
 
 std::string Label(const std::string& path) { return path == "-" ? "standard input" : Printable(path); }
 
@@ -30,17 +32,26 @@ WallTime ModifiedAt(const std::string& path) {
          std::chrono::duration_cast<Duration>(std::chrono::nanoseconds{status.st_mtim.tv_nsec});
 }
 
+// The name of a file once it is unpacked, in lower case.
+fs::path UnpackedName(const fs::path& path) {
+  const fs::path name = absl::AsciiStrToLower(path.filename().string());
+  return OneOf(name.extension().string(), {".gz", ".zst", ".xz", ".bz2"}) ? name.stem() : name;
+}
+
+bool IsOfUse(const fs::path& path) {
+  const auto name = UnpackedName(path);
+  return name == kLogFile ||
+         OneOf(name.extension().string(), {".json", ".jsonl", ".ndjson", ".yaml", ".yml"});
+}
+
 // The files of use below `folder`, in order of name. Hidden ones and links to folders are left out.
 std::vector<fs::path> FindFiles(const std::string& folder) {
   std::vector<fs::path> files;
   try {
     for (auto entry = fs::recursive_directory_iterator(folder); entry != fs::end(entry); ++entry) {
-      const auto name = entry->path().filename().string();
-      const auto extension = absl::AsciiStrToLower(entry->path().extension().string());
-      if (name.starts_with('.')) {
+      if (entry->path().filename().string().starts_with('.')) {
         entry.disable_recursion_pending();
-      } else if ((name == kLogFile || OneOf(extension, {".json", ".jsonl", ".yaml", ".yml"})) &&
-                 entry->is_regular_file()) {
+      } else if (IsOfUse(entry->path()) && entry->is_regular_file()) {
         files.push_back(entry->path());
       }
     }
@@ -52,52 +63,88 @@ std::vector<fs::path> FindFiles(const std::string& folder) {
   return files;
 }
 
+void NoteSkipped(std::span<const Collector::Problem> skipped, Saved& saved) {
+  for (const auto& problem : skipped) saved.loss = std::max(saved.loss, problem.loss);
+  for (const auto& problem : skipped.first(std::min(skipped.size(), kMaxSkipNotes)))
+    saved.notes.push_back("Skipped " + problem.text);
+  if (skipped.size() > kMaxSkipNotes)
+    saved.notes.push_back(fmt::format("Skipped {} more objects or files.", skipped.size() - kMaxSkipNotes));
+}
+
 class Reader {
  public:
   explicit Reader(const std::string& default_namespace) : collector_(default_namespace) {}
 
-  void File(const std::string& path, bool in_folder) {
+  void File(const std::string& path) {
     if (path == "-" && isatty(STDIN_FILENO) != 0) {
       throw Error(fmt::format("standard input is a terminal; pipe objects into it: {} | podstall ... -f -",
                               SaveCommand()));
     }
     auto bytes = ReadFile(path, kMaxFileBytes);
-    const auto pods_before = collector_.pods();
     try {
-      if (in_folder && fs::path(path).filename() == kLogFile) {
-        return ReadLogs(std::move(bytes), collector_.saved());
-      }
-      ReadObjects(std::move(bytes), collector_);
+      Read(path, std::move(bytes));
     } catch (const Error& error) {
-      if (in_folder && dynamic_cast<const NotObjects*>(&error) != nullptr) return skipped_.push_back(path);
       throw Error(fmt::format("{}: {}", Label(path), error.what()));
     }
-    auto& modified = collector_.pods() > pods_before ? pods_modified_ : others_modified_;
-    modified = std::max(modified, MaybeTime{ModifiedAt(path)});
   }
 
   void Folder(const std::string& path) {
     const auto objects_before = collector_.objects();
-    for (const auto& file : FindFiles(path)) File(file.string(), true);
-    if (collector_.objects() == objects_before) {
-      throw Error(WithSaveCommand(Label(path) + ": no .json or .yaml file in it holds Kubernetes objects"));
-    }
+    const auto skipped_before = skipped_.size();
+    for (const auto& file : FindFiles(path)) FileOfFolder(file.string());
+    if (collector_.objects() > objects_before) return;
+    if (skipped_.size() > skipped_before) throw Error(skipped_[skipped_before].text);
+    throw Error(WithSaveCommand(Label(path) + ": no .json or .yaml file in it holds Kubernetes objects"));
   }
 
   Saved Finish() && {
     auto saved = std::move(collector_).Finish();
     saved.modified = pods_modified_ ? pods_modified_ : others_modified_;
-    if (!skipped_.empty()) {
-      const auto others = skipped_.size() > 1 ? fmt::format(" and {} more", skipped_.size() - 1) : "";
-      saved.notes.push_back(fmt::format("No Kubernetes objects in {}{}.", Label(skipped_.front()), others));
+    NoteSkipped(skipped_, saved);
+    if (!unrelated_.empty()) {
+      const auto others = unrelated_.size() > 1 ? fmt::format(" and {} more", unrelated_.size() - 1) : "";
+      saved.notes.push_back(fmt::format("No Kubernetes objects in {}{}.", Label(unrelated_.front()), others));
     }
     return saved;
   }
 
  private:
+  void Read(const std::string& path, std::string bytes) {
+    const auto pods_before = collector_.pods();
+    ReadObjects(std::move(bytes), collector_);
+    for (const auto& [text, loss] : collector_.TakeProblems()) Skip(path, text, loss);
+    auto& modified = collector_.pods() > pods_before ? pods_modified_ : others_modified_;
+    modified = std::max(modified, MaybeTime{ModifiedAt(path)});
+  }
+
+  void FileOfFolder(const std::string& path) {
+    const bool is_log = UnpackedName(path) == kLogFile;
+    std::string bytes;
+    try {
+      bytes = ReadFile(path, kMaxFileBytes);
+    } catch (const Error& error) {
+      return skipped_.push_back({error.what()});
+    }
+    try {
+      is_log ? ReadLogs(std::move(bytes), collector_.saved()) : Read(path, std::move(bytes));
+    } catch (const Unrelated&) {
+      unrelated_.push_back(path);
+    } catch (const NotObjects& error) {
+      Skip(path, error.what(), Saved::Loss::kOther);
+    } catch (const Error& error) {
+      Skip(path, error.what(), is_log ? Saved::Loss::kNone : Saved::Loss::kObjects);
+    }
+    std::ignore = collector_.TakeProblems();  // The file's own error stands for them.
+  }
+
+  void Skip(const std::string& path, std::string_view text, Saved::Loss loss) {
+    skipped_.push_back({fmt::format("{}: {}", Label(path), text), loss});
+  }
+
   Collector collector_;
   MaybeTime pods_modified_, others_modified_;
-  std::vector<std::string> skipped_;
+  std::vector<Collector::Problem> skipped_;
+  std::vector<std::string> unrelated_;
 };
 
 }  // namespace
@@ -113,7 +160,7 @@ Saved ReadFiles(std::span<const std::string> paths, const std::string& default_n
     if (path != "-" && fs::is_directory(path, unreadable)) {
       reader.Folder(path);
     } else {
-      reader.File(path, false);
+      reader.File(path);
     }
   }
   return std::move(reader).Finish();
@@ -122,7 +169,10 @@ Saved ReadFiles(std::span<const std::string> paths, const std::string& default_n
 Saved ReadBytes(std::string bytes) {
   Collector collector("default");
   ReadObjects(std::move(bytes), collector);
-  return std::move(collector).Finish();
+  const auto skipped = collector.TakeProblems();
+  auto saved = std::move(collector).Finish();
+  NoteSkipped(skipped, saved);
+  return saved;
 }
 
 namespace {
@@ -130,9 +180,7 @@ namespace {
 // A file's time is that of its last copy or download, so it is trusted only while it is this recent.
 constexpr Duration kJustNow = 15min;
 
-}  // namespace
-
-Moment ChooseMoment(const Saved& saved, WallTime now) {
+Moment ByAge(const Saved& saved, WallTime now) {
   const auto modified = std::min(saved.modified.value_or(now), now);
   const auto newest = saved.newest.value_or(modified);
   const bool plausible = !saved.pulse || modified - newest <= *saved.pulse;
@@ -148,6 +196,17 @@ Moment ChooseMoment(const Saved& saved, WallTime now) {
           ? fmt::format("If it was saved when the file was last written, add --at {}.", FormatTime(modified))
           : "--at picks another time.";
   return {newest, fmt::format("Judged at {}, the newest moment in the input. {}", FormatTime(newest), hint)};
+}
+
+}  // namespace
+
+Moment ChooseMoment(const Saved& saved, WallTime now) {
+  auto moment = ByAge(saved, now);
+  if (saved.future) {
+    moment.note += fmt::format(" The timestamp {} in {} is in the future, and did not decide the time.",
+                               FormatTime(saved.future->time), saved.future->object);
+  }
+  return moment;
 }
 
 }  // namespace podstall::snapshot

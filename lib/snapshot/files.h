@@ -12,15 +12,24 @@ inline constexpr size_t kMaxFileBytes = size_t{4} << 30;
 
 // What a set of files holds.
 struct Saved {
+  // The worst that could not be read: a Pod, workload, Node or Event, or else any other object or file.
+  enum class Loss : uint8_t { kNone, kOther, kObjects };
+  struct Stamp {
+    WallTime time;
+    std::string object;
+  };
+
   // Where an object occurs twice, the later one counts. A Pod that is only a manifest has no phase.
   model::Snapshot snapshot;
   // The ends of the logs that `kubectl cluster-info dump` saved, by LogKey.
   std::map<std::string, std::string> logs;
   // What was passed over, as sentences for the user.
   std::vector<std::string> notes;
+  Loss loss = Loss::kNone;
 
-  MaybeTime newest;    // The latest moment that any object records as past.
-  MaybeTime modified;  // When the Pods were written to disk; for a pipe, when they were read.
+  MaybeTime newest;             // The latest moment that any object records as past.
+  std::optional<Stamp> future;  // The latest timestamp that `newest` leaves out, as it has not come yet.
+  MaybeTime modified;           // When the Pods were written to disk; for a pipe, when they were read.
   // Set if some object changes at least this often in a live cluster. The files were then saved no
   // later than this long after `newest`.
   std::optional<Duration> pulse;
@@ -29,8 +38,8 @@ struct Saved {
 [[nodiscard]] std::string LogKey(std::string_view ns, std::string_view pod, std::string_view container);
 
 // Reads kubectl's JSON and YAML output, cluster-info dumps and manifests from files, folders and "-".
-// Objects that name no namespace are put in `default_namespace`. Throws Error, with the path and the
-// cause, if a file cannot be read or is none of those.
+// Objects that name no namespace are put in `default_namespace`. A bad object, or a bad file in a
+// folder, is skipped with a note. Throws Error, with the path and the cause, if one of `paths` gives nothing.
 [[nodiscard]] Saved ReadFiles(std::span<const std::string> paths,
                               const std::string& default_namespace = "default");
 

@@ -1,3 +1,4 @@
+#include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 #include <utf8.h>
 
@@ -8,6 +9,7 @@
 #include "base/text.h"
 #include "snapshot/collector.h"
 #include "snapshot/failures.h"
+#include "snapshot/gzip.h"
 
 namespace podstall::snapshot {
 namespace {
@@ -25,8 +27,7 @@ void RefuseArchives(std::string_view bytes) {
     size_t offset;
     std::string_view magic, name, command;
   };
-  constexpr std::array<Archive, 6> kArchives{{
-      {0, "\x1F\x8B", "compressed with gzip", "gunzip, or tar -xf for a .tar.gz"},
+  constexpr std::array<Archive, 5> kArchives{{
       {0, "\x28\xB5\x2F\xFD", "compressed with zstd", "unzstd, or tar -xf for a .tar.zst"},
       {0, "\xFD\x37zXZ", "compressed with xz", "unxz, or tar -xf for a .tar.xz"},
       {0, "BZh", "compressed with bzip2", "bunzip2, or tar -xf for a .tar.bz2"},
@@ -42,9 +43,26 @@ void RefuseArchives(std::string_view bytes) {
 }
 
 // A log may hold any bytes, and so may a message that passed through a Windows code page. Names and
-// fields are ASCII, so such a byte is no reason to refuse the file.
+// fields are ASCII, so such a byte is no reason to refuse the file. A0 is those code pages' no-break space.
 void MaskBrokenUtf8(std::string& text) {
-  for (auto at = text.begin(); (at = utf8::find_invalid(at, text.end())) != text.end();) *at = '?';
+  for (auto at = text.begin(); (at = utf8::find_invalid(at, text.end())) != text.end();)
+    *at = *at == '\xA0' ? ' ' : '?';
+}
+
+// Web pages and chats indent with spaces that YAML and JSON do not take for any.
+void UsePlainSpaces(std::string& text) {
+  absl::StrReplaceAll({{"\u00A0", " "},
+                       {"\u2002", " "},
+                       {"\u2003", " "},
+                       {"\u2007", " "},
+                       {"\u202F", " "},
+                       {"\u3000", " "},
+                       {"\u200B", ""}},
+                      &text);
+}
+
+std::string Unpacked(std::string bytes) {
+  return IsGzip(bytes) ? Gunzip(bytes, kMaxFileBytes) : std::move(bytes);
 }
 
 std::string_view FirstLine(std::string_view text) { return text.substr(0, text.find_first_of("\r\n")); }
@@ -90,6 +108,7 @@ void RefuseOtherOutput(std::string_view text) {
               "Unable to connect to the server"})) {
     throw NotObjects(WithSaveCommand(fmt::format("a message from kubectl ({})", Printable(line, 200))));
   }
+  if (starts({"{'api_version':", "[{'api_version':"})) throw FromPythonClient("api_version");
   if (Contains(text.substr(0, 1024), "\0"sv))
     throw NotObjects(WithSaveCommand("binary data, not JSON or YAML"));
 }
@@ -131,35 +150,76 @@ void SplitLogs(std::string_view text, Saved& saved, const std::function<void(std
   }
 }
 
+// The rest of `text` from the first document that begins at or after its line number `line`.
+std::string_view NextDocument(std::string_view text, size_t line, bool json) {
+  text = AfterLine(text);
+  for (size_t at = 2; !text.empty(); text = AfterLine(text), ++at) {
+    if (at >= line && (text.starts_with("---") || (json && text.starts_with('{')))) break;
+  }
+  return text;
+}
+
+// Reads on after a broken document. Gives the error of the first one, if there was one.
+std::optional<Error> ReadDocuments(std::string_view text, size_t line, Collector& collector) {
+  const bool json = IsJson(text);
+  std::optional<Error> first;
+  while (!text.empty()) {
+    auto rest = text.substr(text.size());
+    try {
+      json ? ParseJson(text, line, collector) : ParseYaml(text, line, collector);
+      if (json || !collector.ended_inside_pod()) break;
+      throw CutOff(
+          fmt::format("the last Pod ends before its status does, at line {}",
+                      line + static_cast<size_t>(std::ranges::count(text.substr(0, text.size() - 1), '\n'))));
+    } catch (const NotObjects&) {
+      collector.Abandon(json);
+      throw;
+    } catch (const Error& error) {
+      if (const auto* syntax = dynamic_cast<const SyntaxError*>(&error))
+        rest = NextDocument(text, syntax->line() - line + 1, json);
+      collector.Abandon(json);
+      collector.Skip({error.what()});
+      if (!first) first = error;
+    }
+    line += static_cast<size_t>(std::ranges::count(text.substr(0, text.size() - rest.size()), '\n'));
+    text = rest;
+  }
+  return first;
+}
+
 }  // namespace
 
 void ReadObjects(std::string bytes, Collector& collector) {
+  bytes = Unpacked(std::move(bytes));
   RefuseArchives(bytes);
   auto text = ToUtf8(std::move(bytes));
   MaskBrokenUtf8(text);
+  UsePlainSpaces(text);
   if (text.find_first_not_of(kSpace) == kNone) {
     throw NotObjects(WithSaveCommand("empty, as when the command that wrote it failed"));
   }
   RefuseOtherOutput(SkipPreamble(text));
 
   const auto objects_before = collector.objects();
+  const auto documents_before = collector.documents();
+  std::optional<Error> broken;
   const char* counted = text.data();
   size_t line = 1;
   SplitLogs(text, collector.saved(), [&](std::string_view part) {
     part = DropClosingFence(SkipPreamble(part));
     if (part.empty()) return;
     line += std::count(std::exchange(counted, part.data()), part.data(), '\n');
-    if (IsJson(part)) return ParseJson(part, line, collector);
-    ParseYaml(part, line, collector);
-    if (collector.ended_inside_pod()) throw CutOff("the last Pod ends before its status does");
+    auto error = ReadDocuments(part, line, collector);
+    if (!broken) broken = std::move(error);
   });
-  if (collector.objects() == objects_before) {
-    throw NotObjects(WithSaveCommand("holds no Kubernetes objects (nothing in it has a \"kind\")"));
-  }
+  if (broken && collector.documents() == documents_before) throw Error(*broken);
+  if (collector.objects() > objects_before) return;
+  if (!collector.problems().empty()) throw Error(collector.problems().front().text);
+  throw Unrelated(WithSaveCommand("holds no Kubernetes objects (nothing in it has a \"kind\")"));
 }
 
 void ReadLogs(std::string bytes, Saved& saved) {
-  SplitLogs(ToUtf8(std::move(bytes)), saved, [](std::string_view /*outside*/) {});
+  SplitLogs(ToUtf8(Unpacked(std::move(bytes))), saved, [](std::string_view /*outside*/) {});
 }
 
 }  // namespace podstall::snapshot

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <istream>
 #include <nlohmann/json.hpp>
 
@@ -17,7 +18,8 @@ using nlohmann::json;
 // The member names are those that nlohmann's SAX interface asks for.
 class JsonHandler {
  public:
-  explicit JsonHandler(Sink& sink) : sink_(sink) {}
+  // `line` tells which line the parser has reached.
+  JsonHandler(Sink& sink, std::function<size_t()> line) : sink_(sink), line_(std::move(line)) {}
 
   bool null() { return Put(nullptr); }
   bool boolean(bool value) { return Put(value); }
@@ -50,6 +52,7 @@ class JsonHandler {
   struct OpenValue {
     json value;
     std::string key;  // Of the member being read.
+    size_t line = 0;  // Set for a document or an item.
   };
 
   [[nodiscard]] bool ExpectsItem() const {
@@ -57,29 +60,31 @@ class JsonHandler {
            (open_.size() == 1 || (open_.size() == 2 && open_.front().key == "items"));
   }
 
-  bool Put(json value) {
+  bool Put(json value, size_t line = 0) {
     if (open_.empty() || ExpectsItem()) {
       values_ = 0;
-      open_.empty() ? sink_.Document(value) : sink_.Item(value);
+      if (line == 0) line = line_();
+      open_.empty() ? sink_.Document(value, line) : sink_.Item(value, line);
       return true;
     }
     if (++values_ > kMaxValues) throw TooManyValues();
-    auto& [parent, key] = open_.back();
+    auto& [parent, key, parent_line] = open_.back();
     (parent.is_array() ? parent.emplace_back() : parent[std::move(key)]) = std::move(value);
     return true;
   }
   bool Open(json empty) {
     if (open_.size() >= kMaxDepth) throw TooDeep();
-    open_.push_back({.value = std::move(empty)});
+    open_.push_back({.value = std::move(empty), .line = open_.empty() || ExpectsItem() ? line_() : 0});
     return true;
   }
   bool Close() {
-    json value = std::move(open_.back().value);
+    auto closed = std::move(open_.back());
     open_.pop_back();
-    return Put(std::move(value));
+    return Put(std::move(closed.value), closed.line);
   }
 
   Sink& sink_;
+  std::function<size_t()> line_;
   std::vector<OpenValue> open_;
   size_t values_ = 0;  // Since the last item or document.
   std::string problem_;
@@ -97,21 +102,28 @@ size_t SkipSeparators(std::string_view text, size_t at) {
 }  // namespace
 
 void ParseJson(std::string_view text, size_t first_line, Sink& sink) {
-  JsonHandler handler(sink);
+  size_t counted = 0;
+  const auto line_at = [&](size_t at) {
+    first_line += static_cast<size_t>(std::ranges::count(text.substr(counted, at - counted), '\n'));
+    counted = at;
+    return first_line;
+  };
   for (size_t at = SkipSeparators(text, 0); at < text.size(); at = SkipSeparators(text, at)) {
     ViewBuffer buffer(text.substr(at));
     std::istream stream(&buffer);
+    JsonHandler handler(sink, [&] { return line_at(at + buffer.consumed() - 1); });
     const bool whole = json::sax_parse(stream, &handler, json::input_format_t::json, /*strict=*/false,
                                        /*ignore_comments=*/true);
     at += buffer.consumed();
     if (whole) continue;
 
-    const auto line = first_line + std::ranges::count(text.substr(0, at - 1), '\n');
+    const auto line = line_at(at - 1);
     if (stream.eof() || SkipSeparators(text, at) == text.size()) {
       const bool closed = text.substr(0, at).ends_with('}') || text.substr(0, at).ends_with(']');
-      if (stream.eof() || !closed) throw CutOff(fmt::format("the JSON ends unfinished at line {}", line));
+      if (stream.eof() || !closed)
+        throw SyntaxError(CutOff(fmt::format("the JSON ends unfinished at line {}", line)), line);
     }
-    throw Error(fmt::format("line {}: not valid JSON: {}", line, handler.problem()));
+    throw SyntaxError(Error(fmt::format("line {}: not valid JSON: {}", line, handler.problem())), line);
   }
 }
 

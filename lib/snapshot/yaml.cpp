@@ -59,9 +59,11 @@ json TypedScalar(const std::string& text) {
   const auto line = static_cast<size_t>(place.line - 1);
   const auto last_line = static_cast<size_t>(std::ranges::count(text, '\n'));
   if (line >= last_line && last_line > 0) {
-    throw CutOff(fmt::format("the YAML ends unfinished at line {} ({})", first_line + line, why));
+    throw SyntaxError(CutOff(fmt::format("the YAML ends unfinished at line {} ({})", first_line + line, why)),
+                      first_line + line);
   }
-  throw Error(fmt::format("line {}: not valid YAML: {}", first_line + line, why));
+  throw SyntaxError(Error(fmt::format("line {}: not valid YAML: {}", first_line + line, why)),
+                    first_line + line);
 }
 
 void RefuseOrTolerate(const yaml::Problem& problem, std::string_view text, size_t first_line) {
@@ -94,12 +96,16 @@ void ParseYaml(std::string_view text, size_t first_line, Sink& sink) {
   // yaml-cpp counts its position in an int.
   if (!std::in_range<int>(text.size()))
     throw Error(WithSaveCommand("larger than the limit of 2 GiB for YAML"));
-  yaml::Read(text, {.max_depth = kMaxDepth + 1,    // The reader counts a scalar as a level.
-                    .max_values = kMaxValues + 1,  // And the object itself as a value.
-                    .max_alias_bytes = text.size() + kCopyAllowance,
-                    .on_problem = [&](const auto& problem) { RefuseOrTolerate(problem, text, first_line); },
-                    .on_document = [&](const auto& root) { sink.Document(ToJson(*root, TypedScalar)); },
-                    .on_item = [&](const auto& item) { sink.Item(ToJson(item, TypedScalar)); }});
+  const auto line = [&](const yaml::Value& value) {
+    return first_line + static_cast<size_t>(value.place.line - 1);
+  };
+  yaml::Read(
+      text, {.max_depth = kMaxDepth + 1,    // The reader counts a scalar as a level.
+             .max_values = kMaxValues + 1,  // And the object itself as a value.
+             .max_alias_bytes = text.size() + kCopyAllowance,
+             .on_problem = [&](const auto& problem) { RefuseOrTolerate(problem, text, first_line); },
+             .on_document = [&](const auto& root) { sink.Document(ToJson(*root, TypedScalar), line(*root)); },
+             .on_item = [&](const auto& item) { sink.Item(ToJson(item, TypedScalar), line(item)); }});
 }
 
 }  // namespace podstall::snapshot

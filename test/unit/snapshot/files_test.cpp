@@ -195,7 +195,8 @@ TEST_CASE("what is not saved objects gets its cause and the way out") {
     CHECK_THAT(Refusal(input.first),
                Catch::Contains(input.second) && Catch::Contains("kubectl get pods,events"));
   }
-  CHECK_THAT(Refusal("\x1F\x8B\x08"), Catch::Contains("gunzip"));
+  CHECK_THAT(Refusal("\x1F\x8B\x08"), Catch::Contains("the gzip data ends unfinished"));
+  CHECK_THAT(Refusal("\x1F\x8B no gzip"), Catch::Contains("damaged gzip data"));
   CHECK_THAT(Refusal("PK\x03\x04"), Catch::Contains("unzip"));
   CHECK_THAT(Refusal("dump/"s + std::string(252, 0) + "ustar"), Catch::Contains("tar -xf"));
   CHECK_THAT(Refusal("# note\n{\"a\": 1,\n\"b\" 2}\n"), Catch::StartsWith("line 3: not valid JSON"));
@@ -235,6 +236,36 @@ TEST_CASE("the newest moment is one that has passed") {
       "deletionTimestamp": "2026-01-01T01:10:00Z", "deletionGracePeriodSeconds": 3600,
       "annotations": {"startTime": "2030-01-01T00:00:00Z"}}})");
   CHECK(saved.newest == At("2026-01-01T00:10:00Z"));
+}
+
+TEST_CASE("timestamps in the future count only if most are") {
+  const auto newest = [](const Names& days) {
+    std::string text;
+    for (const auto& day : days)
+      text += fmt::format("---\nkind: Event\nmetadata: {{name: e{0}}}\nlastTimestamp: {0}T00:00:00Z\n", day);
+    const auto saved = ReadBytes(text);
+    return FormatTime(saved.newest.value()).substr(0, 10) + (saved.future ? " doubts" : "");
+  };
+  CHECK(newest({"2020-01-01", "2099-01-01"}) == "2020-01-01 doubts");
+  CHECK(newest({"2020-01-01", "2090-01-01", "2090-01-02"}) == "2090-01-02");
+  CHECK(newest({"2090-01-01", "2090-01-02", "2099-01-01"}) == "2090-01-02 doubts");
+}
+
+TEST_CASE("a bad object is skipped, and its kind is no longer known in full") {
+  const auto saved = ReadBytes(R"({"kind": "NodeList", "items": [
+      {"metadata": {"name": "a"}},
+      {"metadata":
+          {"name": "b"}, "spec": {"taints": 1}}]})");
+  CHECK(saved.snapshot.nodes.size() == 1);
+  CHECK(saved.snapshot.partial == std::set{model::Kind::kNode});
+  CHECK(saved.notes == Names{R"(Skipped line 3: Node "b": spec.taints should be a list)"});
+}
+
+TEST_CASE("a Pod that is cut off is left out, and the whole ones before it stay") {
+  const std::string half = "kind: Pod\nmetadata: {name: b, uid: u, resourceVersion: '1'}\nstatus: {}\n";
+  CHECK(PodNames(YamlPod("a") + "---\n" + half) == Names{"a"});
+  CHECK(PodNames(YamlPod("a") + "---\napiVersion: v1\nitems:\n- " + Pod("b") + "\n- kind: Pod\n") ==
+        Names{"a", "b"});
 }
 
 TEST_CASE("files are judged when they were saved, if that can be believed") {

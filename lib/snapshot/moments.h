@@ -1,0 +1,31 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+#include <vector>
+
+#include "snapshot/files.h"
+
+namespace podstall::snapshot {
+
+// Finds the newest moment that saved objects record as past. A timestamp in the future was written by a wrong
+// clock or by hand, and does not count, unless so many agree that this machine's clock must be the wrong one.
+class Moments {
+ public:
+  explicit Moments(WallTime now) : now_(now) {}
+
+  void Add(const nlohmann::json& object, const model::Object& record);
+  // Sets `newest` and `future`.
+  void Settle(Saved& saved) &&;
+
+ private:
+  void Visit(const nlohmann::json& value, const model::Object& record);
+  void Add(MaybeTime time, const model::Object& record);
+
+  WallTime now_;
+  MaybeTime newest_;
+  size_t past_ = 0;
+  std::vector<Saved::Stamp> ahead_;
+};
+
+}  // namespace podstall::snapshot
