@@ -8,11 +8,27 @@ K8S_DOWNLOADS=${K8S_DOWNLOADS:-https://dl.k8s.io/release}
 COREDNS_DOWNLOADS=${COREDNS_DOWNLOADS:-https://github.com/coredns/coredns/releases/download}
 HELM_DOWNLOADS=${HELM_DOWNLOADS:-https://get.helm.sh}
 
+conda_client() {
+  local client
+  for client in micromamba mamba conda; do have "$client" && echo "$client" && return; done
+  return 1
+}
+
+# The newest release that conda-forge has. Without a conda client, the one that is installed by default.
+newest_kubernetes() {
+  local client
+  client=$(conda_client) || {
+    echo "$K8S_DEFAULT"
+    return
+  }
+  "$client" search --json --override-channels --channel conda-forge kubernetes-server |
+    jq -r '.. | .version? | strings' | grep -xE '[0-9]+\.[0-9]+\.[0-9]+' | sort -V | tail -n 1
+}
+
 # from_conda_forge PACKAGE...: installs into $K8S_PREFIX. Fails where there is no conda client.
 from_conda_forge() {
   local client verb=create
-  for client in micromamba mamba conda ""; do have "$client" && break; done
-  [[ $client ]] || return 1
+  client=$(conda_client) || return 1
   [[ ! -d $K8S_PREFIX/conda-meta ]] || verb=install
   say "installing $* from conda-forge into $K8S_PREFIX"
   "$client" "$verb" --yes --quiet --prefix "$K8S_PREFIX" --override-channels --channel conda-forge "$@"

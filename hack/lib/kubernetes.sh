@@ -2,7 +2,8 @@
 # Finds Kubernetes and Helm. Needs common.sh.
 
 K8S_PROGRAMS=(kube-apiserver kube-controller-manager kube-scheduler kubelet kube-proxy kubectl)
-K8S_RELEASE=${K8S_VERSION:-1.34.3}
+K8S_DEFAULT=1.34.3
+K8S_RELEASE=${K8S_VERSION:-$K8S_DEFAULT}
 K8S_PREFIX=${K8S_PREFIX:-$CACHE/k8s-$K8S_RELEASE}
 
 # Any release on PATH will do, unless K8S_VERSION asks for one.
