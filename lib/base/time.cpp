@@ -62,8 +62,11 @@ std::string FormatDuration(Duration duration) {
 }
 
 MaybeTime ParseTime(std::string_view text) {
+  // RFC 3339 allows a space for the T, and Python writes one.
+  const std::string layout =
+      text.find(' ') == sizeof "2006-01-02" - 1 ? "%Y-%m-%d %H:%M:%E*S%Ez" : absl::RFC3339_full;
   absl::Time time;
-  if (!absl::ParseTime(absl::RFC3339_full, {text.data(), text.size()}, &time, nullptr)) return std::nullopt;
+  if (!absl::ParseTime(layout, {text.data(), text.size()}, &time, nullptr)) return std::nullopt;
   const auto year = absl::ToCivilYear(time, absl::UTCTimeZone()).year();
   if (year < 1 || year > 9999) return std::nullopt;
   return WallTime{Duration{absl::ToUnixMillis(time)}};

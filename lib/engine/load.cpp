@@ -59,9 +59,7 @@ std::unique_ptr<Engine> Load(const model::Snapshot& snapshot, const Policy& poli
       policy, none, EngineOptions{.started = now, .max_evidence_bytes = SIZE_MAX, .keep_labels = true});
 
   const auto set_current = [&](model::Kind kind, const std::string& ns) {
-    // Events expire and get lost in a cluster too, so one that is missing changes nothing.
-    if (!snapshot.partial.contains(kind) || kind == model::Kind::kEvent)
-      engine->SetSync(kind, ns, state::SyncStatus::kCurrent);
+    if (!snapshot.partial.contains(kind)) engine->SetSync(kind, ns, state::SyncStatus::kCurrent);
   };
   const auto set_sync = [&] {
     for (const auto& info : model::kKinds) engine->SetSync(info.kind, "", state::SyncStatus::kPartial);

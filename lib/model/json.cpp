@@ -86,9 +86,18 @@ class JsonReader {
     flag = value_.get<bool>();
   }
 
+  // Tools that have passed it on may write 3 as 3.0 or "3".
   void Read(int64_t& number) {
-    Expect(value_.is_number_integer(), "a whole number");
-    number = value_.get<int64_t>();
+    if (value_.is_number_integer()) {
+      number = value_.get<int64_t>();
+      return;
+    }
+    std::string text;
+    if (value_.is_primitive()) Read(text);
+    if (text.ends_with(".0")) text.resize(text.size() - 2);
+    const auto parsed = ParseNumber<int64_t>(text);
+    Expect(parsed.has_value(), "a whole number");
+    number = *parsed;
   }
 
   void Read(int32_t& number) {

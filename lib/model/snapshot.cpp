@@ -37,6 +37,7 @@ void Snapshot::Merge(Snapshot other) {
   AddNew(limit_ranges, other.limit_ranges);
   AddNew(others, other.others);
   complete.merge(other.complete);
+  partial.merge(other.partial);
 }
 
 }  // namespace podstall::model

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 #include <nlohmann/json.hpp>
+#include <tuple>
 
 #include "base/text.h"
 #include "model/decode.h"
@@ -65,6 +66,23 @@ bool IsBackingOff(const model::Pod& pod) {
 }
 
 void NotePulse(Saved& saved, Duration pulse) { saved.pulse = std::min(saved.pulse.value_or(pulse), pulse); }
+
+// A namespace that no cluster accepts was edited by hand, perhaps not everywhere.
+void NoteEditedNamespace(Saved& saved) {
+  const auto edited = [](const auto& object) {
+    return object.meta.created &&
+           object.meta.ns.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") != std::string::npos;
+  };
+  const auto note = [&](const auto& objects) {
+    const auto found = std::ranges::find_if(objects, edited);
+    if (found == objects.end()) return false;
+    saved.notes.push_back(fmt::format(
+        R"(No namespace can be named "{}". A Pod, its Events and its owners are matched only if they spell it alike.)",
+        Printable(found->meta.ns, 63)));
+    return true;
+  };
+  std::ignore = note(saved.snapshot.pods) || note(saved.snapshot.events) || note(saved.snapshot.workloads);
+}
 
 }  // namespace
 
@@ -129,6 +147,11 @@ void Collector::Abandon(bool last_is_whole) {
   ended_inside_pod_ = false;
 }
 
+void Collector::Skip(Problem problem) {
+  lost_any_kind_ = lost_any_kind_ || problem.loss != Saved::Loss::kNone;
+  problems_.push_back(std::move(problem));
+}
+
 void Collector::EndList(Type type, const json& list) {
   type.kind.remove_suffix(std::string_view{"List"}.size());
   const bool whole = Text(Member(list, "metadata"), "continue").empty();
@@ -186,9 +209,10 @@ void Collector::TakeAs(Type type, const json& object, bool deleted) {
   } catch (const Error& error) {
     saved_.snapshot.partial.insert(*kind);
     // The kinds after LimitRange only add detail.
-    return Skip({fmt::format("line {}: {} \"{}\": {}", line_, type.kind, Printable(Text(meta, "name"), 253),
-                             error.what()),
-                 kind <= model::Kind::kLimitRange ? Saved::Loss::kObjects : Saved::Loss::kOther});
+    return problems_.push_back(
+        {fmt::format("line {}: {} \"{}\": {}", line_, type.kind, Printable(Text(meta, "name"), 253),
+                     error.what()),
+         kind <= model::Kind::kLimitRange ? Saved::Loss::kObjects : Saved::Loss::kOther});
   }
   ++objects_;
   kinds_.insert(*kind);
@@ -235,8 +259,12 @@ Saved Collector::Finish() && {
     if (!MetaOf(records_.front()).name.empty()) snapshot.Add(std::move(records_.front()));
   }
   ReplaceBlankedUids(snapshot);
+  NoteEditedNamespace(saved_);
   std::move(moments_).Settle(saved_);
-  coverage_.Apply(snapshot);
+  if (!lost_any_kind_) coverage_.Apply(snapshot);
+  // Events expire and get lost in a cluster too, so one that is missing changes nothing.
+  snapshot.partial.erase(model::Kind::kEvent);
+  std::erase_if(snapshot.complete, [&](const auto& entry) { return snapshot.partial.contains(entry.first); });
   if (std::ranges::any_of(snapshot.pods, IsBackingOff)) NotePulse(saved_, kKubeletPulse);
   // Files do not hold the server's version, but no kubelet is newer than it.
   snapshot.server_minor = kubelet_minor_.value_or(snapshot.server_minor);

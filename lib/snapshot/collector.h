@@ -27,7 +27,8 @@ class Collector : public Sink {
   void Document(const nlohmann::json& document, size_t line) override;
   // Reading stopped inside a document. Its whole items stay, but the last goes if it may be half of one.
   void Abandon(bool last_is_whole);
-  void Skip(Problem problem) { problems_.push_back(std::move(problem)); }
+  // Something of no known kind was lost, so what the files lack may exist after all.
+  void Skip(Problem problem);
 
   [[nodiscard]] Saved& saved() { return saved_; }
   // What was skipped since the last call.
@@ -67,7 +68,7 @@ class Collector : public Sink {
   Coverage coverage_;
   std::optional<int> kubelet_minor_;  // The newest.
   size_t objects_ = 0, pods_ = 0, documents_ = 0;
-  bool ended_inside_pod_ = false;
+  bool ended_inside_pod_ = false, lost_any_kind_ = false;
 
   // Of the current document.
   size_t line_ = 0;  // Where the current object begins.

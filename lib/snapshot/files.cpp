@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <tuple>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -112,7 +111,7 @@ class Reader {
   void Read(const std::string& path, std::string bytes) {
     const auto pods_before = collector_.pods();
     ReadObjects(std::move(bytes), collector_);
-    for (const auto& [text, loss] : collector_.TakeProblems()) Skip(path, text, loss);
+    for (const auto& problem : collector_.TakeProblems()) Note(path, problem);
     auto& modified = collector_.pods() > pods_before ? pods_modified_ : others_modified_;
     modified = std::max(modified, MaybeTime{ModifiedAt(path)});
   }
@@ -123,22 +122,27 @@ class Reader {
     try {
       bytes = ReadFile(path, kMaxFileBytes);
     } catch (const Error& error) {
-      return skipped_.push_back({error.what()});
+      collector_.Skip({error.what()});
+      return skipped_.push_back(collector_.TakeProblems().back());
     }
     try {
       is_log ? ReadLogs(std::move(bytes), collector_.saved()) : Read(path, std::move(bytes));
     } catch (const Unrelated&) {
       unrelated_.push_back(path);
     } catch (const NotObjects& error) {
-      Skip(path, error.what(), Saved::Loss::kOther);
+      SkipFile(path, {error.what(), Saved::Loss::kOther});
     } catch (const Error& error) {
-      Skip(path, error.what(), is_log ? Saved::Loss::kNone : Saved::Loss::kObjects);
+      SkipFile(path, {error.what(), is_log ? Saved::Loss::kNone : Saved::Loss::kObjects});
     }
-    std::ignore = collector_.TakeProblems();  // The file's own error stands for them.
   }
 
-  void Skip(const std::string& path, std::string_view text, Saved::Loss loss) {
-    skipped_.push_back({fmt::format("{}: {}", Label(path), text), loss});
+  void SkipFile(const std::string& path, Collector::Problem problem) {
+    collector_.Skip(std::move(problem));
+    Note(path, collector_.TakeProblems().back());  // It stands for the file's earlier problems too.
+  }
+
+  void Note(const std::string& path, const Collector::Problem& problem) {
+    skipped_.push_back({fmt::format("{}: {}", Label(path), problem.text), problem.loss});
   }
 
   Collector collector_;

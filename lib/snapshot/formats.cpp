@@ -195,6 +195,7 @@ void ReadObjects(std::string bytes, Collector& collector) {
   auto text = ToUtf8(std::move(bytes));
   MaskBrokenUtf8(text);
   UsePlainSpaces(text);
+  if (!Contains(text, "\n")) std::ranges::replace(text, '\r', '\n');
   if (text.find_first_not_of(kSpace) == kNone) {
     throw NotObjects(WithSaveCommand("empty, as when the command that wrote it failed"));
   }

@@ -156,6 +156,23 @@ def test_no_break_spaces(tmp_path, clean, space, encoding, write):
     assert items("-f", tmp_path / "pasted.txt", "--at", AT) == clean
 
 
+@pytest.mark.parametrize("pattern, replacement", [(r'(": "\d{4}-\d\d-\d\d)T([\d:.]+)Z"', r'\1 \2+00:00"'),
+                                                  (r'(?m)(": \d+)(,?)$', r"\1.0\2"),
+                                                  (r'(?m)": (\d+)(,?)$', r'": "\1"\2')])
+def test_times_and_numbers_as_other_tools_write_them(clean, pattern, replacement):
+    text, changes = re.subn(pattern, replacement, json.dumps(OBJECTS, indent=2))
+    assert changes and judge(text) == clean
+
+
+def test_lines_that_end_in_cr(clean):
+    assert judge(yaml.safe_dump_all(OBJECTS).replace("\n", "\r")) == clean
+
+
+def test_an_edited_namespace_gets_a_note():
+    notes = outcome("-f", "-", stdin=json.dumps(hanging_pod(0, namespace="SHOP")))[2]
+    assert 'No namespace can be named "SHOP"' in notes
+
+
 def test_lost_indentation_is_an_error():
     result = explain("-f", "-", stdin="kind: Pod\nmetadata:\nname: web\nstatus:\nphase: Pending\n")
     assert result.returncode == 2 and "lost their indentation" in result.stderr

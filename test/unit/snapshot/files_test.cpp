@@ -258,7 +258,14 @@ TEST_CASE("a bad object is skipped, and its kind is no longer known in full") {
           {"name": "b"}, "spec": {"taints": 1}}]})");
   CHECK(saved.snapshot.nodes.size() == 1);
   CHECK(saved.snapshot.partial == std::set{model::Kind::kNode});
+  CHECK(saved.snapshot.complete.empty());
   CHECK(saved.notes == Names{R"(Skipped line 3: Node "b": spec.taints should be a list)"});
+}
+
+TEST_CASE("beside a broken document, nothing is known to be absent") {
+  const std::string pod = "kind: Pod\nmetadata: {name: a, namespace: shop}\nstatus: {phase: Pending}\n";
+  CHECK(ReadBytes(pod).snapshot.HasAll(model::Kind::kPod, "shop"));
+  CHECK_FALSE(ReadBytes("a: ]\n---\n" + pod).snapshot.HasAll(model::Kind::kPod, "shop"));
 }
 
 TEST_CASE("a Pod that is cut off is left out, and the whole ones before it stay") {
