@@ -111,6 +111,14 @@ std::string VerdictText(const PodInput& c, const EventFact& newest, std::vector<
              : text;
 }
 
+// A refusal for any other reason, such as a misspelt label, leaves the cause's own advice.
+SpecialCase AutoscalerCase(const PodInput& c, const EventFact& newest) {
+  static const RE2 kLimit("no instance type|exceed limits|limits exceeded|max [a-z ]+ reached");
+  if (IsNodeComing(c)) return SpecialCase::kNodeComing;
+  if (EarlierFailure(c) || Contains(newest.text, "in backoff")) return SpecialCase::kLaunchFailed;
+  return RE2::PartialMatch(newest.text, kLimit) ? SpecialCase::kAutoscalerLimit : SpecialCase::kNone;
+}
+
 }  // namespace
 
 bool IsNodeComing(const PodInput& c) {
@@ -131,6 +139,8 @@ void AddAutoscaler(const PodInput& c, Finding& finding) {
   if (finding.cause == Cause::kUnboundClaim && !WasPromisedNode(c)) return;
   const auto verdict = "; " + Printable(VerdictText(c, *newest, finding.evidence), kMaxVerdict);
   finding.message = Printable(finding.message, kMaxWithVerdict - verdict.size()) + verdict;
+  if (finding.special == SpecialCase::kNone && finding.holder == Holder::kScheduler)
+    finding.special = AutoscalerCase(c, *newest);
 }
 
 }  // namespace podstall::diagnosis

@@ -40,8 +40,8 @@ template <class... Args>
 // node_causes.cpp: what the Nodes add to the scheduler's verdict.
 // Where no node got past the taints and labels, says what stops those that the Pod selects.
 void ReadNodes(const PodInput& c, const SchedulerVerdict& verdict, Finding& finding);
-// "; it asks for 6 cpu, and ...": the requests that do not fit, and what the nodes offer. May be empty.
-[[nodiscard]] std::string ShortfallText(const PodInput& c, const SchedulerVerdict& verdict);
+// Adds the requests that do not fit, and what the nodes offer.
+void AddShortfall(const PodInput& c, const SchedulerVerdict& verdict, Finding& finding);
 
 // claim_causes.cpp
 // Adds what Events told about the Pod's claims.

@@ -53,6 +53,11 @@ std::string RequirementText(const model::SelectorExpression& test) {
   return test.values.size() == 1 ? test.key + "=" + values : fmt::format("{} in ({})", test.key, values);
 }
 
+// A label that an autoscaler is making a node for is no slip.
+bool HasSlip(const PodInput& c, const NodeMatchCounts& counts) {
+  return counts.unmet && !counts.unmet->near_miss.empty() && !WasPromisedNode(c);
+}
+
 // Which part of the selection no node meets, where the selection alone does not show that. May be empty.
 std::string UnmetText(const PodInput& c, const NodeMatchCounts& counts) {
   const auto& spec = c.pod.spec;
@@ -63,8 +68,7 @@ std::string UnmetText(const PodInput& c, const NodeMatchCounts& counts) {
   }
   if (!counts.unmet) return "";
   const auto wanted = RequirementText(counts.unmet->wanted);
-  // A label that an autoscaler is making a node for is no slip.
-  if (!counts.unmet->near_miss.empty() && !WasPromisedNode(c))
+  if (HasSlip(c, counts))
     return fmt::format("no node has {}, but {} exists", wanted, counts.unmet->near_miss);
   return spec.node_terms.empty() && spec.node_selector.size() == 1 ? "" : "no node has " + wanted;
 }
@@ -80,6 +84,7 @@ Finding NoNodeSelected(const PodInput& c, const NodeMatchCounts& counts, std::st
   const auto unmet = UnmetText(c, counts);
   auto finding = Found(Cause::kNodeAffinityMismatch, "", "No node matches the Pod's {}{}: {}",
                        Join(parts, " and "), unmet.empty() ? "" : " (" + Gist(unmet) + ")", summary);
+  if (HasSlip(c, counts)) finding.special = SpecialCase::kLabelNearMiss;
   // Other values may name other tenants, so they stay out of the message.
   if (counts.unmet && !counts.unmet->values.empty()) {
     finding.evidence.push_back(fmt::format("Values of label {} on Nodes include: {}",
@@ -103,6 +108,7 @@ std::string AmountText(std::string_view resource, model::Quantity amount) {
 struct Shortfall {
   std::string asked, offered;  // "6 of CPU" and "4". The second is empty if it is not known.
   std::string never;           // Why it would not fit on an empty node either, if so.
+  bool needs_toleration = false;
 };
 
 std::string NamedAmount(const std::string& resource, model::Quantity amount) {
@@ -132,6 +138,8 @@ Shortfall ShortfallOf(const std::string& resource, model::Quantity asked,
   const auto offer = found == counts->offers.end() ? state::Offer{} : found->second;
   shortfall.offered = AmountText(resource, offer.open);
   if (asked > offer.open) shortfall.never = NeverText(resource, asked, offer, *counts);
+  shortfall.needs_toleration =
+      asked > offer.open && asked <= offer.barred && !state::IsPassing(offer.taint.key);
   return shortfall;
 }
 
@@ -160,6 +168,8 @@ void ReadNodes(const PodInput& c, const SchedulerVerdict& verdict, Finding& find
   } else if (unusable >= enough) {
     finding = Found(Cause::kNoUsableNodes, "", "Of the nodes that could take the Pod, {}: {}",
                     UnusableText(*counts), summary);
+    if (counts->By(TaintClass::kStarting).nodes + counts->By(TaintClass::kLeaving).nodes == unusable)
+      finding.special = SpecialCase::kPassingTaint;
   } else {
     const auto& by = dedicated.nodes > 0 ? dedicated : reserved;
     finding = Found(Cause::kUntoleratedTaint, by.taint.key,
@@ -169,7 +179,7 @@ void ReadNodes(const PodInput& c, const SchedulerVerdict& verdict, Finding& find
   }
 }
 
-std::string ShortfallText(const PodInput& c, const SchedulerVerdict& verdict) {
+void AddShortfall(const PodInput& c, const SchedulerVerdict& verdict, Finding& finding) {
   static const RE2 kShort(R"(Insufficient ([^\s,]*[^\s,.]))");
   const auto counts = AllNodes(c, verdict);
   std::vector<std::string> asked, offered, never;
@@ -180,17 +190,18 @@ std::string ShortfallText(const PodInput& c, const SchedulerVerdict& verdict) {
     if (request.IsZero()) continue;
     const auto shortfall = ShortfallOf(resource, request, counts);
     asked.push_back(shortfall.asked);
+    if (shortfall.needs_toleration) finding.special = SpecialCase::kRoomBehindTaint;
     if (!shortfall.offered.empty()) offered.push_back(shortfall.offered);
     if (!shortfall.never.empty())
       never.push_back(fmt::format("; it asks for {}, and {}", shortfall.asked, shortfall.never));
   }
-  if (!never.empty() || asked.empty()) return Join(never, "");
-  return fmt::format(
-      "; it asks for {}{}", Join(asked, " and "),
-      offered.empty()
-          ? ""
-          : fmt::format(", and the nodes that it may use offer up to {}, less what other Pods have requested",
-                        Join(offered, " and ")));
+  finding.message += Join(never, "");
+  if (!never.empty() || asked.empty()) return;
+  finding.message += "; it asks for " + Join(asked, " and ");
+  if (offered.empty()) return;
+  finding.message +=
+      fmt::format(", and the nodes that it may use offer up to {}, less what other Pods have requested",
+                  Join(offered, " and "));
 }
 
 }  // namespace podstall::diagnosis

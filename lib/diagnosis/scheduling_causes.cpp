@@ -52,7 +52,7 @@ Finding RefusalCause(const PodInput& c, std::string_view message, const Patterns
   const auto verdict = ReadSchedulerMessage(message, patterns);
   auto finding = VerdictCause(verdict);
   if (finding.cause == Cause::kInsufficientResources) {
-    finding.message += ShortfallText(c, verdict);
+    AddShortfall(c, verdict, finding);
   } else if (DependsOnAllNodes(c.pod) &&
              (finding.cause == Cause::kUntoleratedTaint || finding.cause == Cause::kNoUsableNodes ||
               finding.cause == Cause::kNodeAffinityMismatch)) {
@@ -60,7 +60,11 @@ Finding RefusalCause(const PodInput& c, std::string_view message, const Patterns
   }
   if (finding.holder == Holder::kStorage) NameClaim(c, finding);
   AddInitOverhead(c.pod.spec, message, finding);
-  if (Contains(verdict.reason, "Pod's required features")) finding.message += FeatureText(c.pod.spec);
+  if (Contains(verdict.reason, "Pod's required features")) {
+    finding.message += FeatureText(c.pod.spec);
+    finding.special = SpecialCase::kNodeFeatures;
+  }
+  if (Contains(verdict.reason, "device binding")) finding.special = SpecialCase::kDeviceBinding;
   if (const auto group = GroupOf(c.pod); !group.empty())
     finding.message += fmt::format("; it is scheduled together with the rest of PodGroup {}", group);
   if (!c.pod.status.nominated_node.empty()) {
@@ -77,9 +81,11 @@ std::optional<Finding> DeviceBindingCause(const PodInput& c, const model::Condit
   if (scheduled != nullptr &&
       (c.pod.status.nominated_node.empty() || Contains(scheduled->message, "DynamicResources")))
     return std::nullopt;
-  return Citing(newest, Found(Cause::kDeviceClaimPending, "",
-                              "The Pod has been given a device that its driver has not made ready: {}",
-                              Gist(newest->text)));
+  auto finding =
+      Found(Cause::kDeviceClaimPending, "",
+            "The Pod has been given a device that its driver has not made ready: {}", Gist(newest->text));
+  finding.special = SpecialCase::kDeviceBinding;
+  return Citing(newest, std::move(finding));
 }
 
 // The scheduler keeps a Pod out of its queue, and says nothing, until its ResourceClaims and its group exist.

@@ -6,7 +6,70 @@
 namespace podstall::diagnosis {
 namespace {
 
+constexpr std::string_view kNodeTaints =
+    "kubectl get nodes -o custom-columns=NAME:.metadata.name,TAINTS:.spec.taints";
+constexpr std::string_view kNewestNodes = "kubectl get nodes --sort-by=.metadata.creationTimestamp";
+constexpr std::string_view kPodEvents =
+    "kubectl get events -n <namespace> --field-selector involvedObject.name=<pod>";
+
 constexpr std::array<SpecialCaseRow, kSpecialCaseCount - 1> kSpecialCases{{
+    {SpecialCase::kNodeComing,
+     "An autoscaler is adding a node",
+     "The Pod fits no node today, but an autoscaler has promised one.",
+     {kNewestNodes, kPodEvents},
+     "Wait for the node. If it is overdue, check that its machine has started and can join the cluster, and "
+     "read the autoscaler's log.",
+     "Keep spare room for Pods that cannot wait for a machine to start."},
+    {SpecialCase::kAutoscalerLimit,
+     "The autoscaler may not add a node that fits",
+     "A node pool has reached its limit, or allows no machine that suits the Pod.",
+     {kPodEvents, "@spec containers[*].resources.requests", "@spec nodeSelector"},
+     "Raise the node pool's limit or allow it more machine types, whichever the autoscaler names, or make "
+     "the Pod ask for less.",
+     "Alert before a node pool reaches its limit, and leave room for DaemonSets when sizing a Pod."},
+    {SpecialCase::kLaunchFailed,
+     "The autoscaler cannot launch a node",
+     "The autoscaler asked for a machine that suits the Pod, and did not get it.",
+     {kPodEvents, kNewestNodes},
+     "Mend the error in the message, such as a quota or a permission. If the cloud has run out of machines, "
+     "allow more types or zones. The Pod is not at fault.",
+     "Let each node pool use several machine types and zones, and watch the cloud's quotas."},
+    {SpecialCase::kLabelNearMiss,
+     "A node label is misspelt",
+     "No node has a label that the Pod asks for, but some have a close one. The cause is "
+     "NodeAffinityMismatch.",
+     {"@spec nodeSelector", "@spec affinity.nodeAffinity", "kubectl get nodes --show-labels"},
+     "If the Pod means the label that exists, correct its nodeSelector or node affinity. Otherwise add a "
+     "node with the label that it asks for.",
+     "Keep each node pool's label in one place, such as a chart value."},
+    {SpecialCase::kPassingTaint,
+     "The nodes are starting or being removed",
+     "Their taint should pass by itself. The cause is NoUsableNodes.",
+     {kNodeTaints, "kubectl get daemonsets -A"},
+     "If the nodes are starting, mend the agent that should take the taint off. If they are being removed, "
+     "find out why none replaces them. Do not tolerate the taint.",
+     "Let the autoscaler remove few nodes at a time, and let node agents tolerate every start-up taint."},
+    {SpecialCase::kRoomBehindTaint,
+     "Only tainted nodes are large enough",
+     "No node that is open to the Pod could ever hold its request, but a tainted one could. The cause is "
+     "InsufficientResources.",
+     {kNodeTaints, "@spec tolerations"},
+     "Add a toleration for the taint in the message if the Pod belongs on those nodes, or else lower its "
+     "request.",
+     "Set a dedicated pool's toleration together with the request that needs that pool."},
+    {SpecialCase::kDeviceBinding,
+     "A device does not become ready",
+     "The scheduler has picked a device, and waits for its driver to attach it to the node. The cause is "
+     "DeviceClaimPending.",
+     {"kubectl describe resourceclaims -n <namespace>"},
+     "Read the device's conditions in the ResourceClaim's status, and the log of its driver.",
+     "If such a device always takes this long, give the workload a longer podstall.io/stall-after."},
+    {SpecialCase::kNodeFeatures,
+     "The nodes lack a feature",
+     "The Pod's spec uses a feature that the kubelets do not declare. The cause is Unschedulable.",
+     {"kubectl get nodes -o custom-columns=NAME:.metadata.name,FEATURES:.status.declaredFeatures"},
+     "Upgrade the kubelets or turn their feature gate on, or take the new field out of the Pod's spec.",
+     "Use a new field only after every node has been upgraded."},
     {SpecialCase::kProbeCommand,
      "A probe's command cannot run",
      "The command of an exec probe is not in the image or is not executable, so the probe fails however well "

@@ -9,6 +9,14 @@ namespace podstall::diagnosis {
 // A form of a cause for which that cause's advice would mislead.
 enum class SpecialCase : uint8_t {
   kNone,
+  kNodeComing,
+  kAutoscalerLimit,
+  kLaunchFailed,
+  kLabelNearMiss,
+  kPassingTaint,
+  kRoomBehindTaint,
+  kDeviceBinding,
+  kNodeFeatures,
   kProbeCommand,
   kProbePort,
   kSandboxMemory,

@@ -151,6 +151,7 @@ TEST_CASE("a passing taint calls for no toleration, whether the Nodes or the sch
   }));
   const auto finding = Among(Refused(1, "1 node(s) had untolerated taint(s)"), {PoolNode("any", {key})});
   CHECK(Name(finding.cause) == "NoUsableNodes");
+  CHECK(finding.special == diagnosis::SpecialCase::kPassingTaint);
   CHECK_THAT(finding.message, Contains("1 is " + state + " (taint " + key + ")"));
   CHECK(Name(Among(Refused(1, "1 node(s) had untolerated taint {" + key + ": }"), {}).cause) ==
         "NoUsableNodes");

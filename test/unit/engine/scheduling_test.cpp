@@ -196,3 +196,23 @@ TEST_CASE("a scheduler that waits for a device or a group is not called silent")
     CHECK_THAT(said({binding}), Contains("DeviceClaimPending") && EndsWith("on node a."));
   }
 }
+
+TEST_CASE("advice blames the autoscaler only where the Pod is not at fault") {
+  using diagnosis::SpecialCase;
+  const auto [pool, reason, text,
+              special] = GENERATE(table<std::string, std::string, std::string, SpecialCase>({
+      {"gpu", "TriggeredScaleUp", "pod triggered scale-up", SpecialCase::kNodeComing},
+      {"gpu", "FailedScaleUp", "out of quota", SpecialCase::kLaunchFailed},
+      {"gpu", "NotTriggerScaleUp", "1 max node group size reached", SpecialCase::kAutoscalerLimit},
+      {"gpu", "NotTriggerScaleUp", "1 node(s) didn't match Pod's node affinity/selector", SpecialCase::kNone},
+      {"genreal", "NotTriggerScaleUp", "1 max node group size reached", SpecialCase::kLabelNearMiss},
+      {"general-xl", "TriggeredScaleUp", "pod triggered scale-up", SpecialCase::kNodeComing},
+  }));
+  CAPTURE(pool, text);
+  auto web = ShortOf("2 node(s) didn't match Pod's node affinity/selector");
+  web.pod.spec.node_selector = {{"pool", pool}};
+  model::Snapshot snapshot{.pods = {web}, .events = {web.Event(reason, text, kStart)}};
+  for (const char* name : {"a", "b"})
+    snapshot.nodes.push_back({.meta = {.name = name, .labels = {{"pool", "general"}}}});
+  CHECK(Judge(snapshot, {}, kStart + 20min).at(0).finding.special == special);
+}
