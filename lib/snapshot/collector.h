@@ -3,6 +3,7 @@
 #include <deque>
 #include <string>
 #include <unordered_map>
+#include <utility>
 
 #include "snapshot/assembler.h"
 #include "snapshot/coverage.h"

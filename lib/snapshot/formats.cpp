@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
+#include <utility>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -151,34 +153,36 @@ void SplitLogs(std::string_view text, Saved& saved, const std::function<void(std
 }
 
 // The rest of `text` from the first document that begins at or after its line number `line`.
-std::string_view NextDocument(std::string_view text, size_t line, bool json) {
+std::string_view NextDocument(std::string_view text, size_t line, bool is_json) {
   text = AfterLine(text);
   for (size_t at = 2; !text.empty(); text = AfterLine(text), ++at) {
-    if (at >= line && (text.starts_with("---") || (json && text.starts_with('{')))) break;
+    if (at >= line && (text.starts_with("---") || (is_json && text.starts_with('{')))) break;
   }
   return text;
 }
 
 // Reads on after a broken document. Gives the error of the first one, if there was one.
 std::optional<Error> ReadDocuments(std::string_view text, size_t line, Collector& collector) {
-  const bool json = IsJson(text);
+  const bool is_json = IsJson(text);
   std::optional<Error> first;
+  std::string told;
   while (!text.empty()) {
     auto rest = text.substr(text.size());
     try {
-      json ? ParseJson(text, line, collector) : ParseYaml(text, line, collector);
-      if (json || !collector.ended_inside_pod()) break;
+      is_json ? ParseJson(text, line, collector) : ParseYaml(text, line, collector);
+      if (is_json || !collector.ended_inside_pod()) break;
       throw CutOff(
           fmt::format("the last Pod ends before its status does, at line {}",
                       line + static_cast<size_t>(std::ranges::count(text.substr(0, text.size() - 1), '\n'))));
     } catch (const NotObjects&) {
-      collector.Abandon(json);
+      collector.Abandon(is_json);
       throw;
     } catch (const Error& error) {
       if (const auto* syntax = dynamic_cast<const SyntaxError*>(&error))
-        rest = NextDocument(text, syntax->line() - line + 1, json);
-      collector.Abandon(json);
-      collector.Skip({error.what()});
+        rest = NextDocument(text, syntax->line() - line + 1, is_json);
+      collector.Abandon(is_json);
+      // An error may lie in the line where reading goes on, and is then met twice.
+      if (std::exchange(told, error.what()) != error.what()) collector.Skip({error.what()});
       if (!first) first = error;
     }
     line += static_cast<size_t>(std::ranges::count(text.substr(0, text.size() - rest.size()), '\n'));

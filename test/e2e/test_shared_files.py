@@ -95,7 +95,7 @@ def test_one_broken_document(separator, broken):
     text = separator.join([write(hanging_pod(HOUR, name="a")), broken, write(hanging_pod(HOUR, name="b"))])
     code, names, notes = outcome("-f", "-", stdin=text)
     assert (code, sorted(names)) == (1, ["a", "b"])
-    assert f"standard input: line {line_of(text, 'oops')}: not valid" in notes
+    assert notes.count(f"standard input: line {line_of(text, 'oops')}: not valid") == 1
 
 
 @pytest.mark.parametrize("name, content, why", [
