@@ -121,6 +121,8 @@ Interpreter::Outcome Interpreter::RunArguments(Arguments arguments, const Contex
     inside.maybe = false;
     return RunWith(arguments.subspan(1), [&] { return Run(*function->second, inside); });
   }
+  // Bitnami's charts take this function from a library inside the image.
+  if (arguments[0] == "retry_while" && arguments.size() > 1) return RunScript(arguments[1], context);
   if (auto outcome = RunBuiltin(arguments[0], arguments.subspan(1), context)) return *std::move(outcome);
   Outcome outcome = RunProgram(arguments, context);
   outcome.leaves |= arguments[0] == "exec" && arguments.size() > 1;
@@ -194,6 +196,7 @@ Interpreter::Outcome Interpreter::RunShell(const CommandLine& line, const Contex
   if (line.command.empty()) {
     outcome = RunScript(context.input, context);
   } else if (line.Flag("-c")) {
+    variables_.Set("0", line.command.size() > 1 ? line.command[1] : std::string(kUnknownText));
     outcome = RunWith(line.command.subspan(std::min<size_t>(2, line.command.size())),
                       [&] { return RunScript(line.command[0], context); });
   } else if (const File* file = FindFile(line.command[0])) {
@@ -260,7 +263,7 @@ Interpreter::Outcome Interpreter::RunTool(const Tool& tool, Arguments arguments,
     return {.succeeds = Succeeds(name, rest), .output = Prints(name, rest, context.input), .leaves = endless};
   }
   const CommandLine line = ReadCommandLine(tool, rest);
-  if (line.Flag(tool.unless)) return {};
+  if (line.Flag(tool.unless) || (tool.retries && line.Flag("-s --state") == "free")) return {};
   const bool blocks = tool.retries || (tool.operands == Operands::kKubectl && !line.operands.empty() &&
                                        line.operands[0] != "get");
   const Context calling = blocks && !context.inverted ? context.Checked() : context;
