@@ -16,7 +16,7 @@ constexpr size_t kMaxOwnerKey = 253 + 1 + 63;  // A prefix, a slash and a name.
 bool IsLetter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 bool IsAlphanumeric(char c) { return IsLetter(c) || (c >= '0' && c <= '9'); }
 
-bool IsOwnerKey(std::string_view key) {
+bool CanNameOwner(std::string_view key) {
   return !key.empty() && key.size() <= kMaxOwnerKey && IsLetter(key.front()) && IsAlphanumeric(key.back()) &&
          std::ranges::count(key, '/') <= 1 && std::ranges::all_of(key, [](char c) {
            return IsAlphanumeric(c) || Contains("-_./", {&c, 1});
@@ -67,7 +67,7 @@ std::vector<std::string> ReadOwnerLabels(const Node& list) {
   for (const Node& item : list.Items()) {
     std::string key = item.Text();
     const auto name = OwnerLabelName(key);
-    if (!IsOwnerKey(key)) {
+    if (!CanNameOwner(key)) {
       item.Fail(
           fmt::format("{} cannot name an owner; give the key of a label or annotation that begins with a "
                       "letter, such as team or example.com/team",

@@ -13,7 +13,7 @@
 #include "controller/series.h"
 #include "controller/spot_check.h"
 #include "kube/lease.h"
-#include "model/kept_annotations.h"
+#include "model/owner_keys.h"
 #include "serve/listener.h"
 
 namespace podstall::controller {
@@ -49,7 +49,7 @@ class Controller::Loop {
                    {"GET", "/readyz", [this](const serve::IncomingRequest&) { return Readiness(); }},
                    {"GET", "/metrics", [this](const serve::IncomingRequest&) { return Metrics(); },
                     kScrapesAtOnce}}) {
-    model::KeepAnnotations(config_.current().policy.owner_labels);
+    model::SetOwnerKeys(config_.current().policy.owner_labels);
     spdlog::info("podstall {} serving on {}", options_.version, listener_.address());
     spdlog::info("watching {} at {}{}",
                  config_.current().watch_namespaces.empty() ? "all namespaces"

@@ -24,7 +24,8 @@ void SetOwner(Group& group, OwnerValues values) {
 
 // What does not exist has no owner, so the fault is left with whoever names it.
 bool IsAbsent(const roots::Link& root) {
-  return OneOf(root.cause, {"ServiceMissing", "JobMissing", "ClaimMissing"});
+  return OneOf(root.cause,
+               {roots::kServiceMissing, roots::kJobMissing, roots::kWorkloadMissing, roots::kClaimMissing});
 }
 
 }  // namespace

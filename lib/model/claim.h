@@ -12,7 +12,7 @@ inline constexpr std::string_view kClassAnnotation = "volume.beta.kubernetes.io/
 inline constexpr std::string_view kDefaultClassAnnotation = "storageclass.kubernetes.io/is-default-class";
 
 struct PersistentVolumeClaim {
-  Meta meta;  // Without labels, owners and finalizers.
+  Meta meta;  // Without ownerReferences, finalizers and most labels.
   std::string storage_class, volume, phase;
   std::vector<std::string> access_modes;
 
@@ -34,8 +34,10 @@ namespace schema {
 void Describe(auto& f, PersistentVolumeClaim& r) {
   f.Nested(1, "metadata", [&](auto& meta) {
     DescribeName(meta, r.meta);
-    meta.Map(12, "annotations", r.meta.annotations,
-             [](std::string_view key) { return key == kSelectedNodeAnnotation || key == kClassAnnotation; });
+    meta.Map(11, "labels", r.meta.labels, IsOwnerKey);
+    meta.Map(12, "annotations", r.meta.annotations, [](std::string_view key) {
+      return key == kSelectedNodeAnnotation || key == kClassAnnotation || IsOwnerKey(key);
+    });
   });
   f.Nested(2, "spec", [&](auto& spec) {
     spec(1, "accessModes", r.access_modes);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/time.h"
+#include "model/owner_keys.h"
 
 // Records hold the few fields of an API object that podstall uses. A timestamp that is unset, or
 // in 1970 as some runtimes write it, is absent.
@@ -62,6 +63,13 @@ void DescribeName(auto& f, Meta& r) {
   f(3, "namespace", r.ns);
   f(5, "uid", r.uid);
   f(8, "creationTimestamp", r.created);
+}
+
+// For those of them that can be a root, and so need an owner.
+void DescribeNameAndOwner(auto& f, Meta& r) {
+  DescribeName(f, r);
+  f.Map(11, "labels", r.labels, IsOwnerKey);
+  f.Map(12, "annotations", r.annotations, IsOwnerKey);
 }
 
 struct Condition {

@@ -25,7 +25,7 @@ struct PolicyRule {
 };
 
 struct NetworkPolicy {
-  Meta meta;  // Only what DescribeName reads.
+  Meta meta;  // Only what DescribeNameAndOwner reads.
   LabelSelector pods;
   std::vector<PolicyRule> ingress, egress;
   std::vector<std::string> types;
@@ -53,7 +53,7 @@ void Describe(auto& f, NetworkPolicy& r) {
       fields(2, peers, rule.peers);
     };
   };
-  f.Nested(1, "metadata", [&](auto& meta) { DescribeName(meta, r.meta); });
+  f.Nested(1, "metadata", [&](auto& meta) { DescribeNameAndOwner(meta, r.meta); });
   f.Nested(2, "spec", [&](auto& spec) {
     spec(1, "podSelector", r.pods);
     spec.Each(2, "ingress", r.ingress, rule_with("from"));

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/kept_annotations.h"
 #include "model/kinds.h"
+#include "model/owner_keys.h"
 
 // Each field that podstall reads, once: its protobuf number, its JSON name and its place in a record.
 // The readers call Describe(reader, record), and offer:
@@ -19,7 +19,7 @@ inline constexpr const char* kInlined = nullptr;
 inline constexpr uint32_t kJsonOnly = 0;
 
 inline bool IsKeptAnnotation(std::string_view key) {
-  return IsRequestedAnnotation(key) || key.starts_with(kAnnotationPrefix) || key == kMirrorAnnotation ||
+  return IsOwnerKey(key) || key.starts_with(kAnnotationPrefix) || key == kMirrorAnnotation ||
          key == kRevisionAnnotation || key == kTemplateGenerationAnnotation;
 }
 

@@ -14,7 +14,7 @@ struct ServicePort {
 };
 
 struct Service {
-  Meta meta;  // Only what DescribeName reads.
+  Meta meta;  // Only what DescribeNameAndOwner reads.
   std::vector<ServicePort> ports;
   StringMap selector;
   std::string cluster_ip, external_name;
@@ -46,7 +46,7 @@ void Describe(auto& f, ServicePort& r) {
 }
 
 void Describe(auto& f, Service& r) {
-  f.Nested(1, "metadata", [&](auto& meta) { DescribeName(meta, r.meta); });
+  f.Nested(1, "metadata", [&](auto& meta) { DescribeNameAndOwner(meta, r.meta); });
   f.Nested(2, "spec", [&](auto& spec) {
     spec.Each(1, "ports", r.ports, [](auto& fields, ServicePort& port) {
       Describe(fields, port);

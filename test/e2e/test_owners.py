@@ -51,3 +51,40 @@ def test_a_stall_is_logged_in_fields(api_cluster, podstall):
                             "stage": "InitError", "cause": "ContainerCrashing", "container": "migrate",
                             "root_kind": "Pod", "root_namespace": namespace, "root": "web"}.items()
     assert "is stalled by ContainerCrashing" in line["message"]
+
+
+def test_a_root_is_exported_with_its_own_owner_and_logged(api_cluster, podstall):
+    api, namespace = api_cluster.api, api_cluster.new_namespace(labels={"team": "shop"})
+    service = api.create({"kind": "Service", "metadata": {"name": "db", "labels": {"team": "data"}},
+                          "spec": {"selector": {"app": "db"}, "ports": [{"port": 5432}]}}, namespace)
+    staging.set_init_crash_loop(api, staging.make_pod(api, namespace, "web", initContainers=[
+        {"name": "migrate", "image": "busybox:1.36", "command": ["nc", "-z", "db", "5432"]}]))
+
+    def teams(metric):
+        return [each.labels["team"] for each in podstall.metrics().find(metric, root_namespace=namespace, root="db")]
+
+    def logged():
+        return [(line["root_kind"], line["root"], line["root_cause"])
+                for line in map(json.loads, podstall.log().splitlines()) if line.get("namespace") == namespace]
+
+    eventually(lambda: (teams("podstall_workload_root"), teams("podstall_root_owner")) == (["shop"], ["data"]))
+    eventually(lambda: ("Service", "db", "ServiceSelectsNothing") in logged(), "the root in the log")
+    # What does not exist has no owner.
+    api.delete(service)
+    eventually(lambda: ("Service", "db", "ServiceMissing") in logged(), "the new root in the log")
+    assert (teams("podstall_workload_root"), teams("podstall_root_owner")) == (["shop"], [])
+
+
+def test_a_claim_that_is_a_root_has_its_own_owner(api_cluster, podstall):
+    api, namespace = api_cluster.api, api_cluster.new_namespace(labels={"team": "shop"})
+    api.create({"kind": "PersistentVolumeClaim",
+                "metadata": {"name": "data", "labels": {"team": "data"}, "annotations": {"example.com/pager": "P2"}},
+                "spec": {"storageClassName": "absent", "accessModes": ["ReadWriteOnce"],
+                         "resources": {"requests": {"storage": "1Gi"}}}}, namespace)
+    pod = staging.make_pod(api, namespace, "db", node="",
+                           volumes=[{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}])
+    api.set_status(pod, {"conditions": [{
+        "type": "PodScheduled", "status": "False", "reason": "Unschedulable",
+        "message": "0/1 nodes are available: pod has unbound immediate PersistentVolumeClaims."}]})
+    [owner] = eventually(lambda: podstall.metrics().find("podstall_root_owner", root_namespace=namespace))
+    assert (owner.labels["root"], owner.labels["team"], owner.labels["example_com_pager"]) == ("data", "data", "P2")
