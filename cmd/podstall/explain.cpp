@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "commands.h"
+#include "report/changes.h"
 #include "report/formats.h"
 #include "shared.h"
 #include "snapshot/failures.h"
@@ -21,6 +22,11 @@ std::span<report::Item> Detailed(Explanation& explanation, const Scope& scope) {
   const std::span items{explanation.items};
   if (!scope.target || items.empty()) return {};
   return scope.target->IsPod() ? items : items.first(1);
+}
+
+// The table has no room for what a rollout changed.
+std::span<report::Item> WithChanges(Explanation& explanation, const Scope& scope, const ExplainFlags& flags) {
+  return OneOf(flags.output, {"json", "yaml"}) ? std::span(explanation.items) : Detailed(explanation, scope);
 }
 
 int Show(Explanation& explanation, const model::Snapshot& snapshot, const Scope& scope,
@@ -59,6 +65,10 @@ int ExplainLive(const ClusterFlags& cluster, const ExplainFlags& flags, Scope sc
   auto explanation = report::Explain(seen.snapshot, scope, policy, now);
   AddNotes(explanation, seen.notes);
   for (auto& item : Detailed(explanation, scope)) AddLog(item, client);
+  const bool whole = scope.selector.empty() &&
+                     !(scope.target && (scope.target->IsPod() || scope.target->kind == "ReplicaSet"));
+  AddNotes(explanation,
+           AddChanges(WithChanges(explanation, scope, flags), seen.snapshot, whole, client, now));
   return Show(explanation, seen.snapshot, scope, flags.output);
 }
 
@@ -90,6 +100,7 @@ int ExplainFiles(const ExplainFlags& flags, const Scope& scope, const engine::Po
   AddNotes(explanation, saved.notes);
   AddNotes(explanation, Gaps(snapshot, explanation));
   for (auto& item : Detailed(explanation, scope)) AddLog(item, saved);
+  AddChanges(WithChanges(explanation, scope, flags), snapshot, moment.at);
   const int code = Show(explanation, snapshot, scope, flags.output);
   if (code == 0 && saved.loss != snapshot::Saved::Loss::kNone)
     throw Error("no stall was found, but part of the input was skipped; the notes say which");

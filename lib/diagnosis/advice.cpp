@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "diagnosis/finding.h"
+#include "diagnosis/fixes.h"
 #include "diagnosis/vocabulary.h"
 
 namespace podstall::diagnosis {
@@ -63,6 +64,26 @@ void AddCommand(std::vector<std::string>& commands, std::string_view text, const
   if (!words.empty()) commands.push_back(Join(words, " "));
 }
 
+// Whether the command asks for a field that the Pod is known to lack.
+bool PrintsNothing(std::string_view command, const Finding& finding, const model::Pod* pod) {
+  if (pod == nullptr || !command.starts_with('@')) return false;
+  const auto& spec = pod->spec;
+  std::map<std::string_view, bool> lacks{
+      {"@spec imagePullSecrets", spec.pull_secrets.empty()},
+      {"@spec initContainers[*].resources.requests", spec.init_containers.empty()},
+      {"@spec nodeSelector", spec.node_selector.empty()},
+      {"@spec affinity.nodeAffinity", spec.node.empty() && spec.node_terms.empty()},
+      {"@spec runtimeClassName", spec.runtime_class.empty()}};
+  if (pod->details.get() != nullptr) {
+    for (const auto& container : pod->details->containers) {
+      if (container.name != finding.container) continue;
+      lacks["@container command"] = container.command.empty();
+      lacks["@container args"] = container.args.empty();
+    }
+  }
+  return lacks[command];
+}
+
 std::string_view PodSpecPath(std::string_view kind) {
   if (kind == "Pod") return "spec";
   return kind == "CronJob" ? "spec.jobTemplate.spec.template.spec" : "spec.template.spec";
@@ -94,18 +115,19 @@ Advice Advise(const Finding& finding, const Target& target) {
   if (finding.special != SpecialCase::kNone) {
     const auto& special = RowOf(finding.special);
     row.commands = special.commands;
-    if (!special.fix.empty()) row.fix = special.fix;
     if (!special.prevention.empty()) row.prevention = special.prevention;
   }
   const Values values = ValuesOf(finding, target);
-  Advice advice{.fix = std::string(row.fix), .prevention = std::string(row.prevention)};
+  Advice advice{.fix = FixFor(finding, target), .prevention = std::string(row.prevention)};
   if (finding.has_log) {
     AddCommand(advice.next, fmt::format("{}{}", kLog, finding.previous_log ? " --previous" : ""), values);
   }
   for (const std::string_view command : row.commands) {
-    AddCommand(advice.next, ExpandShorthand(command, finding.holder), values);
+    if (!PrintsNothing(command, finding, target.pod))
+      AddCommand(advice.next, ExpandShorthand(command, finding.holder), values);
   }
   AddCommand(advice.next, kDescribe, values);
+  if (finding.old_revision) AddCommand(advice.next, "kubectl delete pod <pod> -n <namespace>", values);
   return advice;
 }
 

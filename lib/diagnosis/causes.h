@@ -27,7 +27,7 @@ template <class... Args>
   return finding;
 }
 
-// Makes every string printable and bounded, and ends the message with a full stop.
+// Masks secrets, makes every string printable and bounded, and ends the message with a full stop.
 [[nodiscard]] Finding Finish(Finding finding);
 
 // A runtime's or plugin's error without the wrapping that says nothing, and within a message's room.

@@ -1,9 +1,11 @@
 #include "diagnosis/diagnose.h"
 
+#include "base/mask.h"
 #include "base/text.h"
 #include "diagnosis/causes.h"
 #include "diagnosis/evidence.h"
 #include "diagnosis/finishing.h"
+#include "diagnosis/hints.h"
 #include "diagnosis/waited.h"
 #include "state/shorten.h"
 
@@ -127,11 +129,12 @@ bool NodeIsToBlame(const PodInput& c, const Position& position, const Finding& o
 
 Finding Finish(Finding finding) {
   finding.container = Printable(finding.container, kMaxName);
-  finding.subject = Printable(finding.subject, kMaxSubject);
+  finding.subject = Printable(Masked(finding.subject), kMaxSubject);
+  finding.key = Printable(finding.key, kMaxName);
   finding.source = finding.holder == Holder::kNetwork ? "cluster" : Printable(finding.source, kMaxName);
-  finding.message = state::Shortened(finding.message, kMaxMessage - 1);
+  finding.message = state::Shortened(Masked(finding.message), kMaxMessage - 1);
   if (!finding.message.ends_with('.')) finding.message += '.';
-  for (auto& line : finding.evidence) line = state::Shortened(line, kMaxEvidence);
+  for (auto& line : finding.evidence) line = state::Shortened(Masked(line), kMaxEvidence);
   return finding;
 }
 
@@ -146,7 +149,9 @@ Finding Diagnose(const PodInput& c, const Position& position, const Patterns& pa
   NoteRefusedClaim(c, own);
   NoteProbeThatCannotRun(c, own);
   AddWaits(c, own);
-  return Finish(std::move(own));
+  own = Finish(std::move(own));
+  AddHints(c, own);
+  return own;
 }
 
 WallTime LastActivity(const PodInput& c, const Position& position) {

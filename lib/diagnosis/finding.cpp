@@ -36,6 +36,7 @@ bool Mentions(std::string_view text, std::string_view name) {
 bool StillDescribes(std::string_view message, const Finding& finding) {
   if (message == finding.message) return true;
   return !message.empty() && (finding.subject.empty() || Mentions(message, finding.subject)) &&
+         Contains(message, finding.near_miss) && Contains(message, kOldRevision) == finding.old_revision &&
          Particulars(message) == Particulars(finding.message);
 }
 

@@ -7,9 +7,12 @@
 #include "base/time.h"
 #include "diagnosis/special_cases.h"
 #include "diagnosis/vocabulary.h"
+#include "model/pod.h"
 #include "waits/waits.h"
 
 namespace podstall::diagnosis {
+
+inline constexpr std::string_view kOldRevision = "is of an old revision";
 
 // What holds a Pod or workload up. Every string is one line of printable text.
 struct Finding {
@@ -44,6 +47,11 @@ struct Finding {
 
   SpecialCase special = SpecialCase::kNone;  // Picks other advice than the cause's own.
   MaybeTime recheck_at;                      // When it changes if no news comes.
+
+  // The Pod is of a StatefulSet's old revision, and has to be deleted. The message then has kOldRevision.
+  bool old_revision = false;
+  std::string key;        // For MissingKey.
+  std::string near_miss;  // A name that exists, and is close to the one that is missing. The message has it.
 };
 
 // Whether `text` has all of `name`, and not just as a part of a longer one.
@@ -56,12 +64,13 @@ struct Finding {
 // The object that a finding is about.
 struct Target {
   std::string kind, ns, name;
-  std::string node;  // May be empty.
+  std::string node;                 // May be empty.
+  const model::Pod* pod = nullptr;  // With it, the advice fits the case more closely.
 };
 
 struct Advice {
   std::vector<std::string> next;  // Commands to paste, shell-quoted.
-  std::string fix;                // The usual fix.
+  std::string fix;                // What to do in this case.
   std::string prevention;
 };
 

@@ -190,10 +190,13 @@ std::optional<Finding> MissingObjectCause(const Match& match, std::string_view u
     case Cause::kMissingConfigMap:
       return Found(match.cause, match.subject, "{} needs ConfigMap {}, which does not exist", user,
                    match.subject);
-    case Cause::kMissingKey:
+    case Cause::kMissingKey: {
       if (match.detail.empty()) return std::nullopt;
-      return Found(match.cause, match.subject, "{} needs key {} of {}, which has no such key", user,
-                   match.detail, match.subject);
+      auto finding = Found(match.cause, match.subject, "{} needs key {} of {}, which has no such key", user,
+                           match.detail, match.subject);
+      finding.key = match.detail;
+      return finding;
+    }
     default:
       return std::nullopt;
   }

@@ -136,7 +136,7 @@ struct CauseRow {
   // and "@container F" are short for the command that prints field F of the Pod's or the container's
   // spec. Unused entries are empty. The log comes before these, and `kubectl describe` after them.
   std::array<std::string_view, 3> commands;
-  std::string_view fix;
+  std::string_view fix;  // For any case. fix_table.cpp has those for particular ones.
   std::string_view prevention;
 };
 

@@ -1,2 +1,2 @@
 podstall_layer(engine
-  PUBLIC podstall::roots podstall::sizing absl::btree absl::flat_hash_map absl::node_hash_map)
+  PUBLIC podstall::changes podstall::roots podstall::sizing absl::btree absl::flat_hash_map absl::node_hash_map)

@@ -33,6 +33,7 @@ void Engine::Track(const std::shared_ptr<const model::Object>& object, bool live
   }
   const auto* owner = std::get_if<model::Workload>(object.get());
   if (owner != nullptr && owner->kind != Kind::kDeployment) owners_.Put(*owner, now);
+  if (owner != nullptr) rollouts_.Put(*owner, state_.list_number(), now);
   if (const auto* ns = std::get_if<model::Namespace>(object.get())) NoteOverrides(ns->meta);
   const auto* event = std::get_if<model::Event>(object.get());
   if (event != nullptr && event->reason == state::kRefusedReason) owners_.NoteRefusal(*event);
@@ -54,6 +55,7 @@ void Engine::Remove(Kind kind, const model::Meta& meta) {
   const Key key = state::UidKey(Name(kind), meta.ns, meta.uid);
   if (kind == Kind::kPod) return pods_.Remove(key);
   if (IsWorkload(kind)) owners_.Remove(key);
+  if (IsWorkload(kind)) rollouts_.Remove(kind, meta);
   state_.Remove(kind, meta);
 }
 
@@ -61,6 +63,7 @@ void Engine::EndList(Kind kind, const std::string& ns, uint32_t list_number) {
   owner_labels_.EndList(kind, ns, list_number);
   if (kind == Kind::kPod) return pods_.EndList(ns, list_number);
   if (IsWorkload(kind)) owners_.EndList(kind, ns, list_number);
+  if (IsWorkload(kind)) rollouts_.EndList(kind, ns, list_number);
   state_.EndList(kind, ns, list_number);
 }
 
@@ -176,7 +179,7 @@ std::optional<Report> Engine::Explain(const model::ObjectRef& object, WallTime n
 }
 
 MetricsSnapshot Engine::Metrics() const {
-  MetricsBuilder builder;
+  MetricsBuilder builder(rollouts_);
   pods_.AddTo(builder);
   owners_.AddTo(builder);
   auto metrics = std::move(builder).Finish(groups_, policy_);

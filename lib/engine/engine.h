@@ -67,6 +67,7 @@ class Engine : public state::Sink {
   PodTracker pods_;
   OwnerTracker owners_;
   OwnerLabels owner_labels_{policy_.owner_labels};
+  changes::Rollouts rollouts_;
   bool wake_all_ = false;  // Many watches change at once, so the waking is left to Advance.
 };
 

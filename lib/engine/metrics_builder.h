@@ -1,5 +1,6 @@
 #pragma once
 
+#include "changes/rollouts.h"
 #include "engine/episode.h"
 #include "engine/groups.h"
 #include "engine/policy.h"
@@ -10,6 +11,8 @@ namespace podstall::engine {
 // Gathers a MetricsSnapshot from the trackers.
 class MetricsBuilder {
  public:
+  explicit MetricsBuilder(const changes::Rollouts& rollouts) : rollouts_(rollouts) {}
+
   void AddStall(const TopOwner& workload, const Episode& episode, const std::string& pod,
                 const std::string& node) {
     const auto& finding = episode.finding;
@@ -37,6 +40,17 @@ class MetricsBuilder {
     since = episode.since;
   }
 
+  // Of a workload's stalls that may have begun with a rollout, the oldest tells what that changed.
+  void AddAttempt(const TopOwner& workload, const Episode& episode, changes::Rollouts::Ref revision,
+                  const changes::Attempt& attempt) {
+    if (!rollouts_.MayBlame(revision, attempt)) return;
+    const Suspect suspect{&episode, revision};
+    auto& oldest = suspects_.try_emplace(IndexOf(workload), suspect).first->second;
+    if (std::pair(episode.since, episode.finding.cause) <
+        std::pair(oldest.episode->since, oldest.episode->finding.cause))
+      oldest = suspect;
+  }
+
   void AddStarting(const std::string& ns, diagnosis::Stage stage) { ++metrics_.starting[{ns, stage}]; }
 
   [[nodiscard]] MetricsSnapshot Finish(const Groups& groups, const Policy& policy) && {
@@ -49,6 +63,8 @@ class MetricsBuilder {
       const auto index = indices_.find(group.workload);
       if (index != indices_.end()) metrics_.workloads[index->second].counts.Add(group.counts);
     }
+    for (const auto& [index, suspect] : suspects_)
+      metrics_.workloads[index].changed = rollouts_.Describe(suspect.revision, suspect.episode->finding);
     return std::move(metrics_);
   }
 
@@ -56,12 +72,19 @@ class MetricsBuilder {
   // The least stands for its workload. It stays the same from one scrape to the next.
   using Precedence = std::tuple<bool, WallTime, std::string_view>;
 
+  struct Suspect {
+    const Episode* episode;
+    changes::Rollouts::Ref revision;
+  };
+
   size_t IndexOf(const TopOwner& workload) {
     const auto [index, added] = indices_.try_emplace(&workload, metrics_.workloads.size());
     if (added) metrics_.workloads.push_back({workload.ns, workload.name(), {}, workload.inits});
     return index->second;
   }
 
+  const changes::Rollouts& rollouts_;
+  absl::flat_hash_map<size_t, Suspect> suspects_;  // By index of the workload.
   MetricsSnapshot metrics_;
   absl::flat_hash_map<const TopOwner*, WallTime> rooted_since_;
   absl::flat_hash_map<const TopOwner*, size_t> indices_;

@@ -1,5 +1,7 @@
 #include "engine/owner_machine.h"
 
+#include "diagnosis/hints.h"
+
 namespace podstall::engine {
 namespace {
 
@@ -73,6 +75,7 @@ OwnerMachine::OwnerDecision OwnerMachine::Decide(const Group& group, const Conte
   if (context.limits.ignored()) decision.stall.reset();
 
   if (auto& stall = decision.stall) {
+    diagnosis::AddNearMiss(context.view, meta_.ns, stall->finding);
     stall->since = episode_ ? episode_->since : std::min(stall->since, now);
     decision.stalls_at =
         stall->since + (gave_up ? 0s : context.limits.For(stall->stage, stall->finding.cause));

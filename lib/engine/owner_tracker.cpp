@@ -256,7 +256,13 @@ void OwnerTracker::AddTo(MetricsBuilder& metrics) const {
       metrics.AddChain(*groups_.At(key).workload, *episode, roots_.ChainOf(member));
   }
   for (const auto& [key, machine] : machines_) {
-    if (machine.episode()) metrics.AddStall(*groups_.At(key).workload, *machine.episode(), "", "");
+    const auto& episode = machine.episode();
+    if (!episode) continue;
+    const auto& workload = *groups_.At(key).workload;
+    metrics.AddStall(workload, *episode, "", "");
+    metrics.AddAttempt(workload, *episode,
+                       changes::Rollouts::RefOf(machine.self().kind, workload.ns, machine.self().name),
+                       {episode->since});
   }
 }
 

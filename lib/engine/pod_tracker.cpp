@@ -281,6 +281,10 @@ bool PodTracker::Decide(Key key, WallTime now) {
       entry, pod, view, now, [&](const Context& context) { return active.machine.Decide(pod, context); });
   active.state = decision.state;
   roots_.Note(active.member, StallOfPod(pod, *group.workload, active.machine.episode(), decision, now));
+  if (active.machine.episode()) {
+    active.revision = changes::Rollouts::RefOf(pod.meta);
+    active.attempt = changes::AttemptOf(pod, now);
+  }
   Publish(entry, pod, decision);
   if (decision.stage_left && decision.stage_left->first != diagnosis::Stage::kPending) {
     output_.StageLeft(decision.stage_left->first, decision.stage_left->second);
@@ -389,10 +393,11 @@ void PodTracker::AddTo(MetricsBuilder& metrics) const {
     if (!entry.active || entry.active->state == PodState::kIgnored) continue;
     const auto& machine = entry.active->machine;
     const auto& workload = *entry.group->workload;
-    if (machine.episode())
+    if (machine.episode()) {
       metrics.AddStall(workload, *machine.episode(), entry.active->name, entry.active->node);
-    if (machine.episode())
       metrics.AddChain(workload, *machine.episode(), roots_.ChainOf(entry.active->member));
+      metrics.AddAttempt(workload, *machine.episode(), entry.active->revision, entry.active->attempt);
+    }
     const auto stage = machine.stage();
     if (stage && stage < diagnosis::Stage::kTerminating && entry.unfinished && !entry.settled.ever_ready) {
       metrics.AddStarting(workload.ns, *stage);

@@ -67,6 +67,8 @@ class PodTracker {
     RootTracker::Member member;
     PodState state = PodState::kWaiting;
     bool warned = false;
+    changes::Rollouts::Ref revision;  // These two as of its last decision while stalled.
+    changes::Attempt attempt;
     std::vector<std::pair<std::string, WallTime>> counted_exits;  // The newest of each init container.
   };
 

@@ -80,6 +80,12 @@ class JsonReader {
   }
 
   void Read(Port& port) { Read(port.text); }
+  void Read(Encoded& part) { part.bytes = value_.dump(-1, ' ', false, json::error_handler_t::replace); }
+
+  void Read(Keys& keys) {
+    Expect(value_.is_object(), "an object");
+    for (const auto& entry : value_.items()) keys.names.push_back(entry.key());
+  }
 
   void Read(bool& flag) {
     Expect(value_.is_boolean(), "true or false");

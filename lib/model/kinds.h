@@ -8,6 +8,7 @@
 #include "model/event.h"
 #include "model/limit_range.h"
 #include "model/network_policy.h"
+#include "model/secret.h"
 #include "model/service.h"
 #include "model/workload.h"
 
@@ -34,12 +35,15 @@ enum class Kind : uint8_t {
   kNetworkPolicy,
   kStorageClass,
   kNodeClaim,
+  kControllerRevision,
+  kSecret,
+  kServiceAccount,
 };
 
 // The record of an object of any kind. The kinds of workload share one.
-using Object =
-    std::variant<Pod, Event, Node, Namespace, Workload, LimitRange, ConfigMap, PersistentVolumeClaim, Service,
-                 EndpointSlice, NetworkPolicy, StorageClass, NodeClaim>;
+using Object = std::variant<Pod, Event, Node, Namespace, Workload, LimitRange, ConfigMap,
+                            PersistentVolumeClaim, Service, EndpointSlice, NetworkPolicy, StorageClass,
+                            NodeClaim, ControllerRevision, Secret, ServiceAccount>;
 
 // The place of `Record` among the alternatives of Object.
 template <class Record>
@@ -81,6 +85,10 @@ inline constexpr auto kKinds = std::to_array<KindInfo>({
     {Kind::kStorageClass, kRecord<StorageClass>, "StorageClass", "storageclasses", "sc", "storage.k8s.io",
      "roots", false},
     {Kind::kNodeClaim, kRecord<NodeClaim>, "NodeClaim", "nodeclaims", "", "karpenter.sh", "", false},
+    {Kind::kControllerRevision, kRecord<ControllerRevision>, "ControllerRevision", "controllerrevisions", "",
+     "apps"},
+    {Kind::kSecret, kRecord<Secret>, "Secret", "secrets", "", ""},
+    {Kind::kServiceAccount, kRecord<ServiceAccount>, "ServiceAccount", "serviceaccounts", "sa", ""},
 });
 static_assert(std::ranges::all_of(kKinds, [](const KindInfo& info) {
   return kKinds[static_cast<size_t>(info.kind)].name == info.name;

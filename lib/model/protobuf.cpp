@@ -120,6 +120,8 @@ class ProtobufReader {
   void Read(int32_t& number) const { number = static_cast<int32_t>(Integer()); }
   void Read(int64_t& number) const { number = Integer(); }
   void Read(StringMap& map) const { Append(map) = Entry(); }
+  void Read(Keys& keys) const { Append(keys.names) = Entry().first; }
+  void Read(Encoded& part) const { part.bytes = Bytes(); }
 
   void Read(MaybeTime& time) const {
     constexpr int64_t kFarFuture = int64_t{1} << 40;  // Keeps the arithmetic below from overflowing.

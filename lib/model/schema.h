@@ -309,6 +309,8 @@ void DescribePods(auto& spec, Workload& r, uint32_t selector_number, uint32_t te
     pod(1, "metadata", r.template_meta);
     pod(2, "spec", r.template_spec);
   });
+  if (r.kind == Kind::kReplicaSet || r.kind == Kind::kStatefulSet || r.kind == Kind::kDaemonSet)
+    spec(template_number, "template", r.encoded_template);
 }
 
 void DescribeJobSpec(auto& spec, Workload& r) {
@@ -354,8 +356,10 @@ void DescribeStatus(auto& status, Workload& r) {
       status(2, "replicas", r.current);
       status(3, "updatedReplicas", r.updated);
       status(4, "availableReplicas", r.available);
-      status.Each(6, "conditions", r.conditions,
-                  [](auto& f, Condition& c) { DescribeCondition(f, c, 7, 4); });
+      status.Each(6, "conditions", r.conditions, [&](auto& f, Condition& c) {
+        DescribeCondition(f, c, 7, 4);
+        if (c.type == "Progressing") f(6, "lastUpdateTime", r.progressed);
+      });
       status(7, "readyReplicas", r.ready);
       break;
     case Kind::kReplicaSet:
@@ -401,6 +405,12 @@ void Describe(auto& f, Workload& r) {
   f(1, "metadata", r.meta);
   f.Nested(2, "spec", [&](auto& spec) { DescribeSpec(spec, r); });
   f.Nested(3, "status", [&](auto& status) { DescribeStatus(status, r); });
+}
+
+void Describe(auto& f, ControllerRevision& r) {
+  f(1, "metadata", r.meta);
+  f.Nested(2, kInlined, [&](auto& extension) { extension(1, "data", r.patch); });
+  f(3, "revision", r.number);
 }
 
 // A timestamp that is set and believable. Runtimes write 1970 for "never".

@@ -6,6 +6,19 @@ namespace podstall::model {
 
 enum class Kind : uint8_t;  // In model/kinds.h.
 
+// On the Pods of a StatefulSet or a DaemonSet.
+inline constexpr std::string_view kRevisionLabel = "controller-revision-hash";
+
+// A part of an object as it arrived, in JSON or protobuf, for those who need all its fields. It holds the
+// values of variables, so nothing that stays in the controller keeps it.
+struct Encoded {
+  std::string bytes;
+
+  [[nodiscard]] bool IsJson() const { return bytes.starts_with('{'); }
+  // A record is the same in either encoding.
+  bool operator==(const Encoded& /*other*/) const { return true; }
+};
+
 // An object that owns Pods, or their owners. A field that its kind lacks keeps its default.
 struct Workload {
   Kind kind{};
@@ -13,6 +26,7 @@ struct Workload {
 
   Meta template_meta;
   PodSpec template_spec;
+  Encoded encoded_template;  // Of a ReplicaSet, StatefulSet or DaemonSet.
   StringMap match_labels;
   std::vector<SelectorExpression> match_expressions;
   int32_t wanted = 1;   // Replicas; a DaemonSet's desiredNumberScheduled; a Job's parallelism.
@@ -26,9 +40,18 @@ struct Workload {
   int32_t updated = 0, ready = 0, available = 0, succeeded = 0, failed = 0;
   std::string current_revision, update_revision;
   std::vector<Condition> conditions;
+  MaybeTime progressed;      // When a Deployment's Progressing condition was last updated.
   MaybeTime last_scheduled;  // When the newest Job that a CronJob created was due.
 
   bool operator==(const Workload&) const = default;
+};
+
+// One Pod template that a StatefulSet or a DaemonSet has had.
+struct ControllerRevision {
+  Meta meta;
+  Encoded patch;  // In JSON, whatever the object's encoding: {"spec": {"template": ...}}.
+  int64_t number = 0;
+  bool operator==(const ControllerRevision&) const = default;
 };
 
 // The top owner of a Pod: a Deployment rather than its ReplicaSet. It may be of any kind.

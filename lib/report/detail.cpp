@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "report/chain_text.h"
+#include "report/changes.h"
 #include "report/formats.h"
 #include "report/timeline.h"
 
@@ -130,6 +131,7 @@ std::string LogSection(const snapshot::LogTail& log, const Terminal& terminal) {
 std::string Detail(const Item& item, std::span<const model::Event> events, WallTime now,
                    const Terminal& terminal) {
   auto out = Header(item, now, terminal) + ChainSection(item.report, terminal);
+  out += ChangesSection(item, terminal);
   if (item.pod != nullptr) out += TimelineSection(item, events, now, terminal);
   if (const auto& evidence = item.report.finding.evidence; !evidence.empty()) {
     out += Heading("Evidence", terminal) + Verbatim(evidence);

@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "base/error.h"
+#include "base/mask.h"
 #include "base/text.h"
 #include "engine/load.h"
 #include "engine/report.h"
@@ -173,6 +174,14 @@ void SortByRoot(std::vector<Item>& items) {
   items = std::move(sorted);
 }
 
+// A termination message or a probe's output may repeat a password without a sign that it is one.
+void Complete(engine::Report& report, const Pod& pod, const Snapshot& snapshot) {
+  report.status = StatusText(pod, snapshot.server_minor);
+  const auto secrets = pod.Secrets();
+  if (secrets.empty()) return;
+  for (auto& line : report.finding.evidence) line = Masked(line, secrets);
+}
+
 // A Pod that podstall is told to ignore still gets its diagnosis when asked for, but is never stalled.
 void AddNamedPods(Explanation& explanation, const Snapshot& snapshot, const engine::Engine& engine) {
   for (const auto* pod : explanation.pods) {
@@ -183,7 +192,7 @@ void AddNamedPods(Explanation& explanation, const Snapshot& snapshot, const engi
       explanation.items.push_back(Undiagnosed(*pod, snapshot));
       continue;
     }
-    report->status = StatusText(*pod, snapshot.server_minor);
+    Complete(*report, *pod, snapshot);
     explanation.items.push_back({.report = *std::move(report), .pod = pod});
     explanation.notes.push_back(fmt::format(
         "This Pod never counts as stalled: {} or the configuration says so.", engine::kIgnoreAnnotation));
@@ -228,8 +237,11 @@ void DescribeFailure(const Pod& pod, diagnosis::Finding& finding) {
 
 diagnosis::Advice Item::Advise() const {
   if (!diagnosed) return {};
-  auto advice = diagnosis::Advise(report.finding, {report.kind, report.ns, report.name, report.node});
+  auto advice = diagnosis::Advise(report.finding, {report.kind, report.ns, report.name, report.node, pod});
   const auto& chain = report.chain;
+  const auto or_back =
+      rollout && !rollout->undo.empty() ? fmt::format(" Or go back to revision {}.", rollout->from) : "";
+  advice.fix = (chain.root() == nullptr ? advice.fix : chain.fix) + or_back;
   if (chain.root() == nullptr) return advice;
   // Of the workload's own commands, only its log can add to what the root shows.
   std::erase_if(advice.next, [&](const std::string& command) {
@@ -237,7 +249,6 @@ diagnosis::Advice Item::Advise() const {
            std::ranges::count(chain.next, command) > 0;
   });
   advice.next.insert(advice.next.begin(), chain.next.begin(), chain.next.end());
-  advice.fix = chain.fix;
   return advice;
 }
 
@@ -266,7 +277,7 @@ Item Undiagnosed(const Pod& pod, const Snapshot& snapshot) {
   } else {
     finding.message = pod.IsReady() ? "The Pod is Ready." : "Nothing holds the Pod up.";
   }
-  finding.message = Printable(finding.message);
+  finding.message = Printable(Masked(finding.message));
   return item;
 }
 
@@ -289,7 +300,7 @@ Explanation Explain(const Snapshot& snapshot, const Scope& scope, const engine::
   for (auto& report : engine->List({scope.ns}, now)) {
     const auto pod = pods.find(Key(report.ns, report.kind, report.name));
     if (report.kind == "Pod" ? pod == pods.end() : !filter.Takes(report)) continue;
-    if (pod != pods.end()) report.status = StatusText(*pod->second, snapshot.server_minor);
+    if (pod != pods.end()) Complete(report, *pod->second, snapshot);
     const auto size = sizes[WorkloadKey(report)];
     explanation.items.push_back({.report = std::move(report),
                                  .pod = pod == pods.end() ? nullptr : pod->second,
@@ -308,8 +319,8 @@ Explanation Explain(const Snapshot& snapshot, const Scope& scope, const engine::
   for (const auto& workload : snapshot.workloads) {
     const auto* failed = Find(workload.conditions, "Failed");
     if (failed == nullptr || !failed->IsTrue() || !takes(workload)) continue;
-    explanation.notes.push_back(Printable(
-        fmt::format("Job {} has failed: {}: {}", workload.meta.name, failed->reason, failed->message)));
+    explanation.notes.push_back(Printable(fmt::format("Job {} has failed: {}: {}", workload.meta.name,
+                                                      failed->reason, Masked(failed->message))));
   }
   return explanation;
 }
@@ -317,14 +328,15 @@ Explanation Explain(const Snapshot& snapshot, const Scope& scope, const engine::
 void AddLog(Item& item, kube::Client& client) {
   const auto& finding = item.report.finding;
   if (item.pod == nullptr || !finding.has_log) return;
-  item.log = snapshot::FetchLog(client, item.pod->meta, finding.container, finding.previous_log);
+  item.log = snapshot::FetchLog(client, *item.pod, finding.container, finding.previous_log);
 }
 
 void AddLog(Item& item, const snapshot::Saved& saved) {
   const auto& report = item.report;
   const auto log = saved.logs.find(snapshot::LogKey(report.ns, report.name, report.finding.container));
   if (item.pod == nullptr || !report.finding.has_log || log == saved.logs.end()) return;
-  item.log = {.container = report.finding.container, .lines = snapshot::LastLines(log->second)};
+  item.log = {.container = report.finding.container,
+              .lines = snapshot::LastLines(log->second, item.pod->Secrets())};
 }
 
 bool SameDiagnosis(const Item& a, const Item& b) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "changes/history.h"
 #include "diagnosis/finding.h"
 #include "engine/policy.h"
 #include "engine/report.h"
@@ -17,6 +18,7 @@ struct Item {
   const model::Pod* pod = nullptr;  // Null for a workload.
   size_t workload_pods = 0;         // How many Pods its workload has in the scope.
   std::optional<snapshot::LogTail> log;
+  std::optional<changes::Rollout> rollout;  // Set by AddChanges, if the stall began with one.
 
   // Where there is a root, the commands and the fix are for the root.
   [[nodiscard]] diagnosis::Advice Advise() const;

@@ -28,7 +28,9 @@ Json LinkJson(const roots::Link& link) {
 Json ItemJson(const Item& item) {
   const auto& report = item.report;
   const auto& finding = report.finding;
-  const auto advice = item.Advise();
+  auto advice = item.Advise();
+  const auto undo = item.rollout ? item.rollout->undo : std::vector<std::string>();
+  advice.next.insert(advice.next.end(), undo.begin(), undo.end());
   Json json;
   const auto put = [&](const char* name, std::string_view text, bool applies = true) {
     json[name] = applies ? Printable(text) : "";
@@ -52,6 +54,12 @@ Json ItemJson(const Item& item) {
   json["chain"] = Json::array();
   for (const auto& link : report.chain.links) json["chain"].push_back(LinkJson(link));
   put("unseen", report.chain.unseen);
+  json["changes"] = Json::array();
+  if (item.rollout) {
+    for (const auto& [field, from, to] : item.rollout->changes)
+      json["changes"].push_back({{"field", field}, {"from", from}, {"to", to}});
+  }
+  json["undo"] = Lines(undo);
   json["evidence"] = Lines(finding.evidence);
   json["log"] = item.log ? Lines(item.log->lines) : Json::array();
   json["next"] = Lines(advice.next);

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "base/mask.h"
 #include "report/explanation.h"
 #include "rollout/verdict.h"
 
@@ -15,7 +16,7 @@ std::string Pods(int32_t count, std::string_view noun = "Pod") {
 }
 
 std::string Explained(const model::Condition& condition) {
-  return condition.message.empty() ? condition.reason : condition.reason + ": " + condition.message;
+  return condition.message.empty() ? condition.reason : condition.reason + ": " + Masked(condition.message);
 }
 
 Progress Updating(const Workload& workload, int32_t wanted) {

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "kube/sleep.h"
+#include "report/changes.h"
 #include "report/formats.h"
 #include "rollout/refusal_check.h"
 #include "rollout/verdict.h"
@@ -285,8 +286,10 @@ class Waiter {
   void Diagnose(std::optional<report::Item> item, const model::Snapshot& snapshot) const {
     if (!item) return;
     report::AddLog(*item, client_);
+    auto notes = report::AddChanges({&*item, 1}, snapshot, !options_.target.IsPod(), client_, Now());
+    notes.insert(notes.begin(), seen_.notes.begin(), seen_.notes.end());
     options_.print("\n" + report::Detail(*item, snapshot.events, Now(), options_.terminal) +
-                   report::Notes(seen_.notes, options_.terminal));
+                   report::Notes(notes, options_.terminal));
   }
 
   void Say(std::string_view line, Style style = Style::kPlain) const {

@@ -12,7 +12,8 @@ namespace podstall::snapshot {
 [[nodiscard]] inline std::string SaveCommand() {
   std::string kinds = "pods";
   for (const auto& info : model::kKinds) {
-    if (!info.evidence.empty()) kinds.append(",").append(info.plural);
+    if (!info.evidence.empty() || info.kind == model::Kind::kControllerRevision)
+      kinds.append(",").append(info.plural);
   }
   return "kubectl get " + kinds + " -A -o json";
 }

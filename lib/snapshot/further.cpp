@@ -39,8 +39,9 @@ class Fetcher {
       const auto reports = engine::Load(lister_.snapshot(), {}, Now())->List({ns_}, Now(), &asked);
       more = FetchAgents(reports);
       for (const auto& [kind, ns] : asked) {
-        // All of a cluster's ConfigMaps would be too much to read.
-        more = Fetch(kind, ns_.empty() && kind != Kind::kConfigMap ? "" : ns) || more;
+        // All of a cluster's ConfigMaps or Secrets would be too much to read.
+        const bool bulky = kind == Kind::kConfigMap || kind == Kind::kSecret;
+        more = Fetch(kind, ns_.empty() && !bulky ? "" : ns) || more;
       }
     }
   }

@@ -27,6 +27,16 @@ bool Lister::Refused(const kube::Resource& resource, kube::Failure failure) {
   return false;
 }
 
+nlohmann::json Lister::Parsed(const kube::Resource& resource, const std::string& body,
+                              std::string_view kind) const {
+  auto object = nlohmann::json::parse(body, nullptr, /*allow_exceptions=*/false);
+  if (!object.contains("kind") || object["kind"] != kind) {
+    throw Error(fmt::format("{} did not answer as an API server does when asked for {}",
+                            Printable(client_.server()), resource.Describe()));
+  }
+  return object;
+}
+
 bool Lister::List(const watch::Selection& selection) {
   const auto add = [&](std::string_view bytes) {
     try {
@@ -57,18 +67,23 @@ bool Lister::ListMore(const watch::Selection& selection, bool worth_a_note) {
   return true;
 }
 
+bool Lister::ListAsJson(const watch::Selection& selection) {
+  const auto resource = selection.Resource();
+  const auto response = client_.Send({.path = resource.ListPath()}, stop_);
+  if (!response.ok())
+    return Refused(resource, {"list", response.status, DescribeFailure("list", resource, response)});
+  auto body = Parsed(resource, response.body, std::string(Name(selection.kind)) + "List");
+  for (const auto& item : body["items"]) snapshot_.Add(model::FromJson(selection.kind, item));
+  return true;
+}
+
 bool Lister::Get(const model::ObjectRef& object) {
   const auto resource = watch::Selection{object.kind, object.ns}.Resource();
   const auto response = client_.Send({.path = resource.Path(object.name)}, stop_);
   if (response.status == 404) return true;
   if (!response.ok())
     return Refused(resource, {"get", response.status, DescribeFailure("get", resource, response)});
-  const auto body = nlohmann::json::parse(response.body, nullptr, /*allow_exceptions=*/false);
-  if (!body.contains("kind") || body["kind"] != Name(object.kind)) {
-    throw Error(fmt::format("{} did not answer as an API server does when asked for {}",
-                            Printable(client_.server()), resource.Describe()));
-  }
-  snapshot_.Add(model::FromJson(object.kind, body));
+  snapshot_.Add(model::FromJson(object.kind, Parsed(resource, response.body, Name(object.kind))));
   return true;
 }
 

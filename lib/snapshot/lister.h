@@ -1,5 +1,7 @@
 #pragma once
 
+#include <nlohmann/json_fwd.hpp>
+
 #include "base/error.h"
 #include "kube/client.h"
 #include "model/snapshot.h"
@@ -33,6 +35,8 @@ class Lister {
   // The same for objects of which some may have been read before. A missing right never throws, and is
   // remembered only with `worth_a_note`.
   bool ListMore(const watch::Selection& selection, bool worth_a_note);
+  // The same in one request and in JSON, for a few objects of which every field is needed.
+  bool ListAsJson(const watch::Selection& selection);
   // Adds one object, if it exists. This needs the right to get, not to list.
   bool Get(const model::ObjectRef& object);
   // Adds a Namespace. Throws Error if the user may read it and it does not exist.
@@ -45,6 +49,9 @@ class Lister {
 
  private:
   bool Refused(const kube::Resource& resource, kube::Failure failure);
+  // Throws Error unless `body` is an object of this kind.
+  [[nodiscard]] nlohmann::json Parsed(const kube::Resource& resource, const std::string& body,
+                                      std::string_view kind) const;
 
   kube::Client& client_;
   std::stop_token stop_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "base/mask.h"
 #include "base/text.h"
 #include "snapshot/further.h"
 #include "snapshot/launches.h"
@@ -100,9 +101,9 @@ struct LogAnswer {
   bool from_node = false;  // The node was reached, and the user may read logs.
 };
 
-LogAnswer FetchOneLog(kube::Client& client, const model::Meta& pod, const std::string& container,
+LogAnswer FetchOneLog(kube::Client& client, const model::Pod& pod, const std::string& container,
                       bool previous, const std::stop_token& stop) {
-  auto path = kube::Resource{.plural = "pods", .ns = pod.ns}.Path(pod.name) + "/log";
+  auto path = kube::Resource{.plural = "pods", .ns = pod.meta.ns}.Path(pod.meta.name) + "/log";
   kube::AddQuery(path, "container", container);
   kube::AddQuery(path, "tailLines", std::to_string(kLogLines));
   kube::AddQuery(path, "limitBytes", std::to_string(kMaxLogBytes));
@@ -111,11 +112,11 @@ LogAnswer FetchOneLog(kube::Client& client, const model::Meta& pod, const std::s
 
   LogTail tail{.container = container, .previous = previous};
   if (!response.ok()) {
-    tail.problem = DescribeFailure("get", {.plural = "pods/log", .ns = pod.ns}, response);
+    tail.problem = DescribeFailure("get", {.plural = "pods/log", .ns = pod.meta.ns}, response);
   } else if (response.body.starts_with("unable to retrieve container logs for ")) {
     tail.problem = "the node has already removed it";  // The kubelet says this with status 200.
   } else {
-    tail.lines = LastLines(response.body);
+    tail.lines = LastLines(response.body, pod.Secrets());
   }
   return {std::move(tail), response.ok() || response.status == 400};
 }
@@ -154,21 +155,21 @@ Seen Fetch(kube::Client& client, const Scope& scope, const std::stop_token& stop
   return {std::move(snapshot), lister.Notes(), target_refusal};
 }
 
-std::vector<std::string> LastLines(std::string_view log) {
+std::vector<std::string> LastLines(std::string_view log, std::span<const std::string> secrets) {
   std::vector<std::string> lines;
   log = log.substr(0, log.find_last_not_of(" \t\r\n") + 1);
   while (!log.empty() && lines.size() < kLogLines) {
     const auto start = log.rfind('\n') + 1;
     auto line = log.substr(start);
     if (line.ends_with('\r')) line.remove_suffix(1);
-    lines.push_back(Printable(line, kMaxLineBytes));
+    lines.push_back(Printable(Masked(Printable(line, kMaxLineBytes * 8), secrets), kMaxLineBytes));
     log = log.substr(0, start == 0 ? 0 : start - 1);
   }
   std::ranges::reverse(lines);
   return lines;
 }
 
-LogTail FetchLog(kube::Client& client, const model::Meta& pod, const std::string& container, bool previous,
+LogTail FetchLog(kube::Client& client, const model::Pod& pod, const std::string& container, bool previous,
                  const std::stop_token& stop) {
   auto answer = FetchOneLog(client, pod, container, previous, stop);
   // The container may have restarted, or been cleaned up, since its status was written.

@@ -32,11 +32,12 @@ struct LogTail {
 // Enough for a stack trace's end, and little enough that the diagnosis stays on the screen.
 inline constexpr size_t kLogLines = 15;
 
-// The last lines of `log`, made printable.
-[[nodiscard]] std::vector<std::string> LastLines(std::string_view log);
+// The last lines of `log`, made printable. Secrets are masked, and so is each of `secrets`.
+[[nodiscard]] std::vector<std::string> LastLines(std::string_view log,
+                                                 std::span<const std::string> secrets = {});
 
 // If the run that `previous` asks for has no log, the other one is tried. A failure is in the result.
-[[nodiscard]] LogTail FetchLog(kube::Client& client, const model::Meta& pod, const std::string& container,
+[[nodiscard]] LogTail FetchLog(kube::Client& client, const model::Pod& pod, const std::string& container,
                                bool previous, const std::stop_token& stop = {});
 
 }  // namespace podstall::snapshot

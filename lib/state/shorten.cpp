@@ -6,6 +6,7 @@
 #include <set>
 #include <vector>
 
+#include "base/mask.h"
 #include "base/text.h"
 
 namespace podstall::state {
@@ -123,7 +124,8 @@ std::string WithoutPadding(std::string text) {
 
 std::string Shortened(std::string_view text, size_t max_bytes) {
   std::string printable = Printable(text);
-  if (printable.size() > max_bytes) printable = WithoutPadding(std::move(printable));
+  // A cut could part a password from what shows it to be one.
+  if (printable.size() > max_bytes) printable = WithoutPadding(Masked(printable));
   return printable.size() > max_bytes ? Excerpt(printable, max_bytes).Choose() : printable;
 }
 

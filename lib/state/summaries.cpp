@@ -1,5 +1,6 @@
 #include "state/summaries.h"
 
+#include "base/mask.h"
 #include "base/text.h"
 
 namespace podstall::state {
@@ -22,9 +23,11 @@ EndpointsState::EndpointsState(const model::EndpointSlice& slice)
 }
 
 WorkloadState::WorkloadState(const model::Workload& workload)
-    : update_revision(workload.update_revision),
+    : update_revision(workload.observed_generation < workload.meta.generation ? ""
+                                                                              : workload.update_revision),
       wanted(workload.wanted),
-      first_ordinal(workload.first_ordinal) {
+      first_ordinal(workload.first_ordinal),
+      partition(workload.partition) {
   constexpr size_t kMaxFailure = 300;
   if (workload.kind != model::Kind::kJob) {
     labels = workload.template_meta.labels;
@@ -35,7 +38,8 @@ WorkloadState::WorkloadState(const model::Workload& workload)
   for (const auto& condition : workload.conditions) {
     if (!condition.IsTrue() || !OneOf(condition.type, {"Failed", "FailureTarget"})) continue;
     outcome = Outcome::kFailed;
-    failure = Printable(condition.message.empty() ? condition.reason : condition.message, kMaxFailure);
+    failure =
+        Printable(condition.message.empty() ? condition.reason : Masked(condition.message), kMaxFailure);
   }
 }
 

@@ -21,10 +21,10 @@ struct EndpointsState {
 struct WorkloadState {
   enum class Outcome : uint8_t { kOpen, kComplete, kFailed };
 
-  model::StringMap labels;  // Of its Pods. A Job's are not kept.
-  std::string update_revision;
-  std::string failure;  // Why a Job failed.
-  int32_t wanted = 0, first_ordinal = 0;
+  model::StringMap labels;      // Of its Pods. A Job's are not kept.
+  std::string update_revision;  // Of a StatefulSet; empty until its controller has seen the newest template.
+  std::string failure;          // Why a Job failed.
+  int32_t wanted = 0, first_ordinal = 0, partition = 0;
   bool suspended = false;
   Outcome outcome = Outcome::kOpen;
 

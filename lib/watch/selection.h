@@ -13,7 +13,11 @@ struct Selection {
 
   [[nodiscard]] kube::Resource Resource() const {
     const auto& info = Info(kind);
-    return {std::string(info.group), "v1", std::string(info.plural), ns, label_selector, field_selector};
+    // Helm keeps each release in a Secret of up to a megabyte, which no Pod refers to.
+    const bool secrets = kind == model::Kind::kSecret && field_selector.empty();
+    return {std::string(info.group),  "v1",
+            std::string(info.plural), ns,
+            label_selector,           secrets ? "type!=helm.sh/release.v1" : field_selector};
   }
   // It has every object of its kind and namespace.
   [[nodiscard]] bool IsComplete() const { return label_selector.empty() && field_selector.empty(); }

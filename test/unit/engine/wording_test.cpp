@@ -210,7 +210,8 @@ TEST_CASE("a probe that cannot run has its own message and advice") {
   CHECK(Name(finding.cause) == kind + "ProbeFailing");
   CHECK(Contains(finding.message, "the probe cannot run, because " + says) == !says.empty());
   CHECK_THAT(finding.message, !Says("hunter2"));
-  CHECK((Advise(finding, {}).fix == RowOf(finding.cause).fix) == says.empty());
+  REQUIRE((finding.special == diagnosis::SpecialCase::kNone) == says.empty());
+  if (!says.empty()) CHECK(Advise(finding, {}).fix == RowOf(finding.special).fix);
 }
 
 TEST_CASE("the error of an image volume names that image, and not the container's") {

@@ -1,0 +1,4 @@
+podstall_layer(changes
+  PUBLIC podstall::diagnosis
+  PRIVATE absl::strings)
+target_include_directories(podstall_changes SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})

@@ -1,0 +1,221 @@
+#include "changes/history.h"
+
+#include <absl/strings/ascii.h>
+#include <fmt/core.h>
+
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "changes/outcomes.h"
+
+namespace podstall::changes {
+namespace {
+
+using model::Kind;
+
+// The API server cuts a generateName to this length.
+constexpr size_t kMaxNamePrefix = 58;
+// As for a Pod of any other revision, a rollout has this long to create the Pods that complete it.
+constexpr Duration kLongestCompletion = 10min;
+
+// Whether the object that is missing, or the image that cannot be pulled, is named in the template.
+bool NamesSubject(const nlohmann::json& value, std::string_view subject) {
+  if (value.is_string()) return value.get_ref<const std::string&>() == subject;
+  return value.is_structured() && std::any_of(value.begin(), value.end(), [&](const auto& child) {
+           return NamesSubject(child, subject);
+         });
+}
+
+bool IsAboutAName(const diagnosis::Finding& finding) {
+  using enum diagnosis::Cause;
+  constexpr std::array kCauses{kImageNotFound, kInvalidImageName, kMissingSecret, kMissingConfigMap};
+  return std::ranges::find(kCauses, finding.cause) != kCauses.end();
+}
+
+}  // namespace
+
+bool HasRevisions(std::string_view kind) { return OneOf(kind, {"Deployment", "StatefulSet", "DaemonSet"}); }
+
+History::History(std::string ns, model::WorkloadName workload, const model::Snapshot& revisions,
+                 const model::Snapshot& pods, WallTime now)
+    : ns_(std::move(ns)), name_(std::move(workload)), now_(now) {
+  FindRevisions(revisions);
+  if (stored_.size() < 2) return;
+  for (auto revision = stored_.begin(); revision != stored_.end(); ++revision) {
+    const auto created = revision->meta->created;
+    const bool reused = std::any_of(revision + 1, stored_.end(),
+                                    [&](const Stored& older) { return older.meta->created > created; });
+    revisions_.push_back({reused ? std::nullopt : created});
+  }
+  for (size_t i = 0; i < stored_.size(); ++i) revisions_[i].outcome = OutcomeOf(i, pods);
+  if (workload_ != nullptr) JudgeByStatus();
+}
+
+void History::FindRevisions(const model::Snapshot& snapshot) {
+  for (const auto& workload : snapshot.workloads) {
+    if (Name(workload.kind) == name_.kind && workload.meta.name == name_.name && workload.meta.ns == ns_)
+      workload_ = &workload;
+  }
+  const auto is_own = [&](const model::Meta& meta, const model::Encoded& content) {
+    const auto* owner = meta.Controller();
+    return owner != nullptr && content.IsJson() && meta.ns == ns_ && owner->kind == name_.kind &&
+           owner->name == name_.name &&
+           (workload_ == nullptr || workload_->meta.uid.empty() || owner->uid == workload_->meta.uid);
+  };
+  for (const auto& set : snapshot.workloads) {
+    if (set.kind != Kind::kReplicaSet || !is_own(set.meta, set.encoded_template)) continue;
+    if (const auto number =
+            ParseNumber<int64_t>(model::Get(set.meta.annotations, model::kRevisionAnnotation)))
+      stored_.push_back({&set.meta, *number, &set.encoded_template, &set});
+  }
+  for (const auto& object : snapshot.others) {
+    const auto* revision = std::get_if<model::ControllerRevision>(&object);
+    if (revision != nullptr && is_own(revision->meta, revision->patch))
+      stored_.push_back({&revision->meta, revision->number, &revision->patch});
+  }
+  std::ranges::sort(stored_, std::ranges::greater{}, &Stored::number);
+}
+
+bool History::IsOf(const Stored& revision, const model::Pod& pod) const {
+  const auto* owner = pod.meta.Controller();
+  if (owner == nullptr || pod.meta.ns != ns_) return false;
+  if (revision.replica_set != nullptr)
+    return owner->kind == "ReplicaSet" && owner->name == revision.meta->name;
+  if (owner->kind != name_.kind || owner->name != name_.name) return false;
+  // A StatefulSet's Pods carry the revision's name, and a DaemonSet's only its hash.
+  const auto label = model::Get(pod.meta.labels, model::kRevisionLabel);
+  return !label.empty() &&
+         (revision.meta->name == label || revision.meta->name.ends_with("-" + std::string(label)));
+}
+
+Outcome History::OutcomeOf(size_t index, const model::Snapshot& snapshot) {
+  const auto& revision = stored_[index];
+  std::vector<const model::Pod*> pods;
+  for (const auto& pod : snapshot.pods) {
+    if (IsOf(revision, pod)) pods.push_back(&pod);
+  }
+  auto outcome = OutcomeOfPods(pods, now_);
+  const auto* set = revision.replica_set;
+  if (outcome == Outcome::kUnknown && set != nullptr &&
+      set->wanted > 0)  // Its Pods were not saved, or are refused.
+    outcome = set->ready > 0 ? Outcome::kServing : Outcome::kFailed;
+  if (index == 0) return outcome;
+  if (outcome == Outcome::kUnknown) return OutcomeOfLostPods(index, snapshot);
+  progress_.under_way = true;
+  return outcome;
+}
+
+Outcome History::OutcomeOfLostPods(size_t index, const model::Snapshot& snapshot) const {
+  const auto& revision = stored_[index];
+  const bool own_names = revision.replica_set != nullptr;
+  const auto prefix = ((own_names ? revision.meta->name : name_.name) + "-").substr(0, kMaxNamePrefix);
+  std::map<std::string, std::vector<state::EventFact>> by_uid;
+  for (const auto& event : snapshot.events) {
+    const auto& about = event.about;
+    const bool ours = about.kind == "Pod" ? about.name.starts_with(prefix) &&
+                                                about.name.find('-', prefix.size()) == std::string::npos
+                                          : about.kind == "ReplicaSet" && about.name == revision.meta->name;
+    if (!ours || event.Namespace() != ns_) continue;
+    if (auto fact = state::ToFact(event)) by_uid[about.uid].push_back(*std::move(fact));
+  }
+  for (const auto& pod : snapshot.pods) {
+    if (!IsOf(revision, pod)) by_uid.erase(pod.meta.uid);
+  }
+  const auto started = revisions_[index].started;
+  const auto replaced = revisions_[index - 1].started;
+  // Where every revision names its Pods alike, only the time tells whose a Pod was.
+  if (!own_names && (!started || !replaced)) return Outcome::kUnknown;
+  std::vector<std::vector<state::EventFact>> pods;
+  WallTime last_heard;
+  for (auto& [uid, facts] : by_uid) {
+    const auto first = std::ranges::min_element(facts, {}, &state::EventFact::first)->first;
+    if (!own_names && (first < started || first > replaced)) continue;
+    last_heard = std::max(last_heard, std::ranges::max_element(facts, {}, &state::EventFact::last)->last);
+    pods.push_back(std::move(facts));
+  }
+  return OutcomeOfEvents(pods, replaced.value_or(last_heard));
+}
+
+void History::JudgeByStatus() {
+  if (const auto* progressing = model::Find(workload_->conditions, "Progressing")) {
+    if (progressing->reason == "NewReplicaSetAvailable") {
+      progress_.completed = workload_->progressed ? workload_->progressed : progressing->changed;
+    } else if (!workload_->paused) {
+      progress_.under_way = true;
+    }
+  }
+  // A StatefulSet's current revision is its first, or the last with which every Pod was Ready. Under OnDelete
+  // it is not kept up to date.
+  if (workload_->kind != Kind::kStatefulSet || workload_->update_strategy == "OnDelete") return;
+  const auto current =
+      std::ranges::find(stored_, workload_->current_revision, [](const Stored& s) { return s.meta->name; });
+  if (current == stored_.end()) return;
+  const auto index = static_cast<size_t>(current - stored_.begin());
+  if (index == 0) {
+    progress_.completed = revisions_[0].started.value_or(WallTime{}) + kLongestCompletion;
+    return;
+  }
+  progress_.under_way = true;
+  for (size_t i = 1; i <= index; ++i) {
+    if (revisions_[i].outcome != Outcome::kUnknown) continue;
+    if (i < index) revisions_[i].outcome = Outcome::kFailed;
+    if (i == index && current->number > 1) revisions_[i].outcome = Outcome::kWorked;
+  }
+}
+
+nlohmann::json History::TemplateOf(size_t index) const {
+  const auto& revision = stored_[index];
+  auto content = nlohmann::json::parse(revision.content->bytes, nullptr, /*allow_exceptions=*/false);
+  if (revision.replica_set != nullptr) return content;
+  const auto path = "/spec/template"_json_pointer;
+  return content.contains(path) ? std::move(content[path]) : nlohmann::json();
+}
+
+std::vector<std::string> History::Undo(int64_t revision, const model::Pod* pod) const {
+  const auto target = fmt::format(
+      "{} -n {}", ShellQuote(absl::AsciiStrToLower(name_.kind) + "/" + name_.name), ShellQuote(ns_));
+  std::vector<std::string> commands;
+  if (workload_ != nullptr && workload_->paused) commands.push_back("kubectl rollout resume " + target);
+  commands.push_back(fmt::format("kubectl rollout undo {} --to-revision={}", target, revision));
+  // A StatefulSet waits for a Pod to be Ready before it replaces it, and OnDelete never replaces one.
+  const bool stays =
+      name_.kind == "StatefulSet" || (workload_ != nullptr && workload_->update_strategy == "OnDelete");
+  if (stays && pod != nullptr && !pod->meta.name.starts_with('-'))
+    commands.push_back(
+        fmt::format("kubectl delete pod {} -n {}", ShellQuote(pod->meta.name), ShellQuote(ns_)));
+  return commands;
+}
+
+std::optional<Rollout> History::Blame(const Stall& stall) const {
+  if (revisions_.empty()) return std::nullopt;
+  const auto& newest = stored_.front();
+  const bool of_newest = stall.pod != nullptr
+                             ? IsOf(newest, *stall.pod)
+                             : newest.replica_set == nullptr || newest.meta->uid == stall.owner_uid;
+  const auto attempt = stall.pod != nullptr ? AttemptOf(*stall.pod, now_) : Attempt{stall.since};
+  if (!of_newest || !BeganWithRollout(attempt, revisions_.front(), progress_)) return std::nullopt;
+
+  // Going back to a revision that names the same missing thing mends nothing, unless its Pods still run.
+  auto revisions = revisions_;
+  for (size_t i = 1; IsAboutAName(stall.finding) && i < revisions.size(); ++i) {
+    if (revisions[i].outcome != Outcome::kServing && NamesSubject(TemplateOf(i), stall.finding.subject))
+      revisions[i].outcome = revisions[i].outcome == Outcome::kWorked ? Outcome::kBroke : Outcome::kFailed;
+  }
+  const auto base = LastThatWorked(revisions);
+  if (!base) return std::nullopt;
+  auto [from, to] = std::pair(TemplateOf(*base), TemplateOf(0));
+  if (!from.contains("spec") || !to.contains("spec")) return std::nullopt;
+
+  auto [changes, restarted] = Diff(std::move(from), std::move(to));
+  // If what it depends on has failed since the rollout completed, the rollout is not to blame.
+  const auto needed =
+      stall.has_root && !progress_.under_way ? Fit::kNamed : FitNeeded(revisions.front(), stall.finding);
+  if (SortLikeliestFirst(changes, stall.finding, stall.clues) < needed || (changes.empty() && !restarted))
+    return std::nullopt;
+  Rollout rollout{stored_[*base].number, newest.number, revisions[*base].outcome, std::move(changes)};
+  if (!rollout.changes.empty()) rollout.undo = Undo(rollout.from, stall.pod);
+  return rollout;
+}
+
+}  // namespace podstall::changes

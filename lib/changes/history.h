@@ -1,0 +1,67 @@
+#pragma once
+
+#include "changes/revisions.h"
+#include "model/snapshot.h"
+
+// What a rollout changed, for the commands, which can see whole Pod templates.
+namespace podstall::changes {
+
+// A rollout with which a stall began.
+struct Rollout {
+  int64_t from = 0, to = 0;             // The last revision that worked, and the stalled one.
+  Outcome outcome = Outcome::kUnknown;  // Of `from`: serving, worked or unknown.
+  std::vector<Change> changes;          // The likeliest first. Empty if the rollout was only a restart.
+  std::vector<std::string> undo;        // The commands that go back, shell-quoted. Empty without changes.
+};
+
+// What has stalled.
+struct Stall {
+  const diagnosis::Finding& finding;
+  const model::Pod* pod = nullptr;  // Null where Pods are refused.
+  std::string owner_uid;            // Of the object whose Pods are refused.
+  WallTime since;
+  bool has_root = false;  // Its fault lies with another object.
+  std::string clues;      // As for SortLikeliestFirst.
+};
+
+// Whether workloads of this kind keep their earlier Pod templates.
+[[nodiscard]] bool HasRevisions(std::string_view kind);
+
+// The revisions of one workload, and how each fared.
+class History {
+ public:
+  // `revisions` has the workload, if it can be seen, and its ReplicaSets or ControllerRevisions as read from
+  // JSON. `pods` has the Pods and Events of its namespace. They may be the same, and must outlive it.
+  History(std::string ns, model::WorkloadName workload, const model::Snapshot& revisions,
+          const model::Snapshot& pods, WallTime now);
+
+  // Empty unless the stall began with the rollout of the newest revision, and an earlier one worked.
+  [[nodiscard]] std::optional<Rollout> Blame(const Stall& stall) const;
+
+ private:
+  // A ReplicaSet or a ControllerRevision.
+  struct Stored {
+    const model::Meta* meta;
+    int64_t number;
+    const model::Encoded* content;
+    const model::Workload* replica_set = nullptr;
+  };
+
+  void FindRevisions(const model::Snapshot& snapshot);
+  [[nodiscard]] bool IsOf(const Stored& revision, const model::Pod& pod) const;
+  [[nodiscard]] Outcome OutcomeOf(size_t index, const model::Snapshot& snapshot);
+  [[nodiscard]] Outcome OutcomeOfLostPods(size_t index, const model::Snapshot& snapshot) const;
+  void JudgeByStatus();
+  [[nodiscard]] nlohmann::json TemplateOf(size_t index) const;
+  [[nodiscard]] std::vector<std::string> Undo(int64_t revision, const model::Pod* pod) const;
+
+  std::string ns_;
+  model::WorkloadName name_;
+  WallTime now_;
+  const model::Workload* workload_ = nullptr;
+  std::vector<Stored> stored_;       // The newest first.
+  std::vector<Revision> revisions_;  // In the same order.
+  Progress progress_;
+};
+
+}  // namespace podstall::changes

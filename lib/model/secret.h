@@ -1,0 +1,38 @@
+#pragma once
+
+#include "model/meta.h"
+
+// Only the commands read these kinds, and only to name what a Pod was meant to refer to.
+namespace podstall::model {
+
+// The keys of a map whose values are never read.
+struct Keys {
+  std::vector<std::string> names;
+  bool operator==(const Keys&) const = default;
+};
+
+struct Secret {
+  Meta meta;
+  Keys keys;
+  bool operator==(const Secret&) const = default;
+};
+
+struct ServiceAccount {
+  Meta meta;
+  bool operator==(const ServiceAccount&) const = default;
+};
+
+namespace schema {
+
+void Describe(auto& f, Secret& r) {
+  f.Nested(1, "metadata", [&](auto& meta) { DescribeName(meta, r.meta); });
+  f(2, "data", r.keys);
+  f(4, "stringData", r.keys);
+}
+
+void Describe(auto& f, ServiceAccount& r) {
+  f.Nested(1, "metadata", [&](auto& meta) { DescribeName(meta, r.meta); });
+}
+
+}  // namespace schema
+}  // namespace podstall::model

@@ -1,0 +1,110 @@
+#include "report/changes.h"
+
+#include <fmt/core.h>
+
+#include <map>
+
+#include "base/text.h"
+#include "snapshot/revisions.h"
+
+namespace podstall::report {
+namespace {
+
+// Each costs up to four requests. The items come worst first.
+constexpr size_t kMostWorkloadsAsked = 40;
+constexpr Duration kLongestAsking = 20s;
+constexpr size_t kMostChangesShown = 10;
+
+// The items that are in trouble, for each workload that has revisions.
+std::vector<std::vector<Item*>> TroubledWorkloads(std::span<Item> items) {
+  std::vector<std::vector<Item*>> workloads;
+  std::map<std::string, size_t> places;
+  for (auto& item : items) {
+    const auto& report = item.report;
+    const bool failing = report.stalled || !report.finding.tentative || report.chain.root() != nullptr;
+    if (!item.diagnosed || !failing || !changes::HasRevisions(report.workload.kind)) continue;
+    const auto key = fmt::format("{}/{}/{}", report.ns, report.workload.kind, report.workload.name);
+    const auto [place, is_new] = places.try_emplace(key, workloads.size());
+    if (is_new) workloads.emplace_back();
+    workloads[place->second].push_back(&item);
+  }
+  return workloads;
+}
+
+void Blame(const std::vector<Item*>& items, const model::Snapshot& revisions, const model::Snapshot& pods,
+           WallTime now) {
+  const auto& first = items.front()->report;
+  const changes::History history(first.ns, first.workload, revisions, pods, now);
+  for (auto* item : items) {
+    const auto& report = item->report;
+    if (item->pod == nullptr && report.stage != diagnosis::Stage::kNotCreated) continue;
+    auto clues = item->log ? Join(item->log->lines, " ") : "";
+    for (const auto& link : report.chain.links) clues += fmt::format(" {} {}", link.name, link.message);
+    item->rollout = history.Blame(
+        {report.finding, item->pod, report.owner_uid, report.since, report.chain.root() != nullptr, clues});
+  }
+}
+
+std::string ChangesTitle(const changes::Rollout& rollout) {
+  const auto* standing = rollout.outcome == changes::Outcome::kServing  ? "still serves"
+                         : rollout.outcome == changes::Outcome::kWorked ? "worked"
+                                                                        : "shows no sign of having failed";
+  return fmt::format("Changed in revision {}, from revision {}, which {}", rollout.to, rollout.from,
+                     standing);
+}
+
+}  // namespace
+
+std::vector<std::string> AddChanges(std::span<Item> items, const model::Snapshot& seen, bool whole,
+                                    kube::Client& client, WallTime now) {
+  const auto workloads = TroubledWorkloads(items);
+  const auto give_up = std::chrono::steady_clock::now() + kLongestAsking;
+  std::vector<std::string> notes;
+  size_t asked = 0;
+  for (;
+       asked < std::min(workloads.size(), kMostWorkloadsAsked) && std::chrono::steady_clock::now() < give_up;
+       ++asked) {
+    const auto& report = workloads[asked].front()->report;
+    auto fetched = snapshot::FetchRevisions(
+        client, {model::ParseKind(report.workload.kind).value(), report.ns, report.workload.name}, !whole);
+    if (notes.empty()) notes = std::move(fetched.notes);
+    Blame(workloads[asked], fetched.snapshot, whole ? seen : fetched.snapshot, now);
+  }
+  if (asked < workloads.size()) {
+    notes.push_back(fmt::format(
+        "Rollouts were looked at only for the first {} of {}. Name another to see what changed in it.", asked,
+        Counted(workloads.size(), "workload")));
+  }
+  return notes;
+}
+
+void AddChanges(std::span<Item> items, const model::Snapshot& saved, WallTime now) {
+  for (const auto& workload : TroubledWorkloads(items)) Blame(workload, saved, saved, now);
+}
+
+std::string ChangesSection(const Item& item, const Terminal& terminal) {
+  if (!item.rollout) return "";
+  const auto& changes = item.rollout->changes;
+  auto out = "\n" + terminal.Paint(ChangesTitle(*item.rollout), Style::kBold) + "\n";
+  if (changes.empty()) {
+    return out +
+           Paragraph(
+               "Nothing: the rollout was a restart. Look at what the Pods read as they start, such as a "
+               "ConfigMap, a Secret or an image whose tag has moved.",
+               terminal, 2);
+  }
+  const auto shown = [](const std::string& value) { return value.empty() ? "(none)" : value; };
+  for (size_t i = 0; i < std::min(changes.size(), kMostChangesShown); ++i) {
+    const auto& [field, from, to] = changes[i];
+    const auto values = from == to ? fmt::format("{} (only what is masked or cut off differs)", shown(to))
+                                   : fmt::format("{} -> {}", shown(from), shown(to));
+    out += fmt::format("  {}: {}\n", terminal.Paint(field, i == 0 ? Style::kYellow : Style::kPlain), values);
+  }
+  if (changes.size() > kMostChangesShown)
+    out += fmt::format("  and {} more, which -o json lists\n", changes.size() - kMostChangesShown);
+  out += "  To go back:\n";
+  for (const auto& command : item.rollout->undo) out += "    " + command + "\n";
+  return out;
+}
+
+}  // namespace podstall::report

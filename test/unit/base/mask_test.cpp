@@ -1,0 +1,72 @@
+#include "base/mask.h"
+
+#include <catch2/catch.hpp>
+
+namespace podstall {
+namespace {
+
+TEST_CASE("passwords are masked wherever they usually stand") {
+  const auto [text, masked] = GENERATE(table<std::string, std::string>({
+      {"dial postgres://app:hunter2@db:5432/shop failed", "dial postgres://app:***@db:5432/shop failed"},
+      {"redis://:hunter2@cache", "redis://:***@cache"},
+      {"amqp://app:p@ss/w#rd'@mq/vhost", "amqp://app:***@mq/vhost"},
+      {"https://3f9a8b7c6d5e4f30@sentry.example/4", "https://***@sentry.example/4"},
+      {"app:hunter2@tcp(db:3306)/shop", "app:***@tcp(db:3306)/shop"},
+      {"DSN=app:hunter2@db:5432/shop", "DSN=app:***@db:5432/shop"},
+      {"jdbc:oracle:thin:app/hunter2@db:1521:shop", "jdbc:oracle:thin:app/***@db:1521:shop"},
+      {"host=db password=hunter2 user=app", "host=db password=*** user=app"},
+      {"host=db password='two words' user=app", "host=db password='***' user=app"},
+      {"Server=db;Pwd=hunter2;Uid=app", "Server=db;Pwd=***;Uid=app"},
+      {"jdbc:mysql://db/shop?user=app&password=hunter2&ssl=1",
+       "jdbc:mysql://db/shop?user=app&password=***&ssl=1"},
+      {"PGPASSWORD=hunter2 psql -h db", "PGPASSWORD=*** psql -h db"},
+      {R"(AUTH_OPTS="-Ddb.password=hunter2 -Xmx1g")", R"(AUTH_OPTS="-Ddb.password=*** -Xmx1g")"},
+      {"serve --api-key abc123 --port 80", "serve --api-key *** --port 80"},
+      {R"({"user":"app","clientSecret": "a \" b"})", R"({"user":"app","clientSecret": "***"})"},
+      {R"(msg="{\"password\":\"hunter2\"}")", R"(msg="{\"password\":\"***\"}")"},
+      {"  DB_PASSWORD: hunter2", "  DB_PASSWORD: ***"},
+      {"Authorization: Bearer abc.def", "Authorization: Bearer ***"},
+      {"mysqladmin ping -h db -phunter2", "mysqladmin ping -h db -p***"},
+      {"redis-cli -h cache -a hunter2 ping", "redis-cli -h cache -a *** ping"},
+      {"curl -s -u app:hunter2 http://api", "curl -s -u app:*** http://api"},
+      {"\xff postgres://a:\xfe\xfd@db", "\xff postgres://a:***@db"},
+  }));
+  CHECK(Masked(text) == masked);
+  CHECK(Masked(masked) == masked);
+}
+
+TEST_CASE("text that only speaks of secrets stays whole") {
+  const std::string text = GENERATE(
+      R"(secret "db-credential" not found)", "couldn't find key password in Secret shop/db",
+      "references non-existent secret key: password", "failed to fetch anonymous token: EOF",
+      "failed to authorize: failed to fetch oauth token: unexpected status: 401 Unauthorized",
+      "no basic auth credentials", "Access denied for user 'app'@'10.0.0.1' (using password: YES)",
+      "sh: DB_PASSWORD: parameter not set", "PGPASSWORD=$DB_PASSWORD psql",
+      "postgres://app:$(DB_PASSWORD)@db", "registry.example:5000/shop/api:1.4@sha256:0123abcd",
+      "api:1.4@sha256:012345ab", "api:1.4@sha256:01234", "https://registry.example:5000/v2/api@sha256:0123",
+      "ssh://git@host/repo", "--password-file /run/db", "mysql -h db -P3306", "topologyKey=zone",
+      "--tls-key-file=/tls/tls.key", "taint dedicated=gpu:NoSchedule");
+  CHECK(Masked(text) == text);
+}
+
+TEST_CASE("a name says whether its value is a secret") {
+  for (const auto* name : {"DB_PASSWORD", "dbPass", "--api-key", "AWS_SECRET_ACCESS_KEY", "GITHUB_TOKEN",
+                           "X-Api-Key", "Authorization", "ENCRYPTION_KEY", "MYSQL_PWD"}) {
+    INFO(name);
+    CHECK(LooksSecret(name));
+  }
+  for (const auto* name :
+       {"DB_HOST", "DB_PASSWORD_FILE", "secretName", "TOKEN_URL", "BYPASS", "MAX_TOKENS", "key"}) {
+    INFO(name);
+    CHECK_FALSE(LooksSecret(name));
+  }
+}
+
+TEST_CASE("a known password is masked without any sign") {
+  const auto known = SecretsIn("postgres://app:hunter2@db password=db");
+  CHECK(known == std::vector<std::string>{"hunter2", "db"});
+  CHECK(Masked("db refuses hunter2 and hunter2", known) == "db refuses *** and ***");
+}
+
+}  // namespace
+}  // namespace podstall
