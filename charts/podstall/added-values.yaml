@@ -6,6 +6,8 @@ values:
   default: false
 - path: [keepLabels]
   default: []
+- path: [config, limits, learn]
+  default: true
 - path: [config, ownerLabels]
   default: []
 - path: [config, evidence, claims]

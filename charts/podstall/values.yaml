@@ -36,10 +36,12 @@ config:
     skip: []
   # A label selector for Pods.
   selector: ""
-  # Whether the podstall.io/ignore and podstall.io/stall-after annotations are honoured.
+  # Whether the annotations podstall.io/ignore, stall-after and slow-start are honoured.
   allowOverrides: true
   # How long is too long, such as {stages: {Init: 10m}, causes: {ImagePullSlow: 20m}}.
-  limits: {}
+  limits:
+    # Give a wait with a default limit the time that its workload usually needs; see docs/startup.md.
+    learn: true
   # Labels or annotations that name a workload's owner, such as [team]. They are copied from the
   # workload, or else its Namespace, onto metrics and alerts; docs/alerts.md shows how to route by them.
   ownerLabels: []

@@ -5,6 +5,7 @@ add_executable(podstall
   overhead.cpp
   run.cpp
   shared.cpp
+  startup.cpp
   wait.cpp
 )
 target_link_libraries(podstall PRIVATE

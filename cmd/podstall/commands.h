@@ -49,6 +49,13 @@ struct WaitFlags {
 };
 int Wait(const ClusterFlags& cluster, const WaitFlags& flags);
 
+struct StartupFlags {
+  std::vector<std::string> target;  // As for explain.
+  std::vector<std::string> files;
+  std::string output;
+};
+int Startup(const ClusterFlags& cluster, const StartupFlags& flags);
+
 struct OverheadFlags {
   std::vector<std::string> files;
   std::string config, output;

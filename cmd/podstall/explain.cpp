@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <filesystem>
-
 #include "base/error.h"
 #include "base/text.h"
 #include "commands.h"
@@ -107,27 +105,11 @@ int ExplainFiles(const ExplainFlags& flags, const Scope& scope, const engine::Po
   return code;
 }
 
-// -f takes several files, so it also takes the name in `explain -f dump.json web`.
-ExplainFlags SeparateTarget(ExplainFlags flags) {
-  const auto is_file = [](const std::string& word) {
-    std::error_code unreadable;
-    return word == "-" || word.starts_with('/') || word.starts_with('.') ||
-           OneOf(std::filesystem::path(word).extension().string(),
-                 {".json", ".yaml", ".yml", ".txt", ".gz"}) ||
-           std::filesystem::exists(word, unreadable);
-  };
-  if (!flags.target.empty()) return flags;
-  while (flags.files.size() > 1 && !is_file(flags.files.back())) {
-    flags.target.insert(flags.target.begin(), flags.files.back());
-    flags.files.pop_back();
-  }
-  return flags;
-}
-
 }  // namespace
 
 int Explain(const ClusterFlags& cluster, const ExplainFlags& given) {
-  const auto flags = SeparateTarget(given);
+  auto flags = given;
+  SeparateTarget(flags.files, flags.target);
   const Scope scope{.ns = cluster.all_namespaces ? "" : cluster.ns,
                     .selector = cluster.selector,
                     .target = snapshot::ParseTarget(flags.target)};

@@ -124,6 +124,12 @@ void AddWaitFlags(CLI::App& app, WaitFlags& flags) {
       ->type_name("FILE");
 }
 
+void AddStartupFlags(CLI::App& app, StartupFlags& flags) {
+  app.add_option("target", flags.target, "KIND/NAME such as deployment/web; without it, workloads are ranked")->type_name("");
+  app.add_option("-f,--filename", flags.files, "Read saved objects from files, folders or - instead of a cluster")->type_name("FILE");
+  app.add_option("-o,--output", flags.output, "The output format")->check(CLI::IsMember({"text", "json"}));
+}
+
 void AddOverheadFlags(CLI::App& app, OverheadFlags& flags) {
   app.add_option("-f,--filename", flags.files,
                  "Read manifests or saved objects from files, folders or - instead of a cluster")
@@ -164,6 +170,7 @@ int Main(const std::string& name, std::span<char*> words) {
              AddExplainFlags, Explain, cluster, action);
   AddCommand(app, "wait", "Wait for a rollout (exit 0: done, 1: stalled or failed, 2: error, 3: timed out)",
              AddWaitFlags, Wait, cluster, action);
+  AddCommand(app, "startup", "Show where start-up time goes, by step and revision", AddStartupFlags, Startup, cluster, action);
   AddCommand(app, "overhead", "Show what init containers keep reserved, and recommend requests",
              AddOverheadFlags, Overhead, cluster, action);
 

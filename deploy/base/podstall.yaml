@@ -57,7 +57,8 @@ data:
       replacementInterval: 10s
       selector: ""
       skipNamespaces: []
-    limits: {}
+    limits:
+      learn: true
     namespaces:
       skip: []
       watch: []

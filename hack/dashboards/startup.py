@@ -2,6 +2,7 @@
 from .grafana import CHOSEN, WORKLOAD, dashboard, graph, stat, table, workload_variables
 
 _CONTAINER = f"{WORKLOAD}, container"
+_STEP = f"{WORKLOAD}, step, container"
 _COLUMNS = _CONTAINER.split(", ")
 
 
@@ -53,6 +54,17 @@ DASHBOARD = dashboard(
                   + _WHOLE_CLUSTER,
                   {"{{stage}}": f"histogram_quantile(0.95, {_by_stage('bucket', ', le')})"},
                   unit="s", points=True),
+        ],
+        [
+            table("Init time in each rollout", "What init containers add to a rollout of the "
+                  "workload, over all its Pods. `podstall startup` ranks the same.",
+                  f"topk(20, max by ({WORKLOAD}) "
+                  f"(podstall_workload_rollout_init_seconds{{{CHOSEN}}}))",
+                  WORKLOAD.split(", "), "Per rollout", unit="s"),
+            table("Slowest steps", "The median time of each step in a workload's newest revision.",
+                  f"topk(20, max by ({_STEP}) "
+                  f"(podstall_workload_startup_step_seconds{{{CHOSEN}}}))",
+                  _STEP.split(", "), "Median", unit="s"),
         ],
         [
             table("Slowest init containers", "The mean time that each adds to a Pod's start, over "

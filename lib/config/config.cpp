@@ -138,6 +138,7 @@ void ReadLimits(const Node& node, engine::Policy& policy) {
   node.Fields({
       Stages(policy.limits),
       Causes(policy.limits),
+      {"learn", Into(policy.learn)},
       {"whileScalingUp", Into(policy.while_scaling_up)},
       {"rules", [&](const Node& n) { policy.rules = ReadRules(n); }},
   });

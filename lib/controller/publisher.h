@@ -39,6 +39,11 @@ class Publisher : public engine::Output {
                                  Name(report.finding.cause)));
     if (mode_.events) writer_.Recovered(report);
   }
+  void Slower(const engine::Report& workload, const engine::Slowdown& slowdown) override {
+    if (!mode_.leading) return;
+    spdlog::info("{} {}/{} starts slower. {}", workload.kind, workload.ns, workload.name, slowdown.message);
+    if (mode_.events) writer_.Slower(workload, slowdown);
+  }
   void Annotate(const engine::Report& pod, const engine::StallAnnotations& annotations) override {
     if (mode_.leading && mode_.annotations) writer_.Annotate(pod, annotations);
   }

@@ -19,6 +19,8 @@ using Labels = std::vector<prometheus::ClientMetric::Label>;
 constexpr size_t kReservedShare = 10;
 // The cap on a family whose labels hold sentences.
 constexpr size_t kMaxSentences = 500;
+// The cap on a family that only ranks workloads.
+constexpr size_t kMaxRanked = 2000;
 
 // The order in which series are kept.
 enum class Need : uint8_t { kPages, kStalled, kOther };
@@ -71,6 +73,7 @@ class Builder {
     AddRoots();
     AddWorkloads();
     AddInitContainers();
+    AddStartups();
     for (const auto& [place, count] : metrics_.starting) {
       rows_.push_back(
           {place.first, Need::kOther, [&place = place, count = count] {
@@ -263,6 +266,36 @@ class Builder {
     family("podstall_init_overhead_memory_bytes",
            "Memory that a workload's Pods reserve only for their init containers.", true,
            [](const engine::PodCounts& counts) { return static_cast<double>(counts.overhead_memory_bytes); });
+  }
+
+  void AddStartups() {
+    const auto per_rollout = [](const MetricsSnapshot::WorkloadMetrics* workload) {
+      return workload->init_time * std::max(workload->counts.pods, 1);
+    };
+    auto ranked = workloads_;  // So that the cap keeps the slowest of each namespace.
+    std::ranges::stable_sort(ranked, std::ranges::greater{}, per_rollout);
+    for (const auto* workload : ranked) {
+      if (workload->init_time == 0s) continue;
+      rows_.push_back({workload->ns, Need::kOther, [this, workload, time = per_rollout(workload)] {
+        return Sample(With(*workload, {}), Seconds(time));
+      }});
+    }
+    FlushRanked("podstall_workload_rollout_init_seconds", "Time that init containers add to a rollout, over all of a workload's Pods.");
+
+    for (const auto* workload : ranked) {
+      for (const auto& time : workload->steps) {
+        rows_.push_back({workload->ns, Need::kOther, [this, workload, &time] {
+          return Sample(With(*workload, {{"step", std::string(Name(time.step.kind))}, {"container", time.step.container}}), Seconds(time.median));
+        }});
+      }
+    }
+    FlushRanked("podstall_workload_startup_step_seconds", "The median time of each start-up step in a workload's newest revision.");
+  }
+
+  // The end of a ranking is left out by design, and does not count as dropped.
+  void FlushRanked(const std::string& name, const char* help) {
+    if (const size_t cap = std::min(cap_, kMaxRanked); rows_.size() > cap) Cut(rows_, cap);
+    Flush(name, help);
   }
 
   void AddInitContainers() {

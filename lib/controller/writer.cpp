@@ -18,17 +18,21 @@ constexpr Duration kTimeout = 15s;
 constexpr size_t kMaxEventMessage = 1024;
 constexpr size_t kMaxNamePrefix = 200;
 
-// The same on every replica and after every restart, so that a repeat is refused as a conflict.
-std::string EventName(const engine::Report& report, std::string_view reason) {
+std::string NamePrefix(const engine::Report& report) {
   std::string prefix = report.name.substr(
       0, std::min(report.name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-."), kMaxNamePrefix));
   prefix.erase(prefix.find_last_not_of("-.") + 1);
+  return prefix.empty() ? "podstall" : prefix;
+}
+
+// The same on every replica and after every restart, so that a repeat is refused as a conflict.
+std::string EventName(const engine::Report& report, std::string_view reason) {
   auto occasion = FormatTime(report.since);
   if (report.recurrence != 0 && reason == state::kStalledReason)
     occasion += fmt::format("/{}", report.recurrence);
   if (const auto root = roots::TenantRoot(report.chain); !root.kind.empty())
     occasion += fmt::format("/{}/{}/{}/{}", root.kind, root.ns, root.name, root.cause);
-  return fmt::format("{}.{}", prefix.empty() ? "podstall" : prefix,
+  return fmt::format("{}.{}", NamePrefix(report),
                      StableHash({report.uid, reason, Name(report.finding.cause), occasion}));
 }
 
@@ -87,7 +91,7 @@ std::string StallText(const engine::Report& report) {
   const auto root = roots::TenantRoot(report.chain);
   if (root.kind.empty() && report.chain.unseen.empty()) return text;
   const auto rest = root.kind.empty() ? report.chain.unseen
-                                      : fmt::format("Root: {}/{}: {}", root.kind, root.name, root.message);
+                                      : fmt::format("{}{}/{}: {}", state::kRootPrefix, root.kind, root.name, root.message);
   return fmt::format(
       "{}. {}", Printable(text, kMaxEventMessage - std::min(rest.size() + 2, kMaxEventMessage / 2)), rest);
 }
@@ -137,6 +141,12 @@ void Writer::Recovered(const engine::Report& report) {
            fmt::format("No longer held by {}{}{} in stage {}, after {}.", Name(finding.cause),
                        finding.container.empty() ? "" : " of container ", finding.container,
                        Name(report.stage), FormatDuration(report.until.value() - report.since)));
+}
+
+void Writer::Slower(const engine::Report& workload, const engine::Slowdown& slowdown) {
+  AddEvent(workload, true, state::kSlowerReason,
+           fmt::format("{}.{}", NamePrefix(workload), StableHash({workload.uid, state::kSlowerReason, slowdown.revision})),
+           slowdown.message);
 }
 
 kube::Response Writer::SendInTurn(const std::string& verb, const kube::Resource& resource,

@@ -22,6 +22,7 @@ class Writer {
 
   void Stalled(const engine::Report& report);
   void Recovered(const engine::Report& report);
+  void Slower(const engine::Report& workload, const engine::Slowdown& slowdown);
   // Of `about`, only the names and the workload count. The server refuses a second Event of the same `name`.
   void AddEvent(const engine::Report& about, bool warning, std::string_view reason, std::string name,
                 const std::string& message);

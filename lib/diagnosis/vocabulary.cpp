@@ -337,7 +337,7 @@ constexpr std::array<CauseRow, kCauseCount> kRows{{
      "Read its log for what it waits on, and mend that. If it is meant to keep running, make it a sidecar "
      "with restartPolicy: Always.",
      "Give waits a timeout and have them log their target. Where long runs are normal, set "
-     "podstall.io/stall-after on the Pod."},
+     "podstall.io/slow-start on the Pod."},
     {{kOOMKilled, "OOMKilled", Holder::kAppContainer},
      "The kernel killed the container for lack of memory. Within seconds of the start, the limit is too low; "
      "after hours, suspect a leak.",

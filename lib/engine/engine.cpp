@@ -13,7 +13,7 @@ Engine::Engine(Policy policy, Output& output, EngineOptions options)
           options.max_evidence_bytes, [this](Key key) { return queue_.HasDependents(key); },
           [this](Key key) { queue_.WakeDependents(key); }),
       roots_(state_, groups_, queue_, options.roots),
-      pods_(policy_, state_, groups_, queue_, roots_, output, options),
+      pods_(policy_, state_, groups_, queue_, roots_, slowdowns_, output, options),
       owners_(policy_, state_, groups_, queue_, roots_, output, pods_) {}
 
 void Engine::Put(model::Object object, bool live, WallTime now) {
@@ -89,6 +89,7 @@ void Engine::Advance(WallTime now, size_t most) {
     owners_.WakeAll(/*resume=*/false);
     roots_.Invalidate();
   }
+  slowdowns_.Advance(now);
   for (; most > 0; --most) {
     const auto key = queue_.Take(now);
     if (key && !roots_.Decide(*key) && !pods_.Decide(*key, now)) owners_.Decide(*key, now);
@@ -98,9 +99,11 @@ void Engine::Advance(WallTime now, size_t most) {
 
 MaybeTime Engine::NextDeadline() const {
   if (wake_all_) return WallTime::min();
-  const auto decision = queue_.Next();
-  const auto pass = roots_.NextPass();
-  return decision && pass ? std::min(decision, pass) : std::max(decision, pass);
+  MaybeTime first;
+  for (const auto time : {queue_.Next(), roots_.NextPass(), slowdowns_.Next()}) {
+    if (time && (!first || time < first)) first = time;
+  }
+  return first;
 }
 
 std::vector<PodVersion> Engine::Overdue(WallTime now, size_t most) const {
@@ -114,35 +117,62 @@ std::vector<PodVersion> Engine::Overdue(WallTime now, size_t most) const {
   return versions;
 }
 
+std::set<Key> Engine::WithRoots(std::span<const std::pair<Key, size_t>> extended, std::span<const roots::Stall> stalls, const state::ClusterView& view, WallTime now) const {
+  if (extended.empty()) return {};
+  std::vector<Report> reports(extended.size());
+  std::vector<std::pair<Report*, size_t>> askers;
+  askers.reserve(extended.size());
+  for (size_t i = 0; i < extended.size(); ++i) askers.emplace_back(&reports[i], extended[i].second);
+  roots_.AddChains(stalls, askers, view, SeesAllPods(), now);
+  std::set<Key> rooted;
+  for (size_t i = 0; i < extended.size(); ++i) {
+    if (reports[i].chain.root() != nullptr) rooted.insert(extended[i].first);
+  }
+  return rooted;
+}
+
 std::vector<Report> Engine::Gather(std::string_view ns, const std::function<bool(const Report&)>& wanted,
                                    WallTime now, state::Unanswered* unanswered) const {
   std::vector<Report> reports;
   std::vector<roots::Stall> stalls;
   std::vector<std::pair<size_t, size_t>> stall_of_report;
   std::map<std::string, state::Unanswered> asked;  // By the namespace that asked.
-  const auto add = [&](const auto& tracker) {
+  std::vector<std::pair<Key, size_t>> extended;  // Pods, each with the index of its stall.
+  std::set<Key> rooted;
+  const auto add = [&](const auto& tracker, auto explain) {
     for (const Key key : tracker.Unsettled("")) {  // A root may be in any namespace.
       const state::ClusterView view(state_);
       std::optional<roots::Stall> stall;
-      auto report = tracker.Explain(key, view, now, &stall);
+      auto report = explain(key, view, &stall);
       if (!view.unanswered().empty())
         asked[report ? report->ns : std::string(ns)].insert(view.unanswered().begin(),
                                                             view.unanswered().end());
       const bool taken = report && (ns.empty() || report->ns == ns) && wanted(*report);
       if (taken && stall) stall_of_report.emplace_back(reports.size(), stalls.size());
+      if (stall && stall->extended && (ns.empty() || stall->ns == ns)) extended.emplace_back(key, stalls.size());
       if (stall) stalls.push_back(*std::move(stall));
       if (!taken) continue;
       report->since = std::min(report->since, now);
       reports.push_back(*std::move(report));
     }
   };
-  add(pods_);
-  add(owners_);
+  const auto add_all = [&] {
+    add(pods_, [&](Key key, const auto& view, auto* stall) { return pods_.Explain(key, view, now, stall, rooted.contains(key)); });
+    add(owners_, [&](Key key, const auto& view, auto* stall) { return owners_.Explain(key, view, now, stall); });
+  };
+  add_all();
+  const state::ClusterView view(state_);
+  rooted = WithRoots(extended, stalls, view, now);
+  if (!rooted.empty()) {
+    reports.clear();
+    stalls.clear();
+    stall_of_report.clear();
+    add_all();
+  }
 
   std::vector<std::pair<Report*, size_t>> askers;
   askers.reserve(stall_of_report.size());
   for (const auto& [report, stall] : stall_of_report) askers.emplace_back(&reports[report], stall);
-  const state::ClusterView view(state_);
   const auto visited = roots_.AddChains(stalls, askers, view, SeesAllPods(), now);
   if (unanswered == nullptr) return reports;
   *unanswered = view.unanswered();

@@ -8,6 +8,7 @@ namespace {
 // Some operators give each Pod's init containers new names.
 constexpr size_t kMaxInitContainers = 32;
 constexpr size_t kMaxName = 253;
+constexpr size_t kMaxDormant = 1000;
 
 }  // namespace
 
@@ -48,28 +49,57 @@ Group* Groups::Find(Key key) {
   return group == groups_.end() ? nullptr : &group->second;
 }
 
+TopOwner* Groups::FindWorkload(Key key) {
+  const auto workload = workloads_.find(key);
+  return workload == workloads_.end() ? nullptr : &workload->second;
+}
+
+void Groups::Revive(TopOwner& workload) {
+  const auto found = dormant_by_key_.extract(workload.key);
+  if (found.empty()) return;
+  auto& former = *found.mapped();
+  workload.ref.uid = std::move(former.ref.uid);
+  workload.history = std::move(former.history);
+  workload.judged = former.judged;
+  dormant_.erase(found.mapped());
+}
+
 void Groups::Point(Group& group, const std::string& ns, const model::Owner& top) {
   const Key key = state::KeyOf(ns, top.kind, top.name);
   auto& workload = workloads_[key];
   if (workload.groups == 0 || !top.uid.empty()) {
     workload.key = key;
     workload.ns = ns;
+    if (workload.groups == 0) Revive(workload);
+    auto uid = top.uid.empty() ? workload.ref.uid : Printable(top.uid, kMaxName);
+    // A workload that was deleted says nothing of another with its name.
+    if (!workload.ref.uid.empty() && uid != workload.ref.uid) workload.history = {};
     // The API server does not check what an owner reference holds.
     workload.ref = {Printable(top.api_version, kMaxName), Printable(top.kind, kMaxName),
-                    Printable(top.name, kMaxName), Printable(top.uid, kMaxName)};
+                    Printable(top.name, kMaxName), std::move(uid)};
   }
   if (group.workload == &workload) return;
   ++workload.groups;
   if (const auto* former = group.workload) {
     workload.newest_admitted = std::max(workload.newest_admitted, former->newest_admitted);
     workload.newest_initialized = std::max(workload.newest_initialized, former->newest_initialized);
+    if (former->groups == 1) workload.history.Merge(former->history);
   }
   Leave(group);
   group.workload = &workload;
 }
 
 void Groups::Leave(Group& group) {
-  if (group.workload != nullptr && --group.workload->groups == 0) workloads_.erase(Key{group.workload->key});
+  if (group.workload == nullptr || --group.workload->groups > 0) return;
+  const Key key = group.workload->key;
+  if (group.workload->ref.kind == "Deployment" && !group.workload->history.empty()) {
+    dormant_.push_front(std::move(*group.workload));
+    dormant_by_key_[key] = dormant_.begin();
+  }
+  workloads_.erase(key);
+  if (dormant_.size() <= kMaxDormant) return;
+  dormant_by_key_.erase(dormant_.back().key);
+  dormant_.pop_back();
 }
 
 void Groups::Release(Group& group) {

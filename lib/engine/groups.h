@@ -3,12 +3,14 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/node_hash_map.h>
 
+#include <list>
 #include <memory>
 #include <span>
 
 #include "diagnosis/owners.h"
 #include "engine/metrics_snapshot.h"
 #include "roots/stall.h"
+#include "startup/history.h"
 #include "state/key.h"
 
 namespace podstall::engine {
@@ -24,6 +26,8 @@ struct TopOwner {
   std::vector<InitRuns> inits;
   MaybeTime newest_admitted, newest_initialized;  // As in Context.
   MaybeTime newest_job;                           // Of a CronJob.
+  startup::History history;
+  Key judged = 0;  // The last revision that the SlowdownTracker has judged.
 
   [[nodiscard]] model::WorkloadName name() const { return {ref.kind, ref.name}; }
   // The counts for one init container. Null if the workload has too many init containers.
@@ -70,18 +74,25 @@ class Groups {
   // Also makes `top` its workload.
   Group& OfOwner(std::string_view kind, const model::Meta& owner, const model::Owner& top);
   [[nodiscard]] Group* Find(Key key);
+  [[nodiscard]] TopOwner* FindWorkload(Key key);
   [[nodiscard]] const Group& At(Key key) const { return groups_.at(key); }
   // Destroys the group if nothing needs it any more.
   void Release(Group& group);
 
   [[nodiscard]] const absl::node_hash_map<Key, Group>& all() const { return groups_; }
+  [[nodiscard]] const absl::node_hash_map<Key, TopOwner>& workloads() const { return workloads_; }
 
  private:
   void Point(Group& group, const std::string& ns, const model::Owner& top);
   void Leave(Group& group);
+  void Revive(TopOwner& workload);
 
   absl::node_hash_map<Key, Group> groups_;
   absl::node_hash_map<Key, TopOwner> workloads_;
+  // The Deployments that last lost all their Pods, the latest first. One that is recreated or scaled to zero
+  // has no group for a while, and its history is needed when it comes back.
+  std::list<TopOwner> dormant_;
+  absl::flat_hash_map<Key, std::list<TopOwner>::iterator> dormant_by_key_;
 };
 
 }  // namespace podstall::engine

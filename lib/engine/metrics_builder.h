@@ -59,6 +59,9 @@ class MetricsBuilder {
       metrics_.watched_pods += static_cast<size_t>(group.pods);
       if (group.counts.with_init > 0 || !group.workload->inits.empty()) IndexOf(*group.workload);
     }
+    for (const auto& [key, workload] : groups.workloads()) {
+      if (!Skips(policy, workload.ns)) AddStartup(workload);
+    }
     for (const auto& [key, group] : groups.all()) {
       const auto index = indices_.find(group.workload);
       if (index != indices_.end()) metrics_.workloads[index->second].counts.Add(group.counts);
@@ -76,6 +79,21 @@ class MetricsBuilder {
     const Episode* episode;
     changes::Rollouts::Ref revision;
   };
+
+  void AddStartup(const TopOwner& workload) {
+    constexpr Duration kSlowStart = 30s;
+    if (workload.ref.kind == "Job") return;  // Each has a new name, and starts once.
+    for (const auto& profile : workload.history.Profiles()) {
+      if (profile.pods == 0) continue;
+      if (profile.InitTime() == 0s && profile.Total() < kSlowStart) return;
+      auto& metrics = metrics_.workloads[IndexOf(workload)];
+      metrics.init_time = profile.InitTime();
+      for (const auto& time : profile.steps) {
+        if (time.median > 0s) metrics.steps.push_back(time);
+      }
+      return;
+    }
+  }
 
   size_t IndexOf(const TopOwner& workload) {
     const auto [index, added] = indices_.try_emplace(&workload, metrics_.workloads.size());

@@ -7,6 +7,7 @@
 #include "model/kinds.h"
 #include "roots/chain.h"
 #include "sizing/overhead.h"
+#include "startup/profile.h"
 
 namespace podstall::engine {
 
@@ -56,6 +57,9 @@ struct MetricsSnapshot {
     diagnosis::Cause cause = diagnosis::Cause::kUnknown;
     std::string message;
     OwnerValues owner, root_owner;
+    // Of its newest revision that has started: the steps that take any time, and the init containers' share.
+    std::vector<startup::StepTime> steps;
+    Duration init_time{};
   };
   struct Stall {
     size_t workload;  // An index into `workloads`.
@@ -67,7 +71,7 @@ struct MetricsSnapshot {
     WallTime since;
   };
 
-  std::vector<WorkloadMetrics> workloads;  // Those with a stall or an init container.
+  std::vector<WorkloadMetrics> workloads;  // Those with a stall, an init container or a slow start.
   std::vector<Stall> stalls;
   std::map<std::pair<std::string, diagnosis::Stage>, int> starting;  // By namespace.
   std::vector<std::string> owner_keys;

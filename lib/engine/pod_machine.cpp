@@ -14,6 +14,8 @@ constexpr Duration kReadyToReset = 1min;
 // A kubelet mostly reports within seconds, so an error below this cannot be measured.
 constexpr Duration kSkewTolerance = 20s;
 constexpr Duration kMostSkew = 1h;
+// Other Pods change a usual time without waking those that live on it.
+constexpr Duration kRelearnAfter = 1min;
 
 WallTime WholeSeconds(WallTime time) { return std::chrono::floor<std::chrono::seconds>(time); }
 
@@ -39,13 +41,26 @@ void RecheckBy(PodDecision& decision, MaybeTime time, WallTime now) {
     decision.recheck_at = time;
 }
 
-MaybeTime DueTime(const diagnosis::Position& position, Cause cause, const ObjectLimits& limits) {
+MaybeTime DueTime(const diagnosis::Position& position, Cause cause, Duration limit) {
   if (position.finished) return position.since;
-  WallTime due = position.since + limits.For(position.limit_stage, cause, position.scaling_up);
+  WallTime due = position.since + limit;
   if (position.latest_crash && *position.latest_crash < due) return std::nullopt;
   if (position.not_before && position.run_after < due && cause != Cause::kNodeNotReady)
     due = std::max(due, *position.not_before);
   return due;
+}
+
+// The limit of the decision's own finding, as far as users have set it.
+Duration SetLimit(const PodDecision& decision, const ObjectLimits& limits) {
+  const auto& position = *decision.position;
+  return std::max(limits.For(position.limit_stage, decision.finding.cause, position.scaling_up),
+                  decision.waits ? limits.slow_start() : 0s);
+}
+
+// A user who raises this ends the stall. What is learnt later ends none.
+Duration LimitOf(const Episode& episode, const PodDecision& decision, const ObjectLimits& limits) {
+  const bool waits = decision.waits && decision.finding.cause == episode.finding.cause;
+  return std::max(limits.For(episode.stage, episode.finding.cause), waits ? limits.slow_start() : 0s);
 }
 
 // When the Pod left a step that it was at from `since`. podstall may have learnt of it much later.
@@ -163,6 +178,23 @@ void PodMachine::KeepClock(const PodInput& c, PodDecision& decision) {
                  same_stage ? clock_->stage_since : std::min(position->since, now)};
 }
 
+void PodMachine::SetDueTime(const PodInput& c, const Context& context, PodDecision& decision) const {
+  const auto& position = *decision.position;
+  const Cause cause = decision.finding.cause;
+  decision.waits = IsWait(c, position, decision.finding, settled_.ever_ready);
+  decision.stalls_at = DueTime(position, cause, SetLimit(decision, context.limits));
+  if (!decision.waits || context.history == nullptr) return;
+
+  decision.allowance = AllowanceFor(c, position, *context.history);
+  decision.finding.message += decision.allowance.sentence;
+  if (context.rooted || context.limits.IsSet(position.limit_stage, cause)) decision.allowance.limit = 0s;
+  const WallTime learnt = position.since + decision.allowance.limit;
+  if (!decision.stalls_at || learnt <= *decision.stalls_at) return;
+  decision.extended = c.now >= *decision.stalls_at && c.now < learnt;
+  RecheckBy(decision, decision.extended ? c.now + kRelearnAfter : decision.stalls_at, c.now);
+  decision.stalls_at = learnt;
+}
+
 bool PodMachine::HasRecovered(const PodInput& c, const PodDecision& decision) const {
   if (c.pod.IsFinished()) return true;
   if (episode_->stage == Stage::kCrashing) return diagnosis::CrashesEnd(c) <= c.now;
@@ -183,7 +215,7 @@ void PodMachine::Continue(const PodInput& c, const Context& context, bool stalle
   const bool finished = position && position->finished;
   const bool over = episode_->finished ? !finished || !stalled
                                        : finished || (c.pod.status.phase == "Failed" && !c.pod.meta.deleted);
-  const Duration limit = context.limits.For(episode_->stage, episode_->finding.cause);
+  const Duration limit = LimitOf(*episode_, decision, context.limits);
   const bool limit_raised = limit > episode_->limit && !stalled && c.now < episode_->since + limit;
   const bool rebooted =
       new_sandbox_ && episode_->step > diagnosis::kPreparingStep && !c.pod.meta.deleted && !finished;
@@ -217,7 +249,7 @@ void PodMachine::Revise(const PodInput& c, const Context& context, bool stalled,
       position.stage != Stage::kFinishing) {
     // A failure stays the cause until the Pod has begun something new, and that is overdue too.
     const WallTime activity = diagnosis::LastActivity(c, position);
-    const WallTime overdue = activity + context.limits.For(position.limit_stage, fresh.cause);
+    const WallTime overdue = activity + std::max({context.limits.For(position.limit_stage, fresh.cause), decision.allowance.limit, decision.waits ? context.limits.slow_start() : 0s});
     const bool credible =
         activity > position.since && (!IsGeneral(fresh.cause) || held.cause == Cause::kNodeNotReady);
     adopt = adopt && credible && c.now >= overdue;
@@ -252,7 +284,7 @@ PodDecision PodMachine::Decide(const model::Pod& pod, const Context& context) {
     decision.finding = diagnosis::Diagnose(c, *position, context.patterns);
 
     RecheckBy(decision, decision.finding.recheck_at, now);
-    decision.stalls_at = DueTime(*position, decision.finding.cause, context.limits);
+    SetDueTime(c, context, decision);
     stalled = decision.stalls_at && now >= *decision.stalls_at &&
               (!position->finished || StillCounts(*position, context));
     RecheckBy(decision, position->finished ? position->since + kFinishedFor : decision.stalls_at, now);
@@ -275,7 +307,7 @@ PodDecision PodMachine::Decide(const model::Pod& pod, const Context& context) {
   if (episode_) {
     episode_->AdoptPublishedAnnotations(StallAnnotations::Of(pod.meta),
                                         std::max(ended_since_ + 1s, pod.meta.created.value_or(WallTime{})));
-    episode_->limit = context.limits.For(episode_->stage, episode_->finding.cause);
+    episode_->limit = LimitOf(*episode_, decision, context.limits);
     decision.announce = episode_->TakeAnnouncement(context.evidence, history != History::kOwn);
   }
   new_sandbox_ = false;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "diagnosis/diagnose.h"
+#include "engine/allowance.h"
 #include "engine/episode.h"
 #include "engine/policy.h"
 
@@ -27,6 +28,8 @@ struct Context {
   MaybeTime newest_admitted, newest_initialized;
   WallTime now;
   std::span<const std::string> job_containers;  // As in PodInput.
+  const startup::History* history = nullptr;    // Of its workload. Null if nothing is learnt.
+  bool rooted = false;  // What it waits for is visibly broken, so its usual time says nothing.
 };
 
 struct PodDecision {
@@ -34,6 +37,9 @@ struct PodDecision {
   std::optional<diagnosis::Position> position;  // Refers to the Pod that Decide was given.
   diagnosis::Finding finding;                   // Of `position`, whatever the episode says.
   MaybeTime stalls_at;
+  bool waits = false;     // See IsWait.
+  Allowance allowance;    // Its sentence ends the finding's message.
+  bool extended = false;  // Only its usual time keeps it from being overdue.
 
   std::optional<Episode> recovered;
   bool announce = false;  // The episode is new, or its cause is.
@@ -82,6 +88,7 @@ class PodMachine {
   [[nodiscard]] PodState StateAfter(const model::Pod& pod, const Context& context,
                                     const PodDecision& decision) const;
   void EstimateSkew(const model::Pod& pod, Arrival arrival, WallTime now);
+  void SetDueTime(const diagnosis::PodInput& c, const Context& context, PodDecision& decision) const;
   void KeepClock(const diagnosis::PodInput& c, PodDecision& decision);
   [[nodiscard]] bool HasRecovered(const diagnosis::PodInput& c, const PodDecision& decision) const;
   void Continue(const diagnosis::PodInput& c, const Context& context, bool stalled, PodDecision& decision);

@@ -47,8 +47,18 @@ std::optional<roots::Stall> StallOfPod(const model::Pod& pod, const TopOwner& wo
   if (!episode && (!position || position->finished)) return std::nullopt;
   auto stall = StallOf(workload, episode, position ? position->stage : episode->stage, decision.finding,
                        decision.stalls_at && now >= *decision.stalls_at);
+  stall.extended = decision.extended && !episode;
   roots::DescribePod(pod, stall);
   return stall;
+}
+
+bool HasRoot(const std::shared_ptr<const roots::Chain>& chain) { return chain && chain->root() != nullptr; }
+
+// The run of an init container that has failed before is timed anew, so only a root spoils it.
+void NoteHeld(std::vector<startup::Step>& held, const PodDecision& decision, bool rooted) {
+  const auto step = decision.position ? StepAt(*decision.position) : std::nullopt;
+  if (!step || (!rooted && (decision.waits || step->kind == startup::StepKind::kInit))) return;
+  if (std::ranges::count(held, *step) == 0) held.push_back(*step);
 }
 
 // `counted_exits` has the newest exit of each container that was counted.
@@ -145,6 +155,15 @@ void PodTracker::KeepExample(Group& group, Key key, const model::Pod* placed) {
   if (group.example) queue_.WakeDependents(OccupantsKey());
 }
 
+void PodTracker::Learn(const Entry& entry, const model::Pod& pod, const diagnosis::Evidence& evidence, bool witnessed, WallTime now) {
+  auto& workload = *entry.group->workload;
+  if (workload.ref.kind == "Pod" || Skips(policy_, workload.ns)) return;
+  const auto held = entry.active ? std::span(entry.active->held) : std::span<startup::Step>();
+  if (!workload.history.Add(pod, evidence, {}, held) || !witnessed) return;
+  if (!ObjectLimits(policy_, pod.meta, state_.LastSeen<model::Namespace>("", pod.meta.ns)).ignored())
+    slowdowns_.Note(workload, pod.meta, now);
+}
+
 void PodTracker::Put(const std::shared_ptr<const model::Pod>& shared, Arrival arrival, WallTime now) {
   const auto& pod = *shared;
   const state::ClusterView view(state_);
@@ -177,6 +196,7 @@ void PodTracker::Put(const std::shared_ptr<const model::Pod>& shared, Arrival ar
                entry.active ? std::nullopt : MaybeTime{is_new ? options_.started : settled});
   }
   const bool was_ready = active.machine.settled().ever_ready;
+  if (!was_ready) Learn(entry, pod, evidence, witnessed, now);
 
   active.machine.Observe(pod, evidence, arrival, now);
   entry.settled = active.machine.settled();
@@ -247,7 +267,7 @@ void PodTracker::EndList(const std::string& ns, uint32_t list_number) {
 }
 
 auto PodTracker::InContext(const Entry& entry, const model::Pod& pod, const state::ClusterView& view,
-                           WallTime now, auto step) const {
+                           WallTime now, bool rooted, auto step) const {
   const auto& workload = *entry.group->workload;
   return step(Context{view,
                       diagnosis::EvidenceOf(pod, view),
@@ -256,7 +276,7 @@ auto PodTracker::InContext(const Entry& entry, const model::Pod& pod, const stat
                       workload.newest_admitted,
                       workload.newest_initialized,
                       now,
-                      entry.group->JobContainers()});
+                      entry.group->JobContainers(), policy_.learn ? &workload.history : nullptr, rooted});
 }
 
 bool PodTracker::Decide(Key key, WallTime now) {
@@ -277,14 +297,17 @@ bool PodTracker::Decide(Key key, WallTime now) {
   }
 
   const state::ClusterView view(state_);
+  const bool rooted = HasRoot(roots_.ChainOf(active.member));
   const auto decision = InContext(
-      entry, pod, view, now, [&](const Context& context) { return active.machine.Decide(pod, context); });
+      entry, pod, view, now, rooted, [&](const Context& context) { return active.machine.Decide(pod, context); });
   active.state = decision.state;
   roots_.Note(active.member, StallOfPod(pod, *group.workload, active.machine.episode(), decision, now));
   if (active.machine.episode()) {
     active.revision = changes::Rollouts::RefOf(pod.meta);
     active.attempt = changes::AttemptOf(pod, now);
   }
+  if (const auto& episode = active.machine.episode(); episode && decision.finding.cause == episode->finding.cause)
+    NoteHeld(active.held, decision, HasRoot(roots_.ChainOf(active.member)));
   Publish(entry, pod, decision);
   if (decision.stage_left && decision.stage_left->first != diagnosis::Stage::kPending) {
     output_.StageLeft(decision.stage_left->first, decision.stage_left->second);
@@ -296,6 +319,8 @@ bool PodTracker::Decide(Key key, WallTime now) {
       (decision.finding.cause != diagnosis::Cause::kUnknown || !group.last_hold)) {
     group.last_hold = std::make_unique<diagnosis::OwnerStall>(
         diagnosis::OwnerStall{position->stage, position->since, decision.finding});
+    auto& message = group.last_hold->finding.message;  // It is read long after, when its times are stale.
+    message.resize(message.size() - decision.allowance.sentence.size());
   }
 
   // A failure that no longer counts never will again.
@@ -335,14 +360,14 @@ std::vector<Key> PodTracker::Unsettled(std::string_view ns) const {
 }
 
 std::optional<Report> PodTracker::Explain(Key key, const state::ClusterView& view, WallTime now,
-                                          std::optional<roots::Stall>* stall) const {
+                                          std::optional<roots::Stall>* stall, bool rooted) const {
   const auto found = pods_.find(key);
   if (found == pods_.end() || !found->second.active) return std::nullopt;
   const auto& entry = found->second;
   const auto pod = entry.active->pod.Unpack();
   auto machine = entry.active->machine;  // A copy, so that asking changes nothing.
   auto report = Identify(pod, *entry.group->workload);
-  auto decision = InContext(entry, pod, view, now, [&](const Context& context) {
+  auto decision = InContext(entry, pod, view, now, rooted, [&](const Context& context) {
     auto result = machine.Decide(pod, context);
     machine.PreferRecentCrash(pod, context, result);
     report.ignored = context.limits.ignored();

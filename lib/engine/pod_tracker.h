@@ -5,6 +5,7 @@
 #include "engine/pod_machine.h"
 #include "engine/report.h"
 #include "engine/root_tracker.h"
+#include "engine/slowdown_tracker.h"
 #include "model/decode.h"
 
 namespace podstall::engine {
@@ -26,12 +27,12 @@ struct PodVersion {
 class PodTracker {
  public:
   PodTracker(const Policy& policy, state::ClusterState& state, Groups& groups, DeadlineQueue& queue,
-             RootTracker& roots, Output& output, const EngineOptions& options)
+             RootTracker& roots, SlowdownTracker& slowdowns, Output& output, const EngineOptions& options)
       : policy_(policy),
         state_(state),
         groups_(groups),
         queue_(queue),
-        roots_(roots),
+        roots_(roots), slowdowns_(slowdowns),
         output_(output),
         options_(options) {}
 
@@ -46,8 +47,9 @@ class PodTracker {
   // The keys of the Pods that are not settled, in `ns` or in all if that is empty.
   [[nodiscard]] std::vector<Key> Unsettled(std::string_view ns) const;
   // What a decision would find now. Empty for a Pod that nothing holds up. `stall` gets the same, for roots.
+  // `rooted` is as in Context.
   [[nodiscard]] std::optional<Report> Explain(Key key, const state::ClusterView& view, WallTime now,
-                                              std::optional<roots::Stall>* stall = nullptr) const;
+                                              std::optional<roots::Stall>* stall = nullptr, bool rooted = false) const;
   // What keeps one of a Job's Pods from running its app, if anything does.
   [[nodiscard]] std::optional<diagnosis::OwnerStall> HoldOf(const Group& job, WallTime now) const;
   [[nodiscard]] const Group* GroupOf(Key key) const;
@@ -65,6 +67,7 @@ class PodTracker {
     // repeated until one of them changes.
     std::optional<std::pair<size_t, size_t>> asked;
     RootTracker::Member member;
+    std::vector<startup::Step> held;  // Those at which a root or an error has stalled it.
     PodState state = PodState::kWaiting;
     bool warned = false;
     changes::Rollouts::Ref revision;  // These two as of its last decision while stalled.
@@ -92,16 +95,18 @@ class PodTracker {
   void Join(Entry& entry, const model::Pod& pod);
   void Leave(Entry& entry);
   void KeepExample(Group& group, Key key, const model::Pod* placed);
+  void Learn(const Entry& entry, const model::Pod& pod, const diagnosis::Evidence& evidence, bool witnessed, WallTime now);
   void Publish(Entry& entry, const model::Pod& pod, const PodDecision& decision);
   // Calls `step` with the Context of the Pod.
   auto InContext(const Entry& entry, const model::Pod& pod, const state::ClusterView& view, WallTime now,
-                 auto step) const;
+                 bool rooted, auto step) const;
 
   const Policy& policy_;
   state::ClusterState& state_;
   Groups& groups_;
   DeadlineQueue& queue_;
   RootTracker& roots_;
+  SlowdownTracker& slowdowns_;
   Output& output_;
   const EngineOptions options_;
   absl::flat_hash_map<Key, Entry> pods_;

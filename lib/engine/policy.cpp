@@ -39,9 +39,10 @@ Overrides ReadOverrides(const model::Meta& meta) {
       if (OneOf(value, {"false", "False", "FALSE"})) overrides.ignore = false;
       if (!overrides.ignore)
         overrides.problem = fmt::format(R"({} is "{}"; write "true" or "false")", key, Printable(value, 40));
-    } else if (key == kStallAfterAnnotation) {
-      overrides.stall_after = ParseDuration(value);
-      if (!overrides.stall_after) {
+    } else if (key == kStallAfterAnnotation || key == kSlowStartAnnotation) {
+      auto& limit = key == kSlowStartAnnotation ? overrides.slow_start : overrides.stall_after;
+      limit = ParseDuration(value);
+      if (!limit) {
         overrides.problem =
             fmt::format(R"({} is "{}"; write a duration such as 20m)", key, Printable(value, 40));
       }
@@ -60,12 +61,18 @@ ObjectLimits::ObjectLimits(const Policy& policy, const model::Meta& meta, const 
     ignored_ = own.ignore.value_or(of_namespace.ignore.value_or(false));
     if (of_namespace.stall_after) forced_ = of_namespace.stall_after;
     if (own.stall_after) forced_ = own.stall_after;
+    slow_start_ = own.slow_start.value_or(own.stall_after ? 0s : of_namespace.slow_start.value_or(0s));
   }
   ignored_ = ignored_ || Skips(policy, meta.ns);
   const auto rule = std::ranges::find_if(policy.rules, [&](const Rule& r) {
     return (r.namespaces.empty() || AnyMatches(r.namespaces, meta.ns)) && r.selector.Matches(meta.labels);
   });
   if (rule != policy.rules.end()) rule_ = &*rule;
+}
+
+bool ObjectLimits::IsSet(Stage stage, Cause cause) const {
+  const auto names = [&](const Limits& limits) { return limits.stages.contains(stage) || limits.causes.contains(cause); };
+  return forced_ || names(policy_.limits) || (rule_ != nullptr && (rule_->stall_after || names(rule_->limits)));
 }
 
 Duration ObjectLimits::For(Stage stage, Cause cause, bool scaling_up) const {

@@ -9,6 +9,7 @@ namespace podstall::engine {
 
 inline constexpr std::string_view kIgnoreAnnotation = "podstall.io/ignore";
 inline constexpr std::string_view kStallAfterAnnotation = "podstall.io/stall-after";
+inline constexpr std::string_view kSlowStartAnnotation = "podstall.io/slow-start";
 
 struct Limits {
   std::map<diagnosis::Stage, Duration> stages;
@@ -32,6 +33,7 @@ struct Policy {
   std::vector<Rule> rules;
   Limits limits;
   Duration while_scaling_up = 15min;
+  bool learn = true;  // A wait with a default limit gets the time that its workload usually needs.
   diagnosis::Patterns patterns;
   std::vector<std::string> owner_labels;  // Keys of labels or annotations. An Engine keeps its first.
 };
@@ -39,7 +41,7 @@ struct Policy {
 // What the annotations of a Pod or a Namespace ask for.
 struct Overrides {
   std::optional<bool> ignore;
-  std::optional<Duration> stall_after;
+  std::optional<Duration> stall_after, slow_start;
   std::string problem;  // Set if an annotation could not be read; it is then passed over.
   bool operator==(const Overrides&) const = default;
 };
@@ -53,11 +55,16 @@ class ObjectLimits {
 
   [[nodiscard]] bool ignored() const { return ignored_; }
   [[nodiscard]] Duration For(diagnosis::Stage stage, diagnosis::Cause cause, bool scaling_up = false) const;
+  // Whether For gives a limit that a user has set, and not a default.
+  [[nodiscard]] bool IsSet(diagnosis::Stage stage, diagnosis::Cause cause) const;
+  // The least time that a wait gets.
+  [[nodiscard]] Duration slow_start() const { return slow_start_; }
 
  private:
   const Policy& policy_;
   const Rule* rule_ = nullptr;
   std::optional<Duration> forced_;
+  Duration slow_start_{};
   bool ignored_ = false;
 };
 

@@ -69,6 +69,12 @@ inline StallAnnotations StallAnnotations::Of(const model::Meta& meta) {
   return annotations;
 }
 
+// A new revision that starts markedly slower than the one before.
+struct Slowdown {
+  std::string revision;  // The hash in its Pods' labels.
+  std::string message;   // Names the step and the fields that changed, but none of their values.
+};
+
 // Receives what an Engine concludes, on the Engine's thread. No call may block or call back.
 class Output {
  public:
@@ -78,6 +84,8 @@ class Output {
   virtual void Stalled(const Report& /*report*/) {}
   // `report` is of the stall that ended.
   virtual void Recovered(const Report& /*report*/) {}
+  // Once for a revision. Only the identity of `workload` is set.
+  virtual void Slower(const Report& /*workload*/, const Slowdown& /*slowdown*/) {}
   // The Pod should have these annotations, and does not. Only the report's identity is set.
   virtual void Annotate(const Report& /*pod*/, const StallAnnotations& /*annotations*/) {}
   // The Pod that was to be annotated is gone.

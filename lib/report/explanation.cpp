@@ -86,30 +86,6 @@ class Filter {
   model::Selector selector_;
 };
 
-Error NotFound(const Snapshot& snapshot, const Scope& scope) {
-  const auto& target = *scope.target;
-  std::set<std::string> similar;
-  const Owners owners(snapshot);
-  for (const auto& pod : snapshot.pods) {
-    const auto workload = owners.Of(pod);
-    const auto where = pod.meta.ns == scope.ns || scope.ns.empty() ? "" : " -n " + pod.meta.ns;
-    if (workload.name == target.name || pod.meta.name.starts_with(target.name)) {
-      similar.insert(snapshot::Target{workload.kind, workload.name}.Text() + Printable(where));
-    }
-  }
-  std::vector<std::string> hints(similar.begin(), similar.end());
-  hints.resize(std::min(hints.size(), kSuggestions));
-
-  const bool known = target.IsPod() || model::ParseWorkloadKind(target.kind);
-  auto text =
-      known ? fmt::format("{} not found", target.Text()) : fmt::format("no Pod belongs to {}", target.Text());
-  if (!scope.ns.empty()) text += fmt::format(" in namespace {}", Printable(scope.ns));
-  if (!hints.empty()) return Error{fmt::format("{}; did you mean {}?", text, Join(hints, " or "))};
-  if (!known) text += "; the usual kinds are pod, deployment, statefulset, daemonset, job and cronjob";
-  if (known) text += "; without a name, explain lists what is starting or stalled (-A: in every namespace)";
-  return Error{text};
-}
-
 auto DiagnosisOf(const Item& item) {
   const auto& report = item.report;
   return std::tie(report.kind, report.stalled, report.finished, report.stage, report.finding.holder,
@@ -235,6 +211,30 @@ void DescribeFailure(const Pod& pod, diagnosis::Finding& finding) {
 
 }  // namespace
 
+Error NotFound(const Snapshot& snapshot, const Scope& scope, std::string_view without_name) {
+  const auto& target = *scope.target;
+  std::set<std::string> similar;
+  const Owners owners(snapshot);
+  for (const auto& pod : snapshot.pods) {
+    const auto workload = owners.Of(pod);
+    const auto where = pod.meta.ns == scope.ns || scope.ns.empty() ? "" : " -n " + pod.meta.ns;
+    if (workload.name == target.name || pod.meta.name.starts_with(target.name)) {
+      similar.insert(snapshot::Target{workload.kind, workload.name}.Text() + Printable(where));
+    }
+  }
+  std::vector<std::string> hints(similar.begin(), similar.end());
+  hints.resize(std::min(hints.size(), kSuggestions));
+
+  const bool known = target.IsPod() || model::ParseWorkloadKind(target.kind);
+  auto text =
+      known ? fmt::format("{} not found", target.Text()) : fmt::format("no Pod belongs to {}", target.Text());
+  if (!scope.ns.empty()) text += fmt::format(" in namespace {}", Printable(scope.ns));
+  if (!hints.empty()) return Error{fmt::format("{}; did you mean {}?", text, Join(hints, " or "))};
+  if (!known) text += "; the usual kinds are pod, deployment, statefulset, daemonset, job and cronjob";
+  if (known) text += fmt::format("; without a name, {} (-A: in every namespace)", without_name);
+  return Error{text};
+}
+
 diagnosis::Advice Item::Advise() const {
   if (!diagnosed) return {};
   auto advice = diagnosis::Advise(report.finding, {report.kind, report.ns, report.name, report.node, pod});
@@ -313,7 +313,7 @@ Explanation Explain(const Snapshot& snapshot, const Scope& scope, const engine::
   if (!scope.target) return explanation;
   const auto takes = [&](const model::Workload& workload) { return filter.Takes(workload); };
   if (pods.empty() && explanation.items.empty() && std::ranges::none_of(snapshot.workloads, takes)) {
-    throw NotFound(snapshot, scope);
+    throw NotFound(snapshot, scope, "explain lists what is starting or stalled");
   }
   if (scope.target->IsPod()) AddNamedPods(explanation, snapshot, *engine);
   for (const auto& workload : snapshot.workloads) {

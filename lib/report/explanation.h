@@ -54,4 +54,8 @@ void AddLog(Item& item, const snapshot::Saved& saved);
 // "1 Pod", "2 Pods".
 [[nodiscard]] std::string Counted(size_t count, std::string_view noun);
 
+// For a scope whose target is not there, with what may have been meant. `without_name` says what the command
+// does without a target.
+[[nodiscard]] Error NotFound(const model::Snapshot& snapshot, const snapshot::Scope& scope, std::string_view without_name);
+
 }  // namespace podstall::report

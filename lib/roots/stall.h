@@ -39,6 +39,7 @@ struct Stall {
   diagnosis::Finding finding;
   bool overdue = false;   // It is past its limit.
   bool reported = false;  // And is not ignored.
+  bool extended = false;  // Only its usual time keeps it from being overdue, and a root would end that.
   bool finished = false;  // It has failed for good.
   Footprint footprint;
   model::SharedDetails details;

@@ -55,6 +55,13 @@ bool FetchWorkload(Lister& lister, const Scope& scope, Kind kind) {
   return true;
 }
 
+// The selector for the Pods of all revisions of a Pod's workload, as far as its direct owner tells.
+std::string SiblingSelector(model::Workload owner) {
+  if (owner.kind == Kind::kJob && model::WorkloadAbove(owner) != nullptr) return "job-name";
+  std::erase_if(owner.match_labels, [](const auto& label) { return label.first.ends_with("pod-template-hash"); });
+  return SelectorText(owner);
+}
+
 void FetchPod(Lister& lister, const Scope& scope) {
   auto& snapshot = lister.snapshot();
   lister.Get({Kind::kPod, scope.ns, scope.target->name});
@@ -64,9 +71,12 @@ void FetchPod(Lister& lister, const Scope& scope) {
   const auto* owner = pod.meta.Controller();
   const auto kind = owner == nullptr ? std::nullopt : model::ParseWorkloadKind(owner->kind);
   if (kind) lister.Get({*kind, scope.ns, owner->name});
-  // A failed Pod stops counting once a replacement gets further.
-  if (pod.status.phase == "Failed" && !snapshot.workloads.empty()) {
-    TryListPods(lister, scope.ns, SelectorText(snapshot.workloads.front()));
+  // A failed Pod stops counting once a replacement gets further, and one that starts gets its usual time.
+  const bool starting = !pod.IsReady() && !pod.IsFinished() && !pod.meta.deleted;
+  if (owner != nullptr && owner->kind != "Node" && (starting || (pod.status.phase == "Failed" && !snapshot.workloads.empty()))) {
+    const auto selector = snapshot.workloads.empty() ? "" : SiblingSelector(snapshot.workloads.front());
+    TryListPods(lister, scope.ns, selector);
+    if (selector == "job-name") lister.ListMore({Kind::kJob, scope.ns}, /*worth_a_note=*/false);
     std::erase_if(snapshot.pods, [&](const auto& other) { return other.meta.name == pod.meta.name; });
     snapshot.pods.push_back(pod);
   }
@@ -153,6 +163,22 @@ Seen Fetch(kube::Client& client, const Scope& scope, const std::stop_token& stop
     TryListPods(lister, scope.ns, "");  // To suggest what was meant.
   }
   return {std::move(snapshot), lister.Notes(), target_refusal};
+}
+
+Seen FetchStartups(kube::Client& client, const Scope& scope, const std::stop_token& stop) {
+  Lister lister(client, stop);
+  auto& snapshot = lister.snapshot();
+  const auto kind = scope.target && !scope.ns.empty() ? model::ParseWorkloadKind(scope.target->kind) : std::nullopt;
+  if (kind) {
+    FetchWorkload(lister, scope, *kind);
+    if (snapshot.workloads.empty() && snapshot.pods.empty()) TryListPods(lister, scope.ns, "");  // To suggest what was meant.
+  } else {
+    FetchEverything(lister, scope);
+    lister.ListMore({Kind::kDeployment, scope.ns}, /*worth_a_note=*/false);  // For their replicas.
+  }
+  if (!scope.ns.empty() && snapshot.pods.empty()) lister.RequireNamespace(scope.ns);
+  lister.List({Kind::kEvent, scope.ns});
+  return {std::move(snapshot), lister.Notes()};
 }
 
 std::vector<std::string> LastLines(std::string_view log, std::span<const std::string> secrets) {

@@ -22,6 +22,9 @@ struct Seen {
 // user may not read Pods.
 [[nodiscard]] Seen Fetch(kube::Client& client, const Scope& scope, const std::stop_token& stop = {});
 
+// The same for the start-up times of `scope`: its Pods, their owners and Events.
+[[nodiscard]] Seen FetchStartups(kube::Client& client, const Scope& scope, const std::stop_token& stop = {});
+
 struct LogTail {
   std::string container;
   bool previous = false;  // Of the run before the current one.

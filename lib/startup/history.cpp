@@ -100,11 +100,14 @@ std::pair<History::Revision*, size_t> History::Place(const model::Pod& pod, Boun
   return {index ? revision : nullptr, index.value_or(0)};
 }
 
-bool History::Add(const model::Pod& pod, const diagnosis::Evidence& evidence, Bounds bounds) {
+bool History::Add(const model::Pod& pod, const diagnosis::Evidence& evidence, Bounds bounds, std::span<const Step> held) {
   if (pod.spec.node.empty()) return false;
   const auto [revision, index] = Place(pod, bounds);
   if (revision == nullptr || revision->rows[index].complete) return false;
   size_t cell = index * revision->width();
+  for (const auto& step : held) {
+    if (const auto column = revision->ColumnOf(step)) revision->seconds[cell + *column] = kExcluded;
+  }
   for (const auto time : Measure(pod, evidence)) {
     auto& seconds = revision->seconds[cell++];
     if (time && seconds == kUnknown)
@@ -112,13 +115,6 @@ bool History::Add(const model::Pod& pod, const diagnosis::Evidence& evidence, Bo
   }
   revision->rows[index].complete = pod.IsReady() || pod.status.phase == "Succeeded";
   return revision->rows[index].complete;
-}
-
-void History::Exclude(const model::Pod& pod, const Step& step) {
-  const auto [revision, index] = Place(pod, {});
-  if (revision == nullptr || revision->rows[index].complete) return;
-  if (const auto column = revision->ColumnOf(step))
-    revision->seconds[index * revision->width() + *column] = kExcluded;
 }
 
 void History::Merge(const History& other) {

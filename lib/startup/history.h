@@ -19,10 +19,9 @@ class History {
     size_t pods = kUsualPods;  // Of each revision.
   };
 
-  // Returns true if this is the first that it hears of the Pod having got through every step.
-  bool Add(const model::Pod& pod, const diagnosis::Evidence& evidence, Bounds bounds);
-  // The Pod's time over `step` is never to count.
-  void Exclude(const model::Pod& pod, const Step& step);
+  // Returns true if this is the first that it hears of the Pod having got through every step. The steps in
+  // `held` teach nothing.
+  bool Add(const model::Pod& pod, const diagnosis::Evidence& evidence, Bounds bounds, std::span<const Step> held = {});
   // Takes over the Pods of `other`, which turned out to be of this workload.
   void Merge(const History& other);
 

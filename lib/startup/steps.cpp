@@ -19,8 +19,10 @@ constexpr Duration kPassingError = 1min;
 // Timestamps have whole seconds, and some are stamped after the step that follows them has begun.
 constexpr Duration kOverlap = 5s;
 
-MaybeDuration Between(MaybeTime from, MaybeTime to) {
+MaybeDuration Between(const diagnosis::Evidence& evidence, MaybeTime from, MaybeTime to) {
   if (!from || !to || *to + kOverlap < *from) return std::nullopt;
+  const auto held = [&](const diagnosis::EventFact& fact) { return fact.rooted && fact.last > *from && fact.last <= *to; };
+  if (std::ranges::any_of(evidence.facts, held)) return std::nullopt;
   return std::max<Duration>(*to - *from, 0s);
 }
 
@@ -49,7 +51,7 @@ bool AnyRestarted(std::span<const diagnosis::ContainerView> containers) {
                              [](const auto& container) { return container.status->restarts > 0; });
 }
 
-MaybeDuration Readiness(const model::Pod& pod, const diagnosis::Timeline& timeline,
+MaybeDuration Readiness(const model::Pod& pod, const diagnosis::Evidence& evidence,
                         std::span<const diagnosis::ContainerView> containers, MaybeTime started) {
   if (!pod.IsReady() || !started) return std::nullopt;
   const bool gated = !pod.spec.readiness_gates.empty();
@@ -57,13 +59,14 @@ MaybeDuration Readiness(const model::Pod& pod, const diagnosis::Timeline& timeli
     return container.spec->readiness || container.spec->startup || container.spec->post_start;
   });
   if (!gated && !probed) return 0s;
+  const diagnosis::Timeline timeline(pod, evidence);
   // A node that was unreachable for a moment leaves ContainersReady as it was.
   const auto ready = gated ? std::nullopt : timeline.Became(model::kContainersReady);
   // A sidecar's restart makes the Pod unready too.
   for (const auto& container : containers) {
     if (container.sidecar() && container.status->Started() > started) return std::nullopt;
   }
-  const auto time = Between(started, ready ? ready : timeline.Became(model::kReady));
+  const auto time = Between(evidence, started, ready ? ready : timeline.Became(model::kReady));
   return time > kLongestReadiness ? std::nullopt : time;
 }
 
@@ -99,21 +102,21 @@ std::vector<MaybeDuration> Measure(const model::Pod& pod, const diagnosis::Evide
 
   std::vector<MaybeDuration> times;
   times.reserve(2 * inits + 4);
-  times.push_back(Between(pod.meta.created, timeline.Scheduled()));
+  times.push_back(Between(evidence, pod.meta.created, timeline.Scheduled()));
   // A container that has restarted may have done so in a new sandbox.
   MaybeTime turn = AnyRestarted(all) ? std::nullopt : timeline.SandboxReady();
   const bool failed =
       SetupFailed(evidence, starting(0)) ||
       evidence.Newest({FactKind::kAttachFailed, FactKind::kMountFailed, FactKind::kDeviceFailed,
                        FactKind::kNetworkNotReady, FactKind::kSandboxFailed}) != nullptr;
-  times.push_back(Unless(failed, Between(timeline.Scheduled(), turn)));
+  times.push_back(Unless(failed, Between(evidence, timeline.Scheduled(), turn)));
 
   for (size_t i = 0; i <= inits; ++i) {
     const auto containers = starting(i);
     const auto started = LastStart(containers);
     times.push_back(AnyRestarted(containers)
                         ? std::nullopt
-                        : Unless(SetupFailed(evidence, containers), Between(turn, started)));
+                        : Unless(SetupFailed(evidence, containers), Between(evidence, turn, started)));
     if (i == inits) break;
     const auto& init = all[i];
     if (!init.sidecar()) {
@@ -126,9 +129,9 @@ std::vector<MaybeDuration> Measure(const model::Pod& pod, const diagnosis::Evide
     } else {
       turn = started;
     }
-    times.push_back(Between(started, turn));
+    times.push_back(Between(evidence, started, turn));
   }
-  times.push_back(Readiness(pod, timeline, all, LastStart(apps)));
+  times.push_back(Readiness(pod, evidence, all, LastStart(apps)));
   return times;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "model/snapshot.h"
 #include "startup/profile.h"
 
@@ -24,7 +26,8 @@ struct WorkloadStartup {
 
 // Every workload with a Pod that has a node, by InitPerRollout and then by its whole start-up, the most
 // first.
-[[nodiscard]] std::vector<WorkloadStartup> Survey(const model::Snapshot& snapshot);
+// With `wanted`, only the Pods that it takes count.
+[[nodiscard]] std::vector<WorkloadStartup> Survey(const model::Snapshot& snapshot, const std::function<bool(const model::Pod&)>& wanted = {});
 
 struct RevisionComparison {
   std::string problem;  // Why there is no comparison, as "it has no earlier revision ...". Else empty.

@@ -148,6 +148,7 @@ std::optional<EventFact> ToFact(const model::Event& event) {
       break;
     case FactKind::kReportedStall:
       subject = text.substr(0, text.find(':'));
+      fact.rooted = Contains(text, kRootPrefix);
       break;
     default:
       break;

@@ -9,6 +9,9 @@ inline constexpr std::string_view kRefusedReason = "FailedCreate";
 inline constexpr std::string_view kEvictedReason = "Evicted";
 inline constexpr std::string_view kStalledReason = "PodStalled";
 inline constexpr std::string_view kRecoveredReason = "PodRecovered";
+inline constexpr std::string_view kSlowerReason = "StartupSlower";
+// What comes before the root in a PodStalled Event.
+inline constexpr std::string_view kRootPrefix = "Root: ";
 
 // What an Event tells, for those that bear on a stall.
 enum class FactKind : uint8_t {
@@ -59,6 +62,7 @@ enum class FactKind : uint8_t {
 struct EventFact {
   FactKind kind = FactKind::kUnschedulable;
   bool init = false;  // `container` is an init container.
+  bool rooted = false;  // A kReportedStall named a root.
   int32_t count = 1;
   WallTime first, last;
   Key about_uid = 0;  // KeyOf the UID that the Event names, or 0.

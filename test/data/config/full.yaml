@@ -12,6 +12,7 @@ limits:
     NotReady: 90s
   causes:
     ImagePullSlow: 20m
+  learn: false
   whileScalingUp: 30m
   rules:
     - namespaces: [ml-*]

@@ -1,1 +1,1 @@
-podstall_test(engine podstall::engine podstall::startup)
+podstall_test(engine podstall::engine)

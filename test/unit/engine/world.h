@@ -51,6 +51,7 @@ class World : private engine::Output {
   std::map<diagnosis::Stage, std::vector<Duration>> stage_times;
   std::vector<Duration> startup_times;
   std::vector<std::string> problems;
+  std::vector<std::string> slowdowns;  // As "Deployment web: MESSAGE".
 
  private:
   void Stalled(const engine::Report& report) override { Note(report, true); }
@@ -58,6 +59,9 @@ class World : private engine::Output {
   void Annotate(const engine::Report& pod, const engine::StallAnnotations& annotations) override;
   void StageLeft(diagnosis::Stage stage, Duration spent) override { stage_times[stage].push_back(spent); }
   void FirstReady(Duration since_creation) override { startup_times.push_back(since_creation); }
+  void Slower(const engine::Report& workload, const engine::Slowdown& slowdown) override {
+    slowdowns.push_back(workload.kind + " " + workload.name + ": " + slowdown.message);
+  }
   void Problem(const std::string& what) override { problems.push_back(what); }
 
   void Note(const engine::Report& report, bool stalled);

@@ -1,0 +1,189 @@
+#include "report/startup.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "model/selector.h"
+#include "report/explanation.h"
+#include "state/event_fact.h"
+
+namespace podstall::report {
+namespace {
+
+using nlohmann::ordered_json;
+using startup::Profile;
+using startup::StepTime;
+
+// Any time above zero gets a block.
+std::string Bar(Duration time, Duration longest, int64_t width) {
+  std::string bar;
+  for (int64_t i = 0; i < width && longest * i < time * width; ++i) bar += "█";
+  return bar;
+}
+
+std::string NameOf(const startup::WorkloadStartup& workload) {
+  return snapshot::Target{workload.name.kind, workload.name.name}.Text();
+}
+
+// The comparison with the revision before, if Pods of both are left and it is markedly slower.
+std::optional<startup::RevisionComparison> SlowdownOf(const startup::WorkloadStartup& workload) {
+  auto result = CompareRevisions(workload);
+  if (!result.problem.empty() || !result.comparison.IsMarkedlySlower()) return std::nullopt;
+  return result;
+}
+
+std::string Remark(const StartupItem& item) {
+  if (const auto slowdown = SlowdownOf(item.workload)) return "Slower: " + slowdown->Text() + ".";
+  return item.event.empty() ? "" : fmt::format("{}: {}", state::kSlowerReason, item.event);
+}
+
+std::string Ranking(std::span<const StartupItem> items, bool with_namespace, const Terminal& terminal) {
+  constexpr int64_t kWidth = 12;
+  std::vector<std::string> header{"WORKLOAD", "PODS", "START-UP", "SLOWEST STEP", "INIT", "INIT PER ROLLOUT"};
+  if (with_namespace) header.insert(header.begin(), "NAMESPACE");
+  Table table(header);
+  for (const auto& item : items) {
+    const auto& workload = item.workload;
+    const auto& profile = workload.Current();
+    const auto& slowest = *std::ranges::max_element(profile.steps, {}, &StepTime::median);
+    const auto bar = Bar(workload.InitPerRollout(), items.front().workload.InitPerRollout(), kWidth);
+    std::vector<std::string> row{
+        NameOf(workload),
+        std::to_string(workload.replicas),
+        profile.pods > 0 ? FormatDuration(profile.Total()) : "-",
+        slowest.median > 0s ? fmt::format("{} ({})", slowest.step.Title(), FormatDuration(slowest.median)) : "-",
+        FormatDuration(profile.InitTime()),
+        fmt::format("{:<8}{}", FormatDuration(workload.InitPerRollout()), bar)};
+    if (bar.empty()) row.back() = FormatDuration(workload.InitPerRollout());
+    if (with_namespace) row.insert(row.begin(), workload.ns);
+    table.Add(row);
+    if (auto remark = Remark(item); !remark.empty()) table.AddRemark({std::move(remark), Style::kYellow});
+  }
+  return table.Render(terminal);
+}
+
+std::string Heading(const Profile& profile) {
+  const auto who = profile.revision.empty() ? "" : profile.Title() + ": ";
+  if (profile.pods == 0) return who + "no Pod has got through every step";
+  return fmt::format("{}{}, from {}", who, FormatDuration(profile.Total()), Counted(static_cast<size_t>(profile.pods), "Pod"));
+}
+
+std::string Steps(const StartupItem& item, const Terminal& terminal) {
+  constexpr int64_t kWidth = 30;
+  const auto& workload = item.workload;
+  Duration longest{};  // One scale for all revisions.
+  for (const auto& profile : workload.revisions)
+    longest = std::max(longest, std::ranges::max(profile.steps, {}, &StepTime::median).median);
+
+  auto text = Paragraph(fmt::format("{} in {}", NameOf(workload), workload.ns), terminal, 0, Style::kBold);
+  for (const auto& profile : workload.revisions) {
+    Table table({"STEP", "MEDIAN", "LONGEST"});
+    for (const auto& time : profile.steps) {
+      std::vector<std::string> row{time.step.Title(), "-", "-"};
+      if (time.pods > 0) row = {time.step.Title(), FormatDuration(time.median), FormatDuration(time.longest)};
+      if (time.median > 0s) row.push_back(Bar(time.median, longest, kWidth));
+      table.Add(row);
+    }
+    text += "\n" + Paragraph(Heading(profile), terminal) + table.Render(terminal, 2);
+  }
+  if (const auto remark = Remark(item); !remark.empty()) text += "\n" + Paragraph(remark, terminal, 0, Style::kYellow);
+  return text;
+}
+
+ordered_json OrNull(bool known, ordered_json value) { return known ? std::move(value) : ordered_json(); }
+
+ordered_json JsonOf(const Profile& profile) {
+  auto steps = ordered_json::array();
+  for (const auto& time : profile.steps) {
+    steps.push_back({{"step", Name(time.step.kind)},
+                     {"container", time.step.container},
+                     {"title", time.step.Title()},
+                     {"pods", time.pods},
+                     {"medianSeconds", OrNull(time.pods > 0, time.median / 1s)},
+                     {"longestSeconds", OrNull(time.pods > 0, time.longest / 1s)}});
+  }
+  return {{"revision", OrNull(profile.number > 0, profile.number)},
+          {"hash", profile.revision},
+          {"pods", profile.pods},
+          {"seconds", OrNull(profile.pods > 0, profile.Total() / 1s)},
+          {"initSeconds", profile.InitTime() / 1s},
+          {"steps", std::move(steps)}};
+}
+
+ordered_json JsonOf(const StartupItem& item) {
+  const auto& workload = item.workload;
+  auto revisions = ordered_json::array();
+  for (const auto& profile : workload.revisions) revisions.push_back(JsonOf(profile));
+  ordered_json slower;
+  if (const auto slowdown = SlowdownOf(workload)) {
+    const auto& comparison = slowdown->comparison;
+    slower = {{"step", Name(comparison.step.kind)},
+              {"container", comparison.step.container},
+              {"fromSeconds", comparison.step_before / 1s},
+              {"toSeconds", comparison.step_after / 1s},
+              {"message", slowdown->Text()}};
+  }
+  return {{"namespace", workload.ns},
+          {"workloadKind", workload.name.kind},
+          {"workload", workload.name.name},
+          {"replicas", workload.replicas},
+          {"initSecondsPerRollout", workload.InitPerRollout() / 1s},
+          {"revisions", std::move(revisions)},
+          {"slower", std::move(slower)},
+          {"event", OrNull(!item.event.empty(), item.event)}};
+}
+
+}  // namespace
+
+std::vector<StartupItem> Startups(const model::Snapshot& snapshot, const snapshot::Scope& scope) {
+  const model::Selector selector(scope.selector);
+  const auto takes = [&](std::string_view kind, const model::Meta& meta) {
+    return (scope.ns.empty() || meta.ns == scope.ns) &&
+           (!scope.target || BelongsTo(*scope.target, kind, meta, snapshot.workloads));
+  };
+  const auto takes_pod = [&](const model::Pod& pod) { return takes("Pod", pod.meta); };
+  const auto takes_workload = [&](const model::Workload& it) { return takes(Name(it.kind), it.meta); };
+  if (scope.target && std::ranges::none_of(snapshot.pods, takes_pod) && std::ranges::none_of(snapshot.workloads, takes_workload))
+    throw NotFound(snapshot, scope, "startup ranks the workloads");
+
+  std::map<std::tuple<std::string, std::string, std::string>, const model::Event*> events;
+  for (const auto& event : snapshot.events) {
+    if (event.reason != state::kSlowerReason) continue;
+    auto*& newest = events[{event.Namespace(), event.about.kind, event.about.name}];
+    if (newest == nullptr || newest->First() < event.First()) newest = &event;
+  }
+  const auto wanted = [&](const model::Pod& pod) { return takes_pod(pod) && selector.Matches(pod.meta.labels); };
+  std::vector<StartupItem> items;
+  for (auto& workload : startup::Survey(snapshot, wanted)) {
+    const auto event = events.find({workload.ns, workload.name.kind, workload.name.name});
+    // An Event from before the newest revision's Pods is about another revision.
+    const bool applies = event != events.end() && event->second->First() >= workload.revisions.front().first_pod;
+    items.push_back({std::move(workload), applies ? Printable(event->second->message) : ""});
+  }
+  return items;
+}
+
+std::string StartupText(std::span<const StartupItem> items, const snapshot::Scope& scope, const Terminal& terminal) {
+  if (items.empty()) {
+    return Paragraph(fmt::format("No Pod{}{} has a node, so there is no start-up to show.",
+                                 scope.target ? " of " + scope.target->Text() : "",
+                                 scope.ns.empty() ? "" : " in namespace " + scope.ns), terminal);
+  }
+  if (!scope.target) return Ranking(items, scope.ns.empty(), terminal);
+  std::vector<std::string> parts;
+  parts.reserve(items.size());
+  for (const auto& item : items) parts.push_back(Steps(item, terminal));
+  return Join(parts, "\n");
+}
+
+std::string StartupJson(std::span<const StartupItem> items, std::span<const std::string> notes) {
+  ordered_json result{{"items", ordered_json::array()}, {"notes", std::vector(notes.begin(), notes.end())}};
+  for (const auto& item : items) result["items"].push_back(JsonOf(item));
+  return result.dump(2, ' ', false, ordered_json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace podstall::report
