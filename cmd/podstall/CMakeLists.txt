@@ -7,6 +7,7 @@ add_executable(podstall
   shared.cpp
   startup.cpp
   wait.cpp
+  wait_release.cpp
 )
 target_link_libraries(podstall PRIVATE
   podstall::config

@@ -43,9 +43,11 @@ struct ExplainFlags {
 int Explain(const ClusterFlags& cluster, const ExplainFlags& flags);
 
 struct WaitFlags {
-  std::vector<std::string> target;
-  std::string config;
+  std::vector<std::string> target, files;
+  std::vector<std::string> command;  // The words after "--".
+  std::string config, output;
   std::optional<Duration> timeout, stall_after;
+  std::optional<double> max_slowdown;
 };
 int Wait(const ClusterFlags& cluster, const WaitFlags& flags);
 

@@ -18,11 +18,12 @@ constexpr int kExitError = 2;
 // What the chosen subcommand does. It runs once every flag has been read.
 using Action = std::function<int()>;
 
-// Adds a subcommand that calls `command` with the flags that `add_flags` declares.
+// Adds a subcommand that calls `command` with the flags that `add_flags` declares, and returns them.
 template <class Flags>
-void AddCommand(CLI::App& app, const char* name, const char* summary, void (*add_flags)(CLI::App&, Flags&),
-                int (*command)(const ClusterFlags&, const Flags&), const ClusterFlags& cluster,
-                Action& action) {
+std::shared_ptr<Flags> AddCommand(CLI::App& app, const char* name, const char* summary,
+                                  void (*add_flags)(CLI::App&, Flags&),
+                                  int (*command)(const ClusterFlags&, const Flags&),
+                                  const ClusterFlags& cluster, Action& action) {
   auto flags = std::make_shared<Flags>();
   auto* subcommand = app.add_subcommand(name, summary);
   subcommand->footer(
@@ -30,6 +31,7 @@ void AddCommand(CLI::App& app, const char* name, const char* summary, void (*add
   add_flags(*subcommand, *flags);
   subcommand->callback(
       [=, &cluster, &action] { action = [=, &cluster] { return command(cluster, *flags); }; });
+  return flags;
 }
 
 CLI::Option* AddDuration(CLI::App& app, const std::string& name, std::optional<Duration>& value,
@@ -116,8 +118,25 @@ void AddExplainFlags(CLI::App& app, ExplainFlags& flags) {
 }
 
 void AddWaitFlags(CLI::App& app, WaitFlags& flags) {
-  app.add_option("target", flags.target, "KIND/NAME of a Deployment, StatefulSet, DaemonSet, Job or Pod")
+  app.add_option("target", flags.target, "KIND/NAME of each Deployment, StatefulSet, DaemonSet, Job or Pod")
       ->type_name("");
+  app.add_option("-f,--filename", flags.files, "Wait for the workloads in these files, folders or -")
+      ->type_name("FILE");
+  const auto read_factor = [&flags](const std::string& text) {
+    flags.max_slowdown = ParseNumber<double>(text);
+    if (flags.max_slowdown.value_or(0) < 1)
+      throw Error(
+          fmt::format("--max-slowdown: \"{}\" is not a factor of at least 1, such as 2 or 1.5", text));
+  };
+  app.add_option_function<std::string>("--max-slowdown", read_factor,
+                                       "Fail if a new revision starts more than this many times as slowly")
+      ->type_name("FACTOR");
+  app.add_option("-o,--output", flags.output, "The output format: json and markdown are a report at the end")
+      ->check(CLI::IsMember({"text", "json", "markdown"}));
+  app.footer(
+      "-l chooses workloads by their labels. After -- comes a command, such as helm upgrade: wait runs it,\n"
+      "and follows the workloads that it creates or changes.\n" +
+      app.get_footer());
   AddDuration(app, "--timeout", flags.timeout, "Give up after this long (default and 0: never)");
   AddDuration(app, "--stall-after", flags.stall_after, "Replaces every stage's and cause's time limit");
   app.add_option("--config", flags.config, "The controller's configuration, for its limits and patterns")
@@ -168,14 +187,22 @@ int Main(const std::string& name, std::span<char*> words) {
   AddCommand(app, "run", "Run the controller", AddRunFlags, Run, cluster, action);
   AddCommand(app, "explain", "Diagnose what is starting or stalled (exit 0: no stall, 1: a stall, 2: error)",
              AddExplainFlags, Explain, cluster, action);
-  AddCommand(app, "wait", "Wait for a rollout (exit 0: done, 1: stalled or failed, 2: error, 3: timed out)",
-             AddWaitFlags, Wait, cluster, action);
+  const auto wait = AddCommand(
+      app, "wait", "Wait for a rollout (exit 0: done, 1: stalled or failed, 2: error, 3: timed out)",
+      AddWaitFlags, Wait, cluster, action);
   AddCommand(app, "startup", "Show where start-up time goes, by step and revision", AddStartupFlags, Startup, cluster, action);
   AddCommand(app, "overhead", "Show what init containers keep reserved, and recommend requests",
              AddOverheadFlags, Overhead, cluster, action);
 
   try {
-    app.parse(Arguments(words));
+    // What follows "--" is wait's command, word for word. To the other subcommands it is arguments.
+    const auto dashes = std::ranges::find_if(words, [](std::string_view word) { return word == "--"; });
+    app.parse(Arguments({words.begin(), dashes}));
+    if (dashes != words.end() && app.got_subcommand("wait")) {
+      wait->command.assign(dashes + 1, words.end());
+    } else if (dashes != words.end()) {
+      app.parse(Arguments(words));
+    }
   } catch (const CLI::Success& request) {  // --help or --version.
     return app.exit(request);
   } catch (const CLI::ParseError& error) {

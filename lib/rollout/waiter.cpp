@@ -2,329 +2,465 @@
 
 #include <fmt/core.h>
 
-#include <thread>
+#include <algorithm>
+#include <csignal>
+#include <deque>
+#include <filesystem>
 
 #include "base/text.h"
 #include "kube/sleep.h"
-#include "report/changes.h"
-#include "report/formats.h"
-#include "rollout/refusal_check.h"
-#include "rollout/verdict.h"
-#include "state/event_fact.h"
-#include "watch/cache.h"
+#include "rollout/faults.h"
+#include "rollout/slowdown.h"
+#include "rollout/touches.h"
+#include "rollout/watching.h"
 
 namespace podstall::rollout {
 namespace {
 
+using model::Kind;
 using report::Style;
-using std::chrono::steady_clock;
-using State = Progress::State;
 
 // Looking at the cache sends no request.
 constexpr Duration kTick = 500ms;
-// A stall must outlast the moment between a change and its controller's answer. For an old Pod that is
-// the controller's only chance to replace it, so it gets longer.
-constexpr Duration kSettle = 2s;
-constexpr Duration kSettleOldPod = 10s;
-// The least time between two fresh looks that disagree with the cache.
-constexpr Duration kConfirmEvery = 10s;
-// How long the diagnosis after a timeout waits for a fresh look.
-constexpr Duration kLastLook = 5s;
+// Helm sees a hook fail, and may then roll back. An interrupt during that would leave the release pending.
+constexpr Duration kHelmsOwnEnd = 5min;
 
-// The watches do not show roots. When the rollout has stood still for this long, a fresh look is taken, and
-// again each time that the standstill has doubled.
-constexpr Duration kFirstRootLook = 10s;
+std::optional<snapshot::Target> OnlyTarget(const Release& release) {
+  const bool one = release.named.size() == 1 && release.namespaces.empty() && release.command.empty();
+  return one ? std::optional{TargetOf(release.named.front().object)} : std::nullopt;
+}
 
-// An API server that has just restarted refuses everyone until it has read the roles.
-constexpr Duration kRefusalPatience = 1min;
+const model::Meta* FindByName(const model::Snapshot& snapshot, const model::ObjectRef& name) {
+  if (const auto* workload = FindWorkload(snapshot, name.ns, TargetOf(name))) return &workload->meta;
+  for (const auto& pod : snapshot.pods) {
+    if (name.kind == Kind::kPod && pod.meta.ns == name.ns && pod.meta.name == name.name) return &pod.meta;
+  }
+  return nullptr;
+}
+
+// A hook that is a Pod is Ready while it runs, and can still fail.
+bool HasFailed(const View& view, const model::ObjectRef& object) {
+  const auto* entry = view.Find(object.uid);
+  const auto* pod = entry == nullptr ? nullptr : std::get_if<model::Pod>(entry->object.get());
+  return pod != nullptr && pod->status.phase == "Failed" && !pod->meta.deleted;
+}
 
 class Waiter {
  public:
   Waiter(kube::Client& client, const WaitOptions& options, std::stop_token timed_out)
-      : client_(client), options_(options), name_(options.target.Text()), timed_out_(std::move(timed_out)) {}
+      : options_(options),
+        release_(options.release),
+        shared_{client, options.policy, std::move(timed_out), Narrator(options.console),
+                Looks(client, OnlyTarget(release_))} {}
 
-  Outcome Run() {
+  Result Run() && {
+    for (const auto& warning : options_.warnings) narrator_.Warn(warning);
     try {
-      client_.CheckCredentials(timed_out_);
-      seen_ = Fetch(timed_out_);
+      shared_.client.CheckCredentials(timed_out_);
+      release_.command.empty() ? FindWorkloads() : StartCommand();
     } catch (const snapshot::RequestError&) {
       if (!timed_out_.stop_requested()) throw;
-      return TimeOut(std::nullopt, "no answer from the API server");
     }
-    RequireTarget();
-    latest_ = seen_.snapshot;
-    if (const auto outcome = Conclude(Judge(latest_), false)) {
-      return *outcome;
-    }
-    for (const auto& note : seen_.notes) Say("Note: " + note, Style::kYellow);
-    return Follow();
+    result_.outcome = !begun_ ? TimeOut("no answer from the API server") : Follow();
+    if (command_) EndCommand();
+    return std::move(*this).Finish();
   }
 
  private:
-  [[nodiscard]] snapshot::Seen Fetch(const std::stop_token& stop) const {
-    return snapshot::Fetch(client_, {options_.ns, "", options_.target}, stop);
+  [[nodiscard]] std::string NameOf(const model::ObjectRef& object) const {
+    return TargetOf(object).Text() + (object.ns == options_.ns ? "" : " in namespace " + object.ns);
+  }
+  [[nodiscard]] std::string Program() const {
+    return std::filesystem::path(release_.command.front()).filename().string();
+  }
+  [[nodiscard]] size_t Count(Standing standing) const {
+    return static_cast<size_t>(std::ranges::count(followers_, standing, &Follower::standing));
+  }
+  [[nodiscard]] bool AnyBad() const { return std::ranges::any_of(followers_, &Follower::IsBad); }
+
+  [[nodiscard]] Follower* FollowerOf(const std::string& uid) {
+    const auto found =
+        std::ranges::find_if(followers_, [&](const Follower& each) { return each.object().uid == uid; });
+    return found == followers_.end() ? nullptr : &*found;
   }
 
-  [[nodiscard]] Verdict Judge(model::Snapshot& snapshot) const {
-    // These kinds delete evicted Pods, and an earlier Event may be about the revision that is being replaced.
-    if (OneOf(options_.target.kind, {"StatefulSet", "DaemonSet"})) {
-      const auto waited = std::chrono::duration_cast<Duration>(steady_clock::now() - started_);
-      std::erase_if(snapshot.events, [began = Now() - waited](const model::Event& event) {
-        return event.reason == state::kEvictedReason && event.Last() < began;
-      });
-    }
-    return Assess(snapshot, options_.ns, options_.target, options_.policy, Now());
+  Follower& Add(const model::ObjectRef& object, const model::Snapshot& before) {
+    if (options_.max_slowdown) earlier_pods_.Keep(object, before);
+    return followers_.emplace_back(shared_, object, NameOf(object));
   }
 
-  // Takes a fresh look. Returns false if the server fails, or no longer has the target.
-  bool Refresh(const std::stop_token& stop) {
-    try {
-      seen_ = Fetch(stop);
-    } catch (const snapshot::RequestError&) {
-      return false;
+  void OnAbsent(const Named& named) {
+    const auto& object = named.object;
+    if (named.may_be_absent) {
+      return narrator_.Warn(
+          fmt::format("{} was not followed: it is a Helm hook, and is not there.", NameOf(object)));
     }
-    const auto* target = FindTarget(seen_.snapshot);
-    return target != nullptr && target->uid == uid_;
-  }
-
-  [[nodiscard]] const model::Meta* FindTarget(const model::Snapshot& snapshot) const {
-    if (const auto* workload = FindWorkload(snapshot, options_.ns, options_.target)) return &workload->meta;
-    for (const auto& pod : snapshot.pods) {
-      if (options_.target.IsPod() && pod.meta.ns == options_.ns && pod.meta.name == options_.target.name)
-        return &pod.meta;
-    }
-    return nullptr;
-  }
-
-  void RequireTarget() {
-    if (const auto* target = FindTarget(seen_.snapshot)) {
-      uid_ = target->uid;
-      return;
-    }
-    if (!seen_.target_refusal.empty()) throw Error(seen_.target_refusal);
     throw Error(fmt::format("{} not found in namespace {}; apply it first, or give its namespace with -n",
-                            name_, options_.ns));
+                            TargetOf(object).Text(), object.ns));
   }
 
-  [[nodiscard]] Error Deleted() const { return Error{fmt::format("{} was deleted during the wait", name_)}; }
-
-  void StartWatches(watch::Cache& cache) const {
-    using model::Kind;
-    const auto& ns = options_.ns;
-    cache.Add({model::ParseKind(options_.target.kind).value(), ns, "",
-               snapshot::FieldIs("metadata.name", options_.target.name)});
-    if (const auto* workload = FindWorkload(seen_.snapshot, options_.ns, options_.target)) {
-      cache.Add({Kind::kPod, ns, snapshot::SelectorText(*workload)});
-      if (workload->kind == Kind::kDeployment)
-        cache.Add({Kind::kReplicaSet, ns, snapshot::SelectorText(*workload)});
+  [[nodiscard]] std::vector<model::ObjectRef> Search() {
+    snapshot::Lister lister(shared_.client, timed_out_);
+    for (const auto& ns : release_.namespaces) {
+      for (const Kind kind : kRollingKinds) {
+        if (!lister.List({kind, ns})) narrator_.Warn(BlindTo({kind, ns}));
+      }
     }
-    cache.Add({Kind::kEvent, ns});
+    std::vector<model::ObjectRef> found;
+    for (const auto& object : TakeRollingObjects(std::move(lister.snapshot()))) {
+      const auto& meta = MetaOf(object);
+      if (IsDeployed(object) && !meta.deleted && !IsTestHook(meta) && Matches(release_.selector, object))
+        found.push_back(RefOf(object));
+    }
+    return found;
   }
 
-  // Whether each watch is current, or is one to do without. Sets `outage` to the first failure, if any.
-  // Throws Error if the user may not watch the target or Pods.
-  static bool AreCurrent(const std::vector<watch::WatchStatus>& statuses, std::string& outage) {
-    bool current = true;
-    for (const auto& status : statuses) {
-      if (status.denied_since && (!status.has_worked || Now() - *status.denied_since > kRefusalPatience)) {
-        const auto kind = status.selection.kind;
-        if (kind != model::Kind::kEvent && kind != model::Kind::kReplicaSet)
-          throw Error(status.failure->message);
+  const snapshot::Seen& FirstLook(const std::string& ns) {
+    const auto* seen = shared_.looks.Last(ns);
+    return seen != nullptr ? *seen : shared_.looks.Take(ns, timed_out_);
+  }
+
+  // Without a command, the workloads are known from the start.
+  void FindWorkloads() {
+    for (const auto& named : release_.named) {
+      auto object = named.object;
+      const auto& seen = FirstLook(object.ns);
+      const auto* meta = FindByName(seen.snapshot, object);
+      if (meta == nullptr) {
+        if (!seen.target_refusal.empty()) throw Error(seen.target_refusal);
+        snapshot::Lister lister(shared_.client, timed_out_);
+        if (!shared_.looks.is_narrow() && !lister.List({object.kind, object.ns}))
+          throw Error(lister.first_refusal());
+        OnAbsent(named);
         continue;
       }
-      current = current && status.sync == state::SyncStatus::kCurrent;
-      if (status.failure && outage.empty()) outage = status.failure->message;
+      object.uid = meta->uid;
+      if (FollowerOf(object.uid) == nullptr) Add(object, seen.snapshot);
     }
-    return current;
+    for (const auto& object : Search()) Add(object, FirstLook(object.ns).snapshot);
+    begun_ = true;
+    for (auto& follower : followers_) follower.Judge(FirstLook(follower.object().ns), /*may_stall=*/false);
+    if (AnyBad() || Count(Standing::kUnderWay) == 0) return;
+
+    std::vector<model::ObjectRef> objects;
+    std::set<std::string> notes;
+    for (const auto& follower : followers_) {
+      if (follower.standing() != Standing::kUnderWay) continue;
+      objects.push_back(follower.object());
+      for (const auto& note : FirstLook(follower.object().ns).notes) {
+        if (notes.insert(note).second) narrator_.Say("Note: " + note, Style::kYellow);
+      }
+    }
+    if (objects.size() == 1) {
+      watching_.emplace(shared_.client, narrator_, objects.front(), FirstLook(objects.front().ns).snapshot);
+    } else {
+      watching_.emplace(shared_.client, narrator_, std::move(objects), std::vector<std::string>{});
+    }
+  }
+
+  // The command starts only once the watches would show all that it does.
+  void StartCommand() {
+    std::vector<model::ObjectRef> objects;
+    for (const auto& named : release_.named) objects.push_back(named.object);
+    watching_.emplace(shared_.client, narrator_, std::move(objects), release_.namespaces);
+    for (; !timed_out_.stop_requested(); kube::Sleep(kTick / 10, timed_out_)) {
+      if (auto view = watching_->Current()) {
+        touches_.emplace(shared_.client, release_.selector, *std::move(view));
+        command_.emplace(release_.command, options_.command_to_stderr);
+        begun_ = true;
+        return;
+      }
+      if (!watching_->outage().empty()) throw Error(watching_->outage());
+    }
+  }
+
+  void AddTouched(const View& view) {
+    for (const auto& object : touches_->Take(view, timed_out_)) {
+      if (auto* follower = FollowerOf(object.uid)) {
+        follower->Restart();
+        continue;
+      }
+      // For the limits that the namespace sets.
+      if (shared_.looks.Last(object.ns) == nullptr) shared_.looks.Quick(object.ns, timed_out_);
+      Add(object, touches_->Before(object));
+    }
+  }
+
+  // What the user has named counts even if the command has left it alone.
+  void AddNamed(const View& view) {
+    for (const auto& named : release_.named) {
+      const auto is_it = [&](const Follower& follower) {
+        return SameName(follower.object(), named.object) && follower.standing() != Standing::kDeleted;
+      };
+      if (const auto* entry = view.FindLive(named.object)) {
+        const auto object = RefOf(*entry->object);
+        if (FollowerOf(object.uid) == nullptr) Add(object, touches_->Before(object));
+      } else if (std::ranges::none_of(followers_, is_it)) {
+        OnAbsent(named);
+      }
+    }
+  }
+
+  void Step(const View& view) {
+    const bool commanding = touches_.has_value();
+    if (commanding) AddTouched(view);
+    if (commanding && command_ended_ && command_ended_->ok() && touches_->HasCaughtUp(view, timed_out_)) {
+      AddNamed(view);
+      touches_.reset();
+    }
+    for (auto& follower : followers_) {
+      if (commanding && follower.standing() == Standing::kRolledOut && HasFailed(view, follower.object()))
+        follower.Restart();
+      if (follower.standing() != Standing::kUnderWay) continue;
+      follower.Step(view);
+      if (follower.standing() != Standing::kDeleted) continue;
+      const auto line = fmt::format("{} was deleted during the wait", follower.name());
+      // The command may delete what it has made. Helm's deletion of a hook can show after its end.
+      if (!commanding && !(command_ && follower.is_hook())) throw Error(line);
+      narrator_.Say(line);
+    }
   }
 
   Outcome Follow() {
-    watch::Cache cache(client_, uid_);
-    StartWatches(cache);
     std::string outage;
-    for (; !timed_out_.stop_requested(); kube::Sleep(kTick, timed_out_)) {
-      auto view = cache.Copy();
-      const bool was_out = !std::exchange(outage, "").empty();
-      const bool current = AreCurrent(view.statuses, outage);
-      if (!outage.empty() && !was_out) Tell("lost sight of the API server, still trying: " + outage);
-      if (!current) {
-        stalled_since_.reset();
-      } else if (const auto outcome = Step(std::move(view))) {
-        return *outcome;
+    for (bool first = true;; first = false) {
+      if (AnyBad()) return Stall();
+      if (command_ended_ && !command_ended_->ok()) return CommandFailed();
+      if (!touches_ && Count(Standing::kUnderWay) == 0) return Succeed();
+      if (!first) kube::Sleep(kTick, timed_out_);
+      if (timed_out_.stop_requested()) return TimeOut(outage);
+
+      shared_.looks.Expire();
+      if (command_) {
+        command_ended_ = command_->Poll();
+        result_.signal = command_->passed_on();
+        // At a terminal, Ctrl-C reaches the command alone.
+        if (command_ended_ && command_ended_->signal == SIGINT && result_.signal == 0)
+          result_.signal = SIGINT;
+        if (result_.signal != 0) return Outcome::kInterrupted;
+      }
+      const auto view = watching_->Current();
+      if (std::exchange(outage, watching_->outage()).empty() && !outage.empty()) {
+        const auto who = shared_.looks.is_narrow() ? followers_.front().name() + ": " : "";
+        narrator_.Say(who + "lost sight of the API server, still trying: " + outage);
+      }
+      if (view) {
+        Step(*view);
+      } else {
+        for (auto& follower : followers_) follower.LoseSight();
       }
     }
-    if (!outage.empty()) return TimeOut(std::nullopt, outage);
-    if (!Refresh(kube::Deadline(kLastLook).token())) return TimeOut(std::nullopt, told_);
-    latest_ = seen_.snapshot;
-    const auto verdict = Judge(latest_);
-    if (const auto outcome = Conclude(verdict, false)) return *outcome;
-    return TimeOut(verdict.items.empty() ? verdict.culprit : verdict.items.front(), Describe(verdict));
   }
 
-  std::optional<Outcome> Step(watch::Cache::Contents view) {
-    // Once the target is deleted, another object may take its name.
-    const auto replaces_target = [&](const auto& record) {
-      return record.meta.name == options_.target.name && record.meta.uid != uid_;
-    };
-    options_.target.IsPod() ? std::erase_if(view.snapshot.pods, replaces_target)
-                            : std::erase_if(view.snapshot.workloads, replaces_target);
-    const auto* target = FindTarget(view.snapshot);
-    if (target == nullptr || target->uid != uid_) throw Deleted();
-    latest_ = std::move(view.snapshot);
-    latest_.namespaces = seen_.snapshot.namespaces;
-    latest_.server_minor = seen_.snapshot.server_minor;
-    const auto verdict = Judge(latest_);
-    // A Job may be deleted the moment that it finishes. A deleted Pod ends as Failed or Succeeded.
-    const bool killed =
-        options_.target.IsPod() && latest_.pods.front().meta.deleted && latest_.pods.front().IsFinished();
-    if (killed || (view.kept_is_deleted && verdict.progress.state == State::kUnderWay)) throw Deleted();
-    if (verdict.progress.state == State::kDone) return Conclude(verdict, false);
-    if (verdict.progress.state == State::kFailed) {
-      // The watch of Pods may be behind that of their owner.
-      if (const auto outcome = view.kept_is_deleted ? std::nullopt : Confirm()) return outcome;
-      return Conclude(verdict, false);
+  // Judges those under way by a fresh look. Returns false if the server gave none.
+  bool LookAgain(bool may_stall) {
+    bool answered = true;
+    for (auto& follower : followers_) {
+      if (follower.standing() != Standing::kUnderWay) continue;
+      const auto* seen = answered ? shared_.looks.Quick(follower.object().ns) : nullptr;
+      answered = seen != nullptr;
+      if (answered) follower.Judge(*seen, may_stall);
     }
-
-    Tell(Describe(verdict));
-    if (!verdict.IsStalled()) {
-      stalled_since_.reset();
-      if (!verdict.items.empty()) LookForRoot();
-      return std::nullopt;
-    }
-    const auto now = steady_clock::now();
-    if (!stalled_since_) stalled_since_ = now;
-    if (now - *stalled_since_ < (verdict.old_revision ? kSettleOldPod : kSettle) ||
-        now < next_confirmation_) {
-      return std::nullopt;
-    }
-    next_confirmation_ = now + kConfirmEvery;
-    return Confirm();
+    return answered;
   }
 
-  void LookForRoot() {
-    const auto still_for = steady_clock::now() - told_at_;
-    if (still_for < next_root_look_) return;
-    next_root_look_ = std::chrono::duration_cast<Duration>(2 * still_for);
-    // A server that hangs must hold up neither the watches' news nor the timeout.
-    std::stop_source give_up;
-    const auto stop = [&] { give_up.request_stop(); };
-    const kube::Deadline deadline(kLastLook);
-    const std::stop_callback on_deadline(deadline.token(), stop);
-    const std::stop_callback on_timeout(timed_out_, stop);
-    if (!Refresh(give_up.get_token())) return;
-    const auto root = DescribeRoot(Judge(seen_.snapshot));
-    if (std::exchange(told_root_, root) != root)
-      Say(root.empty() ? "That root is no longer seen." : root, Style::kYellow);
+  // `headline` is asked about each workload that is still under way.
+  void Tell(const std::function<std::string(const Follower&)>& headline) {
+    std::vector<Trouble> troubles;
+    for (const auto& follower : followers_) {
+      const auto* verb = follower.standing() == Standing::kFailed ? "failed" : "stalled";
+      if (follower.IsBad()) {
+        troubles.push_back(
+            {&follower, fmt::format("{} has {}: {}", follower.name(), verb, follower.Message())});
+      } else if (follower.standing() == Standing::kUnderWay) {
+        troubles.push_back({&follower, headline(follower)});
+      }
+    }
+    TellFaults(GroupFaults(troubles), shared_, result_);
   }
 
-  // The cache lacks Nodes, and cannot tell a quiet server from a hung one. So a pipeline is failed
-  // only on fresh answers.
-  std::optional<Outcome> Confirm() {
-    if (!Refresh(timed_out_)) return std::nullopt;
-    const auto verdict = Judge(seen_.snapshot);
-    return AwaitsRetry(verdict, timed_out_) ? std::nullopt : Conclude(verdict, true);
-  }
-
-  // The Pods were refused for something that has been mended since.
-  bool AwaitsRetry(const Verdict& verdict, const std::stop_token& stop) {
-    const auto mend = verdict.IsStalled() ? refusals_.Mended(verdict.culprit->report, stop) : std::nullopt;
-    if (mend && mend != told_mend_) {
-      Say(fmt::format(
-              "Its Pods were refused, but that looks mended. {}. Waiting for the controller's next attempt, "
-              "which can take 17 minutes.",
-              *mend),
-          Style::kYellow);
-    }
-    told_mend_ = mend;
-    return mend.has_value();
-  }
-
-  std::optional<Outcome> Conclude(const Verdict& verdict, bool settled) {
-    if (verdict.progress.state == State::kDone) {
-      Say(fmt::format("{}: {}", name_, verdict.progress.text), Style::kGreen);
-      return Outcome::kRolledOut;
-    }
-    if (verdict.progress.state == State::kFailed) {
-      Say(fmt::format("{} has failed: {}", name_, verdict.progress.text), Style::kRed);
-    } else if (settled && verdict.IsStalled()) {
-      const auto& report = verdict.culprit->report;
-      const auto* who = options_.target.IsPod() ? "it" : verdict.old_revision ? "an old Pod" : "its new Pod";
-      const auto what = report.stage == diagnosis::Stage::kEvicted ? "its new Pods keep being evicted"
-                        : report.kind != "Pod"                     ? "its new Pods cannot be created"
-                        : report.stage == diagnosis::Stage::kCrashing
-                            ? fmt::format("{} keeps crashing", who)
-                            : fmt::format("{} is held by {}", who, Name(report.finding.cause));
-      Say(fmt::format("{} has stalled: {}; {}", name_, what, verdict.progress.text), Style::kRed);
-      if (verdict.old_revision) SayBlocked(report);
-    } else {
-      return std::nullopt;
-    }
-    if (const auto root = DescribeRoot(verdict); !root.empty()) Say(root, Style::kBold);
-    Diagnose(verdict.culprit, settled ? seen_.snapshot : latest_);
+  Outcome Stall() {
+    LookAgain(/*may_stall=*/watching_.has_value());
+    Tell([](const Follower&) { return ""; });
     return Outcome::kStalled;
   }
 
-  void SayBlocked(const engine::Report& pod) const {
-    if (pod.stage == diagnosis::Stage::kTerminating) {
-      return Say(fmt::format("The rollout waits for Pod {} to go.", pod.name));
-    }
-    Say(
-        fmt::format("Pod {} is of an older revision, and a StatefulSet does not roll on while it is unready. "
-                    "If the new revision mends it, delete it:",
-                    pod.name));
-    Say(fmt::format("  kubectl delete pod {} -n {}", ShellQuote(pod.name), ShellQuote(pod.ns)));
+  Outcome CommandFailed() {
+    LookAgain(/*may_stall=*/true);
+    // What the command gave up on may have a cause already, though it has not lasted for its limit.
+    Tell([](const Follower& follower) {
+      const auto* item = follower.Holder();
+      const bool known =
+          item != nullptr && (!item->report.finding.tentative || item->report.chain.root() != nullptr);
+      return known ? fmt::format("{} is held up: {}", follower.name(), follower.Message()) : "";
+    });
+    if (AnyBad()) return Outcome::kStalled;
+    result_.message.clear();
+    return Outcome::kCommandFailed;
   }
 
-  Outcome TimeOut(std::optional<report::Item> waiting_for, const std::string& state) {
-    Say(fmt::format("Timed out after {} waiting for {}: {}", FormatDuration(options_.timeout.value()), name_,
-                    state),
-        Style::kRed);
-    Diagnose(std::move(waiting_for), latest_);
+  // `outage` is why the server cannot be asked, if that is so.
+  Outcome TimeOut(const std::string& outage) {
+    shared_.looks.Expire();
+    const bool answered = outage.empty() && LookAgain(/*may_stall=*/false);
+    if (answered && AnyBad()) return Stall();
+    if (answered && !touches_ && Count(Standing::kUnderWay) == 0) return Succeed();
+    const auto timed_out = [&](const std::string& what, const std::string& state) {
+      return fmt::format("Timed out after {} waiting for {}: {}", FormatDuration(options_.timeout.value()),
+                         what, state);
+    };
+    if (answered && Count(Standing::kUnderWay) > 0) {
+      Tell([&](const Follower& follower) { return timed_out(follower.name(), follower.Message()); });
+      return Outcome::kTimedOut;
+    }
+    const auto waiting = std::ranges::find(followers_, Standing::kUnderWay, &Follower::standing);
+    if (waiting != followers_.end()) {
+      result_.message = timed_out(waiting->name(), outage.empty() ? waiting->Message() : outage);
+    } else if (command_ && !command_ended_) {
+      result_.message = timed_out(Program(), outage.empty() ? "it is still running" : outage);
+    } else {
+      result_.message =
+          timed_out(shared_.looks.is_narrow() ? NameOf(release_.named.front().object) : "the release",
+                    outage.empty() ? "no answer from the API server" : outage);
+    }
+    narrator_.Say(result_.message, Style::kRed);
     return Outcome::kTimedOut;
   }
 
-  void Diagnose(std::optional<report::Item> item, const model::Snapshot& snapshot) const {
-    if (!item) return;
-    report::AddLog(*item, client_);
-    auto notes = report::AddChanges({&*item, 1}, snapshot, !options_.target.IsPod(), client_, Now());
-    notes.insert(notes.begin(), seen_.notes.begin(), seen_.notes.end());
-    options_.print("\n" + report::Detail(*item, snapshot.events, Now(), options_.terminal) +
-                   report::Notes(notes, options_.terminal));
+  // Returns the line on a workload that starts too slowly, or "".
+  std::string CompareStartup(const Follower& follower) {
+    const auto& object = follower.object();
+    const auto unchecked = [&](std::string_view why) {
+      narrator_.Warn(fmt::format("--max-slowdown was not checked for {}: {}.", follower.name(), why));
+      return "";
+    };
+    if (object.kind == Kind::kJob || object.kind == Kind::kPod)
+      return unchecked(fmt::format("a {} has no earlier revision to compare with", Name(object.kind)));
+    const auto* seen = shared_.looks.Fresh(object.ns, {});
+    if (seen == nullptr) return unchecked("its new Pods could not be read");
+    const auto revisions = earlier_pods_.Compare(object, seen->snapshot);
+    if (!revisions.problem.empty()) return unchecked(revisions.problem);
+
+    comparisons_[object.uid] = revisions;
+    if (!IsTooSlow(revisions)) {
+      narrator_.Say(fmt::format("{}: {}", follower.name(), revisions.Text()));
+      return "";
+    }
+    auto line = fmt::format("{} starts more than {:g} times as slowly as before: {}", follower.name(),
+                            *options_.max_slowdown, revisions.Text());
+    narrator_.Say(line, Style::kRed);
+    return line;
   }
 
-  void Say(std::string_view line, Style style = Style::kPlain) const {
-    const auto elapsed = std::chrono::floor<std::chrono::seconds>(steady_clock::now() - started_);
-    options_.print(fmt::format("{:>6}  {}\n", FormatDuration(elapsed), options_.terminal.Paint(line, style)));
+  [[nodiscard]] bool IsTooSlow(const startup::RevisionComparison& revisions) const {
+    return revisions.comparison.Exceeds(*options_.max_slowdown);
   }
 
-  void Tell(const std::string& progress) {
-    if (std::exchange(told_, progress) == progress) return;
-    Say(fmt::format("{}: {}", name_, progress));
-    told_at_ = steady_clock::now();
-    next_root_look_ = kFirstRootLook;
+  void WarnOfNothing() {
+    std::vector<std::string> places;
+    for (const auto& ns : release_.namespaces)
+      places.push_back(ns.empty() ? "any namespace" : "namespace " + ns);
+    const auto* labelled = release_.selector == model::Selector{} ? "" : " with those labels";
+    const auto why = !followers_.empty() ? "every workload was deleted before it had rolled out"
+                     : places.empty()    ? "the files hold no workload to follow"
+                     : command_          ? fmt::format("{} created or changed no workload{} in {}", Program(),
+                                                       labelled, Join(places, " or "))
+                                : fmt::format("there is no workload{} in {}", labelled, Join(places, " or "));
+    narrator_.Warn(fmt::format("Nothing was followed: {}.", why));
+    result_.message = "Nothing was followed.";
   }
 
-  kube::Client& client_;
+  Outcome Succeed() {
+    shared_.looks.Expire();
+    for (const auto& follower : followers_) {
+      if (!options_.max_slowdown || follower.standing() != Standing::kRolledOut) continue;
+      auto line = CompareStartup(follower);
+      if (result_.message.empty()) result_.message = std::move(line);
+    }
+    if (!result_.message.empty()) return Outcome::kSlower;
+
+    const auto count = Count(Standing::kRolledOut);
+    result_.message = report::Counted(count, "workload") + " rolled out.";
+    if (count == 0) WarnOfNothing();
+    if (count > 1) narrator_.Say(result_.message, Style::kGreen);
+    return Outcome::kRolledOut;
+  }
+
+  // Helm needs no interrupt to see that a hook has failed.
+  void LetHelmEnd() {
+    const auto is_failed_hook = [](const Follower& each) {
+      return each.is_hook() && each.standing() == Standing::kFailed;
+    };
+    if (result_.outcome != Outcome::kStalled || std::ranges::none_of(followers_, is_failed_hook)) return;
+    const auto give_up = narrator_.Elapsed() + kHelmsOwnEnd;
+    while (!command_->Poll() && command_->passed_on() == 0 && narrator_.Elapsed() < give_up &&
+           kube::Sleep(kTick, timed_out_)) {
+    }
+  }
+
+  void EndCommand() {
+    if (!result_.diagnoses.empty()) narrator_.console().print("\n");
+    LetHelmEnd();
+    if (result_.outcome == Outcome::kInterrupted) {
+      result_.message = "Interrupted; the rollout goes on.";
+      narrator_.Say(fmt::format("Interrupted; waiting for {} to end.", Program()), Style::kYellow);
+    } else if (!command_->Poll()) {
+      narrator_.Say(fmt::format("Interrupting {}, and waiting for it to end.", Program()), Style::kYellow);
+    }
+    result_.command = command_->Interrupt({});
+    if (result_.outcome == Outcome::kRolledOut || result_.outcome == Outcome::kSlower) return;
+
+    const auto ending = fmt::format("{} {}", Program(), result_.command->Text());
+    if (result_.outcome == Outcome::kCommandFailed) {
+      result_.message = "The command has failed: " + ending;
+    } else {
+      narrator_.Say(ending);
+    }
+    // The last line of a pipeline's log is the one that gets read.
+    narrator_.Say(result_.message, Style::kRed);
+  }
+
+  Result Finish() && {
+    for (const auto& follower : followers_) {
+      auto& workload = result_.workloads.emplace_back(
+          WorkloadResult{follower.object(), follower.name(), follower.standing(), follower.Message()});
+      if (const auto* item = follower.Holder(); item != nullptr && item->diagnosed) {
+        if (follower.IsBad() || !item->report.finding.tentative)
+          workload.cause = Name(item->report.finding.cause);
+        if (const auto* root = item->report.chain.root()) workload.root = *root;
+      }
+      if (const auto compared = comparisons_.find(follower.object().uid); compared != comparisons_.end()) {
+        workload.startup = compared->second.comparison;
+        workload.message += "; " + compared->second.Text();
+        if (IsTooSlow(compared->second)) workload.standing = Standing::kSlower;
+      }
+    }
+    result_.at = Now();
+    result_.took = narrator_.Elapsed();
+    result_.warnings = narrator_.warnings();
+    return std::move(result_);
+  }
+
   const WaitOptions& options_;
-  const std::string name_;
-  const std::stop_token timed_out_;
-  const steady_clock::time_point started_ = steady_clock::now();
+  const Release& release_;
+  Shared shared_;
+  Narrator& narrator_ = shared_.narrator;
+  const std::stop_token& timed_out_ = shared_.timed_out;
 
-  RefusalCheck refusals_{client_};
-  std::optional<std::string> told_mend_;
-  std::string uid_;
-  snapshot::Seen seen_;     // The last fresh look.
-  model::Snapshot latest_;  // The last complete view.
-  std::string told_, told_root_;
-  steady_clock::time_point told_at_;
-  Duration next_root_look_ = kFirstRootLook;  // After `told_at_`.
-  std::optional<steady_clock::time_point> stalled_since_;
-  steady_clock::time_point next_confirmation_;
+  bool begun_ = false;
+  std::deque<Follower> followers_;
+  std::optional<Watching> watching_;
+  std::optional<Touches> touches_;  // Until the watches show all that the command has done.
+  std::optional<Command> command_;
+  std::optional<Command::End> command_ended_;
+  EarlierPods earlier_pods_;
+  std::map<std::string, startup::RevisionComparison> comparisons_;  // By the workload's UID.
+  Result result_;
 };
 
 }  // namespace
 
-Outcome Wait(kube::Client& client, const WaitOptions& options) {
+Result Wait(kube::Client& client, const WaitOptions& options) {
   const kube::Deadline deadline(options.timeout);
   return Waiter(client, options, deadline.token()).Run();
 }

@@ -1,27 +1,28 @@
 #pragma once
 
-#include <functional>
-
 #include "engine/policy.h"
-#include "report/table.h"
-#include "snapshot/live.h"
+#include "kube/client.h"
+#include "rollout/narrator.h"
+#include "rollout/release.h"
+#include "rollout/result.h"
 
 namespace podstall::rollout {
 
 struct WaitOptions {
-  std::string ns;
-  snapshot::Target target;
+  Release release;
+  std::string ns;  // A workload in any other namespace is told with it.
   engine::Policy policy;
   std::optional<Duration> timeout;
-  report::Terminal terminal;
-  std::function<void(std::string_view lines)> print;
+  std::optional<double> max_slowdown;
+  Console console;
+  bool command_to_stderr = false;
+  std::vector<std::string> warnings;  // About the user's files.
 };
 
-enum class Outcome { kRolledOut, kStalled, kTimedOut };
-
-// Blocks until the target has rolled out, has stalled or failed, or the timeout has passed. Prints a
-// line at each change, and the diagnosis at the end. Throws Error if the first requests fail, or if
-// the target does not exist or is deleted; later outages of the API server are waited out.
-[[nodiscard]] Outcome Wait(kube::Client& client, const WaitOptions& options);
+// Blocks until the whole release has rolled out, a part of it has stalled or failed, or the timeout has
+// passed. Prints a line at each change, and the diagnosis at the end. Throws Error if the first requests
+// fail, or if a workload does not exist or is deleted by anything but the command; later outages of the API
+// server are waited out. However it ends, the command has ended too.
+[[nodiscard]] Result Wait(kube::Client& client, const WaitOptions& options);
 
 }  // namespace podstall::rollout

@@ -11,8 +11,11 @@ namespace podstall::watch {
 // Watches that keep whole records, for callers that need few objects and all of each. Safe from any thread.
 class Cache : private state::Sink {
  public:
-  // The object with `kept_uid` stays after its deletion, as it last was. `client` must outlive the Cache.
-  explicit Cache(kube::Client& client, std::string kept_uid = "");
+  using Keep = std::function<bool(const model::Object&)>;
+
+  // An object that passes `keep` stays in Copy after its deletion, as it last was. `keep` is called on the
+  // watches' thread. `client` must outlive the Cache.
+  explicit Cache(kube::Client& client, Keep keep = nullptr);
 
   void Add(Selection selection);
 
@@ -21,20 +24,23 @@ class Cache : private state::Sink {
       model::Kind kind, const std::string& ns) const;
   [[nodiscard]] bool IsCurrent() const;
 
+  struct Entry {
+    std::shared_ptr<const model::Object> object;
+    bool deleted = false;
+    uint32_t list_number = 0;
+  };
   struct Contents {
-    model::Snapshot snapshot;  // Of the watches that are current.
+    std::vector<Entry> entries;  // Of the watches that are current.
     std::vector<WatchStatus> statuses;
-    bool kept_is_deleted = false;
   };
   [[nodiscard]] Contents Copy() const;
 
  private:
   using Key = std::tuple<model::Kind, std::string, std::string>;  // With the namespace and the UID.
-  struct Entry {
-    std::shared_ptr<const model::Object> object;
-    uint32_t list_number = 0;
-  };
+  using Entries = std::map<Key, Entry>;
 
+  // Returns the next entry.
+  Entries::iterator Drop(Entries::iterator entry);
   void Put(const std::shared_ptr<const model::Object>& object, bool live, WallTime now) override;
   void Remove(model::Kind kind, const model::Meta& meta) override;
   uint32_t BeginList() override { return ++list_number_; }
@@ -42,11 +48,10 @@ class Cache : private state::Sink {
   void SetSync(model::Kind /*kind*/, const std::string& /*ns*/, state::SyncStatus /*status*/) override {}
   [[nodiscard]] bool IsCurrent(model::Kind kind, const std::string& ns) const;
 
-  const std::string kept_uid_;
+  const Keep keep_;
   mutable std::mutex mutex_;
-  std::map<Key, Entry> objects_;
+  Entries objects_;
   uint32_t list_number_ = 0;
-  bool kept_is_deleted_ = false;
   Watches watches_;  // Last, so that its thread ends before what it uses.
 };
 

@@ -46,8 +46,13 @@ CASES = {
 def play(cluster, spec, obstacle, mend, says):
     api, namespace = cluster.api, cluster.new_namespace()
     spec = {"containers": [APP]} | spec
+
+    def apply(manifest):
+        cluster.kubectl("apply", "--server-side", "-n", namespace, "-f", "-",
+                        stdin="---\n" + manifest.replace("NS", namespace))
+
     if obstacle:
-        cluster.apply(obstacle.replace("NS", namespace), namespace)
+        apply(obstacle)
     for quota in api.items("ResourceQuota", namespace):
         api.set_status(quota, {"hard": quota["spec"]["hard"], "used": {"limits.cpu": "0"}})
 
@@ -71,7 +76,7 @@ def play(cluster, spec, obstacle, mend, says):
     process = wait()
     assert process.wait(120) == 1 and "mended" not in process.log(), process.log()
 
-    cluster.apply(mend.replace("NS", namespace), namespace)
+    apply(mend)
     process = wait()
     eventually(lambda: says in process.log(), says)
     api.patch(event, {"count": 16, "lastTimestamp": ago(0)})  # Refused again, all the same.

@@ -154,7 +154,9 @@ def zsh_completes(prefix, line):
 @pytest.mark.parametrize("completes", [kubectl_completes, bash_completes, fish_completes, zsh_completes])
 def test_completion(prefix, on_path, completes):
     for line, word in {"expl": "explain", "run --stall": "--stall-after", "explain -o js": "json",
-                       "wait -n shop state": "statefulset/"}.items():
+                       "wait -n shop state": "statefulset/", "wait job/a daem": "daemonset/",
+                       "wait -o mark": "markdown", "wait --max": "--max-slowdown",
+                       "wait -- kubectl_complete-pod": "kubectl_complete-podstall"}.items():
         assert completes(prefix, line) == [word]
 
 

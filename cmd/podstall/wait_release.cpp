@@ -1,0 +1,123 @@
+#include "wait_release.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "snapshot/files.h"
+
+namespace podstall::cmd {
+namespace {
+
+bool HasSlash(const std::string& word) { return Contains(word, "/"); }
+
+// Such as "deployment/web", unless there is such a file.
+bool IsTargetWord(const std::string& word) {
+  std::error_code unreadable;
+  if (std::ranges::count(word, '/') != 1 || word.starts_with('/') || word.ends_with('/') ||
+      std::filesystem::exists(word, unreadable) ||
+      OneOf(std::filesystem::path(word).extension().string(), {".json", ".yaml", ".yml", ".sh"})) {
+    return false;
+  }
+  return model::ParseKind(snapshot::ParseTarget({&word, 1}).value().kind).has_value();
+}
+
+model::ObjectRef ReadTarget(const std::vector<std::string>& words) {
+  const auto target = snapshot::ParseTarget(words);
+  if (!target) throw Error("wait needs the name of a Pod; or choose by labels, with -l and no kind");
+  const auto kind = model::ParseKind(target->kind);
+  if (!kind || !rollout::RollsOut(*kind)) {
+    throw Error(fmt::format("cannot wait for {}; name a deployment, statefulset, daemonset, job or pod",
+                            target->Text()));
+  }
+  return {.kind = *kind, .name = target->name};
+}
+
+// As in kubectl: KIND/NAME..., or KIND NAME... One word alone is a Pod.
+std::vector<model::ObjectRef> ReadTargets(const std::vector<std::string>& words) {
+  std::vector<model::ObjectRef> targets;
+  if (words.size() == 1 || std::ranges::all_of(words, HasSlash)) {
+    for (const auto& word : words) targets.push_back(ReadTarget({word}));
+  } else if (std::ranges::none_of(words, HasSlash)) {
+    for (size_t i = 1; i < words.size(); ++i) targets.push_back(ReadTarget({words.front(), words[i]}));
+  } else {
+    throw Error(fmt::format("\"{}\" should be KIND/NAME, such as deployment/web; a command goes after --",
+                            Printable(*std::ranges::find_if_not(words, HasSlash), 200)));
+  }
+  return targets;
+}
+
+void ReadManifests(const WaitFlags& flags, const std::string& ns, rollout::WaitOptions& options) {
+  auto saved = snapshot::ReadFiles(flags.files, ns);
+  // A release must not pass because its broken part could not be read.
+  if (saved.loss == snapshot::Saved::Loss::kObjects) throw Error(Join(saved.notes, " "));
+  if (saved.loss != snapshot::Saved::Loss::kNone)
+    options.warnings.insert(options.warnings.end(), saved.notes.begin(), saved.notes.end());
+
+  for (const auto& object : rollout::TakeRollingObjects(std::move(saved.snapshot))) {
+    const auto& meta = MetaOf(object);
+    if (!rollout::IsDeployed(object) || rollout::IsTestHook(meta) ||
+        !rollout::Matches(options.release.selector, object))
+      continue;
+    const model::ObjectRef name{KindOf(object), meta.ns, meta.name};
+    if (meta.name != meta.generate_name && meta.name != "(unnamed)") {
+      options.release.named.push_back({name, /*may_be_absent=*/rollout::IsHook(meta)});
+    } else if (flags.command.empty()) {
+      options.warnings.push_back(fmt::format(
+          "{} was not followed: the file does not give its name. Choose it with -l, or create it after --.",
+          rollout::TargetOf(name).Text()));
+    } else {
+      options.release.namespaces.push_back(meta.ns);
+    }
+  }
+}
+
+}  // namespace
+
+WaitFlags SortArguments(const ClusterFlags& cluster, WaitFlags flags) {
+  // -f takes several files, so it also takes the name in `wait -f api.yaml deployment/db`.
+  while (flags.files.size() > 1 && IsTargetWord(flags.files.back())) {
+    flags.target.insert(flags.target.begin(), flags.files.back());
+    flags.files.pop_back();
+  }
+  const bool names_nothing = flags.target.empty() && flags.files.empty() && cluster.selector.empty();
+  if (names_nothing && std::ranges::all_of(flags.command, IsTargetWord)) {
+    flags.target = std::exchange(flags.command, {});
+    if (flags.target.empty())
+      throw Error("wait takes KIND/NAME such as deployment/web, -f FILE, -l SELECTOR or -- COMMAND");
+  }
+  if (!flags.target.empty() && (cluster.all_namespaces || !cluster.selector.empty()))
+    throw Error("with KIND/NAME, wait takes neither -A nor -l");
+  if (!flags.files.empty() && cluster.all_namespaces)
+    throw Error("with -f, wait takes no -A: each workload is in the namespace that its file or -n gives");
+  (void)ReadTargets(flags.target);
+  return flags;
+}
+
+void ReadRelease(const ClusterFlags& cluster, const WaitFlags& flags, const std::string& commands_ns,
+                 const std::string& default_ns, rollout::WaitOptions& options) {
+  auto& release = options.release;
+  const auto& ns = !cluster.ns.empty() ? cluster.ns : !commands_ns.empty() ? commands_ns : default_ns;
+  options.ns = cluster.all_namespaces ? "" : ns;
+  release = {.selector = model::Selector(cluster.selector), .command = flags.command};
+  for (auto& target : ReadTargets(flags.target)) {
+    target.ns = ns;
+    release.named.push_back({target});
+  }
+  if (!flags.files.empty()) ReadManifests(flags, ns, options);
+
+  std::set<std::string> namespaces(release.namespaces.begin(), release.namespaces.end());
+  for (const auto& named : release.named) namespaces.insert(named.object.ns);
+  // Files may deploy to a namespace of their own, for a user who has no rights in the default one.
+  if (namespaces.empty() || !cluster.ns.empty()) namespaces.insert(options.ns);
+  if (!commands_ns.empty() && !cluster.all_namespaces) namespaces.insert(commands_ns);
+  if (namespaces.size() == 1) options.ns = *namespaces.begin();
+  const bool searches = !flags.command.empty() || (flags.target.empty() && flags.files.empty());
+  release.namespaces.assign(namespaces.begin(), searches ? namespaces.end() : namespaces.begin());
+}
+
+}  // namespace podstall::cmd

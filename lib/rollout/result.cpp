@@ -1,0 +1,146 @@
+#include "rollout/result.h"
+
+#include <fmt/core.h>
+#include <re2/re2.h>
+
+#include <array>
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "report/chain_text.h"
+#include "report/formats.h"
+
+namespace podstall::rollout {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int kExitFailed = 1;
+constexpr int kExitTimedOut = 3;
+constexpr int kExitBySignal = 128;
+
+struct Words {
+  const char* json;
+  const char* text;
+};
+
+const Words& WordsOf(Outcome outcome) {
+  static constexpr auto kWords = std::to_array<Words>({{"RolledOut", "The release has rolled out"},
+                                                       {"Stalled", "The release has stalled or failed"},
+                                                       {"Slower", "The release starts too slowly"},
+                                                       {"CommandFailed", "The command has failed"},
+                                                       {"TimedOut", "The wait has timed out"},
+                                                       {"Interrupted", "The wait was interrupted"}});
+  return kWords.at(static_cast<size_t>(outcome));
+}
+
+const Words& WordsOf(Standing standing) {
+  static constexpr auto kWords = std::to_array<Words>({{"UnderWay", "under way"},
+                                                       {"RolledOut", "rolled out"},
+                                                       {"Stalled", "**stalled**"},
+                                                       {"Failed", "**failed**"},
+                                                       {"Slower", "**slower**"},
+                                                       {"Deleted", "deleted"}});
+  return kWords.at(static_cast<size_t>(standing));
+}
+
+Json WorkloadJson(const WorkloadResult& workload) {
+  Json json{{"kind", Name(workload.object.kind)},
+            {"namespace", Printable(workload.object.ns)},
+            {"name", Printable(workload.object.name)},
+            {"state", WordsOf(workload.standing).json},
+            {"message", Printable(workload.message)},
+            {"cause", workload.cause},
+            {"root", nullptr},
+            {"startup", nullptr}};
+  if (const auto& root = workload.root) {
+    json["root"] = {{"kind", Printable(root->kind)},
+                    {"namespace", Printable(root->ns)},
+                    {"name", Printable(root->name)},
+                    {"cause", Printable(root->cause)},
+                    {"message", Printable(root->message)}};
+  }
+  if (const auto& startup = workload.startup) {
+    json["startup"] = {{"beforeSeconds", Seconds(startup->before)},
+                       {"afterSeconds", Seconds(startup->after)},
+                       {"step", Printable(startup->step.Title())},
+                       {"stepBeforeSeconds", Seconds(startup->step_before)},
+                       {"stepAfterSeconds", Seconds(startup->step_after)}};
+  }
+  return json;
+}
+
+// At least `least` backticks, and more than any run of them in `text`.
+std::string Fence(std::string_view text, size_t least) {
+  size_t run = 0;
+  for (const char character : text) {
+    run = character == '`' ? run + 1 : 0;
+    least = std::max(least, run + 1);
+  }
+  return std::string(least, '`');
+}
+
+// Text that could be taken for markup, a link, a mention or a reference goes into a code span.
+std::string Inline(std::string_view raw) {
+  static const RE2 kPlain(R"((?:[A-Za-z0-9](?:[A-Za-z0-9 ,.;()/'=-]|: )*)?)");
+  auto text = Printable(raw);
+  if (RE2::FullMatch(text, kPlain) && !Contains(text, "www.")) return text;
+  return fmt::format("{0} {1} {0}", Fence(text, 1), text);
+}
+
+std::string Cell(std::string_view raw) {
+  auto text = Inline(raw);
+  RE2::GlobalReplace(&text, R"(\\*\|)", R"(\\|)");  // Even in a code span, a bar ends the cell.
+  return text;
+}
+
+}  // namespace
+
+int Result::ExitCode() const {
+  if (outcome == Outcome::kRolledOut) return 0;
+  if (outcome == Outcome::kInterrupted) return kExitBySignal + signal;
+  return outcome == Outcome::kTimedOut ? kExitTimedOut : kExitFailed;
+}
+
+std::string ToJson(const Result& result) {
+  Json json{{"result", WordsOf(result.outcome).json},
+            {"exitCode", result.ExitCode()},
+            {"message", Printable(result.message)},
+            {"seconds", Seconds(result.took)},
+            {"command", nullptr},
+            {"workloads", Json::array()},
+            {"warnings", Json::array()}};
+  if (const auto& end = result.command) {
+    json["command"] = {{"exitCode", end->signal == 0 ? end->status : kExitBySignal + end->signal},
+                       {"interrupted", end->interrupted}};
+  }
+  for (const auto& workload : result.workloads) json["workloads"].push_back(WorkloadJson(workload));
+  for (const auto& warning : result.warnings) json["warnings"].push_back(Printable(warning));
+
+  report::Explanation explanation{.at = result.at, .notes = result.notes};
+  for (const auto& diagnosis : result.diagnoses) explanation.items.push_back(diagnosis.item);
+  json.update(Json::parse(report::ToJson(explanation)));
+  return json.dump(2) + "\n";
+}
+
+std::string ToMarkdown(const Result& result) {
+  auto out = fmt::format("### {}\n\n{}\n", WordsOf(result.outcome).text, Inline(result.message));
+  if (!result.workloads.empty()) out += "\n| Workload | State | Detail |\n|---|---|---|\n";
+  for (const auto& workload : result.workloads) {
+    auto detail = Cell(workload.message);
+    if (workload.root) detail += "; root: " + Cell(report::LinkText(*workload.root, workload.object.ns));
+    out += fmt::format("| {} | {} | {} |\n", Cell(workload.name), WordsOf(workload.standing).text, detail);
+  }
+  for (const auto& warning : result.warnings) out += "\n**Warning:** " + Inline(warning) + "\n";
+  for (const auto& diagnosis : result.diagnoses) {
+    out += "\n#### " + Inline(diagnosis.headline) + "\n";
+    if (!diagnosis.also_holds.empty())
+      out += "\nThe same root holds up " + Inline(Join(diagnosis.also_holds, ", ")) + ".\n";
+    const auto detail = report::Detail(diagnosis.item, diagnosis.snapshot->events, result.at, {});
+    out += fmt::format("\n{0}text\n{1}{0}\n", Fence(detail, 3), detail);
+  }
+  for (const auto& note : result.notes) out += "\n**Note:** " + Inline(note) + "\n";
+  return out;
+}
+
+}  // namespace podstall::rollout

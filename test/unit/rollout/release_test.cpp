@@ -1,0 +1,123 @@
+#include "rollout/release.h"
+
+#include <unistd.h>
+
+#include <catch2/catch.hpp>
+#include <chrono>
+#include <csignal>
+#include <filesystem>
+#include <nlohmann/json.hpp>
+#include <thread>
+
+#include "rollout/destination.h"
+#include "rollout/result.h"
+#include "rollout/view.h"
+
+namespace podstall::rollout {
+namespace {
+
+model::Workload JobNamed(const std::string& name, const std::string& cron_job = "") {
+  model::Workload job{.kind = model::Kind::kJob,
+                      .meta = {.name = name, .ns = "shop", .uid = name},
+                      .match_labels = {{"job", name}}};
+  if (!cron_job.empty()) job.meta.owners = {{"batch/v1", "CronJob", cron_job, cron_job, true}};
+  return job;
+}
+
+model::Pod PodOfJob(const std::string& name, const std::string& job) {
+  return {.meta = {.name = name,
+                   .ns = "shop",
+                   .uid = name,
+                   .labels = {{"job", job}},
+                   .owners = {{"batch/v1", "Job", job, job, true}}}};
+}
+
+watch::Cache::Entry Cached(model::Object object, bool deleted = false) {
+  return {std::make_shared<const model::Object>(std::move(object)), deleted};
+}
+
+TEST_CASE("what a schedule or an owner makes is not deployed") {
+  CHECK(IsDeployed(JobNamed("migrate-20260101")));
+  CHECK(IsDeployed(JobNamed("backup-manual", "backup")));
+  CHECK(IsDeployed(JobNamed("backup-manual-20260101", "backup")));
+  CHECK_FALSE(IsDeployed(JobNamed("backup-29000000", "backup")));
+  CHECK(IsDeployed(model::Pod{}));
+  CHECK_FALSE(IsDeployed(PodOfJob("migrate-x", "migrate")));
+  CHECK_FALSE(IsDeployed(model::Workload{.kind = model::Kind::kReplicaSet}));
+}
+
+TEST_CASE("a selector reads a workload's own labels before those of its Pods") {
+  auto job = JobNamed("migrate");
+  job.meta.labels = {{"tier", "db"}};
+  job.template_meta.labels = {{"tier", "batch"}, {"app", "shop"}};
+  CHECK(Matches(model::Selector("tier=db,app=shop"), job));
+  CHECK_FALSE(Matches(model::Selector("tier!=db"), job));
+  CHECK_FALSE(Matches(model::Selector("!app"), job));
+}
+
+TEST_CASE("a test hook runs on no other occasion") {
+  const auto is_test = [](const char* hook) { return IsTestHook({.annotations = {{"helm.sh/hook", hook}}}); };
+  CHECK(is_test("test"));
+  CHECK(is_test("test-success, test"));
+  CHECK_FALSE(is_test("post-upgrade,test"));
+  CHECK_FALSE(IsTestHook({}));
+}
+
+TEST_CASE("a view of a workload has its deleted Pods only once it is deleted too") {
+  const auto pods = [](bool job_is_deleted) {
+    const View view(
+        {.entries = {Cached(JobNamed("migrate"), job_is_deleted), Cached(PodOfJob("old", "migrate"), true),
+                     Cached(PodOfJob("new", "migrate")), Cached(PodOfJob("other", "seed"))}});
+    std::vector<std::string> names;
+    for (const auto& pod : view.About("migrate").pods) names.push_back(pod.meta.name);
+    return names;
+  };
+  CHECK(pods(false) == std::vector<std::string>{"new"});
+  CHECK(pods(true) == std::vector<std::string>{"old", "new"});
+}
+
+TEST_CASE("the destination is read from the flags of Helm and kubectl alone") {
+  const auto of = [](const std::vector<std::string>& argv) {
+    return DestinationOf(
+        argv, {.variable = [](std::string_view name) { return name == "HELM_NAMESPACE" ? "env" : ""; }});
+  };
+  CHECK(of({"helm", "upgrade", "--kube-context=prod", "--kubeconfig", "k"}) ==
+        Destination{"env", "prod", "k"});
+  CHECK(of({"/bin/helm", "-n", "a", "--namespace", "b", "--no-hooks"}).ns == "b");
+  CHECK(of({"kubectl", "-nshop", "--context", "prod", "--namespaced=true"}) == Destination{"shop", "prod"});
+  CHECK(of({"kubectl", "run", "x", "--", "head", "-n", "1"}) == Destination{});
+  CHECK(of({"kubectl", "-n"}) == Destination{});
+  CHECK(of({"make", "-n", "deploy"}) == Destination{});
+}
+
+TEST_CASE("a command that ignores the interrupt is terminated, and then killed") {
+  const auto [ignored, signal] =
+      GENERATE(std::pair{"HUP", SIGINT}, std::pair{"INT", SIGTERM}, std::pair{"INT TERM", SIGKILL});
+  const auto ready =
+      std::filesystem::temp_directory_path() / ("podstall-command-" + std::to_string(getpid()));
+  Command command({"sh", "-c", "trap '' $1; : >\"$0\"; exec sleep 100", ready, ignored}, false);
+  while (!std::filesystem::remove(ready) && !command.Poll()) std::this_thread::sleep_for(5ms);
+  const auto end = command.Interrupt({.after_interrupt = signal == SIGINT ? 1min : 50ms,
+                                      .after_terminate = signal == SIGKILL ? 50ms : 1min});
+  CHECK(end.signal == signal);
+  CHECK(end.interrupted);
+}
+
+TEST_CASE("text from the cluster stays text in a report") {
+  const Result result{.outcome = Outcome::kStalled,
+                      .message = "# <b>@all</b>",
+                      .workloads = {{.object = {model::Kind::kJob, "shop", "migrate"},
+                                     .name = "job/migrate",
+                                     .standing = Standing::kFailed,
+                                     .message = "a|b \\| `c`\n\x1b[31m[d](e) \xff"}},
+                      .warnings = {"see https://example.com", "Plain, as in: this."}};
+  const auto markdown = ToMarkdown(result);
+  CHECK_THAT(markdown, Catch::Contains("\n` # <b>@all</b> `\n"));
+  CHECK_THAT(markdown, Catch::Contains("| job/migrate | **failed** | `` a\\|b \\| `c` [d](e) \uFFFD `` |\n"));
+  CHECK_THAT(markdown, Catch::Contains("**Warning:** ` see https://example.com `\n"));
+  CHECK_THAT(markdown, Catch::Contains("**Warning:** Plain, as in: this.\n"));
+  CHECK(nlohmann::json::parse(ToJson(result))["workloads"][0]["message"] == "a|b \\| `c` [d](e) \uFFFD");
+}
+
+}  // namespace
+}  // namespace podstall::rollout
