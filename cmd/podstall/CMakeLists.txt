@@ -6,6 +6,7 @@ add_executable(podstall
   run.cpp
   shared.cpp
   startup.cpp
+  ui.cpp
   wait.cpp
   wait_release.cpp
 )
@@ -14,6 +15,7 @@ target_link_libraries(podstall PRIVATE
   podstall::controller
   podstall::report
   podstall::rollout
+  podstall::ui
   podstall::webhook
   spdlog::spdlog
   CLI11::CLI11 podstall_warnings)

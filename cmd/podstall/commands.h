@@ -42,6 +42,14 @@ struct ExplainFlags {
 };
 int Explain(const ClusterFlags& cluster, const ExplainFlags& flags);
 
+struct UiFlags {
+  ExplainFlags explain;  // But for its target and output.
+  std::string listen;    // Empty for a port of loopback.
+  std::vector<std::string> allowed_hosts;
+  std::string token_file;
+};
+int Ui(const ClusterFlags& cluster, const UiFlags& flags);
+
 struct WaitFlags {
   std::vector<std::string> target, files;
   std::vector<std::string> command;  // The words after "--".

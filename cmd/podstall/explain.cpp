@@ -1,3 +1,5 @@
+#include "explain.h"
+
 #include <fmt/core.h>
 
 #include "base/error.h"
@@ -87,16 +89,9 @@ std::vector<std::string> Gaps(const model::Snapshot& snapshot, const Explanation
 }
 
 int ExplainFiles(const ExplainFlags& flags, const Scope& scope, const engine::Policy& policy) {
-  auto saved = snapshot::ReadFiles(flags.files, scope.ns.empty() ? "default" : scope.ns);
-  auto& snapshot = saved.snapshot;
-  // A manifest has never met a cluster.
-  std::erase_if(snapshot.pods, [](const model::Pod& pod) { return pod.status == model::PodStatus{}; });
-
-  const auto moment = flags.at ? snapshot::Moment{*flags.at} : ChooseMoment(saved, Now());
-  auto explanation = report::Explain(snapshot, scope, policy, moment.at);
-  if (!flags.at && (saved.newest || saved.future)) explanation.notes.push_back(moment.note);
-  AddNotes(explanation, saved.notes);
-  AddNotes(explanation, Gaps(snapshot, explanation));
+  snapshot::Saved saved;
+  auto explanation = JudgeFiles(flags, scope, policy, saved);
+  const auto& snapshot = saved.snapshot;
   for (auto& item : Detailed(explanation, scope)) AddLog(item, saved);
   AddChanges(WithChanges(explanation, scope, flags), snapshot, moment.at);
   const int code = Show(explanation, snapshot, scope, flags.output);
@@ -106,6 +101,21 @@ int ExplainFiles(const ExplainFlags& flags, const Scope& scope, const engine::Po
 }
 
 }  // namespace
+
+Explanation JudgeFiles(const ExplainFlags& flags, const Scope& scope, const engine::Policy& policy,
+                       snapshot::Saved& saved) {
+  saved = snapshot::ReadFiles(flags.files, scope.ns.empty() ? "default" : scope.ns);
+  auto& snapshot = saved.snapshot;
+  // A manifest has never met a cluster.
+  std::erase_if(snapshot.pods, [](const model::Pod& pod) { return pod.status == model::PodStatus{}; });
+
+  const auto moment = flags.at ? snapshot::Moment{*flags.at} : ChooseMoment(saved, Now());
+  auto explanation = report::Explain(snapshot, scope, policy, moment.at);
+  if (!flags.at && (saved.newest || saved.future)) explanation.notes.push_back(moment.note);
+  AddNotes(explanation, saved.notes);
+  AddNotes(explanation, Gaps(snapshot, explanation));
+  return explanation;
+}
 
 int Explain(const ClusterFlags& cluster, const ExplainFlags& given) {
   auto flags = given;

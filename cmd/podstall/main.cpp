@@ -98,8 +98,8 @@ void AddRunFlags(CLI::App& app, RunFlags& flags) {
   AddWebhookFlags(app, flags);
 }
 
-void AddExplainFlags(CLI::App& app, ExplainFlags& flags) {
-  app.add_option("target", flags.target, "A Pod's name, or KIND/NAME such as deployment/web")->type_name("");
+// What to judge, and how.
+void AddJudgementFlags(CLI::App& app, ExplainFlags& flags) {
   app.add_option("-f,--filename", flags.files,
                  "Read saved objects from files, folders or - instead of a cluster")
       ->type_name("FILE");
@@ -113,8 +113,26 @@ void AddExplainFlags(CLI::App& app, ExplainFlags& flags) {
   AddDuration(app, "--stall-after", flags.stall_after, "Replaces every stage's and cause's time limit");
   app.add_option("--config", flags.config, "The controller's configuration, for its limits and patterns")
       ->type_name("FILE");
+}
+
+void AddExplainFlags(CLI::App& app, ExplainFlags& flags) {
+  app.add_option("target", flags.target, "A Pod's name, or KIND/NAME such as deployment/web")->type_name("");
+  AddJudgementFlags(app, flags);
   app.add_option("-o,--output", flags.output, "The output format: wide has a row for each Pod, with its node")
       ->check(CLI::IsMember({"text", "wide", "json", "yaml"}));
+}
+
+void AddUiFlags(CLI::App& app, UiFlags& flags) {
+  AddJudgementFlags(app, flags.explain);
+  app.add_option("--listen", flags.listen,
+                 "Where to serve the page (default: 127.0.0.1:8081, or a free port)")
+      ->type_name("ADDR");
+  app.add_option("--allow-host", flags.allowed_hosts,
+                 "A name or address, besides loopback, by which the page may be opened")
+      ->type_name("HOST")
+      ->delimiter(',');
+  app.add_option("--page-token-file", flags.token_file, "Answer only readers who have the token in this file")
+      ->type_name("FILE");
 }
 
 void AddWaitFlags(CLI::App& app, WaitFlags& flags) {
@@ -191,6 +209,8 @@ int Main(const std::string& name, std::span<char*> words) {
       app, "wait", "Wait for a rollout (exit 0: done, 1: stalled or failed, 2: error, 3: timed out)",
       AddWaitFlags, Wait, cluster, action);
   AddCommand(app, "startup", "Show where start-up time goes, by step and revision", AddStartupFlags, Startup, cluster, action);
+  AddCommand(app, "ui", "Serve a page of stalls, start-up times and init overhead", AddUiFlags, Ui, cluster,
+             action);
   AddCommand(app, "overhead", "Show what init containers keep reserved, and recommend requests",
              AddOverheadFlags, Overhead, cluster, action);
 

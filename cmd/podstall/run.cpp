@@ -1,44 +1,19 @@
 #include <fmt/core.h>
+#include <spdlog/spdlog.h>
 #include <unistd.h>
 
 #include <array>
-#include <csignal>
 #include <thread>
 
 #include "base/error.h"
 #include "commands.h"
 #include "controller/controller.h"
+#include "stop_signal.h"
+#include "ui/live_page.h"
 #include "webhook/right_sizer.h"
 
 namespace podstall::cmd {
 namespace {
-
-// Turns SIGTERM and SIGINT into a stop request. Make it before any other thread, since those inherit
-// the signal mask.
-class StopSignal {
- public:
-  StopSignal() {
-    sigemptyset(&signals_);
-    sigaddset(&signals_, SIGTERM);
-    sigaddset(&signals_, SIGINT);
-    pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
-    waiter_ = std::jthread([this] {
-      int signal = 0;
-      sigwait(&signals_, &signal);
-      source_.request_stop();
-    });
-  }
-  ~StopSignal() {
-    if (!source_.stop_requested()) kill(getpid(), SIGTERM);
-  }
-
-  [[nodiscard]] std::stop_token token() const { return source_.get_token(); }
-
- private:
-  sigset_t signals_{};
-  std::stop_source source_;
-  std::jthread waiter_;
-};
 
 // A Pod's name is unique and steady. Outside a Pod, several replicas may share a host.
 std::string Identity() {
@@ -97,6 +72,7 @@ int Run(const ClusterFlags& cluster, const RunFlags& flags) {
   kube::Client client(cluster.connection);
   client.CheckCredentials(stop.token());
 
+  const auto settings = config.current();
   controller::Controller controller(
       client, std::move(config),
       {.listen = flags.listen,
@@ -108,7 +84,15 @@ int Run(const ClusterFlags& cluster, const RunFlags& flags) {
        .lease_name = flags.lease_name});
   const auto sizer = StartWebhook(client, controller.writer(), flags);
   const auto healing = sizer ? sizer->StartHealing([&] { return controller.IsLeader(); }) : std::jthread();
-  controller.Run(stop.token(), HooksFor(sizer));
+  auto hooks = HooksFor(sizer);
+  std::optional<ui::LivePage> page;
+  if (const auto& wanted = settings.ui; wanted.enabled) {
+    page.emplace(controller, client, settings, ui::LiveSource::Options{.in_cluster = true},
+                 ui::ServerOptions{wanted.listen, wanted.allowed_hosts, wanted.token_file, PODSTALL_VERSION});
+    page->AddTo(hooks);
+    spdlog::info("serving the page on {}", page->address());
+  }
+  controller.Run(stop.token(), std::move(hooks));
   return 0;
 }
 

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "config/node.h"
 #include "config/owner_labels.h"
+#include "config/ui.h"
 
 namespace podstall::config {
 namespace {
@@ -232,6 +233,7 @@ Config Parse(std::string text, const std::string& file_name) {
       {"ownerLabels", [&](const Node& n) { config.policy.owner_labels = ReadOwnerLabels(n); }},
       {"patterns", [&](const Node& n) { config.policy.patterns = ReadPatterns(n); }},
       {"log", [&](const Node& n) { ReadLog(n, config.log); }},
+      {"ui", [&](const Node& n) { config.ui = ReadUi(n); }},
       {"initRequests", [&](const Node& n) { ReadInitRequests(n, config.init_requests); }},
   });
   return config;

@@ -31,6 +31,16 @@ struct Log {
   bool operator==(const Log&) const = default;
 };
 
+// The page that the controller serves. docs/ui.md describes these keys.
+struct Ui {
+  bool enabled = false;
+  std::string listen = "127.0.0.1:8081";
+  std::string auth;  // "token" or "none". It may be empty while `listen` is on loopback.
+  std::string token_file;
+  std::vector<std::string> allowed_hosts;
+  bool operator==(const Ui&) const = default;
+};
+
 // The configuration file, checked. docs/configuration.md describes each key.
 struct Config {
   engine::Policy policy;
@@ -41,6 +51,7 @@ struct Config {
   Writes writes;
   size_t max_series_per_family = 10000;
   Log log;
+  Ui ui;
   sizing::Policy init_requests;  // docs/right-sizing.md describes these keys.
 
   // Whether the controller watches this kind besides Pods. One that it does not watch needs no right.

@@ -41,16 +41,12 @@ class Controller::Loop {
                 [this] { return IsLeader(); }),
         publisher_(writer_, instruments_),
         engine_(config_.current().policy, publisher_,
-                {.started = started_, .roots = config_.current().Watches(Info(model::Kind::kService))}),
+                {.started = options_.count_past_exits ? WallTime{} : started_,
+                 .roots = config_.current().Watches(Info(model::Kind::kService))}),
         spot_check_(client, inbox_, instruments_),
-        watches_(client, [this](watch::WatchEvent event) { inbox_.Push(std::move(event)); }),
-        listener_({.address = options_.listen, .max_body_bytes = 0},
-                  {{"GET", "/healthz", [this](const serve::IncomingRequest&) { return Health(); }},
-                   {"GET", "/readyz", [this](const serve::IncomingRequest&) { return Readiness(); }},
-                   {"GET", "/metrics", [this](const serve::IncomingRequest&) { return Metrics(); },
-                    kScrapesAtOnce}}) {
+        watches_(client, [this](watch::WatchEvent event) { inbox_.Push(std::move(event)); }) {
     model::SetOwnerKeys(config_.current().policy.owner_labels);
-    spdlog::info("podstall {} serving on {}", options_.version, listener_.address());
+    if (!options_.listen.empty()) Serve();
     spdlog::info("watching {} at {}{}",
                  config_.current().watch_namespaces.empty() ? "all namespaces"
                                                             : Join(config_.current().watch_namespaces, ", "),
@@ -63,6 +59,10 @@ class Controller::Loop {
 
   [[nodiscard]] Writer& writer() { return writer_; }
 
+  void Wake() {
+    inbox_.Post([] {});
+  }
+
   void Run(const std::stop_token& stop, Hooks hooks) {
     hooks_ = std::move(hooks);
     const std::stop_callback close(stop, [this] { inbox_.Close(); });
@@ -74,12 +74,24 @@ class Controller::Loop {
       last_iteration_ = std::chrono::steady_clock::now();
       for (auto& message : batch) Handle(message, now);
       if (std::chrono::abs(now - last_poll_) >= kTick) Reload(now);
-      wait = Decide(Now());
+      const WallTime later = Now();
+      wait = Decide(later);
+      if (hooks_.on_turn) hooks_.on_turn({engine_, watches_, later, decided_at_});
     }
     spdlog::info("stopping");
   }
 
  private:
+  void Serve() {
+    listener_.emplace(serve::ListenerOptions{.address = options_.listen, .max_body_bytes = 0},
+                      std::vector<serve::Route>{
+                          {"GET", "/healthz", [this](const serve::IncomingRequest&) { return Health(); }},
+                          {"GET", "/readyz", [this](const serve::IncomingRequest&) { return Readiness(); }},
+                          {"GET", "/metrics", [this](const serve::IncomingRequest&) { return Metrics(); },
+                           kScrapesAtOnce}});
+    spdlog::info("podstall {} serving on {}", options_.version, listener_->address());
+  }
+
   // A dry run neither writes a Lease nor keeps a real replica from leading.
   std::unique_ptr<kube::LeaderElector> Elector(kube::Client& client) {
     if (!options_.leader_elect || options_.dry_run) return nullptr;
@@ -173,6 +185,7 @@ class Controller::Loop {
       // Only a replica that has every list may lead.
       if (elector_ != nullptr) elector_->Start();
     }
+    if (ready_) decided_at_ = now;
     return next - now;
   }
 
@@ -260,6 +273,7 @@ class Controller::Loop {
   ConfigSource config_;
   WallTime last_poll_;
   WallTime current_at_;  // The last time that every watch was up to date.
+  MaybeTime decided_at_;
   bool hold_logged_ = false;
   bool leading_ = false;
   bool in_wave_ = false;  // More decisions are due than one turn makes.
@@ -275,7 +289,7 @@ class Controller::Loop {
   engine::Engine engine_;
   SpotCheck spot_check_;
   watch::Watches watches_;
-  serve::Listener listener_;
+  std::optional<serve::Listener> listener_;
 };
 
 Controller::Controller(kube::Client& client, ConfigSource config, Options options)
@@ -284,6 +298,8 @@ Controller::Controller(kube::Client& client, ConfigSource config, Options option
 Controller::~Controller() = default;
 
 void Controller::Run(const std::stop_token& stop, Hooks hooks) { loop_->Run(stop, std::move(hooks)); }
+
+void Controller::Wake() { loop_->Wake(); }
 
 Writer& Controller::writer() { return loop_->writer(); }
 

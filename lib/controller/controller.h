@@ -7,17 +7,28 @@
 #include "config/config.h"
 #include "controller/config_source.h"
 #include "controller/writer.h"
+#include "engine/engine.h"
 #include "model/kinds.h"
+#include "watch/watches.h"
 
 namespace podstall::controller {
 
 struct Options {
-  std::string listen;
+  std::string listen;  // Empty to serve no metrics and no health.
   std::string version;
   std::string identity;  // Of this replica.
   bool dry_run = false;
   bool leader_elect = false;
   std::string lease_namespace, lease_name;
+  bool count_past_exits = false;  // Of init containers, as far as the Pods still show them.
+};
+
+// The controller between two rounds of its work. It is valid during the hook's call.
+struct Turn {
+  const engine::Engine& engine;
+  watch::Watches& watches;
+  WallTime now;
+  MaybeTime current_at;  // When the engine was last up to date; `now` if it is.
 };
 
 // For what runs beside the controller. Each is optional, and is called on every replica.
@@ -26,6 +37,8 @@ struct Hooks {
   std::function<void(const model::Pod&)> on_pod;
   // At the start and after each reload, on the controller's thread.
   std::function<void(const config::Config&)> on_config;
+  // At least once a second, and after Wake, on the controller's thread.
+  std::function<void(const Turn&)> on_turn;
   // Added to /metrics, from the listener's threads.
   std::shared_ptr<const prometheus::Collectable> metrics;
 };
@@ -42,6 +55,8 @@ class Controller {
 
   // True without leader election. Safe from any thread.
   [[nodiscard]] bool IsLeader() const;
+  // Brings the next turn forward. Safe from any thread.
+  void Wake();
   // The path that every write to the cluster takes.
   [[nodiscard]] Writer& writer();
 

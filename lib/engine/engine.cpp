@@ -1,8 +1,19 @@
 #include "engine/engine.h"
 
+#include <absl/container/flat_hash_set.h>
 #include <fmt/core.h>
 
 namespace podstall::engine {
+namespace {
+
+std::vector<Example> EachAlone(std::span<const Key> keys) {
+  std::vector<Example> examples;
+  examples.reserve(keys.size());
+  for (const Key key : keys) examples.push_back({key});
+  return examples;
+}
+
+}  // namespace
 
 using model::Kind;
 
@@ -132,15 +143,15 @@ std::set<Key> Engine::WithRoots(std::span<const std::pair<Key, size_t>> extended
 }
 
 std::vector<Report> Engine::Gather(std::string_view ns, const std::function<bool(const Report&)>& wanted,
-                                   WallTime now, state::Unanswered* unanswered) const {
+                                   WallTime now, state::Unanswered* unanswered, bool summarize) const {
   std::vector<Report> reports;
   std::vector<roots::Stall> stalls;
   std::vector<std::pair<size_t, size_t>> stall_of_report;
   std::map<std::string, state::Unanswered> asked;  // By the namespace that asked.
   std::vector<std::pair<Key, size_t>> extended;  // Pods, each with the index of its stall.
   std::set<Key> rooted;
-  const auto add = [&](const auto& tracker, auto explain) {
-    for (const Key key : tracker.Unsettled("")) {  // A root may be in any namespace.
+  const auto add = [&](std::span<const Example> examples, auto explain) {
+    for (const auto [key, alike] : examples) {
       const state::ClusterView view(state_);
       std::optional<roots::Stall> stall;
       auto report = explain(key, view, &stall);
@@ -152,13 +163,17 @@ std::vector<Report> Engine::Gather(std::string_view ns, const std::function<bool
       if (stall && stall->extended && (ns.empty() || stall->ns == ns)) extended.emplace_back(key, stalls.size());
       if (stall) stalls.push_back(*std::move(stall));
       if (!taken) continue;
+      report->alike = alike;
       report->since = std::min(report->since, now);
       reports.push_back(*std::move(report));
     }
   };
+  // A root may be in any namespace.
+  const auto pods = summarize ? pods_.Examples() : EachAlone(pods_.Unsettled(""));
+  const auto owners = EachAlone(owners_.Unsettled(""));
   const auto add_all = [&] {
-    add(pods_, [&](Key key, const auto& view, auto* stall) { return pods_.Explain(key, view, now, stall, rooted.contains(key)); });
-    add(owners_, [&](Key key, const auto& view, auto* stall) { return owners_.Explain(key, view, now, stall); });
+    add(pods, [&](Key key, const auto& view, auto* stall) { return pods_.Explain(key, view, now, stall, rooted.contains(key)); });
+    add(owners, [&](Key key, const auto& view, auto* stall) { return owners_.Explain(key, view, now, stall); });
   };
   add_all();
   const state::ClusterView view(state_);
@@ -186,7 +201,7 @@ std::vector<Report> Engine::List(const Filter& filter, WallTime now, state::Unan
   const auto wanted = [&](const Report& report) {
     return !report.ignored && (report.stalled || !filter.only_stalled);
   };
-  auto reports = Gather(filter.ns, wanted, now, unanswered);
+  auto reports = Gather(filter.ns, wanted, now, unanswered, filter.summarize);
   // Two revisions of a workload can both be refused. One that has stalled stands for the workload.
   const auto name = [](const Report& report) {
     return std::tie(report.ns, report.kind, report.name, report.uid);
@@ -216,6 +231,35 @@ MetricsSnapshot Engine::Metrics() const {
   owner_labels_.AddTo(metrics, groups_, state_);
   metrics.evidence_bytes = state_.facts().bytes();
   return metrics;
+}
+
+MetricsSnapshot Engine::Workloads(std::span<const Report> reports) const {
+  absl::flat_hash_set<Key> reported;
+  for (const auto& report : reports)
+    reported.insert(state::KeyOf(report.ns, report.workload.kind, report.workload.name));
+  MetricsBuilder builder(rollouts_);
+  for (const auto& [key, group] : groups_.all()) {
+    if (reported.contains(group.workload->key)) builder.AddWorkload(*group.workload);
+  }
+  auto metrics = std::move(builder).Finish(groups_, policy_);
+  owner_labels_.AddTo(metrics, groups_, state_);
+  return metrics;
+}
+
+size_t Engine::CountPods(std::string_view ns) const {
+  size_t pods = 0;
+  for (const auto& [key, group] : groups_.all()) {
+    if (ns.empty() || group.workload->ns == ns) pods += static_cast<size_t>(group.pods);
+  }
+  return pods;
+}
+
+const model::PackedPod* Engine::PodOf(const Report& report) const {
+  return pods_.Packed(state::UidKey(report.kind, report.ns, report.uid));
+}
+
+diagnosis::Evidence Engine::EvidenceOf(const model::Pod& pod) const {
+  return diagnosis::EvidenceOf(pod, state::ClusterView(state_));
 }
 
 }  // namespace podstall::engine

@@ -8,6 +8,10 @@ namespace podstall::engine {
 struct Filter {
   std::string ns;  // Empty for all.
   bool only_stalled = false;
+  // Of Pods that were alike at their last decisions, only the one that has been so longest is decided again,
+  // and its report counts the others. The time then depends on the workloads in trouble, not on their Pods.
+  // This alone needs an Advance before it.
+  bool summarize = false;
 };
 
 // Follows every Pod and owner through its state machine, and answers questions about them. It reads no clock
@@ -48,6 +52,14 @@ class Engine : public state::Sink {
   // The same for one Pod, ignored or not, or for one workload that lacks Pods. Empty if nothing holds it up.
   [[nodiscard]] std::optional<Report> Explain(const model::ObjectRef& object, WallTime now) const;
   [[nodiscard]] MetricsSnapshot Metrics() const;
+  // The same with no stalls. The workloads are those of `reports`, and
+  // those with an init container.
+  [[nodiscard]] MetricsSnapshot Workloads(std::span<const Report> reports) const;
+  // Finished ones too. An empty `ns` stands for all.
+  [[nodiscard]] size_t CountPods(std::string_view ns) const;
+  // The Pod that a report is about, until the next change. Null for a workload, or if the Pod has settled.
+  [[nodiscard]] const model::PackedPod* PodOf(const Report& report) const;
+  [[nodiscard]] diagnosis::Evidence EvidenceOf(const model::Pod& pod) const;
 
  private:
   void Track(const std::shared_ptr<const model::Object>& object, bool live, WallTime now);
@@ -58,7 +70,7 @@ class Engine : public state::Sink {
   // The reports in `ns` that `wanted` takes, with their chains.
   [[nodiscard]] std::vector<Report> Gather(std::string_view ns,
                                            const std::function<bool(const Report&)>& wanted, WallTime now,
-                                           state::Unanswered* unanswered) const;
+                                           state::Unanswered* unanswered, bool summarize = false) const;
 
   Policy policy_;
   Output& output_;

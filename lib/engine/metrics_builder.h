@@ -51,6 +51,8 @@ class MetricsBuilder {
       oldest = suspect;
   }
 
+  void AddWorkload(const TopOwner& workload) { IndexOf(workload); }
+
   void AddStarting(const std::string& ns, diagnosis::Stage stage) { ++metrics_.starting[{ns, stage}]; }
 
   [[nodiscard]] MetricsSnapshot Finish(const Groups& groups, const Policy& policy) && {
@@ -64,7 +66,9 @@ class MetricsBuilder {
     }
     for (const auto& [key, group] : groups.all()) {
       const auto index = indices_.find(group.workload);
-      if (index != indices_.end()) metrics_.workloads[index->second].counts.Add(group.counts);
+      if (index == indices_.end()) continue;
+      metrics_.workloads[index->second].counts.Add(group.counts);
+      metrics_.workloads[index->second].pods += static_cast<size_t>(group.pods);
     }
     for (const auto& [index, suspect] : suspects_)
       metrics_.workloads[index].changed = rollouts_.Describe(suspect.revision, suspect.episode->finding);

@@ -49,6 +49,7 @@ struct MetricsSnapshot {
     model::WorkloadName name;
     PodCounts counts;
     std::vector<InitRuns> inits;
+    size_t pods = 0;  // Finished ones too.
     bool stalled = false;
     std::shared_ptr<const roots::Chain> chain;  // Null unless it is stalled and has a root.
     // If its stall began with a rollout, one line on what that changed: field names and images, no values.

@@ -99,6 +99,11 @@ PodInput PodMachine::InputOf(const model::Pod& pod, const Context& context) cons
           context.job_containers};
 }
 
+MaybeTime PodMachine::since() const {
+  if (episode_) return episode_->since;
+  return clock_ ? MaybeTime{clock_->since} : std::nullopt;
+}
+
 std::optional<Stage> PodMachine::stage() const {
   return clock_ ? std::optional(clock_->stage) : std::nullopt;
 }

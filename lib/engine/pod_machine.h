@@ -71,6 +71,9 @@ class PodMachine {
   [[nodiscard]] const std::optional<Episode>& episode() const { return episode_; }
   // The stage at the last decision.
   [[nodiscard]] std::optional<diagnosis::Stage> stage() const;
+  // Since when it has been stalled, or else at its step.
+  [[nodiscard]] MaybeTime since() const;
+  [[nodiscard]] bool has_crashed() const { return !crashes_.empty(); }
 
  private:
   // The clock of the step that the Pod is at. It is set once, as timestamps get lost and replaced.

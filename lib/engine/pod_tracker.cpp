@@ -301,6 +301,7 @@ bool PodTracker::Decide(Key key, WallTime now) {
   const auto decision = InContext(
       entry, pod, view, now, rooted, [&](const Context& context) { return active.machine.Decide(pod, context); });
   active.state = decision.state;
+  active.cause = decision.finding.cause;
   roots_.Note(active.member, StallOfPod(pod, *group.workload, active.machine.episode(), decision, now));
   if (active.machine.episode()) {
     active.revision = changes::Rollouts::RefOf(pod.meta);
@@ -357,6 +358,35 @@ std::vector<Key> PodTracker::Unsettled(std::string_view ns) const {
     if (entry.active && (ns.empty() || entry.group->workload->ns == ns)) keys.push_back(key);
   }
   return keys;
+}
+
+std::vector<Example> PodTracker::Examples() const {
+  const auto seniority = [](const Active& active) {
+    return std::pair(active.machine.since().value_or(WallTime::max()), std::string_view{active.name});
+  };
+  std::vector<Example> examples;
+  absl::flat_hash_map<size_t, std::pair<size_t, const Active*>> seen;  // With its place in `examples`.
+  for (const auto& [key, entry] : pods_) {
+    if (!entry.active) continue;
+    const auto& active = *entry.active;
+    const auto& episode = active.machine.episode();
+    const auto likeness =
+        absl::HashOf(entry.group, active.member.stall, active.state, active.machine.stage(),
+                     episode ? episode->finding.cause : active.cause, active.machine.has_crashed());
+    const auto [slot, is_new] = seen.try_emplace(likeness, examples.size(), &active);
+    auto& [place, senior] = slot->second;
+    if (is_new) examples.push_back({key, 0});
+    ++examples[place].alike;
+    if (seniority(active) >= seniority(*senior)) continue;
+    senior = &active;
+    examples[place].key = key;
+  }
+  return examples;
+}
+
+const model::PackedPod* PodTracker::Packed(Key key) const {
+  const auto found = pods_.find(key);
+  return found == pods_.end() || !found->second.active ? nullptr : &found->second.active->pod;
 }
 
 std::optional<Report> PodTracker::Explain(Key key, const state::ClusterView& view, WallTime now,

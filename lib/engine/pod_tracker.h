@@ -23,6 +23,12 @@ struct PodVersion {
   std::string ns, name, uid, resource_version;
 };
 
+// A Pod or an owner to ask about, and how many it stands for.
+struct Example {
+  Key key = 0;
+  size_t alike = 1;
+};
+
 // Every Pod, and a state machine for each that is not settled. The arguments must outlive it.
 class PodTracker {
  public:
@@ -46,6 +52,10 @@ class PodTracker {
 
   // The keys of the Pods that are not settled, in `ns` or in all if that is empty.
   [[nodiscard]] std::vector<Key> Unsettled(std::string_view ns) const;
+  // Of those that were alike at their last decisions, the one that has been so longest.
+  [[nodiscard]] std::vector<Example> Examples() const;
+  // Null for a Pod that is settled.
+  [[nodiscard]] const model::PackedPod* Packed(Key key) const;
   // What a decision would find now. Empty for a Pod that nothing holds up. `stall` gets the same, for roots.
   // `rooted` is as in Context.
   [[nodiscard]] std::optional<Report> Explain(Key key, const state::ClusterView& view, WallTime now,
@@ -69,6 +79,7 @@ class PodTracker {
     RootTracker::Member member;
     std::vector<startup::Step> held;  // Those at which a root or an error has stalled it.
     PodState state = PodState::kWaiting;
+    diagnosis::Cause cause = diagnosis::Cause::kUnknown;  // At the last decision.
     bool warned = false;
     changes::Rollouts::Ref revision;  // These two as of its last decision while stalled.
     changes::Attempt attempt;

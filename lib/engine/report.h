@@ -40,6 +40,7 @@ struct Report {
   int64_t recurrence = 0;  // 0 until a cause returns within the stall; then different for each return.
   diagnosis::Finding finding;
   roots::Chain chain;
+  size_t alike = 1;  // The Pods that it stands for. See Filter::summarize.
 };
 
 // The annotations on a stalled Pod, as text. All are empty on any other.

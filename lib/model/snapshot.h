@@ -19,7 +19,8 @@ struct Snapshot {
   std::set<std::pair<Kind, std::string>> complete;
   // Kinds of which an object could not be read, so that one which is not here may exist after all.
   std::set<Kind> partial;
-  int server_minor = 35;  // For StatusText.
+  static constexpr int kNewestMinor = 35;
+  int server_minor = kNewestMinor;  // For StatusText.
 
   [[nodiscard]] bool HasAll(Kind kind, const std::string& ns) const {
     return complete.contains({kind, ""}) || complete.contains({kind, ns});

@@ -31,27 +31,6 @@ std::string WorkloadKey(const engine::Report& report) {
   return Key(report.ns, report.workload.kind, report.workload.name);
 }
 
-// Finds the top owners of Pods.
-class Owners {
- public:
-  explicit Owners(const Snapshot& snapshot) {
-    for (const auto& workload : snapshot.workloads) {
-      by_name_[Key(workload.meta.ns, Name(workload.kind), workload.meta.name)] = &workload;
-    }
-  }
-
-  [[nodiscard]] model::WorkloadName Of(const Pod& pod) const {
-    const auto* owner = pod.meta.Controller();
-    const auto found =
-        owner == nullptr ? by_name_.end() : by_name_.find(Key(pod.meta.ns, owner->kind, owner->name));
-    const auto* top = found == by_name_.end() ? nullptr : model::WorkloadAbove(*found->second);
-    return top == nullptr ? model::ApparentWorkload(pod.meta) : model::WorkloadName{top->kind, top->name};
-  }
-
- private:
-  std::map<std::string, const model::Workload*> by_name_;
-};
-
 class Filter {
  public:
   Filter(const Snapshot& snapshot, const Scope& scope)
@@ -101,7 +80,7 @@ void SortWorstFirst(std::vector<Item>& items) {
     WallTime since = WallTime::max();
 
     void Add(const Item& item) {
-      stalled += item.report.stalled ? 1 : 0;
+      stalled += item.report.stalled ? item.report.alike : 0;
       pods = std::max({item.workload_pods, stalled, size_t{1}});
       live |= !item.report.finished;
       since = std::min(since, item.report.since);
@@ -252,6 +231,29 @@ diagnosis::Advice Item::Advise() const {
   return advice;
 }
 
+Owners::Owners(const Snapshot& snapshot) {
+  for (const auto& workload : snapshot.workloads) {
+    by_name_[Key(workload.meta.ns, Name(workload.kind), workload.meta.name)] = &workload;
+  }
+}
+
+model::WorkloadName Owners::Of(const Pod& pod) const {
+  const auto* owner = pod.meta.Controller();
+  const auto found =
+      owner == nullptr ? by_name_.end() : by_name_.find(Key(pod.meta.ns, owner->kind, owner->name));
+  const auto* top = found == by_name_.end() ? nullptr : model::WorkloadAbove(*found->second);
+  return top == nullptr ? model::ApparentWorkload(pod.meta) : model::WorkloadName{top->kind, top->name};
+}
+
+void Complete(engine::Report& report, const Pod& pod, int server_minor) {
+  report.status = StatusText(pod, server_minor);
+}
+
+void Sort(std::vector<Item>& items) {
+  SortWorstFirst(items);
+  SortByRoot(items);
+}
+
 bool Explanation::AnyStalled() const {
   return std::ranges::any_of(items, [](const Item& item) { return item.report.stalled; });
 }
@@ -306,8 +308,7 @@ Explanation Explain(const Snapshot& snapshot, const Scope& scope, const engine::
                                  .pod = pod == pods.end() ? nullptr : pod->second,
                                  .workload_pods = size});
   }
-  SortWorstFirst(explanation.items);
-  SortByRoot(explanation.items);
+  Sort(explanation.items);
   NoteOtherLimits(explanation);
 
   if (!scope.target) return explanation;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "changes/history.h"
 #include "diagnosis/finding.h"
 #include "engine/policy.h"
@@ -39,6 +41,22 @@ struct Explanation {
 // Throws Error if the scope's target is not there. Reads no logs.
 [[nodiscard]] Explanation Explain(const model::Snapshot& snapshot, const snapshot::Scope& scope,
                                   const engine::Policy& policy, WallTime now);
+
+// Finds the top owners of Pods. The snapshot must outlive it.
+class Owners {
+ public:
+  explicit Owners(const model::Snapshot& snapshot);
+  [[nodiscard]] model::WorkloadName Of(const model::Pod& pod) const;
+
+ private:
+  std::map<std::string, const model::Workload*> by_name_;
+};
+
+// Adds the Pod's status to the engine's report of it, and masks its secrets in the evidence.
+void Complete(engine::Report& report, const model::Pod& pod, int server_minor);
+
+// Puts items in the order of an Explanation.
+void Sort(std::vector<Item>& items);
 
 // The item for a Pod that nothing holds up.
 [[nodiscard]] Item Undiagnosed(const model::Pod& pod, const model::Snapshot& snapshot);

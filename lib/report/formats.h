@@ -28,6 +28,9 @@ namespace podstall::report {
 // The same as YAML.
 [[nodiscard]] std::string ToYaml(const Explanation& explanation);
 
+// "migrate: cpu 2 -> 250m, memory stays 1Gi (the QoS class would change)", without a newline.
+[[nodiscard]] std::string RecommendationText(const sizing::Recommendation& one);
+
 // `wide` adds each Pod's effective request, unrounded.
 [[nodiscard]] std::string OverheadTable(std::span<const sizing::Group> groups, const Terminal& terminal,
                                         bool wide);

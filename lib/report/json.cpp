@@ -1,3 +1,5 @@
+#include "report/json.h"
+
 #include <yaml-cpp/emitter.h>
 
 #include <nlohmann/json.hpp>
@@ -16,6 +18,8 @@ Json Lines(std::span<const std::string> lines) {
   for (const auto& line : lines) array.push_back(Printable(line));
   return array;
 }
+
+}  // namespace
 
 Json LinkJson(const roots::Link& link) {
   return {{"kind", Printable(link.kind)},
@@ -67,6 +71,8 @@ Json ItemJson(const Item& item) {
   put("prevention", advice.prevention);
   return json;
 }
+
+namespace {
 
 Json Document(const Explanation& explanation) {
   Json json;

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "report/formats.h"
+#include "report/json.h"
 
 namespace podstall::report {
 namespace {
@@ -18,24 +19,6 @@ using sizing::Resource;
 std::string Show(Resource resource, sizing::Quantity quantity) {
   if (quantity.IsZero()) return "none";
   return resource == Resource::kCpu ? quantity.AsCores() : FormatMemory(quantity.Units());
-}
-
-// "migrate: cpu 2 -> 250m, memory stays 1Gi (the QoS class would change)"
-std::string Describe(const sizing::Recommendation& one) {
-  std::vector<std::string> parts;
-  for (const auto resource : sizing::kResources) {
-    const auto& request = one.For(resource);
-    const auto declared = Show(resource, request.declared);
-    if (request.Changes()) {
-      parts.push_back(
-          fmt::format("{} {} -> {}", Name(resource), declared, Show(resource, request.recommended)));
-    } else {
-      const auto why =
-          request.obstacle == Obstacle::kNone ? "" : fmt::format(" ({})", Explain(request.obstacle));
-      parts.push_back(fmt::format("{} stays {}{}", Name(resource), declared, why));
-    }
-  }
-  return fmt::format("{}: {}", one.container, Join(parts, ", "));
 }
 
 std::string Describe(const Amount& amount) {
@@ -75,17 +58,6 @@ Json ToJson(const Amount& amount) {
   return {{"cpuMillis", amount.cpu_millis}, {"memoryBytes", amount.memory_bytes}};
 }
 
-Json ToJson(const sizing::Recommendation& one) {
-  Json object{{"name", Printable(one.container)},
-              {"declared", ToJson({one.cpu.declared.Millis(), one.memory.declared.Units()})},
-              {"recommended", ToJson({one.cpu.recommended.Millis(), one.memory.recommended.Units()})}};
-  for (const auto resource : sizing::kResources) {
-    const auto obstacle = one.For(resource).obstacle;
-    if (obstacle != Obstacle::kNone) object["leftAsDeclared"][std::string(Name(resource))] = Name(obstacle);
-  }
-  return object;
-}
-
 // The keys from the root of an object to its Pod spec.
 std::vector<std::string> PathToSpec(std::string_view kind) {
   if (kind == "Pod") return {"spec"};
@@ -114,7 +86,8 @@ std::string ByHand(const sizing::Edit& edit) {
   auto text = fmt::format("# No patch for {}. Change what it is made from:\n",
                           Printable(fmt::format("{} {}{}{}", edit.workload.kind, edit.ns,
                                                 edit.ns.empty() ? "" : "/", edit.workload.name)));
-  for (const auto& one : edit.recommendations) text += fmt::format("#   {}\n", Printable(Describe(one)));
+  for (const auto& one : edit.recommendations)
+    text += fmt::format("#   {}\n", Printable(RecommendationText(one)));
   return text;
 }
 
@@ -144,6 +117,34 @@ std::string PatchDocument(const sizing::Edit& edit) {
 
 }  // namespace
 
+std::string RecommendationText(const sizing::Recommendation& one) {
+  std::vector<std::string> parts;
+  for (const auto resource : sizing::kResources) {
+    const auto& request = one.For(resource);
+    const auto declared = Show(resource, request.declared);
+    if (request.Changes()) {
+      parts.push_back(
+          fmt::format("{} {} -> {}", Name(resource), declared, Show(resource, request.recommended)));
+    } else {
+      const auto why =
+          request.obstacle == Obstacle::kNone ? "" : fmt::format(" ({})", Explain(request.obstacle));
+      parts.push_back(fmt::format("{} stays {}{}", Name(resource), declared, why));
+    }
+  }
+  return fmt::format("{}: {}", one.container, Join(parts, ", "));
+}
+
+Json RecommendationJson(const sizing::Recommendation& one) {
+  Json object{{"name", Printable(one.container)},
+              {"declared", ToJson({one.cpu.declared.Millis(), one.memory.declared.Units()})},
+              {"recommended", ToJson({one.cpu.recommended.Millis(), one.memory.recommended.Units()})}};
+  for (const auto resource : sizing::kResources) {
+    const auto obstacle = one.For(resource).obstacle;
+    if (obstacle != Obstacle::kNone) object["leftAsDeclared"][std::string(Name(resource))] = Name(obstacle);
+  }
+  return object;
+}
+
 std::string OverheadTable(std::span<const sizing::Group> groups, const Terminal& terminal, bool wide) {
   if (groups.empty()) return "Found no Pod or workload with an init container that runs to completion.\n";
   std::vector<std::string> header{"NAMESPACE", "WORKLOAD", "PODS", "CPU/POD", "MEMORY/POD", "CPU", "MEMORY"};
@@ -154,7 +155,7 @@ std::string OverheadTable(std::span<const sizing::Group> groups, const Terminal&
   int64_t pods = 0;
   for (const auto& group : groups) {
     table.Add(Row(group, wide));
-    for (const auto& one : group.recommendations) table.AddRemark({Describe(one), Style::kFaint});
+    for (const auto& one : group.recommendations) table.AddRemark({RecommendationText(one), Style::kFaint});
     overhead += group.Overhead();
     saving += group.Saving();
     pods += group.pods;
@@ -173,7 +174,7 @@ std::string OverheadJson(std::span<const sizing::Group> groups) {
   auto items = Json::array();
   for (const auto& group : groups) {
     auto containers = Json::array();
-    for (const auto& one : group.recommendations) containers.push_back(ToJson(one));
+    for (const auto& one : group.recommendations) containers.push_back(RecommendationJson(one));
     items.push_back({{"namespace", Printable(group.ns)},
                      {"workloadKind", Printable(group.workload.kind)},
                      {"workload", Printable(group.workload.name)},

@@ -121,8 +121,8 @@ diagnosis::Evidence EventsOf(const Pod& pod, std::span<const model::Event> event
   return evidence;
 }
 
-std::vector<StepRow> Rows(const Pod& pod, std::span<const model::Event> events, WallTime now) {
-  const auto evidence = EventsOf(pod, events);
+std::vector<StepRow> Rows(const Pod& pod, const diagnosis::Evidence& evidence,
+                          std::span<const model::Event> events, WallTime now) {
   const diagnosis::Timeline timeline(pod, evidence);
   // Conditions lag behind the containers, and the sandbox's turns False again when the Pod ends.
   const bool has_sandbox = timeline.SandboxReady() || !pod.status.pod_ip.empty() ||
@@ -156,14 +156,12 @@ std::vector<StepRow> Rows(const Pod& pod, std::span<const model::Event> events, 
   return rows;
 }
 
-}  // namespace
-
-std::vector<Step> TimelineSteps(const Pod& pod, std::span<const model::Event> events, WallTime now) {
+std::vector<Step> Relate(const Pod& pod, std::vector<StepRow> rows, WallTime now) {
   std::vector<Step> steps;
   MaybeTime before = pod.meta.created;  // The latest moment so far.
   bool held = pod.status.phase == "Succeeded";
   bool open = true;  // No step before this one, or before those that run beside it, is unfinished.
-  for (auto& [step, rewritten, parallel] : Rows(pod, events, now)) {
+  for (auto& [step, rewritten, parallel] : rows) {
     if (!parallel) open = !held;
     if (step.state == State::kDone) {
       if (rewritten) before.reset();
@@ -179,6 +177,16 @@ std::vector<Step> TimelineSteps(const Pod& pod, std::span<const model::Event> ev
     steps.push_back(std::move(step));
   }
   return steps;
+}
+
+}  // namespace
+
+std::vector<Step> TimelineSteps(const Pod& pod, std::span<const model::Event> events, WallTime now) {
+  return Relate(pod, Rows(pod, EventsOf(pod, events), events, now), now);
+}
+
+std::vector<Step> TimelineSteps(const Pod& pod, const diagnosis::Evidence& evidence, WallTime now) {
+  return Relate(pod, Rows(pod, evidence, {}, now), now);
 }
 
 }  // namespace podstall::report

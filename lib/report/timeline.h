@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "diagnosis/evidence.h"
 #include "model/event.h"
 #include "model/pod.h"
 
@@ -27,6 +28,9 @@ struct Step {
 // The five conditions, with the init containers and the app containers at their places among them.
 // `events` may be about any objects.
 [[nodiscard]] std::vector<Step> TimelineSteps(const model::Pod& pod, std::span<const model::Event> events,
+                                              WallTime now);
+// The same from what an engine keeps of Events, which lacks the length of pulls.
+[[nodiscard]] std::vector<Step> TimelineSteps(const model::Pod& pod, const diagnosis::Evidence& evidence,
                                               WallTime now);
 
 }  // namespace podstall::report

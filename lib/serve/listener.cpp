@@ -4,6 +4,7 @@
 #include <spdlog/spdlog.h>
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <csignal>
 #include <optional>
 
@@ -41,6 +42,13 @@ std::string_view Header(MHD_Connection* connection, const char* name) {
   return value != nullptr ? value : "";
 }
 
+std::string_view Parameter(MHD_Connection* connection, std::string_view name) {
+  const char* value = nullptr;
+  size_t size = 0;
+  MHD_lookup_connection_value_n(connection, MHD_GET_ARGUMENT_KIND, name.data(), name.size(), &value, &size);
+  return value != nullptr ? std::string_view(value, size) : "";
+}
+
 int SocketOf(MHD_Connection* connection) {
   return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
 }
@@ -56,6 +64,8 @@ MHD_Result Answer(MHD_Connection* connection, Response response, const std::stri
     return MHD_NO;
   }
   MHD_add_response_header(answer, MHD_HTTP_HEADER_CONTENT_TYPE, response.content_type.c_str());
+  for (const auto& [name, value] : response.headers)
+    MHD_add_response_header(answer, name.c_str(), value.c_str());
   if (!allow.empty()) MHD_add_response_header(answer, MHD_HTTP_HEADER_ALLOW, allow.c_str());
   const MHD_Result result = MHD_queue_response(connection, static_cast<unsigned>(response.status), answer);
   MHD_destroy_response(answer);
@@ -152,7 +162,7 @@ class Listener::Server {
         return server.OnHeaders(connection, method, path, *static_cast<Exchange*>(*context));
       }
       auto& exchange = *static_cast<Exchange*>(*context);
-      if (*size == 0) return Answer(connection, server.Respond(connection, exchange));
+      if (*size == 0) return Answer(connection, server.Respond(connection, path, exchange));
       return server.OnBody(connection, {data, std::exchange(*size, 0)}, exchange);
     } catch (const std::exception&) {
       return MHD_NO;  // Out of memory. This closes the connection.
@@ -167,6 +177,7 @@ class Listener::Server {
 
   MHD_Result OnHeaders(MHD_Connection* connection, std::string_view method, std::string_view path,
                        Exchange& exchange) {
+    if (std::ranges::count(routes_, path, &Route::path) == 0) path = "";
     std::vector<std::string> allowed;
     for (const Route& route : routes_) {
       if (route.path != path) continue;
@@ -200,7 +211,7 @@ class Listener::Server {
     return exchange.received <= 2 * options_.max_body_bytes ? MHD_YES : MHD_NO;
   }
 
-  Response Respond(MHD_Connection* connection, Exchange& exchange) {
+  Response Respond(MHD_Connection* connection, std::string_view path, Exchange& exchange) {
     if (exchange.refusal) return *exchange.refusal;
     const Route& route = *exchange.route;
     const int limit = route.max_concurrent > 0 ? route.max_concurrent : (options_.max_connections + 1) / 2;
@@ -208,7 +219,11 @@ class Listener::Server {
       return Busy();
     const std::string body = std::move(exchange.body);
     Response response =
-        RunHandler(route, {.body = body, .content_type = Header(connection, MHD_HTTP_HEADER_CONTENT_TYPE)});
+        RunHandler(route, {.body = body,
+                           .content_type = Header(connection, MHD_HTTP_HEADER_CONTENT_TYPE),
+                           .path = path,
+                           .header = [&](const char* name) { return Header(connection, name); },
+                           .parameter = [&](const char* name) { return Parameter(connection, name); }});
     limiter_.EndHandler(SocketOf(connection), Clock::now());
     return response;
   }

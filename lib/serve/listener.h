@@ -15,17 +15,21 @@ namespace podstall::serve {
 struct IncomingRequest {
   std::string_view body;
   std::string_view content_type;
+  std::string_view path;
+  // By name; empty if there is none. A parameter of the query comes decoded.
+  std::function<std::string_view(const char*)> header, parameter;
 };
 
 struct Response {
   int status = 200;
   std::string content_type = "text/plain; charset=utf-8";
   std::string body;
+  std::vector<std::pair<std::string, std::string>> headers;
 };
 
 struct Route {
   std::string method;  // A route for GET answers HEAD too.
-  std::string path;    // Matched exactly. The query is ignored.
+  std::string path;    // Matched exactly, without the query. Empty for every path that no other route has.
   // Called from many threads at once. If it throws, the answer is 500.
   std::function<Response(const IncomingRequest&)> handler;
   // At most this many requests are handled or being sent at once, and the rest get 503. 0 stands for half

@@ -1,12 +1,15 @@
 #include "serve/socket.h"
 
+#include <arpa/inet.h>
 #include <fmt/core.h>
 #include <netdb.h>
 #include <netinet/in.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
+#include <cctype>
 #include <cerrno>
 #include <memory>
 #include <system_error>
@@ -36,6 +39,28 @@ Address ParseAddress(std::string_view text) {
     throw bad("an IPv6 address needs brackets");
   }
   return {.host = std::string(host), .port = *port};
+}
+
+std::string ParseHost(std::string_view text) {
+  const bool bracketed = text.starts_with('[') && text.ends_with(']');
+  std::string host(bracketed ? text.substr(1, text.size() - 2) : text);
+  if (in6_addr v6{}; inet_pton(AF_INET6, host.c_str(), &v6) == 1) return host;
+  if (host.ends_with('.')) host.pop_back();
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '.' || c == '-' || c == '_';
+  };
+  if (bracketed || host.empty() || !std::ranges::all_of(host, is_plain)) {
+    throw Error(
+        fmt::format("\"{}\" is not a host; write one such as podstall.example.com, with no scheme, port or *",
+                    Printable(text, 100)));
+  }
+  return host;
+}
+
+bool IsLoopback(const std::string& host) {
+  in_addr v4{};
+  return OneOf(host, {"localhost", "::1"}) || (inet_pton(AF_INET, host.c_str(), &v4) == 1 &&
+                                               ntohl(v4.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET);
 }
 
 namespace {

@@ -14,6 +14,13 @@ struct Address {
 // Reads ":8080", "127.0.0.1:0", "[::1]:80" or "localhost:80". Throws Error for anything else.
 [[nodiscard]] Address ParseAddress(std::string_view text);
 
+// Reads a host's name or address without a port, as a browser would send it, and gives it as in Address.
+// Throws Error for anything else.
+[[nodiscard]] std::string ParseHost(std::string_view text);
+
+// Whether the host of an Address is "localhost" or a loopback address.
+[[nodiscard]] bool IsLoopback(const std::string& host);
+
 struct BoundSocket {
   int fd = -1;  // Listening and non-blocking. The caller closes it.
   std::string address;

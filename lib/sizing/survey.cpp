@@ -50,12 +50,6 @@ bool MadeFrom(const model::Pod& pod, const model::PodSpec& pattern) {
   return true;
 }
 
-Quantity Weight(const Amount& amount) {
-  constexpr int64_t kBytesPerCore = int64_t{4} << 30;
-  return Quantity::FromMillis(amount.cpu_millis) +
-         Quantity::FromUnits(amount.memory_bytes).DividedBy(Quantity::FromUnits(kBytesPerCore));
-}
-
 class Surveyor {
  public:
   Surveyor(const model::Snapshot& snapshot, const SurveyFilter& scope) : snapshot_(snapshot), scope_(scope) {
@@ -239,6 +233,12 @@ class Surveyor {
 };
 
 }  // namespace
+
+Quantity Weight(const Amount& amount) {
+  constexpr int64_t kBytesPerCore = int64_t{4} << 30;
+  return Quantity::FromMillis(amount.cpu_millis) +
+         Quantity::FromUnits(amount.memory_bytes).DividedBy(Quantity::FromUnits(kBytesPerCore));
+}
 
 Survey TakeSurvey(const model::Snapshot& snapshot, const SurveyFilter& scope) {
   return Surveyor(snapshot, scope).Take();

@@ -32,9 +32,11 @@ struct Edit {
   std::vector<Recommendation> recommendations;  // Those that change something.
 };
 
+// One core weighs as much as 4 GiB, the proportion of a general-purpose node.
+[[nodiscard]] Quantity Weight(const Amount& amount);
+
 struct Survey {
-  // Workloads with an ordinary init container, by overhead. One core weighs as much as 4 GiB, the
-  // proportion of a general-purpose node.
+  // Workloads with an ordinary init container, by the weight of their overhead.
   std::vector<Group> groups;
   std::vector<Edit> edits;  // In the same order.
 };

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "commands.h"
+#include "report/explanation.h"
+
+namespace podstall::cmd {
+
+// Reads the files of -f into `saved`, which the result points into, and judges them.
+[[nodiscard]] report::Explanation JudgeFiles(const ExplainFlags& flags, const snapshot::Scope& scope,
+                                             const engine::Policy& policy, snapshot::Saved& saved);
+
+}  // namespace podstall::cmd

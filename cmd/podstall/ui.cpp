@@ -1,0 +1,101 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "commands.h"
+#include "connection_flags.h"
+#include "explain.h"
+#include "model/kept_annotations.h"
+#include "serve/socket.h"
+#include "shared.h"
+#include "stop_signal.h"
+#include "ui/dump_source.h"
+#include "ui/live_page.h"
+
+namespace podstall::cmd {
+namespace {
+
+// The same port each time keeps a shared URL good, but a second page must start too.
+std::string UsualAddress() {
+  try {
+    const auto socket = serve::Listen(config::Ui{}.listen);
+    close(socket.fd);
+    return socket.address;
+  } catch (const Error&) {
+    return "127.0.0.1:0";
+  }
+}
+
+ui::ServerOptions ServerOptionsOf(const UiFlags& flags) {
+  return {flags.listen.empty() ? UsualAddress() : flags.listen, flags.allowed_hosts, flags.token_file,
+          PODSTALL_VERSION};
+}
+
+void Announce(const std::string& bound, const UiFlags& flags) {
+  const auto [host, port] = serve::ParseAddress(bound);
+  if (!serve::IsLoopback(host) && flags.token_file.empty()) {
+    fmt::print(stderr,
+               "podstall: whoever can reach {} sees what you may see, logs included; --page-token-file "
+               "limits that\n",
+               bound);
+  }
+  Print(fmt::format("http://{}/\n",
+                    OneOf(host, {"::", "0.0.0.0"}) ? fmt::format("127.0.0.1:{}", port) : bound));
+}
+
+void ServeFiles(const ClusterFlags& cluster, const UiFlags& flags) {
+  const auto& given = flags.explain;
+  auto config = given.config.empty() ? config::Config{} : config::Load(given.config);
+  config.policy.stall_after = given.stall_after;
+  model::KeepAnnotations(config.policy.owner_labels);
+  const snapshot::Scope scope{.ns = cluster.all_namespaces ? "" : cluster.ns, .selector = cluster.selector};
+  snapshot::Saved saved;
+  auto explanation = JudgeFiles(given, scope, config.policy, saved);
+  ui::DumpSource source(saved, std::move(explanation),
+                        {Join(given.files, ", "), scope, config.policy, config.init_requests.raise});
+
+  StopSignal stop;
+  controller::StartLogging({.level = "warn"});
+  const ui::Server server(source, ServerOptionsOf(flags));
+  Announce(server.address(), flags);
+  stop.Wait();
+}
+
+// As for `explain`, the configuration says how to judge, and the flags what.
+void ServeCluster(const ClusterFlags& cluster, const UiFlags& flags) {
+  if (flags.explain.at) throw Error("--at is for saved files; a cluster is shown as it is now");
+  const StopSignal stop;
+  controller::StartLogging({.level = "warn"});
+  kube::Client client(cluster.connection);
+  client.CheckCredentials(stop.token());
+  controller::ConfigSource config(flags.explain.config, [&](config::Config& loaded) {
+    loaded = {.policy = loaded.policy,
+              .selector = cluster.selector,
+              .log = {.level = "warn"},
+              .init_requests = loaded.init_requests};
+    loaded.policy.stall_after = flags.explain.stall_after;
+    if (!cluster.all_namespaces)
+      loaded.watch_namespaces = {cluster.ns.empty() ? client.default_namespace() : cluster.ns};
+  });
+  const auto settings = config.current();
+  controller::Controller controller(client, std::move(config), {.dry_run = true, .count_past_exits = true});
+  ui::LivePage page(controller, client, settings, {.kubectl = KubectlCommand(cluster.connection)},
+                    ServerOptionsOf(flags));
+  controller::Hooks hooks;
+  page.AddTo(hooks);
+  Announce(page.address(), flags);
+  controller.Run(stop.token(), std::move(hooks));
+}
+
+}  // namespace
+
+int Ui(const ClusterFlags& cluster, const UiFlags& flags) {
+  if (flags.explain.files.empty()) {
+    ServeCluster(cluster, flags);
+  } else {
+    ServeFiles(cluster, flags);
+  }
+  return 0;
+}
+
+}  // namespace podstall::cmd

@@ -1,0 +1,146 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "base/text.h"
+#include "report/json.h"
+#include "report/root_groups.h"
+#include "ui/views.h"
+
+namespace podstall::ui {
+namespace {
+
+constexpr size_t kRowsOfAnIncident = 20;
+
+size_t PodsOf(const report::Item& row) { return row.report.kind == "Pod" ? row.report.alike : 0; }
+
+// A root and what it holds.
+struct Incident {
+  Incident(const report::RootGroup& group, const Board& board) : rows(group.own) {
+    rows.insert(rows.end(), group.held.begin(), group.held.end());
+    const auto& first = rows.front()->report;
+    root = group.root != nullptr ? *group.root
+                                 : roots::Link{first.workload.kind, first.ns, first.workload.name,
+                                               std::string(Name(first.finding.cause)), first.finding.message};
+    root_is_workload =
+        !group.own.empty() || (model::ParseWorkloadKind(root.kind) &&
+                               !OneOf(root.cause, {roots::kJobMissing, roots::kWorkloadMissing}));
+    if (!root.ns.empty()) namespaces.insert(root.ns);
+    causes.insert(root.cause);
+    for (const auto* row : rows) {
+      namespaces.insert(row->report.ns);
+      causes.emplace(Name(row->report.finding.cause));
+      const auto& its_owners = board.FiguresOf(WorkloadId::Of(row->report)).owners;
+      owners.insert(its_owners.begin(), its_owners.end());
+      stalled = stalled || row->report.stalled;
+    }
+  }
+
+  [[nodiscard]] bool Passes(const Query& query) const {
+    const auto has = [](const std::set<std::string>& values, const std::string& wanted) {
+      return wanted.empty() || values.contains(wanted);
+    };
+    if (!has(namespaces, query.id.ns) || !has(causes, query.cause) || !has(owners, query.owner)) return false;
+    if (query.words.empty()) return true;
+    auto text = fmt::format("{}/{}/{} {} {}", root.ns, root.kind, root.name, root.cause, root.message);
+    for (const auto* row : rows) {
+      const auto& report = row->report;
+      text += fmt::format(" {} {} {} {} {} {}", WorkloadId::Of(report).Text(), report.name, report.status,
+                          Name(report.stage), Name(report.finding.cause), report.finding.message);
+    }
+    return query.Finds(std::move(text));
+  }
+
+  [[nodiscard]] Json ToJson(const Board& board) const {
+    std::set<WorkloadId> workloads;
+    size_t pods = 0;
+    auto since = board.at;
+    auto shown = Json::array();
+    for (const auto* row : rows) {
+      workloads.insert(WorkloadId::Of(row->report));
+      pods += PodsOf(*row);
+      if (row->report.stalled == stalled) since = std::min(since, row->report.since);
+      if (shown.size() < kRowsOfAnIncident) shown.push_back(RowJson(*row, board));
+    }
+    return {{"id", Printable(WorkloadId{root.ns, root.kind, root.name}.Text())},
+            {"root", report::LinkJson(root)},
+            {"rootIsWorkload", root_is_workload},
+            {"stalled", stalled},
+            {"since", FormatTime(since)},
+            {"workloads", workloads.size()},
+            {"pods", pods},
+            {"moreRows", rows.size() - shown.size()},
+            {"rows", std::move(shown)}};
+  }
+
+  std::vector<const report::Item*> rows;
+  roots::Link root;
+  bool root_is_workload = false, stalled = false;
+  std::set<std::string> namespaces, causes, owners;
+};
+
+Json TotalsJson(const Board& board, size_t incidents) {
+  std::set<WorkloadId> workloads;
+  size_t stalled = 0;
+  size_t starting = 0;
+  for (const auto& row : board.rows) {
+    (row.report.stalled ? stalled : starting) += PodsOf(row);
+    if (row.report.stalled) workloads.insert(WorkloadId::Of(row.report));
+  }
+  return {{"incidents", incidents},
+          {"stalledWorkloads", workloads.size()},
+          {"stalledPods", stalled},
+          {"startingPods", starting},
+          {"pods", board.pods}};
+}
+
+}  // namespace
+
+Json RowJson(const report::Item& row, const Board& board) {
+  const auto& report = row.report;
+  const auto id = WorkloadId::Of(report);
+  return About(id, {{"pod", report.kind == "Pod" ? Printable(report.name) : ""},
+                    {"pods", PodsOf(row)},
+                    {"of", row.workload_pods},
+                    {"status", Printable(report.status)},
+                    {"stage", Name(report.stage)},
+                    {"holder", Name(report.finding.holder)},
+                    {"cause", Name(report.finding.cause)},
+                    {"container", Printable(report.finding.container)},
+                    {"message", Printable(report.finding.message)},
+                    {"since", FormatTime(report.since)},
+                    {"stalled", report.stalled},
+                    {"stallsAt", TimeJson(report.stalled ? std::nullopt : report.stalls_at)},
+                    {"owners", board.FiguresOf(id).owners}});
+}
+
+Json IncidentsView(Source& source, const Query& query) {
+  const auto board = source.CurrentBoard();
+  auto shown = Json::array();
+  size_t matched = 0;
+  size_t stalled = 0;
+  Facets namespaces;
+  Facets causes;
+  Facets owners;
+  for (const auto& group : report::GroupByRoot(board->rows)) {
+    const Incident incident(group, *board);
+    for (const auto& ns : incident.namespaces) ++namespaces[ns];
+    for (const auto& cause : incident.causes) ++causes[cause];
+    for (const auto& owner : incident.owners) ++owners[owner];
+    if (incident.stalled) ++stalled;
+    if (incident.Passes(query) && ++matched <= query.limit.value_or(kUsualLimit))
+      shown.push_back(incident.ToJson(*board));
+  }
+  return {{"at", FormatTime(board->at)},
+          {"incidents", std::move(shown)},
+          {"matched", matched},
+          {"totals", TotalsJson(*board, stalled)},
+          {"facets",
+           {{"namespaces", FacetsJson(namespaces)},
+            {"causes", FacetsJson(causes)},
+            {"owners", FacetsJson(owners)}}}};
+}
+
+}  // namespace podstall::ui

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "ui/live_source.h"
+#include "ui/server.h"
+
+namespace podstall::ui {
+
+// The page of a controller. The references must outlive it.
+class LivePage {
+ public:
+  LivePage(controller::Controller& controller, kube::Client& client, const config::Config& config,
+           LiveSource::Options source, ServerOptions server)
+      : source_(controller, client, config, std::move(source)), server_(source_, std::move(server)) {}
+  // The server waits for its requests, and those may wait for a controller that has stopped.
+  ~LivePage() { source_.Close(); }
+
+  void AddTo(controller::Hooks& hooks) {
+    hooks.on_turn = [this](const controller::Turn& turn) { source_.OnTurn(turn); };
+  }
+  [[nodiscard]] const std::string& address() const { return server_.address(); }
+
+ private:
+  LiveSource source_;
+  Server server_;
+};
+
+}  // namespace podstall::ui

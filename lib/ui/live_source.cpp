@@ -1,0 +1,238 @@
+#include "ui/live_source.h"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+#include <thread>
+
+#include "report/json.h"
+#include "ui/contact.h"
+#include "ui/fetch.h"
+#include "ui/follow.h"
+
+namespace podstall::ui {
+namespace {
+
+using controller::Turn;
+
+constexpr Duration kLongestAnswer = 8s;
+constexpr Duration kLongestFollowing = 8s;
+constexpr Duration kNoteEvery = 200ms;
+constexpr int kNewestMinor = model::Snapshot::kNewestMinor;
+
+Refusal Unanswered() { return {503, "podstall is stopping or busy; try again"}; }
+
+template <class Value>
+std::shared_ptr<const Value> Required(std::shared_ptr<const Value> value) {
+  if (!value) throw Unanswered();
+  return value;
+}
+
+}  // namespace
+
+LiveSource::LiveSource(controller::Controller& controller, kube::Client& client, const config::Config& config,
+                       Options options)
+    : controller_(controller),
+      client_(client),
+      options_(std::move(options)),
+      namespaces_(config.watch_namespaces),
+      selector_(config.selector),
+      only_ns_(options_.in_cluster ? "" : config.WatchedNamespaces().front()),
+      raise_(config.init_requests.raise) {}
+
+void LiveSource::OnTurn(const Turn& turn) {
+  std::unique_lock lock(mutex_);
+  const bool current = turn.current_at == turn.now;
+  current_at_ = turn.current_at;
+  if (!current || std::chrono::abs(turn.now - noted_at_) >= kNoteEvery) {
+    noted_at_ = turn.now;
+    watches_ = turn.watches.statuses();
+  }
+  if (current && overhead_.IsDue(turn.now)) {
+    std::map<std::string, sizing::Amount> sums;
+    for (const auto& workload : turn.engine.Workloads({}).workloads) {
+      if (only_ns_.empty() || workload.ns == only_ns_) sums[workload.ns] += OverheadOf(workload.counts);
+    }
+    overhead_.Add(turn.now, sums);
+  }
+  if (questions_.empty()) return;
+  const auto questions = std::exchange(questions_, {});
+  lock.unlock();
+  for (const auto& question : questions) question(turn);
+}
+
+void LiveSource::Close() {
+  const std::lock_guard lock(mutex_);
+  closed_.request_stop();
+  questions_.clear();
+}
+
+template <class Answer>
+Answer LiveSource::Ask(std::function<Answer(const Turn&)> question) {
+  auto task = std::make_shared<std::packaged_task<Answer(const Turn&)>>(std::move(question));
+  auto answer = task->get_future();
+  {
+    const std::lock_guard lock(mutex_);
+    if (closed_.stop_requested()) throw Unanswered();
+    questions_.emplace_back([task = std::move(task)](const Turn& turn) { (*task)(turn); });
+  }
+  controller_.Wake();
+  try {
+    if (answer.wait_for(kLongestAnswer) == std::future_status::ready) return answer.get();
+  } catch (const std::future_error&) {  // Close has dropped it.
+  }
+  throw Unanswered();
+}
+
+Status LiveSource::Describe() {
+  Status status{.source = options_.in_cluster ? "controller" : "cluster",
+                .name = options_.in_cluster ? "" : client_.server(),
+                .namespaces = namespaces_,
+                .selector = selector_,
+                .at = Now(),
+                .state = "loading"};
+  const std::lock_guard lock(mutex_);
+  if (!watches_.empty()) DescribeContact(watches_, current_at_, status);
+  return status;
+}
+
+std::optional<LiveSource::Listed> LiveSource::ListNow(const Turn& turn, bool summarize, bool may_wait) const {
+  const auto is_starting = [](const watch::WatchStatus& watch) {
+    return watch.sync == state::SyncStatus::kBehind && !watch.has_worked && !watch.failure;
+  };
+  const bool follows = may_wait && !options_.in_cluster;
+  if (follows && std::ranges::any_of(turn.watches.statuses(), is_starting)) return std::nullopt;
+
+  // Without contact, time passes for no Pod.
+  Listed listed{{.at = turn.current_at.value()}};
+  state::Unanswered asked;
+  auto reports = turn.engine.List({.ns = only_ns_, .summarize = summarize}, listed.board.at, &asked);
+  if (follows) {
+    const auto wanted = WatchesWanted(turn.watches.statuses(), std::move(asked), reports);
+    for (const auto& selection : wanted) turn.watches.Add(selection);
+    if (!wanted.empty()) return std::nullopt;
+  }
+  listed.board.workloads = FiguresByWorkload(turn.engine.Workloads(reports), only_ns_);
+  listed.board.pods = turn.engine.CountPods(only_ns_);
+  listed.board.rows.reserve(reports.size());
+  for (auto& report : reports) {
+    if (const auto* pod = turn.engine.PodOf(report)) listed.pods.emplace(report.uid, *pod);
+    const size_t pods = listed.board.FiguresOf(WorkloadId::Of(report)).pods;
+    listed.board.rows.push_back({.report = std::move(report), .workload_pods = pods});
+  }
+  return listed;
+}
+
+LiveSource::Listed LiveSource::List(bool summarize) {
+  const auto give_up = std::chrono::steady_clock::now() + kLongestFollowing;
+  for (;; std::this_thread::sleep_for(50ms)) {
+    const bool may_wait = std::chrono::steady_clock::now() < give_up;
+    auto listed = Ask<std::optional<Listed>>(
+        [=, this](const Turn& turn) { return ListNow(turn, summarize, may_wait); });
+    if (!listed) continue;
+    report::Sort(listed->board.rows);
+    return *std::move(listed);
+  }
+}
+
+std::shared_ptr<const Board> LiveSource::CurrentBoard() {
+  return Required(boards_.Get("", [this] {
+    auto [board, pods] = List(/*summarize=*/true);
+    board.rows = MergeAlike(std::move(board.rows));
+    for (auto& row : board.rows) {
+      const auto pod = pods.find(row.report.uid);
+      if (pod != pods.end()) report::Complete(row.report, pod->second.Unpack(), kNewestMinor);
+      if (options_.in_cluster) row.report.finding.evidence.clear();
+    }
+    return std::move(board);
+  }));
+}
+
+std::string LiveSource::Stalls(const std::string& ns) {
+  const std::lock_guard lock(stalls_mutex_);
+  auto [board, pods] = List(/*summarize=*/false);
+  std::erase_if(board.rows, [&](const report::Item& item) { return !ns.empty() && item.report.ns != ns; });
+  std::vector<std::string> notes;
+  const auto status = Describe();
+  if (status.state != "live") notes.push_back("This is out of date: " + status.problem);
+  for (const auto& missing : status.missing) notes.push_back(missing.message);
+
+  // One Pod is unpacked at a time, and one item is a tree at a time.
+  std::string text = R"({"items":[)";
+  for (auto& item : board.rows) {
+    const auto packed = pods.find(item.report.uid);
+    const auto pod = packed == pods.end() ? std::nullopt : std::optional(packed->second.Unpack());
+    item.pod = pod ? &*pod : nullptr;
+    if (pod) report::Complete(item.report, *pod, kNewestMinor);
+    if (options_.in_cluster) item.report.finding.evidence.clear();
+    text += (&item == board.rows.data() ? "" : ",") + ItemJson(item).dump();
+    item = {};
+  }
+  text += fmt::format("],\"at\":\"{}\",\"notes\":{}}}\n", FormatTime(board.at), nlohmann::json(notes).dump());
+  return text;
+}
+
+void LiveSource::AddFromCluster(Detail& detail) {
+  auto& item = detail.item.value();
+  const auto& report = item.report;
+  const auto key = fmt::format("{}/{}/{}", report.uid, Name(report.finding.cause), report.finding.container);
+  const auto added = additions_.Get(key, [this, copy = Detail{item, detail.pod}]() mutable {
+    AddLog(*copy.item, client_);
+    return copy;
+  });
+  detail.pending = added == nullptr;
+  if (detail.pending) return;
+  item.log = added->item->log;
+  detail.notes = added->notes;
+}
+
+Detail LiveSource::Inspect(const report::Item& row, WallTime at) {
+  auto detail = Ask<Detail>([row, at](const Turn& turn) {
+    Detail found{.item = row};
+    if (const auto* packed = turn.engine.PodOf(row.report)) {
+      found.pod = std::make_shared<const model::Pod>(packed->Unpack());
+      found.item->pod = found.pod.get();
+      found.steps = report::TimelineSteps(*found.pod, turn.engine.EvidenceOf(*found.pod), at);
+    }
+    return found;
+  });
+  if (!options_.in_cluster && Describe().state == "live") AddFromCluster(detail);
+  return detail;
+}
+
+// The client may have rights beyond what is watched.
+void LiveSource::RequireInScope(const WorkloadId& id) const {
+  if (!namespaces_.empty() && std::ranges::count(namespaces_, id.ns) == 0)
+    throw Refusal(404, fmt::format("namespace {} is not watched", id.ns));
+}
+
+Detail LiveSource::InspectHealthy(const WorkloadId& id, WallTime /*at*/) {
+  RequireInScope(id);
+  const auto detail = healthy_.Get(id.Text(), [this, id] {
+    auto seen = FetchWorkload(client_, id, /*limit_ranges=*/false, closed_.get_token());
+    auto newest = NewestPod(seen.snapshot, id, Now());
+    newest.notes = std::move(seen.notes);
+    return newest;
+  });
+  return detail ? *detail : Detail{.pending = true};
+}
+
+std::shared_ptr<const std::vector<startup::WorkloadStartup>> LiveSource::Startups() {
+  using Startups = std::vector<startup::WorkloadStartup>;
+  return Required(
+      startups_.Get("", [this] { return Ask<Startups>([](const Turn&) { return Startups{}; }); }));
+}
+
+OverheadSeries LiveSource::PastOverhead(const std::string& ns) {
+  const std::lock_guard lock(mutex_);
+  return overhead_.Series(ns);
+}
+
+Sizing LiveSource::Size(const WorkloadId& id) {
+  RequireInScope(id);
+  auto seen = FetchWorkload(client_, id, /*limit_ranges=*/true, closed_.get_token());
+  return {sizing::TakeSurvey(seen.snapshot, {.live = true, .raise = raise_}), std::move(seen.notes),
+          options_.kubectl};
+}
+
+}  // namespace podstall::ui

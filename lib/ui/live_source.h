@@ -1,0 +1,84 @@
+#pragma once
+
+#include <deque>
+
+#include "controller/controller.h"
+#include "ui/overhead_log.h"
+#include "ui/refresher.h"
+#include "ui/source.h"
+
+namespace podstall::ui {
+
+// Answers from the engine of a controller: one that leads or stands by in the cluster, or one that `podstall
+// ui` runs for itself. What the engine does not keep is read from the cluster when a reader asks for it.
+class LiveSource : public Source {
+ public:
+  struct Options {
+    // The reader may have fewer rights than the client. So it shows no logs, no evidence and no values from a
+    // Pod template, and starts no watches.
+    bool in_cluster = false;
+    std::string kubectl = "kubectl";
+  };
+
+  // The references must outlive it.
+  LiveSource(controller::Controller& controller, kube::Client& client, const config::Config& config,
+             Options options);
+  ~LiveSource() override { Close(); }
+
+  // For Hooks::on_turn.
+  void OnTurn(const controller::Turn& turn);
+  // Refuses the calls that wait for the controller, and all later ones.
+  void Close();
+
+  [[nodiscard]] Status Describe() override;
+  [[nodiscard]] std::shared_ptr<const Board> CurrentBoard() override;
+  [[nodiscard]] std::string Stalls(const std::string& ns) override;
+  [[nodiscard]] Detail Inspect(const report::Item& row, WallTime at) override;
+  [[nodiscard]] Detail InspectHealthy(const WorkloadId& id, WallTime at) override;
+  [[nodiscard]] std::shared_ptr<const std::vector<startup::WorkloadStartup>> Startups() override;
+  [[nodiscard]] OverheadSeries PastOverhead(const std::string& ns) override;
+  [[nodiscard]] Sizing Size(const WorkloadId& id) override;
+
+ private:
+  // What is held up, as the engine lists it.
+  struct Listed {
+    Board board;
+    std::map<std::string, model::PackedPod> pods;  // By UID.
+  };
+
+  // Runs `question` on the controller's thread. It may run after the call has given up, so it owns what it
+  // uses.
+  template <class Answer>
+  Answer Ask(std::function<Answer(const controller::Turn&)> question);
+  [[nodiscard]] Listed List(bool summarize);
+  // Empty while it waits for watches that it has started, if it `may_wait`.
+  [[nodiscard]] std::optional<Listed> ListNow(const controller::Turn& turn, bool summarize,
+                                              bool may_wait) const;
+  void RequireInScope(const WorkloadId& id) const;
+  void AddFromCluster(Detail& detail);
+
+  controller::Controller& controller_;
+  kube::Client& client_;
+  const Options options_;
+  const std::vector<std::string> namespaces_;
+  const std::string selector_;
+  const std::string only_ns_;  // Where watches may be added in other namespaces, the one to show.
+  const bool raise_;
+  std::stop_source closed_;
+
+  std::mutex mutex_;  // For the five below.
+  std::deque<std::function<void(const controller::Turn&)>> questions_;
+  std::vector<watch::WatchStatus> watches_;
+  WallTime noted_at_;
+  MaybeTime current_at_;
+  OverheadLog overhead_;
+
+  std::mutex stalls_mutex_;  // The whole list is large, so one is made at a time.
+  // Last, since their threads use the rest.
+  Refresher<Board> boards_{500ms, 10s};
+  Refresher<std::vector<startup::WorkloadStartup>> startups_{2s, 10s};
+  Refresher<Detail> additions_{5s, Refresher<Detail>::kBriefly};
+  Refresher<Detail> healthy_{10s, Refresher<Detail>::kBriefly};
+};
+
+}  // namespace podstall::ui

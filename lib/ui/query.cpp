@@ -1,0 +1,85 @@
+#include "ui/query.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "ui/source.h"
+
+namespace podstall::ui {
+namespace {
+
+constexpr size_t kLargestLimit = 1000;
+constexpr size_t kLongestParameter = 512;
+
+}  // namespace
+
+Query Query::Of(const serve::IncomingRequest& request) {
+  const auto text = [&](const char* name) {
+    const auto value = request.parameter(name);
+    if (value.size() > kLongestParameter)
+      throw Refusal(400, fmt::format("{} is longer than {} bytes", name, kLongestParameter));
+    return std::string(value);
+  };
+  Query query{.id = {text("namespace"), text("kind"), text("name")},
+              .pod = text("pod"),
+              .cause = text("cause"),
+              .owner = text("owner"),
+              .words = absl::StrSplit(absl::AsciiStrToLower(text("q")), ' ', absl::SkipEmpty())};
+  if (query.id.ns.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") != std::string::npos)
+    throw Refusal(400, fmt::format("namespace: \"{}\" cannot be the name of one", query.id.ns));
+  if (const auto limit = text("limit"); !limit.empty()) {
+    query.limit = ParseNumber<size_t>(limit);
+    if (!query.limit || *query.limit > kLargestLimit)
+      throw Refusal(400, fmt::format("limit: \"{}\" is not a number from 0 to {}", limit, kLargestLimit));
+  }
+  if (const auto since = text("since"); !since.empty()) {
+    query.since = ParseDuration(since);
+    if (!query.since)
+      throw Refusal(400, fmt::format("since: \"{}\" is not a duration; write one such as 12h or 7d", since));
+  }
+  return query;
+}
+
+bool Query::Finds(std::string text) const {
+  absl::AsciiStrToLower(&text);
+  return std::ranges::all_of(words, [&](const std::string& word) { return Contains(text, word); });
+}
+
+bool Query::Takes(const WorkloadId& workload, std::string_view more) const {
+  const auto fits = [](const std::string& wanted, const std::string& value) {
+    return wanted.empty() || wanted == value;
+  };
+  return fits(id.ns, workload.ns) && fits(id.kind, workload.kind) && fits(id.name, workload.name) &&
+         (words.empty() || Finds(fmt::format("{} {}", workload.Text(), more)));
+}
+
+const WorkloadId& Query::Named() const {
+  if (id.ns.empty() || id.kind.empty() || id.name.empty())
+    throw Refusal(400, "give namespace, kind and name, as in ?namespace=shop&kind=Deployment&name=web");
+  return id;
+}
+
+Json FacetsJson(const Facets& facets) {
+  auto array = Json::array();
+  for (const auto& [value, count] : facets) array.push_back({{"value", Printable(value)}, {"count", count}});
+  return array;
+}
+
+Json About(const WorkloadId& id, const Json& rest) {
+  Json json{{"namespace", Printable(id.ns)},
+            {"workloadKind", Printable(id.kind)},
+            {"workload", Printable(id.name)}};
+  json.update(rest);
+  return json;
+}
+
+Json TimeJson(MaybeTime time) { return time ? FormatTime(*time) : ""; }
+
+Json SecondsJson(std::optional<Duration> duration) { return duration ? Json(Seconds(*duration)) : Json(); }
+
+}  // namespace podstall::ui

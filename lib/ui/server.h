@@ -1,0 +1,42 @@
+#pragma once
+
+#include "serve/listener.h"
+#include "ui/query.h"
+#include "ui/source.h"
+
+namespace podstall::ui {
+
+struct ServerOptions {
+  std::string listen;
+  std::vector<std::string> allowed_hosts;  // Besides loopback and the host in `listen`.
+  std::string token_file;  // If set, the API takes only this token. It is read for each request.
+  std::string version;
+};
+
+// Serves the page and its API, which only read.
+class Server {
+ public:
+  // Throws Error if the address cannot be bound or the token is bad. `source` must outlive it.
+  Server(Source& source, ServerOptions options);
+
+  // As bound: "127.0.0.1:41873".
+  [[nodiscard]] const std::string& address() const { return listener_.address(); }
+
+ private:
+  // Gives the body of an answer in JSON, or throws Refusal.
+  using Api = std::function<std::string(const Query&)>;
+
+  [[nodiscard]] std::vector<serve::Route> Routes();
+  [[nodiscard]] serve::Route Guarded(
+      std::string path, std::function<serve::Response(const serve::IncomingRequest&)> answer) const;
+  [[nodiscard]] serve::Route ApiRoute(const std::string& name, Api api) const;
+  void RequireToken(const serve::IncomingRequest& request) const;
+  void RequireLoaded();
+  [[nodiscard]] Json StatusView();
+
+  Source& source_;
+  const ServerOptions options_;
+  serve::Listener listener_;  // Last: its threads use the rest.
+};
+
+}  // namespace podstall::ui

@@ -1,0 +1,87 @@
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "base/text.h"
+#include "report/json.h"
+#include "ui/views.h"
+
+namespace podstall::ui {
+namespace {
+
+Json TimelineJson(const std::vector<report::Step>& steps, WallTime created, WallTime at) {
+  using State = report::Step::State;
+  auto array = Json::array();
+  for (const auto& step : steps) {
+    const auto end = step.state == State::kCurrent && step.took ? MaybeTime{at} : step.reached;
+    const auto start =
+        end ? std::optional(std::max(*end - step.took.value_or(0s) - created, Duration{})) : std::nullopt;
+    const auto indent = step.name.find_first_not_of(' ');
+    array.push_back({{"name", Printable(step.name.substr(indent))},
+                     {"nested", indent > 0},
+                     {"state", step.state == State::kDone      ? "done"
+                               : step.state == State::kCurrent ? "current"
+                                                               : "ahead"},
+                     {"start", SecondsJson(start)},
+                     {"took", SecondsJson(step.took)},
+                     {"usual", nullptr},
+                     {"detail", Printable(step.detail)}});
+  }
+  return array;
+}
+
+Json LogJson(const snapshot::LogTail& log) {
+  return {{"container", Printable(log.container)},
+          {"previous", log.previous},
+          {"lines", log.lines},
+          {"problem", Printable(log.problem)}};
+}
+
+Json HeldJson(const Board& board, const WorkloadId& id) {
+  std::set<WorkloadId> seen;
+  auto held = Json::array();
+  for (const auto& row : board.rows) {
+    const auto* root = row.report.chain.root();
+    if (root == nullptr || WorkloadId{root->ns, root->kind, root->name} != id || held.size() == kUsualLimit)
+      continue;
+    const auto other = WorkloadId::Of(row.report);
+    if (other != id && seen.insert(other).second) held.push_back(About(other, Json::object()));
+  }
+  return held;
+}
+
+}  // namespace
+
+Json WorkloadView(Source& source, const Query& query) {
+  const auto& id = query.Named();
+  const auto board = source.CurrentBoard();
+  auto rows = Json::array();
+  const report::Item* chosen = nullptr;
+  for (const auto& row : board->rows) {
+    const auto& report = row.report;
+    // A Job of a CronJob can be a root.
+    if (WorkloadId::Of(report) != id && WorkloadId{report.ns, report.kind, report.name} != id) continue;
+    if (rows.size() < kUsualLimit) rows.push_back(RowJson(row, *board));
+    if (chosen == nullptr || report.name == query.pod) chosen = &row;
+  }
+  const auto detail =
+      chosen != nullptr ? source.Inspect(*chosen, board->at) : source.InspectHealthy(id, board->at);
+  const auto& item = detail.item;
+  const auto created = item && item->pod != nullptr ? item->pod->meta.created : std::nullopt;
+  return {{"at", FormatTime(board->at)},
+          {"namespace", id.ns},
+          {"kind", Printable(id.kind)},
+          {"name", Printable(id.name)},
+          {"pods", chosen != nullptr ? chosen->workload_pods : detail.pods},
+          {"rows", std::move(rows)},
+          {"item", item ? report::ItemJson(*item) : Json()},
+          {"created", TimeJson(created)},
+          {"timeline", TimelineJson(detail.steps, created.value_or(board->at), board->at)},
+          {"rollout", nullptr},
+          {"log", item && item->log ? LogJson(*item->log) : Json()},
+          {"holds", HeldJson(*board, id)},
+          {"notes", detail.notes},
+          {"pending", detail.pending}};
+}
+
+}  // namespace podstall::ui
