@@ -6,7 +6,7 @@ FROM ${BUILD_BASE} AS build
 # The upgrade is for the libraries that the base already has, which end up in the image too.
 RUN export DEBIAN_FRONTEND=noninteractive && apt-get update && apt-get upgrade -y && \
     apt-get install -y --no-install-recommends \
-      ca-certificates cmake g++ ninja-build pkg-config \
+      ca-certificates cmake g++ ninja-build npm pkg-config \
       libabsl-dev libcli11-dev libcurl4-openssl-dev libfmt-dev libgnutls28-dev libmicrohttpd-dev \
       libprotozero-dev libre2-dev libspdlog-dev libssl-dev libutfcpp-dev libyaml-cpp-dev \
       nlohmann-json3-dev prometheus-cpp-dev zlib1g-dev
@@ -16,6 +16,7 @@ COPY cmake cmake
 COPY packaging packaging
 COPY cmd cmd
 COPY lib lib
+COPY web web
 RUN cmake --preset release -DPODSTALL_TESTS=OFF && \
     cmake --build build --target podstall --parallel "$(nproc)" && \
     packaging/image-root build/podstall /image

@@ -95,13 +95,15 @@ fetch_helm() {
   rm "$K8S_PREFIX/bin/helm.tar.gz"
 }
 
-# The dashboards are checked against a schema that Grafana publishes on npm.
-fetch_grafana_schema() {
-  local folder=$ROOT/test/grafana
+# Debian's npm conflicts with a Node.js from elsewhere.
+fetch_npm() { have npm || install_packages npm; }
+
+# from_npm FOLDER: installs what the lock file in that folder of the checkout names.
+from_npm() {
+  local folder=$ROOT/$1
   [[ ! $folder/node_modules/.package-lock.json -nt $folder/package-lock.json ]] || return 0
-  # Debian's npm conflicts with a Node.js from elsewhere.
-  have npm || install_packages npm
-  say "installing Grafana's schema into $folder"
+  fetch_npm
+  say "installing $1/node_modules"
   (cd "$folder" && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error >/dev/null)
 }
 

@@ -35,7 +35,8 @@ class Tidy:
         # For a file that this configuration does not build, such as a fuzzer.
         includes = {flag for flags in self._flags.values() for flag in flags if flag.startswith("-I")}
         self._fallback = ["-std=c++20", *sorted(includes)]
-        self._units = {Path(member): unit for unit in self._flags if unit.is_relative_to(build)
+        self._units = {Path(member): unit for unit in self._flags
+                       if unit.is_relative_to(build) and unit.parent.name == "Unity"
                        for member in re.findall(r'#include "(.*)"', unit.read_text())}
         self._setting = subprocess.check_output(["clang-tidy", "--version"]).split(b"Host CPU")[0]
 

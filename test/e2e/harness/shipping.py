@@ -63,6 +63,11 @@ def build_image(archive: Path) -> Path:
             cache = output_of("ccache", "--get-config=cache_dir").strip()
             os.makedirs(cache, exist_ok=True)
             options.append(f"--volume={cache}:/root/.cache/ccache")
+        # npm gets this machine's registry, and trusts what this machine trusts.
+        registry = output_of("npm", "config", "get", "registry").strip()
+        (work / "npmrc").write_text(f"registry={registry}\ncafile=/run/host-ca.crt\n")
+        options += [f"--volume={work / 'npmrc'}:/root/.npmrc:ro",
+                    "--volume=/etc/ssl/certs/ca-certificates.crt:/run/host-ca.crt:ro"]
         return _build_dockerfile(archive, work, *options)
 
 

@@ -1,0 +1,238 @@
+// What the server answers under api/v1. Text is "" where it does not apply. Times are RFC 3339, and lengths are seconds.
+
+export type Time = string;
+export interface ApiError {
+  error: string;
+}
+
+// GET api/v1/status: always answers at once, also while loading
+export interface Status {
+  version: string;
+  source: "cluster" | "files" | "controller"; // "controller": no logs, nothing that a container wrote.
+  name: string; // The API server's address, or the files' names; "" in the controller.
+  namespaces: string[]; // What is watched. Empty for all.
+  selector: string;
+  at: Time; // Now, or the moment at which a dump is judged.
+  // "loading": the first lists are not in, and other requests get 503. "outOfContact": answers are stale.
+  // "denied": Pods may not be read, so an empty list means nothing.
+  state: "loading" | "live" | "outOfContact" | "denied" | "dump";
+  since: Time; // When contact was lost; else "".
+  problem: string; // A sentence, for "outOfContact", "denied", and a "loading" that fails.
+  missing: { resource: string; namespace: string; message: string }[]; // Rights that it lacks.
+  notes: string[]; // Of a dump: when it is judged, and what it lacks.
+  history: { enabled: boolean; problem: string };
+}
+
+// GET api/v1/stalls[?namespace=]: as `explain -o json`. For scripts; the page does not poll it.
+export interface Link {
+  kind: string;
+  namespace: string;
+  name: string;
+  cause: string;
+  message: string;
+}
+export interface Change {
+  field: string;
+  from: string;
+  to: string;
+}
+export interface Item {
+  kind: string;
+  namespace: string;
+  name: string;
+  workloadKind: string;
+  workload: string;
+  node: string;
+  status: string;
+  stage: string;
+  since: Time;
+  stalled: boolean;
+  stallsAt: Time;
+  holder: string;
+  cause: string;
+  container: string;
+  message: string;
+  root: Link | null;
+  chain: Link[]; // From the workload to its root; empty if the fault is its own. A link on the way may have cause "".
+  unseen: string; // Without a root: what could not be seen, if that is why.
+  changes: Change[]; // What the rollout changed, the likeliest first.
+  evidence: string[];
+  log: string[];
+  next: string[]; // Commands to copy.
+  fix: string;
+  prevention: string;
+}
+export interface Stalls {
+  items: Item[];
+  at: Time;
+  notes: string[];
+}
+
+// Now: GET api/v1/incidents?q=&namespace=&cause=&owner=&limit= (limit: 100, at most 1000)
+// The server searches and filters. `q`: words that must all occur. `owner`: a value of facets.owners ("team=shop").
+// Alike Pods of one workload.
+export interface Row {
+  namespace: string;
+  workloadKind: string;
+  workload: string;
+  pod: string; // The one that has had it longest; "" where Pods are refused.
+  pods: number;
+  of: number; // 2 of the workload's 3.
+  status: string;
+  stage: string;
+  holder: string;
+  cause: string;
+  container: string;
+  message: string;
+  since: Time;
+  stalled: boolean;
+  stallsAt: Time;
+  owners: string[]; // "team=shop". Only with `ownerLabels` in the configuration.
+}
+export interface Incident {
+  id: string; // Stable: "namespace/kind/name" of the root.
+  root: Link; // The one thing to fix: the workload itself where it has no other root. `message` is the sentence.
+  rootIsWorkload: boolean; // It has a workload view.
+  stalled: boolean; // false: only starting, within its limit. These come last.
+  since: Time;
+  workloads: number;
+  pods: number; // All that it holds, the root's own included.
+  rows: Row[]; // The root's own first. At most 20.
+  moreRows: number;
+}
+export interface Facet {
+  value: string;
+  count: number;
+}
+export interface Incidents {
+  at: Time;
+  incidents: Incident[]; // Worst first.
+  matched: number; // Incidents that pass the filters, before `limit`.
+  totals: { incidents: number; stalledWorkloads: number; stalledPods: number; startingPods: number; pods: number }; // Unfiltered.
+  facets: { namespaces: Facet[]; causes: Facet[]; owners: Facet[] }; // Unfiltered.
+}
+
+// A workload: GET api/v1/workload?namespace=&kind=&name=[&pod=] (kind as in workloadKind; may be "Pod")
+// 404 if there is no such workload (any more). A healthy one has no rows, and the timeline of its newest Pod.
+export interface TimelineStep {
+  name: string; // "PodScheduled", "init migrate", "container app", "Ready"
+  nested: boolean; // A container, between the conditions.
+  state: "done" | "current" | "ahead";
+  start: number | null; // Seconds from the Pod's creation; null if unknown.
+  took: number | null; // Up to `at` for the current one.
+  usual: number | null; // What this step usually takes in this workload.
+  detail: string;
+}
+export interface Workload {
+  at: Time;
+  namespace: string;
+  kind: string;
+  name: string;
+  pods: number;
+  rows: Row[]; // Worst first. Pass a row's `pod` to see that one.
+  item: Item | null; // Of `pod`, or of the worst. For a healthy Pod, `stage` and `cause` are "". Null without Pods or stall.
+  created: Time; // Of that Pod.
+  timeline: TimelineStep[]; // Empty where there is no Pod.
+  rollout: { from: number; to: number; undo: string[] } | null; // The revisions that item.changes compares.
+  // Null if no log bears on the cause, and always in the controller. `problem`: why it could not be read.
+  log: { container: string; previous: boolean; lines: string[]; problem: string } | null;
+  holds: { namespace: string; workloadKind: string; workload: string }[]; // Those whose root this is. At most 100.
+  notes: string[];
+}
+
+// Start-up: GET api/v1/startup?q=&namespace=&kind=&name=&limit=
+export interface StartupStep {
+  kind: "scheduling" | "preparing" | "pull" | "init" | "readiness";
+  container: string;
+  title: string; // "init container migrate"
+  median: number | null;
+  longest: number | null;
+  pods: number;
+}
+export interface Revision {
+  title: string; // "revision 7"
+  firstPod: Time;
+  pods: number;
+  total: number;
+  init: number;
+  steps: StartupStep[];
+}
+export interface WorkloadStartup {
+  namespace: string;
+  workloadKind: string;
+  workload: string;
+  replicas: number;
+  revisions: Revision[]; // The newest first; never empty.
+  slower: string; // A sentence, if the newest is markedly slower than the one before.
+}
+export interface Startup {
+  at: Time;
+  items: WorkloadStartup[];
+  matched: number;
+  namespaces: Facet[];
+} // Costliest first.
+
+// Init overhead: GET api/v1/overhead?q=&namespace=&limit=
+export interface Amount {
+  cpuMillis: number;
+  memoryBytes: number;
+}
+export interface WorkloadOverhead {
+  namespace: string;
+  workloadKind: string;
+  workload: string;
+  pods: number;
+  overhead: Amount; // Of all its Pods.
+  exits: { container: string; code: number; count: number }[]; // Of init containers.
+}
+export interface Overhead {
+  at: Time;
+  total: Amount;
+  matched: number; // `total`, `series` and `exits` follow `namespace`, not `q`.
+  series: ({ at: Time } & Amount)[]; // Since the program started, at most a day; one point for a dump.
+  exits: { code: number; count: number }[];
+  items: WorkloadOverhead[]; // The largest first.
+  namespaces: Facet[];
+}
+// GET api/v1/patch?namespace=&kind=&name=: ask when the reader opens a workload's row, and do not poll.
+export interface Patch {
+  containers: { name: string; declared: Amount; recommended: Amount; text: string }[]; // text: "migrate: cpu 2 -> 250m, ..."
+  saving: Amount;
+  patch: string; // YAML, as `overhead -o patch`; "" if there is nothing to change.
+  command: string; // As `overhead -o commands`.
+  notes: string[];
+}
+
+// History: GET api/v1/history?since=24h&q=&namespace=&kind=&name=&limit= (limit: 500)
+export interface Episode {
+  namespace: string;
+  workloadKind: string;
+  workload: string;
+  pods: number;
+  stage: string;
+  holder: string;
+  cause: string;
+  message: string;
+  root: Link | null;
+  since: Time;
+  until: Time; // "" while ongoing.
+  outcome: "recovered" | "deleted" | "failed" | "ongoing" | "unknown";
+}
+export interface History {
+  at: Time;
+  from: Time;
+  enabled: boolean; // false without --history: say how to turn it on.
+  problem: string; // The file cannot be read or written.
+  items: Episode[]; // The newest first.
+  more: boolean; // `limit` left some out.
+  // The ones that keep coming back, the most often first.
+  recurring: {
+    namespace: string;
+    workloadKind: string;
+    workload: string;
+    cause: string;
+    count: number;
+    seconds: number;
+    last: Time;
+  }[];
+}

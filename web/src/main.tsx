@@ -1,0 +1,9 @@
+import { render } from "preact";
+import "./base.css";
+import { App } from "./app";
+import { onKey } from "./keys";
+import { restoreTheme } from "./parts/theme";
+
+restoreTheme();
+addEventListener("keydown", onKey);
+render(<App />, document.getElementById("page") as HTMLElement);

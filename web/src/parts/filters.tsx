@@ -1,0 +1,73 @@
+// Search and filters. Their values live in the address.
+import { useEffect, useRef } from "preact/hooks";
+import type { Facet } from "../api";
+import { number } from "../format";
+import { amend, type Parameters } from "../route";
+import { Empty } from "./answer";
+
+const FILTERS = ["q", "namespace", "cause", "owner", "kind", "name"];
+const TYPING_MS = 150;
+
+export const isFiltered = (parameters: Parameters) => FILTERS.some((key) => parameters[key]);
+
+export function Search({ parameters, hint }: { parameters: Parameters; hint: string }) {
+  const input = useRef<HTMLInputElement>(null);
+  const timer = useRef<number | undefined>(undefined);
+  useEffect(() => {
+    if (input.current && timer.current === undefined) input.current.value = parameters.q ?? "";
+  }, [parameters.q]);
+  useEffect(() => () => clearTimeout(timer.current), []);
+  const typed = () => {
+    clearTimeout(timer.current);
+    timer.current = setTimeout(() => {
+      timer.current = undefined;
+      amend({ q: input.current?.value });
+    }, TYPING_MS);
+  };
+  return <input ref={input} type="search" aria-label="Search" placeholder={hint} onInput={typed} spellcheck={false} />;
+}
+
+export function Choice({ name, parameters, facets = [] }: { name: string; parameters: Parameters; facets?: Facet[] }) {
+  const chosen = parameters[name] ?? "";
+  const options = facets.toSorted((a, b) => a.value.localeCompare(b.value));
+  if (chosen && !options.some((each) => each.value === chosen)) options.push({ value: chosen, count: 0 });
+  if (!options.length) return null;
+  return (
+    <select
+      name={name}
+      aria-label={name}
+      class={chosen && "chosen"}
+      value={chosen}
+      onChange={(event) => amend({ [name]: event.currentTarget.value })}
+    >
+      <option value="">All {name}s</option>
+      {options.map((each) => (
+        <option key={each.value} value={each.value}>
+          {each.value} ({number(each.count)})
+        </option>
+      ))}
+    </select>
+  );
+}
+
+/** A filter that a link has set, and that can only be taken off. */
+export const Chip = ({ label, clears }: { label?: string; clears: string[] }) =>
+  label ? (
+    <button type="button" class="chosen" title="Remove this filter" onClick={() => clear(clears)}>
+      {label} ×
+    </button>
+  ) : null;
+
+export const WorkloadChip = ({ parameters: { kind = "", name } }: { parameters: Parameters }) => (
+  <Chip label={name && `${kind.toLowerCase()}/${name}`} clears={["kind", "name"]} />
+);
+
+const clear = (keys: string[]) => amend(Object.fromEntries(keys.map((key) => [key, ""])));
+
+export const NoMatch = () => (
+  <Empty title="Nothing matches these filters">
+    <button type="button" onClick={() => clear(FILTERS)}>
+      Clear the filters
+    </button>
+  </Empty>
+);

@@ -1,0 +1,24 @@
+import { hasToken, setToken } from "../request";
+
+export function TokenForm({ onToken }: { onToken: () => void }) {
+  const submit = (event: SubmitEvent) => {
+    event.preventDefault();
+    setToken(String(new FormData(event.target as HTMLFormElement).get("token")).trim());
+    onToken();
+  };
+  return (
+    <form class="panel empty" onSubmit={submit}>
+      <h1>This page needs a token</h1>
+      <p>It is in the Secret that was named when podstall was installed. This tab keeps it until you close it.</p>
+      <div class="filters">
+        <input name="token" type="password" aria-label="Token" required pattern="\s*[ -~]+\s*" />
+        <button type="submit">Open</button>
+      </div>
+      {hasToken() && (
+        <p class="bad" role="alert">
+          That token was refused.
+        </p>
+      )}
+    </form>
+  );
+}
