@@ -10,6 +10,7 @@ import threading
 
 from harness import PODSTALL, Cluster, Podstall, annotations_of, events_of, eventually
 from harness.cluster import can_run_node
+from harness.page import serve_page
 
 from .stages import BROKEN, FIXED, WAITING, stage_for
 
@@ -84,6 +85,17 @@ class Tour:
         assert result.returncode == expected_status, f"that command ended with {result.returncode}"
 
 
+def linger(cluster: Cluster, url: str) -> None:
+    with contextlib.suppress(KeyboardInterrupt, EOFError):
+        if "--keep" in sys.argv:
+            say(f"The cluster and the page at {url} stay up until you press Ctrl-C. In another terminal, try:")
+            print(f"\n  {'sudo ' * cluster.has_node}hack/cluster run {cluster.folder} kubectl get pods", flush=True)
+            threading.Event().wait()
+        elif sys.stdin.isatty() and sys.stdout.isatty():
+            say(f"The page at {url} shows the stalls that remain, and the history. Press Enter to end the demo.")
+            input()
+
+
 def main() -> None:
     real = can_run_node()
     if real:
@@ -95,16 +107,15 @@ def main() -> None:
     with Cluster.up(node=real) as cluster:
         say("Starting podstall, with less patience than it has by default.")
         print(f"\n$ podstall run --stall-after {STALL_AFTER} &", flush=True)
-        with Podstall(cluster, "--stall-after", STALL_AFTER) as podstall:
+        print(f"$ podstall ui --stall-after {STALL_AFTER} --history history.db &", flush=True)
+        with (Podstall(cluster, "--stall-after", STALL_AFTER) as podstall,
+              serve_page(cluster, "--stall-after", STALL_AFTER, "--history", cluster.folder / "history.db") as page):
+            say(f"Follow along in a browser: {page.url}")
             tour = Tour(cluster, podstall)
             tour.break_pods()
             tour.show_findings()
             tour.fix_one()
-            if "--keep" in sys.argv:
-                say("The cluster stays up until you press Ctrl-C. In another terminal, try:")
-                print(f"\n  {'sudo ' * real}hack/cluster run {cluster.folder} kubectl get pods", flush=True)
-                with contextlib.suppress(KeyboardInterrupt):
-                    threading.Event().wait()
+            linger(cluster, page.url)
     say("The cluster is gone. To install podstall in yours, see README.md.")
 
 

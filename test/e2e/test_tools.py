@@ -1,4 +1,5 @@
 """hack/demo and hack/bench do what they say."""
+import json
 import os
 import re
 import subprocess
@@ -6,11 +7,27 @@ import subprocess
 import pytest
 
 from harness import PODSTALL, ROOT
+from harness.network import Network
 
 
 def hack(*command):
     return subprocess.run(command, cwd=ROOT, env=os.environ | {"PODSTALL": str(PODSTALL)}, text=True,
                           stdin=subprocess.DEVNULL, capture_output=True, timeout=900)
+
+
+def demo(*confined):
+    """Runs it, and opens its page from the host as soon as the broken Pods have been found."""
+    said, on_page = "", []
+    with subprocess.Popen([*confined, "hack/demo"], cwd=ROOT, env=os.environ | {"PODSTALL": str(PODSTALL)}, text=True,
+                          stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
+        for line in process.stdout:
+            said += line
+            if line.startswith("Now to fix that root"):
+                port = int(re.search(r"in a browser: http://127\.0\.0\.1:(\d+)/", said)[1])
+                assert "<title>podstall</title>" in Network(None).get(port, "/")[1]
+                on_page = [item["name"] for item in json.loads(Network(None).get(port, "/api/v1/stalls")[1])["items"]]
+    assert "bad-tag" in on_page, said
+    return subprocess.CompletedProcess(process.args, process.returncode, said, "")
 
 
 def expect_a_whole_tour(result):
@@ -26,14 +43,14 @@ def expect_a_whole_tour(result):
 
 
 def test_the_demo_with_a_real_node(needs_node):
-    result = hack("hack/demo")
+    result = demo()
     expect_a_whole_tour(result)
     assert "NXDOMAIN" in result.stdout
 
 
 def test_the_demo_replays_where_it_may_not_make_namespaces():
     confined = ["setpriv", "--bounding-set=-sys_admin"] if os.geteuid() == 0 else []
-    result = hack(*confined, "hack/demo")
+    result = demo(*confined)
     expect_a_whole_tour(result)
     assert "replayed from recordings" in " ".join(result.stdout.split())
 

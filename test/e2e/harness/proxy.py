@@ -1,4 +1,4 @@
-"""Proxies in front of the real API server: one that injects faults, and one that only tunnels."""
+"""Proxies in front of the real API server: one that injects faults, and one that only tunnels. Also a plain relay."""
 import http.client
 import json
 import select
@@ -13,6 +13,7 @@ from typing import Callable, Optional, TypeVar
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from .cluster import Cluster
+from .network import Network
 
 Self = TypeVar("Self", bound="_Server")
 _HOP_HEADERS = {"connection", "content-length", "transfer-encoding", "host"}
@@ -30,13 +31,23 @@ def _field(number: int, content: bytes) -> bytes:
     return bytes([number << 3 | 2, len(content)]) + content
 
 
-class _Server:
-    """Listens on loopback in the cluster's network, with a thread for each connection."""
+def _relay(one: socket.socket, other: socket.socket) -> None:
+    while True:
+        for source in select.select([one, other], [], [])[0]:
+            content = source.recv(1 << 16)
+            if not content:
+                return
+            (other if source is one else one).sendall(content)
 
-    def __init__(self, cluster: Cluster, tls: Optional[ssl.SSLContext], port: int = 0) -> None:
+
+class _Server:
+    """Listens on loopback, as a rule in the cluster's network, with a thread for each connection."""
+
+    def __init__(self, cluster: Cluster, tls: Optional[ssl.SSLContext], port: int = 0,
+                 network: Optional[Network] = None) -> None:
         self.cluster = cluster
         self.tls = tls
-        self._listener = cluster.network.listen(port=port)
+        self._listener = (network or cluster.network).listen(port=port)
         self.port: int = self._listener.getsockname()[1]
         self._open: set[socket.socket] = set()
         threading.Thread(target=self._accept, daemon=True).start()
@@ -203,12 +214,7 @@ class Tunnel(_Server):
         with client.makefile("rb") as reader:
             (self._greet_socks if self._scheme == "socks5" else self._greet_http)(client, reader)
         with self._connect() as upstream:
-            while True:
-                for source in select.select([client, upstream], [], [])[0]:
-                    content = source.recv(1 << 16)
-                    if not content:
-                        return
-                    (upstream if source is client else client).sendall(content)
+            _relay(client, upstream)
 
     def _greet_http(self, client: socket.socket, reader: BufferedIOBase) -> None:
         self.targets.append(reader.readline().decode().split()[1])
@@ -222,3 +228,15 @@ class Tunnel(_Server):
         name = reader.read(reader.read(5)[4]).decode()
         self.targets.append(f"{name}:{int.from_bytes(reader.read(2), 'big')}")
         client.sendall(b"\x05\x00\x00\x01" + bytes(6))
+
+
+class Relay(_Server):
+    """Leads from the host's loopback, or that of `network`, to port `target` in the cluster's network."""
+
+    def __init__(self, cluster: Cluster, target: int, port: int = 0, network: Network = Network(None)) -> None:
+        self._target = target
+        super().__init__(cluster, None, port, network)
+
+    def _serve(self, client: socket.socket) -> None:
+        with self.cluster.network.connect("127.0.0.1", self._target, timeout=None) as upstream:
+            _relay(client, upstream)
