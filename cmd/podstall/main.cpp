@@ -162,8 +162,11 @@ void AddWaitFlags(CLI::App& app, WaitFlags& flags) {
 }
 
 void AddStartupFlags(CLI::App& app, StartupFlags& flags) {
-  app.add_option("target", flags.target, "KIND/NAME such as deployment/web; without it, workloads are ranked")->type_name("");
-  app.add_option("-f,--filename", flags.files, "Read saved objects from files, folders or - instead of a cluster")->type_name("FILE");
+  app.add_option("target", flags.target, "KIND/NAME such as deployment/web; without it, workloads are ranked")
+      ->type_name("");
+  app.add_option("-f,--filename", flags.files,
+                 "Read saved objects from files, folders or - instead of a cluster")
+      ->type_name("FILE");
   app.add_option("-o,--output", flags.output, "The output format")->check(CLI::IsMember({"text", "json"}));
 }
 
@@ -208,7 +211,8 @@ int Main(const std::string& name, std::span<char*> words) {
   const auto wait = AddCommand(
       app, "wait", "Wait for a rollout (exit 0: done, 1: stalled or failed, 2: error, 3: timed out)",
       AddWaitFlags, Wait, cluster, action);
-  AddCommand(app, "startup", "Show where start-up time goes, by step and revision", AddStartupFlags, Startup, cluster, action);
+  AddCommand(app, "startup", "Show where start-up time goes, by step and revision", AddStartupFlags, Startup,
+             cluster, action);
   AddCommand(app, "ui", "Serve a page of stalls, start-up times and init overhead", AddUiFlags, Ui, cluster,
              action);
   AddCommand(app, "overhead", "Show what init containers keep reserved, and recommend requests",

@@ -2,12 +2,11 @@
 
 #include <cerrno>
 #include <cstdio>
+#include <filesystem>
 #include <system_error>
 
-#include <filesystem>
-
-#include "base/text.h"
 #include "base/error.h"
+#include "base/text.h"
 #include "config/config.h"
 
 namespace podstall::cmd {
@@ -28,7 +27,8 @@ void SeparateTarget(std::vector<std::string>& files, std::vector<std::string>& t
   const auto is_file = [](const std::string& word) {
     std::error_code unreadable;
     return word == "-" || word.starts_with('/') || word.starts_with('.') ||
-           OneOf(std::filesystem::path(word).extension().string(), {".json", ".yaml", ".yml", ".txt", ".gz"}) ||
+           OneOf(std::filesystem::path(word).extension().string(),
+                 {".json", ".yaml", ".yml", ".txt", ".gz"}) ||
            std::filesystem::exists(word, unreadable);
   };
   if (!target.empty()) return;

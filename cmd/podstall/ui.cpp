@@ -5,7 +5,7 @@
 #include "commands.h"
 #include "connection_flags.h"
 #include "explain.h"
-#include "model/kept_annotations.h"
+#include "model/owner_keys.h"
 #include "serve/socket.h"
 #include "shared.h"
 #include "stop_signal.h"
@@ -47,7 +47,7 @@ void ServeFiles(const ClusterFlags& cluster, const UiFlags& flags) {
   const auto& given = flags.explain;
   auto config = given.config.empty() ? config::Config{} : config::Load(given.config);
   config.policy.stall_after = given.stall_after;
-  model::KeepAnnotations(config.policy.owner_labels);
+  model::SetOwnerKeys(config.policy.owner_labels);
   const snapshot::Scope scope{.ns = cluster.all_namespaces ? "" : cluster.ns, .selector = cluster.selector};
   snapshot::Saved saved;
   auto explanation = JudgeFiles(given, scope, config.policy, saved);

@@ -7,7 +7,6 @@
 #include <cstdio>
 
 #include "commands.h"
-#include "model/kept_annotations.h"
 #include "rollout/destination.h"
 #include "shared.h"
 #include "wait_release.h"
@@ -58,7 +57,6 @@ int Wait(const ClusterFlags& cluster, const WaitFlags& given) {
   // Under nohup, it stays ignored.
   if (!flags.command.empty() && std::signal(SIGHUP, OnInterrupt) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);
   spdlog::set_level(spdlog::level::off);  // An outage gets one line of progress, not one for each watch.
-  model::KeepAnnotations({std::string(rollout::kHookAnnotation)});
 
   const auto destination = rollout::DestinationOf(flags.command);
   auto connection = cluster.connection;

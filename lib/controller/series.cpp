@@ -277,19 +277,23 @@ class Builder {
     for (const auto* workload : ranked) {
       if (workload->init_time == 0s) continue;
       rows_.push_back({workload->ns, Need::kOther, [this, workload, time = per_rollout(workload)] {
-        return Sample(With(*workload, {}), Seconds(time));
-      }});
+                         return Sample(With(*workload, {}), Seconds(time));
+                       }});
     }
-    FlushRanked("podstall_workload_rollout_init_seconds", "Time that init containers add to a rollout, over all of a workload's Pods.");
+    FlushRanked("podstall_workload_rollout_init_seconds",
+                "Time that init containers add to a rollout, over all of a workload's Pods.");
 
     for (const auto* workload : ranked) {
       for (const auto& time : workload->steps) {
         rows_.push_back({workload->ns, Need::kOther, [this, workload, &time] {
-          return Sample(With(*workload, {{"step", std::string(Name(time.step.kind))}, {"container", time.step.container}}), Seconds(time.median));
-        }});
+                           return Sample(With(*workload, {{"step", std::string(Name(time.step.kind))},
+                                                          {"container", time.step.container}}),
+                                         Seconds(time.median));
+                         }});
       }
     }
-    FlushRanked("podstall_workload_startup_step_seconds", "The median time of each start-up step in a workload's newest revision.");
+    FlushRanked("podstall_workload_startup_step_seconds",
+                "The median time of each start-up step in a workload's newest revision.");
   }
 
   // The end of a ranking is left out by design, and does not count as dropped.

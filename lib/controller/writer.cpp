@@ -90,8 +90,9 @@ std::string StallText(const engine::Report& report) {
                           Name(report.stage), Name(finding.holder));
   const auto root = roots::TenantRoot(report.chain);
   if (root.kind.empty() && report.chain.unseen.empty()) return text;
-  const auto rest = root.kind.empty() ? report.chain.unseen
-                                      : fmt::format("{}{}/{}: {}", state::kRootPrefix, root.kind, root.name, root.message);
+  const auto rest = root.kind.empty()
+                        ? report.chain.unseen
+                        : fmt::format("{}{}/{}: {}", state::kRootPrefix, root.kind, root.name, root.message);
   return fmt::format(
       "{}. {}", Printable(text, kMaxEventMessage - std::min(rest.size() + 2, kMaxEventMessage / 2)), rest);
 }
@@ -145,7 +146,8 @@ void Writer::Recovered(const engine::Report& report) {
 
 void Writer::Slower(const engine::Report& workload, const engine::Slowdown& slowdown) {
   AddEvent(workload, true, state::kSlowerReason,
-           fmt::format("{}.{}", NamePrefix(workload), StableHash({workload.uid, state::kSlowerReason, slowdown.revision})),
+           fmt::format("{}.{}", NamePrefix(workload),
+                       StableHash({workload.uid, state::kSlowerReason, slowdown.revision})),
            slowdown.message);
 }
 

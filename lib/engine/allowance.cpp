@@ -23,7 +23,8 @@ std::optional<startup::Step> StepAt(const diagnosis::Position& position) {
   if (position.step == diagnosis::kAppSetupStep) return {{StepKind::kPull}};
   if (position.step == diagnosis::kRunningStep) return {{StepKind::kReadiness}};
   if (position.step > diagnosis::kRunningStep || !position.container) return std::nullopt;
-  return {{position.container->status->running ? StepKind::kInit : StepKind::kPull, position.container->name()}};
+  return {
+      {position.container->status->running ? StepKind::kInit : StepKind::kPull, position.container->name()}};
 }
 
 bool IsWait(const diagnosis::PodInput& c, const diagnosis::Position& position,
@@ -34,9 +35,11 @@ bool IsWait(const diagnosis::PodInput& c, const diagnosis::Position& position,
   if (position.stage == Stage::kNotReady && ever_ready && !position.not_before) return false;
   if (const auto& container = position.container) {
     const auto* series = c.CrashSeriesOf(container->name());
-    if ((series != nullptr && series->exits > 1) || (!ever_ready && container->status->restarts > 1)) return false;
+    if ((series != nullptr && series->exits > 1) || (!ever_ready && container->status->restarts > 1))
+      return false;
   }
-  if (position.stage == Stage::kPending) return position.scaling_up || finding.cause == Cause::kSchedulingGated;
+  if (position.stage == Stage::kPending)
+    return position.scaling_up || finding.cause == Cause::kSchedulingGated;
   switch (finding.cause) {
     case Cause::kVolumePermissionChange:
     case Cause::kImagePullSlow:
@@ -76,15 +79,18 @@ Allowance AllowanceFor(const diagnosis::PodInput& c, const diagnosis::Position& 
     if (*usual < 1s) return {};
     const bool runs = step->kind == StepKind::kReadiness && container && container->status->running;
     return {WithMargin(*usual),
-            runs ? fmt::format(" It has run for {}; it usually takes {} to become ready.", since(position.since), takes)
+            runs ? fmt::format(" It has run for {}; it usually takes {} to become ready.",
+                               since(position.since), takes)
                  : fmt::format(" It has waited for {}; it usually takes {}.", since(position.since), takes)};
   }
   // The step's clock includes the pull, which counts only for as long as this Pod's own took.
   const auto stamp = container->status->Started();
-  const WallTime started = std::max(position.since, std::min(stamp ? *stamp + c.skew : position.since, c.now));
+  const WallTime started =
+      std::max(position.since, std::min(stamp ? *stamp + c.skew : position.since, c.now));
   const std::vector<startup::Step> pull{{StepKind::kPull, step->container}};
   const Duration pulling = std::min(history.Usual(pull).value_or(0s), started - position.since);
-  return {WithMargin(pulling + *usual), fmt::format(" It has run for {}; it usually takes {}.", since(started), takes)};
+  return {WithMargin(pulling + *usual),
+          fmt::format(" It has run for {}; it usually takes {}.", since(started), takes)};
 }
 
 }  // namespace podstall::engine

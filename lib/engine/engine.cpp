@@ -128,7 +128,9 @@ std::vector<PodVersion> Engine::Overdue(WallTime now, size_t most) const {
   return versions;
 }
 
-std::set<Key> Engine::WithRoots(std::span<const std::pair<Key, size_t>> extended, std::span<const roots::Stall> stalls, const state::ClusterView& view, WallTime now) const {
+std::set<Key> Engine::WithRoots(std::span<const std::pair<Key, size_t>> extended,
+                                std::span<const roots::Stall> stalls, const state::ClusterView& view,
+                                WallTime now) const {
   if (extended.empty()) return {};
   std::vector<Report> reports(extended.size());
   std::vector<std::pair<Report*, size_t>> askers;
@@ -148,7 +150,7 @@ std::vector<Report> Engine::Gather(std::string_view ns, const std::function<bool
   std::vector<roots::Stall> stalls;
   std::vector<std::pair<size_t, size_t>> stall_of_report;
   std::map<std::string, state::Unanswered> asked;  // By the namespace that asked.
-  std::vector<std::pair<Key, size_t>> extended;  // Pods, each with the index of its stall.
+  std::vector<std::pair<Key, size_t>> extended;    // Pods, each with the index of its stall.
   std::set<Key> rooted;
   const auto add = [&](std::span<const Example> examples, auto explain) {
     for (const auto [key, alike] : examples) {
@@ -160,7 +162,8 @@ std::vector<Report> Engine::Gather(std::string_view ns, const std::function<bool
                                                             view.unanswered().end());
       const bool taken = report && (ns.empty() || report->ns == ns) && wanted(*report);
       if (taken && stall) stall_of_report.emplace_back(reports.size(), stalls.size());
-      if (stall && stall->extended && (ns.empty() || stall->ns == ns)) extended.emplace_back(key, stalls.size());
+      if (stall && stall->extended && (ns.empty() || stall->ns == ns))
+        extended.emplace_back(key, stalls.size());
       if (stall) stalls.push_back(*std::move(stall));
       if (!taken) continue;
       report->alike = alike;
@@ -172,8 +175,11 @@ std::vector<Report> Engine::Gather(std::string_view ns, const std::function<bool
   const auto pods = summarize ? pods_.Examples() : EachAlone(pods_.Unsettled(""));
   const auto owners = EachAlone(owners_.Unsettled(""));
   const auto add_all = [&] {
-    add(pods, [&](Key key, const auto& view, auto* stall) { return pods_.Explain(key, view, now, stall, rooted.contains(key)); });
-    add(owners, [&](Key key, const auto& view, auto* stall) { return owners_.Explain(key, view, now, stall); });
+    add(pods, [&](Key key, const auto& view, auto* stall) {
+      return pods_.Explain(key, view, now, stall, rooted.contains(key));
+    });
+    add(owners,
+        [&](Key key, const auto& view, auto* stall) { return owners_.Explain(key, view, now, stall); });
   };
   add_all();
   const state::ClusterView view(state_);

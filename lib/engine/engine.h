@@ -64,7 +64,9 @@ class Engine : public state::Sink {
  private:
   void Track(const std::shared_ptr<const model::Object>& object, bool live, WallTime now);
   // Of the Pods that only their usual time keeps from being overdue, those that have a root.
-  [[nodiscard]] std::set<Key> WithRoots(std::span<const std::pair<Key, size_t>> extended, std::span<const roots::Stall> stalls, const state::ClusterView& view, WallTime now) const;
+  [[nodiscard]] std::set<Key> WithRoots(std::span<const std::pair<Key, size_t>> extended,
+                                        std::span<const roots::Stall> stalls, const state::ClusterView& view,
+                                        WallTime now) const;
   void NoteOverrides(const model::Meta& ns);
   [[nodiscard]] bool SeesAllPods() const { return policy_.selector == model::Selector{}; }
   // The reports in `ns` that `wanted` takes, with their chains.

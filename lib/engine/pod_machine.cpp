@@ -254,7 +254,9 @@ void PodMachine::Revise(const PodInput& c, const Context& context, bool stalled,
       position.stage != Stage::kFinishing) {
     // A failure stays the cause until the Pod has begun something new, and that is overdue too.
     const WallTime activity = diagnosis::LastActivity(c, position);
-    const WallTime overdue = activity + std::max({context.limits.For(position.limit_stage, fresh.cause), decision.allowance.limit, decision.waits ? context.limits.slow_start() : 0s});
+    const WallTime overdue =
+        activity + std::max({context.limits.For(position.limit_stage, fresh.cause), decision.allowance.limit,
+                             decision.waits ? context.limits.slow_start() : 0s});
     const bool credible =
         activity > position.since && (!IsGeneral(fresh.cause) || held.cause == Cause::kNodeNotReady);
     adopt = adopt && credible && c.now >= overdue;

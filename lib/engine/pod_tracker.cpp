@@ -155,7 +155,8 @@ void PodTracker::KeepExample(Group& group, Key key, const model::Pod* placed) {
   if (group.example) queue_.WakeDependents(OccupantsKey());
 }
 
-void PodTracker::Learn(const Entry& entry, const model::Pod& pod, const diagnosis::Evidence& evidence, bool witnessed, WallTime now) {
+void PodTracker::Learn(const Entry& entry, const model::Pod& pod, const diagnosis::Evidence& evidence,
+                       bool witnessed, WallTime now) {
   auto& workload = *entry.group->workload;
   if (workload.ref.kind == "Pod" || Skips(policy_, workload.ns)) return;
   const auto held = entry.active ? std::span(entry.active->held) : std::span<startup::Step>();
@@ -276,7 +277,9 @@ auto PodTracker::InContext(const Entry& entry, const model::Pod& pod, const stat
                       workload.newest_admitted,
                       workload.newest_initialized,
                       now,
-                      entry.group->JobContainers(), policy_.learn ? &workload.history : nullptr, rooted});
+                      entry.group->JobContainers(),
+                      policy_.learn ? &workload.history : nullptr,
+                      rooted});
 }
 
 bool PodTracker::Decide(Key key, WallTime now) {
@@ -298,8 +301,9 @@ bool PodTracker::Decide(Key key, WallTime now) {
 
   const state::ClusterView view(state_);
   const bool rooted = HasRoot(roots_.ChainOf(active.member));
-  const auto decision = InContext(
-      entry, pod, view, now, rooted, [&](const Context& context) { return active.machine.Decide(pod, context); });
+  const auto decision = InContext(entry, pod, view, now, rooted, [&](const Context& context) {
+    return active.machine.Decide(pod, context);
+  });
   active.state = decision.state;
   active.cause = decision.finding.cause;
   roots_.Note(active.member, StallOfPod(pod, *group.workload, active.machine.episode(), decision, now));
@@ -307,7 +311,8 @@ bool PodTracker::Decide(Key key, WallTime now) {
     active.revision = changes::Rollouts::RefOf(pod.meta);
     active.attempt = changes::AttemptOf(pod, now);
   }
-  if (const auto& episode = active.machine.episode(); episode && decision.finding.cause == episode->finding.cause)
+  if (const auto& episode = active.machine.episode();
+      episode && decision.finding.cause == episode->finding.cause)
     NoteHeld(active.held, decision, HasRoot(roots_.ChainOf(active.member)));
   Publish(entry, pod, decision);
   if (decision.stage_left && decision.stage_left->first != diagnosis::Stage::kPending) {

@@ -38,7 +38,8 @@ class PodTracker {
         state_(state),
         groups_(groups),
         queue_(queue),
-        roots_(roots), slowdowns_(slowdowns),
+        roots_(roots),
+        slowdowns_(slowdowns),
         output_(output),
         options_(options) {}
 
@@ -59,7 +60,8 @@ class PodTracker {
   // What a decision would find now. Empty for a Pod that nothing holds up. `stall` gets the same, for roots.
   // `rooted` is as in Context.
   [[nodiscard]] std::optional<Report> Explain(Key key, const state::ClusterView& view, WallTime now,
-                                              std::optional<roots::Stall>* stall = nullptr, bool rooted = false) const;
+                                              std::optional<roots::Stall>* stall = nullptr,
+                                              bool rooted = false) const;
   // What keeps one of a Job's Pods from running its app, if anything does.
   [[nodiscard]] std::optional<diagnosis::OwnerStall> HoldOf(const Group& job, WallTime now) const;
   [[nodiscard]] const Group* GroupOf(Key key) const;
@@ -106,7 +108,8 @@ class PodTracker {
   void Join(Entry& entry, const model::Pod& pod);
   void Leave(Entry& entry);
   void KeepExample(Group& group, Key key, const model::Pod* placed);
-  void Learn(const Entry& entry, const model::Pod& pod, const diagnosis::Evidence& evidence, bool witnessed, WallTime now);
+  void Learn(const Entry& entry, const model::Pod& pod, const diagnosis::Evidence& evidence, bool witnessed,
+             WallTime now);
   void Publish(Entry& entry, const model::Pod& pod, const PodDecision& decision);
   // Calls `step` with the Context of the Pod.
   auto InContext(const Entry& entry, const model::Pod& pod, const state::ClusterView& view, WallTime now,

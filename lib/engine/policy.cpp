@@ -71,8 +71,11 @@ ObjectLimits::ObjectLimits(const Policy& policy, const model::Meta& meta, const 
 }
 
 bool ObjectLimits::IsSet(Stage stage, Cause cause) const {
-  const auto names = [&](const Limits& limits) { return limits.stages.contains(stage) || limits.causes.contains(cause); };
-  return forced_ || names(policy_.limits) || (rule_ != nullptr && (rule_->stall_after || names(rule_->limits)));
+  const auto names = [&](const Limits& limits) {
+    return limits.stages.contains(stage) || limits.causes.contains(cause);
+  };
+  return forced_ || names(policy_.limits) ||
+         (rule_ != nullptr && (rule_->stall_after || names(rule_->limits)));
 }
 
 Duration ObjectLimits::For(Stage stage, Cause cause, bool scaling_up) const {

@@ -19,7 +19,9 @@ const SharedChain& NoRoot() {
   return kNone;
 }
 
-bool Asks(const roots::Stall& stall) { return (stall.reported || stall.extended) && roots::MayHaveRoot(stall.finding); }
+bool Asks(const roots::Stall& stall) {
+  return (stall.reported || stall.extended) && roots::MayHaveRoot(stall.finding);
+}
 
 // Of alike Pods, the least is the example. Every process picks the same, and it seldom has to be replaced.
 size_t Rank(const roots::Stall& stall) { return std::hash<std::string>{}(stall.footprint.pod); }

@@ -54,16 +54,17 @@ void SlowdownTracker::Judge(TopOwner& workload, const Pending& pending) {
 
   const auto& ref = workload.ref;
   // Without the right to see ReplicaSets, a Deployment is known by its name alone.
-  output_.Slower({.api_version = ref.api_version.empty() ? "apps/v1" : ref.api_version,
-                  .kind = ref.kind,
-                  .ns = workload.ns,
-                  .name = ref.name,
-                  .uid = ref.uid,
-                  .workload = workload.name()},
-                 {pending.revision,
-                  fmt::format("The new revision starts in {}, and the one before in {}: {}.{}",
-                              FormatDuration(comparison.after), FormatDuration(comparison.before),
-                              comparison.StepText(), pending.changes.empty() ? "" : " It " + pending.changes + ".")});
+  output_.Slower(
+      {.api_version = ref.api_version.empty() ? "apps/v1" : ref.api_version,
+       .kind = ref.kind,
+       .ns = workload.ns,
+       .name = ref.name,
+       .uid = ref.uid,
+       .workload = workload.name()},
+      {pending.revision,
+       fmt::format("The new revision starts in {}, and the one before in {}: {}.{}",
+                   FormatDuration(comparison.after), FormatDuration(comparison.before), comparison.StepText(),
+                   pending.changes.empty() ? "" : " It " + pending.changes + ".")});
 }
 
 }  // namespace podstall::engine

@@ -28,6 +28,7 @@ using StringMap = std::vector<std::pair<std::string, std::string>>;
 inline constexpr std::string_view kAnnotationPrefix = "podstall.io/";
 inline constexpr std::string_view kMirrorAnnotation = "kubernetes.io/config.mirror";
 inline constexpr std::string_view kRevisionAnnotation = "deployment.kubernetes.io/revision";
+inline constexpr std::string_view kHelmHookAnnotation = "helm.sh/hook";
 inline constexpr std::string_view kTemplateGenerationAnnotation = "deprecated.daemonset.template.generation";
 
 struct Owner {

@@ -74,6 +74,7 @@ void AddLog(Item& item, const snapshot::Saved& saved);
 
 // For a scope whose target is not there, with what may have been meant. `without_name` says what the command
 // does without a target.
-[[nodiscard]] Error NotFound(const model::Snapshot& snapshot, const snapshot::Scope& scope, std::string_view without_name);
+[[nodiscard]] Error NotFound(const model::Snapshot& snapshot, const snapshot::Scope& scope,
+                             std::string_view without_name);
 
 }  // namespace podstall::report

@@ -55,7 +55,8 @@ std::string Ranking(std::span<const StartupItem> items, bool with_namespace, con
         NameOf(workload),
         std::to_string(workload.replicas),
         profile.pods > 0 ? FormatDuration(profile.Total()) : "-",
-        slowest.median > 0s ? fmt::format("{} ({})", slowest.step.Title(), FormatDuration(slowest.median)) : "-",
+        slowest.median > 0s ? fmt::format("{} ({})", slowest.step.Title(), FormatDuration(slowest.median))
+                            : "-",
         FormatDuration(profile.InitTime()),
         fmt::format("{:<8}{}", FormatDuration(workload.InitPerRollout()), bar)};
     if (bar.empty()) row.back() = FormatDuration(workload.InitPerRollout());
@@ -69,7 +70,8 @@ std::string Ranking(std::span<const StartupItem> items, bool with_namespace, con
 std::string Heading(const Profile& profile) {
   const auto who = profile.revision.empty() ? "" : profile.Title() + ": ";
   if (profile.pods == 0) return who + "no Pod has got through every step";
-  return fmt::format("{}{}, from {}", who, FormatDuration(profile.Total()), Counted(static_cast<size_t>(profile.pods), "Pod"));
+  return fmt::format("{}{}, from {}", who, FormatDuration(profile.Total()),
+                     Counted(static_cast<size_t>(profile.pods), "Pod"));
 }
 
 std::string Steps(const StartupItem& item, const Terminal& terminal) {
@@ -90,7 +92,8 @@ std::string Steps(const StartupItem& item, const Terminal& terminal) {
     }
     text += "\n" + Paragraph(Heading(profile), terminal) + table.Render(terminal, 2);
   }
-  if (const auto remark = Remark(item); !remark.empty()) text += "\n" + Paragraph(remark, terminal, 0, Style::kYellow);
+  if (const auto remark = Remark(item); !remark.empty())
+    text += "\n" + Paragraph(remark, terminal, 0, Style::kYellow);
   return text;
 }
 
@@ -147,7 +150,8 @@ std::vector<StartupItem> Startups(const model::Snapshot& snapshot, const snapsho
   };
   const auto takes_pod = [&](const model::Pod& pod) { return takes("Pod", pod.meta); };
   const auto takes_workload = [&](const model::Workload& it) { return takes(Name(it.kind), it.meta); };
-  if (scope.target && std::ranges::none_of(snapshot.pods, takes_pod) && std::ranges::none_of(snapshot.workloads, takes_workload))
+  if (scope.target && std::ranges::none_of(snapshot.pods, takes_pod) &&
+      std::ranges::none_of(snapshot.workloads, takes_workload))
     throw NotFound(snapshot, scope, "startup ranks the workloads");
 
   std::map<std::tuple<std::string, std::string, std::string>, const model::Event*> events;
@@ -156,22 +160,27 @@ std::vector<StartupItem> Startups(const model::Snapshot& snapshot, const snapsho
     auto*& newest = events[{event.Namespace(), event.about.kind, event.about.name}];
     if (newest == nullptr || newest->First() < event.First()) newest = &event;
   }
-  const auto wanted = [&](const model::Pod& pod) { return takes_pod(pod) && selector.Matches(pod.meta.labels); };
+  const auto wanted = [&](const model::Pod& pod) {
+    return takes_pod(pod) && selector.Matches(pod.meta.labels);
+  };
   std::vector<StartupItem> items;
   for (auto& workload : startup::Survey(snapshot, wanted)) {
     const auto event = events.find({workload.ns, workload.name.kind, workload.name.name});
     // An Event from before the newest revision's Pods is about another revision.
-    const bool applies = event != events.end() && event->second->First() >= workload.revisions.front().first_pod;
+    const bool applies =
+        event != events.end() && event->second->First() >= workload.revisions.front().first_pod;
     items.push_back({std::move(workload), applies ? Printable(event->second->message) : ""});
   }
   return items;
 }
 
-std::string StartupText(std::span<const StartupItem> items, const snapshot::Scope& scope, const Terminal& terminal) {
+std::string StartupText(std::span<const StartupItem> items, const snapshot::Scope& scope,
+                        const Terminal& terminal) {
   if (items.empty()) {
     return Paragraph(fmt::format("No Pod{}{} has a node, so there is no start-up to show.",
                                  scope.target ? " of " + scope.target->Text() : "",
-                                 scope.ns.empty() ? "" : " in namespace " + scope.ns), terminal);
+                                 scope.ns.empty() ? "" : " in namespace " + scope.ns),
+                     terminal);
   }
   if (!scope.target) return Ranking(items, scope.ns.empty(), terminal);
   std::vector<std::string> parts;

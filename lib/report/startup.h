@@ -11,11 +11,14 @@ namespace podstall::report {
 
 struct StartupItem {
   startup::WorkloadStartup workload;
-  std::string event;  // The message of its newest StartupSlower Event, which outlives the old revision's Pods.
+  std::string
+      event;  // The message of its newest StartupSlower Event, which outlives the old revision's Pods.
 };
 
-// The workloads in `scope`, ranked as by startup::Survey. Throws Error if the scope names one that is not there.
-[[nodiscard]] std::vector<StartupItem> Startups(const model::Snapshot& snapshot, const snapshot::Scope& scope);
+// The workloads in `scope`, ranked as by startup::Survey. Throws Error if the scope names one that is not
+// there.
+[[nodiscard]] std::vector<StartupItem> Startups(const model::Snapshot& snapshot,
+                                                const snapshot::Scope& scope);
 
 // A row for each workload; or, if the scope names one, a row for each step of each revision.
 [[nodiscard]] std::string StartupText(std::span<const StartupItem> items, const snapshot::Scope& scope,

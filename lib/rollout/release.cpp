@@ -45,11 +45,11 @@ bool Matches(const model::Selector& selector, const model::Object& object) {
   return selector.Matches(labels);
 }
 
-bool IsHook(const model::Meta& meta) { return model::Has(meta.annotations, kHookAnnotation); }
+bool IsHook(const model::Meta& meta) { return model::Has(meta.annotations, model::kHelmHookAnnotation); }
 
 bool IsTestHook(const model::Meta& meta) {
   static const RE2 kOnlyTests(R"((\s*test(-success|-failure)?\s*,?)+)");
-  return RE2::FullMatch(std::string(model::Get(meta.annotations, kHookAnnotation)), kOnlyTests);
+  return RE2::FullMatch(std::string(model::Get(meta.annotations, model::kHelmHookAnnotation)), kOnlyTests);
 }
 
 std::vector<model::Object> TakeRollingObjects(model::Snapshot snapshot) {

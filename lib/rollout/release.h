@@ -11,9 +11,6 @@ namespace podstall::rollout {
 inline constexpr std::array kRollingKinds{model::Kind::kDeployment, model::Kind::kStatefulSet,
                                           model::Kind::kDaemonSet, model::Kind::kJob, model::Kind::kPod};
 
-// Records hold this annotation only after model::KeepAnnotations.
-inline constexpr std::string_view kHookAnnotation = "helm.sh/hook";
-
 // A workload that the user has named, or that is in the user's files.
 struct Named {
   model::ObjectRef object;

@@ -63,8 +63,8 @@ uint64_t KeyOf(const Stall& stall) {
   };
   uint64_t key = absl::HashOf(stall.ns, stall.workload.kind, stall.workload.name, footprint.owner.name,
                               stall.stage, finding.cause, finding.container, finding.subject, stall.overdue,
-                              stall.reported, stall.extended, stall.finished, MayHaveRoot(finding), footprint.labels,
-                              footprint.claims, if_so(by_node, footprint.node),
+                              stall.reported, stall.extended, stall.finished, MayHaveRoot(finding),
+                              footprint.labels, footprint.claims, if_so(by_node, footprint.node),
                               if_so(footprint.owner.kind == "StatefulSet", footprint.pod));
   if (finding.waits == nullptr) return key;
   for (const auto& wait : *finding.waits)

@@ -58,7 +58,8 @@ bool FetchWorkload(Lister& lister, const Scope& scope, Kind kind) {
 // The selector for the Pods of all revisions of a Pod's workload, as far as its direct owner tells.
 std::string SiblingSelector(model::Workload owner) {
   if (owner.kind == Kind::kJob && model::WorkloadAbove(owner) != nullptr) return "job-name";
-  std::erase_if(owner.match_labels, [](const auto& label) { return label.first.ends_with("pod-template-hash"); });
+  std::erase_if(owner.match_labels,
+                [](const auto& label) { return label.first.ends_with("pod-template-hash"); });
   return SelectorText(owner);
 }
 
@@ -73,7 +74,8 @@ void FetchPod(Lister& lister, const Scope& scope) {
   if (kind) lister.Get({*kind, scope.ns, owner->name});
   // A failed Pod stops counting once a replacement gets further, and one that starts gets its usual time.
   const bool starting = !pod.IsReady() && !pod.IsFinished() && !pod.meta.deleted;
-  if (owner != nullptr && owner->kind != "Node" && (starting || (pod.status.phase == "Failed" && !snapshot.workloads.empty()))) {
+  if (owner != nullptr && owner->kind != "Node" &&
+      (starting || (pod.status.phase == "Failed" && !snapshot.workloads.empty()))) {
     const auto selector = snapshot.workloads.empty() ? "" : SiblingSelector(snapshot.workloads.front());
     TryListPods(lister, scope.ns, selector);
     if (selector == "job-name") lister.ListMore({Kind::kJob, scope.ns}, /*worth_a_note=*/false);
@@ -168,10 +170,12 @@ Seen Fetch(kube::Client& client, const Scope& scope, const std::stop_token& stop
 Seen FetchStartups(kube::Client& client, const Scope& scope, const std::stop_token& stop) {
   Lister lister(client, stop);
   auto& snapshot = lister.snapshot();
-  const auto kind = scope.target && !scope.ns.empty() ? model::ParseWorkloadKind(scope.target->kind) : std::nullopt;
+  const auto kind =
+      scope.target && !scope.ns.empty() ? model::ParseWorkloadKind(scope.target->kind) : std::nullopt;
   if (kind) {
     FetchWorkload(lister, scope, *kind);
-    if (snapshot.workloads.empty() && snapshot.pods.empty()) TryListPods(lister, scope.ns, "");  // To suggest what was meant.
+    if (snapshot.workloads.empty() && snapshot.pods.empty())
+      TryListPods(lister, scope.ns, "");  // To suggest what was meant.
   } else {
     FetchEverything(lister, scope);
     lister.ListMore({Kind::kDeployment, scope.ns}, /*worth_a_note=*/false);  // For their replicas.

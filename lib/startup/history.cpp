@@ -100,7 +100,8 @@ std::pair<History::Revision*, size_t> History::Place(const model::Pod& pod, Boun
   return {index ? revision : nullptr, index.value_or(0)};
 }
 
-bool History::Add(const model::Pod& pod, const diagnosis::Evidence& evidence, Bounds bounds, std::span<const Step> held) {
+bool History::Add(const model::Pod& pod, const diagnosis::Evidence& evidence, Bounds bounds,
+                  std::span<const Step> held) {
   if (pod.spec.node.empty()) return false;
   const auto [revision, index] = Place(pod, bounds);
   if (revision == nullptr || revision->rows[index].complete) return false;

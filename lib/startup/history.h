@@ -21,7 +21,8 @@ class History {
 
   // Returns true if this is the first that it hears of the Pod having got through every step. The steps in
   // `held` teach nothing.
-  bool Add(const model::Pod& pod, const diagnosis::Evidence& evidence, Bounds bounds, std::span<const Step> held = {});
+  bool Add(const model::Pod& pod, const diagnosis::Evidence& evidence, Bounds bounds,
+           std::span<const Step> held = {});
   // Takes over the Pods of `other`, which turned out to be of this workload.
   void Merge(const History& other);
 

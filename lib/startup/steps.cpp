@@ -21,7 +21,9 @@ constexpr Duration kOverlap = 5s;
 
 MaybeDuration Between(const diagnosis::Evidence& evidence, MaybeTime from, MaybeTime to) {
   if (!from || !to || *to + kOverlap < *from) return std::nullopt;
-  const auto held = [&](const diagnosis::EventFact& fact) { return fact.rooted && fact.last > *from && fact.last <= *to; };
+  const auto held = [&](const diagnosis::EventFact& fact) {
+    return fact.rooted && fact.last > *from && fact.last <= *to;
+  };
   if (std::ranges::any_of(evidence.facts, held)) return std::nullopt;
   return std::max<Duration>(*to - *from, 0s);
 }

@@ -114,8 +114,10 @@ const Profile& WorkloadStartup::Current() const {
   return found == revisions.end() ? revisions.front() : *found;
 }
 
-std::vector<WorkloadStartup> Survey(const model::Snapshot& snapshot, const std::function<bool(const model::Pod&)>& wanted) {
-  auto results = SurveyIf(snapshot, [&](const model::Pod& pod, const Names&) { return !wanted || wanted(pod); });
+std::vector<WorkloadStartup> Survey(const model::Snapshot& snapshot,
+                                    const std::function<bool(const model::Pod&)>& wanted) {
+  auto results =
+      SurveyIf(snapshot, [&](const model::Pod& pod, const Names&) { return !wanted || wanted(pod); });
   std::ranges::stable_sort(results, std::ranges::greater{}, [](const WorkloadStartup& workload) {
     return std::pair(workload.InitPerRollout(), workload.Current().Total());
   });
@@ -140,7 +142,8 @@ RevisionComparison CompareRevisions(const WorkloadStartup& workload) {
 RevisionComparison CompareRevisions(const model::Snapshot& snapshot, std::string_view ns,
                                     const model::WorkloadName& workload) {
   const Names wanted{ns, workload.kind, workload.name};
-  const auto found = SurveyIf(snapshot, [&](const model::Pod&, const Names& names) { return names == wanted; });
+  const auto found =
+      SurveyIf(snapshot, [&](const model::Pod&, const Names& names) { return names == wanted; });
   if (found.empty()) return {.problem = "none of its Pods has started"};
   return CompareRevisions(found.front());
 }

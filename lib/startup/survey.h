@@ -27,7 +27,8 @@ struct WorkloadStartup {
 // Every workload with a Pod that has a node, by InitPerRollout and then by its whole start-up, the most
 // first.
 // With `wanted`, only the Pods that it takes count.
-[[nodiscard]] std::vector<WorkloadStartup> Survey(const model::Snapshot& snapshot, const std::function<bool(const model::Pod&)>& wanted = {});
+[[nodiscard]] std::vector<WorkloadStartup> Survey(const model::Snapshot& snapshot,
+                                                  const std::function<bool(const model::Pod&)>& wanted = {});
 
 struct RevisionComparison {
   std::string problem;  // Why there is no comparison, as "it has no earlier revision ...". Else empty.

@@ -61,7 +61,7 @@ enum class FactKind : uint8_t {
 // An Event, cut down to what a diagnosis needs. Its times are on the clock of whoever wrote it.
 struct EventFact {
   FactKind kind = FactKind::kUnschedulable;
-  bool init = false;  // `container` is an init container.
+  bool init = false;    // `container` is an init container.
   bool rooted = false;  // A kReportedStall named a root.
   int32_t count = 1;
   WallTime first, last;

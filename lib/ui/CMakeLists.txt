@@ -3,3 +3,4 @@ pkg_check_modules(gnutls REQUIRED IMPORTED_TARGET gnutls)
 podstall_layer(ui
   PUBLIC podstall::controller podstall::report podstall::serve podstall::startup
   PRIVATE absl::strings PkgConfig::gnutls spdlog::spdlog)
+include(assets.cmake)

@@ -16,8 +16,8 @@ void PutEarlier(World& world, const std::vector<Times>& pods) {
 PodBuilder Loading() { return WebPod("new", "1", kStart).Start("load", kStart, false); }
 
 // When the controller first reports `pod`. A command must agree with it.
-std::string StallsAfter(const std::vector<Times>& earlier, const model::Pod& pod, const engine::Policy& policy = {},
-                        const std::vector<model::Event>& events = {}) {
+std::string StallsAfter(const std::vector<Times>& earlier, const model::Pod& pod,
+                        const engine::Policy& policy = {}, const std::vector<model::Event>& events = {}) {
   Cluster cluster(policy);
   PutEarlier(cluster, earlier);
   for (const auto& event : events) cluster.Put(event);
@@ -67,11 +67,13 @@ TEST_CASE("a wait gets one and a half times its usual time") {
 
 TEST_CASE("errors, crash loops and a lapse in readiness get no more time") {
   const std::vector<Times> slow{{20min, 20min, 20min}};
-  const auto no_image = WebPod("new", "1", kStart).Sandbox(kStart).Wait("load", "ErrImagePull", "x: not found");
+  const auto no_image =
+      WebPod("new", "1", kStart).Sandbox(kStart).Wait("load", "ErrImagePull", "x: not found");
   const auto offline = WebPod("new", "1", kStart).Sandbox(kStart).Wait("load", "ErrImagePull", "i/o timeout");
   const auto loop = Loading().Exit("load", kStart, 1).Start("load", kStart).Exit("load", kStart, 1);
   const auto lapsed = Started("new", "1", kStart - 3h, {}).SetReady("app", kStart, false);
-  const auto unplaced = WebPod("new", "1", kStart).Unscheduled("0/3 nodes are available: 3 Insufficient cpu.");
+  const auto unplaced =
+      WebPod("new", "1", kStart).Unscheduled("0/3 nodes are available: 3 Insufficient cpu.");
   for (const auto& pod : {no_image, offline, loop, lapsed, unplaced})
     CHECK(StallsAfter(slow, Annotated(pod, "slow-start", "45m")) == StallsAfter({}, pod));
 }
@@ -112,7 +114,8 @@ TEST_CASE("the usual time outlives a restart, and the Pods that taught it") {
   cluster.Put(Loading());
   cluster.Run(1h);
   REQUIRE(cluster.notices.size() == 1);
-  CHECK_THAT(cluster.AnnotationsOf("web-new-1").message, Catch::EndsWith("has run for 15m; it usually takes 10m."));
+  CHECK_THAT(cluster.AnnotationsOf("web-new-1").message,
+             Catch::EndsWith("has run for 15m; it usually takes 10m."));
 }
 
 TEST_CASE("the Jobs of a CronJob teach each other, though they are seen after their Pods") {
@@ -155,13 +158,17 @@ TEST_CASE("a step that was held by a root teaches nothing") {
   // A command knows it from the Event.
   model::Snapshot snapshot{.pods = {held.front(), next}};
   CHECK(StallIn(snapshot, town.now) == "well");
-  snapshot.events = {held.front().Event("PodStalled", "InitNotFinishing: ... Root: Service/db: ...", kStart + 4min)};
+  snapshot.events = {
+      held.front().Event("PodStalled", "InitNotFinishing: ... Root: Service/db: ...", kStart + 4min)};
   CHECK(StallIn(snapshot, town.now) == "Init init-container InitNotFinishing wait");
 }
 
 TEST_CASE("a wait for something that is visibly broken gets no usual time") {
   Town town;
-  auto earlier = PodOf("web", {"wait"}, "old").Start("wait", kStart - 40min).Exit("wait", kStart, 0).Start("app", kStart);
+  auto earlier = PodOf("web", {"wait"}, "old")
+                     .Start("wait", kStart - 40min)
+                     .Exit("wait", kStart, 0)
+                     .Start("app", kStart);
   town.Put(earlier);
   town.Serve("db", true);
   town.Put(Waiter("web", Until("db")));
@@ -194,7 +201,9 @@ TEST_CASE("a markedly slower revision is told once") {
     RollOut(cluster, "new", {{30s}, {30s}});
   }
   cluster.Run(1h);
-  CHECK(cluster.slowdowns == std::vector<std::string>{"Deployment web: The new revision starts in 30s, and the one before in 3s: init container load takes 30s, up from 3s."});
+  CHECK(cluster.slowdowns ==
+        std::vector<std::string>{"Deployment web: The new revision starts in 30s, and the one before in 3s: "
+                                 "init container load takes 30s, up from 3s."});
 }
 
 TEST_CASE("a few seconds, an outlier and a cold pull are no news") {
