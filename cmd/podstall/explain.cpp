@@ -93,7 +93,7 @@ int ExplainFiles(const ExplainFlags& flags, const Scope& scope, const engine::Po
   auto explanation = JudgeFiles(flags, scope, policy, saved);
   const auto& snapshot = saved.snapshot;
   for (auto& item : Detailed(explanation, scope)) AddLog(item, saved);
-  AddChanges(WithChanges(explanation, scope, flags), snapshot, moment.at);
+  AddChanges(WithChanges(explanation, scope, flags), snapshot, explanation.at);
   const int code = Show(explanation, snapshot, scope, flags.output);
   if (code == 0 && saved.loss != snapshot::Saved::Loss::kNone)
     throw Error("no stall was found, but part of the input was skipped; the notes say which");

@@ -151,7 +151,7 @@ TEST_CASE_METHOD(Home, "the kuberc says which plugins may run") {
   }
 }
 
-TEST_CASE_METHOD(Home, "--kuberc beats KUBERC, which beats the home folder") {
+TEST_CASE_METHOD(Home, "the flag --kuberc beats KUBERC, which beats the home folder") {
   WriteKubeconfig();
   scratch.Write(".kube/kuberc", "credentialPluginPolicy: DenyAll");
   variables["KUBERC"] = scratch.Write("allow", "credentialPluginPolicy: AllowAll");
