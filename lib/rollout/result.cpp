@@ -45,7 +45,7 @@ const Words& WordsOf(Standing standing) {
 }
 
 Json WorkloadJson(const WorkloadResult& workload) {
-  Json json{{"kind", Name(workload.object.kind)},
+  Json object{{"kind", Name(workload.object.kind)},
             {"namespace", Printable(workload.object.ns)},
             {"name", Printable(workload.object.name)},
             {"state", WordsOf(workload.standing).json},
@@ -54,20 +54,20 @@ Json WorkloadJson(const WorkloadResult& workload) {
             {"root", nullptr},
             {"startup", nullptr}};
   if (const auto& root = workload.root) {
-    json["root"] = {{"kind", Printable(root->kind)},
+    object["root"] = {{"kind", Printable(root->kind)},
                     {"namespace", Printable(root->ns)},
                     {"name", Printable(root->name)},
                     {"cause", Printable(root->cause)},
                     {"message", Printable(root->message)}};
   }
   if (const auto& startup = workload.startup) {
-    json["startup"] = {{"beforeSeconds", Seconds(startup->before)},
+    object["startup"] = {{"beforeSeconds", Seconds(startup->before)},
                        {"afterSeconds", Seconds(startup->after)},
                        {"step", Printable(startup->step.Title())},
                        {"stepBeforeSeconds", Seconds(startup->step_before)},
                        {"stepAfterSeconds", Seconds(startup->step_after)}};
   }
-  return json;
+  return object;
 }
 
 // At least `least` backticks, and more than any run of them in `text`.
@@ -103,7 +103,7 @@ int Result::ExitCode() const {
 }
 
 std::string ToJson(const Result& result) {
-  Json json{{"result", WordsOf(result.outcome).json},
+  Json object{{"result", WordsOf(result.outcome).json},
             {"exitCode", result.ExitCode()},
             {"message", Printable(result.message)},
             {"seconds", Seconds(result.took)},
@@ -111,16 +111,16 @@ std::string ToJson(const Result& result) {
             {"workloads", Json::array()},
             {"warnings", Json::array()}};
   if (const auto& end = result.command) {
-    json["command"] = {{"exitCode", end->signal == 0 ? end->status : kExitBySignal + end->signal},
+    object["command"] = {{"exitCode", end->signal == 0 ? end->status : kExitBySignal + end->signal},
                        {"interrupted", end->interrupted}};
   }
-  for (const auto& workload : result.workloads) json["workloads"].push_back(WorkloadJson(workload));
-  for (const auto& warning : result.warnings) json["warnings"].push_back(Printable(warning));
+  for (const auto& workload : result.workloads) object["workloads"].push_back(WorkloadJson(workload));
+  for (const auto& warning : result.warnings) object["warnings"].push_back(Printable(warning));
 
   report::Explanation explanation{.at = result.at, .notes = result.notes};
   for (const auto& diagnosis : result.diagnoses) explanation.items.push_back(diagnosis.item);
-  json.update(Json::parse(report::ToJson(explanation)));
-  return json.dump(2) + "\n";
+  object.update(Json::parse(report::ToJson(explanation)));
+  return object.dump(2) + "\n";
 }
 
 std::string ToMarkdown(const Result& result) {

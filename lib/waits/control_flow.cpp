@@ -37,6 +37,23 @@ bool ExitsWell(const Command& command) {
   return ProgramOf(command) == "exit" && command.words.size() == 2 && PlainText(command.words[1]) == "0";
 }
 
+bool IsNegated(const Command& command) {
+  const bool sequence = command.kind == Command::Kind::kList || command.kind == Command::Kind::kChain;
+  return command.negated || (sequence && !command.children.empty() && IsNegated(command.children.back()));
+}
+
+// Whether the script is held while `condition` is true, to judge by the command that then runs last.
+bool HeldWhile(const Command& condition, const Command& reaction) {
+  if (reaction.kind == Command::Kind::kList && !reaction.children.empty())
+    return HeldWhile(condition, reaction.children.back());
+  const std::string_view program = ProgramOf(reaction);
+  if (program == "continue") return true;
+  if (program == "break") return false;
+  if (OneOf(program, {"exit", "return"}) && reaction.words.size() == 2 && !PlainText(reaction.words[1]).empty())
+    return PlainText(reaction.words[1]) != "0";
+  return IsNegated(condition);
+}
+
 }  // namespace
 
 Interpreter::Context Interpreter::Context::Checked() const {
@@ -166,6 +183,8 @@ Interpreter::Outcome Interpreter::RunChain(const Command& chain, const Context& 
         (steered && !(harmless && !context.in_loop)) || (!harmless && Steers(commands[i], context.in_loop));
     if (commands[i].after_or) forgiven |= harmless;
     if (steered) contexts[i - 1] = context.Checked();
+    if (steered && !commands[i].after_or && i + 1 == commands.size())
+      contexts[i - 1].inverted = HeldWhile(commands[i - 1], commands[i]);
     if (!steered && forgiven) contexts[i - 1].failure = Failure::kIgnored;
   }
   Outcome outcome = Run(commands[0], contexts[0]);
@@ -201,8 +220,9 @@ Interpreter::Outcome Interpreter::RunIf(const Command& command, Context context)
   bool sure = true;
   for (size_t i = 0; i < parts.size(); i += 2) {
     const bool is_else = i + 1 == parts.size();
-    const std::optional<bool> taken =
-        is_else ? true : Run(parts[i], steers ? context.Checked() : context.Unchecked()).succeeds;
+    Context test = steers ? context.Checked() : context.Unchecked();
+    test.inverted = !is_else && HeldWhile(parts[i], parts[i + 1]);
+    const std::optional<bool> taken = is_else ? true : Run(parts[i], test).succeeds;
     if (taken == false) continue;
     if (!taken) {
       sure = false;
