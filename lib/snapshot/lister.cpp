@@ -42,7 +42,8 @@ bool Lister::List(const watch::Selection& selection) {
     try {
       auto object = model::FromProtobuf(selection.kind, bytes);
       const auto* event = std::get_if<model::Event>(&object);
-      if (event == nullptr || state::MayBearOnStall(*event)) snapshot_.Add(std::move(object));
+      if (event == nullptr || state::MayBearOnStall(*event) || event->reason == state::kSlowerReason)
+        snapshot_.Add(std::move(object));
     } catch (const Error&) {
       ++malformed_;
     }

@@ -9,7 +9,9 @@ from harness import Cluster, Object, eventually, path_of
 
 RIGHTS = [(verb, group, resource) for verb in ("list", "watch") for group, resource in [
     ("", "pods"), ("", "events"), ("apps", "replicasets"), ("apps", "statefulsets"), ("apps", "daemonsets"),
-    ("batch", "jobs"), ("", "persistentvolumeclaims")]] + [("patch", "", "pods"), ("create", "", "events")] + [
+    ("batch", "jobs"), ("", "persistentvolumeclaims"), ("apps", "deployments"), ("", "services"),
+    ("discovery.k8s.io", "endpointslices"), ("networking.k8s.io", "networkpolicies")]] + [
+    ("get", "", "pods"), ("patch", "", "pods"), ("create", "", "events")] + [
     (verb, "coordination.k8s.io", "leases") for verb in ("get", "create", "update")]
 
 
@@ -36,7 +38,9 @@ class Account:
         self.user = f"system:serviceaccount:{self.namespace}:default"
         self._role = self._bind("Role", [])
         self._bind("ClusterRole", [{"verbs": ["list", "watch"], "apiGroups": [""],
-                                    "resources": ["nodes", "namespaces"]}])
+                                    "resources": ["nodes", "namespaces"]},
+                                   {"verbs": ["list", "watch"], "apiGroups": ["storage.k8s.io"],
+                                    "resources": ["storageclasses"]}])
         self.grant_all_but(None)
         self.token_file, self.ca_file = folder / "token", folder / "ca.crt"
         self.token_file.write_text(self.new_token())

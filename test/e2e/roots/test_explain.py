@@ -73,7 +73,7 @@ def test_a_password_in_a_url_is_printed_nowhere(chains):
 def test_without_the_right_to_see_services_it_says_so_and_names_no_root(chains):
     kubeconfig = restricted_kubeconfig(chains.cluster, "fan-in", ["pods", "events", "deployments", "replicasets"])
     item, = chains.items("deployment/api", "--kubeconfig", kubeconfig)
-    assert item["root"] is None and "Service" in item["unseen"]
+    assert item["root"] is None and "cannot see the services of namespace fan-in" in item["unseen"]
     assert item["unseen"] in chains.explain("deployment/api", "--kubeconfig", kubeconfig)
 
 
