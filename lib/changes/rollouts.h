@@ -17,6 +17,7 @@ class Rollouts {
   struct Ref {
     state::Key workload = 0;
     state::Key revision = 0;  // 0 for whichever is the newest.
+    bool operator==(const Ref&) const = default;
   };
   // That of a Pod, and that of an owner whose Pods are refused.
   [[nodiscard]] static Ref RefOf(const model::Meta& pod);

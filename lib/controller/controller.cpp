@@ -181,7 +181,7 @@ class Controller::Loop {
     if (next > now && std::exchange(in_wave_, false)) writer_.HoldUntil({});
     if (next > now && !ready_) {
       ready_ = true;
-      spdlog::info("ready, with {} Pods", engine_.Metrics().watched_pods);
+      spdlog::info("ready, with {} Pods", engine_.Metrics(0).watched_pods);
       // Only a replica that has every list may lead.
       if (elector_ != nullptr) elector_->Start();
     }
@@ -214,9 +214,12 @@ class Controller::Loop {
   std::optional<Scrape> TakeScrape() {
     auto task = std::make_shared<std::packaged_task<Scrape()>>([this] {
       const auto& config = config_.current();
-      return Scrape{
-          engine_.Metrics(), config.max_series_per_family, ready_ && leading_ && config.outputs.metrics,
-          config_.ok(),      watches_.LastContact(),       hooks_.metrics};
+      return Scrape{engine_.Metrics(config.max_series_per_family),
+                    config.max_series_per_family,
+                    ready_ && leading_ && config.outputs.metrics,
+                    config_.ok(),
+                    watches_.LastContact(),
+                    hooks_.metrics};
     });
     auto scrape = task->get_future();
     inbox_.Post([task = std::move(task)] { (*task)(); });

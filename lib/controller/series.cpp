@@ -11,26 +11,22 @@ namespace {
 
 using diagnosis::Holder;
 using engine::MetricsSnapshot;
+using engine::Need;
 using prometheus::MetricFamily;
 using prometheus::MetricType;
 using Labels = std::vector<prometheus::ClientMetric::Label>;
 
-// What every namespace together may keep of a full family, even against series that page.
-constexpr size_t kReservedShare = 10;
 // The cap on a family whose labels hold sentences.
 constexpr size_t kMaxSentences = 500;
 // The cap on a family that only ranks workloads.
 constexpr size_t kMaxRanked = 2000;
-
-// The order in which series are kept.
-enum class Need : uint8_t { kPages, kStalled, kOther };
 
 // A series that has been counted, and is built only if the cap lets it stay.
 struct Row {
   std::string_view ns;
   Need need;
   std::function<prometheus::ClientMetric()> build;
-  size_t rank = 0;  // Within its namespace.
+  uint32_t rank = 0;  // Within its namespace.
 };
 
 prometheus::ClientMetric Sample(Labels labels, double value) {
@@ -38,17 +34,6 @@ prometheus::ClientMetric Sample(Labels labels, double value) {
   sample.label = std::move(labels);
   sample.gauge.value = sample.counter.value = value;
   return sample;
-}
-
-// Namespaces take turns, so that none crowds out another, and what pages goes last.
-void Cut(std::vector<Row>& rows, size_t cap) {
-  std::ranges::stable_sort(rows, {}, &Row::need);
-  std::map<std::string_view, size_t> counts;
-  for (auto& row : rows) row.rank = counts[row.ns]++;
-  const size_t reserved = cap / kReservedShare / counts.size();
-  std::ranges::stable_sort(
-      rows, {}, [&](const Row& row) { return std::tuple(row.rank >= reserved, row.need, row.rank); });
-  rows.resize(cap);
 }
 
 class Builder {
@@ -64,7 +49,9 @@ class Builder {
       stalls_.push_back(&stall);
       needs_[stall.workload] = std::min(needs_[stall.workload], NeedOf(stall));
     }
-    std::ranges::sort(stalls_, {}, [](const auto* stall) { return std::tie(stall->since, stall->pod); });
+    std::ranges::sort(stalls_, {}, [this](const auto* stall) {
+      return std::tie(stall->since, Of(*stall).name.name, stall->cause, stall->container, stall->source);
+    });
   }
 
   void Build() {
@@ -84,9 +71,7 @@ class Builder {
   }
 
  private:
-  static Need NeedOf(const MetricsSnapshot::Stall& stall) {
-    return engine::Pages(stall.stage, stall.cause) ? Need::kPages : Need::kStalled;
-  }
+  static Need NeedOf(const MetricsSnapshot::Stall& stall) { return engine::NeedOf(stall.stage, stall.cause); }
 
   [[nodiscard]] Need NeedOf(const MetricsSnapshot::WorkloadMetrics& workload) const {
     return needs_[static_cast<size_t>(&workload - metrics_.workloads.data())];
@@ -129,10 +114,10 @@ class Builder {
   }
 
   void Flush(const std::string& name, const char* help, MetricType type = MetricType::Gauge,
-             size_t most = SIZE_MAX) {
+             size_t most = SIZE_MAX, size_t left_out = 0) {
     const size_t cap = std::min(cap_, most);
-    const size_t dropped = rows_.size() - std::min(rows_.size(), cap);
-    if (dropped > 0) Cut(rows_, cap);
+    const size_t dropped = left_out + rows_.size() - std::min(rows_.size(), cap);
+    engine::FairCut(rows_, cap);
     MetricFamily family{name, help, type};
     family.metric.reserve(rows_.size());
     for (const auto& row : rows_) family.metric.push_back(row.build());
@@ -144,7 +129,8 @@ class Builder {
     std::map<std::tuple<size_t, diagnosis::Stage, Holder, diagnosis::Cause, std::string_view>, int> counts;
     for (const auto* stall : stalls_) {
       int& count = counts[{stall->workload, stall->stage, stall->holder, stall->cause, stall->container}];
-      if (++count > 1) continue;
+      count += stall->count;
+      if (count > stall->count) continue;
       rows_.push_back({Of(*stall).ns, NeedOf(*stall), [this, stall, &count] {
                          return Sample(With(Of(*stall), {{"stage", std::string(Name(stall->stage))},
                                                          {"holder", std::string(Name(stall->holder))},
@@ -158,16 +144,18 @@ class Builder {
 
     // For a moment, a Pod and its successor of the same name can both be known.
     std::set<std::pair<size_t, std::string_view>> named;
-    for (const auto* stall : stalls_) {
-      if (stall->pod.empty() || !named.emplace(stall->workload, stall->pod).second) continue;
-      rows_.push_back({Of(*stall).ns, NeedOf(*stall), [this, stall] {
-                         return Sample(With(Of(*stall), {{"pod", stall->pod},
-                                                         {"node", stall->node},
-                                                         {"cause", std::string(Name(stall->cause))}}),
-                                       Seconds(stall->since.time_since_epoch()));
+    for (const auto& pod : metrics_.pods) {
+      const auto& stall = metrics_.stalls[pod.stall];
+      if (!named.emplace(stall.workload, pod.name).second) continue;
+      rows_.push_back({Of(stall).ns, NeedOf(stall), [this, &stall, &pod] {
+                         return Sample(With(Of(stall), {{"pod", pod.name},
+                                                        {"node", pod.node},
+                                                        {"cause", std::string(Name(stall.cause))}}),
+                                       Seconds(pod.since.time_since_epoch()));
                        }});
     }
-    Flush("podstall_pod_stalled_since_timestamp_seconds", "When the clock of a stalled Pod started.");
+    Flush("podstall_pod_stalled_since_timestamp_seconds", "When the clock of a stalled Pod started.",
+          MetricType::Gauge, SIZE_MAX, metrics_.pods_left_out);
   }
 
   void AddSources() {
@@ -298,7 +286,7 @@ class Builder {
 
   // The end of a ranking is left out by design, and does not count as dropped.
   void FlushRanked(const std::string& name, const char* help) {
-    if (const size_t cap = std::min(cap_, kMaxRanked); rows_.size() > cap) Cut(rows_, cap);
+    engine::FairCut(rows_, std::min(cap_, kMaxRanked));
     Flush(name, help);
   }
 

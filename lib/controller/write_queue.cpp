@@ -1,5 +1,7 @@
 #include "controller/write_queue.h"
 
+#include "base/archive.h"
+
 namespace podstall::controller {
 namespace {
 
@@ -8,7 +10,8 @@ using std::chrono::microseconds;
 
 constexpr Duration kEventWindow = 10min;
 constexpr size_t kMaxPendingEvents = 10'000;
-// Beyond this many, Events about Pods that are gone would delay those about live ones.
+constexpr size_t kLeastShare = 20;
+// Beyond this many in a namespace, Events about Pods that are gone would delay those about live ones.
 constexpr size_t kEventBacklog = 200;
 constexpr size_t kMaxEventsOfObject = 4;
 constexpr Duration kEventLifetime = 1h;  // As on the server.
@@ -19,16 +22,68 @@ microseconds IntervalOf(const config::Writes& limits) {
   return microseconds{static_cast<int64_t>(1e6 / limits.per_second)};
 }
 
+void ArchiveWrite(auto& archive, auto& write) {
+  archive(write.api_version, write.kind, write.ns, write.name, write.uid);
+  for (const auto& [key, field] : engine::kAnnotationKeys) archive(write.annotations.*field);
+}
+
+Delta Pack(const Write& write, Delta::Base& base) {
+  ByteWriter writer;
+  ArchiveWrite(writer, write);
+  return {"", writer.bytes(), base};
+}
+
+Write Unpack(Key key, const Delta& packed) {
+  Write write{key};
+  const auto bytes = packed.Bytes();
+  ByteReader reader(bytes);
+  ArchiveWrite(reader, write);
+  return write;
+}
+
+Write WriteTo(const engine::Report& report, engine::StallAnnotations annotations = {}) {
+  return {0, report.api_version, report.kind, report.ns, report.name, report.uid, {}, std::move(annotations)};
+}
+
 }  // namespace
 
+WriteQueue::Extras& WriteQueue::Job::MakeExtras() {
+  if (!extras) extras = std::make_unique<Extras>();
+  return *extras;
+}
+
+WallTime WriteQueue::Job::Due() const {
+  if (!extras) return {};
+  return std::min(HasEvents() ? extras->event_retry.not_before : WallTime::max(),
+                  annotate ? extras->annotations_retry.not_before : WallTime::max());
+}
+
 WriteQueue::Job& WriteQueue::JobOf(const engine::Report& report, Key key) {
-  const auto [job, added] = jobs_.try_emplace(key);
-  if (added) {
-    job->second = {report.api_version, report.kind,
-                   report.ns,          report.name,
-                   report.uid,         state::KeyOf(report.ns, report.workload.kind, report.workload.name)};
-  }
-  return job->second;
+  auto& job = jobs_[key];
+  if (job.line != nullptr) return job;
+  const Key workload = state::KeyOf(report.ns, report.workload.kind, report.workload.name);
+  job.line = &lines_.try_emplace(workload, Line{workload, state::KeyOf(report.ns)}).first->second;
+  if (job.line->jobs++ == 0) ++tenants_[job.line->tenant].lines;
+  return job;
+}
+
+void WriteQueue::Drop(Key key) {
+  auto& line = *jobs_.extract(key).mapped().line;
+  if (--line.jobs > 0) return;
+  if (--tenants_.at(line.tenant).lines == 0) tenants_.erase(line.tenant);
+  lines_.erase(Key{line.key});
+}
+
+void WriteQueue::CountEvents(const Job& job, ptrdiff_t more) {
+  pending_events_ += static_cast<size_t>(more);
+  TenantOf(job).events += static_cast<size_t>(more);
+}
+
+// A namespace keeps its share of the cap, however many Events the others have.
+bool WriteQueue::HasRoomForEvent(std::string_view ns) const {
+  const auto tenant = tenants_.find(state::KeyOf(ns));
+  return pending_events_ < kMaxPendingEvents || tenant == tenants_.end() ||
+         tenant->second.events < std::max(kLeastShare, kMaxPendingEvents / tenants_.size());
 }
 
 bool WriteQueue::Admit(Key cap, WallTime now) {
@@ -48,42 +103,48 @@ bool WriteQueue::Admit(Key cap, WallTime now) {
 bool WriteQueue::AddEvent(const engine::Report& report, EventDraft event) {
   const Key key = state::UidKey(report.kind, report.ns, report.uid);
   const auto known = jobs_.find(key);
-  if (pending_events_ >= kMaxPendingEvents ||
-      (known != jobs_.end() && known->second.events.size() >= kMaxEventsOfObject) ||
+  if (!HasRoomForEvent(report.ns) ||
+      (known != jobs_.end() && known->second.HasEvents() &&
+       known->second.extras->events.size() >= kMaxEventsOfObject) ||
       !Admit(absl::HashOf(report.ns, report.workload.kind, report.workload.name, report.finding.cause,
                           event.reason),
              event.time)) {
     return false;
   }
-  JobOf(report, key).events.push_back(std::move(event));
-  ++pending_events_;
+  auto& job = JobOf(report, key);
+  if (!job.write) job.write = Pack(WriteTo(report), job.line->base);
+  job.MakeExtras().events.push_back(std::move(event));
+  CountEvents(job, 1);
   Place(key, latest_);
   return true;
 }
 
 void WriteQueue::Annotate(const engine::Report& pod, engine::StallAnnotations annotations) {
   const Key key = state::UidKey(pod.kind, pod.ns, pod.uid);
-  JobOf(pod, key).annotations = std::move(annotations);
+  auto& job = JobOf(pod, key);
+  job.write = Pack(WriteTo(pod, std::move(annotations)), job.line->base);
+  job.annotate = true;
   Place(key, latest_);
 }
 
 size_t WriteQueue::Gone(const std::string& ns, const std::string& uid) {
-  const auto job = jobs_.find(state::UidKey("Pod", ns, uid));
-  if (job == jobs_.end()) return 0;
-  job->second.annotations.reset();
+  const auto found = jobs_.find(state::UidKey("Pod", ns, uid));
+  if (found == jobs_.end()) return 0;
+  auto& job = found->second;
+  job.annotate = false;
   size_t dropped = 0;
-  if (pending_events_ > kEventBacklog) dropped = std::exchange(job->second.events, {}).size();
-  pending_events_ -= dropped;
-  if (job->second.in_line && job->second.events.empty()) {
-    job->second.in_line = false;  // Take passes over what is left of it in the line.
-  }
-  Place(job->first, latest_);
+  if (job.HasEvents() && TenantOf(job).events > kEventBacklog)
+    dropped = std::exchange(job.extras->events, {}).size();
+  CountEvents(job, -static_cast<ptrdiff_t>(dropped));
+  if (job.in_line && !job.HasEvents()) Leave(job);
+  Place(found->first, latest_);
   return dropped;
 }
 
 void WriteQueue::Clear() {
   jobs_.clear();
   lines_.clear();
+  tenants_.clear();
   turns_.clear();
   parked_.clear();
   pending_events_ = 0;
@@ -92,22 +153,40 @@ void WriteQueue::Clear() {
 void WriteQueue::Place(Key key, WallTime now, bool first) {
   auto& job = jobs_.at(key);
   if (job.in_flight || job.in_line) return;
-  if (job.parked_until) parked_.erase({*std::exchange(job.parked_until, std::nullopt), key});
-  if (job.events.empty() && !job.annotations) {
-    jobs_.erase(key);
-    return;
+  auto& tenant = TenantOf(job);
+  if (job.extras && job.extras->parked_until) {
+    parked_.erase({*std::exchange(job.extras->parked_until, std::nullopt), key});
+    --tenant.parked;
   }
-  const WallTime due = std::min(job.events.empty() ? WallTime::max() : job.event_retry.not_before,
-                                job.annotations ? job.annotations_retry.not_before : WallTime::max());
-  if (due > now) {
-    job.parked_until = due;
+  if (!job.HasEvents() && !job.annotate) return Drop(key);
+  if (const WallTime due = job.Due(); due > now) {
+    job.extras->parked_until = due;
     parked_.insert({due, key});
+    ++tenant.parked;
     return;
   }
   job.in_line = true;
-  auto& line = lines_[job.workload];
-  if (line.empty()) turns_.push_back(job.workload);
-  line.insert(first ? line.begin() : line.end(), key);
+  auto& line = *job.line;
+  if (tenant.turns.empty()) tenant.place = turns_.insert(turns_.end(), line.tenant);
+  if (line.waiting.empty()) line.place = tenant.turns.insert(tenant.turns.end(), line.key);
+  job.place = line.waiting.insert(first ? line.waiting.begin() : line.waiting.end(), key);
+}
+
+void WriteQueue::Leave(Job& job) {
+  auto& line = *job.line;
+  auto& tenant = TenantOf(job);
+  job.in_line = false;
+  line.waiting.erase(job.place);
+  if (line.waiting.empty()) tenant.turns.erase(line.place);
+  if (tenant.turns.empty()) turns_.erase(tenant.place);
+}
+
+Key WriteQueue::NextTurn() {
+  auto& workloads = tenants_.at(turns_.front()).turns;
+  const Key key = lines_.at(workloads.front()).waiting.front();
+  turns_.splice(turns_.end(), turns_, turns_.begin());
+  workloads.splice(workloads.end(), workloads, workloads.begin());
+  return key;
 }
 
 MaybeTime WriteQueue::NextTime() const {
@@ -133,51 +212,44 @@ std::optional<Write> WriteQueue::Take(WallTime now) {
   // A clock that was set back must not stop all writes for as long.
   paid_until_ = std::min<decltype(paid_until_)>(paid_until_, now + IntervalOf(limits_) * (limits_.burst + 1));
   while (!parked_.empty() && parked_.begin()->first <= now) Place(parked_.begin()->second, now);
-  while (!turns_.empty() && NextTime() <= now) {
-    const auto line = lines_.find(turns_.front());
-    const Key key = line->second.front();
-    line->second.pop_front();
-    if (line->second.empty()) {
-      lines_.erase(line);
-      turns_.pop_front();
-    } else {
-      turns_.splice(turns_.end(), turns_, turns_.begin());
-    }
-    const auto found = jobs_.find(key);
-    if (found == jobs_.end() || !std::exchange(found->second.in_line, false)) continue;
+  if (turns_.empty() || NextTime() > now) return std::nullopt;
 
-    auto& job = found->second;
-    Write write{key, job.api_version, job.kind, job.ns, job.name, job.uid};
-    // The Event goes first: whoever finds the annotations after a crash takes it to have been sent.
-    if (!job.events.empty() && (job.event_retry.not_before <= now || !job.annotations)) {
-      write.event = std::move(job.events.front());
-      job.events.erase(job.events.begin());
-      --pending_events_;
-    } else {
-      write.annotations = *std::exchange(job.annotations, std::nullopt);
-    }
-    job.in_flight = true;
-    paid_until_ = std::max<decltype(paid_until_)>(paid_until_, now) + IntervalOf(limits_);
-    return write;
+  const Key key = NextTurn();
+  auto& job = jobs_.at(key);
+  Leave(job);
+  auto write = Unpack(key, job.write);
+  // The Event goes first: whoever finds the annotations after a crash takes it to have been sent.
+  if (job.HasEvents() && (job.extras->event_retry.not_before <= now || !job.annotate)) {
+    auto& events = job.extras->events;
+    write.event = std::move(events.front());
+    write.annotations = {};
+    events.erase(events.begin());
+    CountEvents(job, -1);
+  } else {
+    job.annotate = false;
   }
-  return std::nullopt;
+  job.in_flight = true;
+  paid_until_ = std::max<decltype(paid_until_)>(paid_until_, now) + IntervalOf(limits_);
+  return write;
 }
 
 void WriteQueue::Finish(Write write, std::optional<Duration> retry_after, WallTime now) {
   const auto found = jobs_.find(write.key);
   if (found == jobs_.end() || !std::exchange(found->second.in_flight, false)) return;  // Cleared meanwhile.
   auto& job = found->second;
-  auto& retry = write.event ? job.event_retry : job.annotations_retry;
+  auto& extras = job.MakeExtras();
+  auto& retry = write.event ? extras.event_retry : extras.annotations_retry;
   if (retry_after) {
-    // However many writes fail, their retries take at most half of the rate.
-    const auto crowd = std::chrono::ceil<Duration>(IntervalOf(limits_) * 2 * std::ssize(parked_));
+    // However many of a namespace's writes fail, their retries take at most half of the rate.
+    const auto crowd =
+        std::chrono::ceil<Duration>(IntervalOf(limits_) * 2 * static_cast<int64_t>(TenantOf(job).parked));
     retry.not_before =
         now +
         std::max({*retry_after, kFirstRetry * (1 << std::min(retry.failures++, kMostDoublings)), crowd});
-    if (!write.event && !job.annotations) job.annotations = std::move(write.annotations);
+    if (!write.event) job.annotate = true;  // With the newest annotations.
     if (write.event && now < write.event->time + kEventLifetime) {
-      job.events.insert(job.events.begin(), *std::move(write.event));
-      ++pending_events_;
+      extras.events.insert(extras.events.begin(), *std::move(write.event));
+      CountEvents(job, 1);
     }
   } else {
     retry = {};

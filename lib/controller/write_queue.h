@@ -6,6 +6,7 @@
 
 #include <list>
 
+#include "base/delta.h"
 #include "config/config.h"
 #include "engine/report.h"
 #include "state/key.h"
@@ -29,8 +30,8 @@ struct Write {
 };
 
 // Decides what is written when. It keeps only the newest annotations for each Pod, caps Events and paces
-// requests. Workloads take turns, so each gets its first write before any gets a second. It reads no clock
-// and does no I/O, and is not safe across threads.
+// requests. Namespaces take turns, and so do the workloads of each: none gets a second write before the
+// others have had their first. It reads no clock and does no I/O, and is not safe across threads.
 class WriteQueue {
  public:
   explicit WriteQueue(config::Writes limits) : limits_(limits) {}
@@ -61,26 +62,60 @@ class WriteQueue {
     int failures = 0;
     WallTime not_before;
   };
-  struct Job {
-    std::string api_version, kind, ns, name, uid;
-    state::Key workload = 0;
+  using Turns = std::list<state::Key>;
+  // A namespace that has jobs. Here and below, `place` is valid while it is in line.
+  struct Tenant {
+    Turns turns;  // Its workloads that have a job in line.
+    Turns::iterator place;
+    size_t lines = 0, events = 0, parked = 0;
+  };
+  // A workload that has jobs.
+  struct Line {
+    state::Key key = 0, tenant = 0;
+    Turns waiting;
+    Turns::iterator place;
+    size_t jobs = 0;
+    Delta::Base base;
+  };
+  // What few jobs have.
+  struct Extras {
     std::vector<EventDraft> events;
-    std::optional<engine::StallAnnotations> annotations;
     Retry event_retry, annotations_retry;
-    bool in_line = false, in_flight = false;
     MaybeTime parked_until;
+  };
+  // All that is to be written to one object. Every Pod of a cluster may have one.
+  struct Job {
+    Line* line = nullptr;
+    Turns::iterator place;
+    Delta write;  // The object's names, and its annotations.
+    std::unique_ptr<Extras> extras;
+    bool annotate = false, in_line = false, in_flight = false;
+
+    Extras& MakeExtras();
+    [[nodiscard]] bool HasEvents() const { return extras && !extras->events.empty(); }
+    // When its next write may be tried.
+    [[nodiscard]] WallTime Due() const;
   };
 
   Job& JobOf(const engine::Report& report, state::Key key);
+  Tenant& TenantOf(const Job& job) { return tenants_.at(job.line->tenant); }
+  void CountEvents(const Job& job, ptrdiff_t more);
+  [[nodiscard]] bool HasRoomForEvent(std::string_view ns) const;
   // Puts the job in line, parks it until its retry, or drops it if it is done.
   void Place(state::Key key, WallTime now, bool first = false);
+  void Drop(state::Key key);
+  // Takes the job out of its line.
+  void Leave(Job& job);
+  // The job whose turn it is. Its namespace and its workload go to the back.
+  state::Key NextTurn();
   [[nodiscard]] WallTime Affordable() const;
   [[nodiscard]] bool Admit(state::Key cap, WallTime now);
 
   config::Writes limits_;
   absl::node_hash_map<state::Key, Job> jobs_;
-  absl::node_hash_map<state::Key, std::list<state::Key>> lines_;  // By workload.
-  std::list<state::Key> turns_;                                   // The workloads that have a line.
+  absl::node_hash_map<state::Key, Line> lines_;
+  absl::node_hash_map<state::Key, Tenant> tenants_;
+  Turns turns_;  // The namespaces that have a job in line.
   absl::btree_set<std::pair<WallTime, state::Key>> parked_;
   absl::flat_hash_map<state::Key, std::vector<WallTime>> recent_events_;  // By workload and cause.
   WallTime next_pruning_;

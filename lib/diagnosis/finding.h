@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/shared.h"
 #include "base/time.h"
 #include "diagnosis/special_cases.h"
 #include "diagnosis/vocabulary.h"
@@ -36,7 +37,7 @@ struct Finding {
   // a user who could read them anyway.
   std::vector<std::string> evidence;
   // What the container waits for, or may. Null if nothing.
-  std::shared_ptr<const std::vector<waits::Wait>> waits;
+  Shared<std::vector<waits::Wait>> waits;
 
   bool has_log = false;       // The container has run, and its log bears on the cause.
   bool previous_log = false;  // That log is the one that takes --previous.
@@ -52,6 +53,8 @@ struct Finding {
   bool old_revision = false;
   std::string key;        // For MissingKey.
   std::string near_miss;  // A name that exists, and is close to the one that is missing. The message has it.
+
+  bool operator==(const Finding&) const = default;
 };
 
 // Whether `text` has all of `name`, and not just as a part of a longer one.

@@ -28,8 +28,7 @@ Engine::Engine(Policy policy, Output& output, EngineOptions options)
       owners_(policy_, state_, groups_, queue_, roots_, output, pods_) {}
 
 void Engine::Put(model::Object object, bool live, WallTime now) {
-  // Not make_shared, whose whole block would stay for as long as the PodTracker's weak pointer.
-  Put(std::make_unique<const model::Object>(std::move(object)), live, now);
+  Put(std::make_shared<const model::Object>(std::move(object)), live, now);
 }
 
 void Engine::Put(const std::shared_ptr<const model::Object>& object, bool live, WallTime now) {
@@ -229,8 +228,8 @@ std::optional<Report> Engine::Explain(const model::ObjectRef& object, WallTime n
   return std::move(*std::ranges::max_element(reports, {}, &Report::stalled));
 }
 
-MetricsSnapshot Engine::Metrics() const {
-  MetricsBuilder builder(rollouts_);
+MetricsSnapshot Engine::Metrics(size_t most_pods) const {
+  MetricsBuilder builder(rollouts_, most_pods);
   pods_.AddTo(builder);
   owners_.AddTo(builder);
   auto metrics = std::move(builder).Finish(groups_, policy_);
@@ -260,8 +259,9 @@ size_t Engine::CountPods(std::string_view ns) const {
   return pods;
 }
 
-const model::PackedPod* Engine::PodOf(const Report& report) const {
-  return pods_.Packed(state::UidKey(report.kind, report.ns, report.uid));
+std::optional<model::PackedPod> Engine::PodOf(const Report& report) const {
+  const auto pod = pods_.PodOf(state::UidKey(report.kind, report.ns, report.uid));
+  return pod ? std::optional<model::PackedPod>(*pod) : std::nullopt;
 }
 
 diagnosis::Evidence Engine::EvidenceOf(const model::Pod& pod) const {

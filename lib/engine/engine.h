@@ -2,6 +2,7 @@
 
 #include "engine/owner_labels.h"
 #include "engine/owner_tracker.h"
+#include "model/decode.h"
 
 namespace podstall::engine {
 
@@ -51,14 +52,15 @@ class Engine : public state::Sink {
                                          state::Unanswered* unanswered = nullptr) const;
   // The same for one Pod, ignored or not, or for one workload that lacks Pods. Empty if nothing holds it up.
   [[nodiscard]] std::optional<Report> Explain(const model::ObjectRef& object, WallTime now) const;
-  [[nodiscard]] MetricsSnapshot Metrics() const;
+  // It names at most `most_pods` of the stalled Pods.
+  [[nodiscard]] MetricsSnapshot Metrics(size_t most_pods = SIZE_MAX) const;
   // The same with no stalls. The workloads are those of `reports`, and
   // those with an init container.
   [[nodiscard]] MetricsSnapshot Workloads(std::span<const Report> reports) const;
   // Finished ones too. An empty `ns` stands for all.
   [[nodiscard]] size_t CountPods(std::string_view ns) const;
-  // The Pod that a report is about, until the next change. Null for a workload, or if the Pod has settled.
-  [[nodiscard]] const model::PackedPod* PodOf(const Report& report) const;
+  // The Pod that a report is about. Empty for a workload, or if the Pod has settled.
+  [[nodiscard]] std::optional<model::PackedPod> PodOf(const Report& report) const;
   [[nodiscard]] diagnosis::Evidence EvidenceOf(const model::Pod& pod) const;
 
  private:

@@ -41,6 +41,7 @@ struct Episode {
   [[nodiscard]] bool TakeAnnouncement(const diagnosis::Evidence& evidence, bool resumed);
 
   [[nodiscard]] StallAnnotations ToAnnotations(const roots::Chain& chain) const;
+  bool operator==(const Episode&) const = default;
 };
 
 // `identity`, as a report of the episode.

@@ -196,7 +196,7 @@ std::optional<Report> EvictionTracker::Explain(Key key, const state::ClusterView
 void EvictionTracker::AddTo(MetricsBuilder& metrics) const {
   for (const auto& [key, owner] : owners_) {
     const auto* group = owner.episode ? GroupOf(owner) : nullptr;
-    if (group != nullptr) metrics.AddStall(*group->workload, *owner.episode, "", "");
+    if (group != nullptr) metrics.AddStall({*group->workload, *owner.episode});
   }
 }
 

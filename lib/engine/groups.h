@@ -7,6 +7,7 @@
 #include <memory>
 #include <span>
 
+#include "base/delta.h"
 #include "diagnosis/owners.h"
 #include "engine/metrics_snapshot.h"
 #include "roots/stall.h"
@@ -34,6 +35,12 @@ struct TopOwner {
   InitRuns* RunsOf(const std::string& container);
 };
 
+// What the Pods of one owner are packed against, while they are not settled.
+struct Siblings {
+  Delta::Base base;
+  std::weak_ptr<const model::PodDetails> details;
+};
+
 // The Pods of one direct owner, such as a ReplicaSet; or a Pod that has none. Pods refer to their
 // workload through it, so that an owner that is seen late moves them all at once.
 struct Group {
@@ -48,7 +55,7 @@ struct Group {
   int placed = 0;
   Key example_key = 0;
   std::unique_ptr<roots::Footprint> example;
-  std::weak_ptr<const model::PodDetails> details;  // For its Pods that are not settled to share.
+  Siblings siblings;
 
   // Set while the owner itself is known.
   std::optional<model::Kind> owner_kind;

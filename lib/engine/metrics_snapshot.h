@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "diagnosis/vocabulary.h"
+#include "engine/fair_cut.h"
 #include "model/kinds.h"
 #include "roots/chain.h"
 #include "sizing/overhead.h"
@@ -42,6 +43,10 @@ using OwnerValues = std::vector<std::string>;
   return stage == diagnosis::Stage::kInitError && cause != diagnosis::Cause::kContainerFailed;
 }
 
+[[nodiscard]] inline Need NeedOf(diagnosis::Stage stage, diagnosis::Cause cause) {
+  return Pages(stage, cause) ? Need::kPages : Need::kStalled;
+}
+
 // What the metrics show, at one moment.
 struct MetricsSnapshot {
   struct WorkloadMetrics {
@@ -62,18 +67,26 @@ struct MetricsSnapshot {
     std::vector<startup::StepTime> steps;
     Duration init_time{};
   };
+  // Alike Pods of one workload, or a workload that lacks Pods.
   struct Stall {
     size_t workload;  // An index into `workloads`.
-    std::string pod;  // Empty where there is none.
-    std::string node, container, source;
+    std::string container, source;
     diagnosis::Stage stage;
     diagnosis::Holder holder;
     diagnosis::Cause cause;
+    WallTime since;  // The earliest.
+    int count = 1;
+  };
+  struct StalledPod {
+    size_t stall;  // An index into `stalls`.
+    std::string name, node;
     WallTime since;
   };
 
   std::vector<WorkloadMetrics> workloads;  // Those with a stall, an init container or a slow start.
   std::vector<Stall> stalls;
+  std::vector<StalledPod> pods;  // The oldest first.
+  size_t pods_left_out = 0;
   std::map<std::pair<std::string, diagnosis::Stage>, int> starting;  // By namespace.
   std::vector<std::string> owner_keys;
   size_t watched_pods = 0;

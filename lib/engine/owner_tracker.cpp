@@ -253,14 +253,14 @@ void OwnerTracker::AddTo(MetricsBuilder& metrics) const {
   evictions_.AddTo(metrics);
   for (const auto& [key, member] : members_) {
     if (const auto& episode = machines_.at(key).episode())
-      metrics.AddChain(*groups_.At(key).workload, *episode, roots_.ChainOf(member));
+      metrics.AddChain({*groups_.At(key).workload, *episode}, roots_.ChainOf(member));
   }
   for (const auto& [key, machine] : machines_) {
     const auto& episode = machine.episode();
     if (!episode) continue;
     const auto& workload = *groups_.At(key).workload;
-    metrics.AddStall(workload, *episode, "", "");
-    metrics.AddAttempt(workload, *episode,
+    metrics.AddStall({workload, *episode});
+    metrics.AddAttempt({workload, *episode},
                        changes::Rollouts::RefOf(machine.self().kind, workload.ns, machine.self().name),
                        {episode->since});
   }

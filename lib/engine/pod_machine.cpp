@@ -179,8 +179,8 @@ void PodMachine::KeepClock(const PodInput& c, PodDecision& decision) {
   if (position->stage == Stage::kNotReady) {
     unready_since_ = position->since = std::min(position->since, unready_since_.value_or(now));
   }
-  clock_ = Clock{position->stage, position->step, position->since,
-                 same_stage ? clock_->stage_since : std::min(position->since, now)};
+  clock_ = StepClock{position->stage, position->step, position->since,
+                     same_stage ? clock_->stage_since : std::min(position->since, now)};
 }
 
 void PodMachine::SetDueTime(const PodInput& c, const Context& context, PodDecision& decision) const {

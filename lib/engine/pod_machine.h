@@ -13,6 +13,14 @@ struct SettledPod {
   bool ever_ready = false;
 };
 
+// The clock of the step that a Pod is at. It is set once, as timestamps get lost and replaced.
+struct StepClock {
+  diagnosis::Stage stage = diagnosis::Stage::kPending;
+  int step = 0;
+  WallTime since;
+  WallTime stage_since;
+};
+
 enum class Arrival {
   kListed,  // Or delivered late: the change may be of any age.
   kLive,    // The change has only just happened.
@@ -76,13 +84,7 @@ class PodMachine {
   [[nodiscard]] bool has_crashed() const { return !crashes_.empty(); }
 
  private:
-  // The clock of the step that the Pod is at. It is set once, as timestamps get lost and replaced.
-  struct Clock {
-    diagnosis::Stage stage;
-    int step;
-    WallTime since;
-    WallTime stage_since;
-  };
+  friend class MachineArchive;
 
   // Whether the Pod's annotations and Events may be from another process.
   enum class History : uint8_t { kNew, kTakenOver, kOwn };
@@ -102,7 +104,7 @@ class PodMachine {
   Duration skew_{};
   std::vector<diagnosis::CrashSeries> crashes_;
   MaybeTime sandbox_;
-  std::optional<Clock> clock_;
+  std::optional<StepClock> clock_;
   MaybeTime ready_since_;
   MaybeTime unready_since_;  // Outlives short spells of Ready.
   std::optional<Episode> episode_;

@@ -6,6 +6,8 @@ namespace podstall::engine {
 namespace {
 
 constexpr size_t kMaxExitCodes = 16;
+// A change is mostly decided at once, and is then packed once instead of twice.
+constexpr size_t kMostAtHand = 128;
 
 size_t HashOf(const StallAnnotations& m) {
   return absl::HashOf(m.stage, m.holder, m.cause, m.container, m.since, m.message, m.root, m.root_message);
@@ -155,14 +157,28 @@ void PodTracker::KeepExample(Group& group, Key key, const model::Pod* placed) {
   if (group.example) queue_.WakeDependents(OccupantsKey());
 }
 
-void PodTracker::Learn(const Entry& entry, const model::Pod& pod, const diagnosis::Evidence& evidence,
-                       bool witnessed, WallTime now) {
+void PodTracker::Learn(const Entry& entry, const model::Pod& pod, std::span<startup::Step> held,
+                       const diagnosis::Evidence& evidence, bool witnessed, WallTime now) {
   auto& workload = *entry.group->workload;
   if (workload.ref.kind == "Pod" || Skips(policy_, workload.ns)) return;
-  const auto held = entry.active ? std::span(entry.active->held) : std::span<startup::Step>();
   if (!workload.history.Add(pod, evidence, {}, held) || !witnessed) return;
   if (!ObjectLimits(policy_, pod.meta, state_.LastSeen<model::Namespace>("", pod.meta.ns)).ignored())
     slowdowns_.Note(workload, pod.meta, now);
+}
+
+OpenPod PodTracker::Take(Active& active, bool with_pod) {
+  const auto at_hand = std::move(active.at_hand);
+  if (at_hand) --at_hand_;
+  auto open = at_hand ? std::move(*at_hand) : active.resting.Open(with_pod);
+  if (std::exchange(active.resumes, false)) {
+    open.machine.Resume();
+    open.asked.reset();
+  }
+  return open;
+}
+
+void PodTracker::Rest(Entry& entry, OpenPod open) {
+  entry.active->resting = RestingPod(std::move(open), entry.group->siblings, stalls_);
 }
 
 void PodTracker::Put(const std::shared_ptr<const model::Pod>& shared, Arrival arrival, WallTime now) {
@@ -188,34 +204,34 @@ void PodTracker::Put(const std::shared_ptr<const model::Pod>& shared, Arrival ar
   auto& workload = *entry.group->workload;
 
   // Most Pods are settled before and after, and never get to the heap.
-  Active passing{PodMachine(is_new ? std::nullopt : std::optional(entry.settled))};
-  Active& active = entry.active ? *entry.active : passing;
+  auto open = entry.active ? Take(*entry.active, /*with_pod=*/false)
+                           : OpenPod{PodMachine(is_new ? std::nullopt : std::optional(entry.settled))};
   if (entry.has_init) {
     // Exits that came before podstall started, or before the Pod last settled, are not counted.
     const WallTime settled{1s * entry.settled.newest_stamp};
-    CountExits(active.counted_exits, workload, pod,
+    CountExits(open.counted_exits, workload, pod,
                entry.active ? std::nullopt : MaybeTime{is_new ? options_.started : settled});
   }
-  const bool was_ready = active.machine.settled().ever_ready;
-  if (!was_ready) Learn(entry, pod, evidence, witnessed, now);
+  const bool was_ready = open.machine.settled().ever_ready;
+  if (!was_ready) Learn(entry, pod, open.held, evidence, witnessed, now);
 
-  active.machine.Observe(pod, evidence, arrival, now);
-  entry.settled = active.machine.settled();
+  open.machine.Observe(pod, evidence, arrival, now);
+  entry.settled = open.machine.settled();
   if (pod.IsReady() && !was_ready && witnessed)
     output_.FirstReady(timeline.SinceCreation(timeline.Became(model::kReady)));
-  if (!entry.active && active.machine.IsSettled(pod, view, evidence, now)) return;
+  if (!entry.active && open.machine.IsSettled(pod, view, evidence, now)) return;
 
   if (!entry.active) {
-    passing.name = pod.meta.name;
-    passing.uid = pod.meta.uid;
-    entry.active = std::make_unique<Active>(std::move(passing));
+    entry.active = std::make_unique<Active>();
     queue_.DependOn(key, view.dependencies());  // So that its facts are kept until the first decision.
   }
-  entry.active->unpacked = shared;
-  entry.active->pod.Pack(pod, {entry.group->details.lock()});
-  entry.group->details = entry.active->pod.details();
-  entry.active->node = pod.spec.node;
-
+  open.pod = shared;
+  if (at_hand_ < kMostAtHand) {
+    ++at_hand_;
+    entry.active->at_hand = std::make_unique<OpenPod>(std::move(open));
+  } else {
+    Rest(entry, std::move(open));
+  }
   queue_.Wake(key);
 }
 
@@ -224,7 +240,8 @@ void PodTracker::Remove(Key key) {
   if (removed.empty()) return;
   auto& entry = removed.mapped();
   if (entry.active) {
-    if (entry.active->asked) output_.Gone(entry.group->workload->ns, entry.active->uid);
+    const auto open = Take(*entry.active, /*with_pod=*/true);
+    if (open.asked) output_.Gone(open.pod->meta.ns, open.pod->meta.uid);
     queue_.Remove(key);
     roots_.Note(entry.active->member, std::nullopt);
   }
@@ -235,9 +252,10 @@ void PodTracker::Remove(Key key) {
   groups_.Release(*entry.group);
 }
 
-void PodTracker::Publish(Entry& entry, const model::Pod& pod, const PodDecision& decision) {
+void PodTracker::Publish(Entry& entry, OpenPod& open, const PodDecision& decision) {
   auto& active = *entry.active;
-  const auto& episode = active.machine.episode();
+  const auto& pod = *open.pod;
+  const auto& episode = open.machine.episode();
   const auto report = [&](const Episode& of) { return Describe(Identify(pod, *entry.group->workload), of); };
   if (decision.recovered) output_.Recovered(report(*decision.recovered));
   const auto& chain = roots_.ChainOf(active.member);
@@ -252,10 +270,10 @@ void PodTracker::Publish(Entry& entry, const model::Pod& pod, const PodDecision&
   const StallAnnotations present = StallAnnotations::Of(pod.meta);
   const std::pair request{HashOf(wanted), HashOf(present)};
   // An earlier request may still be on its way, even if the Pod now has what is wanted.
-  const bool overtaken = active.asked && active.asked->first != request.first;
-  if (overtaken || (wanted != present && active.asked != request))
+  const bool overtaken = open.asked && open.asked->first != request.first;
+  if (overtaken || (wanted != present && open.asked != request))
     output_.Annotate(Identify(pod, *entry.group->workload), wanted);
-  if (active.asked || wanted != present) active.asked = request;
+  if (open.asked || wanted != present) open.asked = request;
 }
 
 void PodTracker::EndList(const std::string& ns, uint32_t list_number) {
@@ -291,30 +309,25 @@ bool PodTracker::Decide(Key key, WallTime now) {
     return true;
 
   auto& active = *entry.active;
-  auto unpacked = std::exchange(active.unpacked, {}).lock();
-  if (!unpacked) unpacked = std::make_shared<const model::Pod>(active.pod.Unpack());
-  const auto& pod = *unpacked;
+  auto open = Take(active, /*with_pod=*/true);
+  const auto& pod = *open.pod;
   if (const auto problem = ReadOverrides(pod.meta).problem;
-      !problem.empty() && !std::exchange(active.warned, true)) {
+      !problem.empty() && !std::exchange(open.warned, true)) {
     output_.Problem(fmt::format("Pod {}/{}: {}", pod.meta.ns, pod.meta.name, problem));
   }
 
   const state::ClusterView view(state_);
   const bool rooted = HasRoot(roots_.ChainOf(active.member));
-  const auto decision = InContext(entry, pod, view, now, rooted, [&](const Context& context) {
-    return active.machine.Decide(pod, context);
-  });
+  const auto decision = InContext(entry, pod, view, now, rooted,
+                                  [&](const Context& context) { return open.machine.Decide(pod, context); });
   active.state = decision.state;
   active.cause = decision.finding.cause;
-  roots_.Note(active.member, StallOfPod(pod, *group.workload, active.machine.episode(), decision, now));
-  if (active.machine.episode()) {
-    active.revision = changes::Rollouts::RefOf(pod.meta);
-    active.attempt = changes::AttemptOf(pod, now);
-  }
-  if (const auto& episode = active.machine.episode();
+  roots_.Note(active.member, StallOfPod(pod, *group.workload, open.machine.episode(), decision, now));
+  if (open.machine.episode()) active.attempt = changes::AttemptOf(pod, now);
+  if (const auto& episode = open.machine.episode();
       episode && decision.finding.cause == episode->finding.cause)
-    NoteHeld(active.held, decision, HasRoot(roots_.ChainOf(active.member)));
-  Publish(entry, pod, decision);
+    NoteHeld(open.held, decision, HasRoot(roots_.ChainOf(active.member)));
+  Publish(entry, open, decision);
   if (decision.stage_left && decision.stage_left->first != diagnosis::Stage::kPending) {
     output_.StageLeft(decision.stage_left->first, decision.stage_left->second);
   }
@@ -343,6 +356,7 @@ bool PodTracker::Decide(Key key, WallTime now) {
     dependencies.push_back(group.workload->key);  // A replacement ends its stall.
   queue_.DependOn(key, std::move(dependencies));
   queue_.Schedule(key, decision.recheck_at);
+  Rest(entry, std::move(open));
   return true;
 }
 
@@ -351,8 +365,7 @@ void PodTracker::WakeAll(bool resume) {
     if (!entry.active) continue;
     queue_.Wake(key);
     if (!resume) continue;
-    entry.active->machine.Resume();
-    entry.active->asked.reset();
+    entry.active->resumes = true;
     entry.active->member.told.reset();
   }
 }
@@ -367,17 +380,17 @@ std::vector<Key> PodTracker::Unsettled(std::string_view ns) const {
 
 std::vector<Example> PodTracker::Examples() const {
   const auto seniority = [](const Active& active) {
-    return std::pair(active.machine.since().value_or(WallTime::max()), std::string_view{active.name});
+    return std::pair(active.resting.since(), active.resting.name_and_node());
   };
   std::vector<Example> examples;
   absl::flat_hash_map<size_t, std::pair<size_t, const Active*>> seen;  // With its place in `examples`.
   for (const auto& [key, entry] : pods_) {
     if (!entry.active) continue;
     const auto& active = *entry.active;
-    const auto& episode = active.machine.episode();
-    const auto likeness =
-        absl::HashOf(entry.group, active.member.stall, active.state, active.machine.stage(),
-                     episode ? episode->finding.cause : active.cause, active.machine.has_crashed());
+    const auto* stall = active.resting.stall();
+    const auto likeness = absl::HashOf(entry.group, active.member.stall, active.state, active.resting.stage(),
+                                       stall != nullptr ? stall->episode.finding.cause : active.cause,
+                                       active.resting.has_crashed());
     const auto [slot, is_new] = seen.try_emplace(likeness, examples.size(), &active);
     auto& [place, senior] = slot->second;
     if (is_new) examples.push_back({key, 0});
@@ -389,9 +402,9 @@ std::vector<Example> PodTracker::Examples() const {
   return examples;
 }
 
-const model::PackedPod* PodTracker::Packed(Key key) const {
+std::shared_ptr<const model::Pod> PodTracker::PodOf(Key key) const {
   const auto found = pods_.find(key);
-  return found == pods_.end() || !found->second.active ? nullptr : &found->second.active->pod;
+  return found == pods_.end() || !found->second.active ? nullptr : found->second.active->Copy().pod;
 }
 
 std::optional<Report> PodTracker::Explain(Key key, const state::ClusterView& view, WallTime now,
@@ -399,8 +412,9 @@ std::optional<Report> PodTracker::Explain(Key key, const state::ClusterView& vie
   const auto found = pods_.find(key);
   if (found == pods_.end() || !found->second.active) return std::nullopt;
   const auto& entry = found->second;
-  const auto pod = entry.active->pod.Unpack();
-  auto machine = entry.active->machine;  // A copy, so that asking changes nothing.
+  auto open = entry.active->Copy();  // So that asking changes nothing.
+  const auto& pod = *open.pod;
+  auto& machine = open.machine;
   auto report = Identify(pod, *entry.group->workload);
   auto decision = InContext(entry, pod, view, now, rooted, [&](const Context& context) {
     auto result = machine.Decide(pod, context);
@@ -442,23 +456,24 @@ const Group* PodTracker::GroupOf(Key key) const {
 }
 
 std::optional<PodVersion> PodTracker::VersionOf(Key key) const {
-  const auto found = pods_.find(key);
-  if (found == pods_.end() || !found->second.active) return std::nullopt;
-  const auto meta = found->second.active->pod.Unpack().meta;
+  const auto pod = PodOf(key);
+  if (!pod) return std::nullopt;
+  const auto& meta = pod->meta;
   return PodVersion{meta.ns, meta.name, meta.uid, meta.resource_version};
 }
 
 void PodTracker::AddTo(MetricsBuilder& metrics) const {
   for (const auto& [key, entry] : pods_) {
     if (!entry.active || entry.active->state == PodState::kIgnored) continue;
-    const auto& machine = entry.active->machine;
+    const auto& resting = entry.active->resting;
     const auto& workload = *entry.group->workload;
-    if (machine.episode()) {
-      metrics.AddStall(workload, *machine.episode(), entry.active->name, entry.active->node);
-      metrics.AddChain(workload, *machine.episode(), roots_.ChainOf(entry.active->member));
-      metrics.AddAttempt(workload, *machine.episode(), entry.active->revision, entry.active->attempt);
+    if (const auto* stall = resting.stall()) {
+      const MetricsBuilder::Stalled stalled{workload, stall->episode, resting.since()};
+      metrics.AddStall(stalled, resting.name_and_node());
+      metrics.AddChain(stalled, roots_.ChainOf(entry.active->member));
+      metrics.AddAttempt(stalled, stall->revision, entry.active->attempt);
     }
-    const auto stage = machine.stage();
+    const auto stage = resting.stage();
     if (stage && stage < diagnosis::Stage::kTerminating && entry.unfinished && !entry.settled.ever_ready) {
       metrics.AddStarting(workload.ns, *stage);
     }

@@ -4,9 +4,9 @@
 #include "engine/metrics_builder.h"
 #include "engine/pod_machine.h"
 #include "engine/report.h"
+#include "engine/resting_pod.h"
 #include "engine/root_tracker.h"
 #include "engine/slowdown_tracker.h"
-#include "model/decode.h"
 
 namespace podstall::engine {
 
@@ -56,7 +56,7 @@ class PodTracker {
   // Of those that were alike at their last decisions, the one that has been so longest.
   [[nodiscard]] std::vector<Example> Examples() const;
   // Null for a Pod that is settled.
-  [[nodiscard]] const model::PackedPod* Packed(Key key) const;
+  [[nodiscard]] std::shared_ptr<const model::Pod> PodOf(Key key) const;
   // What a decision would find now. Empty for a Pod that nothing holds up. `stall` gets the same, for roots.
   // `rooted` is as in Context.
   [[nodiscard]] std::optional<Report> Explain(Key key, const state::ClusterView& view, WallTime now,
@@ -71,21 +71,15 @@ class PodTracker {
  private:
   // A Pod that is not settled.
   struct Active {
-    PodMachine machine;
-    model::PackedPod pod;
-    std::weak_ptr<const model::Pod> unpacked;  // The same, for as long as the caller of Put keeps it.
-    std::string name, uid, node;
-    // Hashes of the annotations last asked for, and of those that the Pod had then. The request is not
-    // repeated until one of them changes.
-    std::optional<std::pair<size_t, size_t>> asked;
+    RestingPod resting;                // As of its last decision, while it is `at_hand`.
+    std::unique_ptr<OpenPod> at_hand;  // From a change until its decision, for a few Pods at a time.
     RootTracker::Member member;
-    std::vector<startup::Step> held;  // Those at which a root or an error has stalled it.
+    changes::Attempt attempt;  // As of its last decision while stalled.
     PodState state = PodState::kWaiting;
     diagnosis::Cause cause = diagnosis::Cause::kUnknown;  // At the last decision.
-    bool warned = false;
-    changes::Rollouts::Ref revision;  // These two as of its last decision while stalled.
-    changes::Attempt attempt;
-    std::vector<std::pair<std::string, WallTime>> counted_exits;  // The newest of each init container.
+    bool resumes = false;                                 // See PodMachine::Resume.
+
+    [[nodiscard]] OpenPod Copy() const { return at_hand ? *at_hand : resting.Open(); }
   };
 
   // Any Pod. With its key, this is all that a settled one costs: a change delivers the rest again.
@@ -108,9 +102,12 @@ class PodTracker {
   void Join(Entry& entry, const model::Pod& pod);
   void Leave(Entry& entry);
   void KeepExample(Group& group, Key key, const model::Pod* placed);
-  void Learn(const Entry& entry, const model::Pod& pod, const diagnosis::Evidence& evidence, bool witnessed,
-             WallTime now);
-  void Publish(Entry& entry, const model::Pod& pod, const PodDecision& decision);
+  void Learn(const Entry& entry, const model::Pod& pod, std::span<startup::Step> held,
+             const diagnosis::Evidence& evidence, bool witnessed, WallTime now);
+  // The caller must then Rest it, or drop the Active.
+  [[nodiscard]] OpenPod Take(Active& active, bool with_pod);
+  void Rest(Entry& entry, OpenPod open);
+  void Publish(Entry& entry, OpenPod& open, const PodDecision& decision);
   // Calls `step` with the Context of the Pod.
   auto InContext(const Entry& entry, const model::Pod& pod, const state::ClusterView& view, WallTime now,
                  bool rooted, auto step) const;
@@ -123,7 +120,9 @@ class PodTracker {
   SlowdownTracker& slowdowns_;
   Output& output_;
   const EngineOptions options_;
+  StallPool stalls_;
   absl::flat_hash_map<Key, Entry> pods_;
+  size_t at_hand_ = 0;
 };
 
 }  // namespace podstall::engine

@@ -25,14 +25,15 @@ template <class Record>
   return std::get<Record>(FromJson(kind, object));
 }
 
-// A Pod at rest, in a fifth of the memory of its record: when a whole cluster starts at once, every
-// Pod has to be kept.
+// A Pod without its details, in a fifth of the memory of its record. Valid until the thread's next call.
+[[nodiscard]] std::string_view Pack(const Pod& pod);
+[[nodiscard]] Pod Unpack(std::string_view bytes, SharedDetails details);
+
+// Keeps a Pod in that form.
 class PackedPod {
  public:
-  // If the details of a `sibling` are the same, the two share them.
-  void Pack(const Pod& pod, const SharedDetails& sibling = {});
-  [[nodiscard]] Pod Unpack() const;
-  [[nodiscard]] const SharedDetails& details() const { return details_; }
+  explicit PackedPod(const Pod& pod) : bytes_(Pack(pod)), details_(pod.details) {}
+  [[nodiscard]] Pod Unpack() const { return model::Unpack(bytes_, details_); }
 
  private:
   std::string bytes_;

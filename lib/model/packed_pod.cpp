@@ -129,15 +129,12 @@ class Writer {
 
 }  // namespace
 
-void PackedPod::Pack(const Pod& pod, const SharedDetails& sibling) {
-  details_ = pod.details == sibling ? sibling : pod.details;
+std::string_view Pack(const Pod& pod) {
   thread_local Writer writer;  // Its buffer grows to the largest Pod, once.
   writer.Clear();
   // The schema takes records that it may fill, but a Writer only reads them.
   schema::Describe(writer, const_cast<Pod&>(pod));
-  // A string that grows by assignment would double.
-  if (writer.bytes().size() > bytes_.capacity()) std::string().swap(bytes_);
-  bytes_ = writer.bytes();
+  return writer.bytes();
 }
 
 }  // namespace podstall::model

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <memory>
-
+#include "base/shared.h"
 #include "model/meta.h"
 
 // What a Pod's containers are started with, and how they look names up. It is read in a second pass, and only
@@ -59,11 +58,6 @@ struct PodDetails {
   bool operator==(const PodDetails&) const = default;
 };
 
-// Details that the replicas of a workload can share. Two are equal if their contents are.
-struct SharedDetails : std::shared_ptr<const PodDetails> {
-  bool operator==(const SharedDetails& other) const {
-    return get() == other.get() || (get() != nullptr && other.get() != nullptr && *get() == *other.get());
-  }
-};
+using SharedDetails = Shared<PodDetails>;
 
 }  // namespace podstall::model

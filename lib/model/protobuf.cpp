@@ -188,9 +188,9 @@ Object FromProtobuf(Kind kind, std::string_view bytes) {
   return result;
 }
 
-Pod PackedPod::Unpack() const {
-  Pod pod{.details = details_};
-  ReadObject(bytes_, [&](auto& field) { schema::Describe(field, pod); });
+Pod Unpack(std::string_view bytes, SharedDetails details) {
+  Pod pod{.details = std::move(details)};
+  ReadObject(bytes, [&](auto& field) { schema::Describe(field, pod); });
   return pod;
 }
 

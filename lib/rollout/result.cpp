@@ -46,26 +46,26 @@ const Words& WordsOf(Standing standing) {
 
 Json WorkloadJson(const WorkloadResult& workload) {
   Json object{{"kind", Name(workload.object.kind)},
-            {"namespace", Printable(workload.object.ns)},
-            {"name", Printable(workload.object.name)},
-            {"state", WordsOf(workload.standing).json},
-            {"message", Printable(workload.message)},
-            {"cause", workload.cause},
-            {"root", nullptr},
-            {"startup", nullptr}};
+              {"namespace", Printable(workload.object.ns)},
+              {"name", Printable(workload.object.name)},
+              {"state", WordsOf(workload.standing).json},
+              {"message", Printable(workload.message)},
+              {"cause", workload.cause},
+              {"root", nullptr},
+              {"startup", nullptr}};
   if (const auto& root = workload.root) {
     object["root"] = {{"kind", Printable(root->kind)},
-                    {"namespace", Printable(root->ns)},
-                    {"name", Printable(root->name)},
-                    {"cause", Printable(root->cause)},
-                    {"message", Printable(root->message)}};
+                      {"namespace", Printable(root->ns)},
+                      {"name", Printable(root->name)},
+                      {"cause", Printable(root->cause)},
+                      {"message", Printable(root->message)}};
   }
   if (const auto& startup = workload.startup) {
     object["startup"] = {{"beforeSeconds", Seconds(startup->before)},
-                       {"afterSeconds", Seconds(startup->after)},
-                       {"step", Printable(startup->step.Title())},
-                       {"stepBeforeSeconds", Seconds(startup->step_before)},
-                       {"stepAfterSeconds", Seconds(startup->step_after)}};
+                         {"afterSeconds", Seconds(startup->after)},
+                         {"step", Printable(startup->step.Title())},
+                         {"stepBeforeSeconds", Seconds(startup->step_before)},
+                         {"stepAfterSeconds", Seconds(startup->step_after)}};
   }
   return object;
 }
@@ -104,15 +104,15 @@ int Result::ExitCode() const {
 
 std::string ToJson(const Result& result) {
   Json object{{"result", WordsOf(result.outcome).json},
-            {"exitCode", result.ExitCode()},
-            {"message", Printable(result.message)},
-            {"seconds", Seconds(result.took)},
-            {"command", nullptr},
-            {"workloads", Json::array()},
-            {"warnings", Json::array()}};
+              {"exitCode", result.ExitCode()},
+              {"message", Printable(result.message)},
+              {"seconds", Seconds(result.took)},
+              {"command", nullptr},
+              {"workloads", Json::array()},
+              {"warnings", Json::array()}};
   if (const auto& end = result.command) {
     object["command"] = {{"exitCode", end->signal == 0 ? end->status : kExitBySignal + end->signal},
-                       {"interrupted", end->interrupted}};
+                         {"interrupted", end->interrupted}};
   }
   for (const auto& workload : result.workloads) object["workloads"].push_back(WorkloadJson(workload));
   for (const auto& warning : result.warnings) object["warnings"].push_back(Printable(warning));

@@ -116,7 +116,7 @@ std::optional<LiveSource::Listed> LiveSource::ListNow(const Turn& turn, bool sum
   listed.board.pods = turn.engine.CountPods(only_ns_);
   listed.board.rows.reserve(reports.size());
   for (auto& report : reports) {
-    if (const auto* pod = turn.engine.PodOf(report)) listed.pods.emplace(report.uid, *pod);
+    if (const auto pod = turn.engine.PodOf(report)) listed.pods.emplace(report.uid, *pod);
     const size_t pods = listed.board.FiguresOf(WorkloadId::Of(report)).pods;
     listed.board.rows.push_back({.report = std::move(report), .workload_pods = pods});
   }
@@ -189,7 +189,7 @@ void LiveSource::AddFromCluster(Detail& detail) {
 Detail LiveSource::Inspect(const report::Item& row, WallTime at) {
   auto detail = Ask<Detail>([row, at](const Turn& turn) {
     Detail found{.item = row};
-    if (const auto* packed = turn.engine.PodOf(row.report)) {
+    if (const auto packed = turn.engine.PodOf(row.report)) {
       found.pod = std::make_shared<const model::Pod>(packed->Unpack());
       found.item->pod = found.pod.get();
       found.steps = report::TimelineSteps(*found.pod, turn.engine.EvidenceOf(*found.pod), at);

@@ -49,7 +49,8 @@ bool HeldWhile(const Command& condition, const Command& reaction) {
   const std::string_view program = ProgramOf(reaction);
   if (program == "continue") return true;
   if (program == "break") return false;
-  if (OneOf(program, {"exit", "return"}) && reaction.words.size() == 2 && !PlainText(reaction.words[1]).empty())
+  if (OneOf(program, {"exit", "return"}) && reaction.words.size() == 2 &&
+      !PlainText(reaction.words[1]).empty())
     return PlainText(reaction.words[1]) != "0";
   return IsNegated(condition);
 }

@@ -56,8 +56,7 @@ class Watches::Watch : public kube::InformerHandler {
       return owner_.deliver_(
           {index_, WatchEvent::Deleted{std::move(meta.ns), std::move(meta.name), std::move(meta.uid)}});
     }
-    // Not make_shared, whose whole block would stay for as long as a weak pointer to it.
-    std::unique_ptr<const model::Object> object(new model::Object(model::FromProtobuf(kind, bytes)));
+    auto object = std::make_shared<const model::Object>(model::FromProtobuf(kind, bytes));
     const auto* event = std::get_if<model::Event>(object.get());
     if (event != nullptr && !state::MayBearOnStall(*event)) return;
     owner_.deliver_({index_, WatchEvent::Changed{std::move(object), following_}});

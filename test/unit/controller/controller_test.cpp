@@ -38,10 +38,10 @@ Lines Drain(WriteQueue& queue, WallTime now, bool events_fail = false) {
 void AddStall(engine::MetricsSnapshot& metrics, const std::string& ns, Stage stage) {
   const auto name = std::to_string(metrics.workloads.size());
   metrics.stalls.push_back({.workload = metrics.workloads.size(),
-                            .pod = name,
                             .stage = stage,
                             .holder = {},
                             .cause = Cause::kContainerCrashing});
+  metrics.pods.push_back({metrics.stalls.size() - 1, name});
   metrics.workloads.push_back({.ns = ns, .name = {"Deployment", name}, .stalled = true});
 }
 
@@ -134,6 +134,23 @@ TEST_CASE("a refused Event backs off and does not hold up the annotation") {
   CHECK(queue.NextTime() == kStart + 3s);
   CHECK(Drain(queue, kStart + 3s) == Lines{"web1 event"});
   CHECK_FALSE(queue.NextTime());
+}
+
+TEST_CASE("a namespace with thousands of bare Pods neither delays another's writes nor takes its room") {
+  WriteQueue queue({});
+  size_t admitted = 0;
+  for (int i = 0; i < 12'000; ++i) {
+    auto bare = PodOf("bare" + std::to_string(i), 0);
+    bare.ns = "loud";
+    admitted += queue.AddEvent(bare, {.time = kStart}) ? 1 : 0;
+    queue.Annotate(bare, {.cause = "A"});
+  }
+  CHECK(admitted == 10'000);
+  REQUIRE(queue.AddEvent(PodOf("web", 1), {.time = kStart}));
+  queue.Annotate(PodOf("web", 1), {.cause = "B"});
+  const auto sent = Drain(queue, kStart);
+  CHECK(sent.at(1) == "web1 event");
+  CHECK(sent.at(3) == "web1 B");
 }
 
 TEST_CASE("a full family keeps what pages, and something of every namespace") {

@@ -535,15 +535,13 @@ TEST_CASE("evidence stays within its budget, and what a stall hangs on goes last
 }
 
 TEST_CASE("a packed Pod is the same Pod") {
-  model::PackedPod packed;
   for (const char* name : {"never-ready", "killed-by-liveness", "init-fails", "post-start-hangs", "gated",
                            "unbound-claim", "finalizer-pending", "too-big"}) {
     INFO(name);
     auto pod = Replay(name)->Snapshot().pods.at(0);
     for (const size_t length : {0, 100, 20'000}) {  // Lengths of one, two and three bytes.
       pod.status.message.assign(length, 'x');
-      packed.Pack(pod);
-      CHECK(packed.Unpack() == pod);
+      CHECK(model::PackedPod(pod).Unpack() == pod);
     }
   }
 }

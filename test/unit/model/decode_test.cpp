@@ -127,7 +127,7 @@ TEST_CASE("a Pod's metadata and spec are filled") {
   CHECK(Get(app.resources.limits, "example.com/fpga") == "1");
 }
 
-TEST_CASE("details are read for a Pod that may be held up, and shared between replicas") {
+TEST_CASE("details are read for a Pod that may be held up") {
   CHECK(Read<Pod>("pod-healthy").details == nullptr);
   CHECK(Read<Pod>("pod-completed").details == nullptr);
   const Pod pod = Read<Pod>("pod-init-hangs");
@@ -135,11 +135,7 @@ TEST_CASE("details are read for a Pod that may be held up, and shared between re
   CHECK(pod.details->UsesClusterDns());
   CHECK_FALSE(pod.details->containers.back().command.empty());
 
-  PackedPod first, second;
-  first.Pack(pod);
-  second.Pack(Read<Pod>("pod-init-hangs"), first.details());
-  CHECK(second.details().get() == first.details().get());
-  CHECK((second.Unpack() == pod));
+  CHECK((PackedPod(pod).Unpack() == Read<Pod>("pod-init-hangs")));
   CHECK(Decoded<Pod>(R"({"spec": {"containers": [{"name": "app", "env": "REDACTED"}]}})")
             .spec.containers.size() == 1);
 }

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include "base/delta.h"
+#include "changes/rollouts.h"
+#include "engine/groups.h"
+#include "engine/pod_machine.h"
+
+namespace podstall::engine {
+
+// A Pod that is not settled, with all that its decisions read and change.
+struct OpenPod {
+  PodMachine machine{std::nullopt};
+  std::shared_ptr<const model::Pod> pod;
+  // Hashes of the annotations last asked for, and of those that the Pod had then. The request is not
+  // repeated until one of them changes.
+  std::optional<std::pair<size_t, size_t>> asked;
+  std::vector<startup::Step> held;  // Those at which a root or an error has stalled it.
+  std::vector<std::pair<std::string, WallTime>> counted_exits;  // The newest of each init container.
+  bool warned = false;
+};
+
+// What stalled replicas have in common.
+struct SharedStall {
+  Episode episode;  // But for its `since`.
+  changes::Rollouts::Ref revision;
+};
+
+// Gives equal stalls one copy.
+class StallPool {
+ public:
+  [[nodiscard]] std::shared_ptr<const SharedStall> Share(SharedStall stall);
+
+ private:
+  absl::flat_hash_map<size_t, std::weak_ptr<const SharedStall>> stalls_;  // By hash.
+  size_t sweep_at_ = 0;
+};
+
+// An OpenPod between its decisions, in a tenth of the memory. On the worst day every Pod is one.
+class RestingPod {
+ public:
+  RestingPod() = default;
+  RestingPod(OpenPod open, Siblings& siblings, StallPool& stalls);
+
+  // Without `with_pod`, for a caller that has a newer version of it.
+  [[nodiscard]] OpenPod Open(bool with_pod = true) const;
+
+  // These need no unpacking.
+  [[nodiscard]] const SharedStall* stall() const { return stall_.get(); }
+  [[nodiscard]] std::optional<diagnosis::Stage> stage() const { return stage_; }
+  // As PodMachine::since, and WallTime::max() where that has none.
+  [[nodiscard]] WallTime since() const { return since_; }
+  [[nodiscard]] bool has_crashed() const { return has_crashed_; }
+  // "NAME NODE": in order of the Pods' names.
+  [[nodiscard]] std::string_view name_and_node() const { return bytes_.label(); }
+
+ private:
+  Delta bytes_;
+  std::shared_ptr<const SharedStall> stall_;
+  model::SharedDetails details_;
+  WallTime since_ = WallTime::max();
+  std::optional<diagnosis::Stage> stage_;
+  bool has_crashed_ = false;
+};
+
+}  // namespace podstall::engine
