@@ -24,7 +24,25 @@ values:
   default: ''
 - path: [webhook, caBundle]
   default: ''
+- path: [ui]
+  default: {}
+- path: [ui, enabled]
+  default: false
+- path: [ui, port]
+  default: 8081
+- path: [ui, service]
+  default: {}
+- path: [ui, service, enabled]
+  default: false
+- path: [ui, tokenSecret]
+  default: ''
+- path: [ui, auth]
+  default: ''
+- path: [ui, allowedHosts]
+  default: []
 - path: [admissionPolicy, toleratedAnnotations]
   default: []
 - path: [admissionPolicy, toleratedLabels]
+  default: []
+- path: [networkPolicy, uiFrom]
   default: []

@@ -105,6 +105,21 @@ webhook:
     # Such as {kind: ClusterIssuer, name: internal}. Empty makes a CA of podstall's own.
     issuerRef: {}
 
+# The page of stalls, start-up times and init overhead; docs/ui.md describes it. It shows no logs.
+ui:
+  # By itself, this serves it on each Pod's loopback, where only `kubectl port-forward` reaches it.
+  enabled: false
+  port: 8081
+  service:
+    # Serve it to the cluster too, as FULLNAME-ui. This needs allowedHosts, and tokenSecret or auth: none.
+    enabled: false
+  # A Secret whose key `token` readers must give.
+  tokenSecret: ""
+  # "none" lets in whoever reaches the Service, for use behind your own proxy.
+  auth: ""
+  # The host names by which it is opened, such as [podstall.example.com]. Loopback is always allowed.
+  allowedHosts: []
+
 # Use Roles only, in the namespaces of config.namespaces.watch. podstall then reads no Nodes,
 # Namespaces or StorageClasses, so it cannot tell that a Pod waits on a dead node or a missing class.
 confined: false
@@ -229,6 +244,8 @@ networkPolicy:
   enabled: false
   # NetworkPolicy peers that may scrape. Empty means any.
   metricsFrom: []
+  # Peers that may reach the page's Service. Empty means any, which ui.auth: none does not allow.
+  uiFrom: []
   # Where the API server is, as peers (such as [{ipBlock: {cidr: 10.0.0.0/28}}]; empty means
   # anywhere) and ports. No other traffic may leave.
   apiServerTo: []

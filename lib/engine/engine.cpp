@@ -268,4 +268,34 @@ diagnosis::Evidence Engine::EvidenceOf(const model::Pod& pod) const {
   return diagnosis::EvidenceOf(pod, state::ClusterView(state_));
 }
 
+startup::History Engine::HistoryOf(std::string_view ns, const model::WorkloadName& workload) const {
+  const auto found = groups_.workloads().find(state::KeyOf(ns, workload.kind, workload.name));
+  return found == groups_.workloads().end() ? startup::History{} : found->second.history;
+}
+
+std::vector<startup::WorkloadStartup> Engine::Startups(std::string_view ns) const {
+  absl::flat_hash_map<const TopOwner*, int> replicas;
+  for (const auto& [key, group] : groups_.all()) {
+    const auto* workload = group.workload;
+    if ((ns.empty() || workload->ns == ns) && !workload->history.empty())
+      replicas[workload] += group.counts.pods;
+  }
+  std::vector<startup::WorkloadStartup> startups;
+  startups.reserve(replicas.size());
+  for (const auto& [workload, pods] : replicas) {
+    auto revisions = workload->history.Profiles();
+    // A rollback makes an old revision the newest.
+    std::ranges::stable_sort(revisions, std::ranges::greater{}, &startup::Profile::number);
+    startups.push_back({workload->ns, workload->name(), std::max(pods, 1), std::move(revisions)});
+  }
+  return startups;
+}
+
+std::string Engine::DescribeRollout(const model::Pod& pod, const diagnosis::Finding& finding,
+                                    WallTime now) const {
+  const auto revision = changes::Rollouts::RefOf(pod.meta);
+  return rollouts_.MayBlame(revision, changes::AttemptOf(pod, now)) ? rollouts_.Describe(revision, finding)
+                                                                    : "";
+}
+
 }  // namespace podstall::engine

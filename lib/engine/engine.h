@@ -3,6 +3,7 @@
 #include "engine/owner_labels.h"
 #include "engine/owner_tracker.h"
 #include "model/decode.h"
+#include "startup/survey.h"
 
 namespace podstall::engine {
 
@@ -62,6 +63,13 @@ class Engine : public state::Sink {
   // The Pod that a report is about. Empty for a workload, or if the Pod has settled.
   [[nodiscard]] std::optional<model::PackedPod> PodOf(const Report& report) const;
   [[nodiscard]] diagnosis::Evidence EvidenceOf(const model::Pod& pod) const;
+  // What it has learned of a workload's start-up. Empty if nothing.
+  [[nodiscard]] startup::History HistoryOf(std::string_view ns, const model::WorkloadName& workload) const;
+  // The same of each workload, in no order. An empty `ns` stands for all.
+  [[nodiscard]] std::vector<startup::WorkloadStartup> Startups(std::string_view ns) const;
+  // If what holds `pod` began with a rollout, the line that the metrics have on what that changed.
+  [[nodiscard]] std::string DescribeRollout(const model::Pod& pod, const diagnosis::Finding& finding,
+                                            WallTime now) const;
 
  private:
   void Track(const std::shared_ptr<const model::Object>& object, bool live, WallTime now);

@@ -60,8 +60,9 @@ struct Group {
   // Set while the owner itself is known.
   std::optional<model::Kind> owner_kind;
   uint32_t list_number = 0;
-  bool pinned = false;  // An OwnerMachine refers to it.
-  bool idle = false;    // The owner wants no Pods, or none that podstall watches.
+  int64_t revision = 0;  // Of a Deployment's ReplicaSet.
+  bool pinned = false;   // An OwnerMachine refers to it.
+  bool idle = false;     // The owner wants no Pods, or none that podstall watches.
 
   // For a Job that may lose its Pods.
   bool app_ran = false;

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "base/text.h"
+
 namespace podstall::engine {
 namespace {
 
@@ -86,6 +88,9 @@ void OwnerTracker::Put(const model::Workload& owner, WallTime now) {
   auto& group = groups_.OfOwner(self.kind, owner.meta, above != nullptr ? *above : self);
   group.owner_kind = owner.kind;
   group.list_number = state_.list_number();
+  group.revision =
+      ParseNumber<int64_t>(model::Get(owner.meta.annotations, model::kRevisionAnnotation)).value_or(0);
+  group.workload->history.Number(startup::RevisionOf(owner.template_meta), group.revision);
   auto state = diagnosis::StateOf(owner);
   if (!policy_.selector.Matches(owner.template_meta.labels)) state = {.idle = true};
   group.idle = state.idle;

@@ -161,7 +161,9 @@ void PodTracker::Learn(const Entry& entry, const model::Pod& pod, std::span<star
                        const diagnosis::Evidence& evidence, bool witnessed, WallTime now) {
   auto& workload = *entry.group->workload;
   if (workload.ref.kind == "Pod" || Skips(policy_, workload.ns)) return;
-  if (!workload.history.Add(pod, evidence, {}, held) || !witnessed) return;
+  const bool got_through = workload.history.Add(pod, evidence, {}, held);
+  workload.history.Number(startup::RevisionOf(pod.meta), entry.group->revision);
+  if (!got_through || !witnessed) return;
   if (!ObjectLimits(policy_, pod.meta, state_.LastSeen<model::Namespace>("", pod.meta.ns)).ignored())
     slowdowns_.Note(workload, pod.meta, now);
 }

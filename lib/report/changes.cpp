@@ -32,16 +32,18 @@ std::vector<std::vector<Item*>> TroubledWorkloads(std::span<Item> items) {
 }
 
 void Blame(const std::vector<Item*>& items, const model::Snapshot& revisions, const model::Snapshot& pods,
-           WallTime now) {
+           WallTime now, const PodFinder& find_pod = {}) {
   const auto& first = items.front()->report;
   const changes::History history(first.ns, first.workload, revisions, pods, now);
   for (auto* item : items) {
     const auto& report = item->report;
-    if (item->pod == nullptr && report.stage != diagnosis::Stage::kNotCreated) continue;
+    const auto found = find_pod ? find_pod(*item) : std::nullopt;
+    const auto* pod = found ? &*found : item->pod;
+    if (pod == nullptr && report.stage != diagnosis::Stage::kNotCreated) continue;
     auto clues = item->log ? Join(item->log->lines, " ") : "";
     for (const auto& link : report.chain.links) clues += fmt::format(" {} {}", link.name, link.message);
     item->rollout = history.Blame(
-        {report.finding, item->pod, report.owner_uid, report.since, report.chain.root() != nullptr, clues});
+        {report.finding, pod, report.owner_uid, report.since, report.chain.root() != nullptr, clues});
   }
 }
 
@@ -56,7 +58,7 @@ std::string ChangesTitle(const changes::Rollout& rollout) {
 }  // namespace
 
 std::vector<std::string> AddChanges(std::span<Item> items, const model::Snapshot& seen, bool whole,
-                                    kube::Client& client, WallTime now) {
+                                    kube::Client& client, WallTime now, const PodFinder& find_pod) {
   const auto workloads = TroubledWorkloads(items);
   const auto give_up = std::chrono::steady_clock::now() + kLongestAsking;
   std::vector<std::string> notes;
@@ -68,7 +70,7 @@ std::vector<std::string> AddChanges(std::span<Item> items, const model::Snapshot
     auto fetched = snapshot::FetchRevisions(
         client, {model::ParseKind(report.workload.kind).value(), report.ns, report.workload.name}, !whole);
     if (notes.empty()) notes = std::move(fetched.notes);
-    Blame(workloads[asked], fetched.snapshot, whole ? seen : fetched.snapshot, now);
+    Blame(workloads[asked], fetched.snapshot, whole ? seen : fetched.snapshot, now, find_pod);
   }
   if (asked < workloads.size()) {
     notes.push_back(fmt::format(

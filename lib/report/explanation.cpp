@@ -129,14 +129,6 @@ void SortByRoot(std::vector<Item>& items) {
   items = std::move(sorted);
 }
 
-// A termination message or a probe's output may repeat a password without a sign that it is one.
-void Complete(engine::Report& report, const Pod& pod, const Snapshot& snapshot) {
-  report.status = StatusText(pod, snapshot.server_minor);
-  const auto secrets = pod.Secrets();
-  if (secrets.empty()) return;
-  for (auto& line : report.finding.evidence) line = Masked(line, secrets);
-}
-
 // A Pod that podstall is told to ignore still gets its diagnosis when asked for, but is never stalled.
 void AddNamedPods(Explanation& explanation, const Snapshot& snapshot, const engine::Engine& engine) {
   for (const auto* pod : explanation.pods) {
@@ -147,7 +139,7 @@ void AddNamedPods(Explanation& explanation, const Snapshot& snapshot, const engi
       explanation.items.push_back(Undiagnosed(*pod, snapshot));
       continue;
     }
-    Complete(*report, *pod, snapshot);
+    Complete(*report, *pod, snapshot.server_minor);
     explanation.items.push_back({.report = *std::move(report), .pod = pod});
     explanation.notes.push_back(fmt::format(
         "This Pod never counts as stalled: {} or the configuration says so.", engine::kIgnoreAnnotation));
@@ -245,8 +237,12 @@ model::WorkloadName Owners::Of(const Pod& pod) const {
   return top == nullptr ? model::ApparentWorkload(pod.meta) : model::WorkloadName{top->kind, top->name};
 }
 
+// A termination message or a probe's output may repeat a password without a sign that it is one.
 void Complete(engine::Report& report, const Pod& pod, int server_minor) {
   report.status = StatusText(pod, server_minor);
+  const auto secrets = pod.Secrets();
+  if (secrets.empty()) return;
+  for (auto& line : report.finding.evidence) line = Masked(line, secrets);
 }
 
 void Sort(std::vector<Item>& items) {
@@ -302,7 +298,7 @@ Explanation Explain(const Snapshot& snapshot, const Scope& scope, const engine::
   for (auto& report : engine->List({scope.ns}, now)) {
     const auto pod = pods.find(Key(report.ns, report.kind, report.name));
     if (report.kind == "Pod" ? pod == pods.end() : !filter.Takes(report)) continue;
-    if (pod != pods.end()) Complete(report, *pod->second, snapshot);
+    if (pod != pods.end()) Complete(report, *pod->second, snapshot.server_minor);
     const auto size = sizes[WorkloadKey(report)];
     explanation.items.push_back({.report = std::move(report),
                                  .pod = pod == pods.end() ? nullptr : pod->second,

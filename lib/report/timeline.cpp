@@ -14,6 +14,7 @@ namespace {
 
 using model::ContainerStatus;
 using model::Pod;
+using startup::StepKind;
 using State = Step::State;
 
 // What a step shows by itself, before the steps are put in relation.
@@ -130,11 +131,14 @@ std::vector<StepRow> Rows(const Pod& pod, const diagnosis::Evidence& evidence,
                            std::ranges::any_of(pod.status.containers, HasRun);
   std::vector<StepRow> rows{ConditionRow(pod, timeline, model::kScheduled, !pod.spec.node.empty()),
                             ConditionRow(pod, timeline, model::kSandboxReady, has_sandbox)};
+  rows.front().step.parts = {{StepKind::kScheduling}};
+  rows.back().step.parts = {{StepKind::kPreparing}};
   rows.back().step.reached = timeline.SandboxReady();
   if (!pod.spec.node.empty()) rows.front().step.detail = "on node " + pod.spec.node;
   for (const auto& container : pod.spec.init_containers) {
     rows.push_back(ContainerRow(pod, timeline, container,
                                 container.IsSidecar() ? Role::kSidecar : Role::kInit, events, now));
+    rows.back().step.parts = {{StepKind::kPull, container.name}, {StepKind::kInit, container.name}};
   }
   rows.push_back(ConditionRow(pod, timeline, model::kInitialized, false));
   // Without init containers it is True from the start, and marks no progress.
@@ -148,9 +152,11 @@ std::vector<StepRow> Rows(const Pod& pod, const diagnosis::Evidence& evidence,
   for (const auto& container : pod.spec.containers) {
     rows.push_back(ContainerRow(pod, timeline, container, Role::kApp, events, now));
     rows.back().parallel = &container != &pod.spec.containers.front();
+    if (!rows.back().parallel) rows.back().step.parts = {{StepKind::kPull}};
   }
   for (const auto type : {model::kContainersReady, model::kReady}) {
     rows.push_back(ConditionRow(pod, timeline, type, false));
+    if (type == model::kContainersReady) rows.back().step.parts = {{StepKind::kReadiness}};
     if (pod.status.phase == "Succeeded") rows.back().step.detail = "the Pod has completed";
   }
   return rows;

@@ -118,6 +118,13 @@ bool History::Add(const model::Pod& pod, const diagnosis::Evidence& evidence, Bo
   return revision->rows[index].complete;
 }
 
+void History::Number(std::string_view revision, int64_t number) {
+  if (number <= 0 || number > UINT32_MAX) return;
+  for (auto& known : revisions_) {
+    if (known.name == revision) known.number = static_cast<uint32_t>(number);
+  }
+}
+
 void History::Merge(const History& other) {
   const Bounds bounds;
   for (const auto& theirs : other.revisions_) {
@@ -159,6 +166,7 @@ std::vector<Profile> History::Profiles() const {
   std::vector<uint32_t> known;
   for (const auto& revision : revisions_) {
     Profile profile{.revision = Printable(revision.name),
+                    .number = revision.number,
                     .first_pod = FromSeconds(revision.first_created),
                     .newest_pod = FromSeconds(revision.rows.front().created)};
     for (const auto& row : revision.rows) profile.pods += row.complete ? 1 : 0;

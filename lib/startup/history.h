@@ -23,6 +23,8 @@ class History {
   // `held` teach nothing.
   bool Add(const model::Pod& pod, const diagnosis::Evidence& evidence, Bounds bounds,
            std::span<const Step> held = {});
+  // Gives a revision that it knows the number that kubectl shows. 0 changes nothing.
+  void Number(std::string_view revision, int64_t number);
   // Takes over the Pods of `other`, which turned out to be of this workload.
   void Merge(const History& other);
 
@@ -46,6 +48,7 @@ class History {
     std::vector<Row> rows;          // The newest first; never empty.
     std::vector<uint16_t> seconds;  // Of each step of each row.
     uint32_t first_created = UINT32_MAX;
+    uint32_t number = 0;
 
     [[nodiscard]] size_t width() const { return 2 * inits.size() + 4; }
     [[nodiscard]] std::optional<size_t> ColumnOf(const Step& step) const;

@@ -118,10 +118,14 @@ std::vector<WorkloadStartup> Survey(const model::Snapshot& snapshot,
                                     const std::function<bool(const model::Pod&)>& wanted) {
   auto results =
       SurveyIf(snapshot, [&](const model::Pod& pod, const Names&) { return !wanted || wanted(pod); });
-  std::ranges::stable_sort(results, std::ranges::greater{}, [](const WorkloadStartup& workload) {
+  Rank(results);
+  return results;
+}
+
+void Rank(std::vector<WorkloadStartup>& workloads) {
+  std::ranges::stable_sort(workloads, std::ranges::greater{}, [](const WorkloadStartup& workload) {
     return std::pair(workload.InitPerRollout(), workload.Current().Total());
   });
-  return results;
 }
 
 std::string RevisionComparison::Text() const {

@@ -30,6 +30,9 @@ struct WorkloadStartup {
 [[nodiscard]] std::vector<WorkloadStartup> Survey(const model::Snapshot& snapshot,
                                                   const std::function<bool(const model::Pod&)>& wanted = {});
 
+// Puts workloads in the order of a Survey.
+void Rank(std::vector<WorkloadStartup>& workloads);
+
 struct RevisionComparison {
   std::string problem;  // Why there is no comparison, as "it has no earlier revision ...". Else empty.
   Profile before, after;

@@ -3,12 +3,16 @@
 #include <set>
 
 #include "engine/load.h"
+#include "report/changes.h"
 #include "report/formats.h"
 
 namespace podstall::ui {
 
 DumpSource::DumpSource(const snapshot::Saved& saved, report::Explanation explanation, Options options)
-    : saved_(saved), explanation_(std::move(explanation)), options_(std::move(options)) {
+    : saved_(saved),
+      explanation_(std::move(explanation)),
+      options_(std::move(options)),
+      engine_(engine::Load(saved.snapshot, options_.policy, explanation_.at)) {
   Board board{
       .at = explanation_.at, .rows = MergeAlike(explanation_.items), .pods = explanation_.pods.size()};
   std::vector<engine::Report> reports;
@@ -20,8 +24,7 @@ DumpSource::DumpSource(const snapshot::Saved& saved, report::Explanation explana
     in_scope.insert({pod->meta.ns, workload.kind, workload.name});
   }
 
-  const auto engine = engine::Load(saved.snapshot, options_.policy, board.at);
-  board.workloads = FiguresByWorkload(engine->Workloads(reports), "");
+  board.workloads = FiguresByWorkload(engine_->Workloads(reports), "");
   std::erase_if(board.workloads, [&](const auto& workload) { return !in_scope.contains(workload.first); });
   board_ = std::make_shared<const Board>(std::move(board));
 
@@ -46,18 +49,22 @@ Status DumpSource::Describe() {
 std::string DumpSource::Stalls(const std::string& ns) {
   auto part = explanation_;
   std::erase_if(part.items, [&](const report::Item& item) { return !ns.empty() && item.report.ns != ns; });
+  AddChanges(part.items, saved_.snapshot, part.at);
   return report::ToJson(part);
 }
 
 Detail DumpSource::Inspect(const report::Item& row, WallTime at) {
-  Detail detail{.item = row};
+  Detail detail{.item = row, .history = engine_->HistoryOf(row.report.ns, row.report.workload)};
   AddLog(*detail.item, saved_);
+  report::AddChanges({&*detail.item, 1}, saved_.snapshot, at);
   if (row.pod != nullptr) detail.steps = report::TimelineSteps(*row.pod, saved_.snapshot.events, at);
   return detail;
 }
 
 Detail DumpSource::InspectHealthy(const WorkloadId& id, WallTime at) {
-  return NewestPod(saved_.snapshot, id, at);
+  auto detail = NewestPod(saved_.snapshot, id, at);
+  detail.history = engine_->HistoryOf(id.ns, {id.kind, id.name});
+  return detail;
 }
 
 Sizing DumpSource::Size(const WorkloadId& id) {

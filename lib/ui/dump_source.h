@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/engine.h"
 #include "ui/source.h"
 
 namespace podstall::ui {
@@ -32,6 +33,7 @@ class DumpSource : public Source {
   const snapshot::Saved& saved_;
   const report::Explanation explanation_;
   const Options options_;
+  const std::unique_ptr<const engine::Engine> engine_;
   std::shared_ptr<const Board> board_;
   std::shared_ptr<const std::vector<startup::WorkloadStartup>> startups_;
 };

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <thread>
 
+#include "report/changes.h"
 #include "report/json.h"
 #include "ui/contact.h"
 #include "ui/fetch.h"
@@ -29,6 +30,11 @@ std::shared_ptr<const Value> Required(std::shared_ptr<const Value> value) {
 }
 
 }  // namespace
+
+std::optional<model::Pod> LiveSource::Listed::PodOf(const report::Item& item) const {
+  const auto packed = pods.find(item.report.uid);
+  return packed == pods.end() ? std::nullopt : std::optional(packed->second.Unpack());
+}
 
 LiveSource::LiveSource(controller::Controller& controller, kube::Client& client, const config::Config& config,
                        Options options)
@@ -137,11 +143,11 @@ LiveSource::Listed LiveSource::List(bool summarize) {
 
 std::shared_ptr<const Board> LiveSource::CurrentBoard() {
   return Required(boards_.Get("", [this] {
-    auto [board, pods] = List(/*summarize=*/true);
+    auto listed = List(/*summarize=*/true);
+    auto& board = listed.board;
     board.rows = MergeAlike(std::move(board.rows));
     for (auto& row : board.rows) {
-      const auto pod = pods.find(row.report.uid);
-      if (pod != pods.end()) report::Complete(row.report, pod->second.Unpack(), kNewestMinor);
+      if (const auto pod = listed.PodOf(row)) report::Complete(row.report, *pod, kNewestMinor);
       if (options_.in_cluster) row.report.finding.evidence.clear();
     }
     return std::move(board);
@@ -150,18 +156,23 @@ std::shared_ptr<const Board> LiveSource::CurrentBoard() {
 
 std::string LiveSource::Stalls(const std::string& ns) {
   const std::lock_guard lock(stalls_mutex_);
-  auto [board, pods] = List(/*summarize=*/false);
+  auto listed = List(/*summarize=*/false);
+  auto& board = listed.board;
   std::erase_if(board.rows, [&](const report::Item& item) { return !ns.empty() && item.report.ns != ns; });
   std::vector<std::string> notes;
   const auto status = Describe();
   if (status.state != "live") notes.push_back("This is out of date: " + status.problem);
   for (const auto& missing : status.missing) notes.push_back(missing.message);
+  if (!options_.in_cluster && status.state == "live") {
+    const auto unseen = report::AddChanges(board.rows, {}, /*whole=*/false, client_, board.at,
+                                           [&](const report::Item& item) { return listed.PodOf(item); });
+    notes.insert(notes.end(), unseen.begin(), unseen.end());
+  }
 
   // One Pod is unpacked at a time, and one item is a tree at a time.
   std::string text = R"({"items":[)";
   for (auto& item : board.rows) {
-    const auto packed = pods.find(item.report.uid);
-    const auto pod = packed == pods.end() ? std::nullopt : std::optional(packed->second.Unpack());
+    const auto pod = listed.PodOf(item);
     item.pod = pod ? &*pod : nullptr;
     if (pod) report::Complete(item.report, *pod, kNewestMinor);
     if (options_.in_cluster) item.report.finding.evidence.clear();
@@ -172,31 +183,42 @@ std::string LiveSource::Stalls(const std::string& ns) {
   return text;
 }
 
-void LiveSource::AddFromCluster(Detail& detail) {
+void LiveSource::AddFromCluster(Detail& detail, WallTime at) {
   auto& item = detail.item.value();
   const auto& report = item.report;
-  const auto key = fmt::format("{}/{}/{}", report.uid, Name(report.finding.cause), report.finding.container);
-  const auto added = additions_.Get(key, [this, copy = Detail{item, detail.pod}]() mutable {
-    AddLog(*copy.item, client_);
+  const auto key = fmt::format("{}/{}/{}/{}", report.uid, Name(report.finding.cause),
+                               report.finding.container, report.stalled);
+  detail.pending = true;
+  const auto with_log = logs_.Get(key, [this, copy = Detail{item, detail.pod}]() mutable {
+    AddLog(copy.item.value(), client_);
     return copy;
   });
-  detail.pending = added == nullptr;
-  if (detail.pending) return;
-  item.log = added->item->log;
-  detail.notes = added->notes;
+  if (!with_log) return;
+  item.log = with_log->item.value().log;
+
+  const auto with_rollout = rollouts_.Get(key, [this, at, copy = Detail{item, detail.pod}]() mutable {
+    copy.notes = report::AddChanges({&copy.item.value(), 1}, {}, /*whole=*/false, client_, at);
+    return copy;
+  });
+  if (!with_rollout) return;
+  item.rollout = with_rollout->item.value().rollout;
+  detail.notes = with_rollout->notes;
+  detail.pending = false;
 }
 
 Detail LiveSource::Inspect(const report::Item& row, WallTime at) {
-  auto detail = Ask<Detail>([row, at](const Turn& turn) {
-    Detail found{.item = row};
+  auto detail = Ask<Detail>([row, at, in_cluster = options_.in_cluster](const Turn& turn) {
+    Detail found{.item = row, .history = turn.engine.HistoryOf(row.report.ns, row.report.workload)};
     if (const auto packed = turn.engine.PodOf(row.report)) {
       found.pod = std::make_shared<const model::Pod>(packed->Unpack());
       found.item->pod = found.pod.get();
       found.steps = report::TimelineSteps(*found.pod, turn.engine.EvidenceOf(*found.pod), at);
+      if (in_cluster && row.report.stalled)
+        found.changed = turn.engine.DescribeRollout(*found.pod, row.report.finding, at);
     }
     return found;
   });
-  if (!options_.in_cluster && Describe().state == "live") AddFromCluster(detail);
+  if (!options_.in_cluster && Describe().state == "live") AddFromCluster(detail, at);
   return detail;
 }
 
@@ -212,6 +234,9 @@ Detail LiveSource::InspectHealthy(const WorkloadId& id, WallTime /*at*/) {
     auto seen = FetchWorkload(client_, id, /*limit_ranges=*/false, closed_.get_token());
     auto newest = NewestPod(seen.snapshot, id, Now());
     newest.notes = std::move(seen.notes);
+    newest.history = Ask<startup::History>([id](const Turn& turn) {
+      return turn.engine.HistoryOf(id.ns, {id.kind, id.name});
+    });
     return newest;
   });
   return detail ? *detail : Detail{.pending = true};
@@ -219,8 +244,14 @@ Detail LiveSource::InspectHealthy(const WorkloadId& id, WallTime /*at*/) {
 
 std::shared_ptr<const std::vector<startup::WorkloadStartup>> LiveSource::Startups() {
   using Startups = std::vector<startup::WorkloadStartup>;
-  return Required(
-      startups_.Get("", [this] { return Ask<Startups>([](const Turn&) { return Startups{}; }); }));
+  return Required(startups_.Get("", [this] {
+    auto startups = Ask<Startups>([this](const Turn& turn) { return turn.engine.Startups(only_ns_); });
+    std::ranges::sort(startups, {}, [](const startup::WorkloadStartup& workload) {
+      return std::tie(workload.ns, workload.name.kind, workload.name.name);
+    });
+    Rank(startups);
+    return startups;
+  }));
 }
 
 OverheadSeries LiveSource::PastOverhead(const std::string& ns) {

@@ -44,6 +44,8 @@ class LiveSource : public Source {
   struct Listed {
     Board board;
     std::map<std::string, model::PackedPod> pods;  // By UID.
+
+    [[nodiscard]] std::optional<model::Pod> PodOf(const report::Item& item) const;
   };
 
   // Runs `question` on the controller's thread. It may run after the call has given up, so it owns what it
@@ -55,7 +57,7 @@ class LiveSource : public Source {
   [[nodiscard]] std::optional<Listed> ListNow(const controller::Turn& turn, bool summarize,
                                               bool may_wait) const;
   void RequireInScope(const WorkloadId& id) const;
-  void AddFromCluster(Detail& detail);
+  void AddFromCluster(Detail& detail, WallTime at);
 
   controller::Controller& controller_;
   kube::Client& client_;
@@ -77,7 +79,8 @@ class LiveSource : public Source {
   // Last, since their threads use the rest.
   Refresher<Board> boards_{500ms, 10s};
   Refresher<std::vector<startup::WorkloadStartup>> startups_{2s, 10s};
-  Refresher<Detail> additions_{5s, Refresher<Detail>::kBriefly};
+  Refresher<Detail> logs_{5s, Refresher<Detail>::kBriefly};
+  Refresher<Detail> rollouts_{30s, Refresher<Detail>::kBriefly};
   Refresher<Detail> healthy_{10s, Refresher<Detail>::kBriefly};
 };
 

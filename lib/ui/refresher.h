@@ -20,7 +20,7 @@ class Refresher {
  public:
   using Shared = std::shared_ptr<const Value>;
   // How long a reader waits for a newer value before it takes the last one.
-  static constexpr Duration kBriefly = 150ms;
+  static constexpr Duration kBriefly = 80ms;
 
   // `patience` is how long a reader waits where there is no last value.
   Refresher(Duration lifetime, Duration patience) : lifetime_(lifetime), patience_(patience) {}

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "report/timeline.h"
 #include "sizing/survey.h"
+#include "startup/history.h"
 #include "startup/survey.h"
 #include "ui/board.h"
 
@@ -42,7 +43,9 @@ struct Detail {
   std::optional<report::Item> item;
   std::shared_ptr<const model::Pod> pod;  // Keeps the item's alive, unless the source does.
   std::vector<report::Step> steps;
-  size_t pods = 0;  // Set where there is no row.
+  startup::History history;  // Of the workload.
+  std::string changed;       // In place of the item's rollout, for a reader who may see no values.
+  size_t pods = 0;           // Set where there is no row.
   std::vector<std::string> notes;
   bool pending = false;  // The cluster has yet to answer for a part of it.
 };

@@ -17,7 +17,7 @@ Json RevisionJson(const startup::Profile& profile) {
                      {"longest", if_known(time.longest)},
                      {"pods", time.pods}});
   }
-  return {{"title", Printable(profile.Title())},
+  return {{"title", profile.revision.empty() ? "its Pods" : Printable(profile.Title())},
           {"firstPod", FormatTime(profile.first_pod)},
           {"pods", profile.pods},
           {"total", Seconds(profile.Total())},

@@ -9,10 +9,14 @@
 namespace podstall::ui {
 namespace {
 
-Json TimelineJson(const std::vector<report::Step>& steps, WallTime created, WallTime at) {
+Json TimelineJson(const Detail& detail, WallTime created, WallTime at) {
   using State = report::Step::State;
   auto array = Json::array();
-  for (const auto& step : steps) {
+  // Until a Pod has got through, the only times may be those of the one that is shown.
+  const bool has_usual = std::ranges::any_of(
+      detail.history.Profiles(), [](const startup::Profile& profile) { return profile.pods > 0; });
+  for (const auto& step : detail.steps) {
+    const auto usual = has_usual && !step.parts.empty() ? detail.history.Usual(step.parts) : std::nullopt;
     const auto end = step.state == State::kCurrent && step.took ? MaybeTime{at} : step.reached;
     const auto start =
         end ? std::optional(std::max(*end - step.took.value_or(0s) - created, Duration{})) : std::nullopt;
@@ -24,11 +28,13 @@ Json TimelineJson(const std::vector<report::Step>& steps, WallTime created, Wall
                                                                : "ahead"},
                      {"start", SecondsJson(start)},
                      {"took", SecondsJson(step.took)},
-                     {"usual", nullptr},
+                     {"usual", SecondsJson(usual)},
                      {"detail", Printable(step.detail)}});
   }
   return array;
 }
+
+Json RolloutJson(const changes::Rollout& rollout) { return {{"from", rollout.from}, {"to", rollout.to}}; }
 
 Json LogJson(const snapshot::LogTail& log) {
   return {{"container", Printable(log.container)},
@@ -76,8 +82,9 @@ Json WorkloadView(Source& source, const Query& query) {
           {"rows", std::move(rows)},
           {"item", item ? report::ItemJson(*item) : Json()},
           {"created", TimeJson(created)},
-          {"timeline", TimelineJson(detail.steps, created.value_or(board->at), board->at)},
-          {"rollout", nullptr},
+          {"timeline", TimelineJson(detail, created.value_or(board->at), board->at)},
+          {"rollout", item && item->rollout ? RolloutJson(*item->rollout) : Json()},
+          {"changed", detail.changed},
           {"log", item && item->log ? LogJson(*item->log) : Json()},
           {"holds", HeldJson(*board, id)},
           {"notes", detail.notes},

@@ -11,7 +11,8 @@ from . import real, replayed
 from .rig import Rig
 
 REPLAYED = {row.__name__: row for row in (
-    replayed.large, replayed.events, replayed.updates, replayed.idle, replayed.storm, replayed.root, replayed.churn)}
+    replayed.large, replayed.events, replayed.updates, replayed.idle, replayed.storm, replayed.root, replayed.ui,
+    replayed.churn)}
 ROWS = ["sync", *REPLAYED]
 
 

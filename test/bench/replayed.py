@@ -4,11 +4,12 @@ import time
 from collections import deque
 from typing import Iterable, Iterator
 
-from harness import eventually
+from harness import PODSTALL, eventually
+from harness.page import Served, announced_port
 
 from . import load
 from .moulds import ROOT_NAME
-from .rig import Figure, Rig, Run, at_most, pin_to_one_core
+from .rig import Figure, Rig, Run, at_most, await_rest, pin_to_one_core
 from .server import PATIENCE, Write
 from .world import Size
 
@@ -171,6 +172,48 @@ def root(rig: Rig, scale: float) -> Iterator[Figure]:
         yield at_most("CPU for both, with the scrapes", run.process.cpu_seconds() - cpu, 5, " s")
         yield at_most("reads since the first sync", len(run.server.reads) - reads, 100, "")
         yield at_most("peak memory", run.peak_mib(), _MEMORY_MIB, " MiB")
+
+
+def _slowest_ms(page: Served, view: str, parameters: dict[str, str]) -> float:
+    """Of requests far enough apart for the program to work its answer out anew."""
+    times = []
+    for _ in range(8):
+        time.sleep(0.7)
+        began = time.monotonic()
+        page.ask(view, **parameters)
+        times.append(1000 * (time.monotonic() - began))
+    return max(times)
+
+
+def ui(rig: Rig, scale: float) -> Iterator[Figure]:
+    """`podstall ui` over a storm, with one in 100 of the other Pods stalled too."""
+    count, whole = _pods(10_000, scale), _largest(scale)
+    stalled = count + (whole.pods - count) // 100
+    with (rig.serve(Size(whole.pods, whole.nodes, storm=count)) as (_, kubeconfig),
+          rig.start(PODSTALL, "ui", "--kubeconfig", kubeconfig, "-A", "--stall-after", "1s",
+                    "--listen", "127.0.0.1:0") as process):
+        page = Served(f"http://127.0.0.1:{announced_port(process)}/", process)
+        eventually(lambda: bool(page.ask("status")["state"] == "live"), "the first sync", PATIENCE)
+        await_rest(process)
+        began = time.monotonic()
+        now = page.ask("incidents")
+        yield at_most("the first answer, with nothing at hand", 1000 * (time.monotonic() - began), 300, " ms")
+        assert (now["totals"]["pods"], now["totals"]["stalledPods"]) == (whole.pods, stalled), now["totals"]
+        yield Figure(f"{whole.pods:,} Pods, {stalled:,} stalled", f"{now['totals']['incidents']:,} incidents")
+
+        worst = {key: now["incidents"][0]["root"][key] for key in ("namespace", "kind", "name")}
+        views: list[tuple[str, str, dict[str, str]]] = [
+            ("Now", "incidents", {}), ("Now, searched", "incidents", {"q": f"migrate {worst['name']}"}),
+            ("a workload", "workload", worst), ("Start-up", "startup", {}), ("Init overhead", "overhead", {})]
+        for title, view, parameters in views:
+            yield at_most(f"{title}: the slowest of 8", _slowest_ms(page, view, parameters), 300, " ms")
+        assert page.ask("workload", **worst)["timeline"] and page.ask("startup")["items"]
+        assert page.ask("overhead")["items"]
+
+        began = time.monotonic()
+        assert len(page.ask("stalls")["items"]) == stalled
+        yield Figure("every stall, as explain -o json", f"{time.monotonic() - began:.2f} s")
+        yield at_most("peak memory", process.memory_mib("VmHWM"), 160, " MiB")
 
 
 class _Churn:

@@ -30,6 +30,16 @@ def at_most(what: str, value: float, limit: float, unit: str) -> Figure:
                   f"at most {limit:,.3g}{unit}", value <= limit)
 
 
+def await_rest(process: Process) -> float:
+    """Waits until podstall has caught up, and returns when that was (time.monotonic)."""
+    rested_at, used = time.monotonic(), process.cpu_seconds()
+    while time.monotonic() < rested_at + 1:
+        time.sleep(0.02)
+        if process.cpu_seconds() > used + 0.035:
+            rested_at, used = time.monotonic(), process.cpu_seconds()
+    return rested_at
+
+
 class Run:
     """One podstall that has finished its first sync."""
 
@@ -61,13 +71,7 @@ class Run:
         self.expect(pods=self.world.size.pods, stalled=self.world.failing_pods())
 
     def await_rest(self) -> float:
-        """Waits until podstall has caught up, and returns when that was (time.monotonic)."""
-        rested_at, used = time.monotonic(), self.process.cpu_seconds()
-        while time.monotonic() < rested_at + 1:
-            time.sleep(0.02)
-            if self.process.cpu_seconds() > used + 0.035:
-                rested_at, used = time.monotonic(), self.process.cpu_seconds()
-        return rested_at
+        return await_rest(self.process)
 
     def peak_mib(self) -> float:
         return self.process.memory_mib("VmHWM")
@@ -88,7 +92,8 @@ class Rig:
         return Process(command, self.folder / f"{secrets.token_hex(3)}.log", env or {})
 
     @contextlib.contextmanager
-    def run(self, size: Size, config: Optional[Object] = None) -> Iterator[Run]:
+    def serve(self, size: Size) -> Iterator[tuple[ReplayServer, Path]]:
+        """The replaying server, and a kubeconfig for it."""
         server = ReplayServer(World(self._moulds, size), self._tls)
         kubeconfig = self.folder / "kubeconfig"
         kubeconfig.write_text(yaml.safe_dump({
@@ -97,7 +102,13 @@ class Rig:
             "clusters": [{"name": "replay", "cluster": {"server": f"https://127.0.0.1:{server.server_port}",
                                                         "certificate-authority": "ca.crt"}}],
             "users": [{"name": "replay", "user": {"token": "unchecked"}}]}))
-        with server, Podstall(self, "--kubeconfig", kubeconfig, config=config, wait=False) as podstall:
+        with server:
+            yield server, kubeconfig
+
+    @contextlib.contextmanager
+    def run(self, size: Size, config: Optional[Object] = None) -> Iterator[Run]:
+        with (self.serve(size) as (server, kubeconfig),
+              Podstall(self, "--kubeconfig", kubeconfig, config=config, wait=False) as podstall):
             yield Run(server, podstall)
 
 

@@ -56,6 +56,7 @@ export interface Item {
   chain: Link[]; // From the workload to its root; empty if the fault is its own. A link on the way may have cause "".
   unseen: string; // Without a root: what could not be seen, if that is why.
   changes: Change[]; // What the rollout changed, the likeliest first.
+  undo: string[]; // The commands that take it back. They are in `next` too.
   evidence: string[];
   log: string[];
   next: string[]; // Commands to copy.
@@ -133,11 +134,13 @@ export interface Workload {
   item: Item | null; // Of `pod`, or of the worst. For a healthy Pod, `stage` and `cause` are "". Null without Pods or stall.
   created: Time; // Of that Pod.
   timeline: TimelineStep[]; // Empty where there is no Pod.
-  rollout: { from: number; to: number; undo: string[] } | null; // The revisions that item.changes compares.
+  rollout: { from: number; to: number } | null; // The revisions that item.changes compares.
+  changed: string; // In the controller, in place of those: a line that names the fields.
   // Null if no log bears on the cause, and always in the controller. `problem`: why it could not be read.
   log: { container: string; previous: boolean; lines: string[]; problem: string } | null;
   holds: { namespace: string; workloadKind: string; workload: string }[]; // Those whose root this is. At most 100.
   notes: string[];
+  pending: boolean; // The cluster has yet to answer for a part of it: ask again soon.
 }
 
 // Start-up: GET api/v1/startup?q=&namespace=&kind=&name=&limit=

@@ -5,6 +5,7 @@ import { type Parameters, withQuery } from "./route";
 
 const TIMEOUT_MS = 8_000;
 const RETRY_MS = 2_000;
+const UNFINISHED_MS = 400;
 const HIDDEN_MS = 30_000;
 const REMEMBERED = 8;
 
@@ -27,8 +28,10 @@ function remember(url: string, live: Live<unknown>) {
   for (const oldest of [...remembered.keys()].slice(0, -REMEMBERED)) remembered.delete(oldest);
 }
 
+const isUnfinished = (data: object) => "pending" in data && data.pending === true;
+
 /** Asks again `seconds` after each answer. With 0, it stops at the first good one. */
-export function useLive<T>(path: string, parameters: Parameters, seconds: number): Live<T> {
+export function useLive<T extends object>(path: string, parameters: Parameters, seconds: number): Live<T> {
   const url = withQuery(path, parameters);
   const [last, setLast] = useState<{ url: string; live: Live<T> }>();
 
@@ -49,7 +52,8 @@ export function useLive<T>(path: string, parameters: Parameters, seconds: number
         setLast({ url, live });
         if (!seconds) return;
       }
-      timer = setTimeout(ask, document.hidden ? HIDDEN_MS : "failure" in answer ? RETRY_MS : seconds * 1000);
+      const pause = "failure" in answer ? RETRY_MS : isUnfinished(answer.data) ? UNFINISHED_MS : seconds * 1000;
+      timer = setTimeout(ask, document.hidden ? HIDDEN_MS : pause);
     };
     document.addEventListener("visibilitychange", () => timer && !document.hidden && ask(), { signal: left.signal });
     ask();

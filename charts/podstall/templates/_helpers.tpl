@@ -76,6 +76,9 @@ labels:
   {{- $_ = set $config.evidence "namespaces" false }}
   {{- $_ = set $config.evidence "storageClasses" false }}
 {{- end }}
+{{- if .Values.ui.enabled }}
+  {{- $_ := set $config "ui" (include "podstall.ui.config" . | fromYaml) }}
+{{- end }}
 {{- toYaml $config }}
 {{- end }}
 

@@ -52,6 +52,10 @@
 - apiGroups: [""]
   resources: [limitranges]
   verbs: [list, watch]
+{{- else if .Values.ui.enabled }}
+- apiGroups: [""]
+  resources: [limitranges]
+  verbs: [list]
 {{- end }}
 {{- if include "podstall.webhook.evicts" . }}
 - apiGroups: [""]

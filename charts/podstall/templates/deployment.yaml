@@ -2,6 +2,9 @@
 {{- /* podstall reloads every key but these, so only a change to these replaces the Pods. */}}
 {{- $config := include "podstall.config" . | fromYaml }}
 {{- $readAtStart := list ($config.namespaces.watch | default list) ($config.selector | default "") $config.evidence (dig "log" "format" "text" $config) ($config.ownerLabels | default list) }}
+{{- with $config.ui }}
+  {{- $readAtStart = append $readAtStart . }}
+{{- end }}
 {{- $annotations := merge (dict "checksum/read-at-start" (toJson $readAtStart | sha256sum)) (.Values.podAnnotations | default dict) }}
 {{- if include "podstall.hasScrapeAnnotations" . }}
   {{- $_ := merge $annotations (dict "prometheus.io/scrape" "true" "prometheus.io/port" (toString .Values.metrics.port)) }}
@@ -63,6 +66,9 @@ spec:
             {{- if .Values.webhook.enabled }}
             - {name: webhook, containerPort: {{ .Values.webhook.port }}}
             {{- end }}
+            {{- if include "podstall.ui.hasService" . }}
+            - {name: ui, containerPort: {{ .Values.ui.port }}}
+            {{- end }}
           {{- range $key := list "livenessProbe" "readinessProbe" "resources" "securityContext" }}
           {{- with get $.Values $key }}
           {{ $key }}:
@@ -73,12 +79,21 @@ spec:
           volumeMounts:
             {{- /* The whole folder: a subPath mount would never see a change. */}}
             - {name: config, mountPath: /etc/podstall, readOnly: true}
+            {{- if include "podstall.ui.hasToken" . }}
+            - {name: ui, mountPath: /etc/podstall-ui, readOnly: true}
+            {{- end }}
             {{- if .Values.webhook.enabled }}
             - {name: webhook, mountPath: /etc/podstall-webhook, readOnly: true}
             {{- end }}
       volumes:
         - name: config
           configMap: {name: {{ include "podstall.fullname" . }}}
+        {{- if include "podstall.ui.hasToken" . }}
+        - name: ui
+          secret:
+            secretName: {{ quote .Values.ui.tokenSecret }}
+            items: [{key: token, path: token}]
+        {{- end }}
         {{- if .Values.webhook.enabled }}
         - name: webhook
           secret: {secretName: {{ include "podstall.webhook.secretName" . | quote }}}

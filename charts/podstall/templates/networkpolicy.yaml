@@ -21,6 +21,14 @@ spec:
     - ports:
         - {port: {{ .Values.webhook.port }}, protocol: TCP}
     {{- end }}
+    {{- if include "podstall.ui.hasService" . }}
+    - ports:
+        - {port: {{ .Values.ui.port }}, protocol: TCP}
+      {{- with .Values.networkPolicy.uiFrom }}
+      from:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
+    {{- end }}
   egress:
     {{- /* No DNS: the kubelet hands over the API server's address as an IP. */}}
     - ports:

@@ -235,7 +235,48 @@ def test_optional_objects_follow_their_values():
     assert changed - default == {"NetworkPolicy"}
 
 
+PAGE_SERVICE = {"enabled": True, "service": {"enabled": True}, "allowedHosts": ["podstall.example.com"]}
+
+
+@pytest.mark.parametrize("ui, listen, token", [
+    ({"enabled": True}, "127.0.0.1:8081", False),
+    ({"enabled": True, "tokenSecret": "123"}, "127.0.0.1:8081", True),
+    (PAGE_SERVICE | {"tokenSecret": "123"}, ":8081", True),
+    (PAGE_SERVICE | {"auth": "none", "allowedHosts": ["10.0.0.8", "fd00::8"]}, ":8081", False),
+])
+def test_the_page_is_on_loopback_unless_it_has_a_service(ui, listen, token, tmp_path):
+    proxy = [{"podSelector": {"matchLabels": {"app": "proxy"}}}]
+    objects = render({"ui": ui, "networkPolicy": {"enabled": True, "uiFrom": proxy}})
+    (tmp_path / "config.yaml").write_text(config_of(objects))
+    output_of(PODSTALL, "run", "--check-config", "--config", tmp_path / "config.yaml")
+    config = yaml.safe_load(config_of(objects))["ui"]
+    assert (config["listen"], "tokenFile" in config) == (listen, token)
+    volumes = pod_template(objects)["spec"]["volumes"]
+    assert [volume["secret"]["secretName"] for volume in volumes if "secret" in volume] == ["123"] * token
+    shared = "service" in ui
+    assert [service["metadata"]["name"] for service in of_kind(objects, "Service")][1:] == ["podstall-ui"] * shared
+    assert of_kind(objects, "NetworkPolicy")[0]["spec"]["ingress"][1:] == [
+        {"ports": [{"port": 8081, "protocol": "TCP"}], "from": proxy}] * shared
+    assert rights(objects) == DEFAULT_RIGHTS | {("*", "list", "limitranges")}
+
+
+def test_a_change_to_the_page_replaces_the_pods():
+    values = [{}, {"enabled": True}, {"enabled": True, "allowedHosts": ["a.example.com"]}]
+    assert len({pod_template(render({"ui": ui}))["metadata"]["annotations"]["checksum/read-at-start"]
+                for ui in values}) == len(values)
+    assert render({"ui": PAGE_SERVICE | {"enabled": False, "tokenSecret": "page"}}) == render()
+
+
 @pytest.mark.parametrize("values, named", [
+    ({"ui": PAGE_SERVICE}, "ui.tokenSecret, or ui.auth: none"),
+    ({"ui": PAGE_SERVICE | {"auth": "none", "allowedHosts": []}}, "ui.allowedHosts"),
+    ({"ui": PAGE_SERVICE | {"auth": "none"}, "networkPolicy": {"enabled": True}}, "networkPolicy.uiFrom"),
+    ({"ui": {"enabled": True, "auth": "token"}}, "ui.tokenSecret"),
+    ({"ui": {"enabled": True, "auth": "none", "tokenSecret": "page"}}, "remove one"),
+    ({"ui": {"enabled": True, "port": 8080}}, "ui.port"),
+    ({"ui": {"enabled": True, "port": 9443}, "webhook": {"enabled": True}}, "ui.port"),
+    ({"ui": {"allowedHosts": ["https://podstall.example.com"]}}, "allowedHosts"),
+    ({"ui": {"allowedHosts": ["podstall.example.com:443"]}}, "allowedHosts"),
     ({"replicas": 3}, "replicas"),
     ({"alerts": {"resolveAfter": None}}, "missing property 'resolveAfter'|resolveAfter is required"),
     ({"config": {"limts": {}}}, "limts"),

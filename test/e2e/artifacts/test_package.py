@@ -155,6 +155,7 @@ def zsh_completes(prefix, line):
 def test_completion(prefix, on_path, completes):
     for line, word in {"expl": "explain", "run --stall": "--stall-after", "explain -o js": "json",
                        "wait -n shop state": "statefulset/", "wait job/a daem": "daemonset/",
+                       "u": "ui", "ui --allow": "--allow-host", "ui --page": "--page-token-file",
                        "wait -o mark": "markdown", "wait --max": "--max-slowdown",
                        "wait -- kubectl_complete-pod": "kubectl_complete-podstall"}.items():
         assert completes(prefix, line) == [word]

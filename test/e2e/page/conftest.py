@@ -1,5 +1,7 @@
 import pytest
 
+from harness import staging
+
 from .browser import WIDE, Browser
 
 
@@ -17,3 +19,16 @@ def browser(chromium):
     yield chromium
     chromium.driver.get("about:blank")
     assert chromium.complaints() == []
+
+
+@pytest.fixture
+def namespace(api_cluster):
+    return api_cluster.new_namespace()
+
+
+@pytest.fixture
+def stall(api_cluster, namespace):
+    def make(name):
+        api = api_cluster.api
+        return staging.set_init_crash_loop(api, staging.make_pod(api, namespace, name, init=["migrate"]))
+    return make

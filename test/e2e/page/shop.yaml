@@ -85,7 +85,13 @@ spec:
       initContainers:
       - name: migrate
         image: busybox:1.36
-        command: [sh, -c, 'sleep 2; echo "reading schema $SCHEMA"; [ "$SCHEMA" = v41 ]']
+        command:
+        - sh
+        - -c
+        - |
+          sleep 2
+          echo "reading schema $SCHEMA"
+          [ "$SCHEMA" = v41 ] || { echo "no way to migrate from v40" | tee /dev/termination-log; exit 1; }
         env: [{name: SCHEMA, value: v41}]
       containers:
       - name: app

@@ -19,19 +19,6 @@ QUICK = ("--stall-after", "1s")
 HOSTILE = "<img src=x onerror=alert(1)><script>alert(2)</script></p><a href=javascript:alert(3)>x</a>&amp;"
 
 
-@pytest.fixture
-def namespace(api_cluster):
-    return api_cluster.new_namespace()
-
-
-@pytest.fixture
-def stall(api_cluster, namespace):
-    def make(name):
-        api = api_cluster.api
-        return staging.set_init_crash_loop(api, staging.make_pod(api, namespace, name, init=["migrate"]))
-    return make
-
-
 def test_empty_views_say_what_they_would_show(browser, api_cluster, namespace):
     with serve_page(api_cluster, "-n", namespace) as page:
         for view, title, promise in [("now", "Nothing is stalled", "appears here"),

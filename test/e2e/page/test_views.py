@@ -6,13 +6,14 @@ import pytest
 from selenium.webdriver import Keys
 
 from harness import PODSTALL, Cluster, eventually
-from harness.page import serve_page
+from harness.page import serve_controllers_page, serve_page
 
 from .browser import PHONE, WIDE
 
 WEB = "#/workload?namespace=shop&kind=Deployment&name=web"
 CHECKOUT = "#/workload?namespace=payments&kind=Deployment&name=checkout"
 STALLED = ".stalled .incident"
+JUDGED = ("-A", "--stall-after", "15s")
 
 
 @pytest.fixture(scope="module")
@@ -36,13 +37,18 @@ def roll_out(cluster):
 
 
 @pytest.fixture(scope="module")
-def url(cluster):
+def page(cluster):
     config = cluster.folder / "page.yaml"
     config.write_text("ownerLabels: [team]\n")
-    with serve_page(cluster, "-A", "--stall-after", "15s", "--config", config,
+    with serve_page(cluster, *JUDGED, "--config", config,
                     "--history", cluster.folder / "history.db") as page:
         roll_out(cluster)
-        yield page.url
+        yield page
+
+
+@pytest.fixture(scope="module")
+def url(page):
+    return page.url
 
 
 def test_now_groups_stalls_under_their_root(browser, url):
@@ -107,6 +113,65 @@ def test_a_workload_shows_what_explain_does(browser, url, cluster):
     browser.find(".copyable", command).find_element("tag name", "button").click()
     browser.find(".copyable", command, "Copied")
     assert browser.clipboard() == command
+
+
+def explain(cluster, *arguments):
+    return json.loads(cluster.run(PODSTALL, "explain", *JUDGED, "-o", "json", *arguments, check=False).stdout)
+
+
+def test_the_api_lists_the_stalls_that_explain_does(page, cluster):
+    def timeless(items):
+        return sorted((item | {"since": ""} for item in items), key=lambda item: item["name"])
+
+    def agree():  # A crash loop may move on between the answers.
+        items = explain(cluster)["items"]
+        assert sorted(item["workload"] for item in items if item["stalled"]) == ["api", "checkout", "db", "web", "web"]
+        with serve_page(cluster, *JUDGED) as fresh:
+            assert eventually(lambda: fresh.ask("stalls"))["items"] == items
+        # One that has watched the stalls begin knows more exactly when they did.
+        assert timeless(page.ask("stalls")["items"]) == timeless(items)
+        return items
+
+    assert eventually(agree)[-1]["changes"] == [
+        {"field": "initContainers[migrate].env[SCHEMA]", "from": "v41", "to": "v42"}]
+
+
+def test_saved_files_have_the_same_views(browser, page, cluster, tmp_path):
+    eventually(lambda: page.ask("incidents")["totals"]["stalledWorkloads"] == 4)
+    dump = tmp_path / "dump.json"
+    dump.write_text(cluster.kubectl(
+        "get", "-A", "-o", "json", "pods,events,nodes,deployments,replicasets,services,endpointslices,networkpolicies"))
+    judged = ("-f", dump, "--at", page.ask("status")["at"])
+    with serve_page(cluster, *JUDGED, *judged) as saved:
+        assert saved.ask("stalls") == explain(cluster, *judged)
+        browser.open(saved.url)
+        browser.expect(f"{STALLED} h3", "deployment/db", "deployment/checkout")
+        browser.find(f"{STALLED} a", "deployment/checkout").click()
+        browser.find(".changes > div", "SCHEMA", "v41", "v42")
+        browser.find(".waterfall .current:has(.bar.usual)", "init migrate")
+        browser.press("2")
+        browser.find(".startups li", "deployment/ledger", "revision 2")
+        browser.press("3")
+        browser.find(".overheads tr", "deployment/ledger", "250m")
+
+
+def test_the_controller_shows_nothing_that_a_container_wrote(browser, page, cluster):
+    def everything(served):
+        workloads = [served.ask("workload", namespace=namespace, kind="Deployment", name=name)
+                     for namespace, name in (("payments", "checkout"), ("shop", "web"), ("payments", "ledger"))]
+        assert not any(workload["pending"] for workload in workloads) and workloads[0]["item"]["stalled"]
+        return json.dumps([*workloads, *map(served.ask, ("stalls", "incidents", "startup", "overhead", "status"))])
+
+    # A log, a termination message, and a variable's value.
+    private = ("waiting for api", "no way to", "v42")
+    eventually(lambda: all(text in everything(page) for text in private))
+    with serve_controllers_page(cluster, *JUDGED) as served:
+        shown = eventually(lambda: everything(served))
+        assert [text for text in (*private, "until nc") if text in shown] == []
+        browser.open(served.url + CHECKOUT)
+        browser.find(".diagnosis", "Init container migrate exits with code 1")
+        browser.find(".changed", "Revision 2 changed env SCHEMA of migrate")
+        assert browser.texts(".log, .evidence, .changes") == []
 
 
 def test_a_healthy_workload_and_one_that_is_gone(browser, url):

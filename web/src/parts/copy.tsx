@@ -1,5 +1,9 @@
 import { useRef, useState } from "preact/hooks";
 
+/** A line that ends after the hyphen of a flag would read as another command. */
+const unbroken = (text: string) =>
+  text.split(/(\S+)/).map((part, index) => (index % 2 ? <span key={index}>{part}</span> : part));
+
 /** A command or a patch, with a button that copies it. */
 export function Copyable({ text }: { text: string }) {
   const code = useRef<HTMLElement>(null);
@@ -17,7 +21,7 @@ export function Copyable({ text }: { text: string }) {
   };
   return (
     <div class="copyable">
-      <code ref={code}>{text}</code>
+      <code ref={code}>{unbroken(text)}</code>
       <button type="button" onClick={copy} aria-live="polite">
         {label}
       </button>

@@ -56,7 +56,7 @@ function Node({ link, workload, root }: { link: Link; workload: Workload; root: 
       ) : (
         name
       )}
-      <small class="cause">{link.cause}</small>
+      <small class="cause">{link.cause || link.message}</small>
     </div>
   );
 }

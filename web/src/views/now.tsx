@@ -25,7 +25,7 @@ export function NowView({ parameters }: { parameters: Parameters }) {
           </p>
         )}
         <search class="filters">
-          <Search parameters={parameters} hint="Search names and messages" />
+          <Search parameters={parameters} hint="Search names, messages" />
           <Choice name="namespace" parameters={parameters} facets={facets?.namespaces} />
           <Choice name="cause" parameters={parameters} facets={facets?.causes} />
           <Choice name="owner" parameters={parameters} facets={facets?.owners} />

@@ -1,6 +1,6 @@
 // Init overhead: what is reserved only for init containers, and the patch that frees it.
 import type { Overhead, Patch, WorkloadOverhead } from "../api";
-import { count, cpu, epoch, memory, number, percent } from "../format";
+import { cpu, epoch, memory, number, percent } from "../format";
 import { useLive } from "../live";
 import { Answer, Nothing, Rest } from "../parts/answer";
 import { Chart } from "../parts/chart";
@@ -66,10 +66,10 @@ function Totals({ data: { series, total, exits } }: { data: Overhead }) {
         <dl>
           {exits.map((exit) => (
             <div key={exit.code}>
-              <dt>{exit.code}</dt>
+              <dt>exit {exit.code}</dt>
               <dd>
                 <Meter part={exit.count} whole={commonest} tone={exit.code ? "bad" : "good"} />
-                <span class="number">{number(exit.count)}</span>
+                <span class="number">{number(exit.count)}×</span>
               </dd>
             </div>
           ))}
@@ -150,7 +150,7 @@ function Workloads({ data, parameters }: { data: Overhead; parameters: Parameter
 const failures = ({ exits }: WorkloadOverhead) =>
   exits
     .filter((exit) => exit.code)
-    .map((exit) => `${exit.container} exited ${exit.code}, ${count(exit.count, "time")}`)
+    .map((exit) => `${exit.container}: exit ${exit.code}, ${number(exit.count)}×`)
     .join("; ");
 
 function PatchOf({ workload }: { workload: Ref }) {
@@ -171,8 +171,20 @@ function PatchOf({ workload }: { workload: Ref }) {
               {line}
             </p>
           ))}
-          {patch && <Copyable text={patch} />}
-          {command && <Copyable text={command} />}
+          {patch && (
+            <div class="ways">
+              <div>
+                <small>For Kustomize</small>
+                <Copyable text={patch} />
+              </div>
+              {command && (
+                <div>
+                  <small>Or at once, which starts a rollout</small>
+                  <Copyable text={command} />
+                </div>
+              )}
+            </div>
+          )}
         </>
       )}
     </Answer>

@@ -12,10 +12,10 @@ import "./startup.css";
 const REVISIONS_AT_FIRST = 2;
 const STEPS: Record<StartupStep["kind"], string> = {
   scheduling: "Scheduling",
-  preparing: "Sandbox and volumes",
+  preparing: "Volumes and network",
   pull: "Image pull",
   init: "Init containers",
-  readiness: "Until Ready",
+  readiness: "Readiness",
 };
 
 const lengthOf = (revision: Revision) => revision.steps.reduce((total, step) => total + (step.median ?? 0), 0);
@@ -103,7 +103,11 @@ function Entry({ item, open, scale }: { item: WorkloadStartup; open: boolean; sc
                   ),
               )}
             </span>
-            <b class="number">{duration(revision.total)}</b>
+            {revision.pods ? (
+              <b class="number">{duration(revision.total)}</b>
+            ) : (
+              <span class="number warn">not Ready</span>
+            )}
           </div>
         ))}
         {item.slower && <p class="warn">{item.slower}</p>}

@@ -70,6 +70,7 @@ const Section = (props: { title: string; aside?: ComponentChildren; children: Co
 
 function Details({ data }: { data: Workload }) {
   const { item, log, rollout } = data;
+  if (!item && data.pending) return <p class="loading">Loading…</p>;
   if (!item) {
     return (
       <Nothing title="It has no Pods">With a Pod, this shows each step of its start-up, and what holds it.</Nothing>
@@ -116,20 +117,27 @@ function Details({ data }: { data: Workload }) {
           )}
         </div>
         <div>
-          {item.changes.length > 0 && (
-            <Section title="What changed" aside={rollout && `from revision ${rollout.from} to ${rollout.to}`}>
+          {rollout && (
+            <Section title="What changed" aside={`from revision ${rollout.from} to ${rollout.to}`}>
               <Changes item={item} />
-              {rollout?.undo.map((command) => (
+              {item.undo.map((command) => (
                 <Copyable key={command} text={command} />
               ))}
+            </Section>
+          )}
+          {data.changed && (
+            <Section title="What changed">
+              <p class="changed">{data.changed}</p>
             </Section>
           )}
           {(item.fix || item.next.length > 0) && (
             <Section title="Next">
               <p>{item.fix}</p>
-              {item.next.map((command) => (
-                <Copyable key={command} text={command} />
-              ))}
+              {item.next
+                .filter((command) => !item.undo.includes(command))
+                .map((command) => (
+                  <Copyable key={command} text={command} />
+                ))}
               {item.prevention && (
                 <p class="quiet">
                   <b>To prevent it:</b> {item.prevention}
@@ -187,16 +195,22 @@ function Facts({ data, item }: { data: Workload; item: Item }) {
   );
 }
 
-const Changes = ({ item }: { item: Item }) => (
-  <dl class="changes">
-    {item.changes.map(({ field, from, to }) => (
-      <div key={field}>
-        <dt>{field}</dt>
-        <dd>
-          {from && <del>{from}</del>}
-          {to && <ins>{to}</ins>}
-        </dd>
-      </div>
-    ))}
-  </dl>
-);
+const Changes = ({ item }: { item: Item }) =>
+  item.changes.length === 0 ? (
+    <p>
+      Nothing: the rollout was a restart. Look at what the Pods read as they start, such as a ConfigMap, a Secret or an
+      image whose tag has moved.
+    </p>
+  ) : (
+    <dl class="changes">
+      {item.changes.map(({ field, from, to }) => (
+        <div key={field}>
+          <dt>{field}</dt>
+          <dd>
+            {from && <del>{from}</del>}
+            {to && <ins>{to}</ins>}
+          </dd>
+        </div>
+      ))}
+    </dl>
+  );
