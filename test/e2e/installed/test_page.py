@@ -51,10 +51,10 @@ def test_the_service_takes_a_token_and_a_host(cluster, release):
         "enabled": True, "service": {"enabled": True}, "tokenSecret": "page", "allowedHosts": [HOST]}})
 
     def endpoints():
-        [found] = cluster.api.items("EndpointSlice", release.namespace,
-                                    labelSelector="kubernetes.io/service-name=podstall-ui")
-        ready = [(each["addresses"][0], found["ports"][0]["port"])
-                 for each in found["endpoints"] if each["conditions"]["ready"]]
+        slices = cluster.api.items("EndpointSlice", release.namespace,
+                                   labelSelector="kubernetes.io/service-name=podstall-ui")
+        ready = [(each["addresses"][0], found["ports"][0]["port"]) for found in slices if found.get("ports")
+                 for each in found["endpoints"] or [] if each["conditions"]["ready"]]
         assert len(ready) == 2
         return ready
 
