@@ -1,6 +1,7 @@
 add_executable(podstall
   connection_flags.cpp
   explain.cpp
+  history.cpp
   main.cpp
   overhead.cpp
   run.cpp
@@ -13,6 +14,7 @@ add_executable(podstall
 target_link_libraries(podstall PRIVATE
   podstall::config
   podstall::controller
+  podstall::history
   podstall::report
   podstall::rollout
   podstall::ui

@@ -30,6 +30,7 @@ struct RunFlags {
   std::string webhook_listen, webhook_cert_file, webhook_key_file;  // All three, or none.
   std::string healing_namespace;
   std::string healing_configmap = "podstall-healing";
+  std::string history;  // Empty leaves it to the configuration.
 };
 int Run(const ClusterFlags& cluster, const RunFlags& flags);
 
@@ -47,8 +48,16 @@ struct UiFlags {
   std::string listen;    // Empty for a port of loopback.
   std::vector<std::string> allowed_hosts;
   std::string token_file;
+  std::string history;
 };
 int Ui(const ClusterFlags& cluster, const UiFlags& flags);
+
+struct HistoryFlags {
+  std::string file = "/var/lib/podstall/history.db";  // Where the chart puts it.
+  std::optional<Duration> since;
+  std::string output;
+};
+int History(const ClusterFlags& cluster, const HistoryFlags& flags);
 
 struct WaitFlags {
   std::vector<std::string> target, files;

@@ -95,6 +95,8 @@ void AddRunFlags(CLI::App& app, RunFlags& flags) {
       ->check(CLI::IsMember({"text", "json"}));
   app.add_option("--log-level", flags.log_level, "Overrides log.level")
       ->check(CLI::IsMember({"debug", "info", "warn", "error"}));
+  app.add_option("--history", flags.history, "Record each stall in this SQLite file; overrides history.file")
+      ->type_name("FILE");
   AddWebhookFlags(app, flags);
 }
 
@@ -133,6 +135,18 @@ void AddUiFlags(CLI::App& app, UiFlags& flags) {
       ->delimiter(',');
   app.add_option("--page-token-file", flags.token_file, "Answer only readers who have the token in this file")
       ->type_name("FILE");
+  app.add_option("--history", flags.history, "Record each stall in this SQLite file, and show past ones")
+      ->type_name("FILE");
+}
+
+void AddHistoryFlags(CLI::App& app, HistoryFlags& flags) {
+  app.add_option("--history", flags.file, "The file that run or ui records in")
+      ->type_name("FILE")
+      ->capture_default_str();
+  AddDuration(app, "--since", flags.since, "Leave out what ended longer ago than this");
+  app.add_option("-o,--output", flags.output, "The output format: wide adds each stall's sentence")
+      ->check(CLI::IsMember({"text", "wide", "json"}));
+  app.footer("It needs no cluster, and shows every namespace in the file unless -n names one.");
 }
 
 void AddWaitFlags(CLI::App& app, WaitFlags& flags) {
@@ -215,6 +229,8 @@ int Main(const std::string& name, std::span<char*> words) {
              cluster, action);
   AddCommand(app, "ui", "Serve a page of stalls, start-up times and init overhead", AddUiFlags, Ui, cluster,
              action);
+  AddCommand(app, "history", "Show past stalls, with their roots and outcomes", AddHistoryFlags, History,
+             cluster, action);
   AddCommand(app, "overhead", "Show what init containers keep reserved, and recommend requests",
              AddOverheadFlags, Overhead, cluster, action);
 
@@ -243,6 +259,7 @@ int Main(const std::string& name, std::span<char*> words) {
 int main(int argc, char** argv) {
   using namespace podstall;
   std::signal(SIGPIPE, SIG_IGN);  // A closed connection is an error to handle, not a reason to die.
+  std::signal(SIGXFSZ, SIG_IGN);  // So is a limit on the size of files.
   const bool plugin = std::string_view(argv[0]).ends_with("kubectl-podstall");
   try {
     return cmd::Main(plugin ? "kubectl podstall" : "podstall", {argv + 1, argv + argc});

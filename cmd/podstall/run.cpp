@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "commands.h"
 #include "controller/controller.h"
+#include "recording.h"
 #include "stop_signal.h"
 #include "ui/live_page.h"
 #include "webhook/right_sizer.h"
@@ -30,6 +31,7 @@ void ApplyFlags(const ClusterFlags& cluster, const RunFlags& flags, config::Conf
   if (!cluster.selector.empty()) config.selector = cluster.selector;
   if (!flags.log_format.empty()) config.log.format = flags.log_format;
   if (!flags.log_level.empty()) config.log.level = flags.log_level;
+  if (!flags.history.empty()) config.history.file = flags.history;
 }
 
 // Null unless the flags ask for the webhook.
@@ -52,7 +54,7 @@ controller::Hooks HooksFor(const std::shared_ptr<webhook::RightSizer>& sizer) {
   if (!sizer) return {};
   return {.on_pod = [sizer](const model::Pod& pod) { sizer->Observe(pod); },
           .on_config = [sizer](const config::Config& config) { sizer->Configure(config); },
-          .metrics = sizer};
+          .metrics = {sizer}};
 }
 
 }  // namespace
@@ -73,6 +75,7 @@ int Run(const ClusterFlags& cluster, const RunFlags& flags) {
   client.CheckCredentials(stop.token());
 
   const auto settings = config.current();
+  const Recording recording(settings);
   controller::Controller controller(
       client, std::move(config),
       {.listen = flags.listen,
@@ -81,17 +84,20 @@ int Run(const ClusterFlags& cluster, const RunFlags& flags) {
        .dry_run = flags.dry_run,
        .leader_elect = flags.leader_elect,
        .lease_namespace = flags.lease_namespace.empty() ? client.default_namespace() : flags.lease_namespace,
-       .lease_name = flags.lease_name});
+       .lease_name = flags.lease_name,
+       .journal = recording.journal()});
   const auto sizer = StartWebhook(client, controller.writer(), flags);
   const auto healing = sizer ? sizer->StartHealing([&] { return controller.IsLeader(); }) : std::jthread();
   auto hooks = HooksFor(sizer);
   std::optional<ui::LivePage> page;
   if (const auto& wanted = settings.ui; wanted.enabled) {
     page.emplace(controller, client, settings, ui::LiveSource::Options{.in_cluster = true},
-                 ui::ServerOptions{wanted.listen, wanted.allowed_hosts, wanted.token_file, PODSTALL_VERSION});
+                 ui::ServerOptions{wanted.listen, wanted.allowed_hosts, wanted.token_file, PODSTALL_VERSION,
+                                   recording.ForPage()});
     page->AddTo(hooks);
     spdlog::info("serving the page on {}", page->address());
   }
+  recording.AddTo(hooks);
   controller.Run(stop.token(), std::move(hooks));
   return 0;
 }

@@ -6,6 +6,7 @@
 #include "connection_flags.h"
 #include "explain.h"
 #include "model/owner_keys.h"
+#include "recording.h"
 #include "serve/socket.h"
 #include "shared.h"
 #include "stop_signal.h"
@@ -26,9 +27,9 @@ std::string UsualAddress() {
   }
 }
 
-ui::ServerOptions ServerOptionsOf(const UiFlags& flags) {
+ui::ServerOptions ServerOptionsOf(const UiFlags& flags, ui::HistoryFile history) {
   return {flags.listen.empty() ? UsualAddress() : flags.listen, flags.allowed_hosts, flags.token_file,
-          PODSTALL_VERSION};
+          PODSTALL_VERSION, std::move(history)};
 }
 
 void Announce(const std::string& bound, const UiFlags& flags) {
@@ -56,7 +57,7 @@ void ServeFiles(const ClusterFlags& cluster, const UiFlags& flags) {
 
   StopSignal stop;
   controller::StartLogging({.level = "warn"});
-  const ui::Server server(source, ServerOptionsOf(flags));
+  const ui::Server server(source, ServerOptionsOf(flags, {flags.history}));
   Announce(server.address(), flags);
   stop.Wait();
 }
@@ -72,17 +73,22 @@ void ServeCluster(const ClusterFlags& cluster, const UiFlags& flags) {
     loaded = {.policy = loaded.policy,
               .selector = cluster.selector,
               .log = {.level = "warn"},
+              .history = loaded.history,
               .init_requests = loaded.init_requests};
+    loaded.history.file = flags.history;
     loaded.policy.stall_after = flags.explain.stall_after;
     if (!cluster.all_namespaces)
       loaded.watch_namespaces = {cluster.ns.empty() ? client.default_namespace() : cluster.ns};
   });
   const auto settings = config.current();
-  controller::Controller controller(client, std::move(config), {.dry_run = true, .count_past_exits = true});
+  const Recording recording(settings);
+  controller::Controller controller(
+      client, std::move(config), {.dry_run = true, .count_past_exits = true, .journal = recording.journal()});
   ui::LivePage page(controller, client, settings, {.kubectl = KubectlCommand(cluster.connection)},
-                    ServerOptionsOf(flags));
+                    ServerOptionsOf(flags, recording.ForPage()));
   controller::Hooks hooks;
   page.AddTo(hooks);
+  recording.AddTo(hooks);
   Announce(page.address(), flags);
   controller.Run(stop.token(), std::move(hooks));
 }

@@ -10,6 +10,7 @@
 #include "config/node.h"
 #include "config/owner_labels.h"
 #include "config/ui.h"
+#include "model/quantity.h"
 
 namespace podstall::config {
 namespace {
@@ -212,6 +213,27 @@ void ReadInitRequests(const Node& node, sizing::Policy& policy) {
   });
 }
 
+Duration ReadMaxAge(const Node& node) {
+  if (node.Time() < 1s) node.Fail("this would keep nothing; give a time such as 30d");
+  return node.Time();
+}
+
+int64_t ReadMaxSize(const Node& node) {
+  constexpr int64_t kLeast = 1 << 20;
+  const auto size = model::Quantity::Parse(node.Text());
+  if (!size || size->Units() < kLeast)
+    node.Fail(fmt::format("{} is not a size of at least 1Mi; write one such as 64Mi", Quoted(node.Text())));
+  return size->Units();
+}
+
+void ReadHistory(const Node& node, History& history) {
+  node.Fields({
+      {"file", Into(history.file)},
+      {"maxAge", [&](const Node& n) { history.max_age = ReadMaxAge(n); }},
+      {"maxSize", [&](const Node& n) { history.max_bytes = ReadMaxSize(n); }},
+  });
+}
+
 std::string ReadSelectorText(const Node& node) {
   return ReadSelector(node) == model::Selector() ? "" : node.Text();
 }
@@ -234,6 +256,7 @@ Config Parse(std::string text, const std::string& file_name) {
       {"patterns", [&](const Node& n) { config.policy.patterns = ReadPatterns(n); }},
       {"log", [&](const Node& n) { ReadLog(n, config.log); }},
       {"ui", [&](const Node& n) { config.ui = ReadUi(n); }},
+      {"history", [&](const Node& n) { ReadHistory(n, config.history); }},
       {"initRequests", [&](const Node& n) { ReadInitRequests(n, config.init_requests); }},
   });
   return config;

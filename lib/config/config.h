@@ -41,6 +41,14 @@ struct Ui {
   bool operator==(const Ui&) const = default;
 };
 
+// docs/history.md describes these keys.
+struct History {
+  std::string file;  // Empty for no history.
+  Duration max_age = 720h;
+  int64_t max_bytes = int64_t{64} << 20;
+  bool operator==(const History&) const = default;
+};
+
 // The configuration file, checked. docs/configuration.md describes each key.
 struct Config {
   engine::Policy policy;
@@ -52,6 +60,7 @@ struct Config {
   size_t max_series_per_family = 10000;
   Log log;
   Ui ui;
+  History history;
   sizing::Policy init_requests;  // docs/right-sizing.md describes these keys.
 
   // Whether the controller watches this kind besides Pods. One that it does not watch needs no right.

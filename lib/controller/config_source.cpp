@@ -54,6 +54,7 @@ bool ConfigSource::Poll() {
     keep(next.policy.owner_labels, current_.policy.owner_labels, "ownerLabels");
     keep(next.log.format, current_.log.format, "log.format");
     keep(next.ui, current_.ui, "ui");
+    keep(next.history, current_.history, "history");
     next.policy.selector = current_.policy.selector;
     current_ = std::move(next);
     spdlog::info("reloaded {}", path_);

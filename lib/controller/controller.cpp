@@ -42,7 +42,8 @@ class Controller::Loop {
         publisher_(writer_, instruments_),
         engine_(config_.current().policy, publisher_,
                 {.started = options_.count_past_exits ? WallTime{} : started_,
-                 .roots = config_.current().Watches(Info(model::Kind::kService))}),
+                 .roots = config_.current().Watches(Info(model::Kind::kService)),
+                 .journal = options_.journal}),
         spot_check_(client, inbox_, instruments_),
         watches_(client, [this](watch::WatchEvent event) { inbox_.Push(std::move(event)); }) {
     model::SetOwnerKeys(config_.current().policy.owner_labels);
@@ -207,7 +208,7 @@ class Controller::Loop {
     size_t cap;
     bool exports_pods, config_ok;
     WallTime last_contact;
-    std::shared_ptr<const prometheus::Collectable> of_hooks;
+    std::vector<std::shared_ptr<const prometheus::Collectable>> of_hooks;
   };
 
   // Empty if the controller's thread is stopping or stuck.
@@ -266,7 +267,7 @@ class Controller::Loop {
                count(scrape->metrics.evidence_bytes))});
     write(instruments_.own.Collect());
     write(ProcessSeries(started_));
-    if (scrape->of_hooks) write(scrape->of_hooks->Collect());
+    for (const auto& more : scrape->of_hooks) write(more->Collect());
     return {.content_type = "text/plain; version=0.0.4; charset=utf-8", .body = std::move(text).str()};
   }
 

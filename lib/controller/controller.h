@@ -20,7 +20,8 @@ struct Options {
   bool dry_run = false;
   bool leader_elect = false;
   std::string lease_namespace, lease_name;
-  bool count_past_exits = false;  // Of init containers, as far as the Pods still show them.
+  bool count_past_exits = false;       // Of init containers, as far as the Pods still show them.
+  engine::Journal* journal = nullptr;  // It hears from every replica, and must outlive the Controller.
 };
 
 // The controller between two rounds of its work. It is valid during the hook's call.
@@ -40,7 +41,7 @@ struct Hooks {
   // At least once a second, and after Wake, on the controller's thread.
   std::function<void(const Turn&)> on_turn;
   // Added to /metrics, from the listener's threads.
-  std::shared_ptr<const prometheus::Collectable> metrics;
+  std::vector<std::shared_ptr<const prometheus::Collectable>> metrics;
 };
 
 // Joins the watches, the engine, the writer and the listener.

@@ -46,7 +46,10 @@ void EvictionTracker::Put(const model::Pod& pod, WallTime now) {
   if (eviction) owner.history.Add(*std::move(eviction));
   owner.history.Complete(uid, pod.meta.created, pod.spec.node);
   if (pod.meta.created >= owner.pod.created) {
-    if (!owner.self.uid.empty() && owner.self.uid != controller->uid) owner = {};  // It was made anew.
+    if (!owner.self.uid.empty() && owner.self.uid != controller->uid) {  // It was made anew.
+      if (owner.ticket.open) journal_->Ended(owner.ticket, Journal::Ending::kDeleted, now);
+      owner = {};
+    }
     owner.self = *controller;
     owner.pod = {.ns = pod.meta.ns,
                  .created = pod.meta.created,
@@ -149,6 +152,18 @@ EvictionTracker::Outcome EvictionTracker::Step(Owner& owner, const state::Cluste
   return outcome;
 }
 
+void EvictionTracker::Record(Key key, Owner& owner, const Outcome& outcome, WallTime now) {
+  using Ending = Journal::Ending;
+  const auto* group = GroupOf(owner);
+  if (owner.episode) {
+    journal_->Stalled(owner.ticket, {key, *group->workload, *owner.episode}, now);
+  } else if (owner.ticket.open && outcome.recovered) {
+    journal_->Ended(owner.ticket, Ending::kRecovered, outcome.recovered->until);
+  } else if (owner.ticket.open) {
+    journal_->Ended(owner.ticket, group == nullptr ? Ending::kDeleted : Ending::kUnknown, now);
+  }
+}
+
 void EvictionTracker::Decide(Key key, WallTime now) {
   auto& owner = owners_.at(key);
   if (state_.Sync(model::Kind::kPod, owner.pod.ns) == state::SyncStatus::kRefused) return;
@@ -156,6 +171,7 @@ void EvictionTracker::Decide(Key key, WallTime now) {
   const auto outcome = Step(owner, state::ClusterView(state_), now);
   if (outcome.recovered) output_.Recovered(Describe(ReportOn(owner), *outcome.recovered));
   if (outcome.announce) output_.Stalled(Describe(ReportOn(owner), *owner.episode));
+  if (journal_ != nullptr) Record(key, owner, outcome, now);
   if (owner.history.all().empty()) {
     owners_.erase(key);
     return queue_.Remove(key);

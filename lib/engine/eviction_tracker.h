@@ -4,6 +4,7 @@
 
 #include "diagnosis/evictions.h"
 #include "engine/deadline_queue.h"
+#include "engine/journal.h"
 #include "engine/metrics_builder.h"
 
 namespace podstall::engine {
@@ -14,8 +15,8 @@ namespace podstall::engine {
 class EvictionTracker {
  public:
   EvictionTracker(const Policy& policy, const state::ClusterState& state, const Groups& groups,
-                  DeadlineQueue& queue, Output& output)
-      : policy_(policy), state_(state), groups_(groups), queue_(queue), output_(output) {}
+                  DeadlineQueue& queue, Output& output, Journal* journal)
+      : policy_(policy), state_(state), groups_(groups), queue_(queue), output_(output), journal_(journal) {}
 
   void Put(const model::Pod& pod, WallTime now);
   void Put(const model::Event& event, WallTime now);
@@ -37,6 +38,7 @@ class EvictionTracker {
     model::Meta pod;    // The labels and annotations of its newest Pod, for the limits.
     diagnosis::EvictionHistory history;
     std::optional<Episode> episode;
+    Journal::Ticket ticket;
     bool resumed = true;
   };
 
@@ -51,12 +53,14 @@ class EvictionTracker {
   [[nodiscard]] const Group* GroupOf(const Owner& owner) const;
   [[nodiscard]] Report ReportOn(const Owner& owner) const;
   [[nodiscard]] Outcome Step(Owner& owner, const state::ClusterView& view, WallTime now) const;
+  void Record(Key key, Owner& owner, const Outcome& outcome, WallTime now);
 
   const Policy& policy_;
   const state::ClusterState& state_;
   const Groups& groups_;
   DeadlineQueue& queue_;
   Output& output_;
+  Journal* journal_;  // May be null.
   absl::node_hash_map<Key, Owner> owners_;
 };
 

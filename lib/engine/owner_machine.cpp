@@ -64,6 +64,7 @@ OwnerMachine::OwnerDecision OwnerMachine::Decide(const Group& group, const Conte
           diagnosis::FindRefusal({.wants_pods = true}, context.evidence, group.newest_pod, context.patterns);
       if (refusal) decision.stall = diagnosis::OfFailedJob(state, *refusal);
     }
+    decision.gave_up = state.gave_up;
     decision.recheck_at = *state.gave_up + kFinishedFor;
   } else {
     const auto find = makes_jobs ? diagnosis::FindJobRefusal : diagnosis::FindRefusal;
@@ -100,6 +101,13 @@ OwnerMachine::OwnerDecision OwnerMachine::Decide(const Group& group, const Conte
       decision.recovered = episode_;
       decision.recovered->until = std::min(*newest, now);
     }
+    // An owner's status may count a Pod before the watch delivers it.
+    if (newest > episode_->since || (state_ && !state.wants_pods && !state.idle)) {
+      decision.ending = Journal::Ending::kRecovered;
+    } else if (state.idle) {
+      decision.ending = gave_up ? Journal::Ending::kFailed : Journal::Ending::kDeleted;
+    }
+    if (context.limits.ignored()) decision.ending = Journal::Ending::kUnknown;
     episode_.reset();
   }
   return decision;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/groups.h"
+#include "engine/journal.h"
 #include "engine/pod_machine.h"
 
 namespace podstall::engine {
@@ -12,6 +13,8 @@ class OwnerMachine {
     std::optional<diagnosis::OwnerStall> stall;  // Perhaps not overdue yet.
     MaybeTime stalls_at;
     std::optional<Episode> recovered;
+    Journal::Ending ending = Journal::Ending::kUnknown;  // If an episode has just ended.
+    MaybeTime gave_up;
     bool announce = false;
     MaybeTime recheck_at;
     bool settled = false;  // The machine is no longer needed.

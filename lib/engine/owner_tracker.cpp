@@ -67,7 +67,8 @@ OwnerMachine& OwnerTracker::MachineOf(Group& group) {
   return machines_[group.key];
 }
 
-void OwnerTracker::DropMachine(Key key) {
+void OwnerTracker::DropMachine(Key key, Journal::Ending ending) {
+  if (auto ticket = tickets_.extract(key)) journal_->Ended(ticket.mapped(), ending, std::nullopt);
   if (machines_.erase(key) > 0) queue_.Remove(key);
   if (auto member = members_.extract(key)) roots_.Note(member.mapped(), std::nullopt);
   // If it wants Pods again, these refusals will say nothing about them.
@@ -133,10 +134,10 @@ void OwnerTracker::NoteRefusal(const model::Event& event) {
   MachineOf(*group).Observe(std::move(self), std::move(meta), std::nullopt);
 }
 
-void OwnerTracker::Remove(Key key) {
+void OwnerTracker::Remove(Key key, Journal::Ending ending) {
   evictions_.WakeOwner(key);
   if (auto* group = groups_.Find(key)) group->owner_kind.reset();
-  DropMachine(key);
+  DropMachine(key, ending);
 }
 
 void OwnerTracker::EndList(Kind kind, const std::string& ns, uint32_t list_number) {
@@ -147,7 +148,7 @@ void OwnerTracker::EndList(Kind kind, const std::string& ns, uint32_t list_numbe
       gone.push_back(key);
     }
   }
-  for (const Key key : gone) Remove(key);
+  for (const Key key : gone) Remove(key, Journal::Ending::kUnknown);
 }
 
 std::optional<diagnosis::OwnerStall> OwnerTracker::LastHold(const Group& group, const model::Meta& job,
@@ -191,6 +192,22 @@ OwnerMachine::OwnerDecision OwnerTracker::Step(const Group& group, OwnerMachine&
   return decision;
 }
 
+void OwnerTracker::Record(Key key, const OwnerMachine::OwnerDecision& decision, WallTime now) {
+  const auto& machine = machines_.at(key);
+  if (const auto& episode = machine.episode()) {
+    journal_->Stalled(tickets_[key],
+                      {.key = key,
+                       .workload = *groups_.At(key).workload,
+                       .episode = *episode,
+                       .chain = roots_.ChainOf(members_.at(key)).get(),
+                       .created = machine.meta().created,
+                       .failed = decision.gave_up},
+                      now);
+  } else if (auto ticket = tickets_.extract(key)) {
+    journal_->Ended(ticket.mapped(), decision.ending, decision.recovered ? decision.recovered->until : now);
+  }
+}
+
 void OwnerTracker::Decide(Key key, WallTime now) {
   if (evictions_.Has(key)) return evictions_.Decide(key, now);
   const auto found = machines_.find(key);
@@ -211,7 +228,8 @@ void OwnerTracker::Decide(Key key, WallTime now) {
     stalled.chain = *roots_.ChainOf(member);
     output_.Stalled(stalled);
   }
-  if (decision.settled) return DropMachine(key);
+  if (journal_ != nullptr) Record(key, decision, now);
+  if (decision.settled) return DropMachine(key, Journal::Ending::kUnknown);
   auto dependencies = view.dependencies();
   if (member.stall != 0) dependencies.push_back(member.stall);
   queue_.DependOn(key, std::move(dependencies));

@@ -11,7 +11,7 @@ namespace podstall::engine {
 class OwnerTracker {
  public:
   OwnerTracker(const Policy& policy, state::ClusterState& state, Groups& groups, DeadlineQueue& queue,
-               RootTracker& roots, Output& output, const PodTracker& pods)
+               RootTracker& roots, Output& output, const PodTracker& pods, Journal* journal)
       : policy_(policy),
         state_(state),
         groups_(groups),
@@ -19,13 +19,14 @@ class OwnerTracker {
         roots_(roots),
         output_(output),
         pods_(pods),
-        evictions_(policy, state, groups, queue, output) {}
+        journal_(journal),
+        evictions_(policy, state, groups, queue, output, journal) {}
 
   void Put(const model::Workload& owner, WallTime now);
   // Where owners cannot be seen, an Event that says that their Pods are refused is the only sign of them.
   void NoteRefusal(const model::Event& event);
   [[nodiscard]] EvictionTracker& evictions() { return evictions_; }
-  void Remove(Key key);
+  void Remove(Key key, Journal::Ending ending = Journal::Ending::kDeleted);
   void EndList(model::Kind kind, const std::string& ns, uint32_t list_number);
   void Decide(Key key, WallTime now);
   void WakeAll(bool resume);
@@ -40,7 +41,8 @@ class OwnerTracker {
 
  private:
   OwnerMachine& MachineOf(Group& group);
-  void DropMachine(Key key);
+  void DropMachine(Key key, Journal::Ending ending);
+  void Record(Key key, const OwnerMachine::OwnerDecision& decision, WallTime now);
   void NoteJob(Group& group, const model::Workload& job);
   // Whether an owner of this kind that is not known does not exist.
   [[nodiscard]] bool SeesAll(std::string_view kind, std::string_view ns) const;
@@ -57,8 +59,10 @@ class OwnerTracker {
   RootTracker& roots_;
   Output& output_;
   const PodTracker& pods_;
+  Journal* journal_;  // May be null.
   absl::node_hash_map<Key, OwnerMachine> machines_;
   absl::flat_hash_map<Key, RootTracker::Member> members_;  // With the keys of `machines_`.
+  absl::flat_hash_map<Key, Journal::Ticket> tickets_;      // The open ones.
   EvictionTracker evictions_;
 };
 

@@ -237,7 +237,7 @@ void PodTracker::Put(const std::shared_ptr<const model::Pod>& shared, Arrival ar
   queue_.Wake(key);
 }
 
-void PodTracker::Remove(Key key) {
+void PodTracker::Remove(Key key, Journal::Ending ending) {
   auto removed = pods_.extract(key);
   if (removed.empty()) return;
   auto& entry = removed.mapped();
@@ -246,6 +246,8 @@ void PodTracker::Remove(Key key) {
     if (open.asked) output_.Gone(open.pod->meta.ns, open.pod->meta.uid);
     queue_.Remove(key);
     roots_.Note(entry.active->member, std::nullopt);
+    if (auto& ticket = entry.active->ticket; ticket.open)
+      options_.journal->Ended(ticket, ending, open.pod->meta.DeletionRequested());
   }
   if (entry.placed) KeepExample(*entry.group, key, nullptr);
   // The Events of a Job's deleted Pods may be needed to explain the Job.
@@ -278,13 +280,41 @@ void PodTracker::Publish(Entry& entry, OpenPod& open, const PodDecision& decisio
   if (open.asked || wanted != present) open.asked = request;
 }
 
+void PodTracker::Record(Key key, Entry& entry, const OpenPod& open, const PodDecision& decision,
+                        WallTime now) {
+  using Ending = Journal::Ending;
+  if (options_.journal == nullptr) return;
+  auto& journal = *options_.journal;
+  auto& active = *entry.active;
+  const auto& pod = *open.pod;
+  if (const auto& episode = open.machine.episode()) {
+    return journal.Stalled(active.ticket,
+                           {.key = key,
+                            .workload = *entry.group->workload,
+                            .episode = *episode,
+                            .chain = roots_.ChainOf(active.member).get(),
+                            .pod = true,
+                            .created = pod.meta.created,
+                            .failed = episode->finished ? MaybeTime{episode->since} : std::nullopt},
+                           now);
+  }
+  if (!active.ticket.open) return;
+  if (pod.meta.deleted && decision.state != PodState::kIgnored) {
+    journal.Ended(active.ticket, Ending::kDeleted, pod.meta.DeletionRequested());
+  } else if (decision.recovered) {
+    journal.Ended(active.ticket, Ending::kRecovered, decision.recovered->until);
+  } else {
+    journal.Ended(active.ticket, pod.status.phase == "Failed" ? Ending::kFailed : Ending::kUnknown, now);
+  }
+}
+
 void PodTracker::EndList(const std::string& ns, uint32_t list_number) {
   std::vector<Key> gone;
   for (const auto& [key, entry] : pods_) {
     if (entry.list_number < list_number && (ns.empty() || entry.group->workload->ns == ns))
       gone.push_back(key);
   }
-  for (const Key key : gone) Remove(key);
+  for (const Key key : gone) Remove(key, Journal::Ending::kUnknown);
 }
 
 auto PodTracker::InContext(const Entry& entry, const model::Pod& pod, const state::ClusterView& view,
@@ -330,6 +360,7 @@ bool PodTracker::Decide(Key key, WallTime now) {
       episode && decision.finding.cause == episode->finding.cause)
     NoteHeld(open.held, decision, HasRoot(roots_.ChainOf(active.member)));
   Publish(entry, open, decision);
+  Record(key, entry, open, decision, now);
   if (decision.stage_left && decision.stage_left->first != diagnosis::Stage::kPending) {
     output_.StageLeft(decision.stage_left->first, decision.stage_left->second);
   }

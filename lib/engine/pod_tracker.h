@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/deadline_queue.h"
+#include "engine/journal.h"
 #include "engine/metrics_builder.h"
 #include "engine/pod_machine.h"
 #include "engine/report.h"
@@ -16,6 +17,7 @@ struct EngineOptions {
   bool roots = true;
   // Keeps the labels of one healthy Pod of each owner, for input that may lack the workloads.
   bool keep_labels = false;
+  Journal* journal = nullptr;  // It must outlive the Engine.
 };
 
 // Names a version of a Pod. For an owner, only the namespace is set.
@@ -44,7 +46,7 @@ class PodTracker {
         options_(options) {}
 
   void Put(const std::shared_ptr<const model::Pod>& pod, Arrival arrival, WallTime now);
-  void Remove(Key key);
+  void Remove(Key key, Journal::Ending ending = Journal::Ending::kDeleted);
   void EndList(const std::string& ns, uint32_t list_number);
   // Returns false if `key` is no Pod's.
   bool Decide(Key key, WallTime now);
@@ -74,6 +76,7 @@ class PodTracker {
     RestingPod resting;                // As of its last decision, while it is `at_hand`.
     std::unique_ptr<OpenPod> at_hand;  // From a change until its decision, for a few Pods at a time.
     RootTracker::Member member;
+    Journal::Ticket ticket;
     changes::Attempt attempt;  // As of its last decision while stalled.
     PodState state = PodState::kWaiting;
     diagnosis::Cause cause = diagnosis::Cause::kUnknown;  // At the last decision.
@@ -108,6 +111,7 @@ class PodTracker {
   [[nodiscard]] OpenPod Take(Active& active, bool with_pod);
   void Rest(Entry& entry, OpenPod open);
   void Publish(Entry& entry, OpenPod& open, const PodDecision& decision);
+  void Record(Key key, Entry& entry, const OpenPod& open, const PodDecision& decision, WallTime now);
   // Calls `step` with the Context of the Pod.
   auto InContext(const Entry& entry, const model::Pod& pod, const state::ClusterView& view, WallTime now,
                  bool rooted, auto step) const;

@@ -29,6 +29,12 @@ size_t Rank(const roots::Stall& stall) { return std::hash<std::string>{}(stall.f
 // What annotations and Events hold of a chain.
 auto Published(const roots::Chain& chain) { return std::pair(roots::TenantRoot(chain), chain.unseen); }
 
+// What the Journal must hear of at once, in whichever namespace it is.
+auto RootName(const roots::Chain& chain) {
+  const auto root = chain.root() != nullptr ? *chain.root() : roots::Link{};
+  return std::tuple(root.kind, root.ns, root.name, root.cause);
+}
+
 }  // namespace
 
 roots::Stall StallOf(const TopOwner& workload, const std::optional<Episode>& episode, diagnosis::Stage stage,
@@ -138,7 +144,9 @@ bool RootTracker::Pass(WallTime now, bool all_decided, bool all_pods) {
     auto chain = finder.Find(entry.stall);
     // A watch that is behind hides a root, which is no sign that it is mended.
     if (entry.chain && (chain == *entry.chain || (view.behind() && chain.root() == nullptr))) continue;
-    if (!entry.chain || Published(chain) != Published(*entry.chain)) queue_.WakeDependents(key);
+    if (!entry.chain || Published(chain) != Published(*entry.chain) ||
+        RootName(chain) != RootName(*entry.chain))
+      queue_.WakeDependents(key);
     entry.chain = chain == *NoRoot() ? NoRoot() : std::make_shared<const roots::Chain>(std::move(chain));
   }
 

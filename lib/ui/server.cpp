@@ -58,6 +58,10 @@ std::vector<serve::Route> Server::Routes() {
   stalls.max_concurrent = kWholeListsAtOnce;
   auto patch = view("patch", PatchView);
   patch.max_concurrent = kWholeListsAtOnce;
+  // The past can be read while the cluster cannot.
+  auto past =
+      ApiRoute("history", [this](const Query& query) { return Dump(HistoryView(options_.history, query)); });
+  past.max_concurrent = kWholeListsAtOnce;
   return {Guarded("", AssetResponse),
           ApiRoute("status", [this](const Query&) { return Dump(StatusView()); }),
           stalls,
@@ -65,7 +69,8 @@ std::vector<serve::Route> Server::Routes() {
           view("workload", WorkloadView),
           view("startup", StartupView),
           view("overhead", OverheadView),
-          patch};
+          patch,
+          past};
 }
 
 serve::Route Server::Guarded(std::string path,
@@ -120,7 +125,7 @@ Json Server::StatusView() {
           {"selector", status.selector},    {"at", FormatTime(status.at)},
           {"state", status.state},          {"since", TimeJson(status.since)},
           {"problem", status.problem},      {"missing", std::move(missing)},
-          {"notes", status.notes},          {"history", {{"enabled", false}, {"problem", ""}}}};
+          {"notes", status.notes},          {"history", HistoryStatus(options_.history)}};
 }
 
 }  // namespace podstall::ui

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "serve/listener.h"
+#include "ui/history_view.h"
 #include "ui/query.h"
 #include "ui/source.h"
 
@@ -11,6 +12,7 @@ struct ServerOptions {
   std::vector<std::string> allowed_hosts;  // Besides loopback and the host in `listen`.
   std::string token_file;  // If set, the API takes only this token. It is read for each request.
   std::string version;
+  HistoryFile history;
 };
 
 // Serves the page and its API, which only read.

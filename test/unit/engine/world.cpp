@@ -51,7 +51,7 @@ World::World(engine::Policy policy, WallTime start) : now(start), policy_(std::m
 
 void World::Restart() {
   engine_ = std::make_unique<engine::Engine>(policy_, static_cast<engine::Output&>(*this),
-                                             engine::EngineOptions{.started = now - 1s});
+                                             engine::EngineOptions{.started = now - 1s, .journal = journal});
   for (const auto& [uid, pod] : pods_) engine_->Put(pod, /*live=*/false, now);
   for (const auto& [name, node] : nodes_) engine_->Put(node, false, now);
   for (const auto& [name, ns] : namespaces_) engine_->Put(ns, false, now);

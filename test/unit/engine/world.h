@@ -46,6 +46,7 @@ class World : private engine::Output {
 
   WallTime now;
   bool blind = false;  // News is noted, but nothing is decided.
+  engine::Journal* journal = nullptr;  // From the next restart on.
   std::vector<Notice> notices;
   int patches = 0;
   std::map<diagnosis::Stage, std::vector<Duration>> stage_times;

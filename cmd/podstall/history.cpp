@@ -1,0 +1,35 @@
+#include <fmt/core.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "commands.h"
+#include "history/format.h"
+#include "history/reader.h"
+#include "shared.h"
+
+namespace podstall::cmd {
+
+int History(const ClusterFlags& cluster, const HistoryFlags& flags) {
+  if (!cluster.selector.empty())
+    throw Error("a history holds no labels, so -l cannot choose from it; use -n");
+  if (flags.file.empty())
+    throw Error("--history is empty; name the file that podstall run or podstall ui records in");
+  const WallTime now = Now();
+  history::Filter filter{.ns = cluster.all_namespaces ? "" : cluster.ns};
+  if (flags.since) filter.from = now - *flags.since;
+  const auto episodes = history::ReadEpisodes(flags.file, filter, now);
+
+  if (flags.output == "json") {
+    Print(history::EpisodesJson(episodes));
+  } else if (episodes.empty()) {
+    Print(fmt::format("No stall is recorded{}{}.\n",
+                      filter.ns.empty() ? "" : " in namespace " + Printable(filter.ns),
+                      flags.since ? " for the last " + FormatDuration(*flags.since) : ""));
+  } else {
+    Print(history::EpisodesTable(episodes, {.ns = filter.ns.empty(), .message = flags.output == "wide"}, now,
+                                 report::Terminal::Detect()));
+  }
+  return 0;
+}
+
+}  // namespace podstall::cmd

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/time.h"
+#include "roots/chain.h"
+
+namespace podstall::history {
+
+enum class Outcome : uint8_t { kOngoing, kRecovered, kDeleted, kFailed, kUnknown };
+
+inline constexpr std::array<const char*, 5> kOutcomeNames{"ongoing", "recovered", "deleted", "failed",
+                                                          "unknown"};
+
+[[nodiscard]] inline const char* Name(Outcome outcome) {
+  return kOutcomeNames.at(static_cast<size_t>(outcome));
+}
+
+// An episode that is ongoing is written again this often. After kStaleAfter, nobody is watching it.
+inline constexpr Duration kConfirmEvery = 30s;
+inline constexpr Duration kStaleAfter = 90s;
+
+// What held a workload. None of it is text that a container wrote.
+struct Diagnosis {
+  std::string stage, holder, cause, message;
+  std::optional<roots::Link> root;
+
+  // A root is mended before the stall that it caused ends, and is still what there is to remember.
+  [[nodiscard]] bool Outlasts(std::string_view later_stage, bool later_has_root) const {
+    return root && !later_has_root && stage == later_stage;
+  }
+};
+
+// A time in which a workload had a stall without a break.
+struct Episode {
+  std::string ns, kind, name;
+  int pods = 0;  // The most that were stalled at once.
+  Diagnosis diagnosis;
+  WallTime since;
+  WallTime until;  // If it is ongoing or its outcome is unknown, when it was last known to last.
+  Outcome outcome = Outcome::kOngoing;
+};
+
+// An episode as one process has seen it. The times tell whether the file has it already.
+struct Sighting {
+  Episode episode;
+  WallTime first_seen, last_seen;  // By the process's clock.
+  WallTime ongoing_from;           // Later than first_seen if it went on after a Pod had failed.
+  WallTime oldest_created;         // Of its Pods or owners.
+};
+
+}  // namespace podstall::history

@@ -1,0 +1,173 @@
+#include "history/file.h"
+
+#include <fmt/core.h>
+#include <sqlite3.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <system_error>
+
+#include "base/error.h"
+
+namespace podstall::history {
+namespace {
+
+constexpr int kApplicationId = 0x706f6473;  // "pods"
+constexpr int kBusyTimeoutMillis = 5000;
+constexpr int64_t kLastMillis = 253'402'300'799'000;  // The end of the year 9999.
+
+// Times are milliseconds since 1970. docs/history.md describes the columns.
+constexpr const char* kSchema = R"(
+CREATE TABLE episodes (
+  id INTEGER PRIMARY KEY,
+  namespace TEXT NOT NULL, workload_kind TEXT NOT NULL, workload TEXT NOT NULL, pods INTEGER NOT NULL,
+  stage TEXT NOT NULL, holder TEXT NOT NULL, cause TEXT NOT NULL, message TEXT NOT NULL,
+  root_kind TEXT NOT NULL, root_namespace TEXT NOT NULL, root_name TEXT NOT NULL,
+  root_cause TEXT NOT NULL, root_message TEXT NOT NULL,
+  since INTEGER NOT NULL, until INTEGER NOT NULL,
+  outcome TEXT NOT NULL CHECK (outcome IN ('ongoing', 'recovered', 'deleted', 'failed', 'unknown')),
+  first_seen INTEGER NOT NULL, last_seen INTEGER NOT NULL
+) STRICT;
+CREATE INDEX episodes_by_workload ON episodes (namespace, workload_kind, workload, last_seen);
+CREATE INDEX episodes_by_end ON episodes (until);
+)";
+
+constexpr const char* kLeftAlone = "it is left as it is: move it away, or name another file";
+
+Error Damaged(const std::string& path, std::string_view how) {
+  return Error{fmt::format("the history {} is damaged ({}); {}", path, how, kLeftAlone)};
+}
+
+Error Foreign(const std::string& path) {
+  return Error{fmt::format("{} is not a podstall history; {}", path, kLeftAlone)};
+}
+
+void RequirePlace(const std::string& path, File::Access access) {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  const auto status = fs::status(path, error);
+  if (fs::is_regular_file(status)) return;
+  if (fs::exists(status)) throw Error(fmt::format("the history {} is not a regular file; name one", path));
+  if (status.type() != fs::file_type::not_found)
+    throw Error(fmt::format("the history {} cannot be opened: {}", path, error.message()));
+  if (access == File::Access::kRead) {
+    throw Error(fmt::format(
+        "there is no history at {}; give --history the file that podstall run or podstall ui records in",
+        path));
+  }
+  if (!fs::is_directory(fs::absolute(path, error).parent_path(), error))
+    throw Error(fmt::format("the history {} cannot be made: its folder does not exist", path));
+}
+
+}  // namespace
+
+WallTime TimeOf(const SQLite::Column& column) {
+  return WallTime{Duration{std::clamp<int64_t>(column.getInt64(), 0, kLastMillis)}};
+}
+
+Episode EpisodeOf(const SQLite::Statement& row) {
+  int column = 0;
+  const auto next = [&] { return row.getColumn(column++); };
+  const auto text = [&] { return next().getString(); };
+  Episode episode{text(),
+                  text(),
+                  text(),
+                  next().getInt(),
+                  {text(), text(), text(), text(), roots::Link{text(), text(), text(), text(), text()}},
+                  TimeOf(next()),
+                  TimeOf(next()),
+                  Outcome::kUnknown};
+  if (episode.diagnosis.root->kind.empty()) episode.diagnosis.root.reset();
+  const auto* known = std::ranges::find(kOutcomeNames, text());
+  if (known != kOutcomeNames.end()) episode.outcome = static_cast<Outcome>(known - kOutcomeNames.begin());
+  return episode;
+}
+
+File::File(const std::string& path, Access access) : path_(path), access_(access) {
+  RequirePlace(path, access);
+  Explained([&] {
+    // A reader too may have to roll back what a killed writer left. SQLite opens the file read-only if it
+    // must, and takes no absolute path for ":memory:" or a URI.
+    database_.emplace(std::filesystem::absolute(path).string(),
+                      SQLite::OPEN_READWRITE | (access == Access::kWrite ? SQLite::OPEN_CREATE : 0),
+                      kBusyTimeoutMillis);
+    // Closing must not change another program's database.
+    sqlite3_db_config(database_->getHandle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
+    database_->exec("PRAGMA temp_store = MEMORY");  // The container has no folder for temporary files.
+  });
+}
+
+void File::Explained(const std::function<void()>& work) const {
+  const auto failure = [&](std::string_view why) {
+    return Error(fmt::format("the history {} cannot be {}: {}", path_,
+                             access_ == Access::kRead ? "read" : "written", why));
+  };
+  try {
+    work();
+  } catch (const std::filesystem::filesystem_error& error) {
+    throw failure(error.code().message());
+  } catch (const SQLite::Exception& error) {
+    switch (error.getErrorCode()) {
+      case SQLITE_NOTADB:
+        throw Foreign(path_);
+      case SQLITE_CORRUPT:
+      case SQLITE_ERROR:  // A table or column is missing.
+        throw Damaged(path_, error.what());
+      case SQLITE_FULL:
+        throw failure("the disk is full; free some space, and set history.maxSize to what fits");
+      case SQLITE_IOERR:
+        throw failure("disk I/O error; check the disk, its quota and the limit on the size of files");
+      case SQLITE_BUSY:
+        throw failure("another program keeps it locked");
+      case SQLITE_CANTOPEN:
+      case SQLITE_READONLY:
+        throw failure(fmt::format("{}; check the permissions of the file and its folder", error.what()));
+      default:
+        throw failure(error.what());
+    }
+  }
+}
+
+void File::RequireOurs() {
+  if (database_->execAndGet("PRAGMA application_id").getInt() != kApplicationId) throw Foreign(path_);
+  const int version = database_->execAndGet("PRAGMA user_version").getInt();
+  if (version < 1) throw Damaged(path_, "it has no schema version");
+  if (version > kSchemaVersion) {
+    throw Error(
+        fmt::format("the history {} is from a newer podstall: its schema is version {}, and this one knows "
+                    "{}; it is left "
+                    "as it is: upgrade podstall, or name another file",
+                    path_, version, kSchemaVersion));
+  }
+}
+
+void File::Transact(const std::function<void(SQLite::Database&)>& work) {
+  Explained([&] {
+    auto& database = *database_;
+    const bool writes = access_ == Access::kWrite;
+    SQLite::Transaction transaction(
+        database, writes ? SQLite::TransactionBehavior::IMMEDIATE : SQLite::TransactionBehavior::DEFERRED);
+    database.exec("PRAGMA schema_version");  // Takes a reader's lock.
+    if (std::filesystem::file_size(path_) == 0) {
+      if (!writes) return;
+      database.exec(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}; {}", kApplicationId,
+                                kSchemaVersion, kSchema));
+    }
+    RequireOurs();
+    work(database);
+    transaction.commit();
+  });
+}
+
+void File::Check() {
+  Transact([&](SQLite::Database& database) {
+    if (database.execAndGet("PRAGMA quick_check(1)").getString() != "ok")
+      throw Damaged(path_, "it fails SQLite's quick_check");
+  });
+}
+
+void File::Shrink() {
+  Explained([&] { database_->exec("VACUUM"); });
+}
+
+}  // namespace podstall::history

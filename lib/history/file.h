@@ -1,0 +1,51 @@
+#pragma once
+
+#include <SQLiteCpp/SQLiteCpp.h>
+#include <SQLiteCpp/VariadicBind.h>
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "history/episode.h"
+
+// The SQLite file and its schema, for the reader and the store.
+namespace podstall::history {
+
+inline constexpr int kSchemaVersion = 1;
+
+// In the order that EpisodeOf reads them.
+inline constexpr const char* kEpisodeColumns =
+    "namespace, workload_kind, workload, pods, stage, holder, cause, message, "
+    "root_kind, root_namespace, root_name, root_cause, root_message, since, until, outcome";
+
+[[nodiscard]] inline int64_t Millis(WallTime time) { return time.time_since_epoch().count(); }
+[[nodiscard]] WallTime TimeOf(const SQLite::Column& column);
+[[nodiscard]] Episode EpisodeOf(const SQLite::Statement& row);
+
+// Each method throws Error with the path, what is wrong and the fix.
+class File {
+ public:
+  enum class Access : bool { kRead, kWrite };
+
+  // To write, it is made if it does not exist.
+  File(const std::string& path, Access access);
+
+  // Calls `work` in one transaction, once the file has proved to be a history of this version. An empty file
+  // has nothing to read, so `work` is called only to write.
+  void Transact(const std::function<void(SQLite::Database&)>& work);
+  // Reads every page, and throws if one is damaged.
+  void Check();
+  // Gives unused pages back to the file system.
+  void Shrink();
+
+ private:
+  void Explained(const std::function<void()>& work) const;
+  void RequireOurs();
+
+  const std::string path_;
+  const Access access_;
+  std::optional<SQLite::Database> database_;
+};
+
+}  // namespace podstall::history

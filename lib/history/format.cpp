@@ -1,0 +1,96 @@
+#include "history/format.h"
+
+#include <absl/strings/ascii.h>
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "report/json.h"
+
+namespace podstall::history {
+namespace {
+
+using report::Style;
+
+Style StyleOf(Outcome outcome) {
+  switch (outcome) {
+    case Outcome::kOngoing:
+      return Style::kRed;
+    case Outcome::kFailed:
+      return Style::kYellow;
+    case Outcome::kRecovered:
+      return Style::kGreen;
+    default:
+      return Style::kPlain;
+  }
+}
+
+std::string KindAndName(const std::string& kind, const std::string& name) {
+  return fmt::format("{}/{}", absl::AsciiStrToLower(kind), name);
+}
+
+std::string RootText(const Episode& episode) {
+  const auto& root = episode.diagnosis.root;
+  if (!root) return "-";
+  return fmt::format("{}{} ({})", KindAndName(root->kind, root->name),
+                     root->ns.empty() || root->ns == episode.ns ? "" : " in " + root->ns, root->cause);
+}
+
+std::string LengthText(const Episode& episode, WallTime now) {
+  const WallTime until = episode.outcome == Outcome::kOngoing ? now : episode.until;
+  const auto length = std::chrono::floor<std::chrono::seconds>(until - episode.since);
+  return FormatDuration(length) + (episode.outcome == Outcome::kUnknown ? "+" : "");
+}
+
+}  // namespace
+
+nlohmann::ordered_json EpisodeJson(const Episode& episode) {
+  const auto& diagnosis = episode.diagnosis;
+  return {{"namespace", Printable(episode.ns)},
+          {"workloadKind", Printable(episode.kind)},
+          {"workload", Printable(episode.name)},
+          {"pods", episode.pods},
+          {"stage", Printable(diagnosis.stage)},
+          {"holder", Printable(diagnosis.holder)},
+          {"cause", Printable(diagnosis.cause)},
+          {"message", Printable(diagnosis.message)},
+          {"root", diagnosis.root ? report::LinkJson(*diagnosis.root) : nlohmann::ordered_json()},
+          {"since", FormatTime(episode.since)},
+          {"until", episode.outcome == Outcome::kOngoing ? "" : FormatTime(episode.until)},
+          {"outcome", Name(episode.outcome)}};
+}
+
+std::string EpisodesJson(std::span<const Episode> episodes) {
+  // One episode is a tree at a time, and has a line of its own.
+  std::string text = R"({"items": [)";
+  for (const auto& episode : episodes)
+    text += (&episode == episodes.data() ? "\n  " : ",\n  ") + EpisodeJson(episode).dump();
+  return text + (episodes.empty() ? "]}\n" : "\n]}\n");
+}
+
+std::string EpisodesTable(std::span<const Episode> episodes, Columns columns, WallTime now,
+                          const report::Terminal& terminal) {
+  const auto chosen = [&](auto cells) {
+    if (!columns.message) cells.pop_back();
+    if (!columns.ns) cells.erase(cells.begin());
+    return cells;
+  };
+  report::Table table(chosen(std::vector<std::string>{"NAMESPACE", "WORKLOAD", "PODS", "SINCE", "FOR",
+                                                      "OUTCOME", "STAGE", "CAUSE", "ROOT", "MESSAGE"}));
+  for (const auto& episode : episodes) {
+    table.AddStyled(chosen(std::vector<report::Cell>{{episode.ns},
+                                                     {KindAndName(episode.kind, episode.name)},
+                                                     {std::to_string(episode.pods)},
+                                                     {FormatTime(episode.since)},
+                                                     {LengthText(episode, now)},
+                                                     {Name(episode.outcome), StyleOf(episode.outcome)},
+                                                     {episode.diagnosis.stage},
+                                                     {episode.diagnosis.cause},
+                                                     {RootText(episode)},
+                                                     {episode.diagnosis.message}}));
+  }
+  return table.Render(terminal);
+}
+
+}  // namespace podstall::history

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <absl/container/btree_set.h>
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/node_hash_map.h>
+
+#include <map>
+#include <memory>
+#include <set>
+#include <vector>
+
+#include "engine/journal.h"
+#include "history/episode.h"
+
+namespace podstall::history {
+
+// Joins the stalls of Pods and owners into episodes of their workloads, and holds each until it has ended and
+// been taken. It reads no clock and does no I/O.
+class Ledger : public engine::Journal {
+ public:
+  static constexpr size_t kUsualCapacity = 10'000;
+
+  // Beyond `capacity` episodes, the namespace that has the most loses one.
+  explicit Ledger(size_t capacity = kUsualCapacity) : capacity_(capacity) {}
+
+  void Stalled(Ticket& ticket, const Stall& stall, WallTime now) override;
+  void Ended(Ticket& ticket, Ending ending, MaybeTime at) override;
+  // The engine is up to date, so what has not ended still lasts.
+  void Confirm(WallTime now);
+  // Counts every episode as changed.
+  void TouchAll();
+
+  // Up to `most` of the episodes that have changed, from each namespace in turn.
+  [[nodiscard]] std::vector<Sighting> Take(size_t most);
+  [[nodiscard]] bool HasChanges() const { return !changed_.empty(); }
+  [[nodiscard]] size_t size() const { return entries_.size(); }
+  // The stalls that there was no room for.
+  [[nodiscard]] uint64_t dropped() const { return dropped_; }
+
+ private:
+  using Id = uint64_t;                                                  // They rise, and none is used twice.
+  using Ids = std::map<std::string, absl::btree_set<Id>, std::less<>>;  // By namespace.
+  using Rank = std::tuple<bool, bool, bool, WallTime>;
+
+  struct Entry {
+    Sighting sighting;
+    engine::Key workload = 0;
+    engine::Key speaker = 0;  // Whose diagnosis it has; 0 once that has left.
+    Rank rank;                // The speaker's.
+    WallTime described_at;
+    // Of its earlier diagnoses, the one that lasted longest.
+    std::unique_ptr<const Diagnosis> longest;
+    Duration longest_for{};
+    int tickets = 0, pods = 0, failed = 0;
+  };
+
+  // Null if there is no room.
+  Entry* Join(Ticket& ticket, const Stall& stall);
+  [[nodiscard]] bool MakeRoom(const std::string& ns);
+  void Erase(Id id);
+  void Close(Entry& entry, Outcome outcome, WallTime at) const;
+  // Returns whether more than the wording has changed.
+  bool Describe(Entry& entry, const Stall& stall) const;
+  void Touch(Id id) { changed_[entries_.at(id).sighting.episode.ns].insert(id); }
+
+  const size_t capacity_;
+  absl::node_hash_map<Id, Entry> entries_;
+  absl::flat_hash_map<engine::Key, Id> open_;  // By workload: those with a ticket.
+  Ids all_, changed_;
+  std::set<std::pair<size_t, std::string>> by_size_;  // The namespaces of `all_`.
+  std::string last_taken_;                            // A namespace.
+  WallTime now_, touched_at_;
+  Id last_id_ = 0;
+  uint64_t dropped_ = 0;
+};
+
+}  // namespace podstall::history

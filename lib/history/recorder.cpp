@@ -1,0 +1,143 @@
+#include "history/recorder.h"
+
+#include <fmt/core.h>
+#include <prometheus/metric_family.h>
+#include <spdlog/spdlog.h>
+
+#include <utility>
+
+#include "base/text.h"
+
+namespace podstall::history {
+namespace {
+
+constexpr size_t kBatch = 500;
+// Between two transactions, readers get their turn and changes gather.
+constexpr Duration kRest = 50ms;
+constexpr Duration kFirstRetry = 1s;
+constexpr Duration kLongestRetry = 30s;
+constexpr Duration kLongestLastFlush = 5s;
+
+std::string DropsText(uint64_t dropped) {
+  return fmt::format(
+      "the history lacks {} stalls of the busiest namespaces: it follows at most {} workloads at once",
+      dropped, Ledger::kUsualCapacity);
+}
+
+}  // namespace
+
+Recorder::Recorder(config::History settings, std::vector<std::string> namespaces)
+    : settings_(std::move(settings)),
+      namespaces_(std::move(namespaces)),
+      thread_([this](const std::stop_token& stop) { Work(stop); }) {}
+
+void Recorder::Stalled(Ticket& ticket, const Stall& stall, WallTime now) {
+  const std::lock_guard lock(mutex_);
+  ledger_.Stalled(ticket, stall, now);
+}
+
+void Recorder::Ended(Ticket& ticket, Ending ending, MaybeTime at) {
+  const std::lock_guard lock(mutex_);
+  ledger_.Ended(ticket, ending, at);
+  if (ledger_.HasChanges()) changed_.notify_one();
+}
+
+void Recorder::Confirm(WallTime now) {
+  const std::lock_guard lock(mutex_);
+  ledger_.Confirm(now);
+  if (!std::exchange(confirmed_, true) || ledger_.HasChanges()) changed_.notify_one();
+}
+
+std::string Recorder::Problem() const {
+  const std::lock_guard lock(mutex_);
+  return problem_.empty() && ledger_.dropped() > 0 ? DropsText(ledger_.dropped()) : problem_;
+}
+
+std::vector<prometheus::MetricFamily> Recorder::Collect() const {
+  prometheus::ClientMetric writable;
+  prometheus::ClientMetric dropped;
+  {
+    const std::lock_guard lock(mutex_);
+    writable.gauge.value = problem_.empty() ? 1 : 0;
+    dropped.counter.value = static_cast<double>(ledger_.dropped());
+  }
+  return {{"podstall_history_writable",
+           "0 while the history's file cannot be written.",
+           prometheus::MetricType::Gauge,
+           {writable}},
+          {"podstall_history_dropped_total",
+           "Stalls left out of the history for lack of room in memory.",
+           prometheus::MetricType::Counter,
+           {dropped}}};
+}
+
+void Recorder::Report(const std::string& problem) {
+  std::unique_lock lock(mutex_);
+  const bool is_new = std::exchange(problem_, problem) != problem;
+  const uint64_t dropped = ledger_.dropped();
+  lock.unlock();
+  if (is_new && problem.empty()) spdlog::warn("the history {} is being written again", settings_.file);
+  if (is_new && !problem.empty()) spdlog::error("{}. Detection goes on", problem);
+  if (dropped > 0 && !std::exchange(told_of_drops_, true)) spdlog::warn("{}", DropsText(dropped));
+}
+
+bool Recorder::Flush() {
+  try {
+    const bool opens = !store_;
+    if (opens) store_.emplace(settings_);
+    if (!batch_.empty()) store_->Write(batch_, Now());
+
+    std::unique_lock lock(mutex_);
+    if (opens) ledger_.TouchAll();  // It may be another file.
+    batch_ = ledger_.Take(kBatch);
+    const bool all_taken = confirmed_ && !ledger_.HasChanges();
+    lock.unlock();
+
+    store_->Write(batch_, Now());
+    batch_.clear();
+    if (all_taken && !closed_unseen_) store_->CloseUnseen(namespaces_, started_);
+    closed_unseen_ = closed_unseen_ || all_taken;
+    Report("");
+    return true;
+  } catch (const std::exception& error) {
+    store_.reset();
+    Report(Printable(error.what()));
+    return false;
+  }
+}
+
+void Recorder::Work(const std::stop_token& stop) {
+  Duration retry = kFirstRetry;
+  while (!stop.stop_requested()) {
+    const bool written = Flush();
+    std::unique_lock lock(mutex_);
+    changed_.wait_for(lock, stop, written ? kRest : retry, [] { return false; });
+    retry = written ? kFirstRetry : std::min(2 * retry, kLongestRetry);
+    // Episodes grow old without any change.
+    if (written) {
+      changed_.wait_for(lock, stop, std::min(kConfirmEvery, settings_.max_age),
+                        [this] { return ledger_.HasChanges() || (confirmed_ && !closed_unseen_); });
+    }
+  }
+
+  const auto give_up = std::chrono::steady_clock::now() + kLongestLastFlush;
+  const auto has_changes = [this] {
+    const std::lock_guard lock(mutex_);
+    return ledger_.HasChanges();
+  };
+  const auto flush_all = [&] {
+    while (Flush() && std::chrono::steady_clock::now() < give_up) {
+      if (!has_changes()) return true;
+    }
+    return false;
+  };
+  // What has ended comes first. Then the rest is known to have lasted until now.
+  if (!flush_all()) return;
+  {
+    const std::lock_guard lock(mutex_);
+    ledger_.TouchAll();
+  }
+  flush_all();
+}
+
+}  // namespace podstall::history

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <prometheus/collectable.h>
+
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+#include "config/config.h"
+#include "history/ledger.h"
+#include "history/store.h"
+
+namespace podstall::history {
+
+// Keeps a Ledger, and writes its changes on a thread of its own. No call waits for the disk, and nothing that
+// is wrong with the file throws: it is logged, and tried again. Safe from any thread.
+class Recorder : public engine::Journal, public prometheus::Collectable {
+ public:
+  // `namespaces` are those that are watched; none stands for all.
+  Recorder(config::History settings, std::vector<std::string> namespaces);
+  // Writes what is left, if the file lets it.
+  ~Recorder() override = default;
+
+  void Stalled(Ticket& ticket, const Stall& stall, WallTime now) override;
+  void Ended(Ticket& ticket, Ending ending, MaybeTime at) override;
+  // The engine has made every decision of its start, and is up to date.
+  void Confirm(WallTime now);
+
+  // Why the history is not complete. Empty if it is.
+  [[nodiscard]] std::string Problem() const;
+  [[nodiscard]] std::vector<prometheus::MetricFamily> Collect() const override;
+
+ private:
+  void Work(const std::stop_token& stop);
+  // Writes one batch. Returns false if that failed.
+  bool Flush();
+  void Report(const std::string& problem);
+
+  const config::History settings_;
+  const std::vector<std::string> namespaces_;
+  const WallTime started_ = Now();
+
+  mutable std::mutex mutex_;  // For the four below. It is never held during I/O.
+  std::condition_variable_any changed_;
+  Ledger ledger_;
+  bool confirmed_ = false;
+  std::string problem_;
+
+  // The thread's own.
+  std::optional<Store> store_;
+  std::vector<Sighting> batch_;  // Taken, and not yet written.
+  bool closed_unseen_ = false;
+  bool told_of_drops_ = false;
+  std::jthread thread_;  // Last: it uses the rest.
+};
+
+}  // namespace podstall::history

@@ -1,0 +1,88 @@
+#include "history/retention.h"
+
+#include <fmt/core.h>
+
+#include <numeric>
+#include <vector>
+
+#include "history/file.h"
+
+namespace podstall::history {
+namespace {
+
+constexpr int64_t kRoomForOne = int64_t{64} << 10;  // With the pages that it may split.
+// Deleting reads the whole table, so it makes room for many.
+constexpr double kKeptShare = 0.9;
+
+// About what a row takes. The workload's name is in an index too.
+constexpr const char* kRowBytes =
+    "(120 + 2 * length(CAST(namespace || workload_kind || workload AS BLOB)) + "
+    "length(CAST(message || root_kind || root_namespace || root_name || root_message AS BLOB)))";
+
+int64_t Pragma(SQLite::Database& database, const char* name) {
+  return database.execAndGet(fmt::format("PRAGMA {}", name)).getInt64();
+}
+
+int64_t UsedBytes(SQLite::Database& database) {
+  return (Pragma(database, "page_count") - Pragma(database, "freelist_count")) *
+         Pragma(database, "page_size");
+}
+
+// The level to which the largest of `sizes` must be cut for `excess` to go. They are in falling order.
+int64_t Level(const std::vector<int64_t>& sizes, int64_t excess) {
+  int64_t above = 0;
+  for (size_t count = 1; count <= sizes.size(); ++count) {
+    above += sizes[count - 1];
+    const int64_t level = (above - excess) / static_cast<int64_t>(count);
+    if (count == sizes.size() || level >= sizes[count]) return level;
+  }
+  return 0;
+}
+
+// Returns false if there was nothing to delete.
+bool DeleteShare(SQLite::Database& database, double share, WallTime now) {
+  std::vector<int64_t> sizes;
+  SQLite::Statement sums(
+      database, fmt::format("SELECT sum({}) FROM episodes GROUP BY namespace ORDER BY 1 DESC", kRowBytes));
+  while (sums.executeStep()) sizes.push_back(sums.getColumn(0).getInt64());
+  const auto total = static_cast<double>(std::accumulate(sizes.begin(), sizes.end(), int64_t{0}));
+  const auto excess = static_cast<int64_t>(total * share) + 1;
+
+  // Each row is weighed with those of its namespace that are to be kept longer. The heaviest go, and no more
+  // of them than must, even where every namespace has a single one.
+  SQLite::Statement remove(database, fmt::format(R"(
+      WITH weighed AS (
+        SELECT id, until, {0} AS bytes, sum({0}) OVER (
+          PARTITION BY namespace ORDER BY outcome = 'ongoing' AND last_seen >= ?1 DESC, until DESC, id DESC) AS weight
+        FROM episodes),
+      queued AS (
+        SELECT id, sum(bytes) OVER (ORDER BY weight DESC, until, id) - bytes AS gone FROM weighed WHERE weight > ?2)
+      DELETE FROM episodes WHERE id IN (SELECT id FROM queued WHERE gone < ?3))",
+                                                 kRowBytes));
+  SQLite::bind(remove, Millis(now - kStaleAfter), Level(sizes, excess), excess);
+  return remove.exec() > 0;
+}
+
+}  // namespace
+
+void DeleteOlder(SQLite::Database& database, WallTime time) {
+  // An ongoing episode is as old as its last confirmation, and must outlast the wait for the next.
+  SQLite::Statement remove(database,
+                           "DELETE FROM episodes WHERE until < ?1 AND (outcome != 'ongoing' OR until < ?2)");
+  SQLite::bind(remove, Millis(time), Millis(time - kStaleAfter));
+  remove.exec();
+}
+
+void KeepWithin(SQLite::Database& database, int64_t max_bytes, WallTime now) {
+  const int64_t most = max_bytes - kRoomForOne;
+  for (int64_t used = UsedBytes(database); used > most; used = UsedBytes(database)) {
+    if (!DeleteShare(database, 1 - kKeptShare * static_cast<double>(most) / static_cast<double>(used), now))
+      return;
+  }
+}
+
+int64_t FileBytes(SQLite::Database& database) {
+  return Pragma(database, "page_count") * Pragma(database, "page_size");
+}
+
+}  // namespace podstall::history

@@ -1,0 +1,154 @@
+#include "history/store.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "history/file.h"
+#include "history/retention.h"
+
+namespace podstall::history {
+namespace {
+
+// A new process may date a stall later than the last one did, because the Events of its start have expired
+// or a container's status shows only its last exit.
+constexpr Duration kLongestRedating = 15min;
+
+struct Row {
+  std::optional<int64_t> id;
+  Episode episode;
+  WallTime first_seen, last_seen;
+};
+
+bool IsKnown(Outcome outcome) { return outcome != Outcome::kOngoing && outcome != Outcome::kUnknown; }
+
+bool IsSame(const Row& row, const Sighting& sighting) {
+  const auto& [old, fresh] = std::tie(row.episode, sighting.episode);
+  if (sighting.first_seen <= row.last_seen && row.first_seen <= sighting.last_seen) return true;
+  if (fresh.until < old.since) return false;
+  // A Pod may begin to wait before the last episode ends, and stall only afterwards.
+  if (IsKnown(old.outcome))
+    return fresh.since == old.since || (fresh.outcome == Outcome::kFailed && fresh.since <= old.until);
+  return fresh.since <= old.until ||
+         (fresh.since <= old.until + kLongestRedating && sighting.oldest_created <= old.until &&
+          fresh.diagnosis.stage == old.diagnosis.stage);
+}
+
+// Whether the sighting knows better than the row how the episode stands. Another process may lag, or be
+// out of contact.
+bool Supersedes(const Sighting& sighting, const Row& row) {
+  const auto& [old, fresh] = std::tie(row.episode, sighting.episode);
+  if (!IsKnown(old.outcome)) {
+    // The other one may have seen it last for a moment longer.
+    return sighting.last_seen + (IsKnown(fresh.outcome) ? kConfirmEvery : 0s) >= row.last_seen;
+  }
+  if (!IsKnown(fresh.outcome)) return sighting.ongoing_from >= row.last_seen;
+  // A Job that gives up deletes its Pods.
+  return fresh.until > old.until || (fresh.outcome == Outcome::kFailed && old.outcome == Outcome::kDeleted);
+}
+
+Row Merged(Row row, const Sighting& sighting) {
+  auto& old = row.episode;
+  const auto& fresh = sighting.episode;
+  if (Supersedes(sighting, row)) {
+    if (!old.diagnosis.Outlasts(fresh.diagnosis.stage, fresh.diagnosis.root.has_value()))
+      old.diagnosis = fresh.diagnosis;
+    old.until = fresh.until;
+    old.outcome = fresh.outcome;
+    row.last_seen = std::max(row.last_seen, sighting.last_seen);
+  }
+  old.pods = std::max(old.pods, fresh.pods);
+  old.since = std::min(old.since, fresh.since);
+  row.first_seen = std::min(row.first_seen, sighting.first_seen);
+  return row;
+}
+
+// The statements of one transaction.
+class Rows {
+ public:
+  explicit Rows(SQLite::Database& database)
+      : select_(database, fmt::format("SELECT {}, id, first_seen, last_seen FROM episodes "
+                                      "WHERE namespace = ? AND workload_kind = ? AND workload = ? "
+                                      "AND last_seen >= ? ORDER BY last_seen DESC",
+                                      kEpisodeColumns)),
+        replace_(database, fmt::format("REPLACE INTO episodes ({}, first_seen, last_seen, id) "
+                                       "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                                       kEpisodeColumns)) {}
+
+  // Of the rows that may be the same episode, the latest; for one that has ended, one with its start.
+  std::optional<Row> Find(const Sighting& sighting) {
+    const auto& episode = sighting.episode;
+    select_.reset();
+    SQLite::bind(select_, episode.ns, episode.kind, episode.name,
+                 Millis(std::min(episode.since, sighting.first_seen) - kLongestRedating));
+    std::optional<Row> found;
+    while (select_.executeStep()) {
+      Row row{select_.getColumn("id").getInt64(), EpisodeOf(select_), TimeOf(select_.getColumn("first_seen")),
+              TimeOf(select_.getColumn("last_seen"))};
+      const bool better =
+          !found || (episode.outcome != Outcome::kOngoing && row.episode.since == episode.since);
+      if (better && IsSame(row, sighting)) found = std::move(row);
+    }
+    return found;
+  }
+
+  void Put(const Row& row) {
+    const auto& episode = row.episode;
+    const auto& diagnosis = episode.diagnosis;
+    const auto root = diagnosis.root.value_or(roots::Link{});
+    replace_.reset();
+    replace_.clearBindings();
+    SQLite::bind(replace_, episode.ns, episode.kind, episode.name, episode.pods, diagnosis.stage,
+                 diagnosis.holder, diagnosis.cause, diagnosis.message, root.kind, root.ns, root.name,
+                 root.cause, root.message, Millis(episode.since), Millis(episode.until),
+                 Name(episode.outcome), Millis(row.first_seen), Millis(row.last_seen));
+    if (row.id) replace_.bind(replace_.getBindParameterCount(), *row.id);
+    replace_.exec();
+  }
+
+ private:
+  SQLite::Statement select_, replace_;
+};
+
+}  // namespace
+
+Store::Store(config::History settings)
+    : settings_(std::move(settings)), file_(std::make_unique<File>(settings_.file, File::Access::kWrite)) {
+  file_->Check();
+}
+
+Store::~Store() = default;
+
+void Store::Write(std::span<const Sighting> sightings, WallTime now) {
+  bool too_large = false;
+  file_->Transact([&](SQLite::Database& database) {
+    DeleteOlder(database, now - settings_.max_age);
+    KeepWithin(database, settings_.max_bytes, now);
+    Rows rows(database);
+    for (const auto& sighting : sightings) {
+      const auto known = rows.Find(sighting);
+      rows.Put(known ? Merged(*known, sighting)
+                     : Row{std::nullopt, sighting.episode, sighting.first_seen, sighting.last_seen});
+      KeepWithin(database, settings_.max_bytes, now);
+    }
+    too_large = FileBytes(database) > settings_.max_bytes;
+  });
+  if (too_large) file_->Shrink();  // The limit was lowered.
+}
+
+void Store::CloseUnseen(std::span<const std::string> namespaces, WallTime started) {
+  file_->Transact([&](SQLite::Database& database) {
+    SQLite::Statement close(database, fmt::format("UPDATE episodes SET outcome = 'unknown' "
+                                                  "WHERE outcome = 'ongoing' AND last_seen < ?{}",
+                                                  namespaces.empty() ? "" : " AND namespace = ?"));
+    close.bind(1, Millis(started));
+    if (namespaces.empty()) close.exec();
+    for (const auto& ns : namespaces) {
+      close.reset();
+      close.bind(2, ns);
+      close.exec();
+    }
+  });
+}
+
+}  // namespace podstall::history
