@@ -45,7 +45,7 @@ class World : private engine::Output {
   };
 
   WallTime now;
-  bool blind = false;  // News is noted, but nothing is decided.
+  bool blind = false;                  // News is noted, but nothing is decided.
   engine::Journal* journal = nullptr;  // From the next restart on.
   std::vector<Notice> notices;
   int patches = 0;

@@ -1,0 +1,212 @@
+#include "history/store.h"
+
+#include <SQLiteCpp/Database.h>
+
+#include <catch2/catch.hpp>
+#include <filesystem>
+
+#include "base/file.h"
+#include "engine/world.h"
+#include "history/reader.h"
+#include "loopback/scratch.h"
+
+namespace podstall::test::store {
+namespace {
+
+using history::Outcome;
+using history::Sighting;
+using history::Store;
+
+constexpr const char* kFixture = "test/data/history/version-1.db";
+constexpr size_t kMiB = 1 << 20;
+
+// The times count from kStart. It was first seen a minute into the stall.
+Sighting Seen(Duration since, Duration until, Outcome outcome, const std::string& ns = "shop",
+              const std::string& name = "web") {
+  return {{ns,
+           "Deployment",
+           name,
+           1,
+           {"Init", "init-container", "InitNotFinishing", std::string(200, 'x')},
+           kStart + since,
+           kStart + until,
+           outcome},
+          kStart + since + 1min,
+          kStart + until,
+          kStart + since + 1min,
+          kStart + since};
+}
+
+struct Folder : Scratch {
+  void Record(const std::vector<Sighting>& sightings) const { Store(settings).Write(sightings, now); }
+  [[nodiscard]] std::vector<history::Episode> Read(const history::Filter& filter = {}) const {
+    return history::ReadEpisodes(settings.file, filter, now);
+  }
+  [[nodiscard]] std::string Bytes() const { return ReadFile(settings.file, 8 * kMiB); }
+
+  config::History settings{.file = path() + "/history.db"};
+  WallTime now = kStart + 1h;
+};
+
+TEST_CASE("a file of version 1 is read and written") {
+  Folder folder;
+  std::filesystem::copy(kFixture, folder.settings.file);
+  folder.now = kStart + 5h + 2min;
+  const auto episodes = folder.Read();
+  REQUIRE(episodes.size() == 4);
+  CHECK(episodes[0].outcome == Outcome::kOngoing);
+  const auto& web = episodes[3];
+  CHECK(std::tie(web.ns, web.kind, web.name, web.pods) == std::tuple("shop", "Deployment", "web", 3));
+  CHECK(std::tie(web.since, web.until, web.outcome) ==
+        std::tuple(kStart + 1h, kStart + 1h + 725s, Outcome::kRecovered));
+  CHECK(web.diagnosis.root ==
+        roots::Link{"Service", "infra", "db", "ServiceMissing", "Service infra/db does not exist."});
+
+  folder.Record({Seen(5h, 5h + 2min, Outcome::kDeleted, "shop", "api"), Seen(4h, 5h, Outcome::kFailed)});
+  CHECK(folder.Read().size() == 5);
+  CHECK(folder.Read()[0].outcome == Outcome::kDeleted);
+}
+
+TEST_CASE("what nobody confirms is no longer ongoing") {
+  Folder folder;
+  folder.Record({Seen(0min, 59min, Outcome::kOngoing)});
+  CHECK(folder.Read({.from = folder.now}).at(0).outcome == Outcome::kOngoing);
+  folder.now += 1min;
+  CHECK(folder.Read().at(0).outcome == Outcome::kUnknown);
+  CHECK(folder.Read({.from = folder.now}).empty());
+}
+
+TEST_CASE("a new process closes only what it would have seen") {
+  Folder folder;
+  folder.Record({Seen(0min, 59min, Outcome::kOngoing), Seen(0min, 59min, Outcome::kOngoing, "other")});
+  Store(folder.settings).CloseUnseen(std::vector<std::string>{"shop"}, folder.now);
+  CHECK(folder.Read({.ns = "shop"}).at(0).outcome == Outcome::kUnknown);
+  CHECK(folder.Read({.ns = "other"}).at(0).outcome == Outcome::kOngoing);
+}
+
+TEST_CASE("two writers agree, in whichever order they write") {
+  // The second is a little late, and then loses contact.
+  std::vector sightings{Seen(0min, 2min, Outcome::kOngoing), Seen(0min, 10min, Outcome::kRecovered),
+                        Seen(1s, 10min + 1s, Outcome::kOngoing), Seen(1s, 10min + 1s, Outcome::kUnknown),
+                        Seen(20min, 30min, Outcome::kDeleted)};
+  std::vector<size_t> order{0, 1, 2, 3, 4};
+  do {
+    const Folder folder;
+    std::vector<Sighting> ordered;
+    ordered.reserve(order.size());
+    for (const size_t index : order) ordered.push_back(sightings[index]);
+    folder.Record(ordered);
+    const auto episodes = folder.Read();
+    CAPTURE(order);
+    REQUIRE(episodes.size() == 2);
+    CHECK(episodes[0].outcome == Outcome::kDeleted);
+    CHECK(std::tie(episodes[1].since, episodes[1].until, episodes[1].outcome) ==
+          std::tuple(kStart, kStart + 10min, Outcome::kRecovered));
+  } while (std::next_permutation(order.begin(), order.end()));
+}
+
+TEST_CASE("a stall that a new process dates later is the same one only if its Pod was there before") {
+  const Folder folder;
+  auto later = Seen(15min, 1h, Outcome::kOngoing);
+  const bool same_pod = GENERATE(false, true);
+  if (same_pod) later.oldest_created = kStart;
+  folder.Record({Seen(0min, 10min, Outcome::kOngoing), later});
+  CHECK(folder.Read().size() == (same_pod ? 1 : 2));
+}
+
+TEST_CASE("an episode is kept for maxAge after its end") {
+  Folder folder;
+  folder.settings.max_age = 30min;
+  folder.Record({Seen(0min, 29min, Outcome::kDeleted, "old"), Seen(0min, 31min, Outcome::kDeleted, "late"),
+                 Seen(0min, 1h, Outcome::kOngoing, "long")});
+  folder.Record({});
+  CHECK(folder.Read().size() == 2);
+  CHECK(folder.Read({.ns = "old"}).empty());
+}
+
+TEST_CASE("a flood evicts its own oldest episodes, and the file keeps to its size") {
+  Folder folder;
+  const bool lowered = GENERATE(false, true);
+  folder.settings.max_bytes = lowered ? 8 * kMiB : kMiB;
+  folder.now = kStart + 10h;
+  std::vector sightings{Seen(0min, 10h, Outcome::kOngoing, "flood", "lasting")};
+  for (int i = 0; i < 50; ++i)
+    sightings.push_back(Seen(0min, 2min, Outcome::kDeleted, "quiet", std::to_string(i)));
+  for (int i = 0; i < 8000; ++i)
+    sightings.push_back(Seen(1h + i * 1s, 2h + i * 1s, Outcome::kDeleted, "flood", std::to_string(i)));
+  folder.Record(sightings);
+  folder.settings.max_bytes = kMiB;
+  folder.Record({});
+
+  CHECK(folder.Bytes().size() <= kMiB);
+  CHECK(folder.Read({.ns = "quiet"}).size() == 50);
+  const auto flood = folder.Read({.ns = "flood"});
+  REQUIRE(flood.size() > 1500);
+  CHECK(flood.front().name == "7999");
+  CHECK(flood[flood.size() - 2].name == std::to_string(8001 - flood.size()));
+  CHECK(flood.back().name == "lasting");
+}
+
+TEST_CASE("where every namespace has one episode, the oldest go") {
+  Folder folder;
+  folder.settings.max_bytes = kMiB;
+  std::vector<Sighting> sightings;
+  sightings.reserve(5000);
+  for (int i = 10'000; i < 15'000; ++i)
+    sightings.push_back(Seen(i * 1s, 1h + i * 1s, Outcome::kDeleted, std::to_string(i)));
+  folder.Record(sightings);
+  const auto kept = folder.Read();
+  REQUIRE(kept.size() > 1500);
+  CHECK(kept.back().ns == std::to_string(15'000 - kept.size()));
+}
+
+TEST_CASE("a file that is damaged, foreign or newer is named and left alone") {
+  const Folder folder;
+  const auto good = ReadFile(kFixture, kMiB);
+  const auto [bytes, sql, message] = GENERATE_COPY(table<std::string, std::string, std::string>({
+      {"\n", "", "is not a podstall history"},
+      {"namespace,workload\nshop,web\n", "", "is not a podstall history"},
+      {"", "CREATE TABLE episodes (title)", "is not a podstall history"},
+      {"", "PRAGMA journal_mode = WAL; CREATE TABLE notes (text)", "is not a podstall history"},
+      {good, "PRAGMA user_version = 2", "is from a newer podstall: its schema is version 2"},
+      {good, "DROP TABLE episodes", "is damaged"},
+      {good.substr(0, good.size() / 2), "", "is damaged"},
+      {good.substr(0, 1024) + std::string(good.size() - 1024, 'x'), "", "is damaged"},
+  }));
+  folder.Write("history.db", bytes);
+  if (!sql.empty()) SQLite::Database(folder.settings.file, SQLite::OPEN_READWRITE).exec(sql);
+  const auto before = folder.Bytes();
+  const auto expected = Catch::Contains(folder.settings.file + " " + message);
+  CHECK_THAT(ErrorOf([&] { folder.Record({Seen(0min, 1h, Outcome::kOngoing)}); }), expected);
+  CHECK_THAT(ErrorOf([&] { std::ignore = folder.Read(); }), expected);
+  CHECK(folder.Bytes() == before);
+}
+
+TEST_CASE("a writer notices when another upgrades the file") {
+  const Folder folder;
+  Store store(folder.settings);
+  SQLite::Database(folder.settings.file, SQLite::OPEN_READWRITE).exec("PRAGMA user_version = 2");
+  CHECK_THAT(ErrorOf([&] { store.Write({}, folder.now); }), Catch::Contains("newer podstall"));
+}
+
+TEST_CASE("an empty file is an empty history, and a missing folder is named") {
+  Folder folder;
+  folder.Write("history.db", "");
+  CHECK(folder.Read().empty());
+  CHECK(folder.Bytes().empty());
+  folder.settings.file = folder.path() + "/missing/history.db";
+  CHECK_THAT(ErrorOf([&] { folder.Record({}); }), Catch::Contains("its folder does not exist"));
+}
+
+TEST_CASE("the limits are read from the configuration") {
+  CHECK(config::Parse("history: {file: h.db, maxAge: 7d, maxSize: 1Gi}", "c.yaml").history ==
+        config::History{"h.db", 168h, 1024 * kMiB});
+  for (const std::string bad :
+       {"maxSize: 64", "maxSize: 64MB", "maxSize: -1Gi", "maxAge: 0s", "maxAge: 30"}) {
+    CHECK_THAT(ErrorOf([&] { std::ignore = config::Parse("history: {" + bad + "}", "c.yaml"); }),
+               Catch::Contains("history." + bad.substr(0, bad.find(':') + 1)));
+  }
+}
+
+}  // namespace
+}  // namespace podstall::test::store
