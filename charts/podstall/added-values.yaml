@@ -40,6 +40,22 @@ values:
   default: ''
 - path: [ui, allowedHosts]
   default: []
+- path: [history]
+  default: {}
+- path: [history, enabled]
+  default: false
+- path: [history, maxAge]
+  default: 30d
+- path: [history, maxSize]
+  default: 64Mi
+- path: [history, persistence]
+  default: {}
+- path: [history, persistence, enabled]
+  default: true
+- path: [history, persistence, storageClass]
+  default: ''
+- path: [history, persistence, size]
+  default: 1Gi
 - path: [admissionPolicy, toleratedAnnotations]
   default: []
 - path: [admissionPolicy, toleratedLabels]

@@ -120,6 +120,19 @@ ui:
   # The host names by which it is opened, such as [podstall.example.com]. Loopback is always allowed.
   allowedHosts: []
 
+# Each replica records every stall, for `podstall history` and the page; docs/history.md describes it.
+history:
+  enabled: false
+  maxAge: 30d
+  maxSize: 64Mi
+  persistence:
+    # A claim for each replica, in a StatefulSet. With false, an emptyDir, which an upgrade loses.
+    enabled: true
+    # Empty means the cluster's default.
+    storageClass: ""
+    # At least twice maxSize.
+    size: 1Gi
+
 # Use Roles only, in the namespaces of config.namespaces.watch. podstall then reads no Nodes,
 # Namespaces or StorageClasses, so it cannot tell that a Pod waits on a dead node or a missing class.
 confined: false

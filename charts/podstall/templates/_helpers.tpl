@@ -79,6 +79,9 @@ labels:
 {{- if .Values.ui.enabled }}
   {{- $_ := set $config "ui" (include "podstall.ui.config" . | fromYaml) }}
 {{- end }}
+{{- if .Values.history.enabled }}
+  {{- $_ := set $config "history" (include "podstall.history.config" . | fromYaml) }}
+{{- end }}
 {{- toYaml $config }}
 {{- end }}
 

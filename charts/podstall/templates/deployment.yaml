@@ -5,18 +5,41 @@
 {{- with $config.ui }}
   {{- $readAtStart = append $readAtStart . }}
 {{- end }}
+{{- with $config.history }}
+  {{- $readAtStart = append $readAtStart . }}
+{{- end }}
+{{- $claims := include "podstall.history.hasClaims" . }}
 {{- $annotations := merge (dict "checksum/read-at-start" (toJson $readAtStart | sha256sum)) (.Values.podAnnotations | default dict) }}
 {{- if include "podstall.hasScrapeAnnotations" . }}
   {{- $_ := merge $annotations (dict "prometheus.io/scrape" "true" "prometheus.io/port" (toString .Values.metrics.port)) }}
 {{- end -}}
 apiVersion: apps/v1
-kind: Deployment
+kind: {{ if $claims }}StatefulSet{{ else }}Deployment{{ end }}
 metadata:
-  {{- include "podstall.metadata" . | nindent 2 }}
+  name: {{ include "podstall.workload" . | base }}
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "podstall.labels" . | nindent 4 }}
 spec:
   replicas: {{ .Values.replicaCount }}
+  {{- if $claims }}
+  serviceName: {{ include "podstall.fullname" . }}
+  {{- /* A replica whose volume is stuck must not hold up the others. */}}
+  podManagementPolicy: Parallel
+  volumeClaimTemplates:
+    {{- /* Without the chart's labels: they change with its version, and a template may not. */}}
+    - metadata: {name: history}
+      spec:
+        accessModes: [ReadWriteOnce]
+        {{- with .Values.history.persistence.storageClass }}
+        storageClassName: {{ quote . }}
+        {{- end }}
+        resources:
+          requests: {storage: {{ quote .Values.history.persistence.size }}}
+  {{- else }}
   strategy:
     rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
+  {{- end }}
   selector:
     matchLabels:
       {{- include "podstall.selectorLabels" . | nindent 6 }}
@@ -33,6 +56,9 @@ spec:
       securityContext:
         {{- /* OpenShift gives each namespace its own range of users, and refuses any other. */}}
         {{- $context := .Values.podSecurityContext | default dict }}
+        {{- if and $claims (not .Values.openshift) $context.runAsGroup }}
+          {{- $context = merge (deepCopy $context) (dict "fsGroup" $context.runAsGroup) }}
+        {{- end }}
         {{- toYaml (.Values.openshift | ternary (omit $context "runAsUser" "runAsGroup") $context) | nindent 8 }}
       containers:
         - name: podstall
@@ -79,6 +105,9 @@ spec:
           volumeMounts:
             {{- /* The whole folder: a subPath mount would never see a change. */}}
             - {name: config, mountPath: /etc/podstall, readOnly: true}
+            {{- if .Values.history.enabled }}
+            - {name: history, mountPath: /var/lib/podstall}
+            {{- end }}
             {{- if include "podstall.ui.hasToken" . }}
             - {name: ui, mountPath: /etc/podstall-ui, readOnly: true}
             {{- end }}
@@ -88,6 +117,10 @@ spec:
       volumes:
         - name: config
           configMap: {name: {{ include "podstall.fullname" . }}}
+        {{- if and .Values.history.enabled (not $claims) }}
+        {{- /* Without a sizeLimit, at which the kubelet would evict the Pod. */}}
+        - {name: history, emptyDir: {}}
+        {{- end }}
         {{- if include "podstall.ui.hasToken" . }}
         - name: ui
           secret:
