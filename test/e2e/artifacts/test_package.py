@@ -156,6 +156,7 @@ def test_completion(prefix, on_path, completes):
     for line, word in {"expl": "explain", "run --stall": "--stall-after", "explain -o js": "json",
                        "wait -n shop state": "statefulset/", "wait job/a daem": "daemonset/",
                        "u": "ui", "ui --allow": "--allow-host", "ui --page": "--page-token-file",
+                       "hist": "history", "history --sin": "--since", "run --hist": "--history",
                        "wait -o mark": "markdown", "wait --max": "--max-slowdown",
                        "wait -- kubectl_complete-pod": "kubectl_complete-podstall"}.items():
         assert completes(prefix, line) == [word]
