@@ -8,7 +8,7 @@ RUN export DEBIAN_FRONTEND=noninteractive && apt-get update && apt-get upgrade -
     apt-get install -y --no-install-recommends \
       ca-certificates cmake g++ ninja-build npm pkg-config \
       libabsl-dev libcli11-dev libcurl4-openssl-dev libfmt-dev libgnutls28-dev liblz4-dev libmicrohttpd-dev \
-      libprotozero-dev libre2-dev libspdlog-dev libsqlite3-dev libsqlitecpp-dev libssl-dev \
+      libprotozero-dev libre2-dev libsimdjson-dev libspdlog-dev libsqlite3-dev libsqlitecpp-dev libssl-dev \
       libutfcpp-dev libyaml-cpp-dev nlohmann-json3-dev prometheus-cpp-dev zlib1g-dev
 WORKDIR /src
 COPY CMakeLists.txt CMakePresets.json LICENSE ./

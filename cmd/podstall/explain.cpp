@@ -61,7 +61,7 @@ int ExplainLive(const ClusterFlags& cluster, const ExplainFlags& flags, Scope sc
   if (scope.ns.empty() && !cluster.all_namespaces) scope.ns = client.default_namespace();
   // Taken first: on a large cluster, the time that the lists take must not count as waiting.
   const auto now = flags.at.value_or(Now());
-  const auto seen = snapshot::Fetch(client, scope);
+  const auto seen = snapshot::Fetch(client, scope, {}, model::PodForm::kPacked);
   auto explanation = report::Explain(seen.snapshot, scope, policy, now);
   AddNotes(explanation, seen.notes);
   for (auto& item : Detailed(explanation, scope)) AddLog(item, client);
@@ -75,7 +75,7 @@ int ExplainLive(const ClusterFlags& cluster, const ExplainFlags& flags, Scope sc
 // What the files lack, if that may have cost the diagnosis something.
 std::vector<std::string> Gaps(const model::Snapshot& snapshot, const Explanation& explanation) {
   std::vector<std::string> missing;
-  if (snapshot.pods.empty() && explanation.items.empty()) {
+  if (snapshot.PodCount() == 0 && explanation.items.empty()) {
     missing.emplace_back("Pods from a cluster");
   } else {
     if (!snapshot.complete.contains({model::Kind::kEvent, ""})) missing.emplace_back("Events");
@@ -90,7 +90,7 @@ std::vector<std::string> Gaps(const model::Snapshot& snapshot, const Explanation
 
 int ExplainFiles(const ExplainFlags& flags, const Scope& scope, const engine::Policy& policy) {
   snapshot::Saved saved;
-  auto explanation = JudgeFiles(flags, scope, policy, saved);
+  auto explanation = JudgeFiles(flags, scope, policy, saved, model::PodForm::kPacked);
   const auto& snapshot = saved.snapshot;
   for (auto& item : Detailed(explanation, scope)) AddLog(item, saved);
   AddChanges(WithChanges(explanation, scope, flags), snapshot, explanation.at);
@@ -103,11 +103,13 @@ int ExplainFiles(const ExplainFlags& flags, const Scope& scope, const engine::Po
 }  // namespace
 
 Explanation JudgeFiles(const ExplainFlags& flags, const Scope& scope, const engine::Policy& policy,
-                       snapshot::Saved& saved) {
-  saved = snapshot::ReadFiles(flags.files, scope.ns.empty() ? "default" : scope.ns);
+                       snapshot::Saved& saved, model::PodForm form) {
+  saved = snapshot::ReadFiles(flags.files, scope.ns.empty() ? "default" : scope.ns, form);
   auto& snapshot = saved.snapshot;
   // A manifest has never met a cluster.
-  std::erase_if(snapshot.pods, [](const model::Pod& pod) { return pod.status == model::PodStatus{}; });
+  const auto is_manifest = [](const model::Pod& pod) { return pod.status == model::PodStatus{}; };
+  std::erase_if(snapshot.pods, is_manifest);
+  if (snapshot.packed) snapshot.packed->EraseWhole(is_manifest);
 
   const auto moment = flags.at ? snapshot::Moment{*flags.at} : ChooseMoment(saved, Now());
   auto explanation = report::Explain(snapshot, scope, policy, moment.at);

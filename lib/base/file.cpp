@@ -37,29 +37,36 @@ std::string FromUtf16(std::string bytes, bool little_endian) {
 
 }  // namespace
 
-std::string ReadFile(const std::string& path, size_t max_bytes) {
-  const bool piped = path == "-";
-  const auto fail = [&](const std::string& why) {
-    return Error(fmt::format("{}: {}", piped ? "standard input" : Printable(path), why));
-  };
-  const std::unique_ptr<FILE, int (*)(FILE*)> opened(piped ? nullptr : std::fopen(path.c_str(), "rbe"),
-                                                     std::fclose);
-  FILE* file = piped ? stdin : opened.get();
-  if (file == nullptr) throw fail(std::generic_category().message(errno));
+InputFile::InputFile(const std::string& path, size_t max_bytes)
+    : label_(path == "-" ? "standard input" : Printable(path)),
+      file_(path == "-" ? stdin : std::fopen(path.c_str(), "rbe"),
+            [](FILE* file) { return file == stdin ? 0 : std::fclose(file); }),
+      max_bytes_(max_bytes) {
+  if (!file_) Fail(std::generic_category().message(errno));
+  if (struct stat status{}; fstat(fileno(file_.get()), &status) == 0 && S_ISREG(status.st_mode))
+    size_ = static_cast<size_t>(status.st_size);
+  CheckLimit(size_);
+}
 
-  const auto too_large = [&] { return fail(fmt::format("larger than the limit of {} bytes", max_bytes)); };
+size_t InputFile::Read(std::span<char> block) {
+  const size_t count = std::fread(block.data(), 1, block.size(), file_.get());
+  if (std::ferror(file_.get()) != 0) Fail(std::generic_category().message(errno));
+  CheckLimit(total_ += count);
+  return count;
+}
+
+void InputFile::Fail(const std::string& why) const { throw FileError(fmt::format("{}: {}", label_, why)); }
+
+void InputFile::CheckLimit(size_t bytes) const {
+  if (bytes > max_bytes_) Fail(fmt::format("larger than the limit of {} bytes", max_bytes_));
+}
+
+std::string ReadFile(const std::string& path, size_t max_bytes) {
+  InputFile file(path, max_bytes);
   std::string bytes;
-  // Growing a large string holds it twice for a moment.
-  if (struct stat status{}; fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode)) {
-    if (static_cast<size_t>(status.st_size) > max_bytes) throw too_large();
-    bytes.reserve(static_cast<size_t>(status.st_size));
-  }
+  bytes.reserve(file.size());  // Growing a large string holds it twice for a moment.
   std::vector<char> block(size_t{64} << 10);
-  while (const size_t count = std::fread(block.data(), 1, block.size(), file)) {
-    if (bytes.size() + count > max_bytes) throw too_large();
-    bytes.append(block.data(), count);
-  }
-  if (std::ferror(file) != 0) throw fail(std::generic_category().message(errno));
+  while (const size_t count = file.Read(block)) bytes.append(block.data(), count);
   return bytes;
 }
 

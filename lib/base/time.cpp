@@ -29,6 +29,19 @@ std::string Format(const char* layout, WallTime time) {
   return absl::FormatTime(layout, absl::FromUnixMillis(time.time_since_epoch().count()), absl::UTCTimeZone());
 }
 
+// "2026-01-02T15:04:05Z". A dump holds this form a million times, and absl takes twenty times as long for it.
+MaybeTime ParseApiTime(std::string_view text) {
+  constexpr std::string_view kForm = "0000-00-00T00:00:00Z";
+  const auto fits = [](char given, char form) {
+    return form == '0' ? given >= '0' && given <= '9' : given == form;
+  };
+  if (!std::ranges::equal(text, kForm, fits)) return std::nullopt;
+  const auto two = [&](size_t at) { return (text[at] - '0') * 10 + (text[at + 1] - '0'); };
+  const auto date = std::chrono::year{two(0) * 100 + two(2)} / two(5) / two(8);
+  if (!date.ok() || two(0) == 0 || two(11) > 23 || two(14) > 59 || two(17) > 59) return std::nullopt;
+  return std::chrono::sys_days{date} + 1h * two(11) + 1min * two(14) + 1s * two(17);
+}
+
 }  // namespace
 
 WallTime Now() { return std::chrono::floor<Duration>(std::chrono::system_clock::now()); }
@@ -62,6 +75,7 @@ std::string FormatDuration(Duration duration) {
 }
 
 MaybeTime ParseTime(std::string_view text) {
+  if (const auto time = ParseApiTime(text)) return time;
   // RFC 3339 allows a space for the T, and Python writes one.
   const std::string layout =
       text.find(' ') == sizeof "2006-01-02" - 1 ? "%Y-%m-%d %H:%M:%E*S%Ez" : absl::RFC3339_full;

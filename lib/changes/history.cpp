@@ -77,6 +77,11 @@ void History::FindRevisions(const model::Snapshot& snapshot) {
   std::ranges::sort(stored_, std::ranges::greater{}, &Stored::number);
 }
 
+bool History::MayBeOf(const Stored& revision, const model::PodTag& pod) const {
+  const auto& owner = revision.replica_set != nullptr ? revision.meta->name : name_.name;
+  return pod.ns == ns_ && std::ranges::count(pod.owners, owner, &model::Owner::name) > 0;
+}
+
 bool History::IsOf(const Stored& revision, const model::Pod& pod) const {
   const auto* owner = pod.meta.Controller();
   if (owner == nullptr || pod.meta.ns != ns_) return false;
@@ -92,9 +97,11 @@ bool History::IsOf(const Stored& revision, const model::Pod& pod) const {
 Outcome History::OutcomeOf(size_t index, const model::Snapshot& snapshot) {
   const auto& revision = stored_[index];
   std::vector<const model::Pod*> pods;
-  for (const auto& pod : snapshot.pods) {
-    if (IsOf(revision, pod)) pods.push_back(&pod);
-  }
+  model::HeldPods held;
+  snapshot.ForEachPod([&](const model::PodTag& pod) { return MayBeOf(revision, pod); },
+                      [&]<class Pod>(Pod&& pod) {
+                        if (IsOf(revision, pod)) pods.push_back(held.Hold(std::forward<Pod>(pod)));
+                      });
   auto outcome = OutcomeOfPods(pods, now_);
   const auto* set = revision.replica_set;
   if (outcome == Outcome::kUnknown && set != nullptr &&
@@ -110,7 +117,7 @@ Outcome History::OutcomeOfLostPods(size_t index, const model::Snapshot& snapshot
   const auto& revision = stored_[index];
   const bool own_names = revision.replica_set != nullptr;
   const auto prefix = ((own_names ? revision.meta->name : name_.name) + "-").substr(0, kMaxNamePrefix);
-  std::map<std::string, std::vector<state::EventFact>> by_uid;
+  std::map<std::string, std::vector<state::EventFact>, std::less<>> by_uid;
   for (const auto& event : snapshot.events) {
     const auto& about = event.about;
     const bool ours = about.kind == "Pod" ? about.name.starts_with(prefix) &&
@@ -119,9 +126,10 @@ Outcome History::OutcomeOfLostPods(size_t index, const model::Snapshot& snapshot
     if (!ours || event.Namespace() != ns_) continue;
     if (auto fact = state::ToFact(event)) by_uid[about.uid].push_back(*std::move(fact));
   }
-  for (const auto& pod : snapshot.pods) {
-    if (!IsOf(revision, pod)) by_uid.erase(pod.meta.uid);
-  }
+  snapshot.ForEachPod([&](const model::PodTag& pod) { return by_uid.contains(pod.uid); },
+                      [&](const model::Pod& pod) {
+                        if (!IsOf(revision, pod)) by_uid.erase(pod.meta.uid);
+                      });
   const auto started = revisions_[index].started;
   const auto replaced = revisions_[index - 1].started;
   // Where every revision names its Pods alike, only the time tells whose a Pod was.

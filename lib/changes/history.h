@@ -48,6 +48,8 @@ class History {
   };
 
   void FindRevisions(const model::Snapshot& snapshot);
+  // False if the tag alone shows that it is no Pod of the revision.
+  [[nodiscard]] bool MayBeOf(const Stored& revision, const model::PodTag& pod) const;
   [[nodiscard]] bool IsOf(const Stored& revision, const model::Pod& pod) const;
   [[nodiscard]] Outcome OutcomeOf(size_t index, const model::Snapshot& snapshot);
   [[nodiscard]] Outcome OutcomeOfLostPods(size_t index, const model::Snapshot& snapshot) const;

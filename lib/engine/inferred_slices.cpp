@@ -8,7 +8,7 @@
 namespace podstall::engine {
 namespace {
 
-model::EndpointSlice SliceOf(const model::Service& service, const std::vector<const model::Pod*>& pods) {
+model::EndpointSlice SliceOf(const model::Service& service) {
   model::EndpointSlice slice{
       .meta = {.name = service.meta.name,
                .ns = service.meta.ns,
@@ -18,20 +18,22 @@ model::EndpointSlice SliceOf(const model::Service& service, const std::vector<co
     slice.ports.push_back(
         {port.name, port.protocol, target.empty() ? port.port : ParseNumber<int32_t>(target).value_or(0)});
   }
-  for (const auto* pod : pods) {
-    if (pod->IsFinished() || !roots::HasAll(pod->meta.labels, service.selector)) continue;
-    const bool published =
-        service.publishes_unready ? !pod->spec.node.empty() : pod->IsReady() && !pod->meta.deleted;
-    slice.endpoints.push_back({published, pod->IsReady(), service.IsHeadless() ? pod->meta.name : ""});
-  }
   return slice;
+}
+
+void AddEndpoint(const model::Service& service, const model::Pod& pod, model::EndpointSlice& slice) {
+  if (pod.IsFinished() || !roots::HasAll(pod.meta.labels, service.selector)) return;
+  const bool published =
+      service.publishes_unready ? !pod.spec.node.empty() : pod.IsReady() && !pod.meta.deleted;
+  slice.endpoints.push_back({published, pod.IsReady(), service.IsHeadless() ? pod.meta.name : ""});
 }
 
 }  // namespace
 
 std::vector<model::EndpointSlice> InferSlices(const model::Snapshot& snapshot) {
   std::vector<model::EndpointSlice> slices;
-  std::map<std::string_view, std::vector<const model::Pod*>> pods;
+  // By namespace, each with the place of its slice.
+  std::map<std::string_view, std::vector<std::pair<const model::Service*, size_t>>> services;
   for (const auto& object : snapshot.others) {
     const auto* service = std::get_if<model::Service>(&object);
     if (service == nullptr || service->selector.empty() ||
@@ -39,11 +41,14 @@ std::vector<model::EndpointSlice> InferSlices(const model::Snapshot& snapshot) {
         snapshot.HasAll(model::Kind::kEndpointSlice, service->meta.ns)) {
       continue;
     }
-    if (pods.empty()) {
-      for (const auto& pod : snapshot.pods) pods[pod.meta.ns].push_back(&pod);
-    }
-    slices.push_back(SliceOf(*service, pods[service->meta.ns]));
+    services[service->meta.ns].emplace_back(service, slices.size());
+    slices.push_back(SliceOf(*service));
   }
+  snapshot.ForEachPod([&](const model::PodTag& pod) { return services.contains(pod.ns); },
+                      [&](const model::Pod& pod) {
+                        for (const auto& [service, place] : services.at(pod.meta.ns))
+                          AddEndpoint(*service, pod, slices[place]);
+                      });
   return slices;
 }
 

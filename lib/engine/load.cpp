@@ -10,6 +10,21 @@ namespace {
 // Files that were trimmed or written by hand may lack UIDs. Names stand in for them.
 class Uids {
  public:
+  // Remembering every Pod's name would cost more than the Pods do, and is seldom of use.
+  explicit Uids(const model::Snapshot& snapshot) {
+    const auto note = [&](const auto& reference) {
+      by_name_ |= reference.kind == "Pod" && reference.uid.empty();
+    };
+    for (const auto& event : snapshot.events) note(event.about);
+    snapshot.ForEachPodTag([&](const model::PodTag& pod) {
+      by_name_ |= pod.uid.empty();
+      for (const auto& owner : pod.owners) note(owner);
+    });
+  }
+
+  // Whether a Pod, or a reference to one, lacks a UID.
+  [[nodiscard]] bool pods_go_by_name() const { return by_name_; }
+
   model::Object Complete(model::Object object) {
     const auto kind = Name(KindOf(object));
     auto& meta = MetaOf(object);
@@ -17,13 +32,14 @@ class Uids {
       meta.uid = Made(kind, meta.name);
       made_.insert(meta.ns + meta.uid);
     }
-    known_[meta.ns + Made(kind, meta.name)] = meta.uid;
+    if (by_name_ || KindOf(object) != model::Kind::kPod) known_[meta.ns + Made(kind, meta.name)] = meta.uid;
     for (auto& owner : meta.owners) owner.uid = Of(meta.ns, owner.kind, owner.name, owner.uid);
     return object;
   }
 
   [[nodiscard]] std::string Of(const std::string& ns, std::string_view kind, std::string_view name,
                                const std::string& uid) const {
+    if (!uid.empty() && made_.empty()) return uid;
     const auto made = Made(kind, name);
     if (!uid.empty() && !made_.contains(ns + made)) return uid;
     const auto known = known_.find(ns + made);
@@ -37,6 +53,7 @@ class Uids {
 
   std::map<std::string, std::string> known_;
   std::set<std::string> made_;
+  bool by_name_ = false;
 };
 
 // A Deployment repeats its ReplicaSet's refusal, so it is judged in place of one that was not saved.
@@ -53,7 +70,8 @@ bool IsJudgedByDeployment(const model::Event& event, const model::Snapshot& snap
 
 }  // namespace
 
-std::unique_ptr<Engine> Load(const model::Snapshot& snapshot, const Policy& policy, WallTime now) {
+std::unique_ptr<Engine> Load(const model::Snapshot& snapshot, const Policy& policy, WallTime now,
+                             const std::function<void(const model::Pod&)>& each_pod) {
   static Output none;
   auto engine = std::make_unique<Engine>(policy, none,
                                          EngineOptions{.max_evidence_bytes = SIZE_MAX, .keep_labels = true});
@@ -67,7 +85,7 @@ std::unique_ptr<Engine> Load(const model::Snapshot& snapshot, const Policy& poli
   };
   set_sync();
 
-  Uids uids;
+  Uids uids(snapshot);
   const auto put = [&](model::Object object) { engine->Put(std::move(object), /*live=*/false, now); };
   for (const auto& node : snapshot.nodes) put(node);
   for (const auto& ns : snapshot.namespaces) put(ns);
@@ -88,13 +106,17 @@ std::unique_ptr<Engine> Load(const model::Snapshot& snapshot, const Policy& poli
   }
 
   // Events go in before their Pods, because a Pod's exits are judged with its Events.
-  for (const auto& pod : snapshot.pods) uids.Complete(model::Pod{pod.meta});
+  if (uids.pods_go_by_name())
+    snapshot.ForEachPod([&](const model::Pod& pod) { uids.Complete(model::Pod{pod.meta}); });
   for (auto event : snapshot.events) {
     if (IsJudgedByDeployment(event, snapshot)) continue;
     event.about.uid = uids.Of(event.Namespace(), event.about.kind, event.about.name, event.about.uid);
     put(std::move(event));
   }
-  for (const auto& pod : snapshot.pods) put(uids.Complete(pod));
+  snapshot.ForEachPod([&](model::Pod pod) {
+    if (each_pod) each_pod(pod);
+    put(uids.Complete(std::move(pod)));
+  });
   for (auto& slice : InferSlices(snapshot)) put(std::move(slice));
   set_sync();
   // A Deployment's ReplicaSets are read together, so one that is absent beside another is gone.

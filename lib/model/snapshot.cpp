@@ -18,6 +18,7 @@ std::tuple<Kind, std::string, std::string> IdentityOf(const Record& record) {
 
 template <class Record>
 void AddNew(std::vector<Record>& records, std::vector<Record>& more) {
+  if (records.empty()) return records.swap(more);
   if (more.empty()) return;
   std::set<std::tuple<Kind, std::string, std::string>> known;
   for (const auto& record : records) known.insert(IdentityOf(record));
@@ -26,10 +27,25 @@ void AddNew(std::vector<Record>& records, std::vector<Record>& more) {
   }
 }
 
+void AddNew(PackedPods& pods, const PackedPods& more) {
+  if (more.size() == 0) return;
+  std::set<std::pair<std::string_view, std::string_view>> known;
+  for (size_t i = 0; i < pods.size(); ++i) known.emplace(pods.Tag(i).ns, pods.Tag(i).name);
+  for (size_t i = 0; i < more.size(); ++i) {
+    if (!known.contains({more.Tag(i).ns, more.Tag(i).name})) pods.Add(more, i);
+  }
+}
+
 }  // namespace
+
+void Snapshot::UnpackPods() {
+  if (packed) pods = std::move(*packed).Unpack();
+  packed.reset();
+}
 
 void Snapshot::Merge(Snapshot other) {
   AddNew(pods, other.pods);
+  if (other.packed) AddNew(packed.value(), *other.packed);
   AddNew(events, other.events);
   AddNew(nodes, other.nodes);
   AddNew(namespaces, other.namespaces);

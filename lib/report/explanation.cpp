@@ -186,13 +186,13 @@ Error NotFound(const Snapshot& snapshot, const Scope& scope, std::string_view wi
   const auto& target = *scope.target;
   std::set<std::string> similar;
   const Owners owners(snapshot);
-  for (const auto& pod : snapshot.pods) {
+  snapshot.ForEachPod([&](const Pod& pod) {
     const auto workload = owners.Of(pod);
     const auto where = pod.meta.ns == scope.ns || scope.ns.empty() ? "" : " -n " + pod.meta.ns;
     if (workload.name == target.name || pod.meta.name.starts_with(target.name)) {
       similar.insert(snapshot::Target{workload.kind, workload.name}.Text() + Printable(where));
     }
-  }
+  });
   std::vector<std::string> hints(similar.begin(), similar.end());
   hints.resize(std::min(hints.size(), kSuggestions));
 
@@ -250,6 +250,12 @@ void Sort(std::vector<Item>& items) {
   SortByRoot(items);
 }
 
+size_t Explanation::PodCount() const {
+  size_t count = 0;
+  for (const auto& phase : phases) count += phase.second;
+  return count;
+}
+
 bool Explanation::AnyStalled() const {
   return std::ranges::any_of(items, [](const Item& item) { return item.report.stalled; });
 }
@@ -284,18 +290,29 @@ Explanation Explain(const Snapshot& snapshot, const Scope& scope, const engine::
   Explanation explanation{.at = now};
   const Filter filter(snapshot, scope);
   const Owners owners(snapshot);
-  std::map<std::string, const Pod*> pods;
   std::map<std::string, size_t> sizes;
-  for (const auto& pod : snapshot.pods) {
-    if (!filter.Takes(pod)) continue;
-    explanation.pods.push_back(&pod);
-    pods[Key(pod.meta.ns, "Pod", pod.meta.name)] = &pod;
+  const auto engine = engine::Load(snapshot, policy, now, [&](const Pod& pod) {
+    if (!filter.Takes(pod)) return;
+    ++explanation.phases[pod.IsReady() ? "Ready" : pod.status.phase];
     const auto workload = owners.Of(pod);
     ++sizes[Key(pod.meta.ns, workload.kind, workload.name)];
-  }
+  });
+  auto reports = engine->List({scope.ns}, now);
 
-  const auto engine = engine::Load(snapshot, policy, now);
-  for (auto& report : engine->List({scope.ns}, now)) {
+  std::set<std::string_view> named;
+  for (const auto& report : reports) named.insert(report.name);
+  const auto is_needed = [&](const model::PodTag& pod) {
+    const bool asked_for = scope.target && scope.target->IsPod() && scope.target->name == pod.name;
+    return !snapshot.packed || asked_for || named.contains(pod.name);
+  };
+  std::map<std::string, const Pod*> pods;
+  snapshot.ForEachPod(is_needed, [&]<class Visited>(Visited&& visited) {
+    if (!filter.Takes(visited)) return;
+    const auto* pod = explanation.pods.emplace_back(explanation.held.Hold(std::forward<Visited>(visited)));
+    pods[Key(pod->meta.ns, "Pod", pod->meta.name)] = pod;
+  });
+
+  for (auto& report : reports) {
     const auto pod = pods.find(Key(report.ns, report.kind, report.name));
     if (report.kind == "Pod" ? pod == pods.end() : !filter.Takes(report)) continue;
     if (pod != pods.end()) Complete(report, *pod->second, snapshot.server_minor);
@@ -309,7 +326,8 @@ Explanation Explain(const Snapshot& snapshot, const Scope& scope, const engine::
 
   if (!scope.target) return explanation;
   const auto takes = [&](const model::Workload& workload) { return filter.Takes(workload); };
-  if (pods.empty() && explanation.items.empty() && std::ranges::none_of(snapshot.workloads, takes)) {
+  if (explanation.phases.empty() && explanation.items.empty() &&
+      std::ranges::none_of(snapshot.workloads, takes)) {
     throw NotFound(snapshot, scope, "explain lists what is starting or stalled");
   }
   if (scope.target->IsPod()) AddNamedPods(explanation, snapshot, *engine);

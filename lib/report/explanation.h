@@ -31,8 +31,13 @@ struct Explanation {
   WallTime at;
   // Worst first, each root before what it holds up. Items that share a row of the table are adjacent.
   std::vector<Item> items;
-  std::vector<const model::Pod*> pods;  // All that are in the scope.
+  // Those in the scope. If the snapshot's are packed, it may lack any that has no item.
+  std::vector<const model::Pod*> pods;
+  std::map<std::string, size_t> phases;  // How many in the scope are "Ready", or else in each phase.
   std::vector<std::string> notes;
+  model::HeldPods held;
+
+  [[nodiscard]] size_t PodCount() const;
 
   [[nodiscard]] bool AnyStalled() const;
 };

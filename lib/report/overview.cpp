@@ -93,10 +93,8 @@ void AddGroup(Table& table, const RootGroup& group, const snapshot::Scope& scope
 }
 
 std::string NothingWrong(const Explanation& explanation, const snapshot::Scope& scope) {
-  std::map<std::string, size_t> phases;
-  for (const auto* pod : explanation.pods) ++phases[pod->IsReady() ? "Ready" : pod->status.phase];
   std::vector<std::string> counts;
-  for (const auto& [phase, count] : phases) counts.push_back(fmt::format("{} {}", count, phase));
+  for (const auto& [phase, count] : explanation.phases) counts.push_back(fmt::format("{} {}", count, phase));
 
   std::string where;
   if (scope.target) where += " in " + scope.target->Text();
@@ -104,7 +102,7 @@ std::string NothingWrong(const Explanation& explanation, const snapshot::Scope& 
   if (!scope.selector.empty()) where += " with labels " + scope.selector;
   if (counts.empty()) return fmt::format("Nothing is starting or stalled: there are no Pods{}.", where);
   return fmt::format("Nothing is starting or stalled{} ({}: {}).", where,
-                     Counted(explanation.pods.size(), "Pod"), Join(counts, ", "));
+                     Counted(explanation.PodCount(), "Pod"), Join(counts, ", "));
 }
 
 std::string Summary(const Explanation& explanation, const snapshot::Scope& scope) {
@@ -113,7 +111,7 @@ std::string Summary(const Explanation& explanation, const snapshot::Scope& scope
     if (item.report.stalled) ++(item.pod != nullptr ? pods : workloads);
   }
   std::vector<std::string> counts;
-  if (pods > 0) counts.push_back(fmt::format("{} of {}", pods, Counted(explanation.pods.size(), "Pod")));
+  if (pods > 0) counts.push_back(fmt::format("{} of {}", pods, Counted(explanation.PodCount(), "Pod")));
   if (workloads > 0) counts.push_back(Counted(workloads, "workload") + " that cannot get or keep a Pod");
   const auto text = counts.empty() ? "Nothing is stalled" : "Stalled: " + Join(counts, ", and ");
   return text + (scope.target ? "." : ". Name a Pod or a workload to see its evidence, log and fix.");

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <charconv>
 #include <nlohmann/json.hpp>
-#include <tuple>
 
 #include "base/text.h"
 #include "model/decode.h"
@@ -69,19 +68,20 @@ void NotePulse(Saved& saved, Duration pulse) { saved.pulse = std::min(saved.puls
 
 // A namespace that no cluster accepts was edited by hand, perhaps not everywhere.
 void NoteEditedNamespace(Saved& saved) {
-  const auto edited = [](const auto& object) {
-    return object.meta.created &&
-           object.meta.ns.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") != std::string::npos;
+  std::optional<std::string> found;
+  const auto is_first = [&](std::string_view ns) {
+    return !found && ns.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") != std::string::npos;
   };
-  const auto note = [&](const auto& objects) {
-    const auto found = std::ranges::find_if(objects, edited);
-    if (found == objects.end()) return false;
-    saved.notes.push_back(fmt::format(
-        R"(No namespace can be named "{}". A Pod, its Events and its owners are matched only if they spell it alike.)",
-        Printable(found->meta.ns, 63)));
-    return true;
+  const auto note = [&](const auto& object) {
+    if (object.meta.created && is_first(object.meta.ns)) found = object.meta.ns;
   };
-  std::ignore = note(saved.snapshot.pods) || note(saved.snapshot.events) || note(saved.snapshot.workloads);
+  saved.snapshot.ForEachPod([&](const model::PodTag& pod) { return is_first(pod.ns); }, note);
+  std::ranges::for_each(saved.snapshot.events, note);
+  std::ranges::for_each(saved.snapshot.workloads, note);
+  if (!found) return;
+  saved.notes.push_back(fmt::format(
+      R"(No namespace can be named "{}". A Pod, its Events and its owners are matched only if they spell it alike.)",
+      Printable(*found, 63)));
 }
 
 }  // namespace
@@ -94,6 +94,20 @@ void Collector::Item(const json& item, size_t line) {
     return untyped_.push_back({json::to_cbor(item), line});
   ++typed_items_;
   Take(item);
+}
+
+bool Collector::PlainItem(const PlainJson& item, size_t line) {
+  const auto kind = KindOf(Text(item, "apiVersion"), Text(item, "kind"));
+  auto record = kind ? model::FromPlainJson(*kind, item.element()) : std::nullopt;
+  if (!record || !SnakeCaseField(item).empty()) return false;
+  line_ = line;
+  ended_inside_pod_ = false;
+  ++typed_items_;
+  moments_.Add(item, *record);
+  Keep(*std::move(record), item.contains("status"), /*deleted=*/false);
+  coverage_.Note(*kind, item);
+  Count(*kind);
+  return true;
 }
 
 void Collector::Document(const json& document, size_t line) {
@@ -138,7 +152,7 @@ void Collector::Document(const json& document, size_t line) {
 
 void Collector::Abandon(bool last_is_whole) {
   if (ended_inside_pod_ && !last_is_whole) --documents_;
-  if (last_place_ && !last_is_whole) records_[*last_place_] = {};
+  if (last_place_ && !last_is_whole) Put(*last_place_);
   saved_.snapshot.partial.merge(kinds_);
   kinds_.clear();
   untyped_.clear();
@@ -205,7 +219,7 @@ void Collector::TakeAs(Type type, const json& object, bool deleted) {
       throw Error("metadata is empty; the lines below it may have lost their indentation");
     auto record = model::FromJson(*kind, object);
     moments_.Add(object, record);
-    Keep(std::move(record), object, deleted);
+    Keep(std::move(record), object.contains("status"), deleted);
   } catch (const Error& error) {
     saved_.snapshot.partial.insert(*kind);
     // The kinds after LimitRange only add detail.
@@ -214,47 +228,64 @@ void Collector::TakeAs(Type type, const json& object, bool deleted) {
                      error.what()),
          kind <= model::Kind::kLimitRange ? Saved::Loss::kObjects : Saved::Loss::kOther});
   }
-  ++objects_;
-  kinds_.insert(*kind);
-  seen_.insert(*kind);
   coverage_.Note(*kind, object);
-  if (kind == model::Kind::kPod) {
-    ++pods_;
-  } else if (kind == model::Kind::kEvent) {
-    saved_.snapshot.complete.emplace(*kind, "");
-    NotePulse(saved_, kEventPulse);
-  } else if (kind == model::Kind::kNode) {
+  Count(*kind);
+  if (kind == model::Kind::kNode) {
     kubelet_minor_ = std::max(kubelet_minor_, KubeletMinor(object));
     if (HasHeartbeat(object)) NotePulse(saved_, kKubeletPulse);
   }
 }
 
-void Collector::Keep(model::Object record, const json& object, bool deleted) {
+void Collector::Count(model::Kind kind) {
+  ++objects_;
+  kinds_.insert(kind);
+  seen_.insert(kind);
+  if (kind == model::Kind::kPod) {
+    ++pods_;
+  } else if (kind == model::Kind::kEvent) {
+    saved_.snapshot.complete.emplace(kind, "");
+    NotePulse(saved_, kEventPulse);
+  }
+}
+
+void Collector::Put(Place place, model::Object&& record) {
+  if (place.is_pod) return pod_records_.Set(place.index, std::get<model::Pod>(std::move(record)));
+  if (place.index == records_.size()) records_.emplace_back();
+  records_[place.index] = std::move(record);
+}
+
+void Collector::Keep(model::Object&& record, bool has_status, bool deleted) {
   const auto& info = Info(model::KindOf(record));
   auto& meta = MetaOf(record);
   if (const auto* event = std::get_if<model::Event>(&record)) meta.ns = std::string(event->Namespace());
   if (meta.ns.empty()) meta.ns = default_namespace_;
   if (!info.namespaced) meta.ns.clear();
+  const bool is_pod = info.kind == model::Kind::kPod;
+  const Place next{is_pod, is_pod ? pod_records_.size() : records_.size()};
   if (meta.name.empty()) {
     meta.name = meta.generate_name.empty() ? "(unnamed)" : meta.generate_name;
-    last_place_ = records_.size();
-    return records_.push_back(std::move(record));
+    last_place_ = next;
+    return Put(next, std::move(record));
   }
-  const auto [place, is_new] =
-      places_.try_emplace(fmt::format("{}/{}/{}", info.name, meta.ns, meta.name), records_.size());
-  if (is_new) records_.emplace_back();
-  last_place_ = place->second;
-  auto& kept = records_[place->second];
+  const auto [entry, is_new] =
+      places_.try_emplace(fmt::format("{}/{}/{}", info.name, meta.ns, meta.name), next);
+  const auto place = entry->second;
+  last_place_ = place;
+  std::string_view kept_uid;
+  if (!is_new) kept_uid = is_pod ? pod_records_.Tag(place.index).uid : MetaOf(records_[place.index]).uid;
   if (deleted) {
     // Finish drops records without a name. The deletion of an older object of this name changes nothing.
-    if (MetaOf(kept).uid == meta.uid) kept = {};
-  } else if (MetaOf(kept).uid.empty() || object.contains("status") || !meta.uid.empty()) {
-    kept = std::move(record);  // A manifest does not displace the object that was made from it.
+    if (is_new || kept_uid == meta.uid) Put(place);
+  } else if (kept_uid.empty() || has_status || !meta.uid.empty()) {
+    Put(place, std::move(record));  // A manifest does not displace the object that was made from it.
   }
 }
 
-Saved Collector::Finish() && {
+Saved Collector::Finish(model::PodForm form) && {
   auto& snapshot = saved_.snapshot;
+  places_ = {};
+  pod_records_.EraseWhole([](const model::Pod& pod) { return pod.meta.name.empty(); });
+  snapshot.packed = std::move(pod_records_);
   for (; !records_.empty(); records_.pop_front()) {
     if (!MetaOf(records_.front()).name.empty()) snapshot.Add(std::move(records_.front()));
   }
@@ -265,7 +296,10 @@ Saved Collector::Finish() && {
   // Events expire and get lost in a cluster too, so one that is missing changes nothing.
   snapshot.partial.erase(model::Kind::kEvent);
   std::erase_if(snapshot.complete, [&](const auto& entry) { return snapshot.partial.contains(entry.first); });
-  if (std::ranges::any_of(snapshot.pods, IsBackingOff)) NotePulse(saved_, kKubeletPulse);
+  snapshot.ForEachWholePod([&](const model::Pod& pod) {
+    if (IsBackingOff(pod)) NotePulse(saved_, kKubeletPulse);
+  });
+  if (form == model::PodForm::kWhole) snapshot.UnpackPods();
   // Files do not hold the server's version, but no kubelet is newer than it.
   snapshot.server_minor = kubelet_minor_.value_or(snapshot.server_minor);
   return std::move(saved_);

@@ -1,16 +1,20 @@
 #pragma once
 
+#include <absl/container/flat_hash_map.h>
+
 #include <deque>
 #include <string>
-#include <unordered_map>
 #include <utility>
 
 #include "snapshot/assembler.h"
 #include "snapshot/coverage.h"
 #include "snapshot/files.h"
+#include "snapshot/input.h"
 #include "snapshot/moments.h"
 
 namespace podstall::snapshot {
+
+class PlainJson;
 
 // Turns documents into records, and keeps the last state of each object. A malformed object is skipped.
 // Throws Error at a document that is cut off, or that holds something else than objects.
@@ -25,6 +29,8 @@ class Collector : public Sink {
   explicit Collector(std::string default_namespace) : default_namespace_(std::move(default_namespace)) {}
 
   void Item(const nlohmann::json& item, size_t line) override;
+  // The same, if model::FromPlainJson can read it. Otherwise it does nothing, and returns false.
+  [[nodiscard]] bool PlainItem(const PlainJson& item, size_t line);
   void Document(const nlohmann::json& document, size_t line) override;
   // Reading stopped inside a document. Its whole items stay, but the last goes if it may be half of one.
   void Abandon(bool last_is_whole);
@@ -42,11 +48,15 @@ class Collector : public Sink {
   // The last document was a Pod from a server, and lacked the end of its status.
   [[nodiscard]] bool ended_inside_pod() const { return ended_inside_pod_; }
 
-  [[nodiscard]] Saved Finish() &&;
+  [[nodiscard]] Saved Finish(model::PodForm form) &&;
 
  private:
   struct Type {
     std::string_view api_version, kind;
+  };
+  struct Place {
+    bool is_pod;
+    size_t index;  // In pod_records_ or records_.
   };
   struct Untyped {
     std::vector<uint8_t> packed;
@@ -57,13 +67,17 @@ class Collector : public Sink {
   void TakeItem(Type list, const nlohmann::json& item, bool deleted);
   void TakeAs(Type type, const nlohmann::json& object, bool deleted);
   void EndList(Type type, const nlohmann::json& list);
-  void Keep(model::Object record, const nlohmann::json& object, bool deleted);
+  void Keep(model::Object&& record, bool has_status, bool deleted);
+  void Count(model::Kind kind);
+  // The place may be the one after the last. Without a record, it is emptied.
+  void Put(Place place, model::Object&& record = {});
 
   std::string default_namespace_;
   Saved saved_;
   Moments moments_{Now()};
-  std::deque<model::Object> records_;
-  std::unordered_map<std::string, size_t> places_;  // In records_, by kind and name.
+  std::deque<model::Object> records_;  // All but Pods.
+  model::PackedPods pod_records_;
+  absl::flat_hash_map<std::string, Place> places_;  // By kind and name.
   std::vector<Problem> problems_;
   std::set<model::Kind> seen_;
   Coverage coverage_;
@@ -76,14 +90,14 @@ class Collector : public Sink {
   size_t typed_items_ = 0;
   std::vector<Untyped> untyped_;  // Items without a kind, until their list names it: in YAML it comes last.
   std::set<model::Kind> kinds_;
-  std::optional<size_t> last_place_;  // In records_, of the last item.
+  std::optional<Place> last_place_;  // Of the last item.
 };
 
 // Tells the encoding and format of one file's bytes, and gives its objects and logs to `collector`.
 // Throws NotObjects if it is no Kubernetes output, and Error if it is but nothing of it can be read.
-void ReadObjects(std::string bytes, Collector& collector);
+void ReadObjects(Input input, Collector& collector);
 
 // Takes the logs, and nothing else, from a logs.txt of `kubectl cluster-info dump`.
-void ReadLogs(std::string bytes, Saved& saved);
+void ReadLogs(Input input, Saved& saved);
 
 }  // namespace podstall::snapshot

@@ -1,37 +1,46 @@
 #include "snapshot/coverage.h"
 
-#include <nlohmann/json.hpp>
+#include "snapshot/members.h"
 
 namespace podstall::snapshot {
+namespace {
 
 using model::Kind;
 
-void Coverage::Note(Kind kind, const nlohmann::json& object) {
-  const auto meta = object.find("metadata");
-  if (meta == object.end() || !meta->is_object()) return;
-  const auto text = [&](const char* key) {
-    const auto value = meta->find(key);
-    return value != meta->end() && value->is_string() ? value->get<std::string>() : "";
-  };
+// A label's value. YAML may have made it a number, which differs from any string.
+std::string Spelling(const PlainJson& value) { return "\"" + std::string(Text(value)); }
+std::string Spelling(const nlohmann::json& value) {
+  return value.is_string() ? "\"" + std::string(Text(value))
+                           : value.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+}  // namespace
+
+template <class Json>
+void Coverage::Note(Kind kind, const Json& object) {
+  const auto& meta = Member(object, "metadata");
+  if (!meta.is_object()) return;
+  const auto text = [&](const char* key) { return Text(meta, key); };
   // A manifest says nothing of what else a cluster has.
   if (text("uid").empty() && text("creationTimestamp").empty() && !object.contains("status")) return;
   kinds_.insert(kind);
   if (!Info(kind).namespaced) return;
   const auto ns = text("namespace");
-  if (kind == Kind::kPod || kind == Kind::kService) namespaces_.insert(ns);
+  if (kind == Kind::kPod || kind == Kind::kService) namespaces_.emplace(ns);
   has_api_service_ =
       has_api_service_ || (kind == Kind::kService && ns == "default" && text("name") == "kubernetes");
 
   if (common_labels_ && common_labels_->empty()) return;
   std::set<std::pair<std::string, std::string>> shared;
-  const auto labels = meta->value("labels", nlohmann::json());
-  for (const auto& label : labels.items()) {
-    std::pair entry(label.key(),
-                    label.value().dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+  ForEachChild(Member(meta, "labels"), [&](std::string_view key, const Json& value) {
+    std::pair entry(std::string(key), Spelling(value));
     if (!common_labels_ || common_labels_->contains(entry)) shared.insert(std::move(entry));
-  }
+  });
   common_labels_ = std::move(shared);
 }
+
+template void Coverage::Note(Kind kind, const nlohmann::json& object);
+template void Coverage::Note(Kind kind, const PlainJson& object);
 
 void Coverage::Apply(model::Snapshot& snapshot) const {
   if (!common_labels_ || !common_labels_->empty()) return;

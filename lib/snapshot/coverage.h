@@ -1,7 +1,5 @@
 #pragma once
 
-#include <nlohmann/json_fwd.hpp>
-
 #include "model/snapshot.h"
 
 namespace podstall::snapshot {
@@ -10,7 +8,9 @@ namespace podstall::snapshot {
 // a namespace or in none, unless it was given a label.
 class Coverage {
  public:
-  void Note(model::Kind kind, const nlohmann::json& object);
+  // `Json` is nlohmann::json or PlainJson.
+  template <class Json>
+  void Note(model::Kind kind, const Json& object);
   // Adds to the snapshot's `complete`.
   void Apply(model::Snapshot& snapshot) const;
 

@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "snapshot/collector.h"
 #include "snapshot/failures.h"
+#include "snapshot/gzip.h"
 
 namespace podstall::snapshot {
 namespace {
@@ -62,6 +63,15 @@ std::vector<fs::path> FindFiles(const std::string& folder) {
   return files;
 }
 
+// Damage shows only at the end of gzip data. A file that is skipped for it must not have given objects by
+// then.
+void CheckGzip(const std::string& path) {
+  auto input = Input::OfFile(path, kMaxFileBytes);
+  if (!IsGzip(input)) return;
+  input = Unpacked(std::move(input), kMaxFileBytes);
+  while (input.More()) input.Consume(input.pending().size());
+}
+
 void NoteSkipped(std::span<const Collector::Problem> skipped, Saved& saved) {
   for (const auto& problem : skipped) saved.loss = std::max(saved.loss, problem.loss);
   for (const auto& problem : skipped.first(std::min(skipped.size(), kMaxSkipNotes)))
@@ -79,9 +89,10 @@ class Reader {
       throw Error(fmt::format("standard input is a terminal; pipe objects into it: {} | podstall ... -f -",
                               SaveCommand()));
     }
-    auto bytes = ReadFile(path, kMaxFileBytes);
     try {
-      Read(path, std::move(bytes));
+      Read(path);
+    } catch (const FileError&) {
+      throw;
     } catch (const Error& error) {
       throw Error(fmt::format("{}: {}", Label(path), error.what()));
     }
@@ -96,8 +107,8 @@ class Reader {
     throw Error(WithSaveCommand(Label(path) + ": no .json or .yaml file in it holds Kubernetes objects"));
   }
 
-  Saved Finish() && {
-    auto saved = std::move(collector_).Finish();
+  Saved Finish(model::PodForm form) && {
+    auto saved = std::move(collector_).Finish(form);
     saved.modified = pods_modified_ ? pods_modified_ : others_modified_;
     NoteSkipped(skipped_, saved);
     if (!unrelated_.empty()) {
@@ -108,9 +119,9 @@ class Reader {
   }
 
  private:
-  void Read(const std::string& path, std::string bytes) {
+  void Read(const std::string& path) {
     const auto pods_before = collector_.pods();
-    ReadObjects(std::move(bytes), collector_);
+    ReadObjects(Input::OfFile(path, kMaxFileBytes), collector_);
     for (const auto& problem : collector_.TakeProblems()) Note(path, problem);
     auto& modified = collector_.pods() > pods_before ? pods_modified_ : others_modified_;
     modified = std::max(modified, MaybeTime{ModifiedAt(path)});
@@ -118,15 +129,14 @@ class Reader {
 
   void FileOfFolder(const std::string& path) {
     const bool is_log = UnpackedName(path) == kLogFile;
-    std::string bytes;
     try {
-      bytes = ReadFile(path, kMaxFileBytes);
-    } catch (const Error& error) {
+      if (is_log) return ReadLogs(Input::OfFile(path, kMaxFileBytes), collector_.saved());
+      CheckGzip(path);
+      Read(path);
+    } catch (const FileError& error) {
+      collector_.Abandon(/*last_is_whole=*/true);
       collector_.Skip({error.what()});
-      return skipped_.push_back(collector_.TakeProblems().back());
-    }
-    try {
-      is_log ? ReadLogs(std::move(bytes), collector_.saved()) : Read(path, std::move(bytes));
+      skipped_.push_back(collector_.TakeProblems().back());
     } catch (const Unrelated&) {
       unrelated_.push_back(path);
     } catch (const NotObjects& error) {
@@ -157,24 +167,25 @@ std::string LogKey(std::string_view ns, std::string_view pod, std::string_view c
   return fmt::format("{}/{}/{}", ns, pod, container);
 }
 
-Saved ReadFiles(std::span<const std::string> paths, const std::string& default_namespace) {
+Saved ReadFiles(std::span<const std::string> paths, const std::string& default_namespace,
+                model::PodForm form) {
   Reader reader(default_namespace);
   for (const auto& path : paths) {
-    std::error_code unreadable;  // ReadFile reports it.
+    std::error_code unreadable;  // Reading reports it.
     if (path != "-" && fs::is_directory(path, unreadable)) {
       reader.Folder(path);
     } else {
       reader.File(path);
     }
   }
-  return std::move(reader).Finish();
+  return std::move(reader).Finish(form);
 }
 
-Saved ReadBytes(std::string bytes) {
+Saved ReadBytes(std::string_view bytes, model::PodForm form) {
   Collector collector("default");
-  ReadObjects(std::move(bytes), collector);
+  ReadObjects(Input::OfBytes(bytes), collector);
   const auto skipped = collector.TakeProblems();
-  auto saved = std::move(collector).Finish();
+  auto saved = std::move(collector).Finish(form);
   NoteSkipped(skipped, saved);
   return saved;
 }

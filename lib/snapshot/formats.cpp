@@ -1,6 +1,4 @@
-#include <absl/strings/str_replace.h>
 #include <fmt/core.h>
-#include <utf8.h>
 
 #include <algorithm>
 #include <array>
@@ -9,9 +7,11 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "snapshot/characters.h"
 #include "snapshot/collector.h"
 #include "snapshot/failures.h"
 #include "snapshot/gzip.h"
+#include "snapshot/json_stream.h"
 
 namespace podstall::snapshot {
 namespace {
@@ -42,29 +42,6 @@ void RefuseArchives(std::string_view bytes) {
     throw NotObjects(fmt::format("{}; unpack it ({}) and give the file or folder that comes out",
                                  archive.name, archive.command));
   }
-}
-
-// A log may hold any bytes, and so may a message that passed through a Windows code page. Names and
-// fields are ASCII, so such a byte is no reason to refuse the file. A0 is those code pages' no-break space.
-void MaskBrokenUtf8(std::string& text) {
-  for (auto at = text.begin(); (at = utf8::find_invalid(at, text.end())) != text.end();)
-    *at = *at == '\xA0' ? ' ' : '?';
-}
-
-// Web pages and chats indent with spaces that YAML and JSON do not take for any.
-void UsePlainSpaces(std::string& text) {
-  absl::StrReplaceAll({{"\u00A0", " "},
-                       {"\u2002", " "},
-                       {"\u2003", " "},
-                       {"\u2007", " "},
-                       {"\u202F", " "},
-                       {"\u3000", " "},
-                       {"\u200B", ""}},
-                      &text);
-}
-
-std::string Unpacked(std::string bytes) {
-  return IsGzip(bytes) ? Gunzip(bytes, kMaxFileBytes) : std::move(bytes);
 }
 
 std::string_view FirstLine(std::string_view text) { return text.substr(0, text.find_first_of("\r\n")); }
@@ -161,14 +138,16 @@ std::string_view NextDocument(std::string_view text, size_t line, bool is_json) 
   return text;
 }
 
-// Reads on after a broken document. Gives the error of the first one, if there was one.
-std::optional<Error> ReadDocuments(std::string_view text, size_t line, Collector& collector) {
-  const bool is_json = IsJson(text);
+// Reads on after a broken document. Gives the error of the first one, if there was one. `met` is an error
+// that was already met in the first.
+std::optional<Error> ReadDocuments(std::string_view text, size_t line, bool is_json, std::exception_ptr met,
+                                   Collector& collector) {
   std::optional<Error> first;
   std::string told;
   while (!text.empty()) {
     auto rest = text.substr(text.size());
     try {
+      if (met) std::rethrow_exception(std::exchange(met, nullptr));
       is_json ? ParseJson(text, line, collector) : ParseYaml(text, line, collector);
       if (is_json || !collector.ended_inside_pod()) break;
       throw CutOff(
@@ -191,30 +170,55 @@ std::optional<Error> ReadDocuments(std::string_view text, size_t line, Collector
   return first;
 }
 
-}  // namespace
+// If the first block shows JSON in UTF-8, consumes what comes before that, and gives the line where it
+// begins.
+std::optional<size_t> FindJson(Input& input) {
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  if (input.pending().empty()) input.More();
+  const auto block = input.pending();
+  const auto text = SkipPreamble(block.substr(block.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0));
+  const bool only_returns = Contains(block, "\r") && !Contains(block, "\n");
+  if (!IsJson(text) || Contains(block, "\0"sv) || only_returns) return std::nullopt;
+  const auto before = block.substr(0, block.size() - text.size());
+  input.Consume(before.size());
+  return 1 + std::ranges::count(before, '\n');
+}
 
-void ReadObjects(std::string bytes, Collector& collector) {
-  bytes = Unpacked(std::move(bytes));
+// The whole text, of any format and encoding.
+std::string ReadText(Input input) {
+  auto bytes = std::move(input).Rest();
   RefuseArchives(bytes);
   auto text = ToUtf8(std::move(bytes));
-  MaskBrokenUtf8(text);
-  UsePlainSpaces(text);
+  MendCharacters(text);
   if (!Contains(text, "\n")) std::ranges::replace(text, '\r', '\n');
   if (text.find_first_not_of(kSpace) == kNone) {
     throw NotObjects(WithSaveCommand("empty, as when the command that wrote it failed"));
   }
   RefuseOtherOutput(SkipPreamble(text));
+  return text;
+}
 
+}  // namespace
+
+void ReadObjects(Input input, Collector& collector) {
   const auto objects_before = collector.objects();
   const auto documents_before = collector.documents();
+  input = Unpacked(std::move(input), kMaxFileBytes);
+  const auto json_line = FindJson(input);
+  auto unread =
+      json_line ? StreamJson(std::move(input), *json_line, collector) : Unread{ReadText(std::move(input))};
+  if (json_line) MendCharacters(unread.text);
+
   std::optional<Error> broken;
-  const char* counted = text.data();
-  size_t line = 1;
-  SplitLogs(text, collector.saved(), [&](std::string_view part) {
-    part = DropClosingFence(SkipPreamble(part));
+  const char* counted = unread.text.data();
+  size_t line = unread.line;
+  bool begun = json_line.has_value();  // The first part is what the stream has left.
+  SplitLogs(unread.text, collector.saved(), [&](std::string_view part) {
+    part = DropClosingFence(begun ? part : SkipPreamble(part));
+    const bool is_json = std::exchange(begun, false) || IsJson(part);
     if (part.empty()) return;
     line += std::count(std::exchange(counted, part.data()), part.data(), '\n');
-    auto error = ReadDocuments(part, line, collector);
+    auto error = ReadDocuments(part, line, is_json, std::exchange(unread.error, nullptr), collector);
     if (!broken) broken = std::move(error);
   });
   if (broken && collector.documents() == documents_before) throw Error(*broken);
@@ -223,8 +227,9 @@ void ReadObjects(std::string bytes, Collector& collector) {
   throw Unrelated(WithSaveCommand("holds no Kubernetes objects (nothing in it has a \"kind\")"));
 }
 
-void ReadLogs(std::string bytes, Saved& saved) {
-  SplitLogs(ToUtf8(Unpacked(std::move(bytes))), saved, [](std::string_view /*outside*/) {});
+void ReadLogs(Input input, Saved& saved) {
+  SplitLogs(ToUtf8(Unpacked(std::move(input), kMaxFileBytes).Rest()), saved,
+            [](std::string_view /*outside*/) {});
 }
 
 }  // namespace podstall::snapshot

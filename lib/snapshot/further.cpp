@@ -82,14 +82,15 @@ class Fetcher {
     if (tried_.contains({Kind::kNode, ""})) return;
     auto& snapshot = lister_.snapshot();
     auto names = nodes_;
-    for (const auto& pod : snapshot.pods) {
+    bool all = false;
+    snapshot.ForEachWholePod([&](const model::Pod& pod) {
       if (MayNeedItsNode(pod)) names.insert(pod.spec.node);
-    }
+      all = all || diagnosis::DependsOnAllNodes(pod);
+    });
+    all = all || names.size() > kFewNodes;
     const auto list = [&](const std::string& fields) {
       return lister_.ListMore({Kind::kNode, "", "", fields}, /*worth_a_note=*/true);
     };
-    const bool all =
-        names.size() > kFewNodes || std::ranges::any_of(snapshot.pods, diagnosis::DependsOnAllNodes);
     const bool allowed = all ? list("") : std::ranges::all_of(names, [&](const std::string& name) {
       return nodes_.contains(name) || list(FieldIs("metadata.name", name));
     });

@@ -1,13 +1,13 @@
 #pragma once
 
-#include <string>
-#include <string_view>
+#include "snapshot/input.h"
 
 namespace podstall::snapshot {
 
-[[nodiscard]] inline bool IsGzip(std::string_view bytes) { return bytes.starts_with("\x1F\x8B"); }
+[[nodiscard]] bool IsGzip(Input& input);
 
-// What `bytes` unpack to. Throws Error if they are damaged, cut off, or give more than `max_bytes`.
-[[nodiscard]] std::string Gunzip(std::string_view bytes, size_t max_bytes);
+// What `input` unpacks to, or itself if it is not gzipped. Reading that throws Error if the data is damaged,
+// cut off, or gives more than `max_bytes`.
+[[nodiscard]] Input Unpacked(Input input, size_t max_bytes);
 
 }  // namespace podstall::snapshot

@@ -15,9 +15,9 @@ constexpr size_t kMostNodeClaims = 10;
 // The newest promises.
 std::set<std::string> PromisedClaims(const model::Snapshot& snapshot) {
   std::set<std::string_view> pending;
-  for (const auto& pod : snapshot.pods) {
+  snapshot.ForEachWholePod([&](const model::Pod& pod) {
     if (pod.spec.node.empty()) pending.insert(pod.meta.uid);
-  }
+  });
   std::set<std::pair<WallTime, std::string>, std::greater<>> promises;
   for (const auto& event : snapshot.events) {
     const auto fact = pending.contains(event.about.uid) ? state::ToFact(event) : std::nullopt;

@@ -4,12 +4,24 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "base/text.h"
 #include "model/decode.h"
 #include "state/event_fact.h"
 
 namespace podstall::snapshot {
+namespace {
+
+// A decoded record has room to spare in each list, which a copy has not. Rules read one condition of a Node.
+model::Object Compact(model::Object object) {
+  if (std::holds_alternative<model::Pod>(object)) return object;
+  if (auto* node = std::get_if<model::Node>(&object))
+    std::erase_if(node->conditions, [](const model::Condition& it) { return it.type != model::kReady; });
+  return {std::as_const(object)};
+}
+
+}  // namespace
 
 std::string FieldIs(std::string_view field, std::string_view value) {
   auto selector = std::string(field) + "=";
@@ -43,7 +55,7 @@ bool Lister::List(const watch::Selection& selection) {
       auto object = model::FromProtobuf(selection.kind, bytes);
       const auto* event = std::get_if<model::Event>(&object);
       if (event == nullptr || state::MayBearOnStall(*event) || event->reason == state::kSlowerReason)
-        snapshot_.Add(std::move(object));
+        snapshot_.Add(Compact(std::move(object)));
     } catch (const Error&) {
       ++malformed_;
     }
@@ -56,6 +68,7 @@ bool Lister::List(const watch::Selection& selection) {
 
 bool Lister::ListMore(const watch::Selection& selection, bool worth_a_note) {
   Lister fresh(client_, stop_);
+  if (snapshot_.packed) fresh.snapshot_.packed.emplace();
   try {
     if (!fresh.List(selection))
       return worth_a_note && Refused(selection.Resource(), {"list", 403, fresh.first_refusal_});

@@ -135,11 +135,12 @@ LogAnswer FetchOneLog(kube::Client& client, const model::Pod& pod, const std::st
 
 }  // namespace
 
-Seen Fetch(kube::Client& client, const Scope& scope, const std::stop_token& stop) {
+Seen Fetch(kube::Client& client, const Scope& scope, const std::stop_token& stop, model::PodForm form) {
   Lister lister(client, stop);
   auto& snapshot = lister.snapshot();
   const bool narrow = scope.target && !scope.ns.empty();
   const auto kind = narrow ? model::ParseWorkloadKind(scope.target->kind) : std::nullopt;
+  if (form == model::PodForm::kPacked && !narrow) snapshot.packed.emplace();
   std::string target_refusal;
   if (narrow && scope.target->IsPod()) {
     FetchPod(lister, scope);

@@ -19,8 +19,9 @@ struct Seen {
 };
 
 // Asks for what a diagnosis of `scope` needs, once. Throws RequestError if the server fails, or if the
-// user may not read Pods.
-[[nodiscard]] Seen Fetch(kube::Client& client, const Scope& scope, const std::stop_token& stop = {});
+// user may not read Pods. Those of one workload in one namespace are never packed.
+[[nodiscard]] Seen Fetch(kube::Client& client, const Scope& scope, const std::stop_token& stop = {},
+                         model::PodForm form = model::PodForm::kWhole);
 
 // The same for the start-up times of `scope`: its Pods, their owners and Events.
 [[nodiscard]] Seen FetchStartups(kube::Client& client, const Scope& scope, const std::stop_token& stop = {});

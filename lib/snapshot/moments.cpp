@@ -10,8 +10,6 @@
 namespace podstall::snapshot {
 namespace {
 
-using nlohmann::json;
-
 // How far a cluster's clock may be ahead of this machine's without being doubted.
 constexpr Duration kClockSkew = 5min;
 // Timestamps in the future agree if they are no later than this after the middle one.
@@ -25,27 +23,29 @@ bool IsPastMoment(std::string_view key) {
 
 }  // namespace
 
-void Moments::Add(const json& object, const model::Object& record) {
+template <class Json>
+void Moments::Add(const Json& object, const model::Object& record) {
   // deletionTimestamp is the end of the grace period, which may not have come yet.
   if (Member(object, "metadata").contains("deletionGracePeriodSeconds"))
-    Add(MetaOf(record).DeletionRequested(), record);
+    AddTime(MetaOf(record).DeletionRequested(), record);
   Visit(object, record);
 }
 
-void Moments::Visit(const json& value, const model::Object& record) {
-  for (auto child = value.begin(); child != value.end(); ++child) {
-    if (child->is_structured()) {
-      if (!value.is_object() ||
-          !OneOf(child.key(), {"spec", "labels", "data", "annotations", "managedFields"})) {
-        Visit(*child, record);
-      }
-    } else if (value.is_object() && IsPastMoment(child.key())) {
-      Add(ParseTime(Text(*child)), record);
+template <class Json>
+void Moments::Visit(const Json& value, const model::Object& record) {
+  ForEachChild(value, [&](std::string_view key, const Json& child) {
+    if (child.is_structured()) {
+      if (!OneOf(key, {"spec", "labels", "data", "annotations", "managedFields"})) Visit(child, record);
+    } else if (IsPastMoment(key)) {
+      AddTime(ParseTime(Text(child)), record);
     }
-  }
+  });
 }
 
-void Moments::Add(MaybeTime time, const model::Object& record) {
+template void Moments::Add(const nlohmann::json& object, const model::Object& record);
+template void Moments::Add(const PlainJson& object, const model::Object& record);
+
+void Moments::AddTime(MaybeTime time, const model::Object& record) {
   if (!time) return;
   if (*time > now_ + kClockSkew) {
     const auto name = Printable(MetaOf(record).name, 253);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <vector>
 
@@ -14,13 +13,16 @@ class Moments {
  public:
   explicit Moments(WallTime now) : now_(now) {}
 
-  void Add(const nlohmann::json& object, const model::Object& record);
+  // `Json` is nlohmann::json or PlainJson.
+  template <class Json>
+  void Add(const Json& object, const model::Object& record);
   // Sets `newest` and `future`.
   void Settle(Saved& saved) &&;
 
  private:
-  void Visit(const nlohmann::json& value, const model::Object& record);
-  void Add(MaybeTime time, const model::Object& record);
+  template <class Json>
+  void Visit(const Json& value, const model::Object& record);
+  void AddTime(MaybeTime time, const model::Object& record);
 
   WallTime now_;
   MaybeTime newest_;

@@ -15,7 +15,7 @@ struct Field {
   const char* part;
   const char* name;
 
-  [[nodiscard]] bool In(const json& object) const {
+  [[nodiscard]] bool In(const auto& object) const {
     return !Member(part == nullptr ? object : Member(object, part), name).is_null();
   }
 };
@@ -62,6 +62,12 @@ constexpr auto kSnakeCase = std::to_array<Field>({
     {"status", "init_container_statuses"},
 });
 
+std::string_view FindSnakeCase(const auto& object) {
+  if (!Member(object, "metadata").is_object()) return {};
+  const auto* field = std::ranges::find_if(kSnakeCase, [&](const Field& each) { return each.In(object); });
+  return field == kSnakeCase.end() ? "" : field->name;
+}
+
 }  // namespace
 
 std::string_view ApparentKind(const json& object) {
@@ -75,10 +81,7 @@ std::string_view ApparentKind(const json& object) {
                                                                                            : "";
 }
 
-std::string_view SnakeCaseField(const json& object) {
-  if (!Member(object, "metadata").is_object()) return {};
-  const auto* field = std::ranges::find_if(kSnakeCase, [&](const Field& each) { return each.In(object); });
-  return field == kSnakeCase.end() ? "" : field->name;
-}
+std::string_view SnakeCaseField(const json& object) { return FindSnakeCase(object); }
+std::string_view SnakeCaseField(const PlainJson& object) { return FindSnakeCase(object); }
 
 }  // namespace podstall::snapshot

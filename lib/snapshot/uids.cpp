@@ -1,10 +1,11 @@
 #include "snapshot/uids.h"
 
-#include <fmt/core.h>
+#include <absl/container/flat_hash_map.h>
 
 #include <string>
 #include <unordered_map>
 #include <unordered_set>
+#include <utility>
 
 namespace podstall::snapshot {
 namespace {
@@ -16,9 +17,13 @@ constexpr Duration kEventSkew = 5s;
 
 std::string UidOfName(std::string_view kind, std::string_view ns, std::string_view name) {
   const auto known = model::ParseKind(kind);
-  return fmt::format("{}/{}/{}", known && !Info(*known).namespaced ? "" : ns, kind, name);
+  std::string uid;
+  uid.reserve(ns.size() + kind.size() + name.size() + 2);
+  uid.append(known && !Info(*known).namespaced ? "" : ns).append("/").append(kind).append("/").append(name);
+  return uid;
 }
 
+// Leaves out Pods that are in `packed`.
 void ForEachMeta(model::Snapshot& snapshot, const auto& visit) {
   for (auto& pod : snapshot.pods) visit(Kind::kPod, pod.meta);
   for (auto& event : snapshot.events) visit(Kind::kEvent, event.meta);
@@ -30,17 +35,25 @@ void ForEachMeta(model::Snapshot& snapshot, const auto& visit) {
 
 std::unordered_set<std::string> SharedUids(model::Snapshot& snapshot) {
   std::unordered_set<std::string> shared;
-  std::unordered_map<std::string_view, std::string> holders;
-  const auto claim = [&](const std::string& uid, const std::string& holder) {
-    if (!uid.empty() && holders.try_emplace(uid, holder).first->second != holder) shared.insert(uid);
+  absl::flat_hash_map<std::string_view, std::string> holders;
+  holders.reserve(snapshot.PodCount() + snapshot.events.size());
+  const model::Owner* last_owners = nullptr;  // Packed siblings share theirs.
+  const auto claim = [&](std::string_view uid, std::string holder) {
+    if (uid.empty()) return;
+    if (const auto known = holders.find(uid); known == holders.end()) {
+      holders.emplace(uid, std::move(holder));
+    } else if (known->second != holder) {
+      shared.emplace(uid);
+    }
   };
-  ForEachMeta(snapshot, [&](Kind kind, const model::Meta& meta) {
-    claim(meta.uid, UidOfName(Name(kind), meta.ns, meta.name));
-  });
-  // A reference shows it where the file holds one object alone.
-  ForEachMeta(snapshot, [&](Kind /*kind*/, const model::Meta& meta) {
-    for (const auto& owner : meta.owners) claim(owner.uid, UidOfName(owner.kind, meta.ns, owner.name));
-  });
+  const auto add = [&](Kind kind, const auto& object) {
+    claim(object.uid, UidOfName(Name(kind), object.ns, object.name));
+    if (std::exchange(last_owners, object.owners.data()) == object.owners.data()) return;
+    // A reference shows it where the file holds one object alone.
+    for (const auto& owner : object.owners) claim(owner.uid, UidOfName(owner.kind, object.ns, owner.name));
+  };
+  ForEachMeta(snapshot, add);
+  if (snapshot.packed) snapshot.ForEachPodTag([&](const model::PodTag& pod) { add(Kind::kPod, pod); });
   for (const auto& event : snapshot.events)
     claim(event.about.uid, UidOfName(event.about.kind, event.Namespace(), event.about.name));
   return shared;
@@ -51,6 +64,7 @@ std::unordered_set<std::string> SharedUids(model::Snapshot& snapshot) {
 void ReplaceBlankedUids(model::Snapshot& snapshot) {
   const auto shared = SharedUids(snapshot);
   if (shared.empty()) return;
+  snapshot.UnpackPods();
 
   std::unordered_map<std::string, const model::Meta*> by_name;
   ForEachMeta(snapshot, [&](Kind kind, model::Meta& meta) {

@@ -5,7 +5,8 @@
 namespace podstall::snapshot {
 
 // People blank out UIDs before they share a file. A UID that several objects have, such as "REDACTED", is
-// replaced by one made from each object's name, in the object and in what refers to it.
+// replaced by one made from each object's name, in the object and in what refers to it. That unpacks the
+// Pods.
 void ReplaceBlankedUids(model::Snapshot& snapshot);
 
 }  // namespace podstall::snapshot

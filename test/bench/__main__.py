@@ -7,13 +7,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import real, replayed
+from . import commands, real, replayed
 from .rig import Rig
 
 REPLAYED = {row.__name__: row for row in (
     replayed.large, replayed.events, replayed.updates, replayed.idle, replayed.storm, replayed.root, replayed.ui,
-    replayed.churn)}
-ROWS = ["sync", *REPLAYED]
+    replayed.churn, commands.explain)}
+REAL = {"sync": real.first_sync, "file": commands.file}
+ROWS = [*REAL, *REPLAYED]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -37,7 +38,7 @@ def main() -> int:
         rig = functools.cache(lambda: Rig(Path(folder)))
         for row in arguments.rows or ROWS:
             print(f"\n{row}", flush=True)
-            figures = real.first_sync(arguments.scale) if row == "sync" else REPLAYED[row](rig(), arguments.scale)
+            figures = REAL[row](arguments.scale) if row in REAL else REPLAYED[row](rig(), arguments.scale)
             for figure in figures:
                 verdict = "" if not figure.target else "met" if figure.met else "MISSED"
                 print(f"  {figure.what:<46}{figure.value:>26}  {figure.target:<20}{verdict}".rstrip(), flush=True)

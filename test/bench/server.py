@@ -96,6 +96,8 @@ class _Handler(http.server.BaseHTTPRequestHandler):
         if plural == "pods" and query.get("fieldSelector", "").startswith("metadata.name="):
             pod = query["fieldSelector"].rpartition("-")[2]
             self._list(plural, [int(pod)] if pod and world.has_pod(int(pod)) else [])
+        elif plural == "nodes" and query.get("fieldSelector", "").startswith("metadata.name="):
+            self._list(plural, [_index_of(query["fieldSelector"])])
         elif plural not in _KINDS or "fieldSelector" in query or "labelSelector" in query:
             self._reply(501, JSON, b'{"kind":"Status","message":"the replaying server does not serve this"}')
         elif "watch" in query:

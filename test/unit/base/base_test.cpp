@@ -41,6 +41,16 @@ TEST_CASE("times are RFC 3339") {
   }
 }
 
+TEST_CASE("a time in the API's own form is the same as with an offset") {
+  for (const std::string time :
+       {"2024-02-29T23:59:59", "2026-02-29T00:00:00", "1969-12-31T01:02:03", "2026-06-30T23:59:60",
+        "2026-13-01T00:00:00", "2026-01-00T00:00:00", "2026-01-01T24:00:00", "2026-01-01T00:60:00",
+        "0000-01-01T00:00:00", "9999-12-31T23:59:59", "2026-01-01T0a:00:00"}) {
+    INFO(time);
+    CHECK((ParseTime(time + "Z") == ParseTime(time + "+00:00")));
+  }
+}
+
 TEST_CASE("printable text is one line of valid UTF-8 without escapes") {
   CHECK(Printable("a\nb\tc") == "a b c");
   CHECK(Printable("\x1b[1;31mred\x1b[0m") == "red");

@@ -38,15 +38,15 @@ std::string Utf16(std::string_view ascii, bool little_endian) {
   return bytes;
 }
 
-Names PodNames(std::string bytes) {
+Names PodNames(std::string_view bytes) {
   Names names;
-  for (const auto& pod : ReadBytes(std::move(bytes)).snapshot.pods) names.push_back(pod.meta.name);
+  for (const auto& pod : ReadBytes(bytes).snapshot.pods) names.push_back(pod.meta.name);
   return names;
 }
 
-std::string Refusal(std::string bytes) {
+std::string Refusal(std::string_view bytes) {
   try {
-    return fmt::format("read {} Pods", PodNames(std::move(bytes)).size());
+    return fmt::format("read {} Pods", PodNames(bytes).size());
   } catch (const Error& error) {
     return error.what();
   }

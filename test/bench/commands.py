@@ -1,0 +1,125 @@
+"""The rows that run a command to its end: `explain` on a cluster, and on a file."""
+import json
+import statistics
+import subprocess
+import tempfile
+import uuid
+from pathlib import Path
+from typing import Iterator, NamedTuple
+
+from harness import PODSTALL, Cluster, staging
+
+from . import load
+from .rig import Figure, Rig, at_most
+from .server import PATIENCE
+from .world import Size
+
+_ROUNDS = 3
+_SET_UID = "00000000-0000-4000-8000-000000000000"
+
+
+class _Cost(NamedTuple):
+    cpu: float
+    mib: float
+
+
+def _pods(scale: float) -> int:
+    return max(1, round(300 * scale)) * 100
+
+
+def _run(*command: object, code: int) -> tuple[str, _Cost]:
+    """Through GNU time: a child of this process would start with this process's peak memory."""
+    with tempfile.NamedTemporaryFile("r") as report:
+        result = subprocess.run(["time", "--quiet", "--format=%U %S %M", f"--output={report.name}", *map(str, command)],
+                                capture_output=True, text=True, timeout=PATIENCE)
+        assert result.returncode == code, f"{command[0]}: exit {result.returncode}\n{result.stderr}"
+        user, system, kib = map(float, report.read().split())
+    return result.stdout, _Cost(user + system, kib / 1024)
+
+
+def _explain(pods: int, *arguments: object) -> _Cost:
+    """A figure counts only if podstall got the right answer."""
+    output, cost = _run(PODSTALL, "explain", "-A", *arguments, code=1)
+    assert f"Stalled: {pods // 100} of {pods} Pods." in output, output[-2000:]
+    return cost
+
+
+def _check_items(pods: int, *arguments: object) -> _Cost:
+    output, cost = _run(PODSTALL, "explain", "-A", "-o", "json", *arguments, code=1)
+    found = sorted((int(item["name"].rpartition("-")[2]), item["stalled"], item["stage"], item["container"])
+                   for item in json.loads(output)["items"])
+    assert found == [(pod, True, "InitError", "migrate") for pod in range(pods) if load.is_failing(pod)], found[:5]
+    return cost
+
+
+def _median(costs: list[_Cost]) -> _Cost:
+    return _Cost(*map(statistics.median, zip(*costs)))
+
+
+def explain(rig: Rig, scale: float) -> Iterator[Figure]:
+    pods = _pods(scale)
+    with rig.serve(Size(pods, load.NODES)) as (_, kubeconfig):
+        table = _median([_explain(pods, "--kubeconfig", kubeconfig) for _ in range(_ROUNDS)])
+        items = _check_items(pods, "--kubeconfig", kubeconfig)
+    yield Figure(f"explain -A, {pods:,} Pods", f"{table.mib:.1f} MiB, {table.cpu:.2f} s")
+    yield at_most("peak memory, as a table or as JSON", max(table.mib, items.mib), 64, " MiB")
+
+
+def _printed_pod(cluster: Cluster, state: str, compact: bool) -> tuple[str, str, str]:
+    """The text before, of and after one Pod in that state, with marks for what differs between Pods."""
+    pod, long_ago = load.pod("app-wwwww", "ppppppp", "node-nnnn", _SET_UID), staging.ago(3600)
+    load.create(cluster.api, "team-ttt", pod)
+    load.set_state(cluster.api, "team-ttt", pod, state, long_ago, long_ago)
+    stored = cluster.api.get("Pod", "team-ttt", pod["metadata"]["name"])
+    text = cluster.kubectl("get", "pods", "-A", "-o", "json", f"--show-managed-fields={compact}")
+    cluster.api.delete(stored)
+    text = text.replace(stored["metadata"]["uid"], "uuuuuuuu")
+    text = text.replace(stored["metadata"]["creationTimestamp"], long_ago)
+    if compact:
+        text = json.dumps(json.loads(text), separators=(",", ":"))
+    start, end = text.index("[") + 1, text.rindex("}", 0, text.rindex("]")) + 1
+    return text[:start], text[start:end], text[end:]
+
+
+def _write_dump(path: Path, pods: int, cluster: Cluster, compact: bool) -> None:
+    """What `kubectl get pods -A -o json` would print. If `compact`, with managed fields and without spaces."""
+    head, ready, tail = _printed_pod(cluster, "ready", compact)
+    _, failing, _ = _printed_pod(cluster, "failing", compact)
+    with path.open("w") as dump:
+        for pod in range(pods):
+            workload, text = pod // load.PODS_PER_WORKLOAD, failing if load.is_failing(pod) else ready
+            for mark, value in (("ppppppp", f"{pod:07}"), ("wwwww", f"{workload:05}"),
+                                ("team-ttt", f"team-{pod // load.PODS_PER_NAMESPACE:03}"),
+                                ("node-nnnn", f"node-{pod % load.NODES:04}"),
+                                ("uuuuuuuu", uuid.uuid5(uuid.NAMESPACE_DNS, f"pod-{pod}")),
+                                (_SET_UID, uuid.uuid5(uuid.NAMESPACE_DNS, f"set-{workload}"))):
+                text = text.replace(mark, str(value))
+            dump.write(("," if pod else head) + text)
+        dump.write(tail)
+
+
+def _against_jq(dump: Path, pods: int) -> Iterator[Figure]:
+    _check_items(pods, "-f", dump)
+    theirs, ours = [], []
+    for _ in range(_ROUNDS):
+        output, cost = _run("jq", ".items | length", dump, code=0)
+        assert int(output) == pods
+        theirs.append(cost)
+        ours.append(_explain(pods, "-f", dump))
+    jq, podstall = _median(theirs), _median(ours)
+    yield Figure(f"jq, {pods:,} Pods in {dump.stat().st_size / 1e6:,.0f} MB, {dump.stem}",
+                 f"{jq.mib:,.0f} MiB, {jq.cpu:.2f} s")
+    yield at_most("podstall's peak memory", podstall.mib, 128, " MiB")
+    yield at_most("podstall's CPU", podstall.cpu, jq.cpu / 8, " s")
+
+
+def file(scale: float) -> Iterator[Figure]:
+    pods = _pods(scale)
+    with tempfile.TemporaryDirectory(prefix="podstall-bench-") as folder:
+        compact, indented = Path(folder) / "compact.json", Path(folder) / "indented.json"
+        with Cluster.up() as cluster:
+            load.make_namespace(cluster.api, "team-ttt")
+            for dump in compact, indented:
+                _write_dump(dump, pods, cluster, dump == compact)
+        for dump in compact, indented:
+            yield from _against_jq(dump, pods)
