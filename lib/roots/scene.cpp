@@ -33,6 +33,15 @@ Scene::Scene(const state::ClusterView& view, std::vector<const Stall*> stalls,
   std::ranges::sort(agents_, IsLikelierAtFault);
 }
 
+std::span<const std::string_view> Scene::NamespacesOfService(std::string_view service) {
+  if (!services_) {
+    services_.emplace();
+    for (const auto& item : view_.List<model::Service>("").items) (*services_)[item.name].push_back(item.ns);
+  }
+  const auto found = services_->find(service);
+  return found == services_->end() ? std::span<const std::string_view>{} : found->second;
+}
+
 bool Scene::KnowsPods(const std::string& ns) { return view_.Require(Kind::kPod, ns) && all_pods_; }
 
 std::span<const Stall* const> Scene::StallsIn(const std::string& ns) {

@@ -26,6 +26,8 @@ class Scene {
   [[nodiscard]] const state::ClusterView& view() const { return view_; }
   [[nodiscard]] WallTime now() const { return now_; }
 
+  // The namespaces that have a Service of this name.
+  [[nodiscard]] std::span<const std::string_view> NamespacesOfService(std::string_view service);
   // Whether a Pod that is not known does not exist.
   bool KnowsPods(const std::string& ns);
   // The likeliest to be at fault first. Pods that are being deleted are left out.
@@ -48,7 +50,8 @@ class Scene {
   using ByLabel = std::map<std::pair<std::string_view, std::string_view>, std::vector<const Stall*>>;
 
   const state::ClusterView& view_;
-  std::map<std::string_view, std::vector<const Stall*>> stalls_;  // These by namespace.
+  std::map<std::string_view, std::vector<const Stall*>> stalls_;                       // These by namespace.
+  std::optional<std::map<std::string_view, std::vector<std::string_view>>> services_;  // By name.
   std::map<std::string, ByLabel> by_label_;
   std::map<std::string, std::vector<KnownWorkload>> workloads_;
   std::map<std::string, std::multimap<std::string_view, const state::EndpointsState*>> slices_;

@@ -15,8 +15,8 @@ constexpr size_t kMostNamespaces = 3;
 // The namespaces other than `ns` that have this Service.
 std::vector<std::string> NamespacesWith(Scene& scene, const ServiceName& name) {
   std::vector<std::string> found;
-  for (const auto& item : scene.view().List<Service>("").items) {
-    if (item.name == name.service && item.ns != name.ns) found.emplace_back(item.ns);
+  for (const auto ns : scene.NamespacesOfService(name.service)) {
+    if (ns != name.ns) found.emplace_back(ns);
   }
   return found;
 }

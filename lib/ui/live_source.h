@@ -79,9 +79,9 @@ class LiveSource : public Source {
   // Last, since their threads use the rest.
   Refresher<Board> boards_{500ms, 10s};
   Refresher<std::vector<startup::WorkloadStartup>> startups_{2s, 10s};
-  Refresher<Detail> logs_{5s, Refresher<Detail>::kBriefly};
-  Refresher<Detail> rollouts_{30s, Refresher<Detail>::kBriefly};
-  Refresher<Detail> healthy_{10s, Refresher<Detail>::kBriefly};
+  Refresher<Detail> logs_{5s, 25ms};
+  Refresher<Detail> rollouts_{30s, 25ms};
+  Refresher<Detail> healthy_{10s, 25ms};
 };
 
 }  // namespace podstall::ui

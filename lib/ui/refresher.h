@@ -19,8 +19,6 @@ template <class Value>
 class Refresher {
  public:
   using Shared = std::shared_ptr<const Value>;
-  // How long a reader waits for a newer value before it takes the last one.
-  static constexpr Duration kBriefly = 80ms;
 
   // `patience` is how long a reader waits where there is no last value.
   Refresher(Duration lifetime, Duration patience) : lifetime_(lifetime), patience_(patience) {}
@@ -44,12 +42,15 @@ class Refresher {
       entry.next = std::async(std::launch::async, [this, make = std::move(make)] { return Make(make); });
     const Entry seen = entry;
     lock.unlock();
-    if (IsReady(seen.next, seen.last ? kBriefly : patience_)) return seen.next.get().Take();
+    if (IsReady(seen.next, seen.last ? std::min(kBriefly, patience_) : patience_))
+      return seen.next.get().Take();
     return seen.last ? seen.last->Take() : nullptr;
   }
 
  private:
   using Clock = std::chrono::steady_clock;
+  // The longest that a reader waits for a newer value before it takes the last one.
+  static constexpr Duration kBriefly = 80ms;
   static constexpr size_t kMostKept = 32;
   static constexpr Duration kLongestKept = 10s;  // After it has aged.
   static constexpr Duration kLongestRest = 5s;

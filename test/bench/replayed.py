@@ -191,7 +191,7 @@ def ui(rig: Rig, scale: float) -> Iterator[Figure]:
     stalled = count + (whole.pods - count) // 100
     with (rig.serve(Size(whole.pods, whole.nodes, storm=count)) as (_, kubeconfig),
           rig.start(PODSTALL, "ui", "--kubeconfig", kubeconfig, "-A", "--stall-after", "1s",
-                    "--listen", "127.0.0.1:0") as process):
+                    "--listen", "127.0.0.1:0", "--history", rig.folder / "history.db") as process):
         page = Served(f"http://127.0.0.1:{announced_port(process)}/", process)
         eventually(lambda: bool(page.ask("status")["state"] == "live"), "the first sync", PATIENCE)
         await_rest(process)
@@ -204,11 +204,12 @@ def ui(rig: Rig, scale: float) -> Iterator[Figure]:
         worst = {key: now["incidents"][0]["root"][key] for key in ("namespace", "kind", "name")}
         views: list[tuple[str, str, dict[str, str]]] = [
             ("Now", "incidents", {}), ("Now, searched", "incidents", {"q": f"migrate {worst['name']}"}),
-            ("a workload", "workload", worst), ("Start-up", "startup", {}), ("Init overhead", "overhead", {})]
+            ("a workload", "workload", worst), ("Start-up", "startup", {}), ("Init overhead", "overhead", {}),
+            ("History", "history", {})]
         for title, view, parameters in views:
             yield at_most(f"{title}: the slowest of 8", _slowest_ms(page, view, parameters), 300, " ms")
         assert page.ask("workload", **worst)["timeline"] and page.ask("startup")["items"]
-        assert page.ask("overhead")["items"]
+        assert page.ask("overhead")["items"] and page.ask("history")["items"]
 
         began = time.monotonic()
         assert len(page.ask("stalls")["items"]) == stalled
