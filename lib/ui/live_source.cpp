@@ -19,9 +19,14 @@ using controller::Turn;
 constexpr Duration kLongestAnswer = 8s;
 constexpr Duration kLongestFollowing = 8s;
 constexpr Duration kNoteEvery = 200ms;
+constexpr size_t kPodsAtOnce = 256;
 constexpr int kNewestMinor = model::Snapshot::kNewestMinor;
 
 Refusal Unanswered() { return {503, "podstall is stopping or busy; try again"}; }
+
+std::optional<model::Pod> Unpacked(const std::optional<model::PackedPod>& pod) {
+  return pod ? std::optional(pod->Unpack()) : std::nullopt;
+}
 
 template <class Value>
 std::shared_ptr<const Value> Required(std::shared_ptr<const Value> value) {
@@ -30,11 +35,6 @@ std::shared_ptr<const Value> Required(std::shared_ptr<const Value> value) {
 }
 
 }  // namespace
-
-std::optional<model::Pod> LiveSource::Listed::PodOf(const report::Item& item) const {
-  const auto packed = pods.find(item.report.uid);
-  return packed == pods.end() ? std::nullopt : std::optional(packed->second.Unpack());
-}
 
 LiveSource::LiveSource(controller::Controller& controller, kube::Client& client, const config::Config& config,
                        Options options)
@@ -122,7 +122,8 @@ std::optional<LiveSource::Listed> LiveSource::ListNow(const Turn& turn, bool sum
   listed.board.pods = turn.engine.CountPods(only_ns_);
   listed.board.rows.reserve(reports.size());
   for (auto& report : reports) {
-    if (const auto pod = turn.engine.PodOf(report)) listed.pods.emplace(report.uid, *pod);
+    if (auto pod = summarize ? turn.engine.PodOf(report) : std::nullopt)
+      listed.pods.emplace(report.uid, *pod);
     const size_t pods = listed.board.FiguresOf(WorkloadId::Of(report)).pods;
     listed.board.rows.push_back({.report = std::move(report), .workload_pods = pods});
   }
@@ -141,13 +142,23 @@ LiveSource::Listed LiveSource::List(bool summarize) {
   }
 }
 
+std::vector<std::optional<model::PackedPod>> LiveSource::PodsOf(std::span<const report::Item> items) {
+  using Pods = std::vector<std::optional<model::PackedPod>>;
+  return Ask<Pods>([asked = std::vector(items.begin(), items.end())](const Turn& turn) {
+    Pods pods;
+    pods.reserve(asked.size());
+    for (const auto& item : asked) pods.push_back(turn.engine.PodOf(item.report));
+    return pods;
+  });
+}
+
 std::shared_ptr<const Board> LiveSource::CurrentBoard() {
   return Required(boards_.Get("", [this] {
-    auto listed = List(/*summarize=*/true);
-    auto& board = listed.board;
+    auto [board, pods] = List(/*summarize=*/true);
     board.rows = MergeAlike(std::move(board.rows));
     for (auto& row : board.rows) {
-      if (const auto pod = listed.PodOf(row)) report::Complete(row.report, *pod, kNewestMinor);
+      const auto pod = pods.find(row.report.uid);
+      if (pod != pods.end()) report::Complete(row.report, pod->second.Unpack(), kNewestMinor);
       if (options_.in_cluster) row.report.finding.evidence.clear();
     }
     return std::move(board);
@@ -156,8 +167,7 @@ std::shared_ptr<const Board> LiveSource::CurrentBoard() {
 
 std::string LiveSource::Stalls(const std::string& ns) {
   const std::lock_guard lock(stalls_mutex_);
-  auto listed = List(/*summarize=*/false);
-  auto& board = listed.board;
+  auto board = List(/*summarize=*/false).board;
   std::erase_if(board.rows, [&](const report::Item& item) { return !ns.empty() && item.report.ns != ns; });
   std::vector<std::string> notes;
   const auto status = Describe();
@@ -165,19 +175,26 @@ std::string LiveSource::Stalls(const std::string& ns) {
   for (const auto& missing : status.missing) notes.push_back(missing.message);
   if (!options_.in_cluster && status.state == "live") {
     const auto unseen = report::AddChanges(board.rows, {}, /*whole=*/false, client_, board.at,
-                                           [&](const report::Item& item) { return listed.PodOf(item); });
+                                           [this](const report::Item& item) {
+                                             return Unpacked(PodsOf({&item, 1}).front());
+                                           });
     notes.insert(notes.end(), unseen.begin(), unseen.end());
   }
 
   // One Pod is unpacked at a time, and one item is a tree at a time.
   std::string text = R"({"items":[)";
-  for (auto& item : board.rows) {
-    const auto pod = listed.PodOf(item);
+  std::vector<std::optional<model::PackedPod>> pods;
+  const char* separator = "";
+  for (size_t i = 0; i < board.rows.size(); ++i) {
+    if (i % kPodsAtOnce == 0)
+      pods = PodsOf(std::span(board.rows).subspan(i, std::min(kPodsAtOnce, board.rows.size() - i)));
+    auto item = std::move(board.rows[i]);
+    const auto pod = Unpacked(pods[i % kPodsAtOnce]);
+    if (!pod && item.report.kind == "Pod") continue;
     item.pod = pod ? &*pod : nullptr;
     if (pod) report::Complete(item.report, *pod, kNewestMinor);
     if (options_.in_cluster) item.report.finding.evidence.clear();
-    text += (&item == board.rows.data() ? "" : ",") + ItemJson(item).dump();
-    item = {};
+    text += std::exchange(separator, ",") + ItemJson(item).dump();
   }
   text += fmt::format("],\"at\":\"{}\",\"notes\":{}}}\n", FormatTime(board.at), nlohmann::json(notes).dump());
   return text;

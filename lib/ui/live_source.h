@@ -43,9 +43,7 @@ class LiveSource : public Source {
   // What is held up, as the engine lists it.
   struct Listed {
     Board board;
-    std::map<std::string, model::PackedPod> pods;  // By UID.
-
-    [[nodiscard]] std::optional<model::Pod> PodOf(const report::Item& item) const;
+    std::map<std::string, model::PackedPod> pods;  // By UID. Only of a summary, since all would be large.
   };
 
   // Runs `question` on the controller's thread. It may run after the call has given up, so it owns what it
@@ -56,6 +54,8 @@ class LiveSource : public Source {
   // Empty while it waits for watches that it has started, if it `may_wait`.
   [[nodiscard]] std::optional<Listed> ListNow(const controller::Turn& turn, bool summarize,
                                               bool may_wait) const;
+  // As they are now: empty for a workload, and for a Pod that has settled or gone since it was listed.
+  [[nodiscard]] std::vector<std::optional<model::PackedPod>> PodsOf(std::span<const report::Item> items);
   void RequireInScope(const WorkloadId& id) const;
   void AddFromCluster(Detail& detail, WallTime at);
 
