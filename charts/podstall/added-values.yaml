@@ -47,7 +47,7 @@ values:
 - path: [history, maxAge]
   default: 30d
 - path: [history, maxSize]
-  default: 64Mi
+  default: 16Mi
 - path: [history, persistence]
   default: {}
 - path: [history, persistence, enabled]

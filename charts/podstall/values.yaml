@@ -124,7 +124,7 @@ ui:
 history:
   enabled: false
   maxAge: 30d
-  maxSize: 64Mi
+  maxSize: 16Mi
   persistence:
     # A claim for each replica, in a StatefulSet. With false, an emptyDir, which an upgrade loses.
     enabled: true

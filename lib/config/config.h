@@ -45,7 +45,7 @@ struct Ui {
 struct History {
   std::string file;  // Empty for no history.
   Duration max_age = 720h;
-  int64_t max_bytes = int64_t{64} << 20;
+  int64_t max_bytes = int64_t{16} << 20;
   bool operator==(const History&) const = default;
 };
 

@@ -27,9 +27,11 @@ void Select(const std::string& path, std::string_view head, const Filter& filter
   add("workload = ?", filter.name);
   for (const auto& word : filter.words) add(fmt::format("instr({}, ?) > 0", kSearchedText), word);
 
+  // To save a sort, SQLite would rather read every row.
+  const auto* index = filter.ns.empty() ? "episodes_by_end" : "episodes_by_workload";
   File(path, File::Access::kRead).Transact([&](SQLite::Database& database) {
-    SQLite::Statement select(database,
-                             fmt::format("SELECT {} FROM episodes WHERE {} {}", head, conditions, tail));
+    SQLite::Statement select(database, fmt::format("SELECT {} FROM episodes INDEXED BY {} WHERE {} {}", head,
+                                                   index, conditions, tail));
     const WallTime from = filter.from.value_or(WallTime{});
     int place = 0;
     select.bind(++place, Millis(std::min(from, now - kStaleAfter)));

@@ -51,10 +51,12 @@ bool DeleteShare(SQLite::Database& database, double share, WallTime now) {
   // Each row is weighed with those of its namespace that are to be kept longer. The heaviest go, and no more
   // of them than must, even where every namespace has a single one.
   SQLite::Statement remove(database, fmt::format(R"(
-      WITH weighed AS (
-        SELECT id, until, {0} AS bytes, sum({0}) OVER (
-          PARTITION BY namespace ORDER BY outcome = 'ongoing' AND last_seen >= ?1 DESC, until DESC, id DESC) AS weight
-        FROM episodes),
+      WITH sized AS MATERIALIZED (
+        SELECT id, namespace, until, outcome = 'ongoing' AND last_seen >= ?1 AS ongoing, {} AS bytes FROM episodes),
+      weighed AS (
+        SELECT id, until, bytes,
+          sum(bytes) OVER (PARTITION BY namespace ORDER BY ongoing DESC, until DESC, id DESC) AS weight
+        FROM sized),
       queued AS (
         SELECT id, sum(bytes) OVER (ORDER BY weight DESC, until, id) - bytes AS gone FROM weighed WHERE weight > ?2)
       DELETE FROM episodes WHERE id IN (SELECT id FROM queued WHERE gone < ?3))",

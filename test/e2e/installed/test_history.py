@@ -19,7 +19,8 @@ def storage_class(cluster, tmp_path):
     for index in range(2):
         folder = tmp_path / str(index)
         folder.mkdir(mode=0o755)  # Only fsGroup lets podstall write here.
-        volumes.append(cluster.api.create({"kind": "PersistentVolume", "metadata": {"name": f"{name}-{index}"}, "spec": {
+        metadata = {"name": f"{name}-{index}"}
+        volumes.append(cluster.api.create({"kind": "PersistentVolume", "metadata": metadata, "spec": {
             "storageClassName": name, "capacity": {"storage": "1Gi"}, "accessModes": ["ReadWriteOnce"],
             "local": {"path": str(folder)}, "nodeAffinity": {"required": {"nodeSelectorTerms": [{"matchExpressions": [
                 {"key": "kubernetes.io/hostname", "operator": "Exists"}]}]}}}}))
@@ -43,7 +44,8 @@ def expect_in_each_replica(cluster, release, namespace, **outcomes):
 
 def test_claims_keep_it_through_a_failover_and_an_upgrade(cluster, storage_class):
     namespace = cluster.new_namespace("shop")
-    with Release(cluster, {"config": QUICK, "history": {"enabled": True, "persistence": {"enabled": False}}}) as release:
+    in_empty_dir = {"enabled": True, "persistence": {"enabled": False}}
+    with Release(cluster, {"config": QUICK, "history": in_empty_dir}) as release:
         stays = cluster.api.create(pod_of_image("stays"), namespace)
         expect_in_each_replica(cluster, release, namespace, stays="ongoing")
 
