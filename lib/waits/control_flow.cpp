@@ -9,7 +9,8 @@ namespace {
 
 constexpr int kMaxRunDepth = 96;
 constexpr size_t kMaxLoopItems = 32;
-constexpr size_t kCommandCost = 32;  // In bytes of the budget.
+constexpr int kShortLoopSeconds = 60;  // It is over before any wait counts as a stall.
+constexpr size_t kCommandCost = 32;    // In bytes of the budget.
 
 std::string_view ProgramOf(const Command& command) {
   return command.kind == Command::Kind::kSimple && !command.words.empty() ? PlainText(command.words[0]) : "";
@@ -188,17 +189,23 @@ Interpreter::Outcome Interpreter::RunChain(const Command& chain, const Context& 
       contexts[i - 1].inverted = HeldWhile(commands[i - 1], commands[i]);
     if (!steered && forgiven) contexts[i - 1].failure = Failure::kIgnored;
   }
+  const size_t first_call = called_.size();
   Outcome outcome = Run(commands[0], contexts[0]);
-  bool optional = false;
+  bool optional = false, either = false;
   for (size_t i = 1; i < commands.size() && !outcome.leaves; ++i) {
     if (outcome.succeeds == commands[i].after_or) continue;
     const bool sure = outcome.succeeds.has_value();
     optional |= !sure && !context.in_loop && TestsUnseenSetting(commands[i - 1]);
     contexts[i].maybe |= !sure;
     contexts[i].optional |= optional;
+    const size_t calls = called_.size();
     outcome = Run(commands[i], contexts[i]);
     if (!sure) outcome = {};
+    either |= commands[i].after_or != commands[i].negated && first_call < calls && calls < called_.size() &&
+              called_[calls].name != called_[first_call].name;
   }
+  // Any one of them lets the script go on, so none is sure to hold it.
+  if (either) called_.resize(first_call);
   outcome.output = kUnknownText;
   return outcome;
 }
@@ -296,11 +303,37 @@ Interpreter::Outcome Interpreter::RunFor(const Command& loop, Context context) {
   items.resize(std::min(items.size(), kMaxLoopItems));
   // A loop that can be left early makes attempts. Any other goes through a list.
   context.in_loop |= Steers(loop.children[0], false);
+  const bool gives_up = GivesUpSoon(loop.children[0], items);
+  const size_t first_call = called_.size();
   for (std::string& item : items) {
     variables_.Set(loop.name, std::move(item));
     Run(loop.children[0], context);
   }
+  if (!gives_up) return {};
+  for (Wait& wait : std::span(called_).subspan(first_call)) {
+    wait.called = false;
+    Note(std::move(wait), unchecked_);
+  }
+  called_.resize(first_call);
   return {};
+}
+
+// Whether a loop makes a few quick attempts, and then lets the script go on as if one had succeeded.
+bool Interpreter::GivesUpSoon(const Command& body, std::span<const std::string> rounds) {
+  const auto is_number = [](std::string_view text) { return ParseNumber<int>(text).has_value(); };
+  if (!std::ranges::all_of(rounds, is_number)) return false;
+  int64_t pause = 0;
+  bool breaks = false;
+  const bool remembers = AnyCommand(body, budget_, [&](const Command& c) {
+    const std::string_view program = ProgramOf(c);
+    breaks |= program == "break";
+    if (program == "sleep") pause += ParseNumber<int>(PlainText(c.words.back())).value_or(kShortLoopSeconds);
+    return OneOf(program, {"exit", "return", "kill", "touch", "exec"}) || functions_.contains(program) ||
+           c.kind == Command::Kind::kWhile || c.kind == Command::Kind::kUntil ||
+           (!c.words.empty() && !AssignedName(c.words[0]).empty());
+  });
+  return breaks && !remembers && rounds.size() < kMaxLoopItems &&
+         pause * std::ssize(rounds) < kShortLoopSeconds;
 }
 
 }  // namespace podstall::waits

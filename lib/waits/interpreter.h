@@ -56,6 +56,7 @@ class Interpreter {
   Outcome RunCase(const Command& command, Context context);
   Outcome RunWhile(const Command& loop, Context context);
   Outcome RunFor(const Command& loop, Context context);
+  bool GivesUpSoon(const Command& body, std::span<const std::string> rounds);
   bool Steers(const Command& command, bool in_loop);
   bool AlwaysSucceeds(const Command& command);
   bool ReadsStatus(const Command& command);
