@@ -259,6 +259,15 @@ std::string Phrase(const Change& change, const Fields& before, const Fields& aft
   return containers > 1 ? fmt::format("{} of {}", field.name, field.container) : field.name;
 }
 
+std::string Sentence(std::span<const Change> changes, const Fields& before, const Fields& after) {
+  std::vector<std::string> phrases;
+  for (size_t i = 0; i < std::min(changes.size(), kMostNamed); ++i)
+    phrases.push_back(Phrase(changes[i], before, after));
+  if (changes.size() > kMostNamed) phrases.push_back(fmt::format("{} more", changes.size() - kMostNamed));
+  if (phrases.size() > 1) phrases.back().insert(0, "and ");
+  return "changed " + Join(phrases, ", ");
+}
+
 }  // namespace
 
 Digest::Digest(std::string_view pod_template) {
@@ -267,6 +276,16 @@ Digest::Digest(std::string_view pod_template) {
   } catch (const protozero::exception&) {
     packed_.clear();
   }
+}
+
+std::string Digest::FieldNames(const Digest& newer) const {
+  if (empty() || newer.empty()) return "";
+  const auto before = Unpack(packed_);
+  const auto after = Unpack(newer.packed_);
+  auto changes = Differences(before, after);
+  std::erase_if(changes, [](const Change& change) { return change.field == kRestartedAt; });
+  for (auto& change : changes) change.to.clear();
+  return changes.empty() ? "" : Sentence(changes, before, after);
 }
 
 std::string Digest::Describe(const Digest& newer, const diagnosis::Finding& finding, Fit needed) const {
@@ -278,13 +297,7 @@ std::string Digest::Describe(const Digest& newer, const diagnosis::Finding& find
       std::erase_if(changes, [](const Change& change) { return change.field == kRestartedAt; }) > 0;
   if (SortLikeliestFirst(changes, finding) < needed) return "";
   if (changes.empty()) return restarted ? "only restarted the Pods" : "";
-
-  std::vector<std::string> phrases;
-  for (size_t i = 0; i < std::min(changes.size(), kMostNamed); ++i)
-    phrases.push_back(Phrase(changes[i], before, after));
-  if (changes.size() > kMostNamed) phrases.push_back(fmt::format("{} more", changes.size() - kMostNamed));
-  if (phrases.size() > 1) phrases.back().insert(0, "and ");
-  return "changed " + Join(phrases, ", ");
+  return Sentence(changes, before, after);
 }
 
 }  // namespace podstall::changes

@@ -18,6 +18,8 @@ class Digest {
   // nothing differs, or if nothing that does fits the finding as well as `needed`.
   [[nodiscard]] std::string Describe(const Digest& newer, const diagnosis::Finding& finding,
                                      Fit needed) const;
+  // The same with no finding to fit, and without the images' names.
+  [[nodiscard]] std::string FieldNames(const Digest& newer) const;
 
  private:
   std::string packed_;

@@ -83,6 +83,14 @@ void Rollouts::Workload::Review(bool old_pods, WallTime now) {
   revisions.shrink_to_fit();
 }
 
+const Rollouts::Seen* Rollouts::Workload::LastWorking() const {
+  std::vector<Revision> outcomes;
+  outcomes.reserve(revisions.size());
+  for (const auto& seen : revisions) outcomes.push_back({seen.started, seen.outcome});
+  const auto index = LastThatWorked(outcomes);
+  return index ? &revisions[*index] : nullptr;
+}
+
 void Rollouts::Put(const model::Workload& owner, uint32_t list_number, WallTime now) {
   const auto number = NumberOf(owner);
   auto ref = RefOf(Name(owner.kind), owner.meta.ns, owner.meta.name);
@@ -157,17 +165,23 @@ bool Rollouts::MayBlame(Ref ref, const Attempt& attempt) const {
 std::string Rollouts::Describe(Ref ref, const diagnosis::Finding& finding) const {
   const auto& workload = workloads_.at(ref.workload);
   const auto& newest = workload.revisions.front();
-  std::vector<Revision> revisions;
-  revisions.reserve(workload.revisions.size());
-  for (const auto& seen : workload.revisions) revisions.push_back({seen.started, seen.outcome});
-  const auto base = LastThatWorked(revisions);
-  if (!base) return "";
-  const auto what = workload.revisions[*base].digest.Describe(newest.digest, finding,
-                                                              FitNeeded(revisions.front(), finding));
+  const auto* base = workload.LastWorking();
+  if (base == nullptr) return "";
+  const auto what =
+      base->digest.Describe(newest.digest, finding, FitNeeded({newest.started, newest.outcome}, finding));
   if (what.empty()) return "";
   const auto who =
       workload.kind == Kind::kReplicaSet ? fmt::format("revision {}", newest.number) : "the newest revision";
   return Printable(who + " " + what, kMaxLine);
+}
+
+std::string Rollouts::ChangedFields(Ref ref) const {
+  const auto workload = workloads_.find(ref.workload);
+  if (workload == workloads_.end()) return "";
+  const auto& newest = workload->second.revisions.front();
+  const auto* base = workload->second.LastWorking();
+  if (base == nullptr || newest.id != ref.revision) return "";
+  return Printable(base->digest.FieldNames(newest.digest), kMaxLine);
 }
 
 size_t Rollouts::size() const {

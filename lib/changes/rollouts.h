@@ -34,6 +34,10 @@ class Rollouts {
   // value. Empty if no earlier revision is known to have worked, or if no change can account for the finding.
   [[nodiscard]] std::string Describe(Ref ref, const diagnosis::Finding& finding) const;
 
+  // The fields in which the newest revision differs from the last that worked, as "changed env DB_HOST".
+  // Empty if `ref` is not the newest, or that is not known.
+  [[nodiscard]] std::string ChangedFields(Ref ref) const;
+
   // How many revisions it remembers.
   [[nodiscard]] size_t size() const;
 
@@ -58,6 +62,8 @@ class Rollouts {
     bool witnessed = false;  // The newest revision's rollout has been watched from its start.
 
     void Review(bool old_pods, WallTime now);
+    // Null if none is known to.
+    [[nodiscard]] const Seen* LastWorking() const;
   };
 
   void RemoveIf(state::Key key, auto test);

@@ -90,11 +90,11 @@ class Engine : public state::Sink {
   state::ClusterState state_;
   Groups groups_;
   RootTracker roots_;
-  SlowdownTracker slowdowns_{groups_, output_};
+  changes::Rollouts rollouts_;
+  SlowdownTracker slowdowns_{groups_, rollouts_, output_};
   PodTracker pods_;
   OwnerTracker owners_;
   OwnerLabels owner_labels_{policy_.owner_labels};
-  changes::Rollouts rollouts_;
   bool wake_all_ = false;  // Many watches change at once, so the waking is left to Advance.
 };
 

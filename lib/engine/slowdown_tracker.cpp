@@ -24,6 +24,7 @@ void SlowdownTracker::Note(const TopOwner& workload, const model::Meta& pod, Wal
 
   auto& pending = pending_[workload.key];
   if (pending.revision != revision) pending = {std::string(revision)};
+  if (pending.changes.empty()) pending.changes = rollouts_.ChangedFields(changes::Rollouts::RefOf(pod));
   pending.due = newest.pods == enough ? now : now + 2 * newest.Total() + kTurnover;
   next_ = std::min(next_.value_or(pending.due), pending.due);
 }

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "changes/rollouts.h"
 #include "engine/groups.h"
 #include "engine/report.h"
 
@@ -11,7 +12,8 @@ namespace podstall::engine {
 class SlowdownTracker {
  public:
   // The references must outlive it.
-  SlowdownTracker(Groups& groups, Output& output) : groups_(groups), output_(output) {}
+  SlowdownTracker(Groups& groups, const changes::Rollouts& rollouts, Output& output)
+      : groups_(groups), rollouts_(rollouts), output_(output) {}
 
   // `pod` has just got through its start-up, and is in the workload's history.
   void Note(const TopOwner& workload, const model::Meta& pod, WallTime now);
@@ -29,6 +31,7 @@ class SlowdownTracker {
   void Judge(TopOwner& workload, const Pending& pending);
 
   Groups& groups_;
+  const changes::Rollouts& rollouts_;
   Output& output_;
   std::map<Key, Pending> pending_;  // By workload.
   MaybeTime next_;                  // No later than the first that is due.

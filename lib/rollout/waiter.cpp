@@ -371,9 +371,14 @@ class Waiter {
   }
 
   Outcome Succeed() {
+    const auto has_revisions = [](const Follower& each) {
+      return each.object().kind != Kind::kJob && each.object().kind != Kind::kPod;
+    };
     shared_.looks.Expire();
     for (const auto& follower : followers_) {
       if (!options_.max_slowdown || follower.standing() != Standing::kRolledOut) continue;
+      // A release's Jobs have no revisions, and its other workloads are checked.
+      if (!has_revisions(follower) && std::ranges::any_of(followers_, has_revisions)) continue;
       auto line = CompareStartup(follower);
       if (result_.message.empty()) result_.message = std::move(line);
     }

@@ -68,7 +68,7 @@ def test_a_slower_revision_gets_one_event(lab, name):
     [event] = eventually(lambda: lab.events(name, "StartupSlower"), "the Event")
     assert event["involvedObject"]["uid"] == lab.cluster.api.get(WORKLOADS[name], lab.namespace, name)["metadata"]["uid"]
     assert re.search(r"init container migrate takes 3[01]s, up from [34]s", event["message"])
-    assert SECRET not in event["message"]
+    assert "env PAUSE of migrate" in event["message"] and SECRET not in event["message"]
 
 
 def test_a_few_seconds_are_no_news(lab):
