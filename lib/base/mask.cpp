@@ -59,7 +59,7 @@ struct SecretPattern {
 const auto& SecretPatterns() {
   static const std::string kQuoted = R"~(\\"[^"]*\\"|"(?:[^"\\]|\\.)*"|'[^']*')~";
   static const std::string kName = R"(([\w.-]*(?:)" + std::string(kHints) + R"()[\w.-]*))";
-  static const std::array<SecretPattern, 14> kPatterns{{
+  static const std::array<SecretPattern, 15> kPatterns{{
       // A password may hold any character, so it runs to the last @.
       {R"~(://([^\s:/@"']*):([^\s"]+)@)~",
        [](std::string_view, std::string_view value) {
@@ -67,6 +67,7 @@ const auto& SecretPatterns() {
          return !RE2::FullMatch(value, kPortAndPath);
        }},
       {R"~(://()([^\s:/@"']+)@)~", LooksRandom},
+      {R"~((https?)://([^\s:/@"']+)@)~", Always},  // Over HTTP, a user without a password is a token.
       {R"~(([\w.-]+):([^\s"]+)@(?:tcp[46]?|unix)\()~", Always},  // Go's MySQL driver.
       {R"~((?:^|[\s="'])([\w.-]+):([^\s"/:@]+)@[\w.-]+(?::\d{2,5}\b|/))~", Always},
       {R"~(jdbc:oracle:\w+:(\w+)/([^\s@"]+)@)~", Always},

@@ -133,7 +133,8 @@ Finding Finish(Finding finding) {
   finding.key = Printable(finding.key, kMaxName);
   finding.source = finding.holder == Holder::kNetwork ? "cluster" : Printable(finding.source, kMaxName);
   finding.message = state::Shortened(Masked(finding.message), kMaxMessage - 1);
-  if (!finding.message.ends_with('.')) finding.message += '.';
+  if (!finding.message.ends_with('.') && !finding.message.ends_with('?') && !finding.message.ends_with('!'))
+    finding.message += '.';
   for (auto& line : finding.evidence) line = state::Shortened(Masked(line), kMaxEvidence);
   return finding;
 }

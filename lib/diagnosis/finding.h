@@ -39,6 +39,8 @@ struct Finding {
   // What the container waits for, or may. Null if nothing.
   Shared<std::vector<waits::Wait>> waits;
 
+  bool hidden_waits = false;  // It hangs, and a ConfigMap that cannot be seen may say what for.
+
   bool has_log = false;       // The container has run, and its log bears on the cause.
   bool previous_log = false;  // That log is the one that takes --previous.
 

@@ -132,7 +132,8 @@ constexpr std::array<CauseRow, kCauseCount> kRows{{
      "Create the claim, or read its Events: usually its StorageClass does not exist, there is no default "
      "class, or the provisioner fails. A claim's class cannot be changed, so recreate an unbound claim that "
      "names the wrong one.",
-     "Keep one default StorageClass, and monitor its provisioner."},
+     "Ship a claim with the workload that mounts it. Keep one default StorageClass, and monitor its "
+     "provisioner."},
     {{kVolumeNodeConflict, "VolumeNodeConflict", Holder::kStorage},
      "The Pod's volume is tied to a zone or node where the Pod cannot run.",
      {kClaims,
@@ -368,8 +369,8 @@ constexpr std::array<CauseRow, kCauseCount> kRows{{
      {"kubectl get pods -n <namespace> --field-selector status.phase=Failed"},
      "Read the log, mend the fault, then recreate the Pod or Job. If a Job has deleted its Pods, their "
      "logs went with them: look in your log store, or follow the log of its next run.",
-     "Retry passing faults inside the container. Run Jobs with restartPolicy: Never, so that failed Pods and "
-     "their logs are kept."},
+     "Retry passing faults inside the container. With restartPolicy: Never, a Job keeps its failed Pods and "
+     "their logs."},
     {{kContainerCrashing, "ContainerCrashing", Holder::kAppContainer, kGeneral},
      "The container keeps exiting with an error.",
      {"@container command"},

@@ -71,8 +71,10 @@ waits::Invocation InvocationOf(const PodInput& c, const model::ContainerDetails&
   waits::Invocation invocation{c.pod.FindContainer(container.name)->image, c.pod.meta.ns, container.command,
                                container.args};
   for (const auto& source : container.env_from) {
-    if (source.config_map.empty()) continue;
-    const auto map = c.view.Get<model::ConfigMap>(c.pod.meta.ns, source.config_map);
+    const auto map = source.config_map.empty()
+                         ? state::Lookup<model::ConfigMap>{}
+                         : c.view.Get<model::ConfigMap>(c.pod.meta.ns, source.config_map);
+    invocation.hidden_env |= map.presence == state::Presence::kUnknown;
     if (!map) continue;
     for (const auto& [key, value] : map->data) {
       if (value.size() <= kMaxScriptBytes) invocation.env.push_back({source.prefix + key, value, true});
@@ -81,6 +83,21 @@ waits::Invocation InvocationOf(const PodInput& c, const model::ContainerDetails&
   for (const auto& variable : container.env) invocation.env.push_back({variable.name, ValueOf(c, variable)});
   for (const auto& mount : container.mounts) AddMountedFiles(c, mount, invocation.files);
   return invocation;
+}
+
+bool UsesUnseenConfigMap(const PodInput& c, const model::ContainerDetails& container) {
+  const auto unseen = [&](const std::string& name) {
+    return !name.empty() &&
+           c.view.Get<model::ConfigMap>(c.pod.meta.ns, name).presence == state::Presence::kUnknown;
+  };
+  const auto is_mounted = [&](const model::VolumeDetails& volume) {
+    return std::ranges::count(container.mounts, volume.name, &model::VolumeMount::volume) > 0;
+  };
+  return std::ranges::any_of(container.env, unseen, &model::EnvVar::config_map) ||
+         std::ranges::any_of(container.env_from, unseen, &model::EnvSource::config_map) ||
+         std::ranges::any_of(c.pod.details->volumes, [&](const model::VolumeDetails& volume) {
+           return is_mounted(volume) && unseen(volume.config_map);
+         });
 }
 
 // A readiness or startup probe may be what waits.
@@ -98,7 +115,8 @@ std::vector<Wait> ReadWaits(waits::Invocation invocation, const std::vector<std:
 // The replicas of a workload all ask the same, at every decision, and then share the answer.
 Waits RememberedWaits(waits::Invocation invocation, const std::vector<std::string>& probe) {
   thread_local absl::flat_hash_map<size_t, Waits> answers;
-  size_t question = absl::HashOf(invocation.image, invocation.ns, invocation.command, invocation.args, probe);
+  size_t question = absl::HashOf(invocation.image, invocation.ns, invocation.command, invocation.args, probe,
+                                 invocation.hidden_env);
   for (const auto& it : invocation.env)
     question = absl::HashOf(question, it.name, it.value.has_value(), it.value.value_or(""), it.shared);
   for (const auto& it : invocation.files) question = absl::HashOf(question, it.path, it.text);
@@ -177,6 +195,8 @@ void AddWaits(const PodInput& c, Finding& finding) {
     std::erase_if(rest, [&](const Wait& wait) { return IsAlias(details, wait); });
     found = std::make_shared<const std::vector<Wait>>(std::move(rest));
   }
+  finding.hidden_waits = finding.cause == Cause::kInitNotFinishing &&
+                         std::ranges::none_of(*found, &Wait::called) && UsesUnseenConfigMap(c, *container);
   if (found->empty()) return;
 
   std::vector<std::string> names;

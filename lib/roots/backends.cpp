@@ -62,6 +62,10 @@ void AddSelectsNothing(Scene& scene, const model::Service& service, Edge way, Ed
     if (scene.view().Sync(kind, ns) < state::SyncStatus::kPartial) return edges.CannotSee(kind, ns);
   }
   if (!scene.KnowsPods(ns)) return edges.CannotSee(Kind::kPod, ns);
+  // Files that hold no workload at all were saved without them.
+  if (!service.selector.empty() && !scene.view().IsCurrent(Kind::kDeployment, ns) &&
+      !scene.view().IsCurrent(Kind::kStatefulSet, ns) && !NearWorkload(scene, service))
+    return edges.CannotSee(Kind::kDeployment, ns);
   auto& root = way.links.back();
   root.cause = kServiceSelectsNothing;
   way.next = {Kubectl(ns, {"get", "pods", "--show-labels"}), Kubectl(ns, {"describe", "service/" + name})};

@@ -19,7 +19,7 @@ Link TenantRoot(const Chain& chain) {
   }
   if (foreign->kind != "Service") return {};
   return {foreign->kind, foreign->ns, foreign->name, "",
-          fmt::format("Service {}/{} is not serving.", foreign->ns, foreign->name)};
+          fmt::format("Service {}/{} is not serving this Pod.", foreign->ns, foreign->name)};
 }
 
 }  // namespace podstall::roots

@@ -37,6 +37,7 @@ Edges EdgesOf(Scene& scene, const Stall& from) {
       }
     }
   }
+  if (from.finding.hidden_waits) edges.CannotSee(model::Kind::kConfigMap, from.ns);
   FollowClaims(scene, from, edges);
   FollowOccupants(scene, from, edges);
   FollowRefusal(scene, from, edges);
@@ -226,8 +227,8 @@ bool MayHaveRoot(const diagnosis::Finding& finding) {
                                  Cause::kHostPortConflict,    Cause::kInsufficientResources,
                                  Cause::kPlacementRulesUnmet, Cause::kQuotaExceeded,
                                  Cause::kWebhookFailed};
-  return finding.waits != nullptr || std::ranges::count(kFollowed, finding.cause) > 0 ||
-         MayBeHeldByAgent(finding);
+  return finding.waits != nullptr || finding.hidden_waits ||
+         std::ranges::count(kFollowed, finding.cause) > 0 || MayBeHeldByAgent(finding);
 }
 
 }  // namespace podstall::roots

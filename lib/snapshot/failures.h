@@ -12,7 +12,8 @@ namespace podstall::snapshot {
 [[nodiscard]] inline std::string SaveCommand() {
   std::string kinds = "pods";
   for (const auto& info : model::kKinds) {
-    if (!info.evidence.empty() || info.kind == model::Kind::kControllerRevision)
+    if (!info.evidence.empty() || info.kind == model::Kind::kControllerRevision ||
+        info.kind == model::Kind::kCronJob)
       kinds.append(",").append(info.plural);
   }
   return "kubectl get " + kinds + " -A -o json";

@@ -123,7 +123,9 @@ LogAnswer FetchOneLog(kube::Client& client, const model::Pod& pod, const std::st
   const auto response = client.Send({.path = path, .timeout = kLogTimeout}, stop);
 
   LogTail tail{.container = container, .previous = previous};
-  if (!response.ok()) {
+  if (response.status == 404 && Contains(response.body, "\"kind\":\"pods\"")) {
+    tail.problem = "the Pod has been deleted";
+  } else if (!response.ok()) {
     tail.problem = DescribeFailure("get", {.plural = "pods/log", .ns = pod.meta.ns}, response);
   } else if (response.body.starts_with("unable to retrieve container logs for ")) {
     tail.problem = "the node has already removed it";  // The kubelet says this with status 200.

@@ -40,6 +40,7 @@ WorkloadState::WorkloadState(const model::Workload& workload)
     outcome = Outcome::kFailed;
     failure =
         Printable(condition.message.empty() ? condition.reason : Masked(condition.message), kMaxFailure);
+    if (failure.starts_with("Job ")) failure.replace(0, 3, "it");  // It follows "Job NAME has failed: ".
   }
 }
 

@@ -11,6 +11,7 @@ TEST_CASE("passwords are masked wherever they usually stand") {
       {"redis://:hunter2@cache", "redis://:***@cache"},
       {"amqp://app:p@ss/w#rd'@mq/vhost", "amqp://app:***@mq/vhost"},
       {"https://3f9a8b7c6d5e4f30@sentry.example/4", "https://***@sentry.example/4"},
+      {"https://hunter@sentry/1 ssh://git@host", "https://***@sentry/1 ssh://git@host"},
       {"app:hunter2@tcp(db:3306)/shop", "app:***@tcp(db:3306)/shop"},
       {"DSN=app:hunter2@db:5432/shop", "DSN=app:***@db:5432/shop"},
       {"jdbc:oracle:thin:app/hunter2@db:1521:shop", "jdbc:oracle:thin:app/***@db:1521:shop"},

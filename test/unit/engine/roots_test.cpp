@@ -18,7 +18,24 @@ TEST_CASE("a chain is followed to any depth, and a tenant is told only of its ow
              Catch::EndsWith("it waits for Service infra/db."));
   const auto annotations = town.AnnotationsOf("web-5d4f7c9b8d-x2kzq");
   CHECK(annotations.root == "Service/db");
-  CHECK(annotations.root_message == "Service infra/db is not serving.");
+  CHECK(annotations.root_message == "Service infra/db is not serving this Pod.");
+}
+
+TEST_CASE("a workload that may be waiting for what an unseen ConfigMap names is no root") {
+  Town town;
+  town.engine().SetSync(Kind::kConfigMap, "", state::SyncStatus::kUnwatched);
+  auto api = Waiter("api", Until("$DB_HOST"));
+  auto details = *api.pod.details;
+  details.containers[0].env_from = {{.config_map = "settings"}};
+  api.pod.details = std::make_shared<const model::PodDetails>(details);
+  town.Put(api);
+  town.Put(Waiter("web", Until("api")));
+  town.Serve("api", false);
+  town.Run(20min);
+  const auto chain =
+      town.engine().Explain({Kind::kPod, "shop", "web-5d4f7c9b8d-x2kzq"}, town.now).value().chain;
+  CHECK(chain.root() == nullptr);
+  CHECK_THAT(chain.unseen, Catch::Contains("cannot see the configmaps"));
 }
 
 TEST_CASE("the first Event names the root, a new root gets another, and a restart gets none") {
