@@ -11,9 +11,9 @@ from . import commands, real, replayed
 from .rig import Rig
 
 REPLAYED = {row.__name__: row for row in (
-    replayed.large, replayed.events, replayed.updates, replayed.idle, replayed.storm, replayed.root, replayed.ui,
-    replayed.churn, commands.explain)}
-REAL = {"sync": real.first_sync, "file": commands.file}
+    replayed.large, replayed.events, replayed.updates, replayed.idle, replayed.storm, replayed.stalled, replayed.root,
+    replayed.ui, replayed.churn, commands.explain)}
+REAL = {row.__name__: row for row in (real.sync, real.namespaces, commands.file)}
 ROWS = [*REAL, *REPLAYED]
 
 

@@ -8,6 +8,7 @@ from harness.api import PROTOBUF
 
 PODS_PER_WORKLOAD = 50
 PODS_PER_NAMESPACE = 2500
+PODS_PER_CLAIM = 15
 NODES = 5000
 TEMPLATE_HASH = "5d4b8c7f9"
 _LADDER = ("PodScheduled", "PodReadyToStartContainers", "Initialized", "ContainersReady", "Ready")

@@ -115,6 +115,14 @@ def _endpoint_slice(api: Api) -> Object:
                       for index in range(load.PODS_PER_WORKLOAD)]}, _TEAM)
 
 
+def _claim(api: Api) -> Object:
+    size = {"storage": "10Gi"}
+    created = api.create({"kind": "PersistentVolumeClaim", "metadata": {"name": f"data-{_APP}-ppppppp"}, "spec": {
+        "accessModes": ["ReadWriteOnce"], "storageClassName": "standard", "resources": {"requests": size},
+        "volumeName": "pvc-qqqqqqqq-6666-4000-8000-000000000000"}}, _TEAM)
+    return api.set_status(created, {"phase": "Bound", "accessModes": ["ReadWriteOnce"], "capacity": size})
+
+
 def _network_policy(api: Api) -> Object:
     """It lets in the whole cluster."""
     return api.create({"kind": "NetworkPolicy", "metadata": {"name": "from-the-cluster"}, "spec": {
@@ -141,6 +149,7 @@ def record(api: Api) -> dict[str, Mould]:
               "Service": _mould(api, _service(api, _APP), "qqqqqqqq-1111-4000-8000-000000000000"),
               "EndpointSlice": _mould(api, _endpoint_slice(api), "qqqqqqqq-2222-4000-8000-000000000000"),
               "NetworkPolicy": _mould(api, _network_policy(api), "qqqqqqqq-3333-4000-8000-000000000000"),
+              "PersistentVolumeClaim": _mould(api, _claim(api), "qqqqqqqq-6666-4000-8000-000000000000"),
               "root Service": _mould(api, _service(api, ROOT_NAME), "qqqqqqqq-4444-4000-8000-000000000000"),
               "root Deployment": _mould(api, _deployment(api, ROOT_NAME, 0), "qqqqqqqq-5555-4000-8000-000000000000"),
               "waiting": _waiting_pod(api)}

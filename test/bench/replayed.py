@@ -47,7 +47,7 @@ def large(rig: Rig, scale: float) -> Iterator[Figure]:
     cpu, peak = _sync_and_relist(rig, whole)
     yield Figure(f"{tenth.pods:,} Pods and {tenth.nodes:,} Nodes", f"{tenth_peak:.1f} MiB, {tenth_cpu:.2f} s")
     yield Figure(f"{whole.pods:,} Pods and {whole.nodes:,} Nodes", f"{peak:.1f} MiB, {cpu:.2f} s")
-    yield at_most("peak memory, with a relist", peak, _MEMORY_MIB, " MiB")
+    yield at_most("peak memory, with a relist", peak, 64, " MiB")
     yield at_most("CPU a Pod, against a tenth the size", (cpu / whole.pods) / (tenth_cpu / tenth.pods), 1.25, "x")
 
 
@@ -76,8 +76,8 @@ def updates(rig: Rig, scale: float) -> Iterator[Figure]:
         assert run.podstall.stop() == 0
         stopping = time.monotonic() - began
     count = 4 * pods
-    yield Figure(f"{count:,} updates, on one core", f"{count / seconds:,.0f}/s", "at least 20,000/s",
-                 count / seconds >= 20_000)
+    yield Figure(f"{count:,} updates, on one core", f"{count / seconds:,.0f}/s", "at least 60,000/s",
+                 count / seconds >= 60_000)
     yield Figure("CPU of podstall, and of the server", f"{cpu:.2f} s, {own_cpu:.2f} s")
     yield Figure("peak memory, with no Pod settled", f"{peak:.1f} MiB")
     yield at_most("from SIGTERM to the exit", stopping, 2, " s")
@@ -133,6 +133,24 @@ def storm(rig: Rig, scale: float) -> Iterator[Figure]:
         reached = len(set(annotated()[:workloads]))
         yield Figure(f"workloads among the first {workloads} annotations", str(reached), "all", reached == workloads)
         yield at_most("peak memory", run.peak_mib(), _MEMORY_MIB, " MiB")
+
+
+def stalled(rig: Rig, scale: float) -> Iterator[Figure]:
+    """Every Pod is failing, and then all stall at once. A relist comes on top."""
+    whole = _largest(scale)
+    size = Size(whole.pods, whole.nodes, failing=False, storm=whole.pods)
+    with rig.run(size, {"limits": {"stages": {"InitError": "1h"}}}) as run:
+        run.podstall.configure({"limits": {"stages": {"InitError": "1s"}}})
+        run.expect(pods=whole.pods, stalled=whole.pods)
+        scrapes = []
+        while len(run.server.writes) < 600 * scale or len(scrapes) < 11:
+            began = time.monotonic()
+            run.podstall.get("/metrics")
+            scrapes.append(1000 * (time.monotonic() - began))
+            time.sleep(1)
+        run.relist(stalled=whole.pods)
+        yield Figure(f"the slowest of {len(scrapes)} scrapes", f"{max(scrapes):.0f} ms")
+        yield at_most(f"peak memory, {whole.pods:,} stalled", run.peak_mib(), 192, " MiB")
 
 
 def _await_root(run: Run, workloads: int, kind: str, cause: str) -> float:

@@ -58,17 +58,18 @@ class Run:
             found = [metrics.sum(f"podstall_{name}") for name in ("watched_pods", "stalled_pods", "bad_objects_total")]
             assert found == [pods, stalled, 0], f"watched, stalled and bad objects: {found}"
             return True
-        eventually(right, f"{pods} Pods, {stalled} of them stalled", timeout=60, interval=1)
+        eventually(right, f"{pods} Pods, {stalled} of them stalled", timeout=300, interval=1)
 
-    def relist(self) -> None:
+    def relist(self, stalled: Optional[int] = None) -> None:
         """Expires the large watches together, as a restart of the API server does."""
         before = self.server.watches_begun.copy()
-        plurals = ("pods", "nodes", "events", "replicasets", "deployments", "services", "endpointslices")
+        plurals = ("pods", "nodes", "events", "replicasets", "deployments", "services", "endpointslices",
+                   "persistentvolumeclaims")
         for plural in plurals:
             self.server.expire(plural)
         eventually(lambda: all(self.server.watches_begun[each] > before[each] for each in plurals),
                    "the relist", PATIENCE)
-        self.expect(pods=self.world.size.pods, stalled=self.world.failing_pods())
+        self.expect(pods=self.world.size.pods, stalled=stalled or self.world.failing_pods())
 
     def await_rest(self) -> float:
         return await_rest(self.process)

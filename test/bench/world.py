@@ -14,7 +14,8 @@ _SHARED_BY = {"namespaces": ("Namespace", load.PODS_PER_NAMESPACE),
               "deployments": ("Deployment", load.PODS_PER_WORKLOAD),
               "replicasets": ("ReplicaSet", load.PODS_PER_WORKLOAD),
               "services": ("Service", load.PODS_PER_WORKLOAD),
-              "endpointslices": ("EndpointSlice", load.PODS_PER_WORKLOAD)}
+              "endpointslices": ("EndpointSlice", load.PODS_PER_WORKLOAD),
+              "persistentvolumeclaims": ("PersistentVolumeClaim", load.PODS_PER_CLAIM)}
 _ANNOTATIONS = 12  # The field of ObjectMeta.
 _FIRST_VERSION = 100_000_000  # As wide as its mark.
 
