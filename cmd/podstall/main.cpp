@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
@@ -260,6 +261,9 @@ int main(int argc, char** argv) {
   using namespace podstall;
   std::signal(SIGPIPE, SIG_IGN);  // A closed connection is an error to handle, not a reason to die.
   std::signal(SIGXFSZ, SIG_IGN);  // So is a limit on the size of files.
+  // Left to itself, malloc learns to keep blocks as large as a scrape or a Pod table, once in each thread.
+  mallopt(M_MMAP_THRESHOLD, 512 << 10);
+  mallopt(M_TRIM_THRESHOLD, 2 << 20);
   const bool plugin = std::string_view(argv[0]).ends_with("kubectl-podstall");
   try {
     return cmd::Main(plugin ? "kubectl podstall" : "podstall", {argv + 1, argv + argc});

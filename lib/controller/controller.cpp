@@ -1,11 +1,9 @@
 #include "controller/controller.h"
 
 #include <prometheus/collectable.h>
-#include <prometheus/text_serializer.h>
 #include <spdlog/spdlog.h>
 
 #include <future>
-#include <sstream>
 
 #include "base/text.h"
 #include "controller/inbox.h"
@@ -45,7 +43,8 @@ class Controller::Loop {
                  .roots = config_.current().Watches(Info(model::Kind::kService)),
                  .journal = options_.journal}),
         spot_check_(client, inbox_, instruments_),
-        watches_(client, [this](watch::WatchEvent event) { inbox_.Push(std::move(event)); }) {
+        watches_(
+            client, [this](watch::WatchEvent event) { inbox_.Push(std::move(event)); }, /*trim=*/true) {
     model::SetOwnerKeys(config_.current().policy.owner_labels);
     if (!options_.listen.empty()) Serve();
     spdlog::info("watching {} at {}{}",
@@ -234,18 +233,16 @@ class Controller::Loop {
   serve::Response Metrics() {
     const auto scrape = TakeScrape();
     if (!scrape) return {.status = 503, .body = "the controller is stopping or busy\n"};
-    std::ostringstream text;
-    const auto write = [&](const std::vector<prometheus::MetricFamily>& families) {
-      prometheus::TextSerializer().Serialize(text, families);
+    std::string text;
+    const auto write = [&](std::vector<prometheus::MetricFamily> families) {
+      for (auto& family : families) AppendText(std::move(family), text);
     };
     const bool leader = IsLeader();
     if (scrape->exports_pods && leader) {
       MakeSeries(scrape->metrics, scrape->cap, [&](prometheus::MetricFamily family, size_t dropped) {
         if (dropped > 0)
           instruments_.dropped_series.Add({{"family", family.name}}).Increment(static_cast<double>(dropped));
-        std::vector<prometheus::MetricFamily> one;
-        one.push_back(std::move(family));
-        write(one);
+        AppendText(std::move(family), text);
       });
       write(instruments_.of_pods.Collect());
     }
@@ -268,7 +265,7 @@ class Controller::Loop {
     write(instruments_.own.Collect());
     write(ProcessSeries(started_));
     for (const auto& more : scrape->of_hooks) write(more->Collect());
-    return {.content_type = "text/plain; version=0.0.4; charset=utf-8", .body = std::move(text).str()};
+    return {.content_type = "text/plain; version=0.0.4; charset=utf-8", .body = std::move(text)};
   }
 
   const WallTime started_ = Now();

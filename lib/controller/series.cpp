@@ -1,7 +1,10 @@
 #include "controller/series.h"
 
+#include <prometheus/text_serializer.h>
+
 #include <algorithm>
 #include <set>
+#include <span>
 
 #include "config/owner_labels.h"
 #include "controller/root_text.h"
@@ -20,6 +23,8 @@ using Labels = std::vector<prometheus::ClientMetric::Label>;
 constexpr size_t kMaxSentences = 500;
 // The cap on a family that only ranks workloads.
 constexpr size_t kMaxRanked = 2000;
+
+constexpr size_t kSamplesAtOnce = 256;
 
 // A series that has been counted, and is built only if the cap lets it stay.
 struct Row {
@@ -118,10 +123,13 @@ class Builder {
     const size_t cap = std::min(cap_, most);
     const size_t dropped = left_out + rows_.size() - std::min(rows_.size(), cap);
     engine::FairCut(rows_, cap);
-    MetricFamily family{name, help, type};
-    family.metric.reserve(rows_.size());
-    for (const auto& row : rows_) family.metric.push_back(row.build());
-    if (!rows_.empty()) sink_(std::move(family), dropped);
+    for (size_t at = 0; at < rows_.size(); at += kSamplesAtOnce) {
+      const auto part = std::span(rows_).subspan(at, std::min(kSamplesAtOnce, rows_.size() - at));
+      MetricFamily family{name, at == 0 ? help : "", type};
+      family.metric.reserve(part.size());
+      for (const auto& row : part) family.metric.push_back(row.build());
+      sink_(std::move(family), at == 0 ? dropped : 0);
+    }
     rows_.clear();
   }
 
@@ -329,6 +337,14 @@ class Builder {
 };
 
 }  // namespace
+
+void AppendText(MetricFamily family, std::string& text) {
+  const bool goes_on = family.help.empty();
+  std::vector<MetricFamily> one;
+  one.push_back(std::move(family));
+  const auto part = static_cast<const prometheus::Serializer&>(prometheus::TextSerializer()).Serialize(one);
+  text.append(part, goes_on ? part.find('\n') + 1 : 0);  // The line of its type may stand only once.
+}
 
 void MakeSeries(const MetricsSnapshot& metrics, size_t cap, const FamilySink& sink) {
   Builder(metrics, cap, sink).Build();

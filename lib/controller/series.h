@@ -8,8 +8,12 @@
 
 namespace podstall::controller {
 
-// Takes one family, and the number of its series that the cap dropped.
+// Takes one family, and the number of its series that the cap dropped. A sample takes a kilobyte, so a large
+// family comes in parts, and only the first has `help` and counts any as dropped.
 using FamilySink = std::function<void(prometheus::MetricFamily family, size_t dropped)>;
+
+// Adds a family, or a part of one, to the text of a scrape.
+void AppendText(prometheus::MetricFamily family, std::string& text);
 
 // The metrics of stalls and workloads, a family at a time. They are made anew for each scrape, so that
 // a series goes when its object does.

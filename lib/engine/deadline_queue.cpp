@@ -1,8 +1,16 @@
 #include "engine/deadline_queue.h"
 
+#include <algorithm>
+
 namespace podstall::engine {
 
+bool DeadlineQueue::DependsOnItself(Key object) const {
+  const auto plan = plans_.find(object);
+  return plan != plans_.end() && plan->second.depends_on_itself;
+}
+
 void DeadlineQueue::WakeDependents(Key dependency) {
+  if (DependsOnItself(dependency)) Wake(dependency);
   for (auto pair = dependents_.lower_bound({dependency, 0});
        pair != dependents_.end() && pair->first == dependency; ++pair) {
     Wake(pair->second);
@@ -11,7 +19,7 @@ void DeadlineQueue::WakeDependents(Key dependency) {
 
 bool DeadlineQueue::HasDependents(Key dependency) const {
   const auto pair = dependents_.lower_bound({dependency, 0});
-  return pair != dependents_.end() && pair->first == dependency;
+  return DependsOnItself(dependency) || (pair != dependents_.end() && pair->first == dependency);
 }
 
 void DeadlineQueue::Schedule(Key object, MaybeTime deadline) {
@@ -24,10 +32,17 @@ void DeadlineQueue::Schedule(Key object, MaybeTime deadline) {
 
 void DeadlineQueue::DependOn(Key object, std::vector<Key> dependencies) {
   auto& plan = plans_[object];
+  plan.depends_on_itself = std::erase(dependencies, object) > 0;
+  std::ranges::sort(dependencies);
+  dependencies.erase(std::unique(dependencies.begin(), dependencies.end()), dependencies.end());
   if (plan.dependencies == dependencies) return;
-  for (const Key dependency : plan.dependencies) dependents_.erase({dependency, object});
-  plan.dependencies = std::move(dependencies);
-  for (const Key dependency : plan.dependencies) dependents_.insert({dependency, object});
+  for (const Key old : plan.dependencies) {
+    if (!std::ranges::binary_search(dependencies, old)) dependents_.erase({old, object});
+  }
+  for (const Key dependency : dependencies) {
+    if (!std::ranges::binary_search(plan.dependencies, dependency)) dependents_.insert({dependency, object});
+  }
+  plan.dependencies.assign(dependencies.begin(), dependencies.end());  // With no room to spare.
 }
 
 void DeadlineQueue::Remove(Key object) {

@@ -35,8 +35,12 @@ class DeadlineQueue {
  private:
   struct Plan {
     MaybeTime deadline;
-    std::vector<Key> dependencies;
+    std::vector<Key> dependencies;  // But for its own key.
+    bool depends_on_itself =
+        false;  // On the Events about it. Nearly all do, so `dependents_` is spared that.
   };
+
+  [[nodiscard]] bool DependsOnItself(Key object) const;
 
   absl::flat_hash_map<Key, Plan> plans_;
   absl::btree_set<Key> woken_;

@@ -160,8 +160,6 @@ bool RootTracker::Pass(WallTime now, bool all_decided, bool all_pods) {
 
   auto dependencies = view.dependencies();
   if (used_occupants) dependencies.push_back(OccupantsKey());
-  std::ranges::sort(dependencies);
-  dependencies.erase(std::unique(dependencies.begin(), dependencies.end()), dependencies.end());
   queue_.DependOn(PassKey(), std::move(dependencies));
   return true;
 }

@@ -46,6 +46,7 @@ struct Meta {
   StringMap annotations;  // Only podstall's own and those named above.
   std::vector<Owner> owners;
   std::vector<std::string> finalizers;
+  bool trimmed = false;  // The record lacks part of the object. See Trim.
 
   // The owner that manages this object, or null.
   [[nodiscard]] const Owner* Controller() const {

@@ -32,6 +32,14 @@ void ClusterState::Put(const model::Object& object) {
       if constexpr (std::is_same_v<Record, model::Workload>) {
         if (!IsWorthStoring(record)) return Remove(kind, meta);
       }
+      // Part of a policy or a selector says something else than all of it.
+      auto& too_large = too_large_.at(static_cast<size_t>(kind));
+      if (meta.trimmed && Info(kind).namespaced) {
+        Remove(kind, meta);
+        too_large[{meta.ns, meta.name}] = {list_number_};
+        return Changed(kind, {meta.ns, meta.name});
+      }
+      if (!too_large.empty()) too_large.erase({meta.ns, meta.name});
       Stored<Record> value(record);
       const auto* before = LastSeen<Record>(meta.ns, meta.name, kind);
       if (before == nullptr || *before != value) Changed(kind, {meta.ns, meta.name});
@@ -59,11 +67,11 @@ void ClusterState::Removed(Kind kind, Name name) {
 }
 
 void ClusterState::Remove(Kind kind, const model::Meta& meta) {
-  std::visit(
-      [&](auto& store) {
-        if (store.erase({meta.ns, meta.name}) > 0) Removed(kind, {meta.ns, meta.name});
-      },
-      stores_.at(static_cast<size_t>(kind)));
+  const auto remove = [&](auto& store) {
+    if (store.erase({meta.ns, meta.name}) > 0) Removed(kind, {meta.ns, meta.name});
+  };
+  std::visit(remove, stores_.at(static_cast<size_t>(kind)));
+  remove(too_large_.at(static_cast<size_t>(kind)));
 }
 
 void ClusterState::EndList(Kind kind, const std::string& ns, uint32_t list_number) {
@@ -75,6 +83,13 @@ void ClusterState::EndList(Kind kind, const std::string& ns, uint32_t list_numbe
     });
   };
   std::visit(prune, stores_.at(static_cast<size_t>(kind)));
+  prune(too_large_.at(static_cast<size_t>(kind)));
+}
+
+bool ClusterState::IsTooLarge(Kind kind, std::string_view ns, std::string_view name) const {
+  const auto& store = too_large_.at(static_cast<size_t>(kind));
+  const auto entry = store.lower_bound(Name{ns, name});
+  return entry != store.end() && entry->first.first == ns && (name.empty() || entry->first.second == name);
 }
 
 bool ClusterState::SetSync(Kind kind, const std::string& ns, SyncStatus status) {

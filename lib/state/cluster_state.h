@@ -43,6 +43,8 @@ class ClusterState {
   bool SetSync(model::Kind kind, const std::string& ns, SyncStatus status);
 
   [[nodiscard]] SyncStatus Sync(model::Kind kind, std::string_view ns) const;
+  // Whether an object exists that was too large to store. An empty `name` stands for any in the namespace.
+  [[nodiscard]] bool IsTooLarge(model::Kind kind, std::string_view ns, std::string_view name = {}) const;
   [[nodiscard]] uint32_t list_number() const { return list_number_; }
   [[nodiscard]] FactStore& facts() { return facts_; }
   [[nodiscard]] const FactStore& facts() const { return facts_; }
@@ -78,6 +80,9 @@ class ClusterState {
     Stored<Record> value;
     uint32_t list_number = 0;
   };
+  struct Unstored {
+    uint32_t list_number = 0;
+  };
   template <class Record>
   using Store = std::map<std::pair<std::string, std::string>, Entry<Record>, ByName>;
   template <class... Records>
@@ -91,6 +96,8 @@ class ClusterState {
   void Removed(model::Kind kind, Name name);
 
   std::array<decltype(StoreFor(model::Object{})), model::kKinds.size()> stores_;
+  std::array<std::map<std::pair<std::string, std::string>, Unstored, ByName>, model::kKinds.size()>
+      too_large_;
   FactStore facts_;
   NodePool node_pool_;
   std::array<std::map<std::string, SyncStatus, std::less<>>, model::kKinds.size()> sync_;  // By namespace.

@@ -53,7 +53,7 @@ class ClusterView {
     const auto sync = Consult(kind, ns);
     const auto* value = sync >= SyncStatus::kPartial ? state_.LastSeen<Record>(ns, name, kind) : nullptr;
     if (value != nullptr) return {Presence::kPresent, value};
-    if (sync == SyncStatus::kCurrent) return {Presence::kAbsent};
+    if (sync == SyncStatus::kCurrent && !state_.IsTooLarge(kind, ns, name)) return {Presence::kAbsent};
     unanswered_.emplace(kind, ns);
     return {};
   }
@@ -80,7 +80,7 @@ class ClusterView {
 
   // Whether all objects of a kind are known. If not, a command then lists them.
   bool Require(model::Kind kind, std::string_view ns) const {
-    const bool current = Consult(kind, ns) == SyncStatus::kCurrent;
+    const bool current = Consult(kind, ns) == SyncStatus::kCurrent && !state_.IsTooLarge(kind, ns);
     if (!current) unanswered_.emplace(kind, ns);
     return current;
   }

@@ -35,7 +35,10 @@ bool FactStore::Add(Key key, const model::Event& event) {
   auto fact = ToFact(event);
   if (!fact) return false;
   auto& bundle = bundles_[key];
-  if (bundle.facts.empty()) bundle.jobs = JobKeys(event.Namespace(), event.about);
+  if (bundle.facts.empty()) {
+    bundle.ns = KeyOf(event.Namespace());
+    bundle.jobs = JobKeys(event.Namespace(), event.about);
+  }
   bytes_ -= BytesOf(bundle);
   AddFact(bundle.facts, *std::move(fact));
   bundle.facts.shrink_to_fit();
@@ -70,13 +73,28 @@ std::vector<Key> FactStore::PodsNamedAfter(std::string_view ns, std::string_view
 
 // Frees a quarter at a time, so that sorting costs little for each addition.
 void FactStore::Evict() {
-  std::vector<std::tuple<bool, uint64_t, Key>> order;
+  struct Candidate {
+    Key key, ns;
+    uint64_t touched;
+    size_t depth;  // Its bytes, and then also those of all that its namespace would rather keep.
+    bool needed;
+  };
+  std::vector<Candidate> order;
   order.reserve(bundles_.size());
-  for (const auto& [key, bundle] : bundles_) order.emplace_back(is_needed_(key), bundle.touched, key);
-  std::ranges::sort(order);
-  for (const auto& [needed, touched, key] : order) {
+  for (const auto& [key, bundle] : bundles_)
+    order.push_back({key, bundle.ns, bundle.touched, BytesOf(bundle), is_needed_(key)});
+  std::ranges::sort(order, std::ranges::greater{},
+                    [](const Candidate& c) { return std::pair(c.needed, c.touched); });
+  absl::flat_hash_map<Key, size_t> depths;
+  for (auto& candidate : order) candidate.depth = depths[candidate.ns] += candidate.depth;
+
+  // A quarter of the budget is shared out evenly, and no other namespace's need takes it.
+  const size_t reserved = max_bytes_ / 4 / depths.size();
+  std::ranges::sort(order, std::ranges::greater{},
+                    [&](const Candidate& c) { return std::tuple(c.depth > reserved, !c.needed, c.depth); });
+  for (const auto& candidate : order) {
     if (bytes_ <= max_bytes_ / 4 * 3) break;
-    bytes_ -= BytesOf(bundles_.extract(key).mapped());
+    bytes_ -= BytesOf(bundles_.extract(candidate.key).mapped());
   }
 }
 

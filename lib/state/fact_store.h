@@ -12,7 +12,8 @@
 namespace podstall::state {
 
 // What Events told about every object, within a budget. An Event can arrive before its Pod, so facts about
-// unknown and healthy objects are kept too. They are the first to go when the budget is used up.
+// unknown and healthy objects are kept too. They are the first to go when the budget is used up, and
+// the namespace that has the most loses first.
 class FactStore {
  public:
   // `is_needed` tells whether a diagnosis now depends on an object's facts.
@@ -34,6 +35,7 @@ class FactStore {
   struct Bundle {
     std::vector<EventFact> facts;
     uint64_t touched = 0;
+    Key ns = 0;
     std::array<Key, 2> jobs{};  // Whose Pod it may be, by its name: a plain Job's, or an indexed one's.
   };
 

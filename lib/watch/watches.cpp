@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "model/decode.h"
+#include "model/trim.h"
 #include "state/event_fact.h"
 
 namespace podstall::watch {
@@ -56,9 +57,10 @@ class Watches::Watch : public kube::InformerHandler {
       return owner_.deliver_(
           {index_, WatchEvent::Deleted{std::move(meta.ns), std::move(meta.name), std::move(meta.uid)}});
     }
-    auto object = std::make_shared<const model::Object>(model::FromProtobuf(kind, bytes));
+    auto object = std::make_shared<model::Object>(model::FromProtobuf(kind, bytes));
     const auto* event = std::get_if<model::Event>(object.get());
     if (event != nullptr && !state::MayBearOnStall(*event)) return;
+    if (owner_.trim_) model::Trim(*object, bytes.size());
     owner_.deliver_({index_, WatchEvent::Changed{std::move(object), following_}});
   }
 
@@ -67,8 +69,8 @@ class Watches::Watch : public kube::InformerHandler {
   bool following_ = false;  // The watch has caught up, so what it delivers is new.
 };
 
-Watches::Watches(kube::Client& client, std::function<void(WatchEvent)> deliver)
-    : deliver_(std::move(deliver)), informers_(client) {}
+Watches::Watches(kube::Client& client, std::function<void(WatchEvent)> deliver, bool trim)
+    : deliver_(std::move(deliver)), trim_(trim), informers_(client) {}
 
 Watches::~Watches() = default;
 

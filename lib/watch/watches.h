@@ -40,7 +40,8 @@ struct WatchStatus {
 class Watches {
  public:
   // `deliver` may block, but must return once the owner wants to stop. `client` must outlive the Watches.
-  Watches(kube::Client& client, std::function<void(WatchEvent)> deliver);
+  // With `trim`, each record is brought within model::Trim's limits.
+  Watches(kube::Client& client, std::function<void(WatchEvent)> deliver, bool trim = false);
   ~Watches();
 
   // Starts to watch. Events that are added after Pods wait for them, because only the Pods tell which Events
@@ -63,6 +64,7 @@ class Watches {
   void OnPodsCurrent(WallTime now);
 
   std::function<void(WatchEvent)> deliver_;
+  const bool trim_;
   std::vector<WatchStatus> statuses_;
   std::vector<std::unique_ptr<Watch>> watches_;
   MaybeTime pods_current_since_;

@@ -169,6 +169,17 @@ TEST_CASE("a full family keeps what pages, and something of every namespace") {
         std::map<std::string, int>{{"loud InitError", 50}, {"loud Crashing", 30}, {"quiet Crashing", 20}});
 }
 
+TEST_CASE("a large family is written in parts, under one heading") {
+  engine::MetricsSnapshot metrics;
+  for (int i = 0; i < 1000; ++i) AddStall(metrics, "shop", Stage::kCrashing);
+  std::string text;
+  MakeSeries(metrics, 900, [&](prometheus::MetricFamily family, size_t) {
+    if (family.name == "podstall_stalled_pods") AppendText(std::move(family), text);
+  });
+  CHECK(std::ranges::count(text, '\n') == 902);
+  CHECK(std::ranges::count(text, '#') == 2);
+}
+
 TEST_CASE("the inbox hands over everything in order, and stays bounded") {
   constexpr size_t kCount = 3000;
   Inbox inbox;
