@@ -142,7 +142,7 @@ def stalled(rig: Rig, scale: float) -> Iterator[Figure]:
     with rig.run(size, {"limits": {"stages": {"InitError": "1h"}}}) as run:
         run.podstall.configure({"limits": {"stages": {"InitError": "1s"}}})
         run.expect(pods=whole.pods, stalled=whole.pods)
-        scrapes = []
+        scrapes: list[float] = []
         while len(run.server.writes) < 600 * scale or len(scrapes) < 11:
             began = time.monotonic()
             run.podstall.get("/metrics")

@@ -66,7 +66,8 @@ def lab(node_cluster):
 @pytest.mark.parametrize("name", SLOWER)
 def test_a_slower_revision_gets_one_event(lab, name):
     [event] = eventually(lambda: lab.events(name, "StartupSlower"), "the Event")
-    assert event["involvedObject"]["uid"] == lab.cluster.api.get(WORKLOADS[name], lab.namespace, name)["metadata"]["uid"]
+    slower = lab.cluster.api.get(WORKLOADS[name], lab.namespace, name)
+    assert event["involvedObject"]["uid"] == slower["metadata"]["uid"]
     assert re.search(r"init container migrate takes 3[01]s, up from [34]s", event["message"])
     assert "env PAUSE of migrate" in event["message"] and SECRET not in event["message"]
 
@@ -111,7 +112,8 @@ def startup(*arguments):
 
 
 def test_files_give_each_revision_and_step():
-    [item] = json.loads(startup("-o", "json", "-f", CASES / "usual-slow-init.json", "deploy/usual-slow-init").stdout)["items"]
+    printed = startup("-o", "json", "-f", CASES / "usual-slow-init.json", "deploy/usual-slow-init").stdout
+    [item] = json.loads(printed)["items"]
     new, old = item["revisions"]
     assert (new["pods"], new["seconds"], old["pods"], old["seconds"]) == (0, None, 3, 600)
     assert {"step": "init", "container": "load", "title": "init container load", "pods": 3, "medianSeconds": 600,

@@ -213,7 +213,8 @@ def test_common_labels_are_on_every_object_and_in_no_selector():
                      *OPERATOR)
     for obj in [*objects, pod_template(objects)]:
         assert obj["metadata"]["labels"].items() >= labels.items(), obj
-    assert of_kind(objects, "Deployment")[0]["spec"]["selector"] == of_kind(render(), "Deployment")[0]["spec"]["selector"]
+    selector = of_kind(render(), "Deployment")[0]["spec"]["selector"]
+    assert of_kind(objects, "Deployment")[0]["spec"]["selector"] == selector
 
 
 def test_openshift_is_one_value_also_in_a_parent_chart(tmp_path):

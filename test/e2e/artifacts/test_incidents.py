@@ -116,7 +116,8 @@ def test_one_namespace_alone_does_not_hold_back_the_warning_of_another(expect, s
 
 
 def test_two_clusters_with_the_same_names_have_their_own_roots_owners_and_text(expect):
-    info = "podstall_root_info" + labelled(root_labels("Deployment/shop/db") | {"cluster": "eu", "message": "No image."})
+    info = "podstall_root_info" + labelled(
+        root_labels("Deployment/shop/db") | {"cluster": "eu", "message": "No image."})
     series = [crashing("shop/web", cluster="eu", team="front"), crashing("shop/web", cluster="us", team="front"),
               held("shop/web", "Deployment/shop/db", cluster="eu"), info,
               pulling("shop/db", cluster="eu", team="data"), pulling("shop/db", cluster="us", team="us-data")]
@@ -143,7 +144,8 @@ def test_each_cluster_recovers_and_is_missed_by_itself(expect):
     series = {crashing("shop/web", cluster="lost"): "1x5 stale", 'podstall_leader{cluster="lost"}': "1x5 stale",
               crashing("shop/web", cluster="well"): "1x5 stale", 'podstall_leader{cluster="well"}': ALWAYS,
               'podstall_config_last_reload_successful{cluster="well"}': "0x40",
-              'podstall_leader{cluster="cut"}': "0x40", 'podstall_last_contact_timestamp_seconds{cluster="cut"}': "0x40",
+              'podstall_leader{cluster="cut"}': "0x40",
+              'podstall_last_contact_timestamp_seconds{cluster="cut"}': "0x40",
               'podstall_last_contact_timestamp_seconds{cluster="well"}': "0+30x40"}
     expect(rules_of(FLEET), series, "alertname cluster",
            ["PodstallInitCrashLoop lost", "PodstallAbsent lost", "PodstallConfigRejected well",
@@ -160,7 +162,8 @@ def test_on_openshift_namespaces_are_told_apart_by_the_exported_label(expect, en
         for rule in (rule for group in rules["groups"] for rule in group["rules"]):
             rule["labels"] = rule.get("labels", {}) | {"namespace": "podstall"}
     series = [re.sub(r"\{namespace=", '{namespace="podstall", exported_namespace=', each) for each in (
-        crashing("shop/web"), held("shop/web", "Service/shop/db"), crashing("post/web", team="post"), crashing("test/web"))]
+        crashing("shop/web"), held("shop/web", "Service/shop/db"), crashing("post/web", team="post"),
+        crashing("test/web"))]
     shop, post = ("podstall", "podstall") if enforced else ("shop", "post")
     expect(yaml.safe_dump(rules), [*series, root_owner("Service/shop/db", "data")],
            "namespace exported_namespace root_namespace root team",

@@ -121,7 +121,8 @@ class TestTwoTeams:
             print(payload["summary"], payload["custom_details"]["firing"], sep="\n")
             assert payload["summary"].startswith(f"Deployment {namespace}/web: Init container migrate")
             assert f"code {code}" in payload["summary"]
-            assert f"Next: kubectl podstall explain -n {namespace} deployment/web\n" in payload["custom_details"]["firing"]
+            firing = payload["custom_details"]["firing"]
+            assert f"Next: kubectl podstall explain -n {namespace} deployment/web\n" in firing
             assert paged[key]["links"][0]["href"].endswith("/PodstallInitCrashLoop.md")
 
     def test_a_bad_rollout_warns_in_its_teams_channel_and_says_what_changed(self, story):
@@ -129,7 +130,8 @@ class TestTwoTeams:
         [attachment] = message["attachments"]
         print(attachment["title"], attachment["text"], sep="\n")
         assert message["channel"] == "#search"
-        assert attachment["title"].startswith(f"Deployment {story.shared}/index: Image {MISSING} is not in its registry")
+        assert attachment["title"].startswith(
+            f"Deployment {story.shared}/index: Image {MISSING} is not in its registry")
         [change] = [line for line in attachment["text"].splitlines() if line.startswith("Changed in index: ")]
         assert BUSYBOX in change and MISSING in change
         assert len(story.monitoring.pagerduty) == 2
