@@ -151,11 +151,16 @@ class JsonStream {
     const size_t reach = 2 * last_size_ + joint_.size();
     while (input_.pending().size() < reach && input_.More()) {
     }
+    if (joint_.empty()) return kBroken;
+    // Siblings follow each other, and differ little in size.
+    constexpr size_t kLeeway = 256;
     const auto text = input_.pending().substr(0, reach);
-    const void* found =
-        joint_.empty() ? nullptr : memmem(text.data(), text.size(), joint_.data(), joint_.size());
-    return found == nullptr ? kBroken
-                            : static_cast<size_t>(static_cast<const char*>(found) - text.data()) + 1;
+    const size_t near = std::min(text.size(), last_size_ - std::min(last_size_, kLeeway));
+    for (const auto part : {text.substr(near, near > 0 ? 2 * kLeeway : 0), text}) {
+      if (const void* found = memmem(part.data(), part.size(), joint_.data(), joint_.size()))
+        return static_cast<size_t>(static_cast<const char*>(found) - text.data()) + 1;
+    }
+    return kBroken;
   }
 
   bool GiveItem(const std::optional<Parsed>& item) {

@@ -105,6 +105,8 @@ def test_one_broken_document(separator, broken):
     ("empty.json", b"", "empty"),
     ("denied.json", b"Error from server (Forbidden): pods is forbidden\n", "a message from kubectl"),
     ("cut.json.gz", gzip.compress(MESSAGES.read_bytes())[:500], "cut off: the gzip data"),
+    ("late.json.gz", gzip.compress(json.dumps([hanging_pod(HOUR, name="lost")] * 2000).encode())[:-8] + bytes(8),
+     "damaged gzip data"),
     ("pods.json.zst", b"\x28\xb5\x2f\xfd", "compressed with zstd"),
 ], ids=lambda value: value if isinstance(value, str) and "." in value else "")
 @pytest.mark.parametrize("good, code, names", [(hanging_pod(HOUR), 1, ["web"]), (READY, 2, [])])
