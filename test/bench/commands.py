@@ -53,7 +53,7 @@ def _check_items(pods: int, *arguments: object) -> _Cost:
 
 
 def _median(costs: list[_Cost]) -> _Cost:
-    return _Cost(*map(statistics.median, zip(*costs)))
+    return _Cost(*(float(statistics.median(column)) for column in zip(*costs)))
 
 
 def explain(rig: Rig, scale: float) -> Iterator[Figure]:
