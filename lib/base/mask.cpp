@@ -13,6 +13,8 @@ namespace {
 
 // A shorter one would also hide words and numbers that only happen to equal it.
 constexpr size_t kShortestKnown = 6;
+// Values within values are read again, but no more than this many times the text in all.
+constexpr size_t kMostRereads = 4;
 
 // Text from a container need not be UTF-8.
 RE2::Options BytewiseOptions() {
@@ -106,13 +108,16 @@ std::vector<std::string_view> FindSecrets(std::string_view text) {
   if (!RE2::PartialMatch(text, kSign)) return secrets;
   for (const auto& pattern : SecretPatterns()) {
     std::array<re2::StringPiece, 3> groups;
+    size_t rereads = kMostRereads * text.size();
     for (size_t at = 0;
          pattern.match.Match(text, at, text.size(), RE2::UNANCHORED, groups.data(), groups.size());) {
       const std::string_view name(groups[1].data(), groups[1].size());
       const auto value = Unquoted({groups[2].data(), groups[2].size()});
       const auto start = static_cast<size_t>(value.data() - text.data());
       const bool is_tag = text.substr(start + value.size()).starts_with("@sha256:");
-      const bool secret = !is_tag && !IsHarmless(value) && pattern.holds(name, value);
+      const bool secret =
+          value.size() > rereads || (!is_tag && !IsHarmless(value) && pattern.holds(name, value));
+      if (!secret) rereads -= value.size();
       if (secret) secrets.push_back(value);
       // A harmless value can hold a secret one, as in OPTS="-Dpassword=x", so it is read again.
       at = start + (secret ? value.size() : 0);

@@ -28,6 +28,10 @@ void CheckReport(const engine::Report& report, WallTime now) {
   std::vector<std::string> texts = Advise(finding, {report.kind, report.ns, report.name, report.node}).next;
   texts.insert(texts.end(), finding.evidence.begin(), finding.evidence.end());
   texts.insert(texts.end(), {finding.message, finding.subject, finding.source, finding.container});
+  for (const auto& link : report.chain.links)
+    texts.insert(texts.end(), {link.kind, link.ns, link.name, link.message, link.tenant_message});
+  texts.insert(texts.end(), report.chain.next.begin(), report.chain.next.end());
+  texts.insert(texts.end(), {report.chain.fix, report.chain.unseen});
   for (const std::string& text : texts) Expect(Printable(text) == text, "a finding is printable");
 }
 
@@ -117,7 +121,7 @@ void CheckRecords(std::string_view input) {
   try {
     for (protozero::pbf_reader message(input.data(), input.size()); message.next();) {
       if (message.wire_type() != protozero::pbf_wire_type::length_delimited) break;
-      const std::string_view kind = kRecordKinds[(message.tag() - 1) % std::size(kRecordKinds)];
+      const std::string_view kind = Name(model::kKinds.at((message.tag() - 1) % model::kKinds.size()).kind);
       const auto bytes = message.get_view();
       objects.emplace_back(kind, std::string_view(bytes.data(), bytes.size()));
     }

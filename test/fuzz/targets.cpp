@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "kube/wire.h"
+#include "model/kinds.h"
 
 namespace podstall::fuzz {
 namespace {
@@ -46,8 +47,7 @@ Seeds RecordSeeds() {
     return kube::BytesField(kube::BytesField(object.substr(kube::kProtobufMagic.size()), 1), 2);
   };
   const auto framed = [&](std::string_view object) {
-    const auto* kind = std::ranges::find(kRecordKinds, kind_of(object));
-    return Field(1 + (kind - kRecordKinds), kube::Unwrap(object));
+    return Field(1 + static_cast<uint32_t>(model::ParseKind(kind_of(object)).value()), kube::Unwrap(object));
   };
   Seeds seeds;
   for (const std::string& object : objects) {
@@ -57,6 +57,13 @@ Seeds RecordSeeds() {
       if (kind_of(other) == "Event" && Contains(other, uid)) seed += framed(other);
     }
   }
+  return seeds;
+}
+
+// A Pod's metadata and spec have the field numbers of a template's.
+Seeds DigestSeeds() {
+  Seeds seeds;
+  for (const std::string& object : Files("objects", ".pb")) seeds.emplace_back(kube::Unwrap(object));
   return seeds;
 }
 
@@ -129,9 +136,15 @@ Seeds TimeSeeds() {
 
 constexpr Target kTargets[] = {
     {"config", CheckConfig, ConfigSeeds},
+    {"diff", CheckDiff, DiffSeeds},
+    {"digest", CheckDigest, DigestSeeds},
     {"files", CheckFiles, FileSeeds},
+    {"gzip", CheckGzip, GzipSeeds},
+    {"kuberc", CheckKuberc, KubercSeeds},
     {"list", CheckList, ListSeeds},
+    {"mask", CheckMask, MaskSeeds},
     {"message", CheckMessage, MessageSeeds},
+    {"near-miss", CheckNearMiss, NearMissSeeds},
     {"printable", CheckPrintable, PrintableSeeds},
     {"quantity", CheckQuantity, QuantitySeeds},
     {"records", CheckRecords, RecordSeeds},

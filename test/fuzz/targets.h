@@ -35,6 +35,7 @@ void CheckTime(std::string_view input);
 // object_targets.cpp
 void CheckFiles(std::string_view input);
 void CheckList(std::string_view input);
+// Reads a protobuf message in which field N holds an object of the Nth of model::kKinds.
 void CheckRecords(std::string_view input);
 void CheckWatch(std::string_view input);
 
@@ -46,9 +47,19 @@ void CheckReview(std::string_view input);
 void CheckWaits(std::string_view input);
 [[nodiscard]] Seeds WaitSeeds();
 
-// CheckRecords reads a protobuf message in which field N holds an object of the Nth of these kinds.
-inline constexpr std::string_view kRecordKinds[] = {"Pod",        "Event",     "Node",       "Namespace",
-                                                    "LimitRange", "ConfigMap", "Deployment", "StatefulSet",
-                                                    "DaemonSet",  "Job",       "CronJob",    "ReplicaSet"};
+// secret_targets.cpp
+void CheckDiff(std::string_view input);
+void CheckDigest(std::string_view input);
+void CheckMask(std::string_view input);
+void CheckNearMiss(std::string_view input);
+[[nodiscard]] Seeds DiffSeeds();
+[[nodiscard]] Seeds MaskSeeds();
+[[nodiscard]] Seeds NearMissSeeds();
+
+// file_targets.cpp
+void CheckGzip(std::string_view input);
+void CheckKuberc(std::string_view input);
+[[nodiscard]] Seeds GzipSeeds();
+[[nodiscard]] Seeds KubercSeeds();
 
 }  // namespace podstall::fuzz

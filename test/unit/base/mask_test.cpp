@@ -63,6 +63,13 @@ TEST_CASE("a name says whether its value is a secret") {
   }
 }
 
+TEST_CASE("a value that nests without end is masked, and not read again for each level") {
+  std::string text;
+  for (int level = 0; level < 3000; ++level) text += "key_file=";
+  CHECK(Masked(text + " ok") == "key_file=key_file=key_file=key_file=key_file=*** ok");
+  CHECK(Masked("key_file=key_file=/run/key") == "key_file=key_file=/run/key");
+}
+
 TEST_CASE("a known password is masked without any sign") {
   const auto known = SecretsIn("postgres://app:hunter2@db password=db");
   CHECK(known == std::vector<std::string>{"hunter2", "db"});
