@@ -36,6 +36,24 @@ std::string Describe(const FailedInit& failure) {
                                subject.ns, subject.workload.name));
 }
 
+// Up to `most` of `waiting`. Namespaces take turns, beginning after `last`, and each sends the one that has
+// waited longest.
+template <class Tracked>
+std::vector<Tracked*> InTurn(std::vector<Tracked*> waiting, size_t most, std::string& last) {
+  std::ranges::stable_sort(waiting, {}, &Tracked::next_try);
+  std::multimap<std::string_view, Tracked*> lines;
+  for (auto* entry : waiting) lines.emplace(entry->failure.pod.ns, entry);
+  std::vector<Tracked*> chosen;
+  while (chosen.size() < most && !lines.empty()) {
+    auto next = lines.upper_bound(last);
+    if (next == lines.end()) next = lines.begin();
+    last = next->first;
+    chosen.push_back(next->second);
+    lines.erase(next);
+  }
+  return chosen;
+}
+
 }  // namespace
 
 void Healer::Observe(const model::Pod& pod, Instant instant) {
@@ -46,7 +64,7 @@ void Healer::Observe(const model::Pod& pod, Instant instant) {
   CancelEvictionLocked(pod.meta);
   for (auto& failure : failures) {
     const Key key{pod.meta.ns, pod.meta.uid, failure.subject.container};
-    if (!tracked_.contains(key) && !HasRoom(pod.meta.ns)) {
+    if (!tracked_.contains(key) && !MakeRoom(pod.meta.ns)) {
       ++counts_.dropped;
       continue;
     }
@@ -74,13 +92,27 @@ size_t Healer::open_failures() const {
                        [](const auto& entry) { return !entry.second.closed; });
 }
 
-bool Healer::HasRoom(const std::string& ns) const {
-  size_t held = 0;
-  for (auto entry = tracked_.lower_bound({ns, "", ""});
-       entry != tracked_.end() && std::get<0>(entry->first) == ns; ++entry) {
-    ++held;
+bool Healer::MakeRoom(const std::string& ns) {
+  const auto first_in = [&](const std::string& name) { return tracked_.lower_bound({name, "", ""}); };
+  const auto held_by = [&](const std::string& name) {
+    return static_cast<size_t>(std::distance(first_in(name), first_in(name + '\0')));
+  };
+  const size_t held = held_by(ns);
+  if (held >= kMaxTrackedPerNamespace) return false;
+  if (tracked_.size() < kMaxTracked) return true;
+
+  // The namespace that holds most gives one up.
+  auto largest = tracked_.end();
+  size_t most = held + 1;
+  for (auto first = tracked_.begin(); first != tracked_.end();) {
+    const auto& name = std::get<0>(first->first);
+    if (const size_t count = held_by(name); count > most) std::tie(largest, most) = std::pair(first, count);
+    first = first_in(name + '\0');
   }
-  return tracked_.size() < kMaxTracked && held < kMaxTrackedPerNamespace;
+  if (largest == tracked_.end()) return false;
+  tracked_.erase(largest);
+  ++counts_.dropped;
+  return true;
 }
 
 void Healer::Step(const Round& round, const std::stop_token& stop) {
@@ -96,7 +128,7 @@ Healer::Due Healer::TakeDue(const Round& round) {
   Due due;
   if (round.decisions == nullptr) return due;
 
-  TrackedFailure* longest_waiting = nullptr;
+  std::vector<TrackedFailure*> to_decide, to_evict;
   for (auto place = tracked_.begin(); place != tracked_.end();) {
     auto& entry = place->second;
     const auto* decision = round.decisions->Find(entry.failure.subject);
@@ -108,17 +140,16 @@ Healer::Due Healer::TakeDue(const Round& round) {
     if (decision != nullptr && !entry.decided) entry.next_try = round.instant + kSettle;
     entry.decided = decision != nullptr;
     if (entry.closed || entry.next_try > round.instant) continue;
-    if (entry.decided) {
-      if (longest_waiting == nullptr || entry.next_try < longest_waiting->next_try) longest_waiting = &entry;
-    } else if (due.decisions.size() < kDecisionsPerStep) {
-      entry.next_try = round.instant + kRetryDecision;
-      due.decisions.push_back(entry.failure);
-    }
+    (entry.decided ? to_evict : to_decide).push_back(&entry);
   }
-  if (longest_waiting != nullptr &&
-      (!last_eviction_ || round.instant - *last_eviction_ >= round.policy.replacement_interval)) {
-    longest_waiting->next_try = round.instant + kRetryEviction;
-    due.eviction = longest_waiting->failure;
+  for (auto* entry : InTurn(std::move(to_decide), kDecisionsPerStep, last_decided_in_)) {
+    entry->next_try = round.instant + kRetryDecision;
+    due.decisions.push_back(entry->failure);
+  }
+  if (last_eviction_ && round.instant - *last_eviction_ < round.policy.replacement_interval) return due;
+  for (auto* entry : InTurn(std::move(to_evict), 1, last_evicted_in_)) {
+    entry->next_try = round.instant + kRetryEviction;
+    due.eviction = entry->failure;
   }
   return due;
 }

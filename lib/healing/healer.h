@@ -14,6 +14,8 @@ namespace podstall::healing {
 // it is older than the decision, and only once every replica has had time to learn of that. So its
 // successor is too young to be evicted, whatever requests it gets.
 //
+// Namespaces take turns at decisions and at evictions, so that many failures in one delay no other's.
+//
 // Observe and CancelEviction are safe from any thread and never wait for the cluster. Step is for one thread.
 class Healer {
  public:
@@ -67,7 +69,7 @@ class Healer {
 
   // Both need the mutex held.
   void CancelEvictionLocked(const model::Meta& pod);
-  [[nodiscard]] bool HasRoom(const std::string& ns) const;
+  [[nodiscard]] bool MakeRoom(const std::string& ns);
 
   [[nodiscard]] Due TakeDue(const Round& round);
   void Decide(const Round& round, std::span<const FailedInit> failures, const std::stop_token& stop);
@@ -76,7 +78,8 @@ class Healer {
 
   Cluster& cluster_;
   Counts counts_;
-  std::optional<Instant> last_eviction_;  // Step's own.
+  std::optional<Instant> last_eviction_;           // These are Step's own.
+  std::string last_decided_in_, last_evicted_in_;  // The namespaces that had the last turns.
 
   mutable std::mutex mutex_;  // Never held during a call to the cluster.
   std::map<Key, TrackedFailure> tracked_;

@@ -262,6 +262,29 @@ TEST_CASE_METHOD(World, "a dry run writes nothing") {
   CHECK(events.empty());
 }
 
+TEST_CASE_METHOD(World, "namespaces take turns at decisions and at evictions") {
+  for (int i = 0; i < 200; ++i) {
+    auto pod = Failing(std::to_string(i), kStart - 1min, "noisy");
+    pod.meta.owners[0].name = pod.meta.name + "-abc";
+    See(pod);
+  }
+  Pass(3s);
+  See(Failing("quiet"));
+  Pass(1s);
+  CHECK(record.Find(FindFailedInits(Failing("quiet")).at(0).subject) != nullptr);
+  Pass(Healer::kSettle + policy.replacement_interval);
+  REQUIRE(asked.size() == 2);
+  CHECK(asked[1] == "quiet");
+}
+
+TEST_CASE_METHOD(World, "when the waiting cases are at their bound, the namespace that has most gives way") {
+  for (int i = 0; i < 2000; ++i) See(Failing(std::to_string(i), kStart, "noisy-" + std::to_string(i % 10)));
+  See(Failing("quiet"));
+  CHECK(healer->open_failures() == 2000);
+  Pass(2s);
+  CHECK(record.Find(FindFailedInits(Failing("quiet")).at(0).subject) != nullptr);
+}
+
 TEST_CASE_METHOD(World, "waiting cases are bounded, and forgotten with their Pods") {
   leads = false;
   for (int i = 0; i < 300; ++i) See(Failing(std::to_string(i)));
