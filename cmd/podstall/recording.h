@@ -28,7 +28,7 @@ class Recording {
     if (!recorder_) return;
     hooks.metrics.push_back(recorder_);
     hooks.on_turn = [this, other = std::move(hooks.on_turn)](const controller::Turn& turn) {
-      if (turn.current_at == turn.now) recorder_->Confirm(turn.now);
+      if (turn.current_at == turn.now) recorder_->Confirm(turn.now, turn.everywhere);
       if (other) other(turn);
     };
   }

@@ -3,6 +3,8 @@
 
 # spawn LOG COMMAND...: runs COMMAND in the background until the cluster ends.
 spawn() { "${@:2}" >>"log/$1.log" 2>&1 & }
+# The same, but it is restarted when it ends, so that a test can stage an outage or a restore with SIGKILL.
+respawn() { spawn "$1" bash -c 'while :; do "$@"; sleep 1; done' - "${@:2}"; }
 
 # write_credentials PORT
 write_credentials() {
@@ -40,13 +42,12 @@ start_control_plane() {
   write_credentials "$port"
   # etcd asks for no credentials, so it listens on socket files in this private folder. It names
   # them HOST:PORT.
-  spawn etcd etcd --data-dir etcd/data --quota-backend-bytes 8000000000 \
+  respawn etcd etcd --data-dir etcd/data --quota-backend-bytes 8000000000 \
     --listen-client-urls unix://etcd:2379 --advertise-client-urls unix://etcd:2379 \
     --listen-peer-urls unix://etcd:2380 --initial-advertise-peer-urls unix://etcd:2380 \
     --initial-cluster default=unix://etcd:2380
   await 60 test -S etcd:2379
-  # It is restarted when it ends, so that a test can stage an outage with SIGKILL.
-  spawn apiserver bash -c 'while :; do "$@"; sleep 1; done' - kube-apiserver \
+  respawn apiserver kube-apiserver \
     --etcd-servers=unix://etcd:2379 --secure-port="$port" \
     --advertise-address=10.88.0.1 --service-cluster-ip-range=10.96.0.0/24 \
     --tls-cert-file=server.crt --tls-private-key-file=server.key --client-ca-file=ca.crt \

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <charconv>
 #include <cmath>
 
@@ -17,6 +18,7 @@ struct Unit {
 };
 constexpr std::array<Unit, 5> kUnits{{{"d", 24h}, {"h", 1h}, {"m", 1min}, {"s", 1s}, {"ms", 1ms}}};
 constexpr Duration kLongest = 24h * 365 * 100;
+constexpr Duration kSmallestStep = 1s;  // A Date header has whole seconds.
 constexpr std::string_view kNumberCharacters = "0123456789.";
 
 std::string_view Take(std::string_view& text, size_t count) {
@@ -42,9 +44,39 @@ MaybeTime ParseApiTime(std::string_view text) {
   return std::chrono::sys_days{date} + 1h * two(11) + 1min * two(14) + 1s * two(17);
 }
 
+using std::chrono::steady_clock;
+using std::chrono::system_clock;
+
+// The steady clock's zero, by the system clock.
+system_clock::time_point SystemOrigin() {
+  const auto steady = steady_clock::now().time_since_epoch();
+  return system_clock::now() - steady;
+}
+
+std::atomic<system_clock::time_point>& Origin() {
+  static std::atomic origin = SystemOrigin();
+  return origin;
+}
+
+WallTime NowFrom(system_clock::time_point origin) {
+  return std::chrono::floor<Duration>(origin + steady_clock::now().time_since_epoch());
+}
+
 }  // namespace
 
-WallTime Now() { return std::chrono::floor<Duration>(std::chrono::system_clock::now()); }
+WallTime Now() { return NowFrom(Origin()); }
+
+void NoteServerTime(WallTime earliest, WallTime latest) {
+  const auto error = [&](WallTime time) {
+    return std::chrono::abs(time - std::clamp(time, earliest, latest));
+  };
+  const auto origin = SystemOrigin();
+  const WallTime ours = Now();
+  const WallTime system = NowFrom(origin);
+  if (std::chrono::abs(system - ours) >= kSmallestStep && error(system) < error(ours)) Origin() = origin;
+}
+
+Duration IgnoredClockStep() { return std::chrono::round<Duration>(SystemOrigin() - Origin().load()); }
 
 std::optional<Duration> ParseDuration(std::string_view text) {
   if (text == "0") return Duration::zero();

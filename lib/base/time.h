@@ -13,8 +13,14 @@ using Duration = std::chrono::milliseconds;
 using WallTime = std::chrono::sys_time<Duration>;
 using MaybeTime = std::optional<WallTime>;
 
-// The system clock. Pure code takes `now` as an argument instead.
+// The system clock, without the steps that the API server has not confirmed. Pure code takes `now` as an
+// argument instead.
 [[nodiscard]] WallTime Now();
+// Says that the API server's clock now lies between these times. If the system clock has stepped closer to
+// that, Now follows it. So the server only settles which is right, and a wrong Date header sets no clock.
+void NoteServerTime(WallTime earliest, WallTime latest);
+// How far the system clock is ahead of Now.
+[[nodiscard]] Duration IgnoredClockStep();
 
 // Reads Go's duration syntax with days added: "90s", "1h30m", "1.5h", "2d", "0". Empty for anything
 // else, which includes a bare number, a negative duration and one above 100 years.

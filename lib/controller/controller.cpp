@@ -23,6 +23,12 @@ constexpr Duration kTick = 1s;
 constexpr size_t kDecisionsAtOnce = 2000;
 constexpr Duration kLongestWave = 3s;
 constexpr Duration kHoldWorthLogging = 5s;
+// At the start, the namespaces that have caught up wait for the others, in which their roots may lie. They
+// give up once none has joined them for this long.
+constexpr Duration kStragglers = 15s;
+// A turn that comes this much too late shows that the process stood still, and the watches with it.
+constexpr Duration kLateTurn = 2s;
+constexpr Duration kStepWorthLogging = 30s;
 constexpr Duration kMetricsTimeout = 8s;
 constexpr Duration kLongestIteration = 1min;
 constexpr int kScrapesAtOnce = 4;
@@ -69,14 +75,17 @@ class Controller::Loop {
     Configure();
     StartWatches();
     std::vector<Message> batch;
+    WallTime rested_at = Now();
     for (Duration wait{}; inbox_.Take(batch, wait);) {
       const WallTime now = Now();
       last_iteration_ = std::chrono::steady_clock::now();
+      if (now - rested_at > wait + kLateTurn) woke_at_ = now;
       for (auto& message : batch) Handle(message, now);
       if (std::chrono::abs(now - last_poll_) >= kTick) Reload(now);
       const WallTime later = Now();
       wait = Decide(later);
-      if (hooks_.on_turn) hooks_.on_turn({engine_, watches_, later, decided_at_});
+      if (hooks_.on_turn) hooks_.on_turn({engine_, watches_, later, decided_at_, everywhere_});
+      rested_at = Now();
     }
     spdlog::info("stopping");
   }
@@ -127,6 +136,7 @@ class Controller::Loop {
   void Reload(WallTime now) {
     last_poll_ = now;
     if (config_.Poll()) Configure();
+    LogClockStep();
   }
 
   void StartWatches() {
@@ -158,22 +168,57 @@ class Controller::Loop {
     }
   }
 
-  void LogHold(bool current, WallTime now) {
-    if (current || !ready_) {
+  void LogClockStep() {
+    const Duration step = IgnoredClockStep();
+    const bool off = std::chrono::abs(step) >= kStepWorthLogging;
+    if (std::exchange(step_logged_, off) == off) return;
+    if (!off) return spdlog::info("podstall's time agrees with this machine's clock again");
+    spdlog::warn(
+        "this machine's clock has stepped {} by {}; podstall follows only if the API server's agrees",
+        step > 0s ? "forward" : "back",
+        FormatDuration(std::chrono::round<std::chrono::seconds>(std::chrono::abs(step))));
+  }
+
+  void LogHold(const std::set<std::string>& behind, WallTime now) {
+    const bool anywhere = watches_.SeesPodsOutside(behind);
+    if ((anywhere && behind.empty()) || !ready_) {
       if (std::exchange(hold_logged_, false))
         spdlog::info("up to date again, after {}",
                      FormatDuration(std::chrono::floor<std::chrono::seconds>(now - current_at_)));
       current_at_ = now;
     } else if (now - current_at_ >= kHoldWorthLogging && !std::exchange(hold_logged_, true)) {
-      spdlog::warn("out of date: no stall begins or ends until the watches have caught up");
+      const std::vector<std::string> names(behind.begin(), behind.end());
+      spdlog::warn("out of date: no stall begins or ends{} until the watches have caught up",
+                   anywhere ? " in namespace " + Join(names, ", ") : "");
     }
+  }
+
+  // Whether the first decisions still wait for the namespaces that are `behind`.
+  bool AwaitsStragglers(const std::set<std::string>& behind, WallTime now) {
+    if (began_) return false;
+    if (behind.size() < fewest_behind_) std::tie(fewest_behind_, joined_at_) = std::pair(behind.size(), now);
+    began_ = behind.empty() || std::chrono::abs(now - joined_at_) >= kStragglers;
+    return !began_;
+  }
+
+  // Holds the engine back in the scopes that are `behind`, and in those that wait for a spot check. Returns
+  // false if that leaves none.
+  bool HoldOnly(std::set<std::string> behind, WallTime now) {
+    behind.merge(spot_check_.Waiting(watches_, now));
+    if (!watches_.SeesPodsOutside(behind)) return false;
+    engine::Holds holds;
+    for (const auto& scope : behind) holds[scope] = std::max(started_, watches_.LastContact(scope));
+    engine_.Hold(std::move(holds), now);
+    return true;
   }
 
   // Returns how long there is nothing more to decide.
   Duration Decide(WallTime now) {
-    const bool current = watches_.CanDecide(now);
-    LogHold(current, now);
-    if (!current || !spot_check_.Allows(engine_, watches_.LastContact(), now)) return kTick;
+    const auto behind = watches_.Behind(now);
+    LogHold(behind, now);
+    if (std::chrono::abs(now - woke_at_) < kTick) return kTick;
+    if (!HoldOnly(behind, now) || AwaitsStragglers(behind, now)) return kTick;
+    if (spot_check_.Begin(engine_, kDecisionsAtOnce, watches_, now)) return 0s;
     const bool due = engine_.NextDeadline().value_or(WallTime::max()) <= now;
     if (due && !std::exchange(in_wave_, true)) writer_.HoldUntil(now + kLongestWave);
     engine_.Advance(now, kDecisionsAtOnce);
@@ -182,10 +227,11 @@ class Controller::Loop {
     if (next > now && !ready_) {
       ready_ = true;
       spdlog::info("ready, with {} Pods", engine_.Metrics(0).watched_pods);
-      // Only a replica that has every list may lead.
+      // Only a replica that can report may lead.
       if (elector_ != nullptr) elector_->Start();
     }
     if (ready_) decided_at_ = now;
+    everywhere_ = next > now && behind.empty();
     return next - now;
   }
 
@@ -275,7 +321,11 @@ class Controller::Loop {
   WallTime last_poll_;
   WallTime current_at_;  // The last time that every watch was up to date.
   MaybeTime decided_at_;
-  bool hold_logged_ = false;
+  WallTime woke_at_;  // From a standstill.
+  size_t fewest_behind_ = SIZE_MAX;
+  WallTime joined_at_;
+  bool began_ = false, everywhere_ = false;
+  bool hold_logged_ = false, step_logged_ = false;
   bool leading_ = false;
   bool in_wave_ = false;  // More decisions are due than one turn makes.
   std::atomic<bool> ready_ = false;

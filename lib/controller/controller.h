@@ -29,7 +29,8 @@ struct Turn {
   const engine::Engine& engine;
   watch::Watches& watches;
   WallTime now;
-  MaybeTime current_at;  // When the engine was last up to date; `now` if it is.
+  MaybeTime current_at;    // When the engine was last up to date; `now` if it is.
+  bool everywhere = true;  // No namespace was behind then, and no decision was left.
 };
 
 // For what runs beside the controller. Each is optional, and is called on every replica.

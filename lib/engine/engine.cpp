@@ -80,7 +80,9 @@ void Engine::EndList(Kind kind, const std::string& ns, uint32_t list_number) {
 void Engine::SetSync(Kind kind, const std::string& ns, state::SyncStatus status) {
   // While Pods are behind nothing is decided, and no answer depends on their status but for a refusal.
   const bool was_refused = state_.Sync(kind, ns) == state::SyncStatus::kRefused;
-  if (state_.SetSync(kind, ns, status) && (kind != Kind::kPod || was_refused)) wake_all_ = true;
+  if (!state_.SetSync(kind, ns, status)) return;
+  roots_.NoteSync(kind, ns, status);
+  if (kind != Kind::kPod || was_refused) wake_all_ = true;
 }
 
 void Engine::SetPolicy(Policy policy) {
@@ -93,6 +95,36 @@ void Engine::Resume() {
   owners_.WakeAll(/*resume=*/true);
 }
 
+std::string_view Engine::NamespaceOf(Key key) const {
+  if (const auto* group = pods_.GroupOf(key)) return group->workload->ns;
+  return owners_.Has(key) ? owners_.NamespaceOf(key) : std::string_view{};
+}
+
+void Engine::Hold(Holds holds, WallTime now) {
+  const auto released = [&](const auto& entry) { return !holds.contains(entry.first); };
+  if (std::ranges::any_of(holds_, released)) roots_.NoteRelease();
+  for (const auto& entry : put_off_) {
+    if (!released(entry)) continue;
+    for (const Key key : entry.second) {
+      if (!NamespaceOf(key).empty()) queue_.Schedule(key, now);
+    }
+  }
+  std::erase_if(put_off_, released);
+  holds_ = std::move(holds);
+}
+
+bool Engine::PutOff(Key key) {
+  const auto hold = holds_.empty() ? holds_.end() : holds_.find(NamespaceOf(key));
+  if (hold == holds_.end()) return false;
+  put_off_[hold->first].insert(key);
+  return true;
+}
+
+WallTime Engine::TimeOf(Key key, WallTime now) const {
+  const auto hold = holds_.empty() ? holds_.end() : holds_.find(NamespaceOf(key));
+  return hold == holds_.end() ? now : std::min(now, hold->second);
+}
+
 void Engine::Advance(WallTime now, size_t most) {
   if (std::exchange(wake_all_, false)) {
     pods_.WakeAll(/*resume=*/false);
@@ -102,8 +134,8 @@ void Engine::Advance(WallTime now, size_t most) {
   slowdowns_.Advance(now);
   for (; most > 0; --most) {
     const auto key = queue_.Take(now);
-    if (key && !roots_.Decide(*key) && !pods_.Decide(*key, now)) owners_.Decide(*key, now);
-    if (!roots_.Pass(now, /*all_decided=*/!key, SeesAllPods()) && !key) return;
+    if (key && !roots_.Decide(*key) && !PutOff(*key) && !pods_.Decide(*key, now)) owners_.Decide(*key, now);
+    if (!roots_.Pass(now, /*all_decided=*/!key, SeesAllPods(), holds_) && !key) return;
   }
 }
 
@@ -116,15 +148,18 @@ MaybeTime Engine::NextDeadline() const {
   return first;
 }
 
-std::vector<PodVersion> Engine::Overdue(WallTime now, size_t most) const {
-  std::vector<PodVersion> versions;
+std::vector<std::pair<Key, std::string_view>> Engine::Overdue(WallTime now, size_t most) const {
+  std::vector<std::pair<Key, std::string_view>> overdue;
   for (const Key key : queue_.Overdue(now, most)) {
-    auto version = pods_.VersionOf(key);
-    if (!version) version = {owners_.NamespaceOf(key)};
-    if (state_.Sync(Kind::kPod, version->ns) != state::SyncStatus::kRefused)
-      versions.push_back(*std::move(version));
+    const auto ns = NamespaceOf(key);
+    if (!ns.empty() && !holds_.contains(ns) && state_.Sync(Kind::kPod, ns) != state::SyncStatus::kRefused)
+      overdue.emplace_back(key, ns);
   }
-  return versions;
+  return overdue;
+}
+
+PodVersion Engine::VersionOf(Key key) const {
+  return pods_.VersionOf(key).value_or(PodVersion{std::string(NamespaceOf(key))});
 }
 
 std::set<Key> Engine::WithRoots(std::span<const std::pair<Key, size_t>> extended,
@@ -175,10 +210,11 @@ std::vector<Report> Engine::Gather(std::string_view ns, const std::function<bool
   const auto owners = EachAlone(owners_.Unsettled(""));
   const auto add_all = [&] {
     add(pods, [&](Key key, const auto& view, auto* stall) {
-      return pods_.Explain(key, view, now, stall, rooted.contains(key));
+      return pods_.Explain(key, view, TimeOf(key, now), stall, rooted.contains(key));
     });
-    add(owners,
-        [&](Key key, const auto& view, auto* stall) { return owners_.Explain(key, view, now, stall); });
+    add(owners, [&](Key key, const auto& view, auto* stall) {
+      return owners_.Explain(key, view, TimeOf(key, now), stall);
+    });
   };
   add_all();
   const state::ClusterView view(state_);

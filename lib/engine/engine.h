@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/container/flat_hash_set.h>
+
 #include "engine/owner_labels.h"
 #include "engine/owner_tracker.h"
 #include "model/decode.h"
@@ -40,12 +42,17 @@ class Engine : public state::Sink {
   // For a replica that takes the lead: it believes what is published, and publishes what is not.
   void Resume();
 
+  // Replaces the namespaces in which Advance decides nothing. What it put off in any other is overdue at
+  // once.
+  void Hold(Holds holds, WallTime now);
+
   // Makes up to `most` of the decisions that are due.
   void Advance(WallTime now, size_t most = SIZE_MAX);
   // When Advance next has something to do; in the past if it has now.
   [[nodiscard]] MaybeTime NextDeadline() const;
-  // Up to `most` of the objects whose decision is due because of time alone.
-  [[nodiscard]] std::vector<PodVersion> Overdue(WallTime now, size_t most) const;
+  // The objects among the next `most` whose decision is due because of time alone, with their namespaces.
+  [[nodiscard]] std::vector<std::pair<Key, std::string_view>> Overdue(WallTime now, size_t most) const;
+  [[nodiscard]] PodVersion VersionOf(Key key) const;
 
   // What is starting, stalled or crashing, by namespace, kind and name. Ignored objects are left out. If
   // `unanswered` is given, it gets the kinds that the rules asked about and the state does not have.
@@ -77,6 +84,12 @@ class Engine : public state::Sink {
   [[nodiscard]] std::set<Key> WithRoots(std::span<const std::pair<Key, size_t>> extended,
                                         std::span<const roots::Stall> stalls, const state::ClusterView& view,
                                         WallTime now) const;
+  // Empty if `key` is no Pod's or owner's.
+  [[nodiscard]] std::string_view NamespaceOf(Key key) const;
+  // Returns whether the decision is put off.
+  bool PutOff(Key key);
+  // No time passes in a namespace that is held.
+  [[nodiscard]] WallTime TimeOf(Key key, WallTime now) const;
   void NoteOverrides(const model::Meta& ns);
   [[nodiscard]] bool SeesAllPods() const { return policy_.selector == model::Selector{}; }
   // The reports in `ns` that `wanted` takes, with their chains.
@@ -95,6 +108,8 @@ class Engine : public state::Sink {
   PodTracker pods_;
   OwnerTracker owners_;
   OwnerLabels owner_labels_{policy_.owner_labels};
+  Holds holds_;
+  std::map<std::string, absl::flat_hash_set<Key>, std::less<>> put_off_;  // By namespace.
   bool wake_all_ = false;  // Many watches change at once, so the waking is left to Advance.
 };
 

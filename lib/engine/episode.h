@@ -22,7 +22,7 @@ struct Episode {
   std::optional<diagnosis::Cause> announced;
   Duration limit{};  // Of its stage and cause, at the last decision.
 
-  // The causes that it has had and left, and since when one of them has been back.
+  // The causes that it has had and left, and since when one of them has been back, or its nodes down.
   std::bitset<diagnosis::kCauseCount> former;
   MaybeTime back_since;
   int64_t recurrence = 0;  // As in Report.

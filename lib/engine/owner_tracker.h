@@ -37,6 +37,7 @@ class OwnerTracker {
   [[nodiscard]] const std::string& NamespaceOf(Key key) const {
     return evictions_.Has(key) ? evictions_.NamespaceOf(key) : machines_.at(key).meta().ns;
   }
+  [[nodiscard]] bool Has(Key key) const { return evictions_.Has(key) || machines_.contains(key); }
   void AddTo(MetricsBuilder& metrics) const;
 
  private:

@@ -16,6 +16,8 @@ constexpr Duration kSkewTolerance = 20s;
 constexpr Duration kMostSkew = 1h;
 // Other Pods change a usual time without waking those that live on it.
 constexpr Duration kRelearnAfter = 1min;
+// When a control plane comes back, it may mark nodes as not ready until their kubelets have reported again.
+constexpr Duration kNodeBlip = 2min;
 
 WallTime WholeSeconds(WallTime time) { return std::chrono::floor<std::chrono::seconds>(time); }
 
@@ -75,6 +77,14 @@ WallTime LeftAt(const PodInput& c, Stage stage, int step, WallTime since,
     if (passed) left = *passed + skew;
   }
   return std::max(since, std::min(*left, c.now));
+}
+
+// Since when nodes have been down, if that is all that the finding rests on. It is `now` if nothing tells.
+MaybeTime NodesDownSince(const PodInput& c, const diagnosis::Finding& finding) {
+  if (finding.cause == Cause::kNoUsableNodes) return c.now;
+  if (finding.cause != Cause::kNodeNotReady) return std::nullopt;
+  const auto node = c.view.Get<model::Node>("", c.pod.spec.node);
+  return node ? std::min(node->changed.value_or(c.now), c.now) : MaybeTime{};
 }
 
 bool StillCounts(const diagnosis::Position& position, const Context& context) {
@@ -249,6 +259,13 @@ void PodMachine::Revise(const PodInput& c, const Context& context, bool stalled,
   if (c.view.behind() && (held.cause == Cause::kNodeNotReady || position.stage == Stage::kPending) &&
       position.stage == episode_->stage) {
     return;
+  }
+  // Nor does it change what a container waits for, which Namespaces and ConfigMaps help to tell.
+  if (c.view.behind() && same_place && fresh.cause == held.cause && held.waits != nullptr) return;
+  if (const auto down = fresh.cause != held.cause ? NodesDownSince(c, fresh) : std::nullopt) {
+    episode_->back_since = std::min(*down, episode_->back_since.value_or(*down));
+    RecheckBy(decision, *episode_->back_since + kNodeBlip, c.now);
+    if (c.now < *episode_->back_since + kNodeBlip) return;
   }
   if (fresh.tentative && fresh.cause != held.cause && held.cause != Cause::kUnknown &&
       position.stage != Stage::kFinishing) {

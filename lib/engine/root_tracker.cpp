@@ -11,6 +11,12 @@ constexpr Duration kShortestRest = 20ms;  // A shorter one is not worth a timer.
 constexpr Duration kLongestRest = 5s;
 // A root that is looked for before every Pod is decided may be wrong, so this is longer than any start-up.
 constexpr Duration kLongestWaitForDecisions = 30s;
+// The work that a pass spends on one namespace, in the Scene's units. Ordinary roots never use it up. It
+// takes many stalls that each search many objects, such as for a near miss.
+constexpr size_t kWorkPerNamespace = 30'000;
+constexpr size_t kWorkPerStall = 30;
+// A right is often gone only for a moment, as while its Role is replaced.
+constexpr Duration kKeptWithoutRight = 5min;
 
 Key PassKey() { return state::KeyOf("", "Pod", "roots"); }
 
@@ -33,6 +39,36 @@ auto Published(const roots::Chain& chain) { return std::pair(roots::TenantRoot(c
 auto RootName(const roots::Chain& chain) {
   const auto root = chain.root() != nullptr ? *chain.root() : roots::Link{};
   return std::tuple(root.kind, root.ns, root.name, root.cause);
+}
+
+// Whether `fresh` has no root, or gets no further than `known`.
+bool FallsShort(const roots::Chain& fresh, const roots::Chain& known) {
+  const auto* root = fresh.root();
+  if (root == nullptr) return true;
+  return std::ranges::any_of(known.links, [&](const auto& link) {
+    return std::tie(link.kind, link.ns, link.name) == std::tie(root->kind, root->ns, root->name);
+  });
+}
+
+// The namespaces about which the view was asked in vain because of a `lost` watch. "" stands for the cluster.
+std::set<std::string> Hidden(const state::ClusterView& view, const state::Unanswered& lost) {
+  std::set<std::string> hidden;
+  if (lost.empty()) return hidden;
+  for (const auto& [kind, ns] : view.unanswered()) {
+    if (lost.contains({kind, ns}) || lost.contains({kind, ""})) hidden.insert(ns);
+  }
+  return hidden;
+}
+
+bool Touches(const roots::Stall& stall, const roots::Chain& chain, const auto& namespaces) {
+  return namespaces.contains("") || namespaces.contains(stall.ns) ||
+         std::ranges::any_of(chain.links, [&](const auto& link) { return namespaces.contains(link.ns); });
+}
+
+void Merge(std::vector<Key>& keys, const std::vector<Key>& more) {
+  keys.insert(keys.end(), more.begin(), more.end());
+  std::ranges::sort(keys);
+  keys.erase(std::unique(keys.begin(), keys.end()), keys.end());
 }
 
 }  // namespace
@@ -59,7 +95,7 @@ void RootTracker::Leave(Member& member) {
   if (--entry.members == 0) {
     if (Asks(entry.stall)) --askers_;
     entries_.erase(found);
-    stale_ = true;
+    Invalidate();
   } else if (spoke) {
     entry.lacks_example = true;
     queue_.WakeDependents(found->first);
@@ -73,7 +109,8 @@ void RootTracker::Note(Member& member, std::optional<roots::Stall> stall) {
   if (member.stall != key) {
     Leave(member);
     member.stall = key;
-    if (++entries_[key].members == 1 && Asks(*stall)) ++askers_;
+    auto& joined = entries_.try_emplace(key, Entry{.pass = passes_}).first->second;
+    if (++joined.members == 1 && Asks(*stall)) ++askers_;
   }
   auto& entry = entries_.at(key);
   member.speaks = entry.lacks_example || Rank(*stall) <= Rank(entry.stall);
@@ -83,7 +120,7 @@ void RootTracker::Note(Member& member, std::optional<roots::Stall> stall) {
                     (!stall->reported || stall->finding.message == entry.stall.finding.message);
   if (same) return;
   entry.stall = *std::move(stall);
-  stale_ = true;
+  Invalidate();
 }
 
 const SharedChain& RootTracker::ChainOf(const Member& member) const {
@@ -105,12 +142,12 @@ bool RootTracker::TakeAnnouncement(Member& member, bool due) const {
 
 bool RootTracker::Decide(Key key) {
   if (key != PassKey()) return false;
-  stale_ = true;
+  Invalidate();
   return true;
 }
 
 MaybeTime RootTracker::NextPass() const {
-  return stale_ && askers_ > 0 ? MaybeTime{rests_until_} : std::nullopt;
+  return IsStale() && askers_ > 0 ? MaybeTime{rests_until_} : std::nullopt;
 }
 
 std::vector<roots::Occupant> RootTracker::Occupants() const {
@@ -122,15 +159,62 @@ std::vector<roots::Occupant> RootTracker::Occupants() const {
   return occupants;
 }
 
-bool RootTracker::Pass(WallTime now, bool all_decided, bool all_pods) {
+void RootTracker::NoteSync(model::Kind kind, const std::string& ns, state::SyncStatus status) {
+  if (status == state::SyncStatus::kCurrent) refused_since_[{kind, ns}].reset();
+  Invalidate();
+}
+
+void RootTracker::NoteRelease() {
+  if (std::exchange(kept_, false)) Invalidate();
+}
+
+std::set<RootTracker::Watch> RootTracker::LostWatches(WallTime now) {
+  std::set<Watch> lost;
+  MaybeTime next;
+  for (auto& [watch, since] : refused_since_) {
+    const auto sync = state_.Sync(watch.first, watch.second);
+    if (sync == state::SyncStatus::kBehind) lost.insert(watch);
+    if (sync != state::SyncStatus::kRefused) continue;
+    since = since.value_or(now);
+    const WallTime until = *since + kKeptWithoutRight;
+    if (now >= until) continue;
+    lost.insert(watch);
+    next = std::min(next.value_or(until), until);
+  }
+  queue_.Schedule(PassKey(), next);
+  return lost;
+}
+
+void RootTracker::DependOn(std::vector<Key> dependencies, bool renewed) {
+  Merge(dependencies, read_in_round_);
+  if (renewed) {
+    round_began_ = passes_ + 1;
+    read_in_round_ = {};
+    read_before_ = dependencies;
+  } else {
+    read_in_round_ = dependencies;
+    Merge(dependencies, read_before_);
+  }
+  queue_.DependOn(PassKey(), std::move(dependencies));
+}
+
+bool RootTracker::Pass(WallTime now, bool all_decided, bool all_pods, const Holds& holds) {
   if (now < passed_at_) rests_until_ = now;  // The clock was set back.
-  if (!stale_ || askers_ == 0 || now < rests_until_) return false;
+  if (!IsStale() || askers_ == 0 || now < rests_until_) return false;
   stale_since_ = stale_since_.value_or(now);
   if (!all_decided && now < *stale_since_ + kLongestWaitForDecisions) return false;
 
+  ++passes_;
   std::vector<const roots::Stall*> stalls;
   stalls.reserve(entries_.size());
-  for (const auto& [key, entry] : entries_) stalls.push_back(&entry.stall);
+  absl::flat_hash_map<std::string_view, std::vector<std::pair<Key, Entry*>>> due;  // By namespace.
+  bool renewed = true;
+  for (auto& [key, entry] : entries_) {
+    stalls.push_back(&entry.stall);
+    if (!Asks(entry.stall)) continue;
+    if (entry.pass < changed_before_) due[entry.stall.ns].emplace_back(key, &entry);
+    if (entry.pass >= changed_before_ && entry.pass < round_began_) renewed = false;
+  }
   const state::ClusterView view(state_);
   bool used_occupants = false;
   const auto occupants = [&] {
@@ -139,28 +223,53 @@ bool RootTracker::Pass(WallTime now, bool all_decided, bool all_pods) {
   };
   roots::Scene scene(view, stalls, occupants, all_pods, now);
   roots::Finder finder(scene);
-  for (auto& [key, entry] : entries_) {
-    if (!Asks(entry.stall)) continue;
-    auto chain = finder.Find(entry.stall);
-    // A watch that is behind hides a root, which is no sign that it is mended.
-    if (entry.chain && (chain == *entry.chain || (view.behind() && chain.root() == nullptr))) continue;
+
+  const auto adopt = [&](Key key, Entry& entry, roots::Chain chain) {
     if (!entry.chain || Published(chain) != Published(*entry.chain) ||
         RootName(chain) != RootName(*entry.chain))
       queue_.WakeDependents(key);
     entry.chain = chain == *NoRoot() ? NoRoot() : std::make_shared<const roots::Chain>(std::move(chain));
+  };
+  std::vector<std::tuple<Key, Entry*, roots::Chain>> shorter;
+  unfinished_ = false;
+  for (auto& [ns, entries] : due) {
+    std::ranges::sort(entries, {}, [](const auto& it) { return it.second->pass; });
+    const size_t most = scene.work() + kWorkPerNamespace + kWorkPerStall * entries.size();
+    for (const auto& [key, entry] : entries) {
+      if (scene.work() >= most) {
+        unfinished_ = true;
+        renewed = renewed && entry->pass >= round_began_;
+        break;
+      }
+      entry->pass = passes_;
+      auto chain = finder.Find(entry->stall);
+      if (entry->chain && chain == *entry->chain) continue;
+      if (entry->chain && FallsShort(chain, *entry->chain)) {
+        shorter.emplace_back(key, entry, std::move(chain));
+      } else {
+        adopt(key, *entry, std::move(chain));
+      }
+    }
+  }
+  // What hides a root is no sign that it is mended.
+  const auto hidden = Hidden(view, LostWatches(now));
+  for (auto& [key, entry, chain] : shorter) {
+    const bool held = Touches(entry->stall, *entry->chain, holds);
+    kept_ = kept_ || held;
+    if (!held && !Touches(entry->stall, *entry->chain, hidden)) adopt(key, *entry, std::move(chain));
   }
 
   const auto objects =
       entries_.size() + view.dependencies().size() + (used_occupants ? groups_.all().size() : 0);
   const auto rest = std::chrono::duration_cast<Duration>(kRestPerObject * static_cast<int64_t>(objects));
   passed_at_ = now;
-  rests_until_ = now + (rest < kShortestRest ? 0s : std::min(rest, kLongestRest));
-  stale_ = false;
+  rests_until_ =
+      now + (rest < kShortestRest && !unfinished_ ? 0s : std::clamp(rest, kShortestRest, kLongestRest));
   stale_since_.reset();
 
   auto dependencies = view.dependencies();
   if (used_occupants) dependencies.push_back(OccupantsKey());
-  queue_.DependOn(PassKey(), std::move(dependencies));
+  DependOn(std::move(dependencies), renewed);
   return true;
 }
 

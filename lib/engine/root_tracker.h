@@ -1,5 +1,8 @@
 #pragma once
 
+#include <map>
+#include <set>
+
 #include "engine/deadline_queue.h"
 #include "engine/episode.h"
 #include "engine/groups.h"
@@ -9,6 +12,9 @@ namespace podstall::engine {
 
 // Stands for which Pods have a node, and what they take there.
 [[nodiscard]] inline Key OccupantsKey() { return state::KeyOf("", "Pod", "occupants"); }
+
+// The namespaces whose watches are behind, each with the time up to which it is known.
+using Holds = std::map<std::string, WallTime, std::less<>>;
 
 // What holds a Pod or an owner, without its footprint. An episode outranks the newest finding.
 [[nodiscard]] roots::Stall StallOf(const TopOwner& workload, const std::optional<Episode>& episode,
@@ -40,10 +46,14 @@ class RootTracker {
 
   // Returns false if `key` is not the tracker's own, under which the queue reports changes.
   bool Decide(Key key);
-  void Invalidate() { stale_ = true; }
+  void Invalidate() { changed_before_ = passes_ + 1; }
+  void NoteSync(model::Kind kind, const std::string& ns, state::SyncStatus status);
+  // A namespace is no longer held.
+  void NoteRelease();
   [[nodiscard]] MaybeTime NextPass() const;
   // Makes a pass if one is due. While decisions are left, one is due only after a long time.
-  bool Pass(WallTime now, bool all_decided, bool all_pods);
+  // A namespace whose roots take more than their share of work gets the rest in later passes.
+  bool Pass(WallTime now, bool all_decided, bool all_pods, const Holds& holds);
 
   // For a query: the chains of `reports`, among these stalls. Returns the namespaces that it looked into.
   std::set<std::string> AddChains(std::span<const roots::Stall> stalls,
@@ -54,11 +64,19 @@ class RootTracker {
   struct Entry {
     roots::Stall stall;
     std::shared_ptr<const roots::Chain> chain;
+    uint64_t pass = 0;  // The last that looked at it, or before it came.
     int members = 0;
     bool lacks_example = true;
   };
 
+  using Watch = std::pair<model::Kind, std::string>;  // With its namespace.
+
   void Leave(Member& member);
+  [[nodiscard]] bool IsStale() const { return changed_before_ > passes_ || unfinished_; }
+  // The watches that have been current, and are now behind or were refused only lately.
+  [[nodiscard]] std::set<Watch> LostWatches(WallTime now);
+  // `renewed`: every chain has been looked at since `round_began_`.
+  void DependOn(std::vector<Key> dependencies, bool renewed);
   [[nodiscard]] std::vector<roots::Occupant> Occupants() const;
 
   const state::ClusterState& state_;
@@ -67,7 +85,14 @@ class RootTracker {
   const bool enabled_;
   absl::node_hash_map<Key, Entry> entries_;
   size_t askers_ = 0;  // The entries that get a chain.
-  bool stale_ = false;
+  uint64_t passes_ = 0;
+  uint64_t changed_before_ = 0;  // The first pass after the last change.
+  bool unfinished_ = false;      // The last pass left some for the next.
+  bool kept_ = false;            // A chain was kept only because a namespace is held.
+  // A round is the passes that it takes to look at every chain once: mostly one.
+  uint64_t round_began_ = 1;
+  std::vector<Key> read_in_round_, read_before_;  // The dependencies of this round, and of the last.
+  std::map<Watch, MaybeTime> refused_since_;      // For each watch that has been current.
   MaybeTime stale_since_;
   WallTime passed_at_, rests_until_;
 };

@@ -42,10 +42,10 @@ void Recorder::Ended(Ticket& ticket, Ending ending, MaybeTime at) {
   if (ledger_.HasChanges()) changed_.notify_one();
 }
 
-void Recorder::Confirm(WallTime now) {
+void Recorder::Confirm(WallTime now, bool everywhere) {
   const std::lock_guard lock(mutex_);
   ledger_.Confirm(now);
-  if (!std::exchange(confirmed_, true) || ledger_.HasChanges()) changed_.notify_one();
+  if ((everywhere && !std::exchange(confirmed_, true)) || ledger_.HasChanges()) changed_.notify_one();
 }
 
 std::string Recorder::Problem() const {

@@ -23,8 +23,9 @@ class Recorder : public engine::Journal, public prometheus::Collectable {
 
   void Stalled(Ticket& ticket, const Stall& stall, WallTime now) override;
   void Ended(Ticket& ticket, Ending ending, MaybeTime at) override;
-  // The engine has made every decision of its start, and is up to date.
-  void Confirm(WallTime now);
+  // The engine has made every decision of its start, and is up to date. Until that is so `everywhere`, an
+  // earlier process's episodes stay open.
+  void Confirm(WallTime now, bool everywhere = true);
 
   // Why the history is not complete. Empty if it is.
   [[nodiscard]] std::string Problem() const;

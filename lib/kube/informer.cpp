@@ -19,6 +19,9 @@ constexpr const char* kProtobufWatch = "application/vnd.kubernetes.protobuf;stre
 // An informer's requests follow each other at once. A connection that has waited longer was left by a
 // failure, and may be dead.
 constexpr Duration kLongestPause = 2s;
+// The thread runs at least every kHeartbeat. After a gap of kStandstill, what a watch has sent is old news.
+constexpr Duration kHeartbeat = 2s;
+constexpr Duration kStandstill = 10s;
 
 // Thrown by a watch's sink to end it.
 struct WatchAborted {
@@ -54,12 +57,18 @@ class Informers::Informer {
 
   // Does what is due, and returns when to be called again if nothing arrives.
   Instant Step(Instant silent_until, const std::stop_token& stop) {
+    stop_ = stop;
+    if (std::exchange(pauses_, owner_.pauses_) != owner_.pauses_ && exchange_ &&
+        next_ == WatchRecovery::kResume) {
+      exchange_.reset();
+      EndWatch(WatchEnd::kCut, {.error = "podstall or its machine was paused"});
+    }
     if (exchange_ && silent_until >= exchange_->due()) Receive(silent_until);
     if (!exchange_) {
       const auto now = Instant::clock::now();
       if (now < retry_at_ && retry_now.exchange(false)) retry_at_ = allowed_at_;
       if (now < retry_at_) return retry_at_;
-      exchange_.emplace(owner_.client_, *owner_.multiplexer_, NextRequest(), &sink_, stop_ = stop);
+      exchange_.emplace(owner_.client_, *owner_.multiplexer_, NextRequest(), &sink_, stop_);
     }
     return exchange_->due();
   }
@@ -99,6 +108,8 @@ class Informers::Informer {
   Request ListRequest() {
     if (continue_token_.empty()) {
       handler_.OnListBegin();
+      down_since_.reset();
+      list_by_.reset();
       began_ = Instant::clock::now();
     }
     page_.emplace([this](std::string_view object) { Deliver(Change::kListed, object); },
@@ -139,9 +150,15 @@ class Informers::Informer {
   }
 
   void EndCheck(const Response& response, const ListMeta& meta) {
-    if (!response.ok()) return Fail("list", response);
+    const auto now = Instant::clock::now();
+    if (!response.ok()) {
+      if (!down_since_ && (response.status == 0 || response.status >= 500)) down_since_ = now;
+      return Fail("list", response);
+    }
     version_before_watch_ = meta.resource_version;
-    next_ = WatchRecovery::kResume;
+    const bool long_outage = now - std::exchange(down_since_, {}).value_or(now) >= options_.long_outage;
+    next_ = long_outage || now >= list_by_.value_or(Instant::max()) ? WatchRecovery::kRelist
+                                                                    : WatchRecovery::kResume;
     if (version_before_watch_ == version_) behind_ = false;
     if (!IsOlder(version_before_watch_, version_)) return;
     next_ = WatchRecovery::kRelist;
@@ -154,16 +171,19 @@ class Informers::Informer {
     watched_from_ = version_;
     began_ = Instant::clock::now();
     stream_.reset();
+    // After a pause, Step ends the watch.
     const auto on_open = [this] {
       stream_.emplace([this](const WatchFrame& event) { OnEvent(event); },
                       [this](std::string_view why, bool maybe_deletion) { Skip(why, maybe_deletion); });
-      Contact();
+      if (!WasPaused()) Contact();
     };
     const auto on_bytes = [this](std::string_view bytes) {
+      if (WasPaused()) return;
       stream_->Feed(bytes);
-      Contact();
+      if (!WasPaused()) Contact();
     };
     const auto on_settled = [this] {
+      if (WasPaused()) return;
       CaughtUp();
       Contact();
     };
@@ -179,6 +199,8 @@ class Informers::Informer {
     AddQuery(request.path, "timeoutSeconds", std::to_string(watch_length_.count()));
     return request;
   }
+
+  bool WasPaused() { return owner_.CountPauses() != pauses_; }
 
   // Puts what went wrong into `response`, where the server has not.
   WatchEnd HowWatchEnded(Response& response) const {
@@ -198,6 +220,10 @@ class Informers::Informer {
 
   void EndWatch(WatchEnd end, const Response& response) {
     next_ = AfterWatch(end, response.status);
+    const auto now = Instant::clock::now();
+    if (end != WatchEnd::kOnTime && !list_by_) {  // At random, so that the lists of a process are spread out.
+      list_by_ = now + std::chrono::floor<Duration>(options_.list_after_break * (1 - Jitter() / 2));
+    }
     if (end != WatchEnd::kOnTime && end != WatchEnd::kEarly) return Fail("watch", response);
     // Events bypass the server's watch cache and get no bookmarks, so compaction would overtake a quiet
     // watch's position every few minutes. But a watch that ran its full time without an event shows that
@@ -206,6 +232,7 @@ class Informers::Informer {
       if (IsOlder(version_, version_before_watch_)) version_ = version_before_watch_;
       next_ = WatchRecovery::kCheckThenResume;
     }
+    if (now >= list_by_.value_or(Instant::max())) next_ = WatchRecovery::kRelist;
     version_before_watch_.clear();
   }
 
@@ -272,8 +299,11 @@ class Informers::Informer {
   WatchRecovery next_ = WatchRecovery::kRelist;  // The request in flight, or else the next.
   std::string version_;                          // Every change up to this one has been passed on.
   std::string version_before_watch_;             // The server's own, if a check came just before this watch.
-  bool behind_ = false;  // From a failure or a long list until the watch has caught up.
-  Instant began_;        // Of the list or the watch.
+  bool behind_ = false;                // From a failure or a long list until the watch has caught up.
+  Instant began_;                      // Of the list or the watch.
+  std::optional<Instant> down_since_;  // The first of the checks that the server has failed.
+  std::optional<Instant> list_by_;     // Set from a break until the next list.
+  size_t pauses_ = 0;                  // Those of the thread, at the last Step.
 
   std::string continue_token_;
   int page_failures_ = 0;
@@ -308,6 +338,13 @@ void Informers::RetryNow(size_t number) {
   multiplexer_->Wake();
 }
 
+size_t Informers::CountPauses() {
+  // The steady clock stops with a suspended machine, and Now catches up at the server's next answer.
+  const WallTime now = Now();
+  if (now - std::exchange(ran_at_, now) >= kStandstill) ++pauses_;
+  return pauses_;
+}
+
 void Informers::Run(const std::stop_token& stop) {
   const std::stop_callback wake(stop, [this] { multiplexer_->Wake(); });
   std::vector<Informer*> running;
@@ -316,7 +353,8 @@ void Informers::Run(const std::stop_token& stop) {
     for (const std::lock_guard lock(mutex_); running.size() < informers_.size();) {
       running.push_back(informers_[running.size()].get());
     }
-    next = Instant::max();
+    CountPauses();
+    next = Instant::clock::now() + kHeartbeat;
     for (auto* informer : running) next = std::min(next, informer->Step(silent_until, stop));
   }
 }

@@ -61,6 +61,12 @@ struct InformerOptions {
   Duration first_retry = 500ms;  // Doubles with each failure, and gains up to 100% of jitter.
   Duration longest_retry = 15s;
   Duration retry_reset = 1min;  // This long without a failure starts the back-off afresh.
+
+  // A server that was restored from a backup may have passed our version on another way, and nothing then
+  // shows it. So a new list follows at once if it was down for `long_outage`, and within `list_after_break`
+  // of any other break.
+  Duration long_outage = 10s;
+  Duration list_after_break = 10min;
 };
 
 // Any number of informers on one thread. Each lists one resource and follows its changes through any
@@ -81,11 +87,15 @@ class Informers {
   class Informer;
 
   void Run(const std::stop_token& stop);
+  // How often the thread has stood still for long, as when the process or its machine was paused.
+  size_t CountPauses();
 
   Client& client_;
   std::unique_ptr<Multiplexer> multiplexer_;
   std::mutex mutex_;  // Guards the vector. The informers belong to the thread.
   std::vector<std::unique_ptr<Informer>> informers_;
+  WallTime ran_at_ = Now();
+  size_t pauses_ = 0;
   std::jthread thread_;  // Last, so that it ends before what it uses.
 };
 

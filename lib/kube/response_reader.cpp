@@ -1,5 +1,6 @@
 #include "kube/response_reader.h"
 
+#include <curl/curl.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -37,7 +38,12 @@ void ResponseReader::Call(const Callback& callback, Args... args) {
   if (settles_at_) settles_at_ = now + sink_->settle_after;
 }
 
-void ResponseReader::OnHead(int status, std::string_view retry_after) {
+void ResponseReader::OnHead(int status, std::string_view retry_after, const std::string& date) {
+  if (const time_t stamp = curl_getdate(date.c_str(), nullptr); stamp > 0) {
+    // It was written after the request was sent, and rounded down.
+    const WallTime written{std::chrono::seconds(stamp)};
+    NoteServerTime(written, written + 1s + std::chrono::ceil<Duration>(Instant::clock::now() - sent_));
+  }
   response_.status = status;
   response_.retry_after = ParseRetryAfter(retry_after);
   if (!streaming()) return;

@@ -22,7 +22,8 @@ class ResponseReader {
   // Without a sink, the body goes into the Response.
   ResponseReader(const Request& request, const StreamSink* sink);
 
-  void OnHead(int status, std::string_view retry_after);
+  // Takes the headers Retry-After and Date.
+  void OnHead(int status, std::string_view retry_after, const std::string& date);
   void OnBody(std::string_view bytes);
   void OnEnd() { done_ = true; }
   // Ends the request without an answer. The first reason is kept.
@@ -41,6 +42,7 @@ class ResponseReader {
 
   const StreamSink* sink_;
   Duration timeout_;
+  Instant sent_ = Instant::clock::now();
   Instant deadline_;
   std::optional<Instant> settles_at_;
   Response response_;

@@ -121,9 +121,11 @@ class CpprestTransfer final : public Transfer {
     auto body = response.body().streambuf();
     if (!whole_) {
       whole_ = Observed(response.content_ready());
-      const auto retry_after = response.headers().find("Retry-After");
-      reader_.OnHead(response.status_code(),
-                     retry_after != response.headers().end() ? retry_after->second : "");
+      const auto header = [&](const char* name) {
+        const auto found = response.headers().find(name);
+        return found != response.headers().end() ? found->second : std::string();
+      };
+      reader_.OnHead(response.status_code(), header("Retry-After"), header("Date"));
     } else if (!next_byte_.is_done()) {
       return true;
     } else if (std::vector<uint8_t> block(std::min(kReadBytes, body.in_avail())); !block.empty()) {

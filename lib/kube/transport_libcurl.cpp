@@ -93,13 +93,17 @@ class CurlTransfer final : public Transfer {
   }
 
  private:
+  [[nodiscard]] std::string Header(const char* name) const {
+    curl_header* header = nullptr;
+    return curl_easy_header(easy_.get(), name, 0, CURLH_HEADER, -1, &header) == CURLHE_OK ? header->value
+                                                                                          : "";
+  }
+
   static size_t OnHeader(char* data, size_t /*always_one*/, size_t size, CurlTransfer* self) {
     long status = 0;
     curl_easy_getinfo(self->easy_.get(), CURLINFO_RESPONSE_CODE, &status);
     if (OneOf({data, size}, {"\r\n", "\n"}) && status >= 200 && !std::exchange(self->head_seen_, true)) {
-      curl_header* header = nullptr;
-      const auto code = curl_easy_header(self->easy_.get(), "Retry-After", 0, CURLH_HEADER, -1, &header);
-      self->reader_.OnHead(static_cast<int>(status), code == CURLHE_OK ? header->value : "");
+      self->reader_.OnHead(static_cast<int>(status), self->Header("Retry-After"), self->Header("Date"));
     }
     return size;
   }

@@ -50,7 +50,9 @@ std::span<const Stall* const> Scene::StallsIn(const std::string& ns) {
     for (const Kind kind : {Kind::kPod, Kind::kEvent, Kind::kReplicaSet, Kind::kJob}) view_.Require(kind, ns);
     if (stalls != stalls_.end()) std::ranges::sort(stalls->second, IsLikelierAtFault);
   }
-  return stalls == stalls_.end() ? std::span<const Stall* const>{} : stalls->second;
+  if (stalls == stalls_.end()) return {};
+  scanned_ += stalls->second.size();
+  return stalls->second;
 }
 
 std::vector<const Stall*> Scene::StallsWith(const std::string& ns, const model::StringMap& labels) {
@@ -67,6 +69,7 @@ std::vector<const Stall*> Scene::StallsWith(const std::string& ns, const model::
     if (fewest == nullptr || with_label->second.size() < fewest->size()) fewest = &with_label->second;
   }
   if (fewest == nullptr) return {};
+  searched_ += fewest->size();
   auto found = *fewest;
   std::erase_if(found, [&](const Stall* stall) { return !HasAll(stall->footprint.labels, labels); });
   return found;
@@ -79,11 +82,13 @@ const std::vector<Occupant>& Scene::Occupants() {
       return std::tie(*it.ns, it.workload.name, it.example->owner.name);
     });
   }
+  scanned_ += occupants_->size();
   return *occupants_;
 }
 
 const std::vector<KnownWorkload>& Scene::WorkloadsIn(const std::string& ns) {
   const auto [workloads, is_new] = workloads_.try_emplace(ns);
+  searched_ += workloads->second.size();
   if (!is_new) return workloads->second;
   for (const Kind kind : {Kind::kStatefulSet, Kind::kDeployment, Kind::kDaemonSet, Kind::kReplicaSet}) {
     for (const auto& item : view_.List<model::Workload>(ns, kind).items) {
@@ -105,6 +110,7 @@ std::optional<state::EndpointsState> Scene::EndpointsOf(const std::string& ns, c
   const auto append = [](auto& to, const auto& from) { to.insert(to.end(), from.begin(), from.end()); };
   for (auto slice = first; slice != end; ++slice) {
     const auto& part = *slice->second;
+    searched_ += 1 + part.published_hosts.size();
     all.any = all.any || part.any;
     all.published = all.published || part.published;
     all.serving = all.serving || part.serving;

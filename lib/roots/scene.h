@@ -35,7 +35,10 @@ class Scene {
   // The Stalls whose Pods have all these labels.
   [[nodiscard]] std::vector<const Stall*> StallsWith(const std::string& ns, const model::StringMap& labels);
   // Those of DaemonSets, in every namespace.
-  [[nodiscard]] std::span<const Stall* const> Agents() const { return agents_; }
+  [[nodiscard]] std::span<const Stall* const> Agents() {
+    scanned_ += agents_.size();
+    return agents_;
+  }
   [[nodiscard]] const std::vector<Occupant>& Occupants();
   // Those that keep Pods running.
   [[nodiscard]] const std::vector<KnownWorkload>& WorkloadsIn(const std::string& ns);
@@ -43,11 +46,15 @@ class Scene {
   [[nodiscard]] std::optional<state::EndpointsState> EndpointsOf(const std::string& ns,
                                                                  const std::string& service);
 
+  // How much has been searched so far. A unit is about one comparison of two names.
+  [[nodiscard]] size_t work() const { return view_.listed() + searched_ + scanned_ / kScansPerUnit; }
   // The namespaces whose Stalls were asked for.
   [[nodiscard]] const std::set<std::string>& visited() const { return visited_; }
 
  private:
   using ByLabel = std::map<std::pair<std::string_view, std::string_view>, std::vector<const Stall*>>;
+
+  static constexpr size_t kScansPerUnit = 32;
 
   const state::ClusterView& view_;
   std::map<std::string_view, std::vector<const Stall*>> stalls_;                       // These by namespace.
@@ -59,6 +66,7 @@ class Scene {
   std::function<std::vector<Occupant>()> list_occupants_;
   std::optional<std::vector<Occupant>> occupants_;
   std::set<std::string> visited_;
+  size_t searched_ = 0, scanned_ = 0;  // Most items of a scan are passed over at a glance.
   bool all_pods_;
   WallTime now_;
 };

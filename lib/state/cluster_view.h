@@ -75,6 +75,7 @@ class ClusterView {
           if (state_.Sync(kind, its_ns) >= SyncStatus::kPartial)
             listing.items.push_back({its_ns, name, &value});
         });
+    listed_ += listing.items.size();
     return listing;
   }
 
@@ -109,6 +110,8 @@ class ClusterView {
 
   [[nodiscard]] const std::vector<Key>& dependencies() const { return dependencies_; }
   [[nodiscard]] const Unanswered& unanswered() const { return unanswered_; }
+  // The items of all its Listings.
+  [[nodiscard]] size_t listed() const { return listed_; }
   // An answer was Unknown only because a watch is behind.
   [[nodiscard]] bool behind() const { return behind_; }
 
@@ -122,6 +125,7 @@ class ClusterView {
   const ClusterState& state_;
   mutable std::vector<Key> dependencies_;
   mutable Unanswered unanswered_;
+  mutable size_t listed_ = 0;
   mutable bool behind_ = false;
 };
 

@@ -19,6 +19,11 @@ void DescribeContact(std::span<const watch::WatchStatus> watches, MaybeTime curr
     const bool rejected = watch.failure && watch.failure->status == 401;
     may_read_pods = may_read_pods || (of_pods && !refused && !rejected);
     if (!watch.failure) continue;
+    // The engine goes on in the other namespaces, but the page must not pass for the whole.
+    if (of_pods && !refused) {
+      current_at = std::min(current_at, watch.failing_since);
+      failure = &*watch.failure;
+    }
     if (refused && (watch.failure->forbidden() || watch.failure->not_found()))
       status.missing.push_back(
           {watch.selection.Resource().Name(), watch.selection.ns, watch.failure->message});

@@ -75,9 +75,8 @@ Watches::Watches(kube::Client& client, std::function<void(WatchEvent)> deliver, 
 Watches::~Watches() = default;
 
 void Watches::Add(Selection selection) {
-  const bool waits =
-      selection.kind == Kind::kEvent && !pods_current_since_ &&
-      std::ranges::any_of(watches_, [](const auto& watch) { return watch->kind == Kind::kPod; });
+  const bool waits = selection.kind == Kind::kEvent && !has_seen_pods_ && !scopes_.empty();
+  if (selection.kind == Kind::kPod) scopes_.try_emplace(selection.ns, Scope{watches_.size()});
   watches_.push_back(std::make_unique<Watch>(*this, watches_.size(), selection.kind));
   statuses_.push_back({std::move(selection)});
   if (!waits) Start(watches_.size() - 1);
@@ -107,9 +106,10 @@ void Watches::Apply(const WatchEvent& event, state::Sink& sink, WallTime now) {
   } else if (std::holds_alternative<WatchEvent::CaughtUp>(event.what)) {
     status = {status.selection, SyncStatus::kCurrent, /*has_worked=*/true};
     watch.refusals = 0;
-    if (watch.kind == Kind::kPod) OnPodsCurrent(now);
+    if (watch.kind == Kind::kPod) OnPodsCurrent(ns, now);
   } else if (const auto* failure = std::get_if<kube::Failure>(&event.what)) {
     status.failure = *failure;
+    status.failing_since = status.failing_since.value_or(now);
     const bool denied = failure->forbidden() || failure->status == 401;
     status.denied_since = denied ? MaybeTime{status.denied_since.value_or(now)} : std::nullopt;
     if (status.sync == SyncStatus::kCurrent) status.sync = SyncStatus::kBehind;
@@ -121,8 +121,9 @@ void Watches::Apply(const WatchEvent& event, state::Sink& sink, WallTime now) {
   sink.SetSync(watch.kind, ns, status.sync);
 }
 
-void Watches::OnPodsCurrent(WallTime now) {
-  pods_current_since_ = now;
+void Watches::OnPodsCurrent(const std::string& ns, WallTime now) {
+  has_seen_pods_ = true;
+  scopes_.at(ns).current_since = now;
   for (size_t i = 0; i < watches_.size(); ++i) {
     if (!watches_[i]->informer) {
       Start(i);
@@ -132,21 +133,41 @@ void Watches::OnPodsCurrent(WallTime now) {
   }
 }
 
-bool Watches::CanDecide(WallTime now) const {
-  bool sees_pods = false;
+std::set<std::string> Watches::Behind(WallTime now) const {
+  std::set<std::string> behind;
+  const auto await = [&](const auto& scope) {
+    const auto& since = scope.second.current_since;
+    if (since && std::chrono::abs(now - *since) < kCatchUp) behind.insert(scope.first);
+  };
   for (const auto& status : statuses_) {
-    const bool of_pods = status.selection.kind == Kind::kPod;
-    if (status.sync == SyncStatus::kBehind && (of_pods || pods_current_since_ > now - kCatchUp)) return false;
-    sees_pods = sees_pods || (of_pods && status.sync == SyncStatus::kCurrent);
+    if (status.sync != SyncStatus::kBehind) continue;
+    const auto& ns = status.selection.ns;
+    if (status.selection.kind == Kind::kPod) {
+      behind.insert(ns);
+    } else if (ns.empty()) {
+      std::ranges::for_each(scopes_, await);
+    } else if (const auto scope = scopes_.find(ScopeOf(ns)); scope != scopes_.end()) {
+      await(*scope);
+    }
   }
-  return sees_pods;
+  return behind;
+}
+
+bool Watches::SeesPodsOutside(const std::set<std::string>& scopes) const {
+  return !scopes.contains("") && std::ranges::any_of(scopes_, [&](const auto& scope) {
+    return statuses_[scope.second.pods].sync == SyncStatus::kCurrent && !scopes.contains(scope.first);
+  });
+}
+
+WallTime Watches::LastContact(const std::string& scope) const {
+  const auto found = scopes_.find(scope);
+  return found == scopes_.end() ? WallTime{} : watches_[found->second.pods]->last_contact.load();
 }
 
 WallTime Watches::LastContact() const {
   WallTime oldest = WallTime::max();
-  for (const auto& watch : watches_) {
-    if (watch->kind == Kind::kPod) oldest = std::min(oldest, watch->last_contact.load());
-  }
+  for (const auto& [ns, scope] : scopes_)
+    oldest = std::min(oldest, watches_[scope.pods]->last_contact.load());
   return oldest;
 }
 

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <functional>
+#include <map>
+#include <set>
 
 #include "kube/informer.h"
 #include "state/sink.h"
@@ -31,7 +33,8 @@ struct WatchStatus {
   state::SyncStatus sync = state::SyncStatus::kBehind;
   bool has_worked = false;
   std::optional<kube::Failure> failure;  // The newest since it last worked.
-  MaybeTime denied_since;                // Every attempt since then got 401 or 403.
+  MaybeTime failing_since;
+  MaybeTime denied_since;  // Every attempt since this one got 401 or 403.
 };
 
 // Watches any kinds of object on one thread, and keeps track of how current each watch is. That thread
@@ -51,23 +54,34 @@ class Watches {
 
   // In the order of Add.
   [[nodiscard]] const std::vector<WatchStatus>& statuses() const { return statuses_; }
-  // Whether enough is known to decide by: Pods are current, and each other kind is current, is refused, or
-  // has had its time to catch up.
-  [[nodiscard]] bool CanDecide(WallTime now) const;
-  // When the watch of Pods that has been quiet longest last heard from the server; the epoch if never.
+  // A scope is the namespace of a watch of Pods, which is empty for all namespaces.
+  [[nodiscard]] std::string ScopeOf(const std::string& ns) const { return scopes_.contains(ns) ? ns : ""; }
+  // The scopes in which too little is known to decide by. That lasts until their Pods are current, and each
+  // other kind there or of the whole cluster is current, is refused, or has had its time to catch up.
+  [[nodiscard]] std::set<std::string> Behind(WallTime now) const;
+  // Whether any Pods are current outside these scopes.
+  [[nodiscard]] bool SeesPodsOutside(const std::set<std::string>& scopes) const;
+  // When a scope's watch of Pods last heard from the server; the epoch if never.
+  [[nodiscard]] WallTime LastContact(const std::string& scope) const;
+  // The same for the one that has been quiet longest.
   [[nodiscard]] WallTime LastContact() const;
 
  private:
   class Watch;
+  struct Scope {
+    size_t pods = 0;  // The watch.
+    MaybeTime current_since;
+  };
 
   void Start(size_t index);
-  void OnPodsCurrent(WallTime now);
+  void OnPodsCurrent(const std::string& ns, WallTime now);
 
   std::function<void(WatchEvent)> deliver_;
   const bool trim_;
   std::vector<WatchStatus> statuses_;
   std::vector<std::unique_ptr<Watch>> watches_;
-  MaybeTime pods_current_since_;
+  std::map<std::string, Scope> scopes_;
+  bool has_seen_pods_ = false;
   kube::Informers informers_;  // Last, so that its thread ends before what it uses.
 };
 

@@ -1,7 +1,7 @@
 """A service account with just podstall's rights in one namespace, and kubeconfigs for it."""
 import subprocess
 from pathlib import Path
-from typing import Optional
+from typing import Mapping, Optional
 
 import yaml
 
@@ -22,20 +22,21 @@ def replace(file: Path, text: str) -> None:
     draft.replace(file)
 
 
-def make_authority(folder: Path, name: str) -> None:
+def make_authority(folder: Path, name: str, env: Optional[Mapping[str, str]] = None) -> None:
     """Writes NAME-ca.crt, and NAME.crt with NAME.key for a server on 127.0.0.1."""
     new = ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes"]
     for more in (["-subj", "/CN=lab-ca", "-keyout", f"{name}-ca.key", "-out", f"{name}-ca.crt"],
                  ["-subj", "/CN=server", "-keyout", f"{name}.key", "-out", f"{name}.crt", "-CA", f"{name}-ca.crt",
                   "-CAkey", f"{name}-ca.key", "-addext", "subjectAltName=IP:127.0.0.1"]):
-        subprocess.run(new + more, cwd=folder, check=True, capture_output=True)
+        subprocess.run(new + more, cwd=folder, env=env, check=True, capture_output=True)
 
 
 class Account:
-    def __init__(self, cluster: Cluster, folder: Path) -> None:
+    def __init__(self, cluster: Cluster, folder: Path, user: str = "") -> None:
+        """With `user`, that one gets the rights."""
         self.cluster, self.folder, self.api = cluster, folder, cluster.api
         self.namespace = cluster.new_namespace()
-        self.user = f"system:serviceaccount:{self.namespace}:default"
+        self.user = user or f"system:serviceaccount:{self.namespace}:default"
         self._role = self._bind("Role", [])
         self._bind("ClusterRole", [{"verbs": ["list", "watch"], "apiGroups": [""],
                                     "resources": ["nodes", "namespaces"]},

@@ -13,9 +13,12 @@ BEFORE = {"stays": "ContainerCrashing", "heals": "MissingSecret", "goes": "Missi
 AFTER = {"stays": "ContainerCrashing", "reborn-ill": "MissingConfigMap", "breaks": "MissingSecret"}
 CONFIG = {"limits": {"stages": {"Init": "1s", "InitError": "1s"},
                      "causes": {"MissingSecret": "1s", "MissingConfigMap": "1s"}}}
+# Seconds from a stall until all of it is reported, on a busy machine. It is well under any wait for a watch.
+ON_TIME = 20
 # The families that describe the present, as opposed to what one process has witnessed.
 STATE_FAMILIES = ("podstall_stalled_pods", "podstall_shared_stalled_workloads", "podstall_workload_pods",
-                  "podstall_workload_ready_pods", "podstall_starting_pods", "podstall_watched_pods")
+                  "podstall_workload_ready_pods", "podstall_starting_pods", "podstall_watched_pods",
+                  "podstall_workload_root")
 
 
 class Drill(ExitStack):
@@ -49,15 +52,19 @@ class Drill(ExitStack):
     def make_ready(self, name: str) -> None:
         self.set_limit(staging.set_ready(self.api, self.make(name)), None)
 
-    def make_stalled(self, name: str, cause: str = "MissingSecret") -> None:
+    def make_stalled(self, name: str, cause: str = "MissingSecret", **more: Any) -> None:
         if cause == "ContainerCrashing":
-            pod = staging.set_init_crash_loop(self.api, self.make(name, init=["migrate"]))
+            pod = staging.set_init_crash_loop(self.api, self.make(name, init=["migrate"], **more))
         else:
             kind = cause.removeprefix("Missing").lower()
-            pod = staging.set_waiting(self.api, self.make(name), "CreateContainerConfigError", f'{kind} "db" not found')
+            pod = staging.set_waiting(self.api, self.make(name, **more), "CreateContainerConfigError",
+                                      f'{kind} "db" not found')
         self.set_limit(pod, None)
+        self.expect_stall(name, cause)
+
+    def expect_stall(self, name: str, cause: str) -> None:
         self.causes[name] = cause
-        self.events[pod["metadata"]["uid"], "PodStalled"] += 1
+        self.events[self.pods[name]["metadata"]["uid"], "PodStalled"] += 1
 
     def set_limit(self, pod: Object, limit: Optional[str]) -> None:
         self.api.patch(pod, {"metadata": {"annotations": {"podstall.io/stall-after": limit}}})
@@ -91,7 +98,7 @@ class Drill(ExitStack):
         self.make_ready("reborn-well")
         self.make_stalled("reborn-ill", "MissingConfigMap")
         self.make_stalled("breaks")
-        assert self.causes == AFTER
+        assert {name: cause for name, cause in self.causes.items() if name in BEFORE | AFTER} == AFTER
 
     def errors(self, **labels: str) -> float:
         return self.podstall.metrics().sum("podstall_api_errors_total", **labels)
@@ -125,9 +132,9 @@ class Drill(ExitStack):
                                         for e in events_of(self.api, self.namespace)]
         return True
 
-    def await_reports(self) -> None:
+    def await_reports(self, timeout: float = 120) -> None:
         eventually(lambda: self.check_metrics() and self.check_annotations() and self.check_events(),
-                   "every output to be right", interval=0.1)
+                   "every output to be right", timeout, interval=0.1)
 
     def converge(self) -> None:
         """No stall is missed, no recovery is false, no Event is repeated, and a fresh start agrees."""

@@ -102,8 +102,9 @@ class Exchange:
         self._client, self._upstream = client, upstream
 
         parts = self.path.split("/")[3 if self.path.startswith("/api/") else 4:]
+        self.namespace = ""
         if parts[0] == "namespaces" and len(parts) > 2:
-            parts = parts[2:]
+            self.namespace, parts = parts[1], parts[2:]
         self.resource = parts[0]
         reading = "watch" if "watch" in self.query else "list" if len(parts) == 1 else "get"
         self.verb = _VERBS.get(self.method, reading)
@@ -147,6 +148,11 @@ class Exchange:
     def drop(self) -> None:
         raise ConnectionAbortedError
 
+    def cut(self) -> None:
+        """Breaks its connection, from any thread."""
+        with suppress(OSError):
+            socket.socket.shutdown(self._client, socket.SHUT_RDWR)  # Leaves the TLS state alone.
+
     def hang(self) -> None:
         """Says nothing until the client gives up."""
         self._client.recv(1)
@@ -179,10 +185,18 @@ class FaultProxy(_Server):
     def __init__(self, cluster: Cluster, port: int = 0) -> None:
         self.fault: Fault = Exchange.forward
         self.exchanges: list[Exchange] = []
+        self._in_flight: set[Exchange] = set()
         super().__init__(cluster, server_tls(cluster.folder / "server.crt", cluster.folder / "server.key"), port)
 
     def heal(self) -> None:
         self.fault = Exchange.forward
+
+    def cut(self, only: Optional[Callable[[Exchange], bool]] = None) -> None:
+        """Breaks every connection, or those of the requests in flight that `only` picks."""
+        if only is None:
+            return super().cut()
+        for exchange in filter(only, self._in_flight.copy()):
+            exchange.cut()
 
     def seen(self, verb: str, resource: str) -> list[Exchange]:
         return [each for each in self.exchanges if (each.verb, each.resource) == (verb, resource)]
@@ -197,7 +211,9 @@ class FaultProxy(_Server):
                 headers = http.client.parse_headers(reader)
                 exchange = Exchange(line, headers, reader.read(int(headers.get("Content-Length", 0))), client, upstream)
                 self.exchanges.append(exchange)
+                self._in_flight.add(exchange)
                 self.fault(exchange)
+                self._in_flight.remove(exchange)
 
 
 class Tunnel(_Server):

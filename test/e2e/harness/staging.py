@@ -2,6 +2,7 @@
 
 A staged Pod is bound to a made-up Node, so no kubelet corrects its status.
 """
+import calendar
 import time
 from typing import Any, Optional, Sequence
 
@@ -13,6 +14,10 @@ _LADDER = ("PodScheduled", "PodReadyToStartContainers", "Initialized", "Containe
 
 def ago(seconds: float = 0) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() - seconds))
+
+
+def created(obj: Object) -> int:
+    return calendar.timegm(time.strptime(obj["metadata"]["creationTimestamp"], "%Y-%m-%dT%H:%M:%SZ"))
 
 
 def make_node(api: Api, name: str = NODE, ready: str = "True") -> Object:

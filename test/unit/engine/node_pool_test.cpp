@@ -163,7 +163,7 @@ TEST_CASE("a stall on taints follows the Nodes, and keeps its cause while they c
   world.Put(Refused(1, "1 node(s) had untolerated taint(s)"));
   world.Run(6min);
   world.Put(PoolNode("any", {kDown}));
-  world.Run(1s);
+  world.Run(2min);
   const std::vector<std::string> story{"Pending scheduler UntoleratedTaint",
                                        "Pending scheduler NoUsableNodes"};
   CHECK(world.Story() == story);

@@ -85,7 +85,7 @@ TEST_CASE("a full quota is the root of what waits for the Pods that it refuses")
         "ResourceQuota team has no room for the Pods of StatefulSet db (pods 1 asked, 4 used, 4 allowed).");
 }
 
-TEST_CASE("a watch that is behind keeps a root, and a missing right names none") {
+TEST_CASE("a watch that is behind keeps a root, and so does a missing right for a while") {
   Town town;
   town.Put(Waiter("web", Until("db")));
   REQUIRE(town.RootOf("web") != "none");
@@ -93,10 +93,78 @@ TEST_CASE("a watch that is behind keeps a root, and a missing right names none")
   town.Run(1min);
   CHECK(town.AnnotationsOf("web-5d4f7c9b8d-x2kzq").root == "Service/db");
   town.engine().SetSync(Kind::kService, "", state::SyncStatus::kRefused);
+  town.Run(4min);
+  CHECK(town.AnnotationsOf("web-5d4f7c9b8d-x2kzq").root == "Service/db");
   town.Run(1min);
   const auto annotations = town.AnnotationsOf("web-5d4f7c9b8d-x2kzq");
   CHECK(annotations.root.empty());
   CHECK_THAT(annotations.root_message, Catch::Contains("cannot see the services of namespace shop"));
+}
+
+TEST_CASE("a watch that is behind in one namespace keeps no root in another") {
+  Town town;
+  for (const auto* app : {"shop/web", "infra/api"}) town.Put(Waiter(app, Until("db")));
+  town.engine().SetSync(Kind::kService, "infra", state::SyncStatus::kCurrent);
+  REQUIRE(town.RootOf("web") != "none");
+  town.engine().SetSync(Kind::kService, "infra", state::SyncStatus::kBehind);
+  town.Serve("db", true);
+  town.Run(1min);
+  std::vector<std::string> rooted;
+  for (const auto& workload : town.engine().Metrics().workloads) {
+    if (workload.chain && workload.chain->root() != nullptr) rooted.push_back(workload.ns);
+  }
+  CHECK(rooted == std::vector<std::string>{"infra"});
+}
+
+TEST_CASE("a root does not move up the chain while the watch of its kind is behind") {
+  Town town;
+  town.Put(Waiter("web", Until("api")));
+  town.Put(Waiter("api", Until("db.infra")));
+  town.Serve("api", false);
+  town.engine().SetSync(Kind::kService, "infra", state::SyncStatus::kCurrent);
+  REQUIRE(town.RootOf("web") == "Service infra/db ServiceMissing");
+  const size_t notices = town.notices.size();
+  for (const auto& info : model::kKinds) {
+    for (const auto* ns : {"", "infra"}) {
+      for (const auto status :
+           {state::SyncStatus::kBehind, state::SyncStatus::kRefused, state::SyncStatus::kCurrent}) {
+        if (*ns != 0 && info.kind != Kind::kService) continue;
+        const int patches = town.patches;
+        town.engine().SetSync(info.kind, ns, status);
+        town.Run(10s);
+        INFO(info.plural << " in " << ns);
+        CHECK(town.notices.size() == notices);
+        CHECK(town.AnnotationsOf("web-5d4f7c9b8d-x2kzq").root == "Service/db");
+        if (status == state::SyncStatus::kBehind) CHECK(town.patches == patches);
+      }
+    }
+  }
+}
+
+TEST_CASE("a namespace whose roots are costly gets them in many passes, and another's comes in the first") {
+  constexpr size_t kMany = 400;
+  Town town;
+  for (size_t i = 0; i < kMany; ++i) {
+    town.PutOther(model::Service{Named(fmt::format("infra/s{}", i))});
+    town.Put(Waiter(fmt::format("infra/w{}", i), Until(fmt::format("x{}", i))));
+  }
+  town.Put(Waiter("web", Until("db")));
+  while (town.notices.empty()) town.RunTo(town.engine().NextDeadline().value());
+  const auto is_quiet = [](const World::Notice& notice) { return notice.report.ns == "shop"; };
+  CHECK(std::ranges::count_if(town.notices, is_quiet) == 1);
+  CHECK(town.notices.size() < kMany / 2);
+
+  town.Serve("db", true);
+  town.Run(1s);
+  CHECK(town.AnnotationsOf("web-5d4f7c9b8d-x2kzq").root.empty());
+  town.Run(10s);
+  CHECK(town.notices.size() == kMany + 1);
+  // Whichever pass found a root, its mending is seen.
+  for (const size_t i : {size_t{0}, kMany / 2, kMany - 1}) {
+    town.Serve(fmt::format("infra/x{}", i), true);
+    town.Run(10s);
+    CHECK(town.AnnotationsOf(fmt::format("w{}-5d4f7c9b8d-x2kzq", i)).root.empty());
+  }
 }
 
 TEST_CASE("a root's example Pod is replaced when it goes") {

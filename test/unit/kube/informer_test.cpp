@@ -225,6 +225,24 @@ TEST_CASE_METHOD(Following, "a server that has gone back in time is listed anew"
   CHECK(queries.back() == "watch 99");
 }
 
+TEST_CASE_METHOD(Following, "a server that was down for long is listed anew, whatever its version") {
+  options.long_outage = 1ms;
+  Expect({kEmptyList, Refuse(503), Refuse(503), Answer(Page("15", {})), Answer(Page("15", {})), kQuietWatch},
+         {"begin", "end", "watch 503", "list 503", "begin", "end", "contact"});
+  CHECK(queries == Strings{"limit=2", "watch 10", "limit=1", "limit=1", "limit=2", "watch 15"});
+}
+
+TEST_CASE_METHOD(Following, "any other break is followed by one list, some time later") {
+  options.watch_timeout = 1s;
+  options.watch_grace = 1h;
+  options.short_watch = 0s;
+  options.list_after_break = 1s;
+  const Step quiet = Stream("", Then::kEndOnTime);
+  Expect({kEmptyList, Refuse(503), kEmptyList, quiet, Answer(Page("20", {})), quiet, kQuietWatch},
+         {"begin", "end", "watch 503", "contact", "begin", "end"});
+  CHECK(Strings(queries.end() - 3, queries.end()) == Strings{"limit=2", "watch 20", "watch 20"});
+}
+
 TEST_CASE_METHOD(Following, "a quiet watch of Events moves on without a list") {
   resource.plural = "events";
   options.watch_timeout = 1s;
