@@ -32,6 +32,8 @@ constexpr Duration kStepWorthLogging = 30s;
 constexpr Duration kMetricsTimeout = 8s;
 constexpr Duration kLongestIteration = 1min;
 constexpr int kScrapesAtOnce = 4;
+// Pages that are never touched cost nothing, and a string that grows is held twice.
+constexpr size_t kLargeScrape = 32 << 20;
 
 }  // namespace
 
@@ -280,6 +282,7 @@ class Controller::Loop {
     const auto scrape = TakeScrape();
     if (!scrape) return {.status = 503, .body = "the controller is stopping or busy\n"};
     std::string text;
+    text.reserve(kLargeScrape);
     const auto write = [&](std::vector<prometheus::MetricFamily> families) {
       for (auto& family : families) AppendText(std::move(family), text);
     };

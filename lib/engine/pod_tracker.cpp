@@ -354,7 +354,12 @@ bool PodTracker::Decide(Key key, WallTime now) {
                                   [&](const Context& context) { return open.machine.Decide(pod, context); });
   active.state = decision.state;
   active.cause = decision.finding.cause;
-  roots_.Note(active.member, StallOfPod(pod, *group.workload, open.machine.episode(), decision, now));
+  auto stall = StallOfPod(pod, *group.workload, open.machine.episode(), decision, now);
+  if (stall && stall->reported) {  // It may be kept for long.
+    if (model::SharedDetails shared = group.siblings.details.lock(); shared == stall->details)
+      stall->details = std::move(shared);
+  }
+  roots_.Note(active.member, std::move(stall));
   if (open.machine.episode()) active.attempt = changes::AttemptOf(pod, now);
   if (const auto& episode = open.machine.episode();
       episode && decision.finding.cause == episode->finding.cause)

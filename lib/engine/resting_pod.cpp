@@ -74,7 +74,9 @@ RestingPod::RestingPod(OpenPod open, Siblings& siblings, StallPool& stalls)
   const auto& pod = *open.pod;
   if (pod.details) {
     details_ = {siblings.details.lock()};
-    if (details_ != pod.details) siblings.details = details_ = pod.details;
+    // A copy has no room to spare in its lists.
+    if (details_ != pod.details)
+      siblings.details = details_ = std::make_shared<const model::PodDetails>(*pod.details);
   }
   if (auto& episode = MachineArchive::EpisodeOf(open.machine)) {
     episode->since = {};

@@ -152,6 +152,12 @@ std::vector<std::optional<model::PackedPod>> LiveSource::PodsOf(std::span<const 
   });
 }
 
+std::shared_ptr<const Board> LiveSource::RecentBoard() {
+  constexpr Duration kTolerance = 2s;
+  const auto last = boards_.Last("", kTolerance);
+  return last ? last : CurrentBoard();
+}
+
 std::shared_ptr<const Board> LiveSource::CurrentBoard() {
   return Required(boards_.Get("", [this] {
     auto [board, pods] = List(/*summarize=*/true);

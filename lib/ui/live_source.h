@@ -32,6 +32,7 @@ class LiveSource : public Source {
 
   [[nodiscard]] Status Describe() override;
   [[nodiscard]] std::shared_ptr<const Board> CurrentBoard() override;
+  [[nodiscard]] std::shared_ptr<const Board> RecentBoard() override;
   [[nodiscard]] std::string Stalls(const std::string& ns) override;
   [[nodiscard]] Detail Inspect(const report::Item& row, WallTime at) override;
   [[nodiscard]] Detail InspectHealthy(const WorkloadId& id, WallTime at) override;

@@ -47,6 +47,16 @@ class Refresher {
     return seen.last ? seen.last->Take() : nullptr;
   }
 
+  // The last value, unless it aged more than `tolerance` ago. It has nothing made.
+  [[nodiscard]] Shared Last(const std::string& key, Duration tolerance) {
+    const std::lock_guard lock(mutex_);
+    const auto found = entries_.find(key);
+    if (found == entries_.end()) return nullptr;
+    auto& entry = found->second;
+    if (IsReady(entry.next, 0s)) entry.last = std::exchange(entry.next, {}).get();
+    return entry.last && Clock::now() < entry.last->ages_at + tolerance ? entry.last->value : nullptr;
+  }
+
  private:
   using Clock = std::chrono::steady_clock;
   // The longest that a reader waits for a newer value before it takes the last one.

@@ -66,6 +66,8 @@ class Source {
 
   [[nodiscard]] virtual Status Describe() = 0;
   [[nodiscard]] virtual std::shared_ptr<const Board> CurrentBoard() = 0;
+  // The same, or one that is a moment older if that spares the work of a new one.
+  [[nodiscard]] virtual std::shared_ptr<const Board> RecentBoard() { return CurrentBoard(); }
   // What `explain -o json` prints, for one namespace or for all.
   [[nodiscard]] virtual std::string Stalls(const std::string& ns) = 0;
   // `row` is one of the board's.

@@ -60,7 +60,8 @@ Json HeldJson(const Board& board, const WorkloadId& id) {
 
 Json WorkloadView(Source& source, const Query& query) {
   const auto& id = query.Named();
-  const auto board = source.CurrentBoard();
+  // A new board keeps the engine busy, so it is asked for after the Pod.
+  const auto board = source.RecentBoard();
   auto rows = Json::array();
   const report::Item* chosen = nullptr;
   for (const auto& row : board->rows) {
@@ -72,6 +73,7 @@ Json WorkloadView(Source& source, const Query& query) {
   }
   const auto detail =
       chosen != nullptr ? source.Inspect(*chosen, board->at) : source.InspectHealthy(id, board->at);
+  std::ignore = source.CurrentBoard();
   const auto& item = detail.item;
   const auto created = item && item->pod != nullptr ? item->pod->meta.created : std::nullopt;
   return {{"at", FormatTime(board->at)},
