@@ -29,7 +29,7 @@ std::string Gzipped(std::string text) {
 
 std::optional<std::string> TryGunzip(std::string_view bytes, size_t most) {
   try {
-    return snapshot::Gunzip(bytes, most);
+    return snapshot::Unpacked(snapshot::Input::OfBytes(bytes), most).Rest();
   } catch (const Error& error) {
     Expect(Printable(error.what()) == error.what(), "an error is one printable line");
     return std::nullopt;
