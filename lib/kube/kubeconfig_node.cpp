@@ -136,7 +136,7 @@ bool KubeconfigNode::Flag() const {
 }
 
 std::string KubeconfigNode::Path() const {
-  const std::string path = Text();
+  std::string path = Text();
   if (path.empty() || line_ == 0) return path;
   std::error_code ignored;
   return std::filesystem::absolute(file_, ignored).parent_path() / path;

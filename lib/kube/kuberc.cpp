@@ -20,7 +20,7 @@ constexpr const char* kAllowlistKey = "credentialPluginAllowlist";
 
 // Empty if there is no kuberc to read.
 std::string FindKuberc(const std::string& flag, const Environment& environment) {
-  const std::string variable = environment.variable("KUBERC");
+  std::string variable = environment.variable("KUBERC");
   if (absl::AsciiStrToLower(environment.variable("KUBECTL_KUBERC")) == "false" || variable == "off") {
     if (flag.empty()) return "";
     throw Error("--kuberc is given, but KUBERC=off or KUBECTL_KUBERC=false turns kuberc off; remove one");

@@ -107,8 +107,11 @@ Interpreter::Outcome Interpreter::RunSimple(const Command& command, const Contex
   }
   Outcome outcome = RunArguments(arguments, context);
   for (auto& [name, value] : shadowed) {
-    if (value) variables_.Set(name, *std::move(value));
-    if (!value) variables_.Unset(name);
+    if (value) {
+      variables_.Set(name, *std::move(value));
+    } else {
+      variables_.Unset(name);
+    }
   }
   return outcome;
 }

@@ -20,7 +20,7 @@ Exported Export(const std::vector<Stalled>& workloads, const std::vector<std::st
   Exported exported;
   controller::MakeSeries({.workloads = workloads, .owner_keys = owner_keys}, 10000,
                          [&](const prometheus::MetricFamily& family, size_t dropped) {
-                           exported.dropped[family.name] = dropped;
+                           exported.dropped[family.name] += dropped;
                            for (const auto& sample : family.metric) {
                              auto& labels = exported.series[family.name].emplace_back();
                              for (const auto& label : sample.label) labels[label.name] = label.value;

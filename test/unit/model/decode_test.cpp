@@ -47,7 +47,7 @@ Record Decoded(const std::string& text, Kind kind = kKindOf<Record>) {
 template <class Record>
 Record Read(const std::string& stem, Kind kind = kKindOf<Record>) {
   const auto from_json = Decoded<Record>(Saved(stem + ".json"), kind);
-  const auto record = FromProtobuf<Record>(Bare(stem), kind);
+  auto record = FromProtobuf<Record>(Bare(stem), kind);
   INFO(stem);
   CHECK((record == from_json));
   CHECK(record.meta.uid.size() == 36);
