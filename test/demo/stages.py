@@ -67,7 +67,17 @@ class Recordings:
 
     def db_ready(self) -> None:
         """When WAITING was recorded there was no db, so its recovery is written here."""
-        staging.set_ready(self._api, self._api.get("Pod", "default", WAITING))
+        pod, now = self._api.get("Pod", "default", WAITING), staging.ago()
+        status = pod["status"]
+        for condition in status["conditions"]:  # The sandbox keeps its time, or it would count as a new one.
+            if condition["status"] != "True":
+                condition.update(status="True", lastTransitionTime=now, reason=None, message=None)
+        waiting = status["initContainerStatuses"][-1]
+        inits = [*status["initContainerStatuses"][:-1],
+                 staging.container_status(waiting["name"], staging.terminated(0, at=now), ready=True)]
+        self._api.set_status(pod, status | {
+            "phase": "Running", "initContainerStatuses": inits,
+            "containerStatuses": [staging.container_status("app", staging.running(now), ready=True)]})
 
 
 def stage_for(cluster: Cluster) -> Stage:

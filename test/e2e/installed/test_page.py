@@ -35,11 +35,12 @@ def test_port_forward_is_the_only_way_in_by_default(cluster, release):
     with cluster.start("kubectl", "-n", release.namespace, "port-forward", "deploy/podstall", f"{port}:8081") as tunnel:
         eventually(lambda: "Forwarding from" in tunnel.log())
         assert "<title>podstall" in cluster.network.get(port, "/")[1]
-        eventually(lambda: ask("workload", "web")["item"]["stalled"])
-        eventually(lambda: ask("workload", "well")["item"]["status"] == "Running")
+        eventually(lambda: (ask("workload", "web")["item"] or {}).get("stalled"))
+        eventually(lambda: (ask("workload", "well")["item"] or {}).get("status") == "Running")
         # A note would tell of a right that the chart does not grant.
         assert ask("workload", "well")["notes"] == ask("patch", "well")["notes"] == []
         assert "migrate" in ask("patch", "well")["patch"]
+    cluster.api.delete(cluster.api.get("Namespace", "", namespace))
     for pod in release.pods():
         with pytest.raises(ConnectionRefusedError):
             cluster.network.connect(pod["status"]["podIP"], 8081)

@@ -99,7 +99,8 @@ def test_killing_the_leader_repeats_no_event_and_resolves_no_alert(cluster, stor
     ctr(cluster, "tasks", "kill", "--signal=SIGKILL", container)
 
     try:
-        eventually(lambda: story.release.metrics().sum("podstall_stalled_pods", workload="web") == 3,
+        eventually(lambda: story.release.metrics().sum(
+            "podstall_stalled_pods", namespace=story.namespace, workload="web") == 3,
                    "a new leader to export the stall")
     finally:
         cluster.api.patch(node, {"spec": {"unschedulable": None}})
