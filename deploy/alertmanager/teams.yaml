@@ -43,6 +43,7 @@ receivers:
     pagerduty_configs:
       - &pagerduty
         routing_key: KEY-OF-PLATFORM
+        severity: critical
         description: '{{ template "podstall.pagerduty.description" . }}'
         details:
           firing: '{{ template "podstall.pagerduty.firing" . }}'

@@ -119,6 +119,14 @@ Advice Advise(const Finding& finding, const Target& target) {
   }
   const Values values = ValuesOf(finding, target);
   Advice advice{.fix = FixFor(finding, target), .prevention = std::string(row.prevention)};
+  // The kubelet's back-off can outlast the fault by five minutes.
+  if (finding.cause == Cause::kContainerCrashing && finding.waits != nullptr &&
+      finding.waits->front().called) {
+    advice.fix += fmt::format(
+        " If {} was down at its last run and is back, the next restart mends it; deleting the Pod skips the "
+        "back-off.",
+        finding.subject);
+  }
   if (finding.has_log) {
     AddCommand(advice.next, fmt::format("{}{}", kLog, finding.previous_log ? " --previous" : ""), values);
   }

@@ -38,6 +38,20 @@ TEST_CASE("a workload that may be waiting for what an unseen ConfigMap names is 
   CHECK_THAT(chain.unseen, Catch::Contains("cannot see the configmaps"));
 }
 
+TEST_CASE("a crash loop that has outlasted its root is told how to skip the back-off") {
+  Town town;
+  town.Serve("db", true);
+  town.Put(Waiter("web", "nc -z db 80")
+               .Exit("wait", kStart + 1s, 1)
+               .Start("wait", kStart + 2min, false)
+               .Exit("wait", kStart + 2min, 1));
+  town.Run(3min);
+  const auto report = town.engine().List({}, town.now).at(0);
+  CHECK(report.chain.root() == nullptr);
+  CHECK_THAT(diagnosis::Advise(report.finding, {"Pod", report.ns, report.name}).fix,
+             Catch::Contains("If Service db was down at its last run and is back"));
+}
+
 TEST_CASE("the first Event names the root, a new root gets another, and a restart gets none") {
   Town town;
   town.Put(Waiter("web", Until("db")));
