@@ -210,6 +210,10 @@ void Collector::TakeAs(Type type, const json& object, bool deleted) {
   const auto kind = KindOf(type.api_version, type.kind);
   if (!kind) {
     ++objects_;
+    if (type.api_version == "v1" && ApparentKind(object) == "Pod") {
+      Skip({fmt::format(R"(line {}: it has a Pod's fields, but its kind is "{}" and not "Pod")", line_,
+                        Printable(type.kind, 253))});
+    }
     return;
   }
   if (const auto field = SnakeCaseField(object); !field.empty()) throw FromPythonClient(field);

@@ -88,6 +88,15 @@ def test_one_bad_object(tmp_path, bad, why, good, code, names):
     assert f"Skipped {file}: line 4: {why}" in result[2]
 
 
+@pytest.mark.parametrize("write", [json.dumps, yaml.safe_dump])
+@pytest.mark.parametrize("kind", ["POD", "Pod."])
+def test_a_pod_of_a_mistyped_kind_is_not_passed_over_in_silence(write, kind):
+    items = [READY, hanging_pod(HOUR, name="a") | {"apiVersion": "v1", "kind": kind}]
+    code, names, notes = outcome("-f", "-", stdin=write({"kind": "List", "items": items}))
+    assert (code, names) == (2, [])
+    assert f'its kind is "{kind}" and not "Pod"' in notes
+
+
 @pytest.mark.parametrize("separator, broken", [("\n", '{"kind": "Pod", "metadata": {"name": oops}}'),
                                                ("\n---\n", "kind: Pod\nmetadata: {name: oops]")])
 def test_one_broken_document(separator, broken):
