@@ -6,22 +6,18 @@ scenario first waits until the cluster shows its fault, and only then runs `wait
 import os
 import re
 import signal
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from harness import PODSTALL, Cluster, consistently, eventually, staging
 from harness.accounts import restricted_kubeconfig
+from harness.scenarios import Scenarios, run_together
 
 GOOD = {"name": "app", "image": "busybox:1.36"}
 BAD_TAG = GOOD | {"image": "127.0.0.1:5000/shop/api:1.4.3"}
 GATED = {"schedulingGates": [{"name": "example.com/queue"}]}
-SCENARIOS = []
-
-
-def scenario(function):
-    SCENARIOS.append(function)
-    return function
+SCENARIOS = Scenarios()
+scenario = SCENARIOS.add
 
 
 def shell(script, name="app"):
@@ -245,10 +241,8 @@ def cluster(needs_node):
 
 @pytest.fixture(scope="module")
 def outcomes(cluster, request):
-    chosen = [item.callspec.params["run"] for item in request.session.items
-              if item.module is request.module and item.originalname == "test_scenario"]
-    with ThreadPoolExecutor(len(chosen)) as threads:
-        yield {run: threads.submit(lambda each: each(Stage(cluster)), run) for run in chosen}
+    with run_together(request, lambda: Stage(cluster)) as started:
+        yield started
 
 
 @pytest.mark.parametrize("run", SCENARIOS, ids=lambda run: run.__name__)

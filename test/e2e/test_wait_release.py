@@ -5,7 +5,6 @@ import pty
 import re
 import select
 import signal
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import yaml
@@ -13,16 +12,13 @@ import yaml
 from harness import PODSTALL, Cluster, eventually
 from harness.accounts import restricted_kubeconfig
 from harness.metrics import Metrics
+from harness.scenarios import Scenarios, run_together
 
 IMAGE = "busybox:1.36"
 MISSING = "127.0.0.1:5000/shop/api:1.4.3"
 GATED = {"schedulingGates": [{"name": "example.com/queue"}]}
-SCENARIOS = []
-
-
-def scenario(function):
-    SCENARIOS.append(function)
-    return function
+SCENARIOS = Scenarios()
+scenario = SCENARIOS.add
 
 
 def shell(script, name="app", image=IMAGE):
@@ -329,10 +325,8 @@ def cluster(needs_node):
 
 @pytest.fixture(scope="module")
 def outcomes(cluster, request):
-    chosen = [item.callspec.params["run"] for item in request.session.items
-              if item.module is request.module and item.originalname == "test_scenario"]
-    with ThreadPoolExecutor(len(chosen)) as threads:
-        yield {run: threads.submit(lambda each: each(Stage(cluster)), run) for run in chosen}
+    with run_together(request, lambda: Stage(cluster)) as started:
+        yield started
 
 
 @pytest.mark.parametrize("run", SCENARIOS, ids=lambda run: run.__name__)
