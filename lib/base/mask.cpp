@@ -1,5 +1,6 @@
 #include "base/mask.h"
 
+#include <absl/hash/hash.h>
 #include <absl/strings/ascii.h>
 #include <re2/re2.h>
 
@@ -15,6 +16,7 @@ namespace {
 constexpr size_t kShortestKnown = 6;
 // Values within values are read again, but no more than this many times the text in all.
 constexpr size_t kMostRereads = 4;
+constexpr size_t kRememberedTexts = 256;
 
 // Text from a container need not be UTF-8.
 RE2::Options BytewiseOptions() {
@@ -105,7 +107,11 @@ std::vector<std::string_view> FindSecrets(std::string_view text) {
   // Nearly all text has none of these, and is then read only once.
   static const RE2 kSign(std::string(kHints) + "|@|bearer|mysql|mariadb|-cli |curl ", BytewiseOptions());
   std::vector<std::string_view> secrets;
-  if (!RE2::PartialMatch(text, kSign)) return secrets;
+  // Replicas have the same messages, at every decision. These are hashes of texts that held no secret.
+  thread_local std::array<size_t, kRememberedTexts> clean{};
+  const size_t hash = absl::HashOf(text);
+  auto& remembered = clean.at(hash % clean.size());
+  if (remembered == hash || !RE2::PartialMatch(text, kSign)) return secrets;
   for (const auto& pattern : SecretPatterns()) {
     std::array<re2::StringPiece, 3> groups;
     size_t rereads = kMostRereads * text.size();
@@ -123,6 +129,7 @@ std::vector<std::string_view> FindSecrets(std::string_view text) {
       at = start + (secret ? value.size() : 0);
     }
   }
+  if (secrets.empty()) remembered = hash;
   return secrets;
 }
 

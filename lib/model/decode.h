@@ -32,8 +32,10 @@ template <class Record>
   return std::get<Record>(FromJson(kind, object));
 }
 
-// A Pod without its details, in a fifth of the memory of its record. Valid until the thread's next call.
-[[nodiscard]] std::string_view Pack(const Pod& pod);
+// A Pod without its details, a claim or a Service, in a fifth of the memory of its record. Valid until the
+// thread's next call.
+template <class Record>
+[[nodiscard]] std::string_view Pack(const Record& record);
 [[nodiscard]] Pod Unpack(std::string_view bytes, SharedDetails details);
 
 // Keeps a Pod in that form.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "model/pod.h"
 
 // The fields of PodDetails, as schema.h has those of the other records.
@@ -84,23 +86,31 @@ void Describe(auto& f, PodDetails& r) {
   });
 }
 
-// Gives `pod` the details that `read` fills in, unless it has completed or is Ready without a restart.
-void AddDetails(Pod& pod, auto read) {
+// False for a Pod that has completed, or is Ready without a restart.
+inline bool NeedsDetails(const Pod& pod) {
   const auto restarted = [](const ContainerStatus& status) { return status.restarts > 0; };
   const auto& status = pod.status;
   const bool sound = pod.IsReady() && std::ranges::none_of(status.containers, restarted) &&
                      std::ranges::none_of(status.init_containers, restarted);
-  if (sound || status.phase == "Succeeded") return;
+  return !sound && status.phase != "Succeeded";
+}
+
+inline bool IsKept(const VolumeDetails& volume) {
+  return !volume.host_path.empty() || !volume.config_map.empty();
+}
+
+// What is kept of the details that `read` fills in.
+SharedDetails ReadDetails(auto read) {
   PodDetails details;
   read(details);
-  std::erase_if(details.volumes,
-                [](const VolumeDetails& it) { return it.host_path.empty() && it.config_map.empty(); });
+  if (details.containers.empty()) return {};
+  std::erase_if(details.volumes, std::not_fn(IsKept));
   for (auto& container : details.containers) {
     std::erase_if(container.mounts, [&](const VolumeMount& mount) {
       return std::ranges::count(details.volumes, mount.volume, &VolumeDetails::name) == 0;
     });
   }
-  if (!details.containers.empty()) pod.details = {std::make_shared<const PodDetails>(std::move(details))};
+  return {std::make_shared<const PodDetails>(details)};  // A copy has no room to spare in its lists.
 }
 
 }  // namespace podstall::model::schema

@@ -149,8 +149,8 @@ Object FromJson(Kind kind, const json& object) {
   JsonReader reader(object, nullptr, "");
   Object result = BlankObject(kind);
   std::visit([&](auto& record) { schema::Describe(reader, record); }, result);
-  if (auto* pod = std::get_if<Pod>(&result)) {
-    schema::AddDetails(*pod, [&](PodDetails& details) {
+  if (auto* pod = std::get_if<Pod>(&result); pod != nullptr && schema::NeedsDetails(*pod)) {
+    pod->details = schema::ReadDetails([&](PodDetails& details) {
       try {
         schema::Describe(reader, details);
       } catch (const Error&) {  // People blank out commands and variables before they share a Pod.

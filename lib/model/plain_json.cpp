@@ -137,7 +137,8 @@ std::optional<Object> FromPlainJson(Kind kind, const dom::element& object) try {
   std::optional result = BlankObject(kind);
   if (auto* pod = std::get_if<Pod>(&*result)) {
     schema::Describe(reader, *pod);
-    schema::AddDetails(*pod, [&](PodDetails& details) { schema::Describe(reader, details); });
+    if (schema::NeedsDetails(*pod))
+      pod->details = schema::ReadDetails([&](PodDetails& details) { schema::Describe(reader, details); });
   } else {
     schema::Describe(reader, std::get<Event>(*result));
   }

@@ -77,8 +77,9 @@ class Trimmer {
 };
 
 void TrimDetails(SharedDetails& shared) {
+  // Without limits, a Trimmer only reads.
+  if (Trimmer().Run(const_cast<PodDetails&>(*shared)) <= kMaxDetailsBytes) return;
   auto details = *shared;
-  if (Trimmer().Run(details) <= kMaxDetailsBytes) return;
   for (auto& container : details.containers) {
     for (auto& variable : container.env) {
       if (variable.value.size() <= kShortText) continue;

@@ -40,11 +40,15 @@ void ClusterState::Put(const model::Object& object) {
         return Changed(kind, {meta.ns, meta.name});
       }
       if (!too_large.empty()) too_large.erase({meta.ns, meta.name});
-      Stored<Record> value(record);
-      const auto* before = LastSeen<Record>(meta.ns, meta.name, kind);
-      if (before == nullptr || *before != value) Changed(kind, {meta.ns, meta.name});
-      std::get<Store<Record>>(stores_.at(static_cast<size_t>(kind)))
-          .insert_or_assign({meta.ns, meta.name}, Entry<Record>{std::move(value), list_number_});
+      auto& store = std::get<Store<Record>>(stores_.at(static_cast<size_t>(kind)));
+      Entry<Record> entry{InStore<Record>(record), list_number_};
+      const auto before = store.find(Name{meta.ns, meta.name});
+      if (before != store.end() && before->second.value == entry.value) {
+        before->second.list_number = list_number_;
+      } else {
+        store.insert_or_assign(before, {meta.ns, meta.name}, std::move(entry));
+        Changed(kind, {meta.ns, meta.name});
+      }
       if constexpr (std::is_same_v<Record, model::Node>) {
         if (node_pool_.Put(record)) on_change_(AllNodesKey());
       }

@@ -4,6 +4,7 @@
 
 #include "state/fact_store.h"
 #include "state/node_pool.h"
+#include "state/packed_record.h"
 #include "state/sink.h"
 #include "state/summaries.h"
 
@@ -17,6 +18,12 @@ EndpointsState SummaryOf(const model::EndpointSlice&);
 WorkloadState SummaryOf(const model::Workload&);
 template <class Record>
 using Stored = decltype(SummaryOf(std::declval<Record>()));
+template <class Record>
+inline constexpr bool kStoredPacked =
+    std::is_same_v<Record, model::PersistentVolumeClaim> || std::is_same_v<Record, model::Service>;
+// The form in which that lies in its store.
+template <class Record>
+using InStore = std::conditional_t<kStoredPacked<Record>, PackedRecord<Record>, Stored<Record>>;
 
 // The key under which the Events about an object are filed. The engine knows Pods and their owners by UID.
 // A Pod's spec knows every other object by name, so their Events are filed by name.
@@ -56,7 +63,12 @@ class ClusterState {
                                                model::Kind kind = model::kKindOf<Record>) const {
     const auto& store = StoreOf<Record>(kind);
     const auto entry = store.find(Name{ns, name});
-    return entry == store.end() ? nullptr : &entry->second.value;
+    if (entry == store.end()) return nullptr;
+    if constexpr (kStoredPacked<Record>) {
+      return &entry->second.value.Unpacked();
+    } else {
+      return &entry->second.value;
+    }
   }
 
   // Calls visit(ns, name, object) for each one in `ns`, or in all if that is empty, in order of name.
@@ -77,7 +89,7 @@ class ClusterState {
   };
   template <class Record>
   struct Entry {
-    Stored<Record> value;
+    InStore<Record> value;
     uint32_t list_number = 0;
   };
   struct Unstored {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <absl/hash/hash.h>
+#include <absl/strings/string_view.h>
 
 #include <cstdint>
 #include <string_view>
@@ -12,7 +13,9 @@ namespace podstall::state {
 using Key = uint64_t;
 
 [[nodiscard]] inline Key KeyOf(std::string_view a, std::string_view b = {}, std::string_view c = {}) {
-  return absl::HashOf(a, b, c);
+  // Abseil would hash a std::string_view with std::hash, which has no seed.
+  const auto seeded = [](std::string_view text) { return absl::string_view(text.data(), text.size()); };
+  return absl::HashOf(seeded(a), seeded(b), seeded(c));
 }
 
 // A UID counts only for its kind and namespace, because whoever can write a Pod or an Event can name any.

@@ -45,6 +45,22 @@ TEST_CASE("a list replaces one namespace's objects, and wakes whoever asked for 
   CHECK(view.Get<model::LimitRange>("bank", "limits"));
 }
 
+TEST_CASE("a Service is read as it last was, and only a change wakes whoever asked") {
+  size_t changes = 0;
+  state::ClusterState cluster(
+      1000, [](auto) { return false; }, [&](auto) { ++changes; });
+  cluster.SetSync(Kind::kService, "", SyncStatus::kCurrent);
+  model::Service service{{.name = "db", .ns = "shop"}};
+  for (const char* app : {"db", "postgres"}) {
+    service.selector = {{"app", app}};
+    cluster.Put(service);
+    CHECK((*state::ClusterView(cluster).Get<model::Service>("shop", "db").value == service));
+    const size_t before = changes;
+    cluster.Put(service);
+    CHECK(changes == before);
+  }
+}
+
 TEST_CASE("while the watch of Nodes fails, a Pod's new node is not missing") {
   Cluster world;
   world.engine().SetSync(Kind::kNode, "", SyncStatus::kBehind);

@@ -140,6 +140,21 @@ TEST_CASE("details are read for a Pod that may be held up") {
             .spec.containers.size() == 1);
 }
 
+TEST_CASE("Pods share their details only if those are equal, and they are of one namespace") {
+  const std::string bytes = Bare("pod-init-hangs");
+  const auto pod = FromProtobuf<Pod>(bytes);
+  const auto details_with_other = [&](const std::string& text) {
+    std::string changed = bytes;
+    for (size_t at = 0; (at = changed.find(text, at)) != std::string::npos;) changed[at] = '_';
+    REQUIRE(changed != bytes);
+    return FromProtobuf<Pod>(changed).details;
+  };
+  CHECK(details_with_other(pod.spec.node).get() == pod.details.get());
+  CHECK(details_with_other("kube-api-access-").get() == pod.details.get());
+  CHECK(details_with_other(pod.meta.ns).get() != pod.details.get());
+  CHECK((*details_with_other(pod.details->containers.back().command.back()) != *pod.details));
+}
+
 TEST_CASE("Services, their endpoints, policies and classes are filled") {
   const auto service = Read<Service>("service-ledger");
   CHECK((service.IsHeadless() && service.publishes_unready));

@@ -129,12 +129,17 @@ class Writer {
 
 }  // namespace
 
-std::string_view Pack(const Pod& pod) {
-  thread_local Writer writer;  // Its buffer grows to the largest Pod, once.
+template <class Record>
+std::string_view Pack(const Record& record) {
+  thread_local Writer writer;  // Its buffer grows to the largest record, once.
   writer.Clear();
   // The schema takes records that it may fill, but a Writer only reads them.
-  schema::Describe(writer, const_cast<Pod&>(pod));
+  schema::Describe(writer, const_cast<Record&>(record));
   return writer.bytes();
 }
+
+template std::string_view Pack(const Pod&);
+template std::string_view Pack(const PersistentVolumeClaim&);
+template std::string_view Pack(const Service&);
 
 }  // namespace podstall::model
