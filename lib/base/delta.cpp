@@ -9,6 +9,7 @@ namespace podstall {
 namespace {
 
 // A block holds this, the label, and the difference. Without a difference, the bytes are the example's.
+// Without an example, they are the difference.
 struct Header {
   uint32_t label = 0, difference = 0, whole = 0;
 };
@@ -45,8 +46,12 @@ Delta::Delta(std::string_view label, std::string_view bytes, Base& base) : examp
     base.excess_ = 0;
     difference = {};
   }
+  Store(label, difference, bytes.size());
+}
+
+void Delta::Store(std::string_view label, std::string_view difference, size_t whole) {
   const Header header{static_cast<uint32_t>(label.size()), static_cast<uint32_t>(difference.size()),
-                      static_cast<uint32_t>(bytes.size())};
+                      static_cast<uint32_t>(whole)};
   // NOLINTNEXTLINE(*-avoid-c-arrays)
   block_ = std::make_unique_for_overwrite<char[]>(sizeof header + label.size() + difference.size());
   std::memcpy(block_.get(), &header, sizeof header);
@@ -60,10 +65,11 @@ std::string_view Delta::label() const {
 std::string Delta::Bytes() const {
   const Header header = HeaderOf(block_.get());
   if (header.difference == 0) return example_ ? *example_ : "";
+  const char* const difference = block_.get() + sizeof header + header.label;
+  if (!example_) return {difference, header.difference};
   std::string bytes(header.whole, '\0');
-  LZ4_decompress_safe_usingDict(block_.get() + sizeof header + header.label, bytes.data(),
-                                static_cast<int>(header.difference), Size(bytes), example_->data(),
-                                Size(*example_));
+  LZ4_decompress_safe_usingDict(difference, bytes.data(), static_cast<int>(header.difference), Size(bytes),
+                                example_->data(), Size(*example_));
   return bytes;
 }
 

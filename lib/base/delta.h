@@ -18,6 +18,8 @@ class Delta {
   };
 
   Delta() = default;
+  // For a few bytes, which are not worth comparing.
+  explicit Delta(std::string_view bytes) { Store("", bytes, bytes.size()); }
   // `label` is kept as it is, to be read without the rest.
   Delta(std::string_view label, std::string_view bytes, Base& base);
 
@@ -26,6 +28,8 @@ class Delta {
   [[nodiscard]] std::string Bytes() const;
 
  private:
+  void Store(std::string_view label, std::string_view difference, size_t whole);
+
   std::shared_ptr<const std::string> example_;
   std::unique_ptr<char[]> block_;  // NOLINT(*-avoid-c-arrays): a string would add 24 bytes to every Pod.
 };

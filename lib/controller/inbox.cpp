@@ -3,7 +3,7 @@
 namespace podstall::controller {
 namespace {
 
-constexpr size_t kCapacity = 128;
+constexpr size_t kCapacity = 32;
 // Waking a thread costs more than handling a Pod, so the taker lets a batch gather for a moment.
 constexpr Duration kGather = 5ms;
 

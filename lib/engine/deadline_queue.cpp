@@ -11,15 +11,12 @@ bool DeadlineQueue::DependsOnItself(Key object) const {
 
 void DeadlineQueue::WakeDependents(Key dependency) {
   if (DependsOnItself(dependency)) Wake(dependency);
-  for (auto pair = dependents_.lower_bound({dependency, 0});
-       pair != dependents_.end() && pair->first == dependency; ++pair) {
-    Wake(pair->second);
-  }
+  if (const auto found = dependents_.find(dependency); found != dependents_.end())
+    woken_.insert(found->second.begin(), found->second.end());
 }
 
 bool DeadlineQueue::HasDependents(Key dependency) const {
-  const auto pair = dependents_.lower_bound({dependency, 0});
-  return DependsOnItself(dependency) || (pair != dependents_.end() && pair->first == dependency);
+  return DependsOnItself(dependency) || dependents_.contains(dependency);
 }
 
 void DeadlineQueue::Schedule(Key object, MaybeTime deadline) {
@@ -37,10 +34,13 @@ void DeadlineQueue::DependOn(Key object, std::vector<Key> dependencies) {
   dependencies.erase(std::unique(dependencies.begin(), dependencies.end()), dependencies.end());
   if (plan.dependencies == dependencies) return;
   for (const Key old : plan.dependencies) {
-    if (!std::ranges::binary_search(dependencies, old)) dependents_.erase({old, object});
+    if (std::ranges::binary_search(dependencies, old)) continue;
+    const auto others = dependents_.find(old);
+    others->second.erase(object);
+    if (others->second.empty()) dependents_.erase(others);
   }
   for (const Key dependency : dependencies) {
-    if (!std::ranges::binary_search(plan.dependencies, dependency)) dependents_.insert({dependency, object});
+    if (!std::ranges::binary_search(plan.dependencies, dependency)) dependents_[dependency].insert(object);
   }
   plan.dependencies.assign(dependencies.begin(), dependencies.end());  // With no room to spare.
 }

@@ -45,7 +45,7 @@ class DeadlineQueue {
   absl::flat_hash_map<Key, Plan> plans_;
   absl::btree_set<Key> woken_;
   absl::btree_set<std::pair<WallTime, Key>> deadlines_;
-  absl::btree_set<std::pair<Key, Key>> dependents_;  // The dependency, then the object.
+  absl::flat_hash_map<Key, absl::btree_set<Key>> dependents_;  // By dependency. No set is empty.
 };
 
 }  // namespace podstall::engine

@@ -12,6 +12,13 @@ constexpr size_t kMaxDormant = 1000;
 
 }  // namespace
 
+model::SharedDetails Siblings::Share(const model::SharedDetails& own) {
+  if (!own) return {};
+  if (model::SharedDetails shared = details.lock(); shared == own) return shared;
+  details = own;
+  return own;
+}
+
 InitRuns* TopOwner::RunsOf(const std::string& container) {
   const auto known = std::ranges::find(inits, container, &InitRuns::container);
   if (known != inits.end()) return &*known;

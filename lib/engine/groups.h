@@ -39,6 +39,9 @@ struct TopOwner {
 struct Siblings {
   Delta::Base base;
   std::weak_ptr<const model::PodDetails> details;
+
+  // A sibling's copy of these details, if one has the same.
+  [[nodiscard]] model::SharedDetails Share(const model::SharedDetails& own);
 };
 
 // The Pods of one direct owner, such as a ReplicaSet; or a Pod that has none. Pods refer to their
@@ -48,6 +51,7 @@ struct Group {
   TopOwner* workload = nullptr;
   int pods = 0;  // Finished Pods too.
   PodCounts counts;
+  sizing::Amount overhead;  // Of its first Pod, and so of nearly all.
   MaybeTime newest_pod;
   std::unique_ptr<const OwnerValues> owner;  // Null if its Pods name none. See OwnerLabels.
 

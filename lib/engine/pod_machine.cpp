@@ -371,13 +371,19 @@ bool PodMachine::IsSettled(const model::Pod& pod, const state::ClusterView& view
                            const diagnosis::Evidence& evidence, WallTime now) const {
   if (episode_ || !StallAnnotations::Of(pod.meta).empty()) return false;
   if (diagnosis::IsPartlyDone(pod)) return false;  // Its Job may yet show that only helpers are left.
-  if (!pod.IsFinished()) {
-    const auto is_live = [&](const diagnosis::CrashSeries& series) {
-      return now < series.last + skew_ + diagnosis::kCrashSeriesGap;
-    };
-    if ((unready_since_ && ready_since_) || std::ranges::any_of(crashes_, is_live)) return false;
-  }
+  if (!pod.IsFinished() && ((unready_since_ && ready_since_) || HasLiveCrashes(now))) return false;
   return !diagnosis::Locate({pod, view, evidence, crashes_, now, skew_});
+}
+
+bool PodMachine::HasLiveCrashes(WallTime now) const {
+  return std::ranges::any_of(crashes_, [&](const diagnosis::CrashSeries& series) {
+    return now < series.last + skew_ + diagnosis::kCrashSeriesGap;
+  });
+}
+
+MaybeTime PodMachine::SettlesAt(WallTime now) const {
+  if (!unready_since_ || !ready_since_ || HasLiveCrashes(now)) return std::nullopt;
+  return *ready_since_ + kReadyToReset;
 }
 
 }  // namespace podstall::engine

@@ -75,6 +75,9 @@ class PodMachine {
   // The Pod is healthy or finished, and only settled() is worth keeping.
   [[nodiscard]] bool IsSettled(const model::Pod& pod, const state::ClusterView& view,
                                const diagnosis::Evidence& evidence, WallTime now) const;
+  // For a Pod that is Recovering. Set if it has only been unready, so that nothing but a change to the Pod
+  // itself can keep it from being settled by then.
+  [[nodiscard]] MaybeTime SettlesAt(WallTime now) const;
   [[nodiscard]] const SettledPod& settled() const { return settled_; }
   [[nodiscard]] const std::optional<Episode>& episode() const { return episode_; }
   // The stage at the last decision.
@@ -99,6 +102,7 @@ class PodMachine {
   void Continue(const diagnosis::PodInput& c, const Context& context, bool stalled, PodDecision& decision);
   void Revise(const diagnosis::PodInput& c, const Context& context, bool stalled, PodDecision& decision);
   void End();
+  [[nodiscard]] bool HasLiveCrashes(WallTime now) const;
 
   SettledPod settled_;
   Duration skew_{};

@@ -94,14 +94,14 @@ void CountExits(std::vector<std::pair<std::string, WallTime>>& counted_exits, To
 
 }  // namespace
 
-PodCounts PodTracker::Entry::Share() const {
+PodCounts PodTracker::Entry::Share(sizing::Amount overhead) const {
   if (!unfinished) return {};
   return {1, ready ? 1 : 0, has_init ? 1 : 0, overhead.cpu_millis, overhead.memory_bytes};
 }
 
-void PodTracker::Leave(Entry& entry) {
+void PodTracker::Leave(Key key, Entry& entry) {
   auto& group = *entry.group;
-  group.counts.Add(entry.Share(), -1);
+  group.counts.Add(entry.Share(entry.own_overhead ? overheads_.extract(key).mapped() : group.overhead), -1);
   --group.pods;
   if (entry.placed) --group.placed;
   if (entry.failed_in_init) --group.failed_in_init;
@@ -109,17 +109,20 @@ void PodTracker::Leave(Entry& entry) {
 }
 
 // Counts the Pod, as it now is, in its group. That is a new one if the Pod was adopted or orphaned.
-void PodTracker::Join(Entry& entry, const model::Pod& pod) {
+void PodTracker::Join(Key key, Entry& entry, const model::Pod& pod) {
   Group* former = entry.group;
-  if (former != nullptr) Leave(entry);
+  if (former != nullptr) Leave(key, entry);
   auto& group = groups_.OfPod(pod.meta);
   entry.group = &group;
   entry.unfinished = !pod.IsFinished();
   entry.ready = pod.IsReady() && !pod.meta.deleted;
   entry.has_init = !pod.spec.init_containers.empty();
   entry.failed_in_init = HasFailedInInit(pod);
-  entry.overhead = entry.has_init ? sizing::InitOverhead(pod.spec) : sizing::Amount{};
-  group.counts.Add(entry.Share());
+  const auto overhead = entry.has_init ? sizing::InitOverhead(pod.spec) : sizing::Amount{};
+  if (group.pods == 0) group.overhead = overhead;
+  entry.own_overhead = overhead != group.overhead;
+  if (entry.own_overhead) overheads_[key] = overhead;
+  group.counts.Add(entry.Share(overhead));
   ++group.pods;
   entry.placed = entry.unfinished && !pod.spec.node.empty();
   if (entry.placed) ++group.placed;
@@ -179,8 +182,13 @@ OpenPod PodTracker::Take(Active& active, bool with_pod) {
   return open;
 }
 
-void PodTracker::Rest(Entry& entry, OpenPod open) {
+void PodTracker::Rest(Entry& entry, OpenPod&& open) {
   entry.active->resting = RestingPod(std::move(open), entry.group->siblings, stalls_);
+}
+
+void PodTracker::Settle(Key key, Entry& entry) {
+  entry.active.reset();
+  queue_.Remove(key);
 }
 
 void PodTracker::Put(const std::shared_ptr<const model::Pod>& shared, Arrival arrival, WallTime now) {
@@ -200,17 +208,17 @@ void PodTracker::Put(const std::shared_ptr<const model::Pod>& shared, Arrival ar
       output_.StageLeft(diagnosis::Stage::kPending, timeline.SinceCreation(timeline.Scheduled()));
   }
   const Group* placed_in = entry.placed ? entry.group : nullptr;
-  Join(entry, pod);
+  Join(key, entry, pod);
   if (options_.roots && placed_in != (entry.placed ? entry.group : nullptr))
     KeepExample(*entry.group, key, entry.placed ? &pod : nullptr);
   auto& workload = *entry.group->workload;
 
   // Most Pods are settled before and after, and never get to the heap.
   auto open = entry.active ? Take(*entry.active, /*with_pod=*/false)
-                           : OpenPod{PodMachine(is_new ? std::nullopt : std::optional(entry.settled))};
+                           : OpenPod{PodMachine(is_new ? std::nullopt : std::optional(entry.settled()))};
   if (entry.has_init) {
     // Exits that came before podstall started, or before the Pod last settled, are not counted.
-    const WallTime settled{1s * entry.settled.newest_stamp};
+    const WallTime settled{1s * entry.newest_stamp};
     CountExits(open.counted_exits, workload, pod,
                entry.active ? std::nullopt : MaybeTime{is_new ? options_.started : settled});
   }
@@ -218,7 +226,8 @@ void PodTracker::Put(const std::shared_ptr<const model::Pod>& shared, Arrival ar
   if (!was_ready) Learn(entry, pod, open.held, evidence, witnessed, now);
 
   open.machine.Observe(pod, evidence, arrival, now);
-  entry.settled = open.machine.settled();
+  entry.newest_stamp = open.machine.settled().newest_stamp;
+  entry.ever_ready = open.machine.settled().ever_ready;
   if (pod.IsReady() && !was_ready && witnessed)
     output_.FirstReady(timeline.SinceCreation(timeline.Became(model::kReady)));
   if (!entry.active && open.machine.IsSettled(pod, view, evidence, now)) return;
@@ -252,7 +261,7 @@ void PodTracker::Remove(Key key, Journal::Ending ending) {
   if (entry.placed) KeepExample(*entry.group, key, nullptr);
   // The Events of a Job's deleted Pods may be needed to explain the Job.
   if (entry.group->owner_kind != model::Kind::kJob) state_.facts().Forget(key);
-  Leave(entry);
+  Leave(key, entry);
   groups_.Release(*entry.group);
 }
 
@@ -341,6 +350,11 @@ bool PodTracker::Decide(Key key, WallTime now) {
     return true;
 
   auto& active = *entry.active;
+  if (!active.has_pod()) {
+    const auto settles_at = active.Copy().machine.SettlesAt(now);
+    settles_at > now ? queue_.Schedule(key, settles_at) : Settle(key, entry);
+    return true;
+  }
   auto open = Take(active, /*with_pod=*/true);
   const auto& pod = *open.pod;
   if (const auto problem = ReadOverrides(pod.meta).problem;
@@ -355,10 +369,7 @@ bool PodTracker::Decide(Key key, WallTime now) {
   active.state = decision.state;
   active.cause = decision.finding.cause;
   auto stall = StallOfPod(pod, *group.workload, open.machine.episode(), decision, now);
-  if (stall && stall->reported) {  // It may be kept for long.
-    if (model::SharedDetails shared = group.siblings.details.lock(); shared == stall->details)
-      stall->details = std::move(shared);
-  }
+  if (stall) stall->details = group.siblings.Share(stall->details);
   roots_.Note(active.member, std::move(stall));
   if (open.machine.episode()) active.attempt = changes::AttemptOf(pod, now);
   if (const auto& episode = open.machine.episode();
@@ -383,8 +394,7 @@ bool PodTracker::Decide(Key key, WallTime now) {
   // A failure that no longer counts never will again.
   if (active.state == PodState::kSettled ||
       (active.state == PodState::kFailed && StallAnnotations::Of(pod.meta).empty())) {
-    entry.active.reset();
-    queue_.Remove(key);
+    Settle(key, entry);
     return true;
   }
   auto dependencies = view.dependencies();
@@ -394,6 +404,7 @@ bool PodTracker::Decide(Key key, WallTime now) {
     dependencies.push_back(group.workload->key);  // A replacement ends its stall.
   queue_.DependOn(key, std::move(dependencies));
   queue_.Schedule(key, decision.recheck_at);
+  if (active.state == PodState::kRecovering && !open.asked && open.machine.SettlesAt(now)) open.pod.reset();
   Rest(entry, std::move(open));
   return true;
 }
@@ -448,7 +459,7 @@ std::shared_ptr<const model::Pod> PodTracker::PodOf(Key key) const {
 std::optional<Report> PodTracker::Explain(Key key, const state::ClusterView& view, WallTime now,
                                           std::optional<roots::Stall>* stall, bool rooted) const {
   const auto found = pods_.find(key);
-  if (found == pods_.end() || !found->second.active) return std::nullopt;
+  if (found == pods_.end() || !found->second.active || !found->second.active->has_pod()) return std::nullopt;
   const auto& entry = found->second;
   auto open = entry.active->Copy();  // So that asking changes nothing.
   const auto& pod = *open.pod;
@@ -512,7 +523,7 @@ void PodTracker::AddTo(MetricsBuilder& metrics) const {
       metrics.AddAttempt(stalled, stall->revision, entry.active->attempt);
     }
     const auto stage = resting.stage();
-    if (stage && stage < diagnosis::Stage::kTerminating && entry.unfinished && !entry.settled.ever_ready) {
+    if (stage && stage < diagnosis::Stage::kTerminating && entry.unfinished && !entry.ever_ready) {
       metrics.AddStarting(workload.ns, *stage);
     }
   }

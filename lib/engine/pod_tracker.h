@@ -57,7 +57,7 @@ class PodTracker {
   [[nodiscard]] std::vector<Key> Unsettled(std::string_view ns) const;
   // Of those that were alike at their last decisions, the one that has been so longest.
   [[nodiscard]] std::vector<Example> Examples() const;
-  // Null for a Pod that is settled.
+  // Null for a Pod that is settled, or only waits to be.
   [[nodiscard]] std::shared_ptr<const model::Pod> PodOf(Key key) const;
   // What a decision would find now. Empty for a Pod that nothing holds up. `stall` gets the same, for roots.
   // `rooted` is as in Context.
@@ -82,6 +82,7 @@ class PodTracker {
     diagnosis::Cause cause = diagnosis::Cause::kUnknown;  // At the last decision.
     bool resumes = false;                                 // See PodMachine::Resume.
 
+    [[nodiscard]] bool has_pod() const { return at_hand || resting.has_pod(); }
     [[nodiscard]] OpenPod Copy() const { return at_hand ? *at_hand : resting.Open(); }
   };
 
@@ -89,27 +90,30 @@ class PodTracker {
   struct Entry {
     Group* group = nullptr;
     std::unique_ptr<Active> active;
-    sizing::Amount overhead;
-    SettledPod settled;
     uint32_t list_number = 0;
+    uint32_t newest_stamp = 0;  // This and the next are SettledPod's, without its padding.
+    bool ever_ready : 1 = false;
     bool unfinished : 1 = false;
     bool bound : 1 = false;
     bool placed : 1 = false;  // Bound and unfinished.
     bool ready : 1 = false;
     bool has_init : 1 = false;
     bool failed_in_init : 1 = false;
+    bool own_overhead : 1 = false;  // It is in `overheads_`, and not the group's.
 
-    [[nodiscard]] PodCounts Share() const;
+    [[nodiscard]] SettledPod settled() const { return {newest_stamp, ever_ready}; }
+    [[nodiscard]] PodCounts Share(sizing::Amount overhead) const;
   };
 
-  void Join(Entry& entry, const model::Pod& pod);
-  void Leave(Entry& entry);
+  void Join(Key key, Entry& entry, const model::Pod& pod);
+  void Leave(Key key, Entry& entry);
   void KeepExample(Group& group, Key key, const model::Pod* placed);
   void Learn(const Entry& entry, const model::Pod& pod, std::span<startup::Step> held,
              const diagnosis::Evidence& evidence, bool witnessed, WallTime now);
   // The caller must then Rest it, or drop the Active.
   [[nodiscard]] OpenPod Take(Active& active, bool with_pod);
-  void Rest(Entry& entry, OpenPod open);
+  void Rest(Entry& entry, OpenPod&& open);
+  void Settle(Key key, Entry& entry);
   void Publish(Entry& entry, OpenPod& open, const PodDecision& decision);
   void Record(Key key, Entry& entry, const OpenPod& open, const PodDecision& decision, WallTime now);
   // Calls `step` with the Context of the Pod.
@@ -126,6 +130,7 @@ class PodTracker {
   const EngineOptions options_;
   StallPool stalls_;
   absl::flat_hash_map<Key, Entry> pods_;
+  absl::flat_hash_map<Key, sizing::Amount> overheads_;
   size_t at_hand_ = 0;
 };
 

@@ -51,40 +51,39 @@ void Archive(auto& archive, OpenPod& open) {
   archive(asked, held, counted_exits, warned);
 }
 
-std::shared_ptr<const SharedStall> StallPool::Share(SharedStall stall) {
-  constexpr size_t kFewStalls = 64;
-  if (stalls_.size() >= sweep_at_) {
-    absl::erase_if(stalls_, [](const auto& entry) { return entry.second.expired(); });
-    sweep_at_ = 2 * stalls_.size() + kFewStalls;
-  }
+namespace {
+
+// Gives equal stalls one copy.
+std::shared_ptr<const SharedStall> Share(SharedStall stall, StallPool& stalls) {
   const auto& episode = stall.episode;
-  auto& known = stalls_[absl::HashOf(stall.revision.workload, stall.revision.revision, episode.stage,
-                                     episode.announced, episode.recurrence, episode.message,
-                                     episode.finding.message, episode.finding.source)];
+  auto& known = stalls[absl::HashOf(stall.revision.workload, stall.revision.revision, episode.stage,
+                                    episode.announced, episode.recurrence, episode.message,
+                                    episode.finding.message, episode.finding.source)];
   auto shared = known.lock();
   if (!shared || shared->episode != episode || shared->revision != stall.revision)
     known = shared = std::make_shared<const SharedStall>(std::move(stall));
   return shared;
 }
 
-RestingPod::RestingPod(OpenPod open, Siblings& siblings, StallPool& stalls)
+}  // namespace
+
+RestingPod::RestingPod(OpenPod&& open, Siblings& siblings, StallPool& stalls)
     : since_(open.machine.since().value_or(WallTime::max())),
       stage_(open.machine.stage()),
       has_crashed_(open.machine.has_crashed()) {
-  const auto& pod = *open.pod;
-  if (pod.details) {
-    details_ = {siblings.details.lock()};
-    // A copy has no room to spare in its lists.
-    if (details_ != pod.details)
-      siblings.details = details_ = std::make_shared<const model::PodDetails>(*pod.details);
-  }
-  if (auto& episode = MachineArchive::EpisodeOf(open.machine)) {
-    episode->since = {};
-    stall_ = stalls.Share({*std::move(episode), changes::Rollouts::RefOf(pod.meta)});
-  }
   thread_local ByteWriter writer;  // Its buffer grows to the largest Pod, once.
   writer.Clear();
   writer(open);
+  if (!open.pod) {
+    bytes_ = Delta(writer.bytes());
+    return;
+  }
+  const auto& pod = *open.pod;
+  details_ = siblings.Share(pod.details);
+  if (auto& episode = MachineArchive::EpisodeOf(open.machine)) {
+    episode->since = {};
+    stall_ = Share({*std::move(episode), changes::Rollouts::RefOf(pod.meta)}, stalls);
+  }
   writer.Append(model::Pack(pod));
   bytes_ = Delta(pod.meta.name + ' ' + pod.spec.node, writer.bytes(), siblings.base);
 }
@@ -95,7 +94,8 @@ OpenPod RestingPod::Open(bool with_pod) const {
   ByteReader reader(bytes);
   reader(open);
   if (stall_) MachineArchive::EpisodeOf(open.machine).emplace(stall_->episode).since = since_;
-  if (with_pod) open.pod = std::make_shared<const model::Pod>(model::Unpack(reader.rest(), details_));
+  if (with_pod && has_pod())
+    open.pod = std::make_shared<const model::Pod>(model::Unpack(reader.rest(), details_));
   return open;
 }
 

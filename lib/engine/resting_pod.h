@@ -1,8 +1,7 @@
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include "base/delta.h"
+#include "base/weak_pool.h"
 #include "changes/rollouts.h"
 #include "engine/groups.h"
 #include "engine/pod_machine.h"
@@ -12,7 +11,7 @@ namespace podstall::engine {
 // A Pod that is not settled, with all that its decisions read and change.
 struct OpenPod {
   PodMachine machine{std::nullopt};
-  std::shared_ptr<const model::Pod> pod;
+  std::shared_ptr<const model::Pod> pod;  // Null while the machine only waits to settle.
   // Hashes of the annotations last asked for, and of those that the Pod had then. The request is not
   // repeated until one of them changes.
   std::optional<std::pair<size_t, size_t>> asked;
@@ -27,26 +26,19 @@ struct SharedStall {
   changes::Rollouts::Ref revision;
 };
 
-// Gives equal stalls one copy.
-class StallPool {
- public:
-  [[nodiscard]] std::shared_ptr<const SharedStall> Share(SharedStall stall);
-
- private:
-  absl::flat_hash_map<size_t, std::weak_ptr<const SharedStall>> stalls_;  // By hash.
-  size_t sweep_at_ = 0;
-};
+using StallPool = WeakPool<SharedStall>;
 
 // An OpenPod between its decisions, in a tenth of the memory. On the worst day every Pod is one.
 class RestingPod {
  public:
   RestingPod() = default;
-  RestingPod(OpenPod open, Siblings& siblings, StallPool& stalls);
+  RestingPod(OpenPod&& open, Siblings& siblings, StallPool& stalls);
 
   // Without `with_pod`, for a caller that has a newer version of it.
   [[nodiscard]] OpenPod Open(bool with_pod = true) const;
 
   // These need no unpacking.
+  [[nodiscard]] bool has_pod() const { return !name_and_node().empty(); }
   [[nodiscard]] const SharedStall* stall() const { return stall_.get(); }
   [[nodiscard]] std::optional<diagnosis::Stage> stage() const { return stage_; }
   // As PodMachine::since, and WallTime::max() where that has none.

@@ -209,6 +209,22 @@ TEST_CASE("a first Ready ends a stall at once, and a later one after a minute") 
   CHECK(Stalls(world) == 0);
 }
 
+TEST_CASE("a moment of readiness does not start the clock again, and a minute of it does") {
+  const auto [ready_for, stalls] = GENERATE(table<Duration, int>({{59s, 1}, {61s, 0}}));
+  Cluster world;
+  PodBuilder web("web", {}, {"app"});
+  web.Spec("app").readiness = model::Probe{.tcp = true};
+  world.Put(web.Start("app", kStart));
+  world.Run(1h);
+  world.Put(web.SetReady("app", world.now, false));
+  world.Run(3min);
+  world.Put(web.SetReady("app", world.now, true));
+  world.Run(ready_for);
+  world.Put(web.SetReady("app", world.now, false));
+  world.Run(3min);
+  CHECK(static_cast<int>(Stalls(world)) == stalls);
+}
+
 TEST_CASE("declared probe time is a floor under any setting, up to an hour") {
   const auto [threshold, floor] = GENERATE(table<int, Duration>({{60, 10min}, {9999, 1h}}));
   Cluster world({.stall_after = 5s});
@@ -515,6 +531,25 @@ TEST_CASE("a Pod counts towards its top owner, whenever that is seen") {
   CHECK(workloads[0].name == model::WorkloadName{"CronJob", "report"});
   CHECK(workloads[0].counts.pods == 1);
   CHECK(static_cast<int64_t>(workloads[0].counts.overhead_cpu_millis) == 1750);
+}
+
+TEST_CASE("a Pod whose requests differ from its siblings' counts with its own") {
+  Cluster world;
+  const auto replica = [](const std::string& name, const std::string& cpu) {
+    auto pod = PodBuilder(name, {"migrate"}, {"app"}).OwnedBy("StatefulSet", "db");
+    pod.Spec("migrate").resources.requests = {{"cpu", cpu}};
+    return pod.pod;
+  };
+  const auto overhead = [&] {
+    return static_cast<int64_t>(world.engine().Metrics().workloads.at(0).counts.overhead_cpu_millis);
+  };
+  world.Put(replica("db-0", "2"));
+  world.Put(replica("db-1", "500m"));
+  CHECK(overhead() == 2500);
+  world.Put(replica("db-0", "1"));
+  CHECK(overhead() == 1500);
+  world.Delete(Kind::kPod, replica("db-1", "").meta);
+  CHECK(overhead() == 1000);
 }
 
 TEST_CASE("evidence stays within its budget, and what a stall hangs on goes last") {
