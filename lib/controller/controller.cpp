@@ -32,8 +32,6 @@ constexpr Duration kStepWorthLogging = 30s;
 constexpr Duration kMetricsTimeout = 8s;
 constexpr Duration kLongestIteration = 1min;
 constexpr int kScrapesAtOnce = 4;
-// Pages that are never touched cost nothing, and a string that grows is held twice.
-constexpr size_t kLargeScrape = 32 << 20;
 
 }  // namespace
 
@@ -281,8 +279,7 @@ class Controller::Loop {
   serve::Response Metrics() {
     const auto scrape = TakeScrape();
     if (!scrape) return {.status = 503, .body = "the controller is stopping or busy\n"};
-    std::string text;
-    text.reserve(kLargeScrape);
+    PackedText text;
     const auto write = [&](std::vector<prometheus::MetricFamily> families) {
       for (auto& family : families) AppendText(std::move(family), text);
     };
@@ -314,7 +311,7 @@ class Controller::Loop {
     write(instruments_.own.Collect());
     write(ProcessSeries(started_));
     for (const auto& more : scrape->of_hooks) write(more->Collect());
-    return {.content_type = "text/plain; version=0.0.4; charset=utf-8", .body = std::move(text)};
+    return {.content_type = "text/plain; version=0.0.4; charset=utf-8", .long_body = std::move(text)};
   }
 
   const WallTime started_ = Now();

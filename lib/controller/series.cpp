@@ -338,12 +338,13 @@ class Builder {
 
 }  // namespace
 
-void AppendText(MetricFamily family, std::string& text) {
+void AppendText(MetricFamily family, PackedText& text) {
   const bool goes_on = family.help.empty();
   std::vector<MetricFamily> one;
   one.push_back(std::move(family));
   const auto part = static_cast<const prometheus::Serializer&>(prometheus::TextSerializer()).Serialize(one);
-  text.append(part, goes_on ? part.find('\n') + 1 : 0);  // The line of its type may stand only once.
+  // The line of its type may stand only once.
+  text.Append(std::string_view{part}.substr(goes_on ? part.find('\n') + 1 : 0));
 }
 
 void MakeSeries(const MetricsSnapshot& metrics, size_t cap, const FamilySink& sink) {

@@ -4,6 +4,7 @@
 
 #include <functional>
 
+#include "base/packed_text.h"
 #include "engine/metrics_snapshot.h"
 
 namespace podstall::controller {
@@ -13,7 +14,7 @@ namespace podstall::controller {
 using FamilySink = std::function<void(prometheus::MetricFamily family, size_t dropped)>;
 
 // Adds a family, or a part of one, to the text of a scrape.
-void AppendText(prometheus::MetricFamily family, std::string& text);
+void AppendText(prometheus::MetricFamily family, PackedText& text);
 
 // The metrics of stalls and workloads, a family at a time. They are made anew for each scrape, so that
 // a series goes when its object does.

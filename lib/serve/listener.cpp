@@ -53,16 +53,32 @@ int SocketOf(MHD_Connection* connection) {
   return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
 }
 
-MHD_Result Answer(MHD_Connection* connection, Response response, const std::string& allow = "") {
-  // A scrape can have many megabytes, so the library gets the string itself and not a copy.
-  auto* const body = new std::string(std::move(response.body));
-  const auto release = [](void* text) { delete static_cast<std::string*>(text); };
-  MHD_Response* const answer =
+// The library gets the body itself, and not a copy. Null if it is out of memory.
+MHD_Response* HandOver(std::string text) {
+  auto* const body = new std::string(std::move(text));
+  const auto release = [](void* it) { delete static_cast<std::string*>(it); };
+  auto* const answer =
       MHD_create_response_from_buffer_with_free_callback_cls(body->size(), body->data(), release, body);
-  if (answer == nullptr) {
-    release(body);
-    return MHD_NO;
-  }
+  if (answer == nullptr) release(body);
+  return answer;
+}
+
+MHD_Response* HandOver(PackedText text) {
+  constexpr size_t kBlockBytes = 64 << 10;
+  auto* const body = new PackedText(std::move(text));
+  const auto release = [](void* it) { delete static_cast<PackedText*>(it); };
+  const auto read = [](void* it, uint64_t /*position*/, char* buffer, size_t size) {
+    return static_cast<ssize_t>(static_cast<PackedText*>(it)->Read({buffer, size}));
+  };
+  auto* const answer = MHD_create_response_from_callback(body->size(), kBlockBytes, read, body, release);
+  if (answer == nullptr) release(body);
+  return answer;
+}
+
+MHD_Result Answer(MHD_Connection* connection, Response response, const std::string& allow = "") {
+  MHD_Response* const answer = response.long_body.size() > 0 ? HandOver(std::move(response.long_body))
+                                                             : HandOver(std::move(response.body));
+  if (answer == nullptr) return MHD_NO;
   MHD_add_response_header(answer, MHD_HTTP_HEADER_CONTENT_TYPE, response.content_type.c_str());
   for (const auto& [name, value] : response.headers)
     MHD_add_response_header(answer, name.c_str(), value.c_str());
@@ -212,7 +228,7 @@ class Listener::Server {
   }
 
   Response Respond(MHD_Connection* connection, std::string_view path, Exchange& exchange) {
-    if (exchange.refusal) return *exchange.refusal;
+    if (exchange.refusal) return *std::move(exchange.refusal);
     const Route& route = *exchange.route;
     const int limit = route.max_concurrent > 0 ? route.max_concurrent : (options_.max_connections + 1) / 2;
     if (!limiter_.BeginHandler(SocketOf(connection), &route, static_cast<size_t>(limit), Clock::now()))

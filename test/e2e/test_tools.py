@@ -61,4 +61,4 @@ def test_every_row_of_the_benchmark_runs():
     result = hack("hack/bench", "--scale", "0.01")
     assert result.stderr == ""
     assert re.findall(r"^\w+$", result.stdout, re.MULTILINE) == (
-        "sync large events updates idle storm root churn".split())
+        "sync namespaces file large events updates idle storm stalled root ui churn explain".split())

@@ -172,10 +172,12 @@ TEST_CASE("a full family keeps what pages, and something of every namespace") {
 TEST_CASE("a large family is written in parts, under one heading") {
   engine::MetricsSnapshot metrics;
   for (int i = 0; i < 1000; ++i) AddStall(metrics, "shop", Stage::kCrashing);
-  std::string text;
+  PackedText packed;
   MakeSeries(metrics, 900, [&](prometheus::MetricFamily family, size_t) {
-    if (family.name == "podstall_stalled_pods") AppendText(std::move(family), text);
+    if (family.name == "podstall_stalled_pods") AppendText(std::move(family), packed);
   });
+  std::string text(packed.size(), '\0');
+  for (std::span<char> rest = text; const size_t count = packed.Read(rest);) rest = rest.subspan(count);
   CHECK(std::ranges::count(text, '\n') == 902);
   CHECK(std::ranges::count(text, '#') == 2);
 }
