@@ -50,7 +50,8 @@ class Controller::Loop {
                  .journal = options_.journal}),
         spot_check_(client, inbox_, instruments_),
         watches_(
-            client, [this](watch::WatchEvent event) { inbox_.Push(std::move(event)); }, /*trim=*/true) {
+            client, [this](watch::WatchEvent event) { inbox_.Push(std::move(event)); }, /*trim=*/true,
+            config_.current().WatchedNamespaces().size()) {
     model::SetOwnerKeys(config_.current().policy.owner_labels);
     if (!options_.listen.empty()) Serve();
     spdlog::info("watching {} at {}{}",

@@ -1,7 +1,7 @@
 podstall_layer(kube
   EXCLUDE "/transport_[a-z]+[.]cpp$"
   PUBLIC podstall::base
-  PRIVATE podstall::yaml absl::strings CURL::libcurl nlohmann_json::nlohmann_json OpenSSL::Crypto spdlog::spdlog)
+  PRIVATE podstall::yaml absl::flat_hash_set absl::strings CURL::libcurl nlohmann_json::nlohmann_json OpenSSL::Crypto spdlog::spdlog)
 target_sources(podstall_kube PRIVATE transport_${PODSTALL_HTTP}.cpp)
 target_include_directories(podstall_kube SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
 set_property(SOURCE client.cpp PROPERTY COMPILE_DEFINITIONS PODSTALL_VERSION="${PROJECT_VERSION}")

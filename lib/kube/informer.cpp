@@ -68,7 +68,9 @@ class Informers::Informer {
       const auto now = Instant::clock::now();
       if (now < retry_at_ && retry_now.exchange(false)) retry_at_ = allowed_at_;
       if (now < retry_at_) return retry_at_;
-      exchange_.emplace(owner_.client_, *owner_.multiplexer_, NextRequest(), &sink_, stop_);
+      auto request = NextRequest();
+      request.shares_connection = owner_.share_connections_;
+      exchange_.emplace(owner_.client_, *owner_.multiplexer_, std::move(request), &sink_, stop_);
     }
     return exchange_->due();
   }
@@ -318,8 +320,9 @@ class Informers::Informer {
   std::optional<Exchange> exchange_;
 };
 
-Informers::Informers(Client& client)
+Informers::Informers(Client& client, bool share_connections)
     : client_(client),
+      share_connections_(share_connections),
       multiplexer_(client.transport_->MakeMultiplexer(kLongestPause)),
       thread_([this](const std::stop_token& stop) { Run(stop); }) {}
 

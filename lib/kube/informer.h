@@ -73,7 +73,9 @@ struct InformerOptions {
 // outage, and keeps no objects. Safe from any thread. `client` and the handlers must outlive it.
 class Informers {
  public:
-  explicit Informers(Client& client);
+  // A connection of its own is the fastest for a large watch, but takes 100 KiB. With `share_connections`,
+  // a hundred informers use one. It is all or none, because libcurl does not mix the two ways well.
+  explicit Informers(Client& client, bool share_connections = false);
   // Stops, and waits for the thread. No handler call comes after.
   ~Informers();
 
@@ -91,6 +93,7 @@ class Informers {
   size_t CountPauses();
 
   Client& client_;
+  const bool share_connections_;
   std::unique_ptr<Multiplexer> multiplexer_;
   std::mutex mutex_;  // Guards the vector. The informers belong to the thread.
   std::vector<std::unique_ptr<Informer>> informers_;

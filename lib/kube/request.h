@@ -20,7 +20,8 @@ struct Request {
   std::string content_type = kJson;  // Sent only with a body.
   std::string accept = kJson;
   Duration timeout = 30s;
-  bool keeps_timeout = false;  // Under --request-timeout too, as a watch and a Lease's renewal must.
+  bool keeps_timeout = false;      // Under --request-timeout too, as a watch and a Lease's renewal must.
+  bool shares_connection = false;  // With others that say so, if the server and the library speak HTTP/2.
 };
 
 struct Response {

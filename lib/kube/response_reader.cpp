@@ -64,7 +64,8 @@ void ResponseReader::OnBody(std::string_view bytes) {
 
 void ResponseReader::OnSilence(Instant time) {
   if (done_ || time < due()) return;
-  if (time >= deadline_) return Fail(fmt::format("no answer for {}", FormatDuration(timeout_)));
+  timed_out_ = time >= deadline_;
+  if (timed_out_) return Fail(fmt::format("no answer for {}", FormatDuration(timeout_)));
   settles_at_.reset();
   Call(sink_->on_settled);
   deadline_ -= sink_->settle_after;  // The silence goes on.

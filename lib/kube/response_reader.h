@@ -33,6 +33,8 @@ class ResponseReader {
 
   [[nodiscard]] Instant due() const { return std::min(deadline_, settles_at_.value_or(deadline_)); }
   [[nodiscard]] bool done() const { return done_; }
+  // It failed because the server said nothing for too long.
+  [[nodiscard]] bool timed_out() const { return timed_out_; }
   [[nodiscard]] Response Finish() &&;
 
  private:
@@ -47,7 +49,7 @@ class ResponseReader {
   std::optional<Instant> settles_at_;
   Response response_;
   std::exception_ptr thrown_;
-  bool done_ = false;
+  bool done_ = false, timed_out_ = false;
 };
 
 }  // namespace podstall::kube

@@ -36,13 +36,13 @@ class Transfer {
   virtual ~Transfer() = default;
 };
 
-// Carries any number of requests at once, each on a connection of its own, without a thread. One thread
-// uses it at a time, and it must outlive its transfers.
+// Carries any number of requests at once, without a thread. Each has a connection of its own, unless it
+// offers to share one. One thread uses it at a time, and it must outlive its transfers.
 class Multiplexer {
  public:
   virtual ~Multiplexer() = default;
 
-  // Begins one HTTP/1.1 request, which follows no redirect. It sends `headers` and no others, and reuses a
+  // Begins one request, which follows no redirect. It sends `headers` and no others, and reuses a
   // connection only if that was made with the same credentials. `request` and `reader` must outlive it.
   [[nodiscard]] virtual std::unique_ptr<Transfer> Start(const std::shared_ptr<const Endpoint>& endpoint,
                                                         const Request& request, const Headers& headers,

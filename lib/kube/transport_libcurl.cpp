@@ -1,3 +1,4 @@
+#include <absl/container/flat_hash_set.h>
 #include <absl/strings/ascii.h>
 #include <curl/curl.h>
 #include <netinet/in.h>
@@ -7,6 +8,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <deque>
 #include <span>
 #include <utility>
 
@@ -37,6 +39,26 @@ class StringList {
   std::unique_ptr<curl_slist, void (*)(curl_slist*)> list_{nullptr, curl_slist_free_all};
 };
 
+class CurlTransfer;
+
+// What the transfers of one multiplexer need in order to share connections.
+struct Sharing {
+  // libcurl opens a connection for each request that finds none ready, even under CURLOPT_PIPEWAIT. So only
+  // this many look for one at a time.
+  static constexpr size_t kMostConnecting = 8;
+
+  std::deque<CurlTransfer*> waiting;
+  absl::flat_hash_set<const CurlTransfer*> connecting;
+  absl::flat_hash_set<curl_socket_t> sockets;
+};
+
+long LocalPort(curl_socket_t socket) {
+  sockaddr_in6 address{};  // The port stands in the same place for IPv4.
+  socklen_t size = sizeof address;
+  return getsockname(socket, reinterpret_cast<sockaddr*>(&address), &size) == 0 ? ntohs(address.sin6_port)
+                                                                                : -1;
+}
+
 int LimitKeepAliveProbes(void* /*unused*/, curl_socket_t socket, curlsocktype /*purpose*/) {
   setsockopt(socket, IPPROTO_TCP, TCP_KEEPCNT, &kKeepAliveProbes, sizeof kKeepAliveProbes);
   return CURL_SOCKOPT_OK;
@@ -44,15 +66,23 @@ int LimitKeepAliveProbes(void* /*unused*/, curl_socket_t socket, curlsocktype /*
 
 class CurlTransfer final : public Transfer {
  public:
-  CurlTransfer(CURLM* multi, std::shared_ptr<const Endpoint> endpoint, const Request& request,
-               const Headers& headers, Duration longest_idle, ResponseReader& reader)
-      : multi_(multi), endpoint_(std::move(endpoint)), reader_(reader), headers_(HeaderLines(headers)) {
+  CurlTransfer(CURLM* multi, Sharing& sharing, std::shared_ptr<const Endpoint> endpoint,
+               const Request& request, const Headers& headers, Duration longest_idle, ResponseReader& reader)
+      : multi_(multi),
+        sharing_(sharing),
+        endpoint_(std::move(endpoint)),
+        reader_(reader),
+        shares_connection_(request.shares_connection),
+        headers_(HeaderLines(headers)) {
     if (!easy_) throw std::bad_alloc();
     Set(CURLOPT_PRIVATE, this);
     Set(CURLOPT_ERRORBUFFER, error_);
     Set(CURLOPT_NOSIGNAL, 1L);
     Set(CURLOPT_QUICK_EXIT, 1L);  // Or an abandoned transfer would wait for its DNS look-up.
-    Set(CURLOPT_HTTP_VERSION, static_cast<long>(CURL_HTTP_VERSION_1_1));
+    Set(CURLOPT_HTTP_VERSION,
+        static_cast<long>(request.shares_connection ? CURL_HTTP_VERSION_2TLS : CURL_HTTP_VERSION_1_1));
+    Set(CURLOPT_PREREQFUNCTION, &OnConnected);
+    Set(CURLOPT_PREREQDATA, this);
     Set(CURLOPT_PATH_AS_IS, 1L);
     Set(CURLOPT_CONNECTTIMEOUT, kConnectSeconds);
     Set(CURLOPT_MAXAGE_CONN, static_cast<long>(longest_idle / 1s));
@@ -73,10 +103,19 @@ class CurlTransfer final : public Transfer {
       Set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body.size()));
       Set(CURLOPT_POSTFIELDS, request.body.data());
     }
-    if (const auto code = curl_multi_add_handle(multi_, easy_.get())) reader_.Fail(curl_multi_strerror(code));
+    shares_connection_ ? sharing_.waiting.push_back(this) : Begin();
   }
 
-  ~CurlTransfer() override { curl_multi_remove_handle(multi_, easy_.get()); }
+  ~CurlTransfer() override {
+    std::erase(sharing_.waiting, this);
+    sharing_.connecting.erase(this);
+    if (shares_connection_ && reader_.timed_out()) BreakConnection();
+    curl_multi_remove_handle(multi_, easy_.get());
+  }
+
+  void Begin() {
+    if (const auto code = curl_multi_add_handle(multi_, easy_.get())) reader_.Fail(curl_multi_strerror(code));
+  }
 
   void End(CURLcode result) {
     if (result == CURLE_OK) return reader_.OnEnd();
@@ -93,10 +132,26 @@ class CurlTransfer final : public Transfer {
   }
 
  private:
+  // libcurl keeps a shared connection while any request uses it, so the retries would keep a dead one
+  // forever.
+  void BreakConnection() const {
+    long port = 0;
+    curl_easy_getinfo(easy_.get(), CURLINFO_LOCAL_PORT, &port);
+    for (const auto socket : sharing_.sockets) {
+      if (port > 0 && LocalPort(socket) == port) shutdown(socket, SHUT_RDWR);
+    }
+  }
+
   [[nodiscard]] std::string Header(const char* name) const {
     curl_header* header = nullptr;
     return curl_easy_header(easy_.get(), name, 0, CURLH_HEADER, -1, &header) == CURLHE_OK ? header->value
                                                                                           : "";
+  }
+
+  static int OnConnected(CurlTransfer* self, char* /*ip*/, char* /*local_ip*/, int /*port*/,
+                         int /*local_port*/) {
+    self->sharing_.connecting.erase(self);
+    return CURL_PREREQFUNC_OK;
   }
 
   static size_t OnHeader(char* data, size_t /*always_one*/, size_t size, CurlTransfer* self) {
@@ -172,8 +227,10 @@ class CurlTransfer final : public Transfer {
   }
 
   CURLM* multi_;
+  Sharing& sharing_;
   std::shared_ptr<const Endpoint> endpoint_;
   ResponseReader& reader_;
+  const bool shares_connection_;
   std::string base_url_;
   StringList headers_, connect_to_;
   bool head_seen_ = false;
@@ -205,10 +262,16 @@ class CurlMultiplexer final : public Multiplexer {
       return nullptr;
     }
 
-    return std::make_unique<CurlTransfer>(multi_, endpoint, request, headers, longest_idle_, reader);
+    return std::make_unique<CurlTransfer>(multi_, sharing_, endpoint, request, headers, longest_idle_,
+                                          reader);
   }
 
   Instant Poll(Instant deadline) override {
+    for (auto& waiting = sharing_.waiting;
+         !waiting.empty() && sharing_.connecting.size() < Sharing::kMostConnecting; waiting.pop_front()) {
+      sharing_.connecting.insert(waiting.front());
+      waiting.front()->Begin();
+    }
     const auto wait = std::chrono::ceil<Duration>(std::min(deadline, timer_) - Instant::clock::now());
     const int count = epoll_wait(epoll_, events_.data(), static_cast<int>(events_.size()),
                                  static_cast<int>(std::clamp<Duration>(wait, 0s, 1h).count()));
@@ -246,8 +309,10 @@ class CurlMultiplexer final : public Multiplexer {
                       .data = {.fd = socket}};
     if (what == CURL_POLL_REMOVE) {
       epoll_ctl(self->epoll_, EPOLL_CTL_DEL, socket, nullptr);
+      self->sharing_.sockets.erase(socket);
     } else if (epoll_ctl(self->epoll_, EPOLL_CTL_MOD, socket, &event) != 0) {
       epoll_ctl(self->epoll_, EPOLL_CTL_ADD, socket, &event);
+      self->sharing_.sockets.insert(socket);
     }
     return 0;
   }
@@ -260,6 +325,7 @@ class CurlMultiplexer final : public Multiplexer {
   const Duration longest_idle_;
   const int epoll_ = epoll_create1(EPOLL_CLOEXEC);
   const int wake_ = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+  Sharing sharing_;
   CURLM* const multi_ = curl_multi_init();
   std::vector<epoll_event> events_ = std::vector<epoll_event>(16);
   Instant timer_ = Instant::max();  // When libcurl wants to be called even if nothing arrives.

@@ -17,6 +17,8 @@ using state::SyncStatus;
 constexpr Duration kCatchUp = 45s;
 // An API server that has just started refuses everyone until it has loaded its roles.
 constexpr int kRefusalsToBelieve = 3;
+// Each namespace has a dozen watches. With more namespaces than this, they share connections.
+constexpr size_t kFewNamespaces = 20;
 
 }  // namespace
 
@@ -69,8 +71,8 @@ class Watches::Watch : public kube::InformerHandler {
   bool following_ = false;  // The watch has caught up, so what it delivers is new.
 };
 
-Watches::Watches(kube::Client& client, std::function<void(WatchEvent)> deliver, bool trim)
-    : deliver_(std::move(deliver)), trim_(trim), informers_(client) {}
+Watches::Watches(kube::Client& client, std::function<void(WatchEvent)> deliver, bool trim, size_t namespaces)
+    : deliver_(std::move(deliver)), trim_(trim), informers_(client, namespaces > kFewNamespaces) {}
 
 Watches::~Watches() = default;
 

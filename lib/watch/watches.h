@@ -43,8 +43,10 @@ struct WatchStatus {
 class Watches {
  public:
   // `deliver` may block, but must return once the owner wants to stop. `client` must outlive the Watches.
-  // With `trim`, each record is brought within model::Trim's limits.
-  Watches(kube::Client& client, std::function<void(WatchEvent)> deliver, bool trim = false);
+  // With `trim`, each record is brought within model::Trim's limits. `namespaces` is how many will be
+  // watched one by one.
+  Watches(kube::Client& client, std::function<void(WatchEvent)> deliver, bool trim = false,
+          size_t namespaces = 1);
   ~Watches();
 
   // Starts to watch. Events that are added after Pods wait for them, because only the Pods tell which Events

@@ -31,13 +31,14 @@ def _field(number: int, content: bytes) -> bytes:
     return bytes([number << 3 | 2, len(content)]) + content
 
 
-def _relay(one: socket.socket, other: socket.socket) -> None:
+def _relay(one: socket.socket, other: socket.socket, lost: Callable[[], bool] = bool) -> None:
     while True:
         for source in select.select([one, other], [], [])[0]:
             content = source.recv(1 << 16)
             if not content:
                 return
-            (other if source is one else one).sendall(content)
+            if not lost():
+                (other if source is one else one).sendall(content)
 
 
 class _Server:
@@ -251,8 +252,17 @@ class Relay(_Server):
 
     def __init__(self, cluster: Cluster, target: int, port: int = 0, network: Network = Network(None)) -> None:
         self._target = target
+        self._losses = 0
         super().__init__(cluster, None, port, network)
 
+    def connections(self) -> int:
+        return len(self._open)
+
+    def lose(self) -> None:
+        """The connections that are open stay so, but carry nothing more."""
+        self._losses += 1
+
     def _serve(self, client: socket.socket) -> None:
+        before = self._losses
         with self.cluster.network.connect("127.0.0.1", self._target, timeout=None) as upstream:
-            _relay(client, upstream)
+            _relay(client, upstream, lambda: self._losses > before)
