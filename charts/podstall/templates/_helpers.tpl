@@ -68,6 +68,16 @@ labels:
 {{/* The configuration that podstall gets, as YAML. The rights in _rbac.tpl follow from it. */}}
 {{- define "podstall.config" -}}
 {{- $config := deepCopy .Values.config }}
+{{- /* As IsTakenLabel in the program, which would refuse to start. */}}
+{{- $taken := list "namespace" "workload_kind" "workload" "pod" "node" "container" "stage" "holder" "cause" "source" "exit_code"
+  "root_kind" "root_namespace" "root" "root_cause" "change" "condition" "incident_owner" "exported_namespace" "severity"
+  "alertname" "alertstate" "job" "instance" "le" "quantile" }}
+{{- range $config.ownerLabels }}
+  {{- $name := regexReplaceAll "[^a-zA-Z0-9]" . "_" }}
+  {{- if has $name $taken }}
+    {{- fail (printf "config.ownerLabels: metrics or alerts already have the label %s; use another key, such as example.com/%s" $name $name) }}
+  {{- end }}
+{{- end }}
 {{- if .Values.confined }}
   {{- if not $config.namespaces.watch }}
     {{- fail "confined is true: name the namespaces to watch in config.namespaces.watch" }}

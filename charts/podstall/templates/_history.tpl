@@ -3,8 +3,20 @@
 {{- if and .Values.history.enabled .Values.history.persistence.enabled }}true{{ end }}
 {{- end }}
 
+{{/* A size such as 1Gi, which the schema has checked, in MiB. */}}
+{{- define "podstall.history.mebibytes" -}}
+{{- mul (regexFind "^[0-9]+" . | atoi) (get (dict "Mi" 1 "Gi" 1024 "Ti" 1048576) (trunc -2 .)) }}
+{{- end }}
+
 {{/* The file is where `podstall history` looks by default. */}}
 {{- define "podstall.history.config" -}}
+{{- if include "podstall.history.hasClaims" . }}
+  {{- $file := .Values.history.maxSize }}
+  {{- $claim := .Values.history.persistence.size }}
+  {{- if lt (include "podstall.history.mebibytes" $claim | atoi) (include "podstall.history.mebibytes" $file | mul 2) }}
+    {{- fail (printf "history.persistence.size (%s) must be at least twice history.maxSize (%s), to hold the file and its journal" $claim $file) }}
+  {{- end }}
+{{- end }}
 file: /var/lib/podstall/history.db
 maxAge: {{ quote .Values.history.maxAge }}
 maxSize: {{ quote .Values.history.maxSize }}

@@ -300,3 +300,12 @@ def test_a_change_to_the_page_replaces_the_pods():
 def test_bad_values_are_refused_by_name(values, named):
     with pytest.raises(AssertionError, match=f"(?s)Error: .*({named})"):
         render(values)
+
+
+def test_an_owner_label_that_would_stop_the_program_fails_the_install():
+    source = (ROOT / "lib/config/owner_labels.cpp").read_text()
+    taken = re.findall(r'"(\w+)"', re.search(r"(?s)bool IsTakenLabel.*?;", source)[0])
+    assert "severity" in taken
+    for name in taken:
+        with pytest.raises(AssertionError, match=f"already have the label {name};"):
+            render({"config": {"ownerLabels": [name.replace("_", "-")]}})

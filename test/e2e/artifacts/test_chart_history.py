@@ -43,12 +43,19 @@ def test_without_persistence_it_stays_a_deployment():
 
 
 def test_the_program_takes_the_limits_and_a_change_replaces_the_pods():
-    values = {"history": {"enabled": True, "maxAge": "1d12h", "maxSize": "1Gi"}}
+    values = {"history": {"enabled": True, "maxAge": "1d12h", "maxSize": "512Mi"}}
     config = config_of(render(values))
     assert yaml.safe_load(config)["history"] == {
-        "file": "/var/lib/podstall/history.db", "maxAge": "1d12h", "maxSize": "1Gi"}
+        "file": "/var/lib/podstall/history.db", "maxAge": "1d12h", "maxSize": "512Mi"}
     output_of(PODSTALL, "run", "--check-config", "--config=-", stdin=config)
     assert workload(values)["spec"]["template"] != workload({"history": {"enabled": True}})["spec"]["template"]
+
+
+def test_a_claim_that_cannot_hold_the_file_and_its_journal_fails_the_install():
+    history = {"enabled": True, "maxSize": "513Mi"}
+    with pytest.raises(AssertionError, match=r"size \(1Gi\) must be at least twice history.maxSize \(513Mi\)"):
+        render({"history": history})
+    assert workload({"history": history | {"persistence": {"enabled": False}}})["kind"] == "Deployment"
 
 
 @pytest.mark.parametrize("history", [{"maxAge": "0s"}, {"maxAge": 30}, {"maxSize": "64MB"}, {"maxSize": "1Ki"},
