@@ -264,6 +264,7 @@ int main(int argc, char** argv) {
   // Left to itself, malloc learns to keep blocks as large as a scrape or a Pod table, once in each thread.
   mallopt(M_MMAP_THRESHOLD, 512 << 10);
   mallopt(M_TRIM_THRESHOLD, 2 << 20);
+  mallopt(M_ARENA_MAX, 2);  // What one thread has freed can then serve another.
   const bool plugin = std::string_view(argv[0]).ends_with("kubectl-podstall");
   try {
     return cmd::Main(plugin ? "kubectl podstall" : "podstall", {argv + 1, argv + argc});

@@ -122,7 +122,10 @@ Waits RememberedWaits(waits::Invocation invocation, const std::vector<std::strin
   for (const auto& it : invocation.files) question = absl::HashOf(question, it.path, it.text);
   if (answers.size() >= kMostRememberedWaits) answers.clear();
   auto& answer = answers[question];
-  if (!answer) answer = std::make_shared<const std::vector<Wait>>(ReadWaits(std::move(invocation), probe));
+  if (!answer) {
+    const auto found = ReadWaits(std::move(invocation), probe);
+    answer = std::make_shared<const std::vector<Wait>>(found);  // A copy has no room to spare.
+  }
   return answer;
 }
 

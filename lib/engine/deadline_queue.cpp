@@ -1,6 +1,7 @@
 #include "engine/deadline_queue.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace podstall::engine {
 
@@ -20,11 +21,11 @@ bool DeadlineQueue::HasDependents(Key dependency) const {
 }
 
 void DeadlineQueue::Schedule(Key object, MaybeTime deadline) {
-  auto& plan = plans_[object];
-  if (plan.deadline == deadline) return;
-  if (plan.deadline) deadlines_.erase({*plan.deadline, object});
-  plan.deadline = deadline;
-  if (deadline) deadlines_.insert({*deadline, object});
+  const WallTime next = deadline.value_or(WallTime::max());
+  const WallTime former = std::exchange(plans_[object].deadline, next);
+  if (former == next) return;
+  if (former != WallTime::max()) deadlines_.erase({former, object});
+  if (next != WallTime::max()) deadlines_.insert({next, object});
 }
 
 void DeadlineQueue::DependOn(Key object, std::vector<Key> dependencies) {
@@ -32,7 +33,7 @@ void DeadlineQueue::DependOn(Key object, std::vector<Key> dependencies) {
   plan.depends_on_itself = std::erase(dependencies, object) > 0;
   std::ranges::sort(dependencies);
   dependencies.erase(std::unique(dependencies.begin(), dependencies.end()), dependencies.end());
-  if (plan.dependencies == dependencies) return;
+  if (std::ranges::equal(plan.dependencies, dependencies)) return;
   for (const Key old : plan.dependencies) {
     if (std::ranges::binary_search(dependencies, old)) continue;
     const auto others = dependents_.find(old);
@@ -42,7 +43,7 @@ void DeadlineQueue::DependOn(Key object, std::vector<Key> dependencies) {
   for (const Key dependency : dependencies) {
     if (!std::ranges::binary_search(plan.dependencies, dependency)) dependents_[dependency].insert(object);
   }
-  plan.dependencies.assign(dependencies.begin(), dependencies.end());  // With no room to spare.
+  plan.dependencies = {dependencies.begin(), dependencies.end()};
 }
 
 void DeadlineQueue::Remove(Key object) {

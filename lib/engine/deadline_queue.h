@@ -2,6 +2,7 @@
 
 #include <absl/container/btree_set.h>
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/inlined_vector.h>
 
 #include <vector>
 
@@ -34,10 +35,10 @@ class DeadlineQueue {
 
  private:
   struct Plan {
-    MaybeTime deadline;
-    std::vector<Key> dependencies;  // But for its own key.
-    bool depends_on_itself =
-        false;  // On the Events about it. Nearly all do, so `dependents_` is spared that.
+    WallTime deadline = WallTime::max();       // That stands for none.
+    absl::InlinedVector<Key, 2> dependencies;  // But for its own key.
+    // On the Events about it. Nearly all do, so `dependents_` is spared that.
+    bool depends_on_itself = false;
   };
 
   [[nodiscard]] bool DependsOnItself(Key object) const;

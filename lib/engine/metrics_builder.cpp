@@ -68,6 +68,7 @@ void MetricsBuilder::NamePods() {
 }
 
 MetricsSnapshot MetricsBuilder::Finish(const Groups& groups, const Policy& policy) && {
+  metrics_.workloads.reserve(groups.workloads().size());
   for (const auto& [key, group] : groups.all()) {
     if (Skips(policy, group.workload->ns)) continue;
     metrics_.watched_pods += static_cast<size_t>(group.pods);

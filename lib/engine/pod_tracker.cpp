@@ -318,9 +318,13 @@ void PodTracker::Record(Key key, Entry& entry, const OpenPod& open, const PodDec
 }
 
 void PodTracker::EndList(const std::string& ns, uint32_t list_number) {
+  const auto lists_since = [&](uint32_t number) {
+    return (state_.list_number() - number) % (1U << kListBits);
+  };
   std::vector<Key> gone;
   for (const auto& [key, entry] : pods_) {
-    if (entry.list_number < list_number && (ns.empty() || entry.group->workload->ns == ns))
+    if (lists_since(entry.list_number) > lists_since(list_number) &&
+        (ns.empty() || entry.group->workload->ns == ns))
       gone.push_back(key);
   }
   for (const Key key : gone) Remove(key, Journal::Ending::kUnknown);

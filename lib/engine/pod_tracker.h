@@ -86,12 +86,14 @@ class PodTracker {
     [[nodiscard]] OpenPod Copy() const { return at_hand ? *at_hand : resting.Open(); }
   };
 
+  static constexpr int kListBits = 24;  // Of a list's number, which may wrap around.
+
   // Any Pod. With its key, this is all that a settled one costs: a change delivers the rest again.
   struct Entry {
     Group* group = nullptr;
     std::unique_ptr<Active> active;
-    uint32_t list_number = 0;
-    uint32_t newest_stamp = 0;  // This and the next are SettledPod's, without its padding.
+    uint32_t newest_stamp = 0;  // This and `ever_ready` are SettledPod's, without its padding.
+    uint32_t list_number : kListBits = 0;
     bool ever_ready : 1 = false;
     bool unfinished : 1 = false;
     bool bound : 1 = false;

@@ -76,4 +76,8 @@ def namespaces(scale: float) -> Iterator[Figure]:
                        "every annotation", PATIENCE, interval=1)
             threads = len(os.listdir(f"/proc/{podstall.process.pid}/task"))
             yield at_most(f"threads, for {len(names)} namespaces", threads, 64, "")
+            seconds, cpu = max(5.0, 60 * scale), podstall.process.cpu_seconds()
+            time.sleep(seconds)
+            yield Figure(f"CPU over {seconds:.0f} s, of one core",
+                         f"{100 * (podstall.process.cpu_seconds() - cpu) / seconds:.1f}%")
             yield at_most("peak memory", podstall.process.memory_mib("VmHWM"), 96, " MiB")
