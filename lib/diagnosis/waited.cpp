@@ -42,13 +42,14 @@ bool MayBeWaiting(const PodInput& c, const Finding& finding) {
 }
 
 std::optional<std::string> ValueOf(const PodInput& c, const model::EnvVar& variable) {
-  if (!variable.indirect) return variable.value;
-  if (variable.field == "metadata.namespace") return c.pod.meta.ns;
-  if (variable.field == "metadata.name") return c.pod.meta.name;
-  if (variable.config_map.empty()) return std::nullopt;
-  const auto map = c.view.Get<model::ConfigMap>(c.pod.meta.ns, variable.config_map);
-  if (!map || !model::Has(map->data, variable.key)) return std::nullopt;
-  return std::string(model::Get(map->data, variable.key));
+  if (!variable.from) return variable.value;
+  const auto& from = *variable.from;
+  if (from.field == "metadata.namespace") return c.pod.meta.ns;
+  if (from.field == "metadata.name") return c.pod.meta.name;
+  if (from.config_map.empty()) return std::nullopt;
+  const auto map = c.view.Get<model::ConfigMap>(c.pod.meta.ns, from.config_map);
+  if (!map || !model::Has(map->data, from.key)) return std::nullopt;
+  return std::string(model::Get(map->data, from.key));
 }
 
 void AddMountedFiles(const PodInput& c, const model::VolumeMount& mount, std::vector<waits::File>& files) {
@@ -93,7 +94,9 @@ bool UsesUnseenConfigMap(const PodInput& c, const model::ContainerDetails& conta
   const auto is_mounted = [&](const model::VolumeDetails& volume) {
     return std::ranges::count(container.mounts, volume.name, &model::VolumeMount::volume) > 0;
   };
-  return std::ranges::any_of(container.env, unseen, &model::EnvVar::config_map) ||
+  return std::ranges::any_of(
+             container.env,
+             [&](const model::EnvVar& it) { return it.from && unseen(it.from->config_map); }) ||
          std::ranges::any_of(container.env_from, unseen, &model::EnvSource::config_map) ||
          std::ranges::any_of(c.pod.details->volumes, [&](const model::VolumeDetails& volume) {
            return is_mounted(volume) && unseen(volume.config_map);

@@ -100,7 +100,7 @@ PodCounts PodTracker::Entry::Share(sizing::Amount overhead) const {
 }
 
 void PodTracker::Leave(Key key, Entry& entry) {
-  auto& group = *entry.group;
+  auto& group = *entry.group();
   group.counts.Add(entry.Share(entry.own_overhead ? overheads_.extract(key).mapped() : group.overhead), -1);
   --group.pods;
   if (entry.placed) --group.placed;
@@ -110,10 +110,14 @@ void PodTracker::Leave(Key key, Entry& entry) {
 
 // Counts the Pod, as it now is, in its group. That is a new one if the Pod was adopted or orphaned.
 void PodTracker::Join(Key key, Entry& entry, const model::Pod& pod) {
-  Group* former = entry.group;
+  Group* former = entry.group();
   if (former != nullptr) Leave(key, entry);
   auto& group = groups_.OfPod(pod.meta);
-  entry.group = &group;
+  if (entry.active() != nullptr) {
+    entry.active()->group = &group;
+  } else {
+    entry.group_or_active = Either<Group, Active>(&group);
+  }
   entry.unfinished = !pod.IsFinished();
   entry.ready = pod.IsReady() && !pod.meta.deleted;
   entry.has_init = !pod.spec.init_containers.empty();
@@ -162,10 +166,10 @@ void PodTracker::KeepExample(Group& group, Key key, const model::Pod* placed) {
 
 void PodTracker::Learn(const Entry& entry, const model::Pod& pod, std::span<startup::Step> held,
                        const diagnosis::Evidence& evidence, bool witnessed, WallTime now) {
-  auto& workload = *entry.group->workload;
+  auto& workload = *entry.group()->workload;
   if (workload.ref.kind == "Pod" || Skips(policy_, workload.ns)) return;
   const bool got_through = workload.history.Add(pod, evidence, {}, held);
-  workload.history.Number(startup::RevisionOf(pod.meta), entry.group->revision);
+  workload.history.Number(startup::RevisionOf(pod.meta), entry.group()->revision);
   if (!got_through || !witnessed) return;
   if (!ObjectLimits(policy_, pod.meta, state_.LastSeen<model::Namespace>("", pod.meta.ns)).ignored())
     slowdowns_.Note(workload, pod.meta, now);
@@ -183,11 +187,11 @@ OpenPod PodTracker::Take(Active& active, bool with_pod) {
 }
 
 void PodTracker::Rest(Entry& entry, OpenPod&& open) {
-  entry.active->resting = RestingPod(std::move(open), entry.group->siblings, stalls_);
+  entry.active()->resting = RestingPod(std::move(open), entry.group()->siblings, stalls_);
 }
 
 void PodTracker::Settle(Key key, Entry& entry) {
-  entry.active.reset();
+  entry.group_or_active = Either<Group, Active>(entry.group());
   queue_.Remove(key);
 }
 
@@ -207,20 +211,21 @@ void PodTracker::Put(const std::shared_ptr<const model::Pod>& shared, Arrival ar
     if (witnessed)
       output_.StageLeft(diagnosis::Stage::kPending, timeline.SinceCreation(timeline.Scheduled()));
   }
-  const Group* placed_in = entry.placed ? entry.group : nullptr;
+  const Group* placed_in = entry.placed ? entry.group() : nullptr;
   Join(key, entry, pod);
-  if (options_.roots && placed_in != (entry.placed ? entry.group : nullptr))
-    KeepExample(*entry.group, key, entry.placed ? &pod : nullptr);
-  auto& workload = *entry.group->workload;
+  if (options_.roots && placed_in != (entry.placed ? entry.group() : nullptr))
+    KeepExample(*entry.group(), key, entry.placed ? &pod : nullptr);
+  auto& workload = *entry.group()->workload;
 
   // Most Pods are settled before and after, and never get to the heap.
-  auto open = entry.active ? Take(*entry.active, /*with_pod=*/false)
-                           : OpenPod{PodMachine(is_new ? std::nullopt : std::optional(entry.settled()))};
+  auto open = entry.active() != nullptr
+                  ? Take(*entry.active(), /*with_pod=*/false)
+                  : OpenPod{PodMachine(is_new ? std::nullopt : std::optional(entry.settled()))};
   if (entry.has_init) {
     // Exits that came before podstall started, or before the Pod last settled, are not counted.
     const WallTime settled{1s * entry.newest_stamp};
     CountExits(open.counted_exits, workload, pod,
-               entry.active ? std::nullopt : MaybeTime{is_new ? options_.started : settled});
+               entry.active() != nullptr ? std::nullopt : MaybeTime{is_new ? options_.started : settled});
   }
   const bool was_ready = open.machine.settled().ever_ready;
   if (!was_ready) Learn(entry, pod, open.held, evidence, witnessed, now);
@@ -230,16 +235,18 @@ void PodTracker::Put(const std::shared_ptr<const model::Pod>& shared, Arrival ar
   entry.ever_ready = open.machine.settled().ever_ready;
   if (pod.IsReady() && !was_ready && witnessed)
     output_.FirstReady(timeline.SinceCreation(timeline.Became(model::kReady)));
-  if (!entry.active && open.machine.IsSettled(pod, view, evidence, now)) return;
+  if (entry.active() == nullptr && open.machine.IsSettled(pod, view, evidence, now)) return;
 
-  if (!entry.active) {
-    entry.active = std::make_unique<Active>();
+  if (entry.active() == nullptr) {
+    auto active = std::make_unique<Active>();
+    active->group = entry.group();
+    entry.group_or_active = Either<Group, Active>(std::move(active));
     queue_.DependOn(key, view.dependencies());  // So that its facts are kept until the first decision.
   }
   open.pod = shared;
   if (at_hand_ < kMostAtHand) {
     ++at_hand_;
-    entry.active->at_hand = std::make_unique<OpenPod>(std::move(open));
+    entry.active()->at_hand = std::make_unique<OpenPod>(std::move(open));
   } else {
     Rest(entry, std::move(open));
   }
@@ -250,26 +257,28 @@ void PodTracker::Remove(Key key, Journal::Ending ending) {
   auto removed = pods_.extract(key);
   if (removed.empty()) return;
   auto& entry = removed.mapped();
-  if (entry.active) {
-    const auto open = Take(*entry.active, /*with_pod=*/true);
+  if (entry.active() != nullptr) {
+    const auto open = Take(*entry.active(), /*with_pod=*/true);
     if (open.asked) output_.Gone(open.pod->meta.ns, open.pod->meta.uid);
     queue_.Remove(key);
-    roots_.Note(entry.active->member, std::nullopt);
-    if (auto& ticket = entry.active->ticket; ticket.open)
+    roots_.Note(entry.active()->member, std::nullopt);
+    if (auto& ticket = entry.active()->ticket; ticket.open)
       options_.journal->Ended(ticket, ending, open.pod->meta.DeletionRequested());
   }
-  if (entry.placed) KeepExample(*entry.group, key, nullptr);
+  if (entry.placed) KeepExample(*entry.group(), key, nullptr);
   // The Events of a Job's deleted Pods may be needed to explain the Job.
-  if (entry.group->owner_kind != model::Kind::kJob) state_.facts().Forget(key);
+  if (entry.group()->owner_kind != model::Kind::kJob) state_.facts().Forget(key);
   Leave(key, entry);
-  groups_.Release(*entry.group);
+  groups_.Release(*entry.group());
 }
 
 void PodTracker::Publish(Entry& entry, OpenPod& open, const PodDecision& decision) {
-  auto& active = *entry.active;
+  auto& active = *entry.active();
   const auto& pod = *open.pod;
   const auto& episode = open.machine.episode();
-  const auto report = [&](const Episode& of) { return Describe(Identify(pod, *entry.group->workload), of); };
+  const auto report = [&](const Episode& of) {
+    return Describe(Identify(pod, *entry.group()->workload), of);
+  };
   if (decision.recovered) output_.Recovered(report(*decision.recovered));
   const auto& chain = roots_.ChainOf(active.member);
   if (episode && roots_.TakeAnnouncement(active.member, decision.announce)) {
@@ -285,7 +294,7 @@ void PodTracker::Publish(Entry& entry, OpenPod& open, const PodDecision& decisio
   // An earlier request may still be on its way, even if the Pod now has what is wanted.
   const bool overtaken = open.asked && open.asked->first != request.first;
   if (overtaken || (wanted != present && open.asked != request))
-    output_.Annotate(Identify(pod, *entry.group->workload), wanted);
+    output_.Annotate(Identify(pod, *entry.group()->workload), wanted);
   if (open.asked || wanted != present) open.asked = request;
 }
 
@@ -294,12 +303,12 @@ void PodTracker::Record(Key key, Entry& entry, const OpenPod& open, const PodDec
   using Ending = Journal::Ending;
   if (options_.journal == nullptr) return;
   auto& journal = *options_.journal;
-  auto& active = *entry.active;
+  auto& active = *entry.active();
   const auto& pod = *open.pod;
   if (const auto& episode = open.machine.episode()) {
     return journal.Stalled(active.ticket,
                            {.key = key,
-                            .workload = *entry.group->workload,
+                            .workload = *entry.group()->workload,
                             .episode = *episode,
                             .chain = roots_.ChainOf(active.member).get(),
                             .pod = true,
@@ -324,7 +333,7 @@ void PodTracker::EndList(const std::string& ns, uint32_t list_number) {
   std::vector<Key> gone;
   for (const auto& [key, entry] : pods_) {
     if (lists_since(entry.list_number) > lists_since(list_number) &&
-        (ns.empty() || entry.group->workload->ns == ns))
+        (ns.empty() || entry.group()->workload->ns == ns))
       gone.push_back(key);
   }
   for (const Key key : gone) Remove(key, Journal::Ending::kUnknown);
@@ -332,7 +341,7 @@ void PodTracker::EndList(const std::string& ns, uint32_t list_number) {
 
 auto PodTracker::InContext(const Entry& entry, const model::Pod& pod, const state::ClusterView& view,
                            WallTime now, bool rooted, auto step) const {
-  const auto& workload = *entry.group->workload;
+  const auto& workload = *entry.group()->workload;
   return step(Context{view,
                       diagnosis::EvidenceOf(pod, view),
                       {policy_, pod.meta, state_.LastSeen<model::Namespace>("", pod.meta.ns)},
@@ -340,7 +349,7 @@ auto PodTracker::InContext(const Entry& entry, const model::Pod& pod, const stat
                       workload.newest_admitted,
                       workload.newest_initialized,
                       now,
-                      entry.group->JobContainers(),
+                      entry.group()->JobContainers(),
                       policy_.learn ? &workload.history : nullptr,
                       rooted});
 }
@@ -349,11 +358,12 @@ bool PodTracker::Decide(Key key, WallTime now) {
   const auto found = pods_.find(key);
   if (found == pods_.end()) return false;
   auto& entry = found->second;
-  auto& group = *entry.group;
-  if (!entry.active || state_.Sync(model::Kind::kPod, group.workload->ns) == state::SyncStatus::kRefused)
+  auto& group = *entry.group();
+  if (entry.active() == nullptr ||
+      state_.Sync(model::Kind::kPod, group.workload->ns) == state::SyncStatus::kRefused)
     return true;
 
-  auto& active = *entry.active;
+  auto& active = *entry.active();
   if (!active.has_pod()) {
     const auto settles_at = active.Copy().machine.SettlesAt(now);
     settles_at > now ? queue_.Schedule(key, settles_at) : Settle(key, entry);
@@ -415,18 +425,18 @@ bool PodTracker::Decide(Key key, WallTime now) {
 
 void PodTracker::WakeAll(bool resume) {
   for (auto& [key, entry] : pods_) {
-    if (!entry.active) continue;
+    if (entry.active() == nullptr) continue;
     queue_.Wake(key);
     if (!resume) continue;
-    entry.active->resumes = true;
-    entry.active->member.told.reset();
+    entry.active()->resumes = true;
+    entry.active()->member.told.reset();
   }
 }
 
 std::vector<Key> PodTracker::Unsettled(std::string_view ns) const {
   std::vector<Key> keys;
   for (const auto& [key, entry] : pods_) {
-    if (entry.active && (ns.empty() || entry.group->workload->ns == ns)) keys.push_back(key);
+    if (entry.active() != nullptr && (ns.empty() || entry.group()->workload->ns == ns)) keys.push_back(key);
   }
   return keys;
 }
@@ -438,12 +448,12 @@ std::vector<Example> PodTracker::Examples() const {
   std::vector<Example> examples;
   absl::flat_hash_map<size_t, std::pair<size_t, const Active*>> seen;  // With its place in `examples`.
   for (const auto& [key, entry] : pods_) {
-    if (!entry.active) continue;
-    const auto& active = *entry.active;
+    if (entry.active() == nullptr) continue;
+    const auto& active = *entry.active();
     const auto* stall = active.resting.stall();
-    const auto likeness = absl::HashOf(entry.group, active.member.stall, active.state, active.resting.stage(),
-                                       stall != nullptr ? stall->episode.finding.cause : active.cause,
-                                       active.resting.has_crashed());
+    const auto likeness = absl::HashOf(
+        entry.group(), active.member.stall, active.state, active.resting.stage(),
+        stall != nullptr ? stall->episode.finding.cause : active.cause, active.resting.has_crashed());
     const auto [slot, is_new] = seen.try_emplace(likeness, examples.size(), &active);
     auto& [place, senior] = slot->second;
     if (is_new) examples.push_back({key, 0});
@@ -457,25 +467,27 @@ std::vector<Example> PodTracker::Examples() const {
 
 std::shared_ptr<const model::Pod> PodTracker::PodOf(Key key) const {
   const auto found = pods_.find(key);
-  return found == pods_.end() || !found->second.active ? nullptr : found->second.active->Copy().pod;
+  return found == pods_.end() || found->second.active() == nullptr ? nullptr
+                                                                   : found->second.active()->Copy().pod;
 }
 
 std::optional<Report> PodTracker::Explain(Key key, const state::ClusterView& view, WallTime now,
                                           std::optional<roots::Stall>* stall, bool rooted) const {
   const auto found = pods_.find(key);
-  if (found == pods_.end() || !found->second.active || !found->second.active->has_pod()) return std::nullopt;
+  if (found == pods_.end() || found->second.active() == nullptr || !found->second.active()->has_pod())
+    return std::nullopt;
   const auto& entry = found->second;
-  auto open = entry.active->Copy();  // So that asking changes nothing.
+  auto open = entry.active()->Copy();  // So that asking changes nothing.
   const auto& pod = *open.pod;
   auto& machine = open.machine;
-  auto report = Identify(pod, *entry.group->workload);
+  auto report = Identify(pod, *entry.group()->workload);
   auto decision = InContext(entry, pod, view, now, rooted, [&](const Context& context) {
     auto result = machine.Decide(pod, context);
     machine.PreferRecentCrash(pod, context, result);
     report.ignored = context.limits.ignored();
     return result;
   });
-  if (stall != nullptr) *stall = StallOfPod(pod, *entry.group->workload, machine.episode(), decision, now);
+  if (stall != nullptr) *stall = StallOfPod(pod, *entry.group()->workload, machine.episode(), decision, now);
   if (const auto& episode = machine.episode()) {
     report = Describe(std::move(report), *episode);
     if (decision.position && decision.finding.cause == report.finding.cause) {
@@ -496,7 +508,7 @@ std::optional<diagnosis::OwnerStall> PodTracker::HoldOf(const Group& job, WallTi
   if (job.last_hold) return *job.last_hold;
   if (job.pods == 0) return std::nullopt;
   for (const auto& [key, entry] : pods_) {
-    const auto report = entry.group == &job ? Explain(key, state::ClusterView(state_), now) : std::nullopt;
+    const auto report = entry.group() == &job ? Explain(key, state::ClusterView(state_), now) : std::nullopt;
     if (report && report->stage < diagnosis::Stage::kCrashing)
       return {{report->stage, report->since, report->finding}};
   }
@@ -505,7 +517,7 @@ std::optional<diagnosis::OwnerStall> PodTracker::HoldOf(const Group& job, WallTi
 
 const Group* PodTracker::GroupOf(Key key) const {
   const auto found = pods_.find(key);
-  return found == pods_.end() ? nullptr : found->second.group;
+  return found == pods_.end() ? nullptr : found->second.group();
 }
 
 std::optional<PodVersion> PodTracker::VersionOf(Key key) const {
@@ -517,14 +529,14 @@ std::optional<PodVersion> PodTracker::VersionOf(Key key) const {
 
 void PodTracker::AddTo(MetricsBuilder& metrics) const {
   for (const auto& [key, entry] : pods_) {
-    if (!entry.active || entry.active->state == PodState::kIgnored) continue;
-    const auto& resting = entry.active->resting;
-    const auto& workload = *entry.group->workload;
+    if (entry.active() == nullptr || entry.active()->state == PodState::kIgnored) continue;
+    const auto& resting = entry.active()->resting;
+    const auto& workload = *entry.group()->workload;
     if (const auto* stall = resting.stall()) {
       const MetricsBuilder::Stalled stalled{workload, stall->episode, resting.since()};
       metrics.AddStall(stalled, resting.name_and_node());
-      metrics.AddChain(stalled, roots_.ChainOf(entry.active->member));
-      metrics.AddAttempt(stalled, stall->revision, entry.active->attempt);
+      metrics.AddChain(stalled, roots_.ChainOf(entry.active()->member));
+      metrics.AddAttempt(stalled, stall->revision, entry.active()->attempt);
     }
     const auto stage = resting.stage();
     if (stage && stage < diagnosis::Stage::kTerminating && entry.unfinished && !entry.ever_ready) {

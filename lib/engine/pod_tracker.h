@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/either.h"
 #include "engine/deadline_queue.h"
 #include "engine/journal.h"
 #include "engine/metrics_builder.h"
@@ -73,6 +74,7 @@ class PodTracker {
  private:
   // A Pod that is not settled.
   struct Active {
+    Group* group = nullptr;
     RestingPod resting;                // As of its last decision, while it is `at_hand`.
     std::unique_ptr<OpenPod> at_hand;  // From a change until its decision, for a few Pods at a time.
     RootTracker::Member member;
@@ -90,8 +92,7 @@ class PodTracker {
 
   // Any Pod. With its key, this is all that a settled one costs: a change delivers the rest again.
   struct Entry {
-    Group* group = nullptr;
-    std::unique_ptr<Active> active;
+    Either<Group, Active> group_or_active;
     uint32_t newest_stamp = 0;  // This and `ever_ready` are SettledPod's, without its padding.
     uint32_t list_number : kListBits = 0;
     bool ever_ready : 1 = false;
@@ -103,6 +104,10 @@ class PodTracker {
     bool failed_in_init : 1 = false;
     bool own_overhead : 1 = false;  // It is in `overheads_`, and not the group's.
 
+    [[nodiscard]] Active* active() const { return group_or_active.owned(); }
+    [[nodiscard]] Group* group() const {
+      return active() != nullptr ? active()->group : group_or_active.borrowed();
+    }
     [[nodiscard]] SettledPod settled() const { return {newest_stamp, ever_ready}; }
     [[nodiscard]] PodCounts Share(sizing::Amount overhead) const;
   };

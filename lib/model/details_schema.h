@@ -11,16 +11,18 @@ void DescribeReference(auto& f, std::string& name) {
   f.Nested(1, nullptr, [&](auto& object) { object(1, "name", name); });
 }
 
+void Describe(auto& f, EnvVarSource& r) {
+  f.Nested(1, "fieldRef", [&](auto& field) { field(2, "fieldPath", r.field); });
+  f.Nested(3, "configMapKeyRef", [&](auto& map) {
+    DescribeReference(map, r.config_map);
+    map(2, "key", r.key);
+  });
+}
+
 void Describe(auto& f, EnvVar& r) {
   f(1, "name", r.name);
   f(2, "value", r.value);
-  f.Optional(3, "valueFrom", r.indirect, [&](auto& from) {
-    from.Nested(1, "fieldRef", [&](auto& field) { field(2, "fieldPath", r.field); });
-    from.Nested(3, "configMapKeyRef", [&](auto& map) {
-      DescribeReference(map, r.config_map);
-      map(2, "key", r.key);
-    });
-  });
+  f(3, "valueFrom", r.from);
 }
 
 void Describe(auto& f, EnvSource& r) {

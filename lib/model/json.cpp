@@ -131,6 +131,13 @@ class JsonReader {
     Read(value.emplace());
   }
 
+  template <class Value>
+  void Read(Shared<Value>& shared) {
+    Value value;
+    Read(value);
+    shared = std::make_shared<const Value>(std::move(value));
+  }
+
   template <class Item>
   void Read(std::vector<Item>& items) {
     ReadList(items, [](JsonReader& child, Item& item) { child.Read(item); });

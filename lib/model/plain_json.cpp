@@ -112,6 +112,13 @@ class PlainReader {
     Read(value, optional.emplace());
   }
 
+  template <class Record>
+  void Read(dom::element value, Shared<Record>& shared) {
+    Record record;
+    Read(value, record);
+    shared = std::make_shared<const Record>(std::move(record));
+  }
+
   template <class Item>
   void Read(dom::element value, std::vector<Item>& items) {
     const auto elements = As<dom::array>(value);

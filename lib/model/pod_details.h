@@ -7,11 +7,16 @@
 // for a Pod that may be held up. It holds command lines and variables, which are never published.
 namespace podstall::model {
 
+// All is empty if the value is not to be had, as from a Secret.
+struct EnvVarSource {
+  std::string field;  // Of the Pod, such as "metadata.namespace".
+  std::string config_map, key;
+  bool operator==(const EnvVarSource&) const = default;
+};
+
 struct EnvVar {
   std::string name, value;
-  bool indirect = false;  // It has a valueFrom.
-  std::string field;      // Of the Pod, such as "metadata.namespace".
-  std::string config_map, key;
+  Shared<EnvVarSource> from;  // Most have none, and are half as large for its being apart.
   bool operator==(const EnvVar&) const = default;
 };
 

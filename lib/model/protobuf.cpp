@@ -183,6 +183,13 @@ class ProtobufReader {
     Read(value.emplace());
   }
 
+  template <class Value>
+  void Read(Shared<Value>& shared) const {
+    Value value;
+    Read(value);
+    shared = std::make_shared<const Value>(std::move(value));
+  }
+
   template <class Item>
   void Read(std::vector<Item>& items) const {
     Read(Append(items));

@@ -63,6 +63,10 @@ class Trimmer {
   void Visit(std::optional<Value>& value) {
     if (value) Visit(*value);
   }
+  void Visit(Shared<EnvVarSource>& source) {  // Only details have one, and those are only measured.
+    if (source)
+      bytes_ += sizeof(EnvVarSource) + source->field.size() + source->config_map.size() + source->key.size();
+  }
   template <class Item>
   void Visit(std::vector<Item>& items) {
     Shorten(items);
@@ -84,7 +88,7 @@ void TrimDetails(SharedDetails& shared) {
     for (auto& variable : container.env) {
       if (variable.value.size() <= kShortText) continue;
       std::string().swap(variable.value);
-      variable.indirect = true;
+      variable.from = std::make_shared<const EnvVarSource>();
     }
   }
   const bool fits = Trimmer().Run(details) <= kMaxDetailsBytes;

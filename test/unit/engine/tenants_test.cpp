@@ -67,8 +67,9 @@ TEST_CASE("a huge Pod keeps its status, and no part of a script") {
   CHECK((trimmed.status == status));
   REQUIRE((trimmed.details == nullptr) == long_script);
   if (long_script) return;
-  CHECK(
-      (trimmed.details->containers[0].env == std::vector<model::EnvVar>{{"HOST", "db"}, {"BLOB", "", true}}));
+  CHECK((trimmed.details->containers[0].env ==
+         std::vector<model::EnvVar>{{"HOST", "db"},
+                                    {"BLOB", "", std::make_shared<const model::EnvVarSource>()}}));
 }
 
 TEST_CASE("an object that is too large to keep is unknown, and only its own namespace lacks a list") {
