@@ -220,11 +220,11 @@ dashboards:
 # Where alerts and dashboards link for runbooks.
 docsUrl: https://github.com/podstall/podstall/blob/main/docs
 
-# The request suits 50,000 Pods, and the limit holds 150,000 that all stall at once. docs/performance.md
+# 150,000 Pods fit in the memory request, and in the limit if they all stall at once. docs/performance.md
 # has a sizing table. There is no CPU limit, because a throttled leader can miss the renewal of its Lease.
 resources:
   requests: {cpu: 10m, memory: 64Mi}
-  limits: {memory: 640Mi}
+  limits: {memory: 320Mi}
 
 # These meet the "restricted" Pod Security Standard. With openshift, runAsUser and runAsGroup are left out.
 podSecurityContext:

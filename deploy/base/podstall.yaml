@@ -256,7 +256,7 @@ spec:
             timeoutSeconds: 5
           resources:
             limits:
-              memory: 640Mi
+              memory: 320Mi
             requests:
               cpu: 10m
               memory: 64Mi
