@@ -1,6 +1,7 @@
 #include "kube/informer.h"
 
 #include <fmt/core.h>
+#include <spdlog/spdlog.h>
 
 #include <algorithm>
 #include <atomic>
@@ -22,6 +23,7 @@ constexpr Duration kLongestPause = 2s;
 // The thread runs at least every kHeartbeat. After a gap of kStandstill, what a watch has sent is old news.
 constexpr Duration kHeartbeat = 2s;
 constexpr Duration kStandstill = 10s;
+constexpr const char* kPaused = "podstall or its machine was paused";
 
 // Thrown by a watch's sink to end it.
 struct WatchAborted {
@@ -61,7 +63,7 @@ class Informers::Informer {
     if (std::exchange(pauses_, owner_.pauses_) != owner_.pauses_ && exchange_ &&
         next_ == WatchRecovery::kResume) {
       exchange_.reset();
-      EndWatch(WatchEnd::kCut, {.error = "podstall or its machine was paused"});
+      EndWatch(WatchEnd::kCut, {.error = kPaused});
     }
     if (exchange_ && silent_until >= exchange_->due()) Receive(silent_until);
     if (!exchange_) {
@@ -279,7 +281,7 @@ class Informers::Informer {
     if (stop_.stop_requested()) return;
     const Failure failure{verb, response.status, DescribeFailure(verb, resource_, response)};
     behind_ = true;
-    log_.Failed(failure);
+    if (response.error != kPaused) log_.Failed(failure);  // CountPauses logs that, once for all watches.
     handler_.OnFailure(failure);
     auto& backoff = failure.status == 410 ? expiry_backoff_ : backoff_;
     const auto now = Instant::clock::now();
@@ -344,7 +346,11 @@ void Informers::RetryNow(size_t number) {
 size_t Informers::CountPauses() {
   // The steady clock stops with a suspended machine, and Now catches up at the server's next answer.
   const WallTime now = Now();
-  if (now - std::exchange(ran_at_, now) >= kStandstill) ++pauses_;
+  if (const auto gap = now - std::exchange(ran_at_, now); gap >= kStandstill) {
+    ++pauses_;
+    spdlog::warn("{} for about {}; nothing is decided until the watches have caught up", kPaused,
+                 FormatDuration(std::chrono::floor<std::chrono::seconds>(gap)));
+  }
   return pauses_;
 }
 

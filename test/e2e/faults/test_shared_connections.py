@@ -25,8 +25,8 @@ def relay(drill):
     drill.stage()
     with Relay(cluster, cluster.port, network=cluster.network) as relay:
         kubeconfig = drill.account.kubeconfig(server=f"https://127.0.0.1:{relay.port}")
-        drill.started.append(drill.enter_context(Podstall(
-            cluster, "--kubeconfig", kubeconfig, config=CONFIG | {"namespaces": {"watch": [drill.namespace, *others]}})))
+        config = CONFIG | {"namespaces": {"watch": [drill.namespace, *others]}}
+        drill.started.append(drill.enter_context(Podstall(cluster, "--kubeconfig", kubeconfig, config=config)))
         drill.await_reports()
         yield relay
 

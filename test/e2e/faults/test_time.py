@@ -104,7 +104,7 @@ def test_the_process_is_paused(drill, seconds):
     drill.podstall.process.signal(signal.SIGCONT)
 
     drill.await_reports(ON_TIME)
-    assert "podstall or its machine was paused" in drill.podstall.log()
+    assert drill.podstall.log().count("podstall or its machine was paused") == 1
     assert not history.diagnoses("slow") and len(history.diagnoses("stays")) == 1
     expect_a_limit_to_pass_on_time(drill)
     drill.converge()
