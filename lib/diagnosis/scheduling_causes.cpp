@@ -31,6 +31,22 @@ Finding VerdictCause(const SchedulerVerdict& verdict) {
              : Found(verdict.match.cause, verdict.match.subject, "The Pod cannot be scheduled: {}", summary);
 }
 
+// Before Kubernetes 1.30 the scheduler gives up at the name of a node that does not exist. It does not say
+// whether the Pod's affinity has the name or a volume's.
+std::optional<Finding> MissingNodeCause(const model::Pod& pod, const SchedulerVerdict& verdict) {
+  constexpr std::string_view kStart = "nodeinfo not found for node name \"";
+  if (!IsGeneral(verdict.match.cause) || !verdict.reason.starts_with(kStart)) return std::nullopt;
+  const auto node =
+      verdict.reason.substr(kStart.size(), verdict.reason.find('"', kStart.size()) - kStart.size());
+  if (const auto named = state::NamedNodes(pod.spec); std::ranges::count(named, node) > 0) {
+    return Found(Cause::kNodeAffinityMismatch, "",
+                 "The Pod's required node affinity asks for node {}, which does not exist", Gist(node));
+  }
+  if (pod.Claims().empty()) return std::nullopt;
+  return Found(Cause::kVolumeNodeConflict, "", "A volume of the Pod is tied to node {}, which does not exist",
+               Gist(node));
+}
+
 // A node declares the features of its kubelet, and the scheduler works out those that a spec needs.
 std::string FeatureText(const model::PodSpec& spec) {
   const auto restarts_all = [](const model::Container& container) {
@@ -51,7 +67,9 @@ std::string_view GroupOf(const model::Pod& pod) {
 Finding RefusalCause(const PodInput& c, std::string_view message, const Patterns& patterns) {
   const auto verdict = ReadSchedulerMessage(message, patterns);
   auto finding = VerdictCause(verdict);
-  if (finding.cause == Cause::kInsufficientResources) {
+  if (auto missing = MissingNodeCause(c.pod, verdict)) {
+    finding = *std::move(missing);
+  } else if (finding.cause == Cause::kInsufficientResources) {
     AddShortfall(c, verdict, finding);
   } else if (DependsOnAllNodes(c.pod) &&
              (finding.cause == Cause::kUntoleratedTaint || finding.cause == Cause::kNoUsableNodes ||

@@ -22,6 +22,8 @@ def workload(name, seconds, note):
             "template": {"metadata": {"labels": {"app": name}}, "spec": pod}}
     if name == "recreated":
         spec["strategy"] = {"type": "Recreate"}
+    if WORKLOADS[name] == "StatefulSet":
+        spec["serviceName"] = name  # Older releases of Kubernetes require it.
     return {"apiVersion": "apps/v1", "kind": WORKLOADS[name], "metadata": {"name": name}, "spec": spec}
 
 

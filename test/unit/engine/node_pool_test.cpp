@@ -126,6 +126,17 @@ TEST_CASE("only the nodes that a Pod selects decide its cause") {
     pod.spec.node_terms = {{.fields = {{"metadata.name", "In", {"9"}}}}};
     CHECK_THAT(verdict(), Contains("(it asks for node 9, which does not exist)"));
   }
+  SECTION("a node's name, as Kubernetes 1.29 refuses it") {
+    pod = PodBuilder("web", {}, {"app"}).Unscheduled("nodeinfo not found for node name \"9\"");
+    CHECK_THAT(verdict(), Catch::StartsWith("Unschedulable "));
+    pod.spec.volumes = {{.name = "data", .claim = "db-data"}};
+    CHECK_THAT(verdict(),
+               Catch::StartsWith("VolumeNodeConflict A volume of the Pod is tied to node 9, which") &&
+                   Contains("db-data"));
+    pod.spec.node_terms = {{.fields = {{"metadata.name", "In", {"9"}}}}};
+    CHECK_THAT(verdict(),
+               Catch::StartsWith("NodeAffinityMismatch ") && Contains("node 9, which does not exist"));
+  }
   SECTION("numbers") {
     nodes[0].meta.labels.emplace_back("cores", "4");
     nodes[3].meta.labels.emplace_back("cores", "16");
