@@ -220,7 +220,7 @@ dashboards:
 # Where alerts and dashboards link for runbooks.
 docsUrl: https://github.com/podstall/podstall/blob/main/docs
 
-# 150,000 Pods fit in the memory request, and in the limit if they all stall at once. docs/performance.md
+# The requests cover 15,000 Pods, and the limit holds 150,000 that all stall at once. docs/performance.md
 # has a sizing table. There is no CPU limit, because a throttled leader can miss the renewal of its Lease.
 resources:
   requests: {cpu: 10m, memory: 64Mi}

@@ -8,6 +8,8 @@ void Edges::CannotSee(model::Kind kind, const std::string& ns) {
   if (!unseen.empty()) return;
   unseen = fmt::format("No root is named, because podstall cannot see the {}{}.", Info(kind).plural,
                        ns.empty() ? "" : " of namespace " + Printable(ns));
+  if (kind == model::Kind::kConfigMap)  // The only kind that is left out by default.
+    unseen += " The controller reads them only with evidence.configMaps, and saved files must include them.";
 }
 
 std::string Kubectl(const std::string& ns, std::initializer_list<std::string_view> arguments) {

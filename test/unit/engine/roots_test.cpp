@@ -35,7 +35,8 @@ TEST_CASE("a workload that may be waiting for what an unseen ConfigMap names is 
   const auto chain =
       town.engine().Explain({Kind::kPod, "shop", "web-5d4f7c9b8d-x2kzq"}, town.now).value().chain;
   CHECK(chain.root() == nullptr);
-  CHECK_THAT(chain.unseen, Catch::Contains("cannot see the configmaps"));
+  CHECK_THAT(chain.unseen,
+             Catch::Contains("cannot see the configmaps") && Catch::Contains("evidence.configMaps"));
 }
 
 TEST_CASE("a crash loop that has outlasted its root is told how to skip the back-off") {
