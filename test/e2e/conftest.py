@@ -8,6 +8,8 @@ from xdist.scheduler import LoadFileScheduling
 from harness import Cluster, staging
 from harness.cluster import SCRIPT, can_run_node
 
+FULL = "@full"  # Ends the ID of a test marked full, since the scheduler sees nothing else of it.
+
 
 def pytest_addoption(parser):
     parser.addoption("--full", action="store_true", help="also run the tests marked full")
@@ -20,17 +22,22 @@ def pytest_configure():
 
 
 def group_of(nodeid):
-    """The test's file, or its folder if it has one."""
-    return nodeid.split("::")[0].split("/")[0]
+    """The test's file, or its folder if it has one. A file's slow tests are a group of their own."""
+    file = nodeid.split("::")[0]
+    return file + FULL if nodeid.endswith(FULL) else file.split("/")[0]
 
 
 def pytest_collection_modifyitems(config, items):
     if not config.getoption("--full"):
         config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker("full")])
         items[:] = [item for item in items if not item.get_closest_marker("full")]
-    # Tests on a real node wait the longest, so they start first: whole folders, then files.
-    slow = {group_of(item.nodeid) for item in items if "needs_node" in item.fixturenames}
-    items.sort(key=lambda item: (group_of(item.nodeid) not in slow, group_of(item.nodeid).endswith(".py")))
+    for item in items:
+        if item.get_closest_marker("full"):
+            item._nodeid += FULL
+    # These wait the longest, so they start first: folders on a real node, tests marked full, files on a real node.
+    slow = {group_of(item.nodeid) for item in items if "needs_node" in item.fixturenames or item.nodeid.endswith(FULL)}
+    items.sort(key=lambda item: (group_of(item.nodeid) not in slow, group_of(item.nodeid).endswith(".py"),
+                                 item.nodeid.endswith(FULL)))
 
 
 class FolderScheduling(LoadFileScheduling):
