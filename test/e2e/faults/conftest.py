@@ -25,3 +25,8 @@ def drill(account):
         yield running
         for podstall in running.started:
             print(f"--- podstall\n{podstall.log()[-6000:]}")  # pytest shows it if the test has failed.
+
+
+@pytest.fixture
+def quiet(drill):
+    return drill.add_neighbour()

@@ -33,11 +33,21 @@ class Drill(ExitStack):
         self.causes: dict[str, str] = {}  # By name, the Pods that are stalled now.
         self.events: Counter[tuple[str, str]] = Counter()  # By (UID, reason), the Events that are due so far.
         self._since: Optional[str] = None
+        self._neighbours: list[str] = []
 
     @property
     def podstall(self) -> Podstall:
         """The one that was started last."""
         return self.started[-1]
+
+    def add_neighbour(self) -> "Drill":
+        """Another namespace, which each podstall of this drill then watches too."""
+        folder = self.account.folder / "neighbour"
+        folder.mkdir()
+        neighbour = self.enter_context(Drill(Account(self.account.cluster, folder, user=self.account.user)))
+        neighbour.started = self.started
+        self._neighbours.append(neighbour.namespace)
+        return neighbour
 
     def start(self, *arguments: str, port: int = 0, **options: Any) -> Podstall:
         kubeconfig = self.account.kubeconfig(server=f"https://127.0.0.1:{port or self.proxy.port}")
@@ -136,6 +146,10 @@ class Drill(ExitStack):
         eventually(lambda: self.check_metrics() and self.check_annotations() and self.check_events(),
                    "every output to be right", timeout, interval=0.1)
 
+    def expect_a_report_on_time(self, name: str = "on-time") -> None:
+        self.make_stalled(name)
+        self.await_reports(ON_TIME)
+
     def converge(self) -> None:
         """No stall is missed, no recovery is false, no Event is repeated, and a fresh start agrees."""
         self.await_reports()
@@ -154,7 +168,8 @@ class Drill(ExitStack):
         eventually(a_fresh_start_to_agree, interval=0.1)
 
     def _run(self, *arguments: str, **options: Any) -> Podstall:
-        podstall = Podstall(self.account.cluster, "-n", self.namespace, *arguments, config=CONFIG, **options)
+        config = CONFIG | {"namespaces": {"watch": [self.namespace, *self._neighbours]}}
+        podstall = Podstall(self.account.cluster, *arguments, config=config, **options)
         self.started.append(self.enter_context(podstall))
         return podstall
 

@@ -2,31 +2,10 @@
 import json
 import time
 
-import pytest
-
-from harness import PODSTALL, Podstall, consistently, eventually, staging
+from harness import PODSTALL, consistently, eventually, staging
 from harness.proxy import Exchange
 
-from .account import Account
-from .drill import BEFORE, CONFIG, ON_TIME, Drill
-
-
-@pytest.fixture
-def quiet(drill):
-    """Another namespace, in which the drill's account has the same rights."""
-    folder = drill.account.folder / "quiet"
-    folder.mkdir()
-    with Drill(Account(drill.account.cluster, folder, user=drill.account.user)) as other:
-        yield other
-
-
-def start(drill, quiet, *arguments, **options):
-    kubeconfig = drill.account.kubeconfig(server=f"https://127.0.0.1:{drill.proxy.port}")
-    podstall = drill.enter_context(Podstall(
-        drill.account.cluster, "--kubeconfig", kubeconfig, *arguments,
-        config=CONFIG | {"namespaces": {"watch": [drill.namespace, quiet.namespace]}}, **options))
-    drill.started.append(podstall)
-    quiet.started.append(podstall)
+from .drill import BEFORE, ON_TIME
 
 
 def fail(drill, answer, *resources):
@@ -39,13 +18,12 @@ def fail(drill, answer, *resources):
 
 def test_the_pods_of_one_namespace_cannot_be_read(drill, quiet):
     drill.stage()
-    start(drill, quiet)
+    drill.start()
     drill.await_reports()
     fail(drill, lambda it: it.refuse(500), "pods")
     eventually(lambda: f"no stall begins or ends in namespace {drill.namespace} " in drill.podstall.log())
     drill.change()
-    quiet.make_stalled("stays")
-    quiet.await_reports(ON_TIME)
+    quiet.expect_a_report_on_time()
     assert drill.podstall.stalled(drill.namespace) == BEFORE
     drill.proxy.heal()
     drill.await_reports()
@@ -53,12 +31,11 @@ def test_the_pods_of_one_namespace_cannot_be_read(drill, quiet):
 
 
 def test_another_kind_is_behind_in_one_namespace(drill, quiet):
-    start(drill, quiet)
+    drill.start()
     fail(drill, Exchange.hang, "events", "replicasets")
     eventually(lambda: drill.errors(resource="events"))
     drill.make_stalled("stays")
-    quiet.make_stalled("stays")
-    quiet.await_reports(ON_TIME)
+    quiet.expect_a_report_on_time()
     drill.proxy.heal()
     drill.proxy.cut()
     drill.await_reports()
@@ -68,12 +45,12 @@ def test_one_namespace_is_out_of_reach_from_the_start(drill, quiet):
     """The stall that an earlier process saw there stays one episode of the history."""
     file = drill.account.folder / "history.db"
     drill.make_stalled("stays")
-    start(drill, quiet, "--history", file)
+    drill.start("--history", file)
     drill.await_reports()
     drill.podstall.stop()
     quiet.make_stalled("stays")
     fail(drill, lambda it: it.refuse(500), "pods")
-    start(drill, quiet, "--history", file, wait=False)
+    drill.start("--history", file, wait=False)
 
     def outcomes(namespace):
         saved = drill.account.cluster.run(PODSTALL, "history", "--history", file, "-n", namespace, "-o", "json")
@@ -98,7 +75,7 @@ def test_the_watch_of_one_namespace_falls_silent_and_its_spot_check_hangs(drill,
         exchange.forward(edit=lambda part: exchange.hang() if silent else part)
     drill.proxy.fault = fault
     pod = staging.set_init(drill.api, drill.make("slow", init=["migrate"]), staging.running())
-    start(drill, quiet)
+    drill.start()
     drill.set_limit(pod, f"{int(time.time() - staging.created(pod)) + 6}s")
     drill.make_stalled("witness")
     drill.await_reports()

@@ -69,18 +69,21 @@ def every_watch_expires(drill):
     expired = set()
 
     def fault(exchange):
-        first = exchange.verb == "watch" and exchange.resource not in expired
-        expired.update([exchange.resource] if first else [])
+        watch = exchange.namespace, exchange.resource
+        first = exchange.verb == "watch" and watch not in expired
+        expired.update([watch] if first else [])
         exchange.expire() if first else exchange.forward()
     drill.proxy.fault = fault
     drill.proxy.cut()
-    eventually(lambda: all(drill.lists(kind) == 2 for kind in ("pods", "services", "persistentvolumeclaims")))
+    eventually(lambda: all(drill.lists(kind) == 4 for kind in ("pods", "services", "persistentvolumeclaims")))
 
 
 def answered_with(status, *kinds):
     def begin(drill):
-        drill.proxy.fault = lambda it: it.refuse(status) if it.resource in kinds else Exchange.forward(it)
-        drill.proxy.cut(lambda it: it.resource in kinds)
+        def hit(exchange):
+            return exchange.resource in kinds and exchange.namespace in (drill.namespace, "")
+        drill.proxy.fault = lambda it: it.refuse(status) if hit(it) else Exchange.forward(it)
+        drill.proxy.cut(hit)
         eventually(lambda: drill.errors(code=str(status)) >= 4 * len(kinds))
     return begin
 
@@ -96,7 +99,7 @@ def the_right_to_watch_services_is_withdrawn(drill):
     pytest.param(answered_with(403, *KINDS), id="403"),
     *(pytest.param(answered_with(status, kind), id=f"{status}-{kind}", marks=pytest.mark.full)
       for status in (403, 500) for kind in KINDS)])
-def test_roots_last_through(drill, fault):
+def test_roots_last_through(drill, quiet, fault):
     stage_roots(drill)
     file = drill.account.folder / "history.db"
     drill.begin("--history", file)
@@ -106,6 +109,7 @@ def test_roots_last_through(drill, fault):
     fault(drill)
     drill.change()
     drill.await_reports(45 + ON_TIME)
+    quiet.expect_a_report_on_time()
     consistently(lambda: roots(drill) == ROOTS, "the roots", 1)
     drill.proxy.heal()
     drill.account.grant_all_but(None)

@@ -6,7 +6,7 @@ import pytest
 
 from harness import Podstall, annotations_of, events_of, eventually, staging
 
-from .drill import CONFIG
+from .drill import CONFIG, ON_TIME
 
 
 class Tenants:
@@ -26,7 +26,7 @@ class Tenants:
 
     def await_quiet_report(self, cause="MissingSecret"):
         eventually(lambda: self.cause(self.quiet, "web") == cause and events_of(self.api, self.quiet, "web"),
-                   "the quiet namespace's report")
+                   "the quiet namespace's report", ON_TIME)
 
 
 @pytest.fixture
@@ -94,3 +94,36 @@ def test_thousands_of_bare_pods_delay_no_other_namespace(tenants):
         tenants.stall(tenants.quiet, "web")
         tenants.await_quiet_report()
         assert podstall.metrics().sum("podstall_write_queue_depth") > 1000
+
+
+@pytest.mark.full
+def test_a_flood_of_events_takes_no_other_namespaces_evidence(tenants):
+    """The quiet Pod's only Event is the oldest, and every Event of the flood is about a stalled Pod."""
+    def mounting(namespace, name, limit):
+        pod = staging.make_pod(tenants.api, namespace, name,
+                               metadata={"annotations": {"podstall.io/stall-after": limit}})
+        creating = staging.container_status("app", staging.waiting("ContainerCreating"))
+        return staging.set_pod_status(tenants.api, pod, "Pending", "PodScheduled", [], [creating])
+
+    def fail_to_mount(pod, volume, error):
+        staging.make_event(tenants.api, pod, "FailedMount", f'MountVolume.SetUp failed for volume "{volume}" : {error}')
+
+    def flood(_):
+        pod = mounting(tenants.loud, noise(16), "1s")
+        for _ in range(40):
+            fail_to_mount(pod, noise(400), noise(1000))
+
+    with tenants.podstall() as podstall:
+        web = mounting(tenants.quiet, "web", "1h")
+        fail_to_mount(web, "credentials", 'secret "db" not found')
+        kept = [0]
+
+        def evidence_to_be_dropped():
+            many(flood, 24)
+            kept.append(podstall.metrics().sum("podstall_evidence_bytes"))
+            return kept[-1] < kept[-2]
+        eventually(evidence_to_be_dropped, timeout=600, interval=0)
+        assert 15 << 20 < max(kept) <= 20 << 20
+
+        tenants.api.patch(web, {"metadata": {"annotations": {"podstall.io/stall-after": "1s"}}})
+        tenants.await_quiet_report()

@@ -1,4 +1,7 @@
-"""The controller's clock steps, its process is paused, or the cluster goes back to a backup."""
+"""The controller's clock steps, its process is paused, or the cluster goes back to a backup.
+
+In each case a quiet namespace's stall is still reported on time.
+"""
 import os
 import shutil
 import signal
@@ -50,7 +53,7 @@ def expect_a_limit_to_pass_on_time(drill):
 
 
 @pytest.mark.parametrize("step, word", [("+1h", "forward"), ("-1h", "back")])
-def test_the_clock_steps(drill, step, word):
+def test_the_clock_steps(drill, quiet, step, word):
     clock = drill.account.folder / "clock"
     use_an_older_certificate(drill)
     make_starting(drill, "slow", "30m")
@@ -60,8 +63,7 @@ def test_the_clock_steps(drill, step, word):
     eventually(lambda: f"clock has stepped {word} by 1h" in drill.podstall.log())
     drill.proxy.cut()  # So that the server is asked, and tells its time.
     consistently(lambda: drill.check_metrics() and writes(drill) == before, "nothing changes", 4)
-    expect_a_limit_to_pass_on_time(drill)
-    drill.delete("late")
+    expect_a_limit_to_pass_on_time(quiet)
     drill.change()
     drill.await_reports()
     replace(clock, "+0")
@@ -69,7 +71,7 @@ def test_the_clock_steps(drill, step, word):
     drill.converge()
 
 
-def test_a_clock_that_was_behind_is_put_right(drill):
+def test_a_clock_that_was_behind_is_put_right(drill, quiet):
     """To the process, this is also what waking from an hour's suspension looks like."""
     clock = drill.account.folder / "clock"
     use_an_older_certificate(drill)
@@ -79,12 +81,12 @@ def test_a_clock_that_was_behind_is_put_right(drill):
     drill.make_stalled("stays")
     drill.proxy.cut()
     eventually(lambda: "agrees with this machine's clock again" in drill.podstall.log())
-    expect_a_limit_to_pass_on_time(drill)
+    expect_a_limit_to_pass_on_time(quiet)
     drill.converge()
 
 
 @pytest.mark.parametrize("seconds", [12, pytest.param(70, marks=pytest.mark.full)])
-def test_the_process_is_paused(drill, seconds):
+def test_the_process_is_paused(drill, quiet, seconds):
     """The Pod "slow" gets Ready in time, but podstall wakes to older news first."""
     drill.begin()
     pod = make_starting(drill, "slow", "10s")
@@ -106,19 +108,20 @@ def test_the_process_is_paused(drill, seconds):
     drill.await_reports(ON_TIME)
     assert drill.podstall.log().count("podstall or its machine was paused") == 1
     assert not history.diagnoses("slow") and len(history.diagnoses("stays")) == 1
-    expect_a_limit_to_pass_on_time(drill)
+    expect_a_limit_to_pass_on_time(quiet)
     drill.converge()
 
 
-def test_nodes_are_not_ready_for_a_moment_after_an_outage(drill):
+def test_nodes_are_not_ready_for_a_moment_after_an_outage(drill, quiet):
     drill.begin()
     history = History(drill.api, drill.namespace)
     drill.blind()
     try:
         staging.make_node(drill.api, ready="Unknown")
         staging.make_node(drill.api, drill.namespace)
-        drill.make_stalled("elsewhere", node=drill.namespace)
+        quiet.make_stalled("elsewhere", node=drill.namespace)
         drill.proxy.heal()
+        quiet.await_reports(ON_TIME)
         drill.await_reports(ON_TIME)
     finally:
         staging.make_node(drill.api)
@@ -137,6 +140,7 @@ def test_the_server_is_restored_from_a_backup_and_passes_the_old_version(tmp_pat
     with Cluster.up() as cluster:
         staging.make_node(cluster.api)
         with Drill(Account(cluster, tmp_path)) as drill:
+            quiet = drill.add_neighbour()
             drill.begin()
             etcd = cluster.component_pid("etcd")
             data = Path(f"/proc/{etcd}/cwd/etcd/data")
@@ -165,9 +169,10 @@ def test_the_server_is_restored_from_a_backup_and_passes_the_old_version(tmp_pat
             drill.make_stalled("breaks")
             while version(drill.api) <= reached + 20:
                 drill.api.patch(drill.pods["fine"], {"metadata": {"labels": {"at": str(version(drill.api))}}})
-            eventually(lambda: drill.errors(verb="list", resource="pods") >= 4, "an outage of over 10 s")
+            eventually(lambda: drill.errors(verb="list", resource="pods") >= 2 * 4, "an outage of over 10 s")
             drill.proxy.heal()
             drill.await_reports()
+            quiet.expect_a_report_on_time()
             assert "went back" not in drill.podstall.log()
             drill.heal("heals")  # Until then podstall, unlike a fresh start, knows that it has been Ready.
             drill.converge()
