@@ -39,6 +39,14 @@ def test_a_dump_of_pods_alone_names_the_service_and_no_root(chains, tmp_path):
     assert "postgress" in item["message"] and item["unseen"]
 
 
+def test_a_dump_without_workloads_does_not_blame_the_service_of_one_that_is_scaled_to_zero(chains, tmp_path):
+    dump = tmp_path / "services.json"
+    dump.write_text(chains.cluster.kubectl("get", "pods,services,endpointslices", "-n", "scaled-to-zero", "-o", "json"))
+    item, = chains.items("deployment/web", "-n", "scaled-to-zero", "-f", dump)
+    assert item["root"] is None
+    assert "deployments" in item["unseen"]
+
+
 @pytest.mark.parametrize("namespace, workload", [("chain", "frontend"), ("chain", "api"), ("webhook-client", "web")])
 def test_a_named_workload_is_followed_into_other_namespaces(chains, namespace, workload):
     item, = chains.items(f"deployment/{workload}", "-n", namespace)
