@@ -2,6 +2,7 @@
 import json
 import re
 import signal
+import threading
 from urllib.parse import quote, urlsplit
 
 import pytest
@@ -11,7 +12,7 @@ from selenium.webdriver import Keys
 from harness import eventually, staging
 from harness.accounts import restricted_kubeconfig
 from harness.page import serve_page
-from harness.proxy import Relay
+from harness.proxy import FaultProxy, Relay
 
 from .browser import PHONE
 
@@ -117,6 +118,24 @@ def test_an_outage_of_the_cluster_is_not_all_well(browser, api_cluster, namespac
         with Relay(cluster, cluster.port, port, cluster.network):
             browser.expect(".stalled .incident", "pod/unseen")
             browser.expect(".banner")
+
+
+def test_a_slow_cluster_that_lacks_the_workload_ends_in_not_found(browser, api_cluster, namespace):
+    kubeconfig = restricted_kubeconfig(api_cluster, namespace, ["*"])
+    page_has_an_answer = threading.Event()
+
+    def slowly(exchange):
+        page_has_an_answer.wait()
+        exchange.forward()
+    with FaultProxy(api_cluster) as proxy, serve_page(
+            api_cluster, "--kubeconfig", kubeconfig, "--server", f"https://127.0.0.1:{proxy.port}") as page:
+        browser.open(page.url)
+        browser.find(".empty", "Nothing is stalled")
+        proxy.fault = slowly
+        browser.open(f"{page.url}#/workload?namespace={namespace}&kind=Deployment&name=gone")
+        eventually(lambda: browser.evaluate("performance.getEntries().some(it => it.name.includes('v1/workload?'))"))
+        page_has_an_answer.set()
+        browser.find(".empty", "Not found")
 
 
 def test_the_page_outlasts_podstall(browser, api_cluster, namespace, stall):

@@ -17,7 +17,9 @@ import "./workload.css";
 export function WorkloadView({ parameters }: { parameters: Parameters }) {
   const { namespace = "", kind = "", name = "", pod } = parameters;
   const ref = { namespace, kind, name };
-  const live = useLive<Workload>("workload", { ...ref, pod }, 3);
+  const answer = useLive<Workload>("workload", { ...ref, pod }, 3);
+  // Until the cluster has answered for the workload, there is nothing to show, or to keep through a failure.
+  const live = answer.data?.pending && !answer.data.item ? { ...answer, data: undefined } : answer;
   const { alarming } = useContext(Contact);
   const gone = live.failure?.status === 404 && !live.data && !alarming;
   return (
@@ -70,7 +72,6 @@ const Section = (props: { title: string; aside?: ComponentChildren; children: Co
 
 function Details({ data }: { data: Workload }) {
   const { item, log, rollout } = data;
-  if (!item && data.pending) return <p class="loading">Loading…</p>;
   if (!item) {
     return (
       <Nothing title="It has no Pods">With a Pod, this shows each step of its start-up, and what holds it.</Nothing>
