@@ -120,7 +120,9 @@ class Monitoring:
                             "slack_api_url": f"http://{receiver}/slack"}
         shutil.copy(DEPLOY / "alertmanager" / "podstall.tmpl", self._folder)
         if self._pace:
-            config["route"]["routes"][0] |= {"group_wait": self._pace, "group_interval": self._pace}
+            # As at the defaults, a group is flushed between evaluations. During one, a page can have resolved
+            # and the warning that it muted not yet.
+            config["route"]["routes"][0] |= {"group_wait": self._pace + "500ms", "group_interval": self._pace}
         return self._write("alertmanager.yaml", yaml.safe_dump(config))
 
     def _prometheus_config(self, alertmanager_port: int) -> Path:
