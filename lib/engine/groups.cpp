@@ -5,8 +5,6 @@
 namespace podstall::engine {
 namespace {
 
-// Some operators give each Pod's init containers new names.
-constexpr size_t kMaxInitContainers = 32;
 constexpr size_t kMaxName = 253;
 constexpr size_t kMaxDormant = 1000;
 
@@ -17,14 +15,6 @@ model::SharedDetails Siblings::Share(const model::SharedDetails& own) {
   if (model::SharedDetails shared = details.lock(); shared == own) return shared;
   details = own;
   return own;
-}
-
-InitRuns* TopOwner::RunsOf(const std::string& container) {
-  const auto known = std::ranges::find(inits, container, &InitRuns::container);
-  if (known != inits.end()) return &*known;
-  if (inits.size() == kMaxInitContainers) return nullptr;
-  inits.push_back({container});
-  return &inits.back();
 }
 
 Group& Groups::OfPod(const model::Meta& pod) {

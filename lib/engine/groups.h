@@ -31,8 +31,6 @@ struct TopOwner {
   Key judged = 0;  // The last revision that the SlowdownTracker has judged.
 
   [[nodiscard]] model::WorkloadName name() const { return {ref.kind, ref.name}; }
-  // The counts for one init container. Null if the workload has too many init containers.
-  InitRuns* RunsOf(const std::string& container);
 };
 
 // What the Pods of one owner are packed against, while they are not settled.

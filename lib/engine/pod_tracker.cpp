@@ -2,10 +2,11 @@
 
 #include <fmt/core.h>
 
+#include "engine/init_exits.h"
+
 namespace podstall::engine {
 namespace {
 
-constexpr size_t kMaxExitCodes = 16;
 // A change is mostly decided at once, and is then packed once instead of twice.
 constexpr size_t kMostAtHand = 128;
 
@@ -61,35 +62,6 @@ void NoteHeld(std::vector<startup::Step>& held, const PodDecision& decision, boo
   const auto step = decision.position ? StepAt(*decision.position) : std::nullopt;
   if (!step || (!rooted && (decision.waits || step->kind == startup::StepKind::kInit))) return;
   if (std::ranges::count(held, *step) == 0) held.push_back(*step);
-}
-
-// `counted_exits` has the newest exit of each container that was counted.
-void CountExits(std::vector<std::pair<std::string, WallTime>>& counted_exits, TopOwner& workload,
-                const model::Pod& pod, MaybeTime counted_until) {
-  for (const auto& container : diagnosis::ContainerViews(pod)) {
-    if (!container.init) break;
-    auto* runs = container.sidecar() ? nullptr : workload.RunsOf(container.name());
-    if (runs == nullptr) continue;
-    for (const auto* run : {&container.status->last, &container.status->terminated}) {
-      if (!*run || !(*run)->finished) continue;
-      const auto& exit = **run;
-      auto code = std::ranges::find(runs->exits, exit.exit_code, &std::pair<int32_t, uint64_t>::first);
-      if (code == runs->exits.end()) {
-        if (runs->exits.size() == kMaxExitCodes) continue;
-        code = runs->exits.insert(code, {exit.exit_code, 0});
-      }
-      auto counted =
-          std::ranges::find(counted_exits, container.name(), &std::pair<std::string, WallTime>::first);
-      if (counted == counted_exits.end()) {
-        counted = counted_exits.insert(counted, {container.name(), counted_until.value_or(WallTime{})});
-      }
-      if (*exit.finished <= counted->second) continue;
-      counted->second = *exit.finished;
-      ++code->second;
-      ++runs->runs;
-      runs->time += diagnosis::Length(exit);
-    }
-  }
 }
 
 }  // namespace
@@ -224,7 +196,7 @@ void PodTracker::Put(const std::shared_ptr<const model::Pod>& shared, Arrival ar
   if (entry.has_init) {
     // Exits that came before podstall started, or before the Pod last settled, are not counted.
     const WallTime settled{1s * entry.newest_stamp};
-    CountExits(open.counted_exits, workload, pod,
+    CountExits(workload.inits, open.counted_exits, pod,
                entry.active() != nullptr ? std::nullopt : MaybeTime{is_new ? options_.started : settled});
   }
   const bool was_ready = open.machine.settled().ever_ready;

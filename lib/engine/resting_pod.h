@@ -4,6 +4,7 @@
 #include "base/weak_pool.h"
 #include "changes/rollouts.h"
 #include "engine/groups.h"
+#include "engine/init_exits.h"
 #include "engine/pod_machine.h"
 
 namespace podstall::engine {
@@ -16,7 +17,7 @@ struct OpenPod {
   // repeated until one of them changes.
   std::optional<std::pair<size_t, size_t>> asked;
   std::vector<startup::Step> held;  // Those at which a root or an error has stalled it.
-  std::vector<std::pair<std::string, WallTime>> counted_exits;  // The newest of each init container.
+  CountedExits counted_exits;
   bool warned = false;
 };
 

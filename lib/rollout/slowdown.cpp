@@ -1,5 +1,8 @@
 #include "rollout/slowdown.h"
 
+#include <fmt/core.h>
+
+#include <algorithm>
 #include <set>
 
 #include "rollout/verdict.h"
@@ -31,14 +34,18 @@ model::Snapshot PodsOf(const model::ObjectRef& name, const model::Snapshot& snap
   return part;
 }
 
+bool HasRevisions(const Follower& follower) {
+  return follower.object().kind != model::Kind::kJob && follower.object().kind != model::Kind::kPod;
+}
+
 }  // namespace
 
-void EarlierPods::Keep(const model::ObjectRef& workload, const model::Snapshot& snapshot) {
+void SlowdownCheck::Keep(const model::ObjectRef& workload, const model::Snapshot& snapshot) {
   kept_[workload.uid] = PodsOf(workload, snapshot);
 }
 
-startup::RevisionComparison EarlierPods::Compare(const model::ObjectRef& workload,
-                                                 const model::Snapshot& now) const {
+startup::RevisionComparison SlowdownCheck::Compare(const model::ObjectRef& workload,
+                                                   const model::Snapshot& now) const {
   auto both = PodsOf(workload, now);
   if (const auto kept = kept_.find(workload.uid); kept != kept_.end()) {
     // A Pod that is terminating has lost its times, so its earlier record goes first.
@@ -47,6 +54,53 @@ startup::RevisionComparison EarlierPods::Compare(const model::ObjectRef& workloa
     both.Merge(std::move(earlier));
   }
   return startup::CompareRevisions(both, workload.ns, {std::string(Name(workload.kind)), workload.name});
+}
+
+std::string SlowdownCheck::Check(const Follower& follower) {
+  const auto& object = follower.object();
+  auto& narrator = shared_.narrator;
+  const auto unchecked = [&](std::string_view why) {
+    narrator.Warn(fmt::format("--max-slowdown was not checked for {}: {}.", follower.name(), why));
+    return "";
+  };
+  if (!HasRevisions(follower))
+    return unchecked(fmt::format("a {} has no earlier revision to compare with", Name(object.kind)));
+  const auto* seen = shared_.looks.Fresh(object.ns, {});
+  if (seen == nullptr) return unchecked("its new Pods could not be read");
+  const auto revisions = Compare(object, seen->snapshot);
+  if (!revisions.problem.empty()) return unchecked(revisions.problem);
+
+  comparisons_[object.uid] = revisions;
+  if (!revisions.comparison.Exceeds(max_slowdown_)) {
+    narrator.Say(fmt::format("{}: {}", follower.name(), revisions.Text()));
+    return "";
+  }
+  auto line = fmt::format("{} starts more than {:g} times as slowly as before: {}", follower.name(),
+                          max_slowdown_, revisions.Text());
+  narrator.Say(line, report::Style::kRed);
+  return line;
+}
+
+std::string SlowdownCheck::Run(const std::deque<Follower>& followers) {
+  shared_.looks.Expire();
+  // A release's Jobs have no revisions, and its other workloads are checked.
+  const bool any_revisions = std::ranges::any_of(followers, HasRevisions);
+  std::string first;
+  for (const auto& follower : followers) {
+    if (follower.standing() != Standing::kRolledOut || (any_revisions && !HasRevisions(follower))) continue;
+    auto line = Check(follower);
+    if (first.empty()) first = std::move(line);
+  }
+  return first;
+}
+
+void SlowdownCheck::AddTo(WorkloadResult& workload) const {
+  const auto compared = comparisons_.find(workload.object.uid);
+  if (compared == comparisons_.end()) return;
+  const auto& revisions = compared->second;
+  workload.startup = revisions.comparison;
+  workload.message += "; " + revisions.Text();
+  if (revisions.comparison.Exceeds(max_slowdown_)) workload.standing = Standing::kSlower;
 }
 
 }  // namespace podstall::rollout

@@ -1,24 +1,37 @@
 #pragma once
 
+#include <deque>
 #include <map>
 
+#include "rollout/follower.h"
 #include "rollout/release.h"
 #include "startup/survey.h"
 
 namespace podstall::rollout {
 
-// Keeps the Pods that a rollout is about to delete, to compare the start-up of their successors with.
-class EarlierPods {
+// --max-slowdown: compares the start-up of a rollout's new Pods with that of the Pods that they replace.
+class SlowdownCheck {
  public:
-  // Takes the workload's Pods and their Events from a snapshot that may hold more.
-  void Keep(const model::ObjectRef& workload, const model::Snapshot& snapshot);
+  SlowdownCheck(Shared& shared, double max_slowdown) : shared_(shared), max_slowdown_(max_slowdown) {}
 
+  // Keeps the workload's Pods and their Events, which the rollout is about to delete. The snapshot may hold
+  // more.
+  void Keep(const model::ObjectRef& workload, const model::Snapshot& snapshot);
+  // Tells how each that has rolled out compares. Returns the line on the first that starts too slowly, or "".
+  [[nodiscard]] std::string Run(const std::deque<Follower>& followers);
+  void AddTo(WorkloadResult& workload) const;
+
+ private:
   // `now` holds the workload's Pods after the rollout.
   [[nodiscard]] startup::RevisionComparison Compare(const model::ObjectRef& workload,
                                                     const model::Snapshot& now) const;
+  // Returns the line on a workload that starts too slowly, or "".
+  std::string Check(const Follower& follower);
 
- private:
-  std::map<std::string, model::Snapshot> kept_;  // By the workload's UID.
+  Shared& shared_;
+  const double max_slowdown_;
+  std::map<std::string, model::Snapshot> kept_;  // By the workload's UID, as is the next.
+  std::map<std::string, startup::RevisionComparison> comparisons_;
 };
 
 }  // namespace podstall::rollout

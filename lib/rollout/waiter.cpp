@@ -51,7 +51,9 @@ class Waiter {
       : options_(options),
         release_(options.release),
         shared_{client, options.policy, std::move(timed_out), Narrator(options.console),
-                Looks(client, OnlyTarget(release_))} {}
+                Looks(client, OnlyTarget(release_))} {
+    if (options.max_slowdown) slowdown_.emplace(shared_, *options.max_slowdown);
+  }
 
   Result Run() && {
     for (const auto& warning : options_.warnings) narrator_.Warn(warning);
@@ -85,7 +87,7 @@ class Waiter {
   }
 
   Follower& Add(const model::ObjectRef& object, const model::Snapshot& before) {
-    if (options_.max_slowdown) earlier_pods_.Keep(object, before);
+    if (slowdown_) slowdown_->Keep(object, before);
     return followers_.emplace_back(shared_, object, NameOf(object));
   }
 
@@ -327,35 +329,6 @@ class Waiter {
     return Outcome::kTimedOut;
   }
 
-  // Returns the line on a workload that starts too slowly, or "".
-  std::string CompareStartup(const Follower& follower) {
-    const auto& object = follower.object();
-    const auto unchecked = [&](std::string_view why) {
-      narrator_.Warn(fmt::format("--max-slowdown was not checked for {}: {}.", follower.name(), why));
-      return "";
-    };
-    if (object.kind == Kind::kJob || object.kind == Kind::kPod)
-      return unchecked(fmt::format("a {} has no earlier revision to compare with", Name(object.kind)));
-    const auto* seen = shared_.looks.Fresh(object.ns, {});
-    if (seen == nullptr) return unchecked("its new Pods could not be read");
-    const auto revisions = earlier_pods_.Compare(object, seen->snapshot);
-    if (!revisions.problem.empty()) return unchecked(revisions.problem);
-
-    comparisons_[object.uid] = revisions;
-    if (!IsTooSlow(revisions)) {
-      narrator_.Say(fmt::format("{}: {}", follower.name(), revisions.Text()));
-      return "";
-    }
-    auto line = fmt::format("{} starts more than {:g} times as slowly as before: {}", follower.name(),
-                            *options_.max_slowdown, revisions.Text());
-    narrator_.Say(line, Style::kRed);
-    return line;
-  }
-
-  [[nodiscard]] bool IsTooSlow(const startup::RevisionComparison& revisions) const {
-    return revisions.comparison.Exceeds(*options_.max_slowdown);
-  }
-
   void WarnOfNothing() {
     std::vector<std::string> places;
     for (const auto& ns : release_.namespaces)
@@ -371,17 +344,7 @@ class Waiter {
   }
 
   Outcome Succeed() {
-    const auto has_revisions = [](const Follower& each) {
-      return each.object().kind != Kind::kJob && each.object().kind != Kind::kPod;
-    };
-    shared_.looks.Expire();
-    for (const auto& follower : followers_) {
-      if (!options_.max_slowdown || follower.standing() != Standing::kRolledOut) continue;
-      // A release's Jobs have no revisions, and its other workloads are checked.
-      if (!has_revisions(follower) && std::ranges::any_of(followers_, has_revisions)) continue;
-      auto line = CompareStartup(follower);
-      if (result_.message.empty()) result_.message = std::move(line);
-    }
+    if (slowdown_) result_.message = slowdown_->Run(followers_);
     if (!result_.message.empty()) return Outcome::kSlower;
 
     const auto count = Count(Standing::kRolledOut);
@@ -434,11 +397,7 @@ class Waiter {
           workload.cause = Name(item->report.finding.cause);
         if (const auto* root = item->report.chain.root()) workload.root = *root;
       }
-      if (const auto compared = comparisons_.find(follower.object().uid); compared != comparisons_.end()) {
-        workload.startup = compared->second.comparison;
-        workload.message += "; " + compared->second.Text();
-        if (IsTooSlow(compared->second)) workload.standing = Standing::kSlower;
-      }
+      if (slowdown_) slowdown_->AddTo(workload);
     }
     result_.at = Now();
     result_.took = narrator_.Elapsed();
@@ -458,8 +417,7 @@ class Waiter {
   std::optional<Touches> touches_;  // Until the watches show all that the command has done.
   std::optional<Command> command_;
   std::optional<Command::End> command_ended_;
-  EarlierPods earlier_pods_;
-  std::map<std::string, startup::RevisionComparison> comparisons_;  // By the workload's UID.
+  std::optional<SlowdownCheck> slowdown_;
   Result result_;
 };
 
