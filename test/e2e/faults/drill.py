@@ -146,8 +146,8 @@ class Drill(ExitStack):
         eventually(lambda: self.check_metrics() and self.check_annotations() and self.check_events(),
                    "every output to be right", timeout, interval=0.1)
 
-    def expect_a_report_on_time(self, name: str = "on-time") -> None:
-        self.make_stalled(name)
+    def expect_a_report_on_time(self) -> None:
+        self.make_stalled("on-time")
         self.await_reports(ON_TIME)
 
     def converge(self) -> None:
