@@ -23,6 +23,11 @@ constexpr Duration kLongestPause = 2s;
 // The thread runs at least every kHeartbeat. After a gap of kStandstill, what a watch has sent is old news.
 constexpr Duration kHeartbeat = 2s;
 constexpr Duration kStandstill = 10s;
+// API Priority and Fairness refuses a request whose queue is full, by default at 50. So informers wait to
+// start while that many are unanswered. One that takes long no longer counts, or a few that hang would hold
+// up all.
+constexpr std::ptrdiff_t kMostUnanswered = 50;
+constexpr Duration kPromptAnswer = 1s;
 constexpr const char* kPaused = "podstall or its machine was paused";
 
 // Thrown by a watch's sink to end it.
@@ -57,29 +62,48 @@ class Informers::Informer {
         backoff_(options.first_retry, options.longest_retry, options.retry_reset),
         expiry_backoff_(backoff_) {}
 
-  // Does what is due, and returns when to be called again if nothing arrives.
-  Instant Step(Instant silent_until, const std::stop_token& stop) {
+  // Takes in what has arrived. Unless the request has failed, the next one follows at once.
+  void Step(Instant silent_until, const std::stop_token& stop) {
     stop_ = stop;
-    if (std::exchange(pauses_, owner_.pauses_) != owner_.pauses_ && exchange_ &&
-        next_ == WatchRecovery::kResume) {
+    const bool paused = std::exchange(pauses_, owner_.pauses_) != owner_.pauses_;
+    if (!exchange_) return;
+    if (paused && next_ == WatchRecovery::kResume) {
       exchange_.reset();
       EndWatch(WatchEnd::kCut, {.error = kPaused});
+    } else if (silent_until >= exchange_->due()) {
+      Receive(silent_until);
     }
-    if (exchange_ && silent_until >= exchange_->due()) Receive(silent_until);
+    if (!exchange_ && Instant::clock::now() >= retry_at_) Send();
+  }
+
+  // Sends the first request, or the one after a back-off, if there is `room` for it. Returns when to be
+  // called again if nothing arrives.
+  Instant StartIfDue(Instant now, std::ptrdiff_t& room) {
     if (!exchange_) {
-      const auto now = Instant::clock::now();
       if (now < retry_at_ && retry_now.exchange(false)) retry_at_ = allowed_at_;
       if (now < retry_at_) return retry_at_;
-      auto request = NextRequest();
-      request.shares_connection = owner_.share_connections_;
-      exchange_.emplace(owner_.client_, *owner_.multiplexer_, std::move(request), &sink_, stop_);
+      if (room <= 0) return Instant::max();
+      --room;
+      Send();
     }
     return exchange_->due();
+  }
+
+  [[nodiscard]] bool AwaitsAnswer(Instant now) const {
+    const bool watch_is_open = next_ == WatchRecovery::kResume && stream_;
+    return exchange_ && !watch_is_open && now < sent_at_ + kPromptAnswer;
   }
 
   std::atomic<bool> retry_now = false;
 
  private:
+  void Send() {
+    auto request = NextRequest();
+    request.shares_connection = owner_.share_connections_;
+    exchange_.emplace(owner_.client_, *owner_.multiplexer_, std::move(request), &sink_, stop_);
+    sent_at_ = Instant::clock::now();
+  }
+
   // Also sets up the sink for its answer.
   Request NextRequest() {
     if (next_ == WatchRecovery::kResume) return WatchRequest();
@@ -319,6 +343,7 @@ class Informers::Informer {
   std::optional<WatchParser> stream_;  // Set once the server has accepted the watch.
 
   StreamSink sink_;
+  Instant sent_at_;
   std::optional<Exchange> exchange_;
 };
 
@@ -363,8 +388,13 @@ void Informers::Run(const std::stop_token& stop) {
       running.push_back(informers_[running.size()].get());
     }
     CountPauses();
-    next = Instant::clock::now() + kHeartbeat;
-    for (auto* informer : running) next = std::min(next, informer->Step(silent_until, stop));
+    for (auto* informer : running) informer->Step(silent_until, stop);
+    const auto now = Instant::clock::now();
+    auto room = kMostUnanswered - std::count_if(running.begin(), running.end(), [&](const Informer* each) {
+                  return each->AwaitsAnswer(now);
+                });
+    next = now + kHeartbeat;
+    for (auto* informer : running) next = std::min(next, informer->StartIfDue(now, room));
   }
 }
 

@@ -6,7 +6,8 @@ from harness.proxy import Relay
 
 from .drill import CONFIG, ON_TIME
 
-NAMESPACES = 25
+# Their lists, if sent all at once, are more than the API server will queue.
+NAMESPACES = 80
 
 
 @pytest.fixture

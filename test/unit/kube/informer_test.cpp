@@ -305,6 +305,20 @@ TEST_CASE_METHOD(Following, "informers share one thread, and a quiet one holds u
   CHECK(handler.threads.size() == 1);
 }
 
+TEST_CASE_METHOD(Following, "lists that hang do not keep a later informer from starting") {
+  const test::Server server([](Call& call) {
+    if (podstall::Contains(call.Target(), "/jobs")) return call.socket.WaitForClose();
+    podstall::Contains(call.Target(), "watch=true") ? kQuietWatch(call) : kEmptyList(call);
+  });
+  Client client{ClusterConfig{.endpoint = {.server = *ParseUrl(server.url(), "")}}, MakeTransport()};
+  options.list_silence = 1h;
+  Recorder hanging, later;
+  Informers informers(client);
+  for (int i = 0; i < 60; ++i) informers.Start({.plural = "jobs"}, hanging, options);
+  informers.Start(resource, later, options);
+  CHECK(test::Eventually([&] { return later.calls() == Strings{"begin", "end", "contact"}; }));
+}
+
 TEST_CASE_METHOD(Following, "an informer waits as long as Retry-After says") {
   const auto start = std::chrono::steady_clock::now();
   Expect({Answer("", 429, "Retry-After: 1\r\n"), kEmptyList, kQuietWatch},
