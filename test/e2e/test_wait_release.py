@@ -242,10 +242,12 @@ def a_slower_init_container_fails_by_name(stage):
     stage.wait(0, *limit, "--", *stage.apply(revision(3)),
                says=["Warning: --max-slowdown was not checked for deployment/api: .*no earlier revision"])
     report = stage.report(0, *limit, "--", *stage.apply(revision(4)))
-    assert report["warnings"] == [] and report["workloads"][0]["startup"]["beforeSeconds"] >= 3
+    # The kubelet's times are whole seconds, and it stamps a start late, so a run can seem a second short.
+    assert report["warnings"] == [] and report["workloads"][0]["startup"]["beforeSeconds"] >= 2
 
     stage.cluster.run(*stage.apply(revision(60)))
-    report = stage.report(1, *limit, "deployment/api", says=[r"init container migrate takes 1m\d?s?, up from \d+s"])
+    report = stage.report(1, *limit, "deployment/api",
+                          says=[r"init container migrate takes (59s|1m\d?s?), up from \d+s"])
     assert (report["result"], states(report)) == ("Slower", {"api": "Slower"})
     assert report["workloads"][0]["startup"]["step"] == "init container migrate"
 

@@ -135,7 +135,7 @@ def test_the_other_metrics_count_these_pods(stalls):
     exits = "podstall_init_container_exits_total"
     assert metrics.sum(exits, workload="init-fails", container="waitfor", exit_code="1") >= 3
     assert metrics.sum(exits, workload="healthy", exit_code="0") == 2
-    assert metrics.sum("podstall_init_container_duration_seconds_sum", workload="healthy") >= 6
+    assert metrics.sum("podstall_init_container_duration_seconds_sum", workload="healthy") >= 4
     assert metrics.sum("podstall_startup_duration_seconds_count") >= 4
     assert metrics.sum("podstall_startup_duration_seconds_sum") >= 100
     assert metrics.sum("podstall_stage_duration_seconds_count", stage="Init") >= 2
