@@ -40,6 +40,7 @@ struct ExplainFlags {
   std::string config, output;
   MaybeTime at;
   std::optional<Duration> stall_after;
+  bool show_values = false;
 };
 int Explain(const ClusterFlags& cluster, const ExplainFlags& flags);
 
@@ -65,6 +66,7 @@ struct WaitFlags {
   std::string config, output;
   std::optional<Duration> timeout, stall_after;
   std::optional<double> max_slowdown;
+  bool allow_empty = false, show_logs = false, show_values = false;
 };
 int Wait(const ClusterFlags& cluster, const WaitFlags& flags);
 

@@ -101,6 +101,10 @@ void AddRunFlags(CLI::App& app, RunFlags& flags) {
   AddWebhookFlags(app, flags);
 }
 
+void AddShowValues(CLI::App& app, bool& show_values) {
+  app.add_flag("--show-values", show_values, "Show the values that a rollout changed, which may be secrets");
+}
+
 // What to judge, and how.
 void AddJudgementFlags(CLI::App& app, ExplainFlags& flags) {
   app.add_option("-f,--filename", flags.files,
@@ -116,6 +120,7 @@ void AddJudgementFlags(CLI::App& app, ExplainFlags& flags) {
   AddDuration(app, "--stall-after", flags.stall_after, "Replaces every stage's and cause's time limit");
   app.add_option("--config", flags.config, "The controller's configuration, for its limits and patterns")
       ->type_name("FILE");
+  AddShowValues(app, flags.show_values);
 }
 
 void AddExplainFlags(CLI::App& app, ExplainFlags& flags) {
@@ -174,6 +179,10 @@ void AddWaitFlags(CLI::App& app, WaitFlags& flags) {
   AddDuration(app, "--stall-after", flags.stall_after, "Replaces every stage's and cause's time limit");
   app.add_option("--config", flags.config, "The controller's configuration, for its limits and patterns")
       ->type_name("FILE");
+  app.add_flag("--allow-empty", flags.allow_empty, "Succeed where there is no workload to wait for");
+  app.add_flag("--show-logs", flags.show_logs,
+               "Show what containers and probes wrote, which may hold secrets");
+  AddShowValues(app, flags.show_values);
 }
 
 void AddStartupFlags(CLI::App& app, StartupFlags& flags) {
