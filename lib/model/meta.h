@@ -29,6 +29,8 @@ inline constexpr std::string_view kAnnotationPrefix = "podstall.io/";
 inline constexpr std::string_view kMirrorAnnotation = "kubernetes.io/config.mirror";
 inline constexpr std::string_view kRevisionAnnotation = "deployment.kubernetes.io/revision";
 inline constexpr std::string_view kHelmHookAnnotation = "helm.sh/hook";
+inline constexpr std::string_view kHelmReleaseAnnotation = "meta.helm.sh/release-name";
+inline constexpr std::string_view kHelmNamespaceAnnotation = "meta.helm.sh/release-namespace";
 inline constexpr std::string_view kTemplateGenerationAnnotation = "deprecated.daemonset.template.generation";
 
 struct Owner {

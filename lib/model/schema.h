@@ -20,7 +20,8 @@ inline constexpr uint32_t kJsonOnly = 0;
 
 inline bool IsKeptAnnotation(std::string_view key) {
   return IsOwnerKey(key) || key.starts_with(kAnnotationPrefix) || key == kMirrorAnnotation ||
-         key == kRevisionAnnotation || key == kTemplateGenerationAnnotation || key == kHelmHookAnnotation;
+         key == kRevisionAnnotation || key == kTemplateGenerationAnnotation || key == kHelmHookAnnotation ||
+         key == kHelmReleaseAnnotation || key == kHelmNamespaceAnnotation;
 }
 
 void Describe(auto& f, Owner& r) {
@@ -327,6 +328,7 @@ void DescribeSpec(auto& spec, Workload& r) {
     default:
       break;
     case Kind::kStatefulSet:
+      spec(6, "podManagementPolicy", r.pod_management);
       spec.Nested(7, "updateStrategy", [&](auto& strategy) {
         strategy(1, "type", r.update_strategy);
         strategy.Nested(2, "rollingUpdate", [&](auto& rolling) { rolling(1, "partition", r.partition); });

@@ -31,7 +31,7 @@ struct Workload {
   std::vector<SelectorExpression> match_expressions;
   int32_t wanted = 1;   // Replicas; a DaemonSet's desiredNumberScheduled; a Job's parallelism.
   bool paused = false;  // A Deployment's paused; a Job's or CronJob's suspend.
-  std::string update_strategy;
+  std::string update_strategy, pod_management;
   int32_t partition = 0, first_ordinal = 0;
   std::optional<int32_t> completions;
 

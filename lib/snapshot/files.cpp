@@ -181,8 +181,8 @@ Saved ReadFiles(std::span<const std::string> paths, const std::string& default_n
   return std::move(reader).Finish(form);
 }
 
-Saved ReadBytes(std::string_view bytes, model::PodForm form) {
-  Collector collector("default");
+Saved ReadBytes(std::string_view bytes, model::PodForm form, const std::string& default_namespace) {
+  Collector collector(default_namespace);
   ReadObjects(Input::OfBytes(bytes), collector);
   const auto skipped = collector.TakeProblems();
   auto saved = std::move(collector).Finish(form);

@@ -45,7 +45,8 @@ struct Saved {
                               model::PodForm form = model::PodForm::kWhole);
 
 // The same for the bytes of one file, without a path in its errors.
-[[nodiscard]] Saved ReadBytes(std::string_view bytes, model::PodForm form = model::PodForm::kWhole);
+[[nodiscard]] Saved ReadBytes(std::string_view bytes, model::PodForm form = model::PodForm::kWhole,
+                              const std::string& default_namespace = "default");
 
 // The time at which to judge saved objects, and the sentence that tells the user why.
 struct Moment {
