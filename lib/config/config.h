@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -35,7 +36,7 @@ struct Log {
 struct Ui {
   bool enabled = false;
   std::string listen = "127.0.0.1:8081";
-  std::string auth;  // "token" or "none". It may be empty while `listen` is on loopback.
+  std::string auth;  // "token" or "none". Empty without `token_file` is a random token, on loopback only.
   std::string token_file;
   std::vector<std::string> allowed_hosts;
   bool operator==(const Ui&) const = default;
@@ -44,8 +45,9 @@ struct Ui {
 // docs/history.md describes these keys.
 struct History {
   std::string file;  // Empty for no history.
-  Duration max_age = 720h;
-  int64_t max_bytes = int64_t{16} << 20;
+  // Where one is not set, the file keeps its own.
+  std::optional<Duration> max_age;
+  std::optional<int64_t> max_bytes;
   bool operator==(const History&) const = default;
 };
 

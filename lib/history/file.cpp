@@ -1,13 +1,18 @@
 #include "history/file.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <spdlog/spdlog.h>
 #include <sqlite3.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
 #include <system_error>
+#include <utility>
 
 #include "base/error.h"
+#include "history/retention.h"
 
 namespace podstall::history {
 namespace {
@@ -17,7 +22,7 @@ constexpr int kBusyTimeoutMillis = 5000;
 constexpr int64_t kLastMillis = 253'402'300'799'000;  // The end of the year 9999.
 
 // Times are milliseconds since 1970. docs/history.md describes the columns.
-constexpr const char* kSchema = R"(
+constexpr const char* kVersion1 = R"(
 CREATE TABLE episodes (
   id INTEGER PRIMARY KEY,
   namespace TEXT NOT NULL, workload_kind TEXT NOT NULL, workload TEXT NOT NULL, pods INTEGER NOT NULL,
@@ -30,6 +35,12 @@ CREATE TABLE episodes (
 ) STRICT;
 CREATE INDEX episodes_by_workload ON episodes (namespace, workload_kind, workload, last_seen);
 CREATE INDEX episodes_by_end ON episodes (until);
+)";
+// Nothing tells which limits a file of version 1 was kept under, so it starts with none.
+constexpr const char* kVersion2 = R"(
+CREATE TABLE limits (max_age INTEGER CHECK (max_age > 0), max_bytes INTEGER CHECK (max_bytes > 0)) STRICT;
+INSERT INTO limits VALUES (NULL, NULL);
+PRAGMA user_version = 2;
 )";
 
 constexpr const char* kLeftAlone = "it is left as it is: move it away, or name another file";
@@ -57,6 +68,9 @@ void RequirePlace(const std::string& path, File::Access access) {
   }
   if (!fs::is_directory(fs::absolute(path, error).parent_path(), error))
     throw Error(fmt::format("the history {} cannot be made: its folder does not exist", path));
+  // SQLite would make it readable by all, and whoever opened it then could read on. It reports a failure.
+  const int made = open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+  if (made >= 0) close(made);
 }
 
 }  // namespace
@@ -128,7 +142,7 @@ void File::Explained(const std::function<void()>& work) const {
   }
 }
 
-void File::RequireOurs() {
+int File::RequireOurs() {
   if (database_->execAndGet("PRAGMA application_id").getInt() != kApplicationId) throw Foreign(path_);
   const int version = database_->execAndGet("PRAGMA user_version").getInt();
   if (version < 1) throw Damaged(path_, "it has no schema version");
@@ -139,6 +153,24 @@ void File::RequireOurs() {
                     "as it is: upgrade podstall, or name another file",
                     path_, version, kSchemaVersion));
   }
+  return version;
+}
+
+// SQLite gives a new journal the file's mode. The kubelet adds the group's rights whenever it mounts a volume
+// with an fsGroup.
+void File::MakePrivate() {
+  namespace fs = std::filesystem;
+  constexpr auto kOthers = fs::perms::group_all | fs::perms::others_all;
+  const char* name = sqlite3_db_filename(database_->getHandle(), "main");
+  for (const char* path : {name, sqlite3_filename_journal(name)}) {
+    std::error_code error;
+    const auto status = fs::status(path, error);
+    if (error || (status.permissions() & kOthers) == fs::perms::none) continue;
+    fs::permissions(path, kOthers, fs::perm_options::remove, error);
+    if (error && !std::exchange(told_of_mode_, true))
+      spdlog::warn("others may read the history {}: its mode cannot be set to 0600: {}", path,
+                   error.message());
+  }
 }
 
 void File::Transact(const std::function<void(SQLite::Database&)>& work) {
@@ -148,12 +180,19 @@ void File::Transact(const std::function<void(SQLite::Database&)>& work) {
     SQLite::Transaction transaction(
         database, writes ? SQLite::TransactionBehavior::IMMEDIATE : SQLite::TransactionBehavior::DEFERRED);
     database.exec("PRAGMA schema_version");  // Takes a reader's lock.
-    if (std::filesystem::file_size(path_) == 0) {
-      if (!writes) return;
-      database.exec(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}; {}", kApplicationId,
-                                kSchemaVersion, kSchema));
+    const bool is_new = std::filesystem::file_size(path_) == 0;
+    if (is_new && !writes) return;
+    const int version = is_new ? 0 : RequireOurs();
+    if (writes) {
+      MakePrivate();
+      if (version < 1)
+        database.exec(fmt::format("PRAGMA application_id = {}; {}", kApplicationId, kVersion1));
+      if (version < 2) {
+        database.exec(fmt::format("SELECT {} FROM episodes LIMIT 0", kEpisodeColumns));  // Or it is damaged.
+        database.exec(kVersion2);
+      }
+      if (is_new) SetLimits(database, kLimitsOfNewFile);
     }
-    RequireOurs();
     work(database);
     transaction.commit();
   });

@@ -12,7 +12,7 @@
 // The SQLite file and its schema, for the reader and the store.
 namespace podstall::history {
 
-inline constexpr int kSchemaVersion = 1;
+inline constexpr int kSchemaVersion = 2;
 
 // In the order that EpisodeOf reads them.
 inline constexpr const char* kEpisodeColumns =
@@ -28,11 +28,11 @@ class File {
  public:
   enum class Access : bool { kRead, kWrite };
 
-  // To write, it is made if it does not exist.
+  // To write, it is made if it does not exist. A writer keeps it and its journal to their owner.
   File(const std::string& path, Access access);
 
-  // Calls `work` in one transaction, once the file has proved to be a history of this version. An empty file
-  // has nothing to read, so `work` is called only to write.
+  // Calls `work` in one transaction, once the file has proved to be a history. A writer first brings it to
+  // this version. An empty file has nothing to read, so `work` is called only to write.
   void Transact(const std::function<void(SQLite::Database&)>& work);
   // Reads every page, and throws if one is damaged.
   void Check();
@@ -41,11 +41,14 @@ class File {
 
  private:
   void Explained(const std::function<void()>& work) const;
-  void RequireOurs();
+  // Returns the schema's version.
+  int RequireOurs();
+  void MakePrivate();
 
   const std::string path_;
   const Access access_;
   std::optional<SQLite::Database> database_;
+  bool told_of_mode_ = false;
 };
 
 }  // namespace podstall::history

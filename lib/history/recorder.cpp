@@ -17,6 +17,7 @@ constexpr Duration kRest = 50ms;
 constexpr Duration kFirstRetry = 1s;
 constexpr Duration kLongestRetry = 30s;
 constexpr Duration kLongestLastFlush = 5s;
+constexpr Duration kBetweenReports = 1h;  // A history at its limits deletes all the time.
 
 std::string DropsText(uint64_t dropped) {
   return fmt::format(
@@ -29,7 +30,10 @@ std::string DropsText(uint64_t dropped) {
 Recorder::Recorder(config::History settings, std::vector<std::string> namespaces)
     : settings_(std::move(settings)),
       namespaces_(std::move(namespaces)),
-      thread_([this](const std::stop_token& stop) { Work(stop); }) {}
+      thread_([this](const std::stop_token& stop) {
+        Work(stop);
+        ReportDeleted();
+      }) {}
 
 void Recorder::Stalled(Ticket& ticket, const Stall& stall, WallTime now) {
   const std::lock_guard lock(mutex_);
@@ -81,11 +85,46 @@ void Recorder::Report(const std::string& problem) {
   if (dropped > 0 && !std::exchange(told_of_drops_, true)) spdlog::warn("{}", DropsText(dropped));
 }
 
+void Recorder::ReportDeleted() {
+  const auto report = [&](int64_t count, std::string_view key, const std::string& limit) {
+    if (count == 0) return;
+    spdlog::warn("deleted {} episode{} from the history {}, to keep to its {} of {}; history.{} sets another",
+                 count, count == 1 ? "" : "s", settings_.file, key, limit, key);
+    next_report_ = std::chrono::steady_clock::now() + kBetweenReports;
+  };
+  const auto [by_age, by_size] = std::exchange(deleted_, {});
+  report(by_age, "maxAge", FormatDuration(limits_.max_age.value_or(0s)));
+  report(by_size, "maxSize", fmt::format("{}Mi", limits_.max_bytes.value_or(0) >> 20));
+}
+
+void Recorder::Open() {
+  const auto& limits = store_.emplace(settings_).limits();
+  if ((limits.max_age && limits.max_bytes) || std::exchange(told_of_limits_, true)) return;
+  spdlog::warn("the history {} has no {}; to limit it, set that under history in the configuration",
+               settings_.file,
+               limits.max_age     ? "maxSize"
+               : limits.max_bytes ? "maxAge"
+                                  : "maxAge or maxSize");
+}
+
+void Recorder::WriteBatch() {
+  const auto deleted = store_->Write(batch_, Now());
+  batch_.clear();
+  if (store_->limits() != limits_) {
+    ReportDeleted();
+    limits_ = store_->limits();
+    next_report_ = {};
+  }
+  deleted_.by_age += deleted.by_age;
+  deleted_.by_size += deleted.by_size;
+  if (std::chrono::steady_clock::now() >= next_report_) ReportDeleted();
+}
+
 bool Recorder::Flush() {
   try {
     const bool opens = !store_;
-    if (opens) store_.emplace(settings_);
-    if (!batch_.empty()) store_->Write(batch_, Now());
+    if (opens) Open();
+    if (!batch_.empty()) WriteBatch();
 
     std::unique_lock lock(mutex_);
     if (opens) ledger_.TouchAll();  // It may be another file.
@@ -93,8 +132,7 @@ bool Recorder::Flush() {
     const bool all_taken = confirmed_ && !ledger_.HasChanges();
     lock.unlock();
 
-    store_->Write(batch_, Now());
-    batch_.clear();
+    WriteBatch();
     if (all_taken && !closed_unseen_) store_->CloseUnseen(namespaces_, started_);
     closed_unseen_ = closed_unseen_ || all_taken;
     Report("");
@@ -115,7 +153,7 @@ void Recorder::Work(const std::stop_token& stop) {
     retry = written ? kFirstRetry : std::min(2 * retry, kLongestRetry);
     // Episodes grow old without any change.
     if (written) {
-      changed_.wait_for(lock, stop, std::min(kConfirmEvery, settings_.max_age),
+      changed_.wait_for(lock, stop, std::min(kConfirmEvery, limits_.max_age.value_or(kConfirmEvery)),
                         [this] { return ledger_.HasChanges() || (confirmed_ && !closed_unseen_); });
     }
   }

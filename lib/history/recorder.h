@@ -35,7 +35,10 @@ class Recorder : public engine::Journal, public prometheus::Collectable {
   void Work(const std::stop_token& stop);
   // Writes one batch. Returns false if that failed.
   bool Flush();
+  void Open();
+  void WriteBatch();
   void Report(const std::string& problem);
+  void ReportDeleted();
 
   const config::History settings_;
   const std::vector<std::string> namespaces_;
@@ -51,7 +54,10 @@ class Recorder : public engine::Journal, public prometheus::Collectable {
   std::optional<Store> store_;
   std::vector<Sighting> batch_;  // Taken, and not yet written.
   bool closed_unseen_ = false;
-  bool told_of_drops_ = false;
+  bool told_of_drops_ = false, told_of_limits_ = false;
+  Limits limits_;    // The file's, when it was last written.
+  Deleted deleted_;  // Not yet in the log.
+  std::chrono::steady_clock::time_point next_report_;
   std::jthread thread_;  // Last: it uses the rest.
 };
 

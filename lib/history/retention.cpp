@@ -39,8 +39,8 @@ int64_t Level(const std::vector<int64_t>& sizes, int64_t excess) {
   return 0;
 }
 
-// Returns false if there was nothing to delete.
-bool DeleteShare(SQLite::Database& database, double share, WallTime now) {
+// Returns the number of episodes.
+int DeleteShare(SQLite::Database& database, double share, WallTime now) {
   std::vector<int64_t> sizes;
   SQLite::Statement sums(
       database, fmt::format("SELECT sum({}) FROM episodes GROUP BY namespace ORDER BY 1 DESC", kRowBytes));
@@ -62,25 +62,49 @@ bool DeleteShare(SQLite::Database& database, double share, WallTime now) {
       DELETE FROM episodes WHERE id IN (SELECT id FROM queued WHERE gone < ?3))",
                                                  kRowBytes));
   SQLite::bind(remove, Millis(now - kStaleAfter), Level(sizes, excess), excess);
-  return remove.exec() > 0;
+  return remove.exec();
 }
 
 }  // namespace
 
-void DeleteOlder(SQLite::Database& database, WallTime time) {
+Limits ReadLimits(SQLite::Database& database) {
+  Limits limits;
+  SQLite::Statement select(database, "SELECT max_age, max_bytes FROM limits");
+  if (!select.executeStep()) return limits;
+  if (!select.isColumnNull(0)) limits.max_age = Duration{select.getColumn(0).getInt64()};
+  if (!select.isColumnNull(1)) limits.max_bytes = select.getColumn(1).getInt64();
+  return limits;
+}
+
+void SetLimits(SQLite::Database& database, const Limits& limits) {
+  const auto own = ReadLimits(database);
+  const Limits next{limits.max_age ? limits.max_age : own.max_age,
+                    limits.max_bytes ? limits.max_bytes : own.max_bytes};
+  if (next == own) return;
+  SQLite::Statement replace(database, "REPLACE INTO limits (rowid, max_age, max_bytes) VALUES (1, ?, ?)");
+  if (next.max_age) replace.bind(1, int64_t{next.max_age->count()});
+  if (next.max_bytes) replace.bind(2, *next.max_bytes);
+  replace.exec();
+}
+
+int DeleteOlder(SQLite::Database& database, WallTime time) {
   // An ongoing episode is as old as its last confirmation, and must outlast the wait for the next.
   SQLite::Statement remove(database,
                            "DELETE FROM episodes WHERE until < ?1 AND (outcome != 'ongoing' OR until < ?2)");
   SQLite::bind(remove, Millis(time), Millis(time - kStaleAfter));
-  remove.exec();
+  return remove.exec();
 }
 
-void KeepWithin(SQLite::Database& database, int64_t max_bytes, WallTime now) {
+int KeepWithin(SQLite::Database& database, int64_t max_bytes, WallTime now) {
   const int64_t most = max_bytes - kRoomForOne;
+  int deleted = 0;
   for (int64_t used = UsedBytes(database); used > most; used = UsedBytes(database)) {
-    if (!DeleteShare(database, 1 - kKeptShare * static_cast<double>(most) / static_cast<double>(used), now))
-      return;
+    const int more =
+        DeleteShare(database, 1 - kKeptShare * static_cast<double>(most) / static_cast<double>(used), now);
+    if (more == 0) break;
+    deleted += more;
   }
+  return deleted;
 }
 
 int64_t FileBytes(SQLite::Database& database) {

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "history/file.h"
-#include "history/retention.h"
 
 namespace podstall::history {
 namespace {
@@ -112,28 +111,38 @@ class Rows {
 
 }  // namespace
 
-Store::Store(config::History settings)
-    : settings_(std::move(settings)), file_(std::make_unique<File>(settings_.file, File::Access::kWrite)) {
+Store::Store(const config::History& settings)
+    : file_(std::make_unique<File>(settings.file, File::Access::kWrite)) {
   file_->Check();
+  file_->Transact([&](SQLite::Database& database) {
+    SetLimits(database, {settings.max_age, settings.max_bytes});
+    limits_ = ReadLimits(database);
+  });
 }
 
 Store::~Store() = default;
 
-void Store::Write(std::span<const Sighting> sightings, WallTime now) {
+Deleted Store::Write(std::span<const Sighting> sightings, WallTime now) {
+  Deleted deleted;
   bool too_large = false;
   file_->Transact([&](SQLite::Database& database) {
-    DeleteOlder(database, now - settings_.max_age);
-    KeepWithin(database, settings_.max_bytes, now);
+    limits_ = ReadLimits(database);
+    const auto make_room = [&] {
+      if (limits_.max_bytes) deleted.by_size += KeepWithin(database, *limits_.max_bytes, now);
+    };
+    if (limits_.max_age) deleted.by_age = DeleteOlder(database, now - *limits_.max_age);
+    make_room();
     Rows rows(database);
     for (const auto& sighting : sightings) {
       const auto known = rows.Find(sighting);
       rows.Put(known ? Merged(*known, sighting)
                      : Row{std::nullopt, sighting.episode, sighting.first_seen, sighting.last_seen});
-      KeepWithin(database, settings_.max_bytes, now);
+      make_room();
     }
-    too_large = FileBytes(database) > settings_.max_bytes;
+    too_large = limits_.max_bytes && FileBytes(database) > *limits_.max_bytes;
   });
   if (too_large) file_->Shrink();  // The limit was lowered.
+  return deleted;
 }
 
 void Store::CloseUnseen(std::span<const std::string> namespaces, WallTime started) {

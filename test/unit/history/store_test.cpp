@@ -1,6 +1,7 @@
 #include "history/store.h"
 
 #include <SQLiteCpp/Database.h>
+#include <sys/stat.h>
 
 #include <catch2/catch.hpp>
 #include <filesystem>
@@ -17,7 +18,10 @@ using history::Outcome;
 using history::Sighting;
 using history::Store;
 
+namespace fs = std::filesystem;
+
 constexpr const char* kFixture = "test/data/history/version-1.db";
+constexpr auto kPrivate = fs::perms::owner_read | fs::perms::owner_write;
 constexpr size_t kMiB = 1 << 20;
 
 // The times count from kStart. It was first seen a minute into the stall.
@@ -48,9 +52,9 @@ struct Folder : Scratch {
   WallTime now = kStart + 1h;
 };
 
-TEST_CASE("a file of version 1 is read and written") {
+TEST_CASE("a file of each version is read and written") {
   Folder folder;
-  std::filesystem::copy(kFixture, folder.settings.file);
+  fs::copy(GENERATE(as<std::string>{}, kFixture, "test/data/history/version-2.db"), folder.settings.file);
   folder.now = kStart + 5h + 2min;
   const auto episodes = folder.Read();
   REQUIRE(episodes.size() == 4);
@@ -124,6 +128,68 @@ TEST_CASE("an episode is kept for maxAge after its end") {
   CHECK(folder.Read({.ns = "old"}).empty());
 }
 
+TEST_CASE("a file keeps each limit until a configuration sets another") {
+  using history::Limits;
+  const Folder folder;
+  const auto opened_with = [&](const std::string& yaml) {
+    auto settings = config::Parse(yaml, "c.yaml").history;
+    settings.file = folder.settings.file;
+    return Store(settings).limits();
+  };
+  CHECK(opened_with("") == Limits{720h, 16 * kMiB});
+  CHECK(opened_with("history: {maxAge: 365d}") == Limits{8760h, 16 * kMiB});
+  CHECK(opened_with("history: {maxSize: 1Gi}") == Limits{8760h, 1024 * kMiB});
+  for (const auto* silent : {"", "log: {level: warn}", "history: {file: h.db}"})
+    CHECK(opened_with(silent) == Limits{8760h, 1024 * kMiB});
+  CHECK(opened_with("history: {maxAge: 30d}") == Limits{720h, 1024 * kMiB});
+}
+
+TEST_CASE("a writer that is running takes up the limits that another sets") {
+  Folder folder;
+  Store first(folder.settings);
+  folder.settings.max_age = 8760h;
+  folder.Record({Seen(0min, 1h, Outcome::kDeleted)});
+  CHECK(first.Write({}, folder.now + 8000h).by_age == 0);
+  CHECK(first.Write({}, folder.now + 9000h).by_age == 1);
+}
+
+TEST_CASE("a file of version 1 has no limits, however old and large it is") {
+  Folder folder;
+  fs::copy(kFixture, folder.settings.file);
+  SQLite::Database(folder.settings.file, SQLite::OPEN_READWRITE)
+      .exec("UPDATE episodes SET message = hex(zeroblob(3000000))");
+  folder.now += 100'000h;
+  for (int opened = 0; opened < 2; ++opened) folder.Record({});
+  CHECK(folder.Read().size() == 4);
+  CHECK(Store(folder.settings).limits() == history::Limits{});
+
+  folder.settings.max_bytes = 16 * kMiB;
+  const auto deleted = Store(folder.settings).Write({}, folder.now);
+  CHECK(deleted.by_age == 0);
+  CHECK(deleted.by_size == 2);
+  CHECK(folder.Read().size() == 2);
+}
+
+TEST_CASE("a writer keeps the file and its journal to their owner") {
+  Folder folder;
+  const auto mask = umask(0);
+  const auto& path = folder.settings.file;
+  SECTION("a new one") {}
+  SECTION("an empty one") { folder.Write("history.db", ""); }
+  SECTION("one of version 1") { fs::copy(kFixture, path); }
+  SECTION("one behind a link") { fs::create_symlink(folder.path() + "/elsewhere.db", path); }
+  Store store(folder.settings);
+  CHECK(fs::status(path).permissions() == kPrivate);
+
+  fs::permissions(path, fs::perms::group_read | fs::perms::group_write,
+                  fs::perm_options::add);  // As fsGroup does.
+  store.Write({}, folder.now);
+  SQLite::Database other(path, SQLite::OPEN_READWRITE);
+  other.exec("BEGIN; DELETE FROM limits");
+  CHECK(fs::status(fs::canonical(path).string() + "-journal").permissions() == kPrivate);
+  umask(mask);
+}
+
 TEST_CASE("a flood evicts its own oldest episodes, and the file keeps to its size") {
   Folder folder;
   const bool lowered = GENERATE(false, true);
@@ -168,7 +234,7 @@ TEST_CASE("a file that is damaged, foreign or newer is named and left alone") {
       {"namespace,workload\nshop,web\n", "", "is not a podstall history"},
       {"", "CREATE TABLE episodes (title)", "is not a podstall history"},
       {"", "PRAGMA journal_mode = WAL; CREATE TABLE notes (text)", "is not a podstall history"},
-      {good, "PRAGMA user_version = 2", "is from a newer podstall: its schema is version 2"},
+      {good, "PRAGMA user_version = 3", "is from a newer podstall: its schema is version 3"},
       {good, "DROP TABLE episodes", "is damaged"},
       {good.substr(0, good.size() / 2), "", "is damaged"},
       {good.substr(0, 1024) + std::string(good.size() - 1024, 'x'), "", "is damaged"},
@@ -185,7 +251,7 @@ TEST_CASE("a file that is damaged, foreign or newer is named and left alone") {
 TEST_CASE("a writer notices when another upgrades the file") {
   const Folder folder;
   Store store(folder.settings);
-  SQLite::Database(folder.settings.file, SQLite::OPEN_READWRITE).exec("PRAGMA user_version = 2");
+  SQLite::Database(folder.settings.file, SQLite::OPEN_READWRITE).exec("PRAGMA user_version = 3");
   CHECK_THAT(ErrorOf([&] { store.Write({}, folder.now); }), Catch::Contains("newer podstall"));
 }
 
