@@ -2,6 +2,7 @@
 #include <spdlog/spdlog.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <thread>
 
@@ -93,9 +94,10 @@ int Run(const ClusterFlags& cluster, const RunFlags& flags) {
   if (const auto& wanted = settings.ui; wanted.enabled) {
     page.emplace(controller, client, settings, ui::LiveSource::Options{.in_cluster = true},
                  ui::ServerOptions{wanted.listen, wanted.allowed_hosts, wanted.token_file, PODSTALL_VERSION,
-                                   recording.ForPage()});
+                                   recording.ForPage(), wanted.auth == "none"});
     page->AddTo(hooks);
-    spdlog::info("serving the page on {}", page->address());
+    // At any log level, since nothing else tells a random token.
+    spdlog::log(std::max(spdlog::level::info, spdlog::get_level()), "serving the page on {}", page->Url());
   }
   recording.AddTo(hooks);
   controller.Run(stop.token(), std::move(hooks));

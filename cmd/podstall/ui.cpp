@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -16,7 +15,7 @@
 namespace podstall::cmd {
 namespace {
 
-// The same port each time keeps a shared URL good, but a second page must start too.
+// The same port each time keeps bookmarks good, but a second page must start too.
 std::string UsualAddress() {
   try {
     const auto socket = serve::Listen(config::Ui{}.listen);
@@ -30,18 +29,6 @@ std::string UsualAddress() {
 ui::ServerOptions ServerOptionsOf(const UiFlags& flags, ui::HistoryFile history) {
   return {flags.listen.empty() ? UsualAddress() : flags.listen, flags.allowed_hosts, flags.token_file,
           PODSTALL_VERSION, std::move(history)};
-}
-
-void Announce(const std::string& bound, const UiFlags& flags) {
-  const auto [host, port] = serve::ParseAddress(bound);
-  if (!serve::IsLoopback(host) && flags.token_file.empty()) {
-    fmt::print(stderr,
-               "podstall: whoever can reach {} sees what you may see, logs included; --page-token-file "
-               "limits that\n",
-               bound);
-  }
-  Print(fmt::format("http://{}/\n",
-                    OneOf(host, {"::", "0.0.0.0"}) ? fmt::format("127.0.0.1:{}", port) : bound));
 }
 
 void ServeFiles(const ClusterFlags& cluster, const UiFlags& flags) {
@@ -58,7 +45,7 @@ void ServeFiles(const ClusterFlags& cluster, const UiFlags& flags) {
   StopSignal stop;
   controller::StartLogging({.level = "warn"});
   const ui::Server server(source, ServerOptionsOf(flags, {flags.history}));
-  Announce(server.address(), flags);
+  Print(server.Url() + "\n");
   stop.Wait();
 }
 
@@ -89,7 +76,7 @@ void ServeCluster(const ClusterFlags& cluster, const UiFlags& flags) {
   controller::Hooks hooks;
   page.AddTo(hooks);
   recording.AddTo(hooks);
-  Announce(page.address(), flags);
+  Print(page.Url() + "\n");
   controller.Run(stop.token(), std::move(hooks));
 }
 

@@ -1,8 +1,10 @@
 #include "ui/guard.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/escaping.h>
 #include <absl/strings/match.h>
 #include <fmt/core.h>
+#include <gnutls/crypto.h>
 #include <gnutls/gnutls.h>
 
 #include <algorithm>
@@ -16,6 +18,7 @@ namespace {
 
 constexpr size_t kShortestToken = 16;
 constexpr size_t kLongestToken = 4096;
+constexpr size_t kRandomBytes = 24;
 
 }  // namespace
 
@@ -43,11 +46,22 @@ std::string ReadToken(const std::string& path) {
   return token;
 }
 
-bool Bears(std::string_view header, std::string_view token) {
+std::string RandomToken() {
+  std::string bytes(kRandomBytes, '\0');
+  if (const int error = gnutls_rnd(GNUTLS_RND_KEY, bytes.data(), bytes.size()); error != 0)
+    throw Error(fmt::format("cannot make a token for the page: {}", gnutls_strerror(error)));
+  return absl::BytesToHexString(bytes);
+}
+
+bool Bears(const serve::IncomingRequest& request, std::string_view token) {
   constexpr std::string_view kScheme = "bearer ";
-  return header.size() == kScheme.size() + token.size() &&
-         absl::AsciiStrToLower(std::string(header.substr(0, kScheme.size()))) == kScheme &&
-         gnutls_memcmp(header.substr(kScheme.size()).data(), token.data(), token.size()) == 0;
+  const auto is_it = [&](std::string_view given) {
+    return given.size() == token.size() && gnutls_memcmp(given.data(), token.data(), token.size()) == 0;
+  };
+  const auto header = request.header("Authorization");
+  return is_it(request.parameter("token")) ||
+         (absl::AsciiStrToLower(std::string(header.substr(0, kScheme.size()))) == kScheme &&
+          is_it(header.substr(kScheme.size())));
 }
 
 }  // namespace podstall::ui

@@ -4,6 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "serve/listener.h"
+
 // Who may ask.
 namespace podstall::ui {
 
@@ -15,7 +17,11 @@ namespace podstall::ui {
 // easily guessed or that no header can carry.
 [[nodiscard]] std::string ReadToken(const std::string& path);
 
-// Whether an Authorization header is "Bearer TOKEN". The time taken tells nothing of the token.
-[[nodiscard]] bool Bears(std::string_view header, std::string_view token);
+// One that cannot be guessed, and that needs no escaping in an address.
+[[nodiscard]] std::string RandomToken();
+
+// Whether the request has "Authorization: Bearer TOKEN" or ?token=TOKEN. The time taken tells nothing of the
+// token. A cookie would not do, since browsers send it to every port of the host.
+[[nodiscard]] bool Bears(const serve::IncomingRequest& request, std::string_view token);
 
 }  // namespace podstall::ui

@@ -17,7 +17,7 @@ class LivePage {
   void AddTo(controller::Hooks& hooks) {
     hooks.on_turn = [this](const controller::Turn& turn) { source_.OnTurn(turn); };
   }
-  [[nodiscard]] const std::string& address() const { return server_.address(); }
+  [[nodiscard]] std::string Url() const { return server_.Url(); }
 
  private:
   LiveSource source_;

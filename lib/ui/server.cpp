@@ -42,7 +42,15 @@ ServerOptions Checked(ServerOptions options) {
 Server::Server(Source& source, ServerOptions options)
     : source_(source),
       options_(Checked(std::move(options))),
+      own_token_(options_.open || !options_.token_file.empty() ? "" : RandomToken()),
       listener_({.address = options_.listen, .max_body_bytes = 0}, Routes()) {}
+
+std::string Server::Url() const {
+  const auto [host, port] = serve::ParseAddress(listener_.address());
+  return fmt::format("http://{}/{}{}",
+                     OneOf(host, {"::", "0.0.0.0"}) ? fmt::format("127.0.0.1:{}", port) : listener_.address(),
+                     own_token_.empty() ? "" : "?token=", own_token_);
+}
 
 std::vector<serve::Route> Server::Routes() {
   const auto view = [this](const std::string& name, Json (*make)(Source&, const Query&)) {
@@ -104,7 +112,7 @@ serve::Route Server::ApiRoute(const std::string& name, Api api) const {
 
 // A file that has gone bad throws, which lets nobody in and is logged.
 void Server::RequireToken(const serve::IncomingRequest& request) const {
-  if (!options_.token_file.empty() && !Bears(request.header("Authorization"), ReadToken(options_.token_file)))
+  if (!options_.open && !Bears(request, own_token_.empty() ? ReadToken(options_.token_file) : own_token_))
     throw Refusal(401, "the token is missing or wrong; send it as Authorization: Bearer TOKEN");
 }
 

@@ -10,9 +10,10 @@ namespace podstall::ui {
 struct ServerOptions {
   std::string listen;
   std::vector<std::string> allowed_hosts;  // Besides loopback and the host in `listen`.
-  std::string token_file;  // If set, the API takes only this token. It is read for each request.
+  std::string token_file;                  // Read for each request. Without it, the server makes up a token.
   std::string version;
   HistoryFile history;
+  bool open = false;  // It asks for no token.
 };
 
 // Serves the page and its API, which only read.
@@ -21,8 +22,8 @@ class Server {
   // Throws Error if the address cannot be bound or the token is bad. `source` must outlive it.
   Server(Source& source, ServerOptions options);
 
-  // As bound: "127.0.0.1:41873".
-  [[nodiscard]] const std::string& address() const { return listener_.address(); }
+  // Where a browser opens the page, with the token if the server made it up.
+  [[nodiscard]] std::string Url() const;
 
  private:
   // Gives the body of an answer in JSON, or throws Refusal.
@@ -38,7 +39,8 @@ class Server {
 
   Source& source_;
   const ServerOptions options_;
-  serve::Listener listener_;  // Last: its threads use the rest.
+  const std::string own_token_;  // Empty if it is open or has a file.
+  serve::Listener listener_;     // Last: its threads use the rest.
 };
 
 }  // namespace podstall::ui

@@ -5,7 +5,7 @@ from collections import deque
 from typing import Iterable, Iterator
 
 from harness import PODSTALL, eventually
-from harness.page import Served, announced_port
+from harness.page import Served, announced
 
 from . import load
 from .moulds import ROOT_NAME
@@ -210,7 +210,7 @@ def ui(rig: Rig, scale: float) -> Iterator[Figure]:
     with (rig.serve(Size(whole.pods, whole.nodes, storm=count)) as (_, kubeconfig),
           rig.start(PODSTALL, "ui", "--kubeconfig", kubeconfig, "-A", "--stall-after", "1s",
                     "--listen", "127.0.0.1:0", "--history", rig.folder / "history.db") as process):
-        page = Served(f"http://127.0.0.1:{announced_port(process)}/", process)
+        page = Served("http://127.0.0.1:{}{}".format(*announced(process)), process)
         eventually(lambda: bool(page.ask("status")["state"] == "live"), "the first sync", PATIENCE)
         await_rest(process)
         began = time.monotonic()

@@ -6,7 +6,7 @@ import shutil
 import signal
 import sqlite3
 import subprocess
-import urllib.request
+import time
 
 import pytest
 
@@ -34,8 +34,9 @@ def items_of(file, *arguments):
 
 
 def ask(page, path):
-    with urllib.request.urlopen(f"{page.url}api/v1/{path}", timeout=30) as response:
-        return json.load(response)
+    status, text = page.get(f"/api/v1/{path}")
+    assert status == 200, text
+    return json.loads(text)
 
 
 def spec(image=NO_NAME, init=None, **more):
@@ -261,7 +262,7 @@ def test_a_locked_file_delays_no_decision(scene):
 def test_a_newer_file_is_left_alone_until_it_is_moved_away(scene):
     shutil.copy(FIXTURE, scene.file)
     with contextlib.closing(sqlite3.connect(scene.file)) as other:
-        other.execute("PRAGMA user_version = 2")
+        other.execute("PRAGMA user_version = 3")
     content = scene.file.read_bytes()
     result = history("--history", scene.file)
     assert (result.returncode, result.stdout) == (2, "") and "from a newer podstall" in result.stderr
@@ -281,6 +282,32 @@ def test_a_newer_file_is_left_alone_until_it_is_moved_away(scene):
 @pytest.fixture
 def saved(tmp_path):
     return shutil.copy(FIXTURE, tmp_path / "saved.db")
+
+
+def test_a_file_loses_episodes_only_to_limits_that_were_set_for_it(api_cluster, tmp_path, saved):
+    with contextlib.closing(sqlite3.connect(saved)) as database, database:
+        database.execute("DELETE FROM episodes WHERE id != (SELECT min(id) FROM episodes WHERE outcome = 'recovered')")
+        [row] = database.execute("SELECT * FROM episodes")
+        database.execute("DELETE FROM episodes")
+        for day in range(365):
+            at = int(time.time() - (day + 0.5) * 86400) * 1000
+            database.execute(f"INSERT INTO episodes VALUES ({', '.join('?' * len(row))})",
+                             (None, *row[1:-5], at, at, "recovered", at, at))
+    year, namespace = items_of(saved), api_cluster.new_namespace()
+
+    def log_of_ui(config=None):
+        (tmp_path / "config.yaml").write_text(json.dumps(config))
+        flags = ("--config", tmp_path / "config.yaml") if config else ()
+        with serve_page(api_cluster, "-n", namespace, "--history", saved, *flags) as page:
+            assert page.process.stop() == 0  # It writes once more before it ends.
+        return page.process.log()
+
+    assert "has no maxAge or maxSize" in log_of_ui()
+    assert len(year) == 365 and items_of(saved) == year and saved.stat().st_mode & 0o777 == 0o600
+    log = log_of_ui({"history": {"maxAge": "300d"}})
+    assert f"deleted 65 episodes from the history {saved}, to keep to its maxAge of 300d" in log
+    assert "deleted" not in log_of_ui() + log_of_ui(QUICK) + log_of_ui({"history": {"maxSize": "1Gi"}})
+    assert items_of(saved) == year[:300]
 
 
 def test_the_command_prints_a_table_and_filters(saved):

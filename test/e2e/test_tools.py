@@ -23,9 +23,11 @@ def demo(*confined):
         for line in process.stdout:
             said += line
             if line.startswith("Now to fix that root"):
-                port = int(re.search(r"in a browser: http://127\.0\.0\.1:(\d+)/", said)[1])
-                assert "<title>podstall</title>" in Network(None).get(port, "/")[1]
-                on_page = [item["name"] for item in json.loads(Network(None).get(port, "/api/v1/stalls")[1])["items"]]
+                port, query = re.search(r"in a browser:\s+http://127\.0\.0\.1:(\d+)/(\S+)", said).groups()
+                page, refused, stalls = (Network(None).get(int(port), path)
+                                         for path in ("/" + query, "/api/v1/stalls", "/api/v1/stalls" + query))
+                assert "<title>podstall</title>" in page[1] and refused[0] == 401
+                on_page = [item["name"] for item in json.loads(stalls[1])["items"]]
     assert "bad-tag" in on_page, said
     return subprocess.CompletedProcess(process.args, process.returncode, said, "")
 

@@ -9,11 +9,25 @@ export interface Failure {
   message: string;
 }
 
-export const hasToken = () => sessionStorage.getItem(TOKEN) !== null;
-export const setToken = (token: string) => sessionStorage.setItem(TOKEN, token);
+// The browser keeps both stores for this host and port alone.
+const token = () => sessionStorage.getItem(TOKEN) ?? localStorage.getItem(TOKEN);
+
+export const hasToken = () => token() !== null;
+export const setToken = (typed: string) => sessionStorage.setItem(TOKEN, typed);
+
+/** Moves ?token= to where other tabs find it too, so that an address copied from the page does not hold it. */
+export function takeTokenFromAddress() {
+  const address = new URL(location.href);
+  const given = address.searchParams.get("token");
+  if (given === null) return;
+  sessionStorage.removeItem(TOKEN);
+  localStorage.setItem(TOKEN, given.replace(/[^!-~]/g, ""));
+  address.searchParams.delete("token");
+  history.replaceState(history.state, "", address);
+}
 
 export async function request<T>(url: string, signal: AbortSignal): Promise<{ data: T } | { failure: Failure }> {
-  const headers: HeadersInit = hasToken() ? { Authorization: `Bearer ${sessionStorage.getItem(TOKEN)}` } : {};
+  const headers: HeadersInit = hasToken() ? { Authorization: `Bearer ${token()}` } : {};
   let status = 0;
   try {
     const response = await fetch(`api/v1/${url}`, { headers, signal, cache: "no-store" });

@@ -4,7 +4,7 @@ import http.client
 import json
 import re
 from typing import Iterator, NamedTuple
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import parse_qs, urlencode, urlsplit
 
 from .api import Object
 from .cluster import Cluster
@@ -15,11 +15,13 @@ from .waiting import eventually
 
 
 class Served(NamedTuple):
-    url: str
+    url: str  # With the token, if podstall made one up.
     process: Process
 
     def get(self, path: str, **headers: str) -> tuple[int, str]:
-        """The status and body of one GET."""
+        """The status and body of one GET. It bears the address's token, unless `headers` say otherwise."""
+        for token in parse_qs(urlsplit(self.url).query).get("token", []):
+            headers.setdefault("Authorization", f"Bearer {token}")
         with contextlib.closing(http.client.HTTPConnection(urlsplit(self.url).netloc, timeout=60)) as connection:
             connection.request("GET", path, headers=headers)
             response = connection.getresponse()
@@ -33,25 +35,34 @@ class Served(NamedTuple):
         return answer
 
 
-def announced_port(process: Process, pattern: str = r"^http://127\.0\.0\.1:(\d+)/$") -> int:
+def announced(process: Process) -> tuple[int, str]:
+    """The port of the page's address, and what follows it."""
     def address() -> "re.Match[str] | None":
         if not process.running():
             raise RuntimeError(f"podstall ended with {process.wait()}:\n{process.log()}")
-        return re.search(pattern, process.log(), re.MULTILINE)
-    return int(eventually(address, interval=0.05)[1])
+        return re.search(r"(?m)(?:^|serving the page on )http://127\.0\.0\.1:(\d+)(/[?=\w]*)[\n\"]", process.log())
+    found = eventually(address, interval=0.05)
+    return int(found[1]), found[2]
+
+
+@contextlib.contextmanager
+def _relayed(cluster: Cluster, process: Process, port: int = 0) -> Iterator[Served]:
+    inner, rest = announced(process)
+    with Relay(cluster, inner, port) as relay:
+        yield Served(f"http://127.0.0.1:{relay.port}{rest}", process)
 
 
 @contextlib.contextmanager
 def serve_page(cluster: Cluster, *arguments: object, port: int = 0) -> Iterator[Served]:
     """`port` is the one on the host."""
     with (cluster.start(PODSTALL, "ui", "--listen", "127.0.0.1:0", *arguments) as process,
-          Relay(cluster, announced_port(process), port) as relay):
-        yield Served(f"http://127.0.0.1:{relay.port}/", process)
+          _relayed(cluster, process, port) as page):
+        yield page
 
 
 @contextlib.contextmanager
-def serve_controllers_page(cluster: Cluster, *arguments: object) -> Iterator[Served]:
-    """The page of `podstall run`, which writes nothing to the cluster."""
-    with (Podstall(cluster, "--dry-run", *arguments, config={"ui": {"enabled": True, "listen": "127.0.0.1:0"}}) as run,
-          Relay(cluster, announced_port(run.process, r"serving the page on \S+:(\d+)")) as relay):
-        yield Served(f"http://127.0.0.1:{relay.port}/", run.process)
+def serve_controllers_page(cluster: Cluster, *arguments: object, **ui: object) -> Iterator[Served]:
+    """The page of `podstall run`, which writes nothing to the cluster. `ui` has further keys of its configuration."""
+    config = {"ui": {"enabled": True, "listen": "127.0.0.1:0", **ui}}
+    with Podstall(cluster, "--dry-run", *arguments, config=config) as run, _relayed(cluster, run.process) as page:
+        yield page

@@ -1,13 +1,16 @@
 """Whom the server answers, and what it keeps to itself."""
 import json
+import re
+from urllib.parse import urlsplit
 
 import pytest
 
 from harness import PODSTALL, ROOT, eventually, staging
-from harness.page import serve_page
+from harness.page import serve_controllers_page, serve_page
 
 CASE = ROOT / "test" / "data" / "cases" / "job-two-workers.json"
 TOKEN = "a-token-for-this-test"
+VIEWS = ("status", "stalls", "incidents", "workload", "startup", "overhead", "patch", "history")
 
 
 @pytest.fixture(scope="module")
@@ -33,10 +36,36 @@ def test_a_bad_request_is_told_why(page, path, status, named):
     assert answer[0] == status and named in json.loads(answer[1])["error"]
 
 
+def expect_only_its_own_token(page, other):
+    query = urlsplit(page.url).query
+    assert re.fullmatch("token=[0-9a-f]{48}", query)
+    for wrong in ("", "token=", query[:-1], query + "0", urlsplit(other.url).query):
+        for view in VIEWS:
+            for answer in (page.get(f"/api/v1/{view}?{wrong}", Authorization=""),
+                           page.get(f"/api/v1/{view}", Authorization="Bearer " + wrong.partition("=")[2])):
+                assert (answer[0], list(json.loads(answer[1]))) == (401, ["error"])
+    assert page.get("/api/v1/status")[0] == page.get(f"/api/v1/status?{query}", Authorization="")[0] == 200
+
+
+def test_each_ui_takes_only_the_token_that_it_printed(api_cluster, namespace, page):
+    with serve_page(api_cluster, "-n", namespace) as live:
+        expect_only_its_own_token(live, page)
+        expect_only_its_own_token(page, live)
+
+
+def test_the_controller_logs_a_token_unless_it_is_told_to_ask_for_none(api_cluster, page):
+    with serve_controllers_page(api_cluster) as served:
+        expect_only_its_own_token(served, page)
+    with serve_controllers_page(api_cluster, auth="none") as served:
+        assert "token" not in served.url and served.ask("status")
+
+
 def test_the_api_takes_only_the_token_that_is_in_the_file_now(api_cluster, tmp_path):
     file = tmp_path / "token"
     file.write_text(TOKEN + "\n")
     with serve_page(api_cluster, "-f", CASE, "--page-token-file", file) as page:
+        assert TOKEN not in page.process.log()
+
         def statuses(**headers):
             return {page.get(f"/api/v1/{view}", **headers)[0]
                     for view in ("status", "stalls", "incidents", "startup", "overhead")}

@@ -138,17 +138,19 @@ def test_a_slow_cluster_that_lacks_the_workload_ends_in_not_found(browser, api_c
         browser.find(".empty", "Not found")
 
 
-def test_the_page_outlasts_podstall(browser, api_cluster, namespace, stall):
+def test_the_page_outlasts_podstall(browser, api_cluster, namespace, stall, tmp_path):
     stall("first")
-    with serve_page(api_cluster, "-n", namespace, *QUICK) as page:
-        browser.open(page.url)
+    (tmp_path / "token").write_text("a-token-for-this-test")
+    flags = ("-n", namespace, *QUICK, "--page-token-file", tmp_path / "token")
+    with serve_page(api_cluster, *flags) as page:
+        browser.open(page.url + "?token=a-token-for-this-test")
         browser.find(".stalled .incident", "pod/first")
         page.process.signal(signal.SIGSTOP)
         browser.find(".banner", "Out of contact with podstall since")
         browser.expect(".stale .incident", "pod/first")
         page.process.stop(signal.SIGKILL)
     stall("second")
-    with serve_page(api_cluster, "-n", namespace, *QUICK, port=urlsplit(page.url).port):
+    with serve_page(api_cluster, *flags, port=urlsplit(page.url).port):
         browser.find(".answer:not(.stale)", "pod/first", "pod/second")
         browser.expect(".contact .pill", "Live")
 
@@ -185,3 +187,31 @@ def test_a_token_is_asked_for(browser, api_cluster, namespace, stall, tmp_path):
         browser.find(".incident", "pod/private")
         browser.driver.refresh()
         browser.find(".incident", "pod/private")
+
+
+def test_the_printed_address_opens_the_page_for_this_browser_and_this_port(browser, api_cluster, namespace, stall):
+    stall("private")
+    with (serve_page(api_cluster, "-n", namespace, *QUICK) as page,
+          serve_page(api_cluster, "-n", namespace, *QUICK) as other):
+        def expect_lock(served):
+            browser.open(served.url.partition("?")[0])
+            browser.find("form", "This page needs a token", "address that podstall printed")
+            assert namespace not in browser.driver.page_source
+
+        expect_lock(page)
+        browser.open(page.url)
+        link = browser.find(".incident a", "pod/private").get_attribute("href")
+        assert "token" not in browser.driver.current_url + link and browser.driver.get_cookies() == []
+        browser.driver.refresh()
+        browser.find(".incident", "pod/private")
+
+        expect_lock(other)
+        browser.open(other.url)
+        browser.find(".incident", "pod/private")
+
+        first_tab = browser.driver.current_window_handle
+        browser.driver.switch_to.new_window("tab")
+        browser.open(link)
+        browser.find(".diagnosis", "migrate")
+        browser.driver.close()
+        browser.driver.switch_to.window(first_tab)

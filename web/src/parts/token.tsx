@@ -9,7 +9,11 @@ export function TokenForm({ onToken }: { onToken: () => void }) {
   return (
     <form class="panel empty" onSubmit={submit}>
       <h1>This page needs a token</h1>
-      <p>It is in the Secret that was named when podstall was installed. This tab keeps it until you close it.</p>
+      <p>
+        Open the whole address that podstall printed when it started, with its <code>?token=</code>. Each start prints a
+        new one.
+      </p>
+      <p>If podstall runs in the cluster or was given a token file, paste the token from its Secret or that file.</p>
       <div class="filters">
         <input name="token" type="password" aria-label="Token" required pattern="\s*[ -~]+\s*" />
         <button type="submit">Open</button>
