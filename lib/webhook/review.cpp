@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "model/decode.h"
+#include "webhook/attempts.h"
 #include "webhook/mutation.h"
 
 namespace podstall::webhook {
@@ -87,6 +88,9 @@ Outcome Judge(const json& request, const ReviewContext& context, json& patch, st
   const auto mutation = Mutate(pod, *rules, *decisions, context.MayRaise());
   patch = JsonPatch(mutation, object);
   if (patch.empty()) return Outcome::kUnchanged;
+  const auto* job = JobOf(pod.meta);
+  if (!GetsAnotherAttempt(pod, object, job != nullptr ? context.Job(pod.meta.ns, job->name) : json()))
+    return Outcome::kSkipped;
   const auto workload = healing::WorkloadAtAdmission(pod.meta);
   remark =
       fmt::format("a Pod of {} {}/{}: {}", workload.kind, pod.meta.ns, workload.name, mutation.annotation);

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <memory>
+#include <nlohmann/json_fwd.hpp>
 
 #include "healing/decisions.h"
 #include "model/limit_range.h"
@@ -21,12 +22,14 @@ class ReviewContext {
   [[nodiscard]] virtual std::optional<std::vector<model::LimitRule>> LimitRules(
       const std::string& ns) const = 0;
   [[nodiscard]] virtual std::shared_ptr<const healing::Decisions> Decisions() const = 0;
+  // As it is now, or null if it cannot be read. Asked only about the Job of a Pod that would be changed.
+  [[nodiscard]] virtual nlohmann::json Job(const std::string& ns, const std::string& name) const = 0;
 };
 
 enum class Outcome : uint8_t {
   kChanged,
   kUnchanged,  // There is nothing to change.
-  kSkipped,    // Not the creation of a Pod that the policy covers.
+  kSkipped,    // Not the creation of a Pod that the policy covers, or it gets no second attempt.
   kNotReady,
   kDryRun,   // It would have been changed.
   kError,    // The Pod could not be read, or has no room for the annotation.

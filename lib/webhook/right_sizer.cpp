@@ -3,6 +3,9 @@
 #include <prometheus/metric_family.h>
 #include <spdlog/spdlog.h>
 
+#include <nlohmann/json.hpp>
+
+#include "base/error.h"
 #include "base/text.h"
 #include "controller/series.h"
 #include "healing/healer.h"
@@ -19,6 +22,7 @@ namespace {
 constexpr size_t kMaxReviewBytes = 1 << 20;
 constexpr Duration kHealingStep = 500ms;
 constexpr Duration kBetweenWarnings = 10s;  // Anyone who can reach the port can cause one.
+constexpr Duration kJobTimeout = 1s;        // The Pod's creation waits meanwhile.
 constexpr size_t kMaxRemarkBytes = 1000;
 
 // What follows from one configuration.
@@ -26,6 +30,7 @@ struct Settings {
   sizing::Policy policy;
   model::Selector watched_pods;
   bool events = true;
+  bool reads_jobs = true;
   std::vector<std::string> namespaces;  // Those that the controller watches. Empty for all.
 
   [[nodiscard]] bool Covers(const model::Meta& pod) const {
@@ -63,8 +68,8 @@ class CurrentContext : public ReviewContext {
  public:
   // `settings` is null until the first configuration.
   CurrentContext(std::shared_ptr<const Settings> settings, const watch::Cache& cache,
-                 const WatchedRecord& record)
-      : settings_(std::move(settings)), cache_(cache), record_(record) {}
+                 const WatchedRecord& record, kube::Client& client)
+      : settings_(std::move(settings)), cache_(cache), record_(record), client_(client) {}
 
   [[nodiscard]] bool Applies(const model::Meta& pod) const override {
     return settings_ && settings_->policy.apply && settings_->Covers(pod);
@@ -84,10 +89,22 @@ class CurrentContext : public ReviewContext {
 
   [[nodiscard]] std::shared_ptr<const healing::Decisions> Decisions() const override { return record_.Get(); }
 
+  // A watch could be behind the Job's controller, which creates the Pod at once. A list of one name costs
+  // what a get does, and needs no further right.
+  [[nodiscard]] nlohmann::json Job(const std::string& ns, const std::string& name) const override {
+    if (!settings_->reads_jobs) return nullptr;
+    const auto jobs = watch::Selection{model::Kind::kJob, ns, "", "metadata.name=" + name}.Resource();
+    const auto response =
+        client_.Send({.path = jobs.ListPath(), .timeout = kJobTimeout, .keeps_timeout = true});
+    if (!response.ok()) throw Error(kube::DescribeFailure("list", jobs, response));
+    return nlohmann::json::parse(response.body).value("/items/0"_json_pointer, nlohmann::json());
+  }
+
  private:
   std::shared_ptr<const Settings> settings_;
   const watch::Cache& cache_;
   const WatchedRecord& record_;
+  kube::Client& client_;
 };
 
 using controller::Gauge;
@@ -107,6 +124,7 @@ class Service : public RightSizer {
  public:
   Service(kube::Client& client, controller::Writer& writer, Options options)
       : options_(std::move(options)),
+        client_(client),
         cache_(client),
         record_(cache_, options_.record.ns),
         cluster_(healing::ConnectCluster(client, writer, options_.record)),
@@ -137,6 +155,7 @@ class Service : public RightSizer {
     skipped.push_back(options_.record.ns);
     next->watched_pods = model::Selector(config.selector);
     next->events = config.outputs.events;
+    next->reads_jobs = config.Watches(Info(model::Kind::kJob));
     next->namespaces = config.watch_namespaces;
     const std::scoped_lock lock(mutex_);
     settings_ = std::move(next);
@@ -177,7 +196,8 @@ class Service : public RightSizer {
   }
 
   serve::Response Handle(const serve::IncomingRequest& request) {
-    auto answer = Review(request.body, CurrentContext(settings(), cache_, record_), options_.dry_run);
+    auto answer =
+        Review(request.body, CurrentContext(settings(), cache_, record_, client_), options_.dry_run);
     ++reviews_.at(static_cast<size_t>(answer.outcome));
     Log(answer);
     if (answer.outcome == Outcome::kRefused) return {.status = 400, .body = std::move(answer.body)};
@@ -220,6 +240,7 @@ class Service : public RightSizer {
   }
 
   const Options options_;
+  kube::Client& client_;
 
   mutable std::mutex mutex_;
   std::shared_ptr<const Settings> settings_;  // Null until Configure.

@@ -22,6 +22,9 @@ class Everywhere : public webhook::ReviewContext {
   [[nodiscard]] std::shared_ptr<const healing::Decisions> Decisions() const override {
     return std::make_shared<healing::Decisions>();
   }
+  [[nodiscard]] json Job(const std::string& /*ns*/, const std::string& /*name*/) const override {
+    return nullptr;
+  }
 };
 
 // The review's Pod once the answer is applied. Throws if the patch does not fit it.

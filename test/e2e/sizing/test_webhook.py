@@ -238,11 +238,44 @@ def test_a_decision_holds_on_every_replica_until_it_lapses_or_is_removed(cluster
         eventually(lambda: cpu() == "250m", "the removal to take effect")
 
 
+def make_job(cluster, namespace, restart="Never", **spec):
+    return cluster.api.create({"kind": "Job", "metadata": {"generateName": "etl-"}, "spec": {
+        **spec, "template": {"spec": migrating() | {"restartPolicy": restart}}}}, namespace)
+
+
+def test_a_job_that_gets_no_second_attempt_is_left_alone(cluster, namespace, webhook):
+    def cpu(job, **metadata):
+        return init_cpu(preview(cluster, namespace, pod_of(job, **metadata)))
+
+    fail_job = {"rules": [{"action": "FailJob", "onExitCodes": {"operator": "NotIn", "values": [0]}}]}
+    for spec in ({"backoffLimit": 0}, {"podFailurePolicy": fail_job}, {"restart": "OnFailure"},
+                 {"backoffLimit": 2, "parallelism": 3}, {"activeDeadlineSeconds": 600}):
+        assert cpu(make_job(cluster, namespace, **spec)) == "2", spec
+
+    for limit, failures, wanted in ((0, "0", "2"), (1, "0", "250m"), (1, "1", "2")):
+        job = make_job(cluster, namespace, completionMode="Indexed", completions=3, backoffLimitPerIndex=limit)
+        assert cpu(job, annotations={"batch.kubernetes.io/job-index-failure-count": failures}) == wanted
+
+    job = make_job(cluster, namespace, backoffLimit=1)
+    assert cpu(job) == "250m"
+    for unseen in ({"uid": "0"}, {"name": "gone"}):
+        assert cpu(job, ownerReferences=[owned_by(job) | unseen]) == "2"
+    cluster.api.set_status(job, {"failed": 1})
+    assert cpu(job) == "2"
+
+
+def test_jobs_are_left_alone_where_podstall_does_not_read_them(cluster, namespace, home):
+    with Webhook(cluster, namespace, home, config={"evidence": {"owners": False}}) as webhook:
+        webhook.register()
+        assert init_cpu(preview(cluster, namespace, pod_of(make_job(cluster, namespace)))) == "2"
+        assert webhook.reviews("skipped")
+
+
 def test_only_a_failed_pod_of_a_true_owner_is_replaced(cluster, namespace, home):
     api = cluster.api
     owner = api.create(workload("ReplicaSet", "web", migrating()), namespace)
     job = api.create({"kind": "Job", "metadata": {"name": "etl"}, "spec": {"template": {
-        "metadata": {"labels": {"app": "etl"}}, "spec": migrating() | {"restartPolicy": "OnFailure"}}}}, namespace)
+        "metadata": {"labels": {"app": "etl"}}, "spec": migrating() | {"restartPolicy": "Never"}}}}, namespace)
     manifests = [
         pod_of(owner, name="true"), pod_of(owner, name="healthy"), pod_of(job, name="job"),
         pod_of(owner, name="bare", ownerReferences=[]), pod_of(owner, name="unselected", labels={}),

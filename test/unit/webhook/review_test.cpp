@@ -28,6 +28,13 @@ json WebPod() {
       "containers": [{"name": "app", "resources": {"requests": {"cpu": "250m", "memory": "128Mi"}}}]}})");
 }
 
+json JobPod() {
+  auto pod = WebPod();
+  pod["metadata"]["ownerReferences"][0].update({{"apiVersion", "batch/v1"}, {"kind", "Job"}, {"uid", "1"}});
+  pod["spec"]["restartPolicy"] = "Never";
+  return pod;
+}
+
 json ReviewOf(const json& pod, const std::string& ns = "shop") {
   return {{"apiVersion", "admission.k8s.io/v1"},
           {"kind", "AdmissionReview"},
@@ -54,6 +61,9 @@ class Webhook : public ReviewContext {
     return rules;
   }
   [[nodiscard]] std::shared_ptr<const healing::Decisions> Decisions() const override { return decisions; }
+  [[nodiscard]] json Job(const std::string& /*ns*/, const std::string& /*name*/) const override {
+    return job;
+  }
 
   // The Pod as the API server would go on with it.
   json Send(const json& review, bool dry_run = false) {
@@ -84,6 +94,7 @@ class Webhook : public ReviewContext {
   sizing::Policy policy;
   std::optional<std::vector<model::LimitRule>> rules{std::in_place};
   std::shared_ptr<healing::Decisions> decisions = std::make_shared<healing::Decisions>();
+  json job = json::parse(R"({"metadata": {"uid": "1"}, "spec": {"parallelism": 1, "backoffLimit": 6}})");
   Outcome outcome = Outcome::kRefused;
 };
 
@@ -194,9 +205,10 @@ TEST_CASE_METHOD(Webhook, "healing holds though a later webhook rewrites the ima
 
 TEST_CASE_METHOD(Webhook, "healing carries over to Pods that have another name") {
   auto pod = WebPod();
-  auto& owner = pod["metadata"]["ownerReferences"][0];
   SECTION("the next Job of a CronJob") {
-    owner.update({{"kind", "Job"}, {"name", "nightly-29460000"}});
+    pod = JobPod();
+    auto& owner = pod["metadata"]["ownerReferences"][0];
+    owner["name"] = "nightly-29460000";
     Heal(Admit(pod));
     owner["name"] = "nightly-29461440";
     CHECK(Requests(Admit(pod)) == Requests(pod));
@@ -208,6 +220,54 @@ TEST_CASE_METHOD(Webhook, "healing carries over to Pods that have another name")
     Heal(Admit(pod));
     CHECK(Requests(Admit(pod)) == Requests(pod));
   }
+}
+
+TEST_CASE_METHOD(Webhook, "a Job's Pod is changed only if the Job would outlive its failure") {
+  const auto [change, lowered] = GENERATE(table<std::string, bool>({
+      {"{}", true},
+      {"null", false},
+      {R"({"metadata": {"uid": "of another Job"}})", false},
+      {R"({"spec": {"backoffLimit": 0}})", false},
+      {R"({"spec": {"backoffLimit": 1}})", true},
+      {R"({"status": {"failed": 5}})", true},
+      {R"({"status": {"failed": 6}})", false},
+      {R"({"status": {"failed": 5, "active": 1}})", false},
+      {R"({"status": {"failed": 5, "uncountedTerminatedPods": {"failed": ["a"]}}})", false},
+      {R"({"spec": {"parallelism": 6}, "status": {"active": 5}})", true},
+      {R"({"spec": {"parallelism": 7}})", false},
+      {R"({"spec": {"parallelism": 7, "completions": 2}})", true},
+      {R"({"spec": {"activeDeadlineSeconds": 600}})", false},
+      {R"({"spec": {"backoffLimitPerIndex": 0}})", false},
+      {R"({"spec": {"backoffLimitPerIndex": 1}})", false},
+      {R"({"spec": {"backoffLimitPerIndex": 2}})", true},
+      {R"({"spec": {"podFailurePolicy": {"rules": [{"action": "Ignore"}, {"action": "Count"}]}}})", true},
+      {R"({"spec": {"podFailurePolicy": {"rules": [{"action": "FailJob", "onExitCodes": {}}]}}})", false},
+      {R"({"spec": {"podFailurePolicy": {"rules": [{"action": "FailIndex", "onPodConditions": []}]}}})",
+       false},
+      {R"({"spec": {"podFailurePolicy": {"rules": [
+         {"action": "FailJob", "onExitCodes": {"containerName": "migrate"}}]}}})",
+       false},
+      {R"({"spec": {"podFailurePolicy": {"rules": [
+         {"action": "FailJob", "onExitCodes": {"containerName": "app"}}]}}})",
+       true},
+  }));
+  CAPTURE(change);
+  job.merge_patch(json::parse(change));
+  auto pod = JobPod();
+  pod["metadata"]["annotations"]["batch.kubernetes.io/job-index-failure-count"] = "1";
+  CHECK((Admit(pod) != pod) == lowered);
+  CHECK(outcome == (lowered ? Outcome::kChanged : Outcome::kSkipped));
+}
+
+TEST_CASE_METHOD(Webhook, "a Pod that may be its work's only attempt is left alone") {
+  auto pod = JobPod();
+  SECTION("a Job's that retries in place") { pod["spec"]["restartPolicy"] = "OnFailure"; }
+  SECTION("a workflow's") {
+    pod["metadata"]["ownerReferences"][0]["apiVersion"] = "batch.volcano.sh/v1alpha1";
+  }
+  SECTION("one without an owner") { pod["metadata"].erase("ownerReferences"); }
+  CHECK(Admit(pod) == pod);
+  CHECK(outcome == Outcome::kSkipped);
 }
 
 TEST_CASE_METHOD(Webhook, "other Pods and other operations are let through unchanged") {
