@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(podstall VERSION 0.1.0 DESCRIPTION "Finds stalled Kubernetes Pods and says why" LANGUAGES CXX)
+project(podstall VERSION 0.3.0 DESCRIPTION "Finds stalled Kubernetes Pods and says why" LANGUAGES CXX)
 
 set(PODSTALL_HTTP libcurl CACHE STRING "The HTTP client library: libcurl or cpprestsdk")
 set_property(CACHE PODSTALL_HTTP PROPERTY STRINGS libcurl cpprestsdk)

@@ -7,7 +7,7 @@ metadata:
   labels:
     app.kubernetes.io/name: "podstall"
     app.kubernetes.io/instance: "podstall"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -74,7 +74,7 @@ metadata:
   labels:
     app.kubernetes.io/name: "podstall"
     app.kubernetes.io/instance: "podstall"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   policyName: podstall
   validationActions: [Deny]

@@ -113,9 +113,10 @@ ui:
   service:
     # Serve it to the cluster too, as FULLNAME-ui. This needs allowedHosts, and tokenSecret or auth: none.
     enabled: false
-  # A Secret whose key `token` readers must give.
+  # A Secret whose key `token` readers must give. Empty makes FULLNAME-ui-token, and finds it again on
+  # an upgrade. `helm template` cannot, so under Argo CD name your own.
   tokenSecret: ""
-  # "none" lets in whoever reaches the Service, for use behind your own proxy.
+  # "none" asks for no token, for use behind your own proxy.
   auth: ""
   # The host names by which it is opened, such as [podstall.example.com]. Loopback is always allowed.
   allowedHosts: []
@@ -123,8 +124,9 @@ ui:
 # Each replica records every stall, for `podstall history` and the page; docs/history.md describes it.
 history:
   enabled: false
-  maxAge: 30d
-  maxSize: 16Mi
+  # Empty leaves a file the limit that it has. A new one has 30d and 16Mi.
+  maxAge: ""
+  maxSize: ""
   persistence:
     # A claim for each replica, in a StatefulSet. With false, an emptyDir, which an upgrade loses.
     enabled: true
@@ -145,10 +147,15 @@ serviceAccount:
 
 rbac:
   create: true
+  # Without admissionPolicy, as on Kubernetes 1.29, the account may not patch or evict Pods, so podstall
+  # writes no annotations and replaces no stuck Pods. true grants those rights all the same, and whoever
+  # holds the account's token can then change the image of any watched Pod.
+  allowUnconfined: false
 
 admissionPolicy:
   # Denies podstall's account any change to a Pod but its podstall.io/ annotations. "auto" installs
   # it from Kubernetes 1.30. It is cluster-scoped: set false if you may only install into namespaces.
+  # Without it, see rbac.allowUnconfined.
   enabled: auto
   # Keys that another mutator sets whenever a Pod is updated, which would make the policy deny
   # podstall's patches. podstall's log names them. Its account may then change them too.

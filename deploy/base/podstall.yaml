@@ -8,7 +8,7 @@ metadata:
   labels:
     app.kubernetes.io/name: "podstall"
     app.kubernetes.io/instance: "podstall"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
@@ -25,7 +25,7 @@ metadata:
   labels:
     app.kubernetes.io/name: "podstall"
     app.kubernetes.io/instance: "podstall"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.3.0"
 automountServiceAccountToken: false
 ---
 apiVersion: v1
@@ -36,7 +36,7 @@ metadata:
   labels:
     app.kubernetes.io/name: "podstall"
     app.kubernetes.io/instance: "podstall"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.3.0"
 data:
   config.yaml: |
     allowOverrides: true
@@ -63,7 +63,7 @@ data:
       skip: []
       watch: []
     outputs:
-      annotations: true
+      annotations: false
       events: true
       metrics: true
     ownerLabels: []
@@ -76,11 +76,11 @@ metadata:
   labels:
     app.kubernetes.io/name: "podstall"
     app.kubernetes.io/instance: "podstall"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.3.0"
 rules:
   - apiGroups: [""]
     resources: [pods]
-    verbs: [list, watch, patch]
+    verbs: [list, watch]
   - apiGroups: [""]
     resources: [events]
     verbs: [list, watch]
@@ -125,7 +125,7 @@ metadata:
   labels:
     app.kubernetes.io/name: "podstall"
     app.kubernetes.io/instance: "podstall"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.3.0"
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -143,7 +143,7 @@ metadata:
   labels:
     app.kubernetes.io/name: "podstall"
     app.kubernetes.io/instance: "podstall"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.3.0"
 rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
@@ -161,7 +161,7 @@ metadata:
   labels:
     app.kubernetes.io/name: "podstall"
     app.kubernetes.io/instance: "podstall"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.3.0"
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
@@ -179,7 +179,7 @@ metadata:
   labels:
     app.kubernetes.io/name: "podstall"
     app.kubernetes.io/instance: "podstall"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.3.0"
     app.kubernetes.io/component: metrics
 spec:
   clusterIP: None
@@ -197,7 +197,7 @@ metadata:
   labels:
     app.kubernetes.io/name: "podstall"
     app.kubernetes.io/instance: "podstall"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   replicas: 2
   strategy:
@@ -227,7 +227,7 @@ spec:
           type: RuntimeDefault
       containers:
         - name: podstall
-          image: "ghcr.io/podstall/podstall:0.1.0"
+          image: "ghcr.io/podstall/podstall:0.3.0"
           imagePullPolicy: IfNotPresent
           args:
             - run

@@ -8,7 +8,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: podstall
     app.kubernetes.io/name: podstall
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.3.0
 spec:
   selector:
     matchLabels:
@@ -30,7 +30,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: podstall
     app.kubernetes.io/name: podstall
-    app.kubernetes.io/version: 0.1.0
+    app.kubernetes.io/version: 0.3.0
 spec:
   groups:
     - name: podstall-stalls

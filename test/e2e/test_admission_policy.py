@@ -1,10 +1,10 @@
-"""The policy that confines podstall's patches, beside another mutator."""
+"""The policy that confines podstall's patches: beside another mutator, and where there is none."""
 import json
 
 import pytest
 import yaml
 
-from harness import Cluster, Podstall, annotations_of, eventually, path_of, staging
+from harness import Cluster, Podstall, annotations_of, events_of, eventually, path_of, staging
 from harness.shipping import render
 
 # Sets a label and an annotation whenever a Pod is updated, as a webhook of a policy engine might.
@@ -75,3 +75,18 @@ def test_the_log_names_the_keys_to_tolerate_and_then_patches_pass(cluster):
         eventually(lambda: annotations_of(api.get("Pod", namespace, "web")), "the patch to pass")
     assert annotate("podstall.io/root") == annotate("podstall.io/root-message") == ""
     assert "may not change a Pod's annotations" in annotate("example.com/other")
+
+
+def test_without_the_policy_the_account_may_not_patch_and_podstall_does_not_try(api_cluster):
+    cluster, api, namespace = api_cluster, api_cluster.api, api_cluster.new_namespace()
+    kubeconfig = install(cluster, enabled=False)
+    [config_map] = render({"admissionPolicy": {"enabled": False}}, "--show-only=templates/configmap.yaml")
+    config = yaml.safe_load(config_map["data"]["config.yaml"])
+    pod = staging.set_init_crash_loop(api, staging.make_pod(api, namespace, "web", init=["migrate"]))
+    result = cluster.run("kubectl", "--kubeconfig", kubeconfig, "auth", "can-i", "patch", "pods", "-A", check=False)
+    assert result.stdout == "no\n"
+    with Podstall(cluster, "--kubeconfig", kubeconfig, "--stall-after", "1s", config=config) as podstall:
+        eventually(lambda: events_of(api, namespace, "web", "PodStalled"))
+        staging.set_ready(api, pod)
+        eventually(lambda: events_of(api, namespace, "web", "PodRecovered"))
+        assert not podstall.metrics().sum("podstall_api_errors_total"), podstall.log()

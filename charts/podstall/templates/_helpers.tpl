@@ -86,6 +86,10 @@ labels:
   {{- $_ = set $config.evidence "namespaces" false }}
   {{- $_ = set $config.evidence "storageClasses" false }}
 {{- end }}
+{{- if not (include "podstall.mayChangePods" .) }}
+  {{- $_ := set $config.outputs "annotations" false }}
+  {{- $_ = set ($config.initRequests | default dict) "replaceStuckPods" false }}
+{{- end }}
 {{- if .Values.ui.enabled }}
   {{- $_ := set $config "ui" (include "podstall.ui.config" . | fromYaml) }}
 {{- end }}
@@ -103,6 +107,14 @@ labels:
 {{/* By the version, because `helm template` does not know which APIs are served. */}}
 {{- define "podstall.wantsPolicies" -}}
 {{- include "podstall.switch" (list .Values.admissionPolicy.enabled (semverCompare ">=1.30.0-0" .Capabilities.KubeVersion.Version)) }}
+{{- end }}
+
+{{/*
+RBAC cannot narrow the rights to patch and to evict Pods, so the chart grants them only with its policies, or on
+request. Without rbac.create, the account has whatever its user chose to grant.
+*/}}
+{{- define "podstall.mayChangePods" -}}
+{{- if or (include "podstall.wantsPolicies" .) .Values.rbac.allowUnconfined (not .Values.rbac.create) }}true{{ end }}
 {{- end }}
 
 {{- define "podstall.hasAdmissionPolicy" -}}

@@ -11,15 +11,19 @@
 {{/* The file is where `podstall history` looks by default. */}}
 {{- define "podstall.history.config" -}}
 {{- if include "podstall.history.hasClaims" . }}
-  {{- $file := .Values.history.maxSize }}
+  {{- $file := .Values.history.maxSize | default "16Mi" }}
   {{- $claim := .Values.history.persistence.size }}
   {{- if lt (include "podstall.history.mebibytes" $claim | atoi) (include "podstall.history.mebibytes" $file | mul 2) }}
     {{- fail (printf "history.persistence.size (%s) must be at least twice history.maxSize (%s), to hold the file and its journal" $claim $file) }}
   {{- end }}
 {{- end }}
 file: /var/lib/podstall/history.db
-maxAge: {{ quote .Values.history.maxAge }}
-maxSize: {{ quote .Values.history.maxSize }}
+{{- with .Values.history.maxAge }}
+maxAge: {{ quote . }}
+{{- end }}
+{{- with .Values.history.maxSize }}
+maxSize: {{ quote . }}
+{{- end }}
 {{- end }}
 
 {{/* What runs the replicas, as KIND/NAME. A StatefulSet's name and a hash must fit in a label. */}}

@@ -3,7 +3,11 @@
 {{- end }}
 
 {{- define "podstall.ui.hasToken" -}}
-{{- if and .Values.ui.enabled .Values.ui.tokenSecret }}true{{ end }}
+{{- if and .Values.ui.enabled (ne .Values.ui.auth "none") }}true{{ end }}
+{{- end }}
+
+{{- define "podstall.ui.secretName" -}}
+{{ .Values.ui.tokenSecret | default (print (include "podstall.fullname" .) "-ui-token") }}
 {{- end }}
 
 {{/* The key `ui` of podstall's configuration, as YAML. Fails on values that would leave the page open by accident. */}}
@@ -33,7 +37,7 @@ enabled: true
 listen: "{{ if not $ui.service.enabled }}127.0.0.1{{ end }}:{{ $ui.port }}"
 auth: {{ quote $ui.auth }}
 allowedHosts: {{ toJson $ui.allowedHosts }}
-{{- if $ui.tokenSecret }}
+{{- if include "podstall.ui.hasToken" . }}
 tokenFile: /etc/podstall-ui/token
 {{- end }}
 {{- end }}

@@ -27,5 +27,5 @@ labels:
 {{- end }}
 
 {{- define "podstall.webhook.evicts" -}}
-{{- if and .Values.webhook.enabled (.Values.config.initRequests | default dict).replaceStuckPods }}true{{ end }}
+{{- if and .Values.webhook.enabled (.Values.config.initRequests | default dict).replaceStuckPods (include "podstall.mayChangePods" .) }}true{{ end }}
 {{- end }}

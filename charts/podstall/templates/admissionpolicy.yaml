@@ -1,4 +1,3 @@
-{{- include "podstall.fillValues" . -}}
 {{- if include "podstall.hasAdmissionPolicy" . }}
 {{- /* RBAC can grant "patch pods" only whole, and that includes changing a container's image. */}}
 apiVersion: admissionregistration.k8s.io/v1

@@ -1,4 +1,3 @@
-{{- include "podstall.fillValues" . -}}
 apiVersion: v1
 kind: ConfigMap
 metadata:

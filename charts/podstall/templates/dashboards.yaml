@@ -1,4 +1,3 @@
-{{- include "podstall.fillValues" . -}}
 {{- if .Values.dashboards.enabled }}
 {{- range $path, $_ := .Files.Glob "dashboards/*.json" }}
 ---

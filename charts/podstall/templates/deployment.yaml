@@ -1,4 +1,3 @@
-{{- include "podstall.fillValues" . -}}
 {{- /* podstall reloads every key but these, so only a change to these replaces the Pods. */}}
 {{- $config := include "podstall.config" . | fromYaml }}
 {{- $readAtStart := list ($config.namespaces.watch | default list) ($config.selector | default "") $config.evidence (dig "log" "format" "text" $config) ($config.ownerLabels | default list) }}
@@ -124,7 +123,7 @@ spec:
         {{- if include "podstall.ui.hasToken" . }}
         - name: ui
           secret:
-            secretName: {{ quote .Values.ui.tokenSecret }}
+            secretName: {{ include "podstall.ui.secretName" . | quote }}
             items: [{key: token, path: token}]
         {{- end }}
         {{- if .Values.webhook.enabled }}

@@ -1,4 +1,3 @@
-{{- include "podstall.fillValues" . -}}
 {{- if and .Values.podDisruptionBudget.enabled (gt (int .Values.replicaCount) 1) }}
 apiVersion: policy/v1
 kind: PodDisruptionBudget

@@ -1,4 +1,3 @@
-{{- include "podstall.fillValues" . -}}
 {{- if and .Values.alerts.enabled (include "podstall.hasOperator" .) }}
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule

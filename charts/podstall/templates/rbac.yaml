@@ -1,4 +1,3 @@
-{{- include "podstall.fillValues" . -}}
 {{- if .Values.rbac.create }}
 {{- $name := include "podstall.globalName" . }}
 {{- $watched := include "podstall.rules.watched" . }}

@@ -1,4 +1,3 @@
-{{- include "podstall.fillValues" . -}}
 {{- if .Values.serviceAccount.create }}
 apiVersion: v1
 kind: ServiceAccount

@@ -1,4 +1,3 @@
-{{- include "podstall.fillValues" . -}}
 {{- if include "podstall.hasOperator" . }}
 apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor

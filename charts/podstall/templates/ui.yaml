@@ -1,4 +1,3 @@
-{{- include "podstall.fillValues" . -}}
 {{- if include "podstall.ui.hasService" . }}
 apiVersion: v1
 kind: Service

@@ -1,4 +1,3 @@
-{{- include "podstall.fillValues" . -}}
 {{- if and (include "podstall.webhook.evicts" .) (include "podstall.wantsPolicies" .) }}
 {{- $name := print (include "podstall.globalName" .) "-evictions" }}
 {{- /* A policy sees the Eviction but not its Pod, so this is as narrow as it can be made. */}}

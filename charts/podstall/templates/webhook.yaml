@@ -1,4 +1,3 @@
-{{- include "podstall.fillValues" . -}}
 {{- if .Values.webhook.enabled }}
 {{- if eq (int .Values.webhook.port) (int .Values.metrics.port) }}
   {{- fail "webhook.port and metrics.port are the same: change one" }}

@@ -1,4 +1,4 @@
-# Every configuration key of release 0.1.0. Do not edit.
+# Every configuration key of the release of commit 39ff8ad. Do not edit.
 namespaces:
   watch: [shop, batch]
   skip:
@@ -12,6 +12,7 @@ limits:
     NotReady: 90s
   causes:
     ImagePullSlow: 20m
+  learn: false
   whileScalingUp: 30m
   rules:
     - namespaces: [ml-*]
@@ -28,12 +29,17 @@ evidence:
   nodes: false
   namespaces: false
   owners: true
+  claims: false
+  roots: true
+  storageClasses: false
+  configMaps: true
 writes:
   perSecond: 2.5
   burst: 7
   eventsPerWorkload: 3
 metrics:
   maxSeriesPerFamily: 500
+ownerLabels: [example.com/own-owner]
 patterns:
   - source: pull
     match: 'blocked by scan \d+'
@@ -43,6 +49,7 @@ log:
   level: debug
 initRequests:
   apply: false
+  raise: false
   namespaces: [shop, batch-*]
   skipNamespaces: [batch-old]
   selector: tier=web

@@ -8,7 +8,7 @@ metadata:
   generation: 1
   name: web
   namespace: stalled
-  uid: 3cd595f1-493f-4a2f-a588-01a3f91d9bbd
+  uid: 8ccf4cce-c086-4a32-941e-527da10b3d87
 spec:
   automountServiceAccountToken: false
   containers:
@@ -73,21 +73,82 @@ status:
 apiVersion: v1
 count: 1
 eventTime: null
-firstTimestamp: '2026-12-26T16:38:51Z'
-involvedObject: {apiVersion: v1, kind: Pod, name: web, namespace: stalled, uid: 3cd595f1-493f-4a2f-a588-01a3f91d9bbd}
+firstTimestamp: '2027-01-02T00:06:54Z'
+involvedObject: {apiVersion: v1, kind: Pod, name: web, namespace: stalled, uid: 8ccf4cce-c086-4a32-941e-527da10b3d87}
 kind: Event
-lastTimestamp: '2026-12-26T16:38:51Z'
+lastTimestamp: '2027-01-02T00:06:54Z'
 message: 'ContainerCrashing: Init container migrate exits with code 1 at once. (stage InitError, holder init-container)'
-metadata: {creationTimestamp: '2026-12-26T16:38:51Z', name: web.4804d1f3bc079abc, namespace: stalled, uid: 53abba44-4e23-4d6d-9908-b345a84c272d}
+metadata: {creationTimestamp: '2027-01-02T00:06:54Z', name: web.b5a4925f3312d7d0, namespace: stalled, uid: 23e0e615-4fd9-4c51-a1df-4ef3a25b28c4}
 reason: PodStalled
 reportingComponent: podstall
-reportingInstance: vm_15661
+reportingInstance: vm_17659
+source: {component: podstall}
+type: Warning
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  annotations: {podstall.io/cause: UnboundClaim, podstall.io/holder: storage, podstall.io/message: 'The Pod cannot be scheduled:
+      0/1 nodes are available: persistentvolumeclaim "data" not found.', podstall.io/root: PersistentVolumeClaim/data, podstall.io/root-message: Claim
+      data does not exist., podstall.io/since: '2025-01-01T00:00:00Z', podstall.io/stage: Pending}
+  creationTimestamp: '2025-01-01T00:00:00Z'
+  generateName: pod-
+  generation: 1
+  name: db
+  namespace: rooted
+  uid: dced7378-884b-4180-97fc-99fc7c401dc1
+spec:
+  automountServiceAccountToken: false
+  containers:
+  - image: busybox:1.36
+    imagePullPolicy: IfNotPresent
+    name: app
+    resources:
+      requests: {cpu: 250m, memory: 128Mi}
+    terminationMessagePath: /dev/termination-log
+    terminationMessagePolicy: File
+  dnsPolicy: ClusterFirst
+  enableServiceLinks: true
+  preemptionPolicy: PreemptLowerPriority
+  priority: 0
+  restartPolicy: Always
+  schedulerName: default-scheduler
+  securityContext: {}
+  serviceAccount: default
+  serviceAccountName: default
+  terminationGracePeriodSeconds: 30
+  tolerations:
+  - {effect: NoExecute, key: node.kubernetes.io/not-ready, operator: Exists, tolerationSeconds: 300}
+  - {effect: NoExecute, key: node.kubernetes.io/unreachable, operator: Exists, tolerationSeconds: 300}
+  volumes:
+  - name: data
+    persistentVolumeClaim: {claimName: data}
+status:
+  conditions:
+  - {lastProbeTime: null, lastTransitionTime: '2025-01-01T00:00:00Z', message: '0/1 nodes are available: persistentvolumeclaim
+      "data" not found.', reason: Unschedulable, status: 'False', type: PodScheduled}
+  phase: Pending
+  qosClass: Burstable
+---
+apiVersion: v1
+count: 1
+eventTime: null
+firstTimestamp: '2027-01-02T00:06:54Z'
+involvedObject: {apiVersion: v1, kind: Pod, name: db, namespace: rooted, uid: dced7378-884b-4180-97fc-99fc7c401dc1}
+kind: Event
+lastTimestamp: '2027-01-02T00:06:54Z'
+message: 'UnboundClaim: The Pod cannot be scheduled: 0/1 nodes are available: persistentvolumeclaim "data" not found. (stage
+  Pending, holder storage). Root: PersistentVolumeClaim/data: Claim data does not exist.'
+metadata: {creationTimestamp: '2027-01-02T00:06:54Z', name: db.450a97e8e0ce9eb8, namespace: rooted, uid: e696fcb9-618c-47a8-92ab-814f37041971}
+reason: PodStalled
+reportingComponent: podstall
+reportingInstance: vm_17674
 source: {component: podstall}
 type: Warning
 ---
 apiVersion: apps/v1
 kind: StatefulSet
-metadata: {creationTimestamp: '2025-01-01T00:00:00Z', generation: 1, name: web, namespace: sized, uid: 2018e13c-d4d5-4e28-a736-9a9a7df0891f}
+metadata: {creationTimestamp: '2025-01-01T00:00:00Z', generation: 1, name: web, namespace: sized, uid: 263ad077-a7a0-4b0a-8b1c-9937ef56a00e}
 spec:
   persistentVolumeClaimRetentionPolicy: {whenDeleted: Retain, whenScaled: Retain}
   podManagementPolicy: OrderedReady
@@ -129,7 +190,7 @@ status: {availableReplicas: 0, replicas: 0}
 ---
 apiVersion: apps/v1
 kind: StatefulSet
-metadata: {creationTimestamp: '2025-01-01T00:00:00Z', generation: 1, name: db, namespace: sized, uid: 71983a70-ce7c-4a20-8a75-87ad0a60ed9a}
+metadata: {creationTimestamp: '2025-01-01T00:00:00Z', generation: 1, name: db, namespace: sized, uid: 11863727-c1a6-4594-9ec0-725c1a8e7b11}
 spec:
   persistentVolumeClaimRetentionPolicy: {whenDeleted: Retain, whenScaled: Retain}
   podManagementPolicy: OrderedReady
@@ -180,8 +241,8 @@ metadata:
   name: web-0
   namespace: sized
   ownerReferences:
-  - {apiVersion: apps/v1, controller: true, kind: StatefulSet, name: web, uid: 2018e13c-d4d5-4e28-a736-9a9a7df0891f}
-  uid: 29fba72e-3c88-4220-969b-1dbdf9f76160
+  - {apiVersion: apps/v1, controller: true, kind: StatefulSet, name: web, uid: 263ad077-a7a0-4b0a-8b1c-9937ef56a00e}
+  uid: 4ace93e0-929c-4f03-a6d4-92f6eb9f9f06
 spec:
   automountServiceAccountToken: false
   containers:
@@ -217,11 +278,11 @@ spec:
 status: {phase: Pending, qosClass: Burstable}
 ---
 apiVersion: v1
-data: {v1.sized.e76f14803be0d404: '{"container":"migrate","reason":"ran out of memory","revision":"d2891384573474bc","time":"2026-12-26T16:38:52Z","workload":"db","workloadKind":"StatefulSet"}'}
+data: {v1.sized.e76f14803be0d404: '{"container":"migrate","reason":"ran out of memory","revision":"d2891384573474bc","time":"2027-01-02T00:06:54Z","workload":"db","workloadKind":"StatefulSet"}'}
 kind: ConfigMap
 metadata:
-  creationTimestamp: '2026-12-26T16:38:52Z'
+  creationTimestamp: '2027-01-02T00:06:54Z'
   labels: {app.kubernetes.io/name: podstall}
   name: podstall-healing
   namespace: home
-  uid: 8acd3612-286c-411a-bd53-696398fe5b2f
+  uid: 2151845e-4bde-4c8f-9f1c-fcb49ef5df92

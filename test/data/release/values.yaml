@@ -1,8 +1,11 @@
-# The chart values of release 0.1.0, set as a user might. The tests add config.yaml as `config`. Do not edit.
+# The chart values of commit 39ff8ad, set as a user might. The tests add config.yaml as `config`. Do not edit.
 image: {repository: registry.example/tools/podstall, tag: own-tag, digest: "", pullPolicy: Always}
 imagePullSecrets: [{name: own-pull-secret}]
 nameOverride: own-name
 fullnameOverride: own-full-name
+commonLabels: {example.com/common: own-common-label}
+openshift: false
+keepLabels: [own_cluster]
 replicaCount: 17
 webhook:
   enabled: true
@@ -10,10 +13,18 @@ webhook:
   timeoutSeconds: 27
   namespaceExpressions: [{key: own-expression, operator: Exists}]
   certManager: {enabled: false, issuerRef: {kind: ClusterIssuer, name: own-issuer}}
+ui:
+  enabled: true
+  port: 18081
+  service: {enabled: true}
+  tokenSecret: own-token-secret
+  auth: token
+  allowedHosts: [own-host.example]
+history: {enabled: true, maxAge: 365d, maxSize: 61Mi, persistence: {enabled: true, storageClass: own-class, size: 62Gi}}
 confined: false
 serviceAccount: {create: true, name: own-account, annotations: {example.com/role: own-role}}
 rbac: {create: true}
-admissionPolicy: {enabled: auto}
+admissionPolicy: {enabled: auto, toleratedAnnotations: [own-tolerated-annotation], toleratedLabels: [own-tolerated-label]}
 metrics: {port: 18080, scrapeAnnotations: true}
 prometheusOperator: {enabled: auto, labels: {release: own-prometheus}, discoverLabels: false, scrapeInterval: 41s}
 alerts:
@@ -46,6 +57,7 @@ podDisruptionBudget: {enabled: true, maxUnavailable: 37%}
 networkPolicy:
   enabled: true
   metricsFrom: [{podSelector: {matchLabels: {app: own-scraper}}}]
+  uiFrom: [{podSelector: {matchLabels: {app: own-proxy}}}]
   apiServerTo: [{ipBlock: {cidr: 10.0.0.0/28}}]
   apiServerPorts: [16443]
 priorityClassName: own-priority

@@ -108,13 +108,51 @@ def test_the_admission_policies_come_where_they_are_served_and_needed():
     assert policies({"config": {"outputs": {"annotations": False}}}) == 0
 
 
-@pytest.mark.parametrize("flags, warns", [
-    ([], False), (["--set=admissionPolicy.enabled=false"], True),
-    (["--set=admissionPolicy.enabled=false,config.outputs.annotations=false"], False)])
-def test_notes_warn_of_patch_pods_without_the_policy(flags, warns):
-    notes = output_of("helm", "install", "podstall", CHART, "--dry-run=client", *flags).partition("NOTES:")[2]
+def changes_to_pods(objects):
+    """What the account may do to Pods, which must be what the program is told to do."""
+    granted = {verb for _, verb, resource in rights(objects) if resource.startswith("pods")} - {"list", "watch"}
+    config = yaml.safe_load(config_of(objects))
+    assert ("patch" in granted, "create" in granted) == (
+        config["outputs"]["annotations"], config["initRequests"]["replaceStuckPods"])
+    return granted
+
+
+@pytest.mark.parametrize("watch", [[], ["shop"]])
+@pytest.mark.parametrize("without_policy", [NO_POLICY, "--set=admissionPolicy.enabled=false"])
+def test_pods_may_be_patched_or_evicted_only_under_a_policy_or_on_request(watch, without_policy):
+    values = {"webhook": {"enabled": True},
+              "config": {"initRequests": {"replaceStuckPods": True}, "namespaces": {"watch": watch}}}
+    assert changes_to_pods(render(values)) == {"patch", "create"}
+    assert changes_to_pods(render(values, without_policy)) == set()
+    assert changes_to_pods(render(values | {"rbac": {"allowUnconfined": True}}, without_policy)) == {"patch", "create"}
+
+
+def test_an_account_with_rights_of_the_users_own_still_annotates():
+    assert yaml.safe_load(config_of(render({"rbac": {"create": False}}, NO_POLICY)))["outputs"]["annotations"]
+
+
+@pytest.mark.parametrize("folder, confined", [(".", True), ("base", False)])
+def test_the_plain_manifests_grant_patch_only_with_the_policy(folder, confined):
+    objects = list(yaml.safe_load_all(output_of("kubectl", "kustomize", ROOT / "deploy" / folder)))
+    assert bool(of_kind(objects, "ValidatingAdmissionPolicyBinding")) == confined
+    assert changes_to_pods(objects) == ({"patch"} if confined else set())
+    assert rights(objects) | {("*", "patch", "pods")} == DEFAULT_RIGHTS
+
+
+EVICTING = ",webhook.enabled=true,config.initRequests.replaceStuckPods=true"
+
+
+@pytest.mark.parametrize("values, said", [
+    ("auto" + EVICTING, []), ("false,config.outputs.annotations=false", []),
+    ("false", ["writes no annotations", "rbac.allowUnconfined"]),
+    ("false" + EVICTING, ["writes no annotations", "replaceStuckPods is off", "rbac.allowUnconfined"]),
+    ("false,rbac.allowUnconfined=true" + EVICTING, ['"patch pods"', "evict any"])])
+def test_notes_say_what_follows_from_having_no_policy(values, said):
+    notes = output_of("helm", "install", "podstall", CHART, "--dry-run=client",
+                      f"--set=admissionPolicy.enabled={values}").partition("NOTES:")[2]
     assert "podstall is watching all namespaces" in notes
-    assert ('"patch pods"' in notes) == warns
+    assert re.findall('writes no annotations|replaceStuckPods is off|rbac.allowUnconfined|"patch pods"|evict any',
+                      notes) == said
 
 
 def test_the_operator_gets_a_monitor_and_rules_and_others_get_annotations():
@@ -240,10 +278,11 @@ PAGE_SERVICE = {"enabled": True, "service": {"enabled": True}, "allowedHosts": [
 
 
 @pytest.mark.parametrize("ui, listen, token", [
-    ({"enabled": True}, "127.0.0.1:8081", False),
-    ({"enabled": True, "tokenSecret": "123"}, "127.0.0.1:8081", True),
-    (PAGE_SERVICE | {"tokenSecret": "123"}, ":8081", True),
-    (PAGE_SERVICE | {"auth": "none", "allowedHosts": ["10.0.0.8", "fd00::8"]}, ":8081", False),
+    ({"enabled": True}, "127.0.0.1:8081", ["podstall-ui-token"]),
+    ({"enabled": True, "auth": "none"}, "127.0.0.1:8081", []),
+    ({"enabled": True, "tokenSecret": "123"}, "127.0.0.1:8081", ["123"]),
+    (PAGE_SERVICE | {"tokenSecret": "123"}, ":8081", ["123"]),
+    (PAGE_SERVICE | {"auth": "none", "allowedHosts": ["10.0.0.8", "fd00::8"]}, ":8081", []),
 ])
 def test_the_page_is_on_loopback_unless_it_has_a_service(ui, listen, token, tmp_path):
     proxy = [{"podSelector": {"matchLabels": {"app": "proxy"}}}]
@@ -251,9 +290,10 @@ def test_the_page_is_on_loopback_unless_it_has_a_service(ui, listen, token, tmp_
     (tmp_path / "config.yaml").write_text(config_of(objects))
     output_of(PODSTALL, "run", "--check-config", "--config", tmp_path / "config.yaml")
     config = yaml.safe_load(config_of(objects))["ui"]
-    assert (config["listen"], "tokenFile" in config) == (listen, token)
+    assert (config["listen"], "tokenFile" in config) == (listen, bool(token))
     volumes = pod_template(objects)["spec"]["volumes"]
-    assert [volume["secret"]["secretName"] for volume in volumes if "secret" in volume] == ["123"] * token
+    assert [volume["secret"]["secretName"] for volume in volumes if "secret" in volume] == token
+    assert [secret["metadata"]["name"] for secret in of_kind(objects, "Secret")] == token * ("tokenSecret" not in ui)
     shared = "service" in ui
     assert [service["metadata"]["name"] for service in of_kind(objects, "Service")][1:] == ["podstall-ui"] * shared
     assert of_kind(objects, "NetworkPolicy")[0]["spec"]["ingress"][1:] == [

@@ -42,6 +42,11 @@ def test_without_persistence_it_stays_a_deployment():
     assert {"name": "history", "emptyDir": {}} in found["spec"]["template"]["spec"]["volumes"]
 
 
+def test_an_install_that_names_no_limit_leaves_a_file_its_own():
+    config = yaml.safe_load(config_of(render({"history": {"enabled": True}})))
+    assert config["history"] == {"file": "/var/lib/podstall/history.db"}
+
+
 def test_the_program_takes_the_limits_and_a_change_replaces_the_pods():
     values = {"history": {"enabled": True, "maxAge": "1d12h", "maxSize": "512Mi"}}
     config = config_of(render(values))

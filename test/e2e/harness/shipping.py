@@ -149,6 +149,8 @@ class Release:
         return result.stdout + result.stderr
 
     def _deploy(self, verb: str, values: Object, *options: str) -> str:
+        if self._cluster.minor_version() < 30:  # The tests read annotations.
+            values = {"rbac": {"allowUnconfined": True}} | values
         try:
             return self.helm(verb, "podstall", CHART, "--values=-", "--wait", "--timeout=3m", *options,
                              stdin=json.dumps(values))

@@ -42,7 +42,7 @@ def expect_in_each_replica(cluster, release, namespace, **outcomes):
     eventually(agree, "each replica's history", interval=1)
 
 
-def test_claims_keep_it_through_a_failover_and_an_upgrade(cluster, storage_class):
+def test_claims_keep_it_through_a_failover_and_an_upgrade(cluster, storage_class, tmp_path):
     namespace = cluster.new_namespace("shop")
     in_empty_dir = {"enabled": True, "persistence": {"enabled": False}}
     with Release(cluster, {"config": QUICK, "history": in_empty_dir}) as release:
@@ -68,5 +68,7 @@ def test_claims_keep_it_through_a_failover_and_an_upgrade(cluster, storage_class
         assert before.isdisjoint(pod["metadata"]["uid"] for pod in release.pods())
         cluster.api.delete(stays)
         expect_in_each_replica(cluster, release, namespace, stays="deleted", gone="deleted")
+        # The kubelet has added the group's rights for each new Pod.
+        assert [file.stat().st_mode & 0o777 for file in tmp_path.glob("*/history.db")] == [0o600] * 2
         assert "pod/gone" in cluster.kubectl("exec", "-n", release.namespace, "statefulset/podstall", "--",
                                              "podstall", "history")

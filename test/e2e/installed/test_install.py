@@ -173,7 +173,11 @@ def test_the_plain_manifests_apply_and_report(cluster):
     cluster.kubectl("apply", "-k", folder)
     try:
         cluster.kubectl("-n", "podstall", "rollout", "status", "deployment/podstall", "--timeout=3m")
-        expect_report(cluster, namespace, "plain")
+        cluster.api.create(pod_of_image("plain"), namespace)
+        eventually(lambda: events_of(cluster.api, namespace, "plain", "PodStalled"), "the Event")
+        confined = cluster.minor_version() >= 30
+        assert allowed(cluster, "system:serviceaccount:podstall:podstall", "patch", "pods", "-A") == confined
+        eventually(lambda: bool(cause_of(cluster.api, namespace, "plain")) == confined, "the annotation")
     finally:
         cluster.kubectl("delete", "-k", folder, "--wait=false")
         cluster.api.delete(cluster.api.get("Namespace", "", namespace))

@@ -1,5 +1,6 @@
 """The controller's page, as the chart installs it."""
 import json
+import re
 from contextlib import closing
 
 import pytest
@@ -26,9 +27,14 @@ def test_port_forward_is_the_only_way_in_by_default(cluster, release):
     cluster.api.create(deployment("well", "true", 1), namespace)
     assert "port-forward deployment/podstall 8081" in release.notes
     port = cluster.network.free_port()
+    [command] = re.findall(r"kubectl .* get secret .*", release.notes)
+    address = cluster.run("sh", "-c", command).stdout
+    [token] = re.findall(r"^http://127\.0\.0\.1:8081/\?token=(\w{32})\n$", address)
 
     def ask(view, name):
-        status, text = cluster.network.get(port, f"/api/v1/{view}?namespace={namespace}&kind=Deployment&name={name}")
+        path = f"/api/v1/{view}?namespace={namespace}&kind=Deployment&name={name}"
+        assert cluster.network.get(port, path)[0] == 401
+        status, text = cluster.network.get(port, f"{path}&token={token}")
         assert status == 200, text
         return json.loads(text)
 
@@ -44,6 +50,8 @@ def test_port_forward_is_the_only_way_in_by_default(cluster, release):
     for pod in release.pods():
         with pytest.raises(ConnectionRefusedError):
             cluster.network.connect(pod["status"]["podIP"], 8081)
+    release.upgrade({"config": QUICK, "ui": {"enabled": True}})
+    assert cluster.run("sh", "-c", command).stdout == address
 
 
 def test_the_service_takes_a_token_and_a_host(cluster, release):

@@ -1,21 +1,31 @@
-"""Prints what a release stores in a cluster, as in test/data/release/stored.yaml.
+"""Records what a release stores, in test/data/release: stored.yaml, history.db and history.json.
 
     cd test/e2e && PODSTALL=FILE /usr/bin/python3 -m release.record
 
 A release's fixture is recorded once. Never renew it to make a test pass.
 """
-import sys
+import subprocess
 import uuid
 
 import yaml
 
-from harness import Cluster, Object, Podstall, annotations_of, events_of, eventually, staging
+from harness import PODSTALL, Cluster, Object, Podstall, annotations_of, events_of, eventually, staging
 from harness.sizing import Webhook, migrating, owned_by, pod, workload
 
+from . import DATA
 from .store import make_namespace, restore
 
 # Before the clock of any machine that runs the tests.
 CREATED, FAILED = "2025-01-01T00:00:00Z", "2025-01-01T00:00:20Z"
+HISTORY = DATA / "history.db"
+UNSCHEDULED = {"conditions": [{
+    "type": "PodScheduled", "status": "False", "reason": "Unschedulable", "lastTransitionTime": CREATED,
+    "message": '0/1 nodes are available: persistentvolumeclaim "data" not found.'}]}
+
+
+def claimant(name: str, **metadata: object) -> Object:
+    return pod({"automountServiceAccountToken": False, "containers": migrating()["containers"],
+                "volumes": [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]}, name=name, **metadata)
 
 
 def pod_of(owner: Object, name: str = "") -> Object:
@@ -33,9 +43,26 @@ def stall(cluster: Cluster) -> list[Object]:
     web["metadata"] |= {"creationTimestamp": CREATED, "uid": str(uuid.uuid4())}
     staging.set_init(api, restore(cluster, web), staging.waiting("CrashLoopBackOff"), restartCount=2,
                      lastState=staging.terminated(1, at=FAILED))
-    with Podstall(cluster, "-n", namespace):
+    with Podstall(cluster, "-n", namespace, "--history", HISTORY):
         eventually(lambda: annotations_of(api.get("Pod", namespace, "web")) and events_of(api, namespace))
     return [api.get("Pod", namespace, "web"), *events_of(api, namespace)]
+
+
+def root(cluster: Cluster) -> list[Object]:
+    """A Pod whose annotations name a root. Another that had the same is only in the history."""
+    api, namespace = cluster.api, "rooted"
+    make_namespace(cluster, namespace)
+    for name in ("db", "gone"):
+        made = trimmed(api.create(claimant(name), namespace))
+        api.delete(made)
+        made["metadata"] |= {"creationTimestamp": CREATED, "uid": str(uuid.uuid4())}
+        made["status"] |= UNSCHEDULED
+        restore(cluster, made)
+    with Podstall(cluster, "-n", namespace, "--history", HISTORY) as podstall:
+        eventually(lambda: all("root" in annotations_of(each) for each in api.items("Pod", namespace)))
+        api.delete(api.get("Pod", namespace, "gone"))
+        eventually(lambda: "gone" not in podstall.stalled(namespace))
+    return [api.get("Pod", namespace, "db"), *events_of(api, namespace, "db")]
 
 
 def size(cluster: Cluster) -> list[Object]:
@@ -63,11 +90,15 @@ def trimmed(obj: Object) -> Object:
 
 
 def main() -> None:
+    HISTORY.unlink(missing_ok=True)
     with Cluster.up() as cluster:
         staging.make_node(cluster.api)
-        objects = stall(cluster) + size(cluster)
-    print("# Recorded from the released program by test/e2e/release/record.py. Do not edit.")
-    yaml.safe_dump_all([trimmed(each) for each in objects], sys.stdout, default_flow_style=None, width=120)
+        objects = stall(cluster) + root(cluster) + size(cluster)
+    (DATA / "stored.yaml").write_text(
+        "# Recorded from the released program by test/e2e/release/record.py. Do not edit.\n"
+        + yaml.safe_dump_all([trimmed(each) for each in objects], default_flow_style=None, width=120))
+    (DATA / "history.json").write_bytes(
+        subprocess.check_output([PODSTALL, "history", "--history", HISTORY, "-o", "json"]))
 
 
 if __name__ == "__main__":

@@ -12,6 +12,10 @@ def stalled(name, stage):
     return f'podstall_stalled_pods{{{workload(name)}, stage="{stage}", holder="app-container", cause="OOMKilled"}}'
 
 
+def own_root(name):
+    return f'{workload(name)}, root_kind="Deployment", root_namespace="shop", root="{name}"'
+
+
 SHARED = 'holder="registry", source="registry.example"'
 REQUEST = 'verb="list", resource="nodes"'
 # Two states of a cluster: the series of each, and the labels of the alerts that they fire.
@@ -22,9 +26,9 @@ CASES = [
       f'podstall_api_errors_total{{{REQUEST}, code="403"}}': "0+1x40",
       "podstall_leader": "1x40", "podstall_last_contact_timestamp_seconds": "0x40",
       "podstall_config_last_reload_successful": "0x40"},
-     {"PodstallInitCrashLoop": f'severity="critical", {workload("init")}',
-      "PodstallWorkloadDown": f'severity="warning", {workload("down")}',
-      "PodstallWorkloadStalled": f'severity="warning", {workload("slow")}',
+     {"PodstallInitCrashLoop": f'severity="critical", {own_root("init")}',
+      "PodstallWorkloadDown": f'severity="warning", {own_root("down")}',
+      "PodstallWorkloadStalled": f'severity="warning", {own_root("slow")}',
       "PodstallSharedCause": f'severity="warning", {SHARED}',
       "PodstallRequestsDenied": f'severity="warning", {REQUEST}',
       "PodstallOutOfContact": 'severity="warning"',

@@ -1,13 +1,11 @@
-"""The chart's values, and `helm upgrade --reuse-values` from the released chart."""
+"""The chart's values, and `helm upgrade --reset-then-reuse-values` from the released chart."""
 import json
-import shutil
 import tarfile
 
 import pytest
 import yaml
 
-from harness import ROOT
-from harness.shipping import CHART, VALUES, output_of
+from harness.shipping import CHART, IMAGE, VALUES, output_of
 
 from . import DATA
 from .names import CAUSES, STAGES
@@ -17,7 +15,6 @@ with tarfile.open(RELEASED) as archive:
     DEFAULTS = yaml.safe_load(archive.extractfile("podstall/values.yaml"))
 FULL = yaml.safe_load((DATA / "values.yaml").read_text()) | {
     "config": yaml.safe_load((DATA / "config.yaml").read_text())}
-REMOVED = {"podSecurityContext": {"runAsUser": None, "runAsGroup": None}, "resources": {"limits": None}}
 OFF = {"enabled": False}
 
 
@@ -100,84 +97,16 @@ class Installed:
         return self._cluster.run("helm", "--namespace", self._namespace, *arguments, stdin=stdin).stdout
 
 
-@pytest.mark.parametrize("values", [{}, FULL], ids=["defaults", "full"])
-def test_reused_values_give_what_the_same_values_give_afresh(cluster, tmp_path, values):
+@pytest.mark.parametrize("values", [{}, FULL, {"podSecurityContext": {"runAsUser": None}, "ui": {"enabled": True}}],
+                         ids=["defaults", "full", "removed"])
+def test_an_upgrade_gives_what_the_same_values_give_afresh(cluster, values):
     for name in values.get("config", {}).get("namespaces", {}).get("watch", []):
         cluster.api.create({"kind": "Namespace", "metadata": {"name": name}})
-    (tmp_path / "values.json").write_text(json.dumps(values))
     with Installed(cluster, values) as release:
-        reused = release.upgrade(CHART, "--reuse-values")
-        assert reused == release.upgrade(CHART, "--reset-values", "--dry-run=server",
-                                         "--values", tmp_path / "values.json", values=DEFAULTS)
+        upgraded = release.upgrade(CHART, "--reset-then-reuse-values")
+        assert upgraded == release.upgrade(CHART, "--reset-values", "--dry-run=server", values=values)
+    assert "image" in values or IMAGE in scalars(list(upgraded.values()))
 
 
-def test_an_upgrade_brings_the_right_on_claims_unless_it_is_declined(cluster):
-    def reads_claims(objects):
-        granted = any("persistentvolumeclaims" in rule["resources"]
-                      for obj in objects.values() for rule in obj.get("rules", []))
-        assert config_in(objects)["evidence"]["claims"] == granted
-        return granted
-
-    with Installed(cluster, {}) as release:
-        assert reads_claims(release.upgrade(CHART, "--reuse-values"))
-        assert not reads_claims(release.upgrade(CHART, "--reuse-values", "--set=config.evidence.claims=false"))
-
-
-def later_chart(folder, added):
-    """The chart as a later release would have it, with more values, and a ConfigMap that shows them all."""
-    for name in ("hack", "charts", "test/data/release"):
-        shutil.copytree(ROOT / name, folder / name)
-    shutil.copy(ROOT / "CMakeLists.txt", folder)
-    chart = folder / CHART.relative_to(ROOT)
-    values = yaml.safe_load((chart / "values.yaml").read_text())
-    schema = json.loads((chart / "values.schema.json").read_text())
-    values["later"] = values["metrics"]["later"] = values["resources"]["limits"]["later"] = added
-    schema["properties"]["later"] = schema["properties"]["metrics"]["properties"]["later"] = {"type": "object"}
-    (chart / "values.yaml").write_text(json.dumps(values))
-    (chart / "values.schema.json").write_text(json.dumps(schema))
-    (chart / "templates" / "later.yaml").write_text(
-        '{{- include "podstall.fillValues" . -}}\n'
-        "{apiVersion: v1, kind: ConfigMap, metadata: {name: later}, data: {values: {{ toJson .Values | quote }} } }")
-    output_of(folder / "hack" / "generate")
-    return chart
-
-
-def test_values_of_later_releases_take_their_defaults_unless_they_are_set(cluster, tmp_path):
-    added = {"switch": True, "number": 3, "text": "x", "list": ["x"], "map": {"inner": {"a": 1}}, "empty": {}}
-    still_later = added | {"map": {"inner": {"a": 1, "b": 2}}}
-    empty = {"switch": False, "number": 0, "text": "", "list": []}
-    second, third = later_chart(tmp_path / "second", added), later_chart(tmp_path / "third", still_later)
-
-    def upgrade(chart, values=None):
-        objects = release.upgrade(chart, "--reuse-values", values=values)
-        return json.loads(objects["ConfigMap", None, "later"]["data"]["values"])
-
-    with Installed(cluster, REMOVED) as release:
-        seen = upgrade(second)
-        assert seen["later"] == seen["metrics"]["later"] == added
-        # What the user removed with null stays removed, with whatever has been added below it.
-        assert seen["podSecurityContext"].get("runAsUser") is None and seen["resources"].get("limits") is None
-
-        seen = upgrade(second, {"later": empty | {"map": {"inner": {"a": 5}}}, "metrics": {"later": {"text": None}}})
-        assert seen["later"] == added | empty | {"map": {"inner": {"a": 5}}} and seen["metrics"]["later"] == added
-
-        seen = upgrade(third)
-        assert seen["later"] == added | empty | {"map": {"inner": {"a": 5, "b": 2}}}
-        assert seen["metrics"]["later"] == still_later
-
-
-def test_every_template_fills_in_the_added_values_first():
-    for template in (CHART / "templates").glob("[!_]*"):
-        assert template.read_text().startswith('{{- include "podstall.fillValues" . -}}\n'), template.name
-
-
-def test_the_schema_requires_no_added_value():
-    """Helm checks the schema before any template can fill a value in."""
-    schema = json.loads((CHART / "values.schema.json").read_text())
-    for added in yaml.safe_load((CHART / "added-values.yaml").read_text())["values"]:
-        node = schema
-        for key in added["path"][:-1]:
-            node = node.get("properties", {}).get(key, {})
-            if "$ref" in node:
-                node = schema["definitions"][node["$ref"].rpartition("/")[2]]
-        assert added["path"][-1] not in node.get("required", []), added["path"]
+def test_the_image_is_another_than_the_releases():
+    assert IMAGE not in output_of("helm", "template", "podstall", RELEASED)

@@ -1,5 +1,6 @@
 """The commands, with their flags, exit codes, configuration keys and JSON fields."""
 import json
+import re
 import signal
 
 import pytest
@@ -14,7 +15,14 @@ from .names import CAUSES, HOLDERS, PATTERN_SOURCES, STAGES
 STORED = DATA / "stored.yaml"
 EXPLAIN_FIELDS = dict.fromkeys("""
     kind namespace name workloadKind workload node status stage since stallsAt holder cause container message
-    fix prevention""".split(), str) | {"stalled": bool, "evidence": list, "log": list, "next": list}
+    unseen fix prevention""".split(), str) | dict.fromkeys("chain changes undo evidence log next".split(), list) | {
+    "stalled": bool}
+FLAGS = {
+    "": """--cluster --user --kuberc --server --certificate-authority --tls-server-name --token --client-certificate
+        --client-key --as --as-uid --as-group --insecure-skip-tls-verify --request-timeout""",
+    "wait": "--filename --max-slowdown --output", "startup": "--filename --output",
+    "history": "--history --since --output",
+    "ui": "--filename --at --stall-after --config --listen --allow-host --page-token-file --history"}
 
 
 @pytest.fixture(scope="module")
@@ -42,10 +50,12 @@ def shop(cluster):
 def test_version_help_and_mistakes(podstall):
     assert podstall("--version").startswith("podstall ")
     podstall(code=2)
-    for command in ("run", "explain", "wait", "overhead"):
+    for command in ("run", "explain", "wait", "overhead", "startup", "ui", "history"):
         assert command in podstall("--help")
         podstall(command, "-h")
         podstall(command, "--no-such-flag", code=2)
+    for command, flags in FLAGS.items():
+        assert set(re.findall(r"--[-a-z]+", podstall(*command.split(), "--help"))) >= set(flags.split())
 
 
 @pytest.mark.parametrize("command", ["explain", "overhead"])
@@ -92,10 +102,27 @@ def test_the_json_of_explain(podstall):
             "cause": "ContainerCrashing", "container": "migrate"}.items()
 
 
+def test_the_root_in_the_json_of_explain(podstall):
+    [item] = json.loads(podstall("explain", "db", "-n", "rooted", "-o", "json", "-f", STORED, code=1))["items"]
+    assert item["root"].items() >= {"kind": "PersistentVolumeClaim", "namespace": "rooted", "name": "data"}.items()
+    assert item["root"].keys() >= {"cause", "message"} and item["chain"]
+
+
+def test_the_json_of_startup(podstall):
+    output = json.loads(podstall("startup", "-f", ROOT / "test/data/cases/usual-slow-init.json", "-o", "json"))
+    [item] = output["items"]
+    assert item.keys() >= set("""
+        namespace workloadKind workload replicas initSecondsPerRollout revisions slower event""".split())
+    revision = item["revisions"][0]
+    assert revision.keys() >= set("revision hash pods seconds initSeconds steps".split())
+    assert revision["steps"][0].keys() >= set("step container title pods medianSeconds longestSeconds".split())
+
+
 def test_every_stage_and_holder_is_still_reported(podstall):
     samples = [ROOT / "test" / "data" / name for name in ("objects", "messages.json")]
     items = json.loads(podstall("explain", "-o", "json", "--at", "2100-01-01T00:00:00Z", "-f", *samples, code=1))
-    assert {item["stage"] for item in items["items"]} >= set(STAGES)
+    # These two take a Pod's story, and the configuration's test has their names.
+    assert {item["stage"] for item in items["items"]} >= set(STAGES) - {"Finishing", "Evicted"}
     assert {item["holder"] for item in items["items"]} >= set(HOLDERS)
 
 
@@ -155,7 +182,7 @@ def test_the_configuration(podstall, tmp_path):
         (tmp_path / "config.yaml").write_text(json.dumps(config))
         podstall("run", "--check-config", "--config", tmp_path / "config.yaml", *flags, code=code)
 
-    podstall("run", "--check-config", "--config", DATA / "config.yaml")
+    podstall("run", "--check-config", "--config", DATA / "outside-chart.yaml")
     check({"limits": {"stages": dict.fromkeys(STAGES, "1h30m"), "causes": dict.fromkeys(CAUSES, "2d")},
            "patterns": [{"source": source, "match": r"no (?P<subject>\S+)", "cause": "Unknown"}
                         for source in PATTERN_SOURCES],

@@ -1,24 +1,23 @@
-"""What `podstall run` writes and exports, and how it goes on from what the release stored."""
+"""What `podstall run` writes and exports."""
 import json
 
-import pytest
-import yaml
-
-from harness import PODSTALL, Podstall, annotations_of, events_of, eventually, staging
-from harness.samples import seconds
-from harness.sizing import DECLARED, Webhook, init_cpu, migrating, pod, preview
+from harness import PODSTALL, annotations_of, events_of, eventually, staging
+from harness.sizing import Webhook, init_cpu, migrating, pod, preview
 
 from . import DATA
-from .record import pod_of
-from .store import make_namespace, restore
+from .record import UNSCHEDULED, claimant
 
 W = "namespace workload_kind workload"
+R = "root_kind root_namespace root"
 METRICS = {
     "gauge": {
         "podstall_stalled_pods": f"{W} stage holder cause container",
         "podstall_pod_stalled_since_timestamp_seconds": f"{W} pod node cause",
         "podstall_shared_stalled_workloads": "holder source",
         "podstall_workload_stall_source": f"{W} holder source",
+        "podstall_workload_root": f"{W} {R} root_cause",
+        "podstall_root_info": f"{R} root_cause message fix next",
+        "podstall_history_writable": "",
         "podstall_workload_pods": W,
         "podstall_workload_ready_pods": W,
         "podstall_starting_pods": "namespace stage",
@@ -47,6 +46,7 @@ METRICS = {
         "podstall_dropped_series_total": "family",
         "podstall_webhook_reviews_total": "result",
         "podstall_healing_actions_total": "result",
+        "podstall_history_dropped_total": "",
         "process_cpu_seconds_total": ""},
     "histogram": {"podstall_stage_duration_seconds": "stage le", "podstall_startup_duration_seconds": "le"},
     "summary": {"podstall_init_container_duration_seconds": f"{W} container"}}
@@ -55,62 +55,7 @@ RESULTS = {"podstall_writes_total": "ok gone duplicate error",
            "podstall_healing_actions_total": "decided replaced failed dropped"}
 
 
-@pytest.fixture(scope="module")
-def stored(cluster):
-    """The objects that the release left, back in the cluster, by "NAMESPACE/NAME"."""
-    objects = list(yaml.safe_load_all((DATA / "stored.yaml").read_text()))
-    for namespace in {obj["metadata"]["namespace"] for obj in objects}:
-        make_namespace(cluster, namespace)
-    return {"{namespace}/{name}".format(**obj["metadata"]): restore(cluster, obj) for obj in objects}
-
-
-def test_a_stored_episode_goes_on_without_a_second_event(cluster, stored):
-    api, web = cluster.api, stored["stalled/web"]
-    [announced] = events_of(api, "stalled")
-    # The status has moved on, so only the annotations still tell when the episode began.
-    staging.set_init_crash_loop(api, web, restarts=5)
-    with Podstall(cluster, "-n", "stalled") as podstall:
-        [since] = eventually(lambda: podstall.metrics().find("podstall_pod_stalled_since_timestamp_seconds"))
-        assert since.value == seconds(annotations_of(web)["since"])
-        kept = annotations_of(api.get("Pod", "stalled", "web"))
-        assert kept | {"message": ""} == annotations_of(web) | {"message": ""}
-
-        # A second PodStalled would be written before this.
-        staging.set_ready(api, web)
-        [recovered] = eventually(lambda: events_of(api, "stalled", reason="PodRecovered"))
-        eventually(lambda: not annotations_of(api.get("Pod", "stalled", "web")), "the annotations to go")
-    assert events_of(api, "stalled") == [announced, recovered]
-    assert recovered["type"] == "Normal"
-
-
-def test_stored_requests_and_decisions_still_count(cluster, stored):
-    api, lowered = cluster.api, stored["sized/web-0"]
-    record = stored["home/podstall-healing"]["data"]
-
-    def new_pod(name):
-        return preview(cluster, "sized", pod_of(stored[f"sized/{name}"]))
-
-    config = {"initRequests": {"replaceStuckPods": True}}
-    with Webhook(cluster, "sized", "home", config=config) as webhook:
-        webhook.register()
-        assert (init_cpu(new_pod("db")), init_cpu(new_pod("web"))) == ("2", "250m")
-        then, now = (json.loads(each["metadata"]["annotations"][DECLARED])["migrate"]
-                     for each in (lowered, new_pod("web")))
-        assert now.items() >= then.items()
-
-        staging.set_init_crash_loop(api, lowered)
-        eventually(lambda: init_cpu(new_pod("web")) == "2", "the Pod that the release lowered to heal")
-        for reason, about in (("InitRequestsRestored", lowered), ("StuckPodReplaced", stored["sized/web"])):
-            [event] = eventually(lambda: events_of(api, "sized", reason=reason), reason)
-            assert event["involvedObject"]["uid"] == about["metadata"]["uid"]
-
-    entries = api.get("ConfigMap", "home", "podstall-healing")["data"]
-    assert entries.items() > record.items()
-    [old], [new] = record.values(), (entries[key] for key in entries.keys() - record.keys())
-    assert json.loads(new).keys() >= json.loads(old).keys()
-
-
-def test_the_flags_annotations_events_and_metrics_of_a_run(cluster):
+def test_the_flags_annotations_events_and_metrics_of_a_run(cluster, tmp_path):
     api, namespace, home = cluster.api, cluster.new_namespace(), cluster.new_namespace("home")
 
     def make(name, **annotations):
@@ -122,7 +67,7 @@ def test_the_flags_annotations_events_and_metrics_of_a_run(cluster):
         staging.set_init_crash_loop(api, each)
     with Webhook(cluster, namespace, home, "-l", "tier=web", "--stall-after", "1s", "--healing-configmap", "record",
                  "--leader-elect", "--leader-elect-namespace", home, "--leader-elect-name", "lease",
-                 "--log-format", "text", "--log-level", "debug") as podstall:
+                 "--log-format", "text", "--log-level", "debug", "--history", tmp_path / "h.db") as podstall:
         eventually(lambda: podstall.metrics().sum("podstall_leader"), "the Lease")
         assert api.get("Lease", home, "lease")["spec"]["holderIdentity"]
         assert podstall.get("/healthz")[0] == podstall.get("/readyz")[0] == 200
@@ -136,7 +81,9 @@ def test_the_flags_annotations_events_and_metrics_of_a_run(cluster):
 
         staging.set_init_crash_loop(api, crashing)
         staging.set_waiting(api, pulling, "ErrImagePull", "dial tcp 192.0.2.1:443: i/o timeout")
-        causes = {"crashing": "ContainerCrashing", "lowered": "ContainerCrashing", "pulling": "RegistryUnreachable"}
+        api.set_status(api.create(claimant("db", labels={"tier": "web"}), namespace), UNSCHEDULED)
+        causes = {"crashing": "ContainerCrashing", "lowered": "ContainerCrashing", "pulling": "RegistryUnreachable",
+                  "db": "UnboundClaim"}
         eventually(lambda: podstall.stalled(namespace) == causes, "these stalls and no others")
         eventually(lambda: annotations_of(api.get("Pod", namespace, "crashing")).get("cause") == "ContainerCrashing")
         assert annotations_of(api.get("Pod", namespace, "crashing")).keys() >= {
@@ -144,6 +91,7 @@ def test_the_flags_annotations_events_and_metrics_of_a_run(cluster):
         [event] = eventually(lambda: [each for each in events_of(api, namespace, "crashing", "PodStalled")
                                       if each["message"].startswith("ContainerCrashing")])
         assert (event["type"], event["source"]["component"]) == ("Warning", "podstall")
+        eventually(lambda: podstall.metrics().find("podstall_workload_root"))
         metrics = podstall.metrics()
 
     for kind, families in METRICS.items():
