@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/time.h"
+#include "changes/diff.h"
 #include "kube/cluster_config.h"
 
 // The subcommands, one file each. Each returns its exit code, or throws Error for exit code 2.
@@ -41,6 +42,10 @@ struct ExplainFlags {
   MaybeTime at;
   std::optional<Duration> stall_after;
   bool show_values = false;
+
+  [[nodiscard]] changes::Values values() const {
+    return show_values ? changes::Values::kAll : changes::Values::kHarmless;
+  }
 };
 int Explain(const ClusterFlags& cluster, const ExplainFlags& flags);
 

@@ -67,8 +67,8 @@ int ExplainLive(const ClusterFlags& cluster, const ExplainFlags& flags, Scope sc
   for (auto& item : Detailed(explanation, scope)) AddLog(item, client);
   const bool whole = scope.selector.empty() &&
                      !(scope.target && (scope.target->IsPod() || scope.target->kind == "ReplicaSet"));
-  AddNotes(explanation,
-           AddChanges(WithChanges(explanation, scope, flags), seen.snapshot, whole, client, now));
+  AddNotes(explanation, AddChanges(WithChanges(explanation, scope, flags), seen.snapshot, whole, client, now,
+                                   flags.values()));
   return Show(explanation, seen.snapshot, scope, flags.output);
 }
 
@@ -93,7 +93,7 @@ int ExplainFiles(const ExplainFlags& flags, const Scope& scope, const engine::Po
   auto explanation = JudgeFiles(flags, scope, policy, saved, model::PodForm::kPacked);
   const auto& snapshot = saved.snapshot;
   for (auto& item : Detailed(explanation, scope)) AddLog(item, saved);
-  AddChanges(WithChanges(explanation, scope, flags), snapshot, explanation.at);
+  AddChanges(WithChanges(explanation, scope, flags), snapshot, explanation.at, flags.values());
   const int code = Show(explanation, snapshot, scope, flags.output);
   if (code == 0 && saved.loss != snapshot::Saved::Loss::kNone)
     throw Error("no stall was found, but part of the input was skipped; the notes say which");

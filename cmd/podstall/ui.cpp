@@ -39,8 +39,9 @@ void ServeFiles(const ClusterFlags& cluster, const UiFlags& flags) {
   const snapshot::Scope scope{.ns = cluster.all_namespaces ? "" : cluster.ns, .selector = cluster.selector};
   snapshot::Saved saved;
   auto explanation = JudgeFiles(given, scope, config.policy, saved);
-  ui::DumpSource source(saved, std::move(explanation),
-                        {Join(given.files, ", "), scope, config.policy, config.init_requests.raise});
+  ui::DumpSource source(
+      saved, std::move(explanation),
+      {Join(given.files, ", "), scope, config.policy, config.init_requests.raise, given.values()});
 
   StopSignal stop;
   controller::StartLogging({.level = "warn"});
@@ -71,7 +72,8 @@ void ServeCluster(const ClusterFlags& cluster, const UiFlags& flags) {
   const Recording recording(settings);
   controller::Controller controller(
       client, std::move(config), {.dry_run = true, .count_past_exits = true, .journal = recording.journal()});
-  ui::LivePage page(controller, client, settings, {.kubectl = KubectlCommand(cluster.connection)},
+  ui::LivePage page(controller, client, settings,
+                    {.kubectl = KubectlCommand(cluster.connection), .values = flags.explain.values()},
                     ServerOptionsOf(flags, recording.ForPage()));
   controller::Hooks hooks;
   page.AddTo(hooks);

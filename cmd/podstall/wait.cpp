@@ -50,7 +50,9 @@ int Wait(const ClusterFlags& cluster, const WaitFlags& given) {
       .max_slowdown = flags.max_slowdown,
       .console = {.terminal = report ? report::Terminal{} : report::Terminal::Detect(),
                   .print = report ? PrintToStderr : Print,
-                  .warn = PrintToStderr},
+                  .warn = PrintToStderr,
+                  .shows_logs = flags.show_logs,
+                  .shows_values = flags.show_values},
       .command_to_stderr = report};
   std::signal(SIGINT, OnInterrupt);
   std::signal(SIGTERM, OnInterrupt);

@@ -51,7 +51,8 @@ bool IsSetting(std::string_view name, std::string_view value) {
 }
 
 // Every secret-looking name has one of these in it.
-constexpr std::string_view kHints = "pass|pw|secret|token|key|auth|cred|salt|sig|cookie";
+constexpr std::string_view kHints =
+    "pass|pw|secret|token|key|auth|cred|salt|sig|cookie|sk|pin|otp|jwt|hmac|seed";
 
 struct SecretPattern {
   SecretPattern(const std::string& pattern, decltype(&Always) test)
@@ -63,13 +64,18 @@ struct SecretPattern {
 const auto& SecretPatterns() {
   static const std::string kQuoted = R"~(\\"[^"]*\\"|"(?:[^"\\]|\\.)*"|'[^']*')~";
   static const std::string kName = R"(([\w.-]*(?:)" + std::string(kHints) + R"()[\w.-]*))";
-  static const std::array<SecretPattern, 15> kPatterns{{
-      // A password may hold any character, so it runs to the last @.
-      {R"~(://([^\s:/@"']*):([^\s"]+)@)~",
-       [](std::string_view, std::string_view value) {
-         static const RE2 kPortAndPath(R"(\d+/.*)", BytewiseOptions());  // https://host:5000/app@sha256:...
-         return !RE2::FullMatch(value, kPortAndPath);
-       }},
+  static const std::array<SecretPattern, 18> kPatterns{{
+      // A user may be a mail address, and a password may hold any character, so it runs to the last @.
+      {R"~(://([^\s:/"']*):([^\s"]+)@)~", Always},
+      // Whoever knows the address of one of these may post to it.
+      {R"~((hooks\.slack\.com/\w+|discord(?:app)?\.com/api/webhooks|\.office\.com/webhook\w*|)~"
+       R"~(hooks\.zapier\.com/hooks|api\.telegram\.org)/([^\s"']+))~",
+       Always},
+      {R"~((-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----)((?:[^-]|-[^-])+))~", Always},
+      // Tokens that begin with their issuer's mark.
+      {R"~(()\b((?-i:(?:[sr]k_(?:live|test)_|whsec_|gh[opsur]_|github_pat_|glpat-|xox[abeprs]-|hvs\.)[\w-]{8,}|)~"
+       R"~(A[KS]IA[A-Z0-9]{16}|AIza[\w-]{30,}|eyJ[\w-]{8,}\.[\w.-]{8,})))~",
+       Always},
       {R"~(://()([^\s:/@"']+)@)~", LooksRandom},
       {R"~((https?)://([^\s:/@"']+)@)~", Always},  // Over HTTP, a user without a password is a token.
       {R"~(([\w.-]+):([^\s"]+)@(?:tcp[46]?|unix)\()~", Always},  // Go's MySQL driver.
@@ -98,14 +104,18 @@ std::string_view Unquoted(std::string_view value) {
 
 // $(DB_PASSWORD) stands for a secret and is none, and neither is a switch.
 bool IsHarmless(std::string_view value) {
-  static const RE2 kHarmless(R"(|true|false|\*+|(?-i:\$[({]?[A-Z_][A-Z0-9_]*[)}]?))", BytewiseOptions());
+  static const RE2 kHarmless(R"(|true|false|\*+[:,]?|(?-i:\$[({]?[A-Z_][A-Z0-9_]*[)}]?))", BytewiseOptions());
   return RE2::FullMatch(value, kHarmless);
 }
 
 // Parts of `text`, which may overlap.
 std::vector<std::string_view> FindSecrets(std::string_view text) {
   // Nearly all text has none of these, and is then read only once.
-  static const RE2 kSign(std::string(kHints) + "|@|bearer|mysql|mariadb|-cli |curl ", BytewiseOptions());
+  static const RE2 kSign(
+      std::string(kHints) +
+          "|@|bearer|mysql|mariadb|-cli |curl "
+          "|hook|telegram|_live_|_test_|whsec_|gh._|_pat_|glpat-|xox|hvs\\.|a[ks]ia|aiza|eyj",
+      BytewiseOptions());
   std::vector<std::string_view> secrets;
   // Replicas have the same messages, at every decision. These are hashes of texts that held no secret.
   thread_local std::array<size_t, kRememberedTexts> clean{};
@@ -133,17 +143,33 @@ std::vector<std::string_view> FindSecrets(std::string_view text) {
   return secrets;
 }
 
+// Random letters and digits change between the three sorts far more often than a name in camel case does.
+bool IsRandomKey(std::string_view run) {
+  constexpr size_t kChangesPerHundred = 45;
+  const auto sort = [](char c) {
+    return absl::ascii_isupper(c) ? 1 : absl::ascii_islower(c) ? 2 : absl::ascii_isdigit(c) ? 4 : 0;
+  };
+  size_t changes = 0;
+  int seen = 0;
+  for (int before = 0; const char c : run) {
+    if (sort(c) == 0) continue;
+    changes += before != 0 && sort(c) != before ? 1 : 0;
+    seen |= before = sort(c);
+  }
+  return seen == (1 | 2 | 4) && changes * 100 >= run.size() * kChangesPerHundred;
+}
+
 }  // namespace
 
 bool LooksSecret(std::string_view name) {
   static const RE2 kSecret(
-      "passw(or)?d|passphrase|secret|token($|_)|credential|(api|access|private|auth)key|[a-z0-9]_key$|"
-      "requirepass|"
-      "masterauth|(^|_)(pass|pwd?|auth|authorization|creds|salt|sig|signature|cookie)$|(db|pg)pass$",
+      "passw(or)?d|passphrase|passcode|secret|token($|_|\\d)|credential|(api|access|private|auth|license)key|"
+      "[a-z0-9]_keys?\\d*($|_)|requirepass|masterauth|(^|_)(pass|pwd?|creds|salt|sk|pin|otp|hmac)\\d*($|_)|"
+      "(^|_)(auth|authorization|sig|signature|cookie|jwt|seed)_?\\d*$|(db|pg)pass($|_)",
       BytewiseOptions());
   static const RE2 kOnlyAbout(
       "_(file|path|dir|name|names|ref|url|uri|endpoint|host|port|enabled|ttl|timeout|type|length|stdin)$|"
-      "(^|_)(public|topology|routing|partition|primary|sort|label)_key$",
+      "(^|_)(public|topology|routing|partition|primary|sort|label)_key$|_key_(prefix|size|algorithm)$",
       BytewiseOptions());
   const auto words = SnakeCase(name);
   return RE2::PartialMatch(words, kSecret) && !RE2::PartialMatch(words, kOnlyAbout);
@@ -154,22 +180,37 @@ std::vector<std::string> SecretsIn(std::string_view text) {
   return {secrets.begin(), secrets.end()};
 }
 
-std::string Masked(std::string_view text, std::span<const std::string> known) {
+std::string MaskParts(std::string_view text, std::vector<std::string_view> parts) {
+  std::ranges::sort(parts, {}, [](std::string_view part) { return part.data(); });
+  std::string masked;
+  size_t done = 0;
+  for (const auto part : parts) {
+    const auto start = static_cast<size_t>(part.data() - text.data());
+    if (start > done || masked.empty()) masked.append(text.substr(done, start - done)).append(kMask);
+    done = std::max(done, start + part.size());
+  }
+  return masked.append(text.substr(done));
+}
+
+std::string Masked(std::string_view text) { return MaskParts(text, FindSecrets(text)); }
+
+std::string MaskedOutput(std::string_view text, std::span<const std::string> known) {
+  static const RE2 kLongRun(R"(([A-Za-z0-9+/_-]{20,}))", RE2::Latin1);
+  // The end of a log can begin within a private key.
+  static const RE2 kRestOfKey(R"(^((?:[^-]|-[^-])+)-----END [A-Z ]*PRIVATE KEY)", RE2::Latin1);
   auto secrets = FindSecrets(text);
+  re2::StringPiece rest(text.data(), text.size());
+  re2::StringPiece found;
+  if (RE2::PartialMatch(rest, kRestOfKey, &found)) secrets.emplace_back(found.data(), found.size());
+  while (RE2::FindAndConsume(&rest, kLongRun, &found)) {
+    if (const std::string_view run(found.data(), found.size()); IsRandomKey(run)) secrets.push_back(run);
+  }
   for (const auto& secret : known) {
     if (secret.size() < kShortestKnown) continue;
     for (size_t at = 0; (at = text.find(secret, at)) != std::string_view::npos; at += secret.size())
       secrets.push_back(text.substr(at, secret.size()));
   }
-  std::ranges::sort(secrets, {}, [](std::string_view secret) { return secret.data(); });
-  std::string masked;
-  size_t done = 0;
-  for (const auto secret : secrets) {
-    const auto start = static_cast<size_t>(secret.data() - text.data());
-    if (start >= done) masked.append(text.substr(done, start - done)).append(kMask);
-    done = std::max(done, start + secret.size());
-  }
-  return masked.append(text.substr(done));
+  return MaskParts(text, std::move(secrets));
 }
 
 }  // namespace podstall

@@ -5,8 +5,9 @@
 #include <string_view>
 #include <vector>
 
-// Keeps passwords out of what podstall prints, which lands in CI logs and chats. It goes by the look of the
-// text, so mask before cutting: half a URL no longer shows where its password ends.
+// Masks what looks like a secret, in text that is only of use whole, such as a log. It cannot be complete:
+// for the values of a spec, see harmless.h. Mask before cutting, since half a URL no longer shows where its
+// password ends.
 namespace podstall {
 
 inline constexpr std::string_view kMask = "***";
@@ -18,7 +19,14 @@ inline constexpr std::string_view kMask = "***";
 // The passwords of URLs and DSNs in `text`, and the values that it gives to secret-looking names.
 [[nodiscard]] std::vector<std::string> SecretsIn(std::string_view text);
 
-// `text` with kMask in place of those, and of each of `known` wherever it stands.
-[[nodiscard]] std::string Masked(std::string_view text, std::span<const std::string> known = {});
+// `text` with kMask in place of those.
+[[nodiscard]] std::string Masked(std::string_view text);
+
+// For what a container wrote, which may have several lines. It also masks long runs of random characters, and
+// each of `known` wherever it stands.
+[[nodiscard]] std::string MaskedOutput(std::string_view text, std::span<const std::string> known);
+
+// `parts` are views into `text`, and may overlap.
+[[nodiscard]] std::string MaskParts(std::string_view text, std::vector<std::string_view> parts);
 
 }  // namespace podstall

@@ -1,6 +1,7 @@
 #include "changes/diff.h"
 
 #include <fmt/core.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <map>
@@ -8,6 +9,7 @@
 #include <optional>
 #include <set>
 
+#include "base/harmless.h"
 #include "base/mask.h"
 #include "base/text.h"
 
@@ -50,30 +52,31 @@ json TakeNoise(json& pod) {
   return Take(pod, {"metadata", "annotations", kRestartedAt});
 }
 
-// Its keys are the user's own, so that a key says whether its value is a secret.
+// Its keys are the user's own, so that only they say what a value is.
 bool IsFreeMap(std::string_view name) {
   return OneOf(name, {"annotations", "labels", "nodeSelector", "volumeAttributes", "options"});
-}
-
-// A variable or header, such as {name: DB_PASSWORD, value: ...}, whose value is not to be shown.
-bool HoldsSecret(const json& item) {
-  const auto& name = MemberOf(item, "name");
-  return name.is_string() && LooksSecret(name.get_ref<const std::string&>());
 }
 
 // Where a value stands.
 struct Place {
   std::string path;
-  std::string name;  // Of the member that holds it, or its list.
-  bool secret = false;
+  std::string name;    // Of the member that holds it, or its list.
+  std::string parent;  // Likewise, of what holds that.
+  // For a value that the API leaves to the user: the variable, header or key that it is given to.
+  std::optional<std::string> given_to;
 
-  [[nodiscard]] Place Member(const std::string& key, const json& parent) const {
-    if (IsFreeMap(name)) return {fmt::format("{}[{}]", path, key), "", LooksSecret(key)};
-    // env[DB_HOST] says as much as env[DB_HOST].value.
-    const bool value = key == "value" && parent.contains("name");
-    return {value ? path : path.empty() ? key : path + "." + key, key, value && HoldsSecret(parent)};
+  [[nodiscard]] Place Member(const std::string& key, const json& object) const {
+    if (IsFreeMap(name)) return {fmt::format("{}[{}]", path, key), "", name, key};
+    Place member{path.empty() ? key : path + "." + key, key, name.empty() ? parent : name, given_to};
+    if (key != "value") return member;
+    const auto& named = MemberOf(object, "name");
+    member.given_to = named.is_string() ? named.get<std::string>() : "value";
+    if (!named.is_null()) member.path = path;  // env[DB_HOST] says as much as env[DB_HOST].value.
+    return member;
   }
-  [[nodiscard]] Place Item(std::string_view key) const { return {fmt::format("{}[{}]", path, key), ""}; }
+  [[nodiscard]] Place Item(std::string_view key) const {
+    return {fmt::format("{}[{}]", path, key), "", name, given_to};
+  }
 };
 
 std::string PlainText(const json& value) {
@@ -81,38 +84,37 @@ std::string PlainText(const json& value) {
                            : value.dump(-1, ' ', false, json::error_handler_t::replace);
 }
 
-// An argument is a value of its own, so all that follows a secret-looking flag is masked, spaces included.
-std::string WordsText(const json& list) {
-  std::vector<std::string> words;
-  bool hidden = false;
-  for (const auto& item : list) {
-    auto word = PlainText(item);
-    const auto name = word.substr(0, word.find('='));
-    const bool secret = !Contains(name, " ") && LooksSecret(name);
-    const bool flag = secret && word == name && word.starts_with('-');
-    if (hidden && !word.starts_with("--")) {
-      word = kMask;
-    } else if (secret && word != name && Masked(word) != word) {
-      word = name + "=" + std::string(kMask);
-    }
-    hidden = flag;
-    words.push_back(std::move(word));
-  }
-  return Masked(Join(words, " "));
+std::string HarmlessText(const std::string& text, const Place& place) {
+  // What the API itself defines is a name, an image, a path, an amount or one of a few words. So is a label.
+  static const LazyRE2 kName{R"([\w./:@+'\[\]-]*)"};
+  if (place.parent == "httpGet" && place.name == "path") return HarmlessPath(text).text;
+  const bool label =
+      OneOf(place.parent, {"labels", "nodeSelector"}) && !LooksSecret(place.given_to.value_or(""));
+  if ((label || !place.given_to) && RE2::FullMatch(text, *kName) && !Contains(text, "://"))
+    return Masked(text);
+  const auto name = place.given_to.value_or(place.name);
+  // A header is a secret, unless it is one of the usual few.
+  return HarmlessValue(place.parent == "httpHeaders" && !IsPublicHeader(name) ? "secret" : name, text).text;
 }
 
-std::string ValueText(const json& value, const Place& place) {
+std::string ValueText(const json& value, const Place& place, Values values) {
   if (value.is_null()) return "";
-  if (place.secret) return std::string(kMask);
-  if (value.is_primitive()) return Masked(PlainText(value));
-  if (value.is_array() && std::none_of(value.begin(), value.end(), std::mem_fn(&json::is_structured)))
-    return WordsText(value);
+  const bool image = place.name == "image" && value.is_string();
+  if (values == Values::kImages && !image) return std::string(kMask);
+  if (value.is_primitive())
+    return values == Values::kAll ? PlainText(value) : HarmlessText(PlainText(value), place);
   std::vector<std::string> parts;
-  for (const auto& [key, child] : value.items()) {
-    parts.push_back(value.is_array() ? ValueText(child, {})
-                                     : key + ": " + ValueText(child, place.Member(key, value)));
+  if (value.is_array() && OneOf(place.name, {"command", "args"})) {
+    for (const auto& word : value) parts.push_back(PlainText(word));
+    return values == Values::kAll ? Join(parts, " ") : HarmlessCommand(parts).text;
   }
-  return value.is_array() ? "[" + Join(parts, ", ") + "]" : "{" + Join(parts, ", ") + "}";
+  for (const auto& [key, child] : value.items()) {
+    parts.push_back(value.is_array() ? ValueText(child, place.Item(key), values)
+                                     : key + ": " + ValueText(child, place.Member(key, value), values));
+  }
+  if (value.is_object()) return "{" + Join(parts, ", ") + "}";
+  const bool flat = std::none_of(value.begin(), value.end(), std::mem_fn(&json::is_structured));
+  return flat ? Join(parts, " ") : "[" + Join(parts, ", ") + "]";
 }
 
 // The items by `key`, if each has one of its own.
@@ -128,6 +130,8 @@ std::optional<Items> ByKey(const json& list, const std::string& key) {
 
 class Differ {
  public:
+  explicit Differ(Values values) : values_(values) {}
+
   void Compare(const json& from, const json& to, const Place& place) {
     if (from == to) return;
     const auto both = [&](json::value_t type) {
@@ -138,7 +142,7 @@ class Differ {
     if (opened && both(json::value_t::object)) return CompareMembers(from, to, place);
     if (both(json::value_t::array) && CompareItems(from, to, place)) return;
     if (!in_both && from.empty() && to.empty() && place.name != "emptyDir") return;
-    Add(place, ValueText(from, place), ValueText(to, place));
+    Add(place, ValueText(from, place, values_), ValueText(to, place, values_));
   }
 
   std::vector<Change> changes;
@@ -164,11 +168,11 @@ class Differ {
         if (old != before->end()) {
           Compare(*old->second, *item, place.Item(id));
         } else {
-          Add(place.Item(id), "", ItemText(*item, key));
+          Add(place.Item(id), "", ItemText(*item, key, place.Item(id)));
         }
       }
       for (const auto& [id, item] : *before) {
-        if (!after->contains(id)) Add(place.Item(id), ItemText(*item, key), "");
+        if (!after->contains(id)) Add(place.Item(id), ItemText(*item, key, place.Item(id)), "");
       }
       // Init containers run in their order, and a variable can refer only to earlier ones.
       if (OneOf(place.name, {"initContainers", "env"})) {
@@ -183,11 +187,16 @@ class Differ {
   }
 
   // An item that was added or removed, without the key that its path already gives.
-  static std::string ItemText(json item, const std::string& key) {
-    if (item.size() == 1) return ValueText(item.front(), {});
-    if (item.contains("value") && HoldsSecret(item)) item["value"] = kMask;
-    item.erase(key);
-    return ValueText(item.size() == 1 && item.contains("value") ? item.front() : item, {});
+  [[nodiscard]] std::string ItemText(const json& item, const std::string& key, const Place& place) const {
+    if (item.size() == 1) return ValueText(item.front(), place, values_);
+    if (item.size() == 2 && item.contains("value"))
+      return ValueText(item["value"], place.Member("value", item), values_);
+    if (values_ == Values::kImages) return ValueText(item.value("image", item), {.name = "image"}, values_);
+    std::vector<std::string> parts;
+    for (const auto& [name, child] : item.items()) {
+      if (name != key) parts.push_back(name + ": " + ValueText(child, place.Member(name, item), values_));
+    }
+    return "{" + Join(parts, ", ") + "}";
   }
 
   static std::string Order(const json& list, const std::string& key, const Items& shared) {
@@ -210,13 +219,15 @@ class Differ {
     changes.push_back(
         {Printable(place.path, kMaxField), Printable(from, kMaxValue), Printable(to, kMaxValue)});
   }
+
+  Values values_;
 };
 
 }  // namespace
 
-TemplateDiff Diff(json from, json to) {
+TemplateDiff Diff(json from, json to, Values values) {
   const bool restarted = TakeNoise(from) != TakeNoise(to);
-  Differ differ;
+  Differ differ(values);
   differ.Compare(MemberOf(from, "spec"), MemberOf(to, "spec"), {});
   differ.Compare(MemberOf(from, "metadata"), MemberOf(to, "metadata"), {"metadata", "metadata"});
   return {std::move(differ.changes), restarted};

@@ -1,8 +1,5 @@
 #include "changes/history.h"
 
-#include <absl/strings/ascii.h>
-#include <fmt/core.h>
-
 #include <map>
 #include <nlohmann/json.hpp>
 
@@ -39,7 +36,7 @@ bool HasRevisions(std::string_view kind) { return OneOf(kind, {"Deployment", "St
 
 History::History(std::string ns, model::WorkloadName workload, const model::Snapshot& revisions,
                  const model::Snapshot& pods, WallTime now)
-    : ns_(std::move(ns)), name_(std::move(workload)), now_(now) {
+    : ns_(std::move(ns)), name_(std::move(workload)), seen_(revisions), now_(now) {
   FindRevisions(revisions);
   if (stored_.size() < 2) return;
   for (auto revision = stored_.begin(); revision != stored_.end(); ++revision) {
@@ -180,22 +177,7 @@ nlohmann::json History::TemplateOf(size_t index) const {
   return content.contains(path) ? std::move(content[path]) : nlohmann::json();
 }
 
-std::vector<std::string> History::Undo(int64_t revision, const model::Pod* pod) const {
-  const auto target = fmt::format(
-      "{} -n {}", ShellQuote(absl::AsciiStrToLower(name_.kind) + "/" + name_.name), ShellQuote(ns_));
-  std::vector<std::string> commands;
-  if (workload_ != nullptr && workload_->paused) commands.push_back("kubectl rollout resume " + target);
-  commands.push_back(fmt::format("kubectl rollout undo {} --to-revision={}", target, revision));
-  // A StatefulSet waits for a Pod to be Ready before it replaces it, and OnDelete never replaces one.
-  const bool stays =
-      name_.kind == "StatefulSet" || (workload_ != nullptr && workload_->update_strategy == "OnDelete");
-  if (stays && pod != nullptr && !pod->meta.name.starts_with('-'))
-    commands.push_back(
-        fmt::format("kubectl delete pod {} -n {}", ShellQuote(pod->meta.name), ShellQuote(ns_)));
-  return commands;
-}
-
-std::optional<Rollout> History::Blame(const Stall& stall) const {
+std::optional<Rollout> History::Blame(const Stall& stall, Values values) const {
   if (revisions_.empty()) return std::nullopt;
   const auto& newest = stored_.front();
   const bool of_newest = stall.pod != nullptr
@@ -215,14 +197,25 @@ std::optional<Rollout> History::Blame(const Stall& stall) const {
   auto [from, to] = std::pair(TemplateOf(*base), TemplateOf(0));
   if (!from.contains("spec") || !to.contains("spec")) return std::nullopt;
 
-  auto [changes, restarted] = Diff(std::move(from), std::move(to));
+  auto [changes, restarted] = Diff(from, to, Values::kAll);
   // If what it depends on has failed since the rollout completed, the rollout is not to blame.
   const auto needed =
       stall.has_root && !progress_.under_way ? Fit::kNamed : FitNeeded(revisions.front(), stall.finding);
   if (SortLikeliestFirst(changes, stall.finding, stall.clues) < needed || (changes.empty() && !restarted))
     return std::nullopt;
-  Rollout rollout{stored_[*base].number, newest.number, revisions[*base].outcome, std::move(changes)};
-  if (!rollout.changes.empty()) rollout.undo = Undo(rollout.from, stall.pod);
+  // They were ranked by their whole values, which the reader may not see.
+  std::map<std::string, Change> shown;
+  for (auto& change : Diff(std::move(from), std::move(to), values).changes)
+    shown.emplace(change.field, change);
+  for (auto& change : changes) change = shown[change.field];
+  Rollout rollout{stored_[*base].number, newest.number, revisions[*base].outcome, std::move(changes), values};
+  rollout.back = FindWayBack({.workload = {model::ParseKind(name_.kind).value(), ns_, name_.name},
+                              .object = workload_,
+                              .pod = stall.pod,
+                              .revision = rollout.from,
+                              .created = stored_[*base].meta->created,
+                              .replaced = revisions_[*base - 1].started},
+                             rollout.changes, seen_);
   return rollout;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "changes/revisions.h"
+#include "changes/way_back.h"
 #include "model/snapshot.h"
 
 // What a rollout changed, for the commands, which can see whole Pod templates.
@@ -11,7 +12,8 @@ struct Rollout {
   int64_t from = 0, to = 0;             // The last revision that worked, and the stalled one.
   Outcome outcome = Outcome::kUnknown;  // Of `from`: serving, worked or unknown.
   std::vector<Change> changes;          // The likeliest first. Empty if the rollout was only a restart.
-  std::vector<std::string> undo;        // The commands that go back, shell-quoted. Empty without changes.
+  Values values = Values::kHarmless;    // Those that `changes` have.
+  WayBack back;                         // Empty without changes.
 };
 
 // What has stalled.
@@ -36,7 +38,7 @@ class History {
           const model::Snapshot& pods, WallTime now);
 
   // Empty unless the stall began with the rollout of the newest revision, and an earlier one worked.
-  [[nodiscard]] std::optional<Rollout> Blame(const Stall& stall) const;
+  [[nodiscard]] std::optional<Rollout> Blame(const Stall& stall, Values values) const;
 
  private:
   // A ReplicaSet or a ControllerRevision.
@@ -55,10 +57,10 @@ class History {
   [[nodiscard]] Outcome OutcomeOfLostPods(size_t index, const model::Snapshot& snapshot) const;
   void JudgeByStatus();
   [[nodiscard]] nlohmann::json TemplateOf(size_t index) const;
-  [[nodiscard]] std::vector<std::string> Undo(int64_t revision, const model::Pod* pod) const;
 
   std::string ns_;
   model::WorkloadName name_;
+  const model::Snapshot& seen_;
   WallTime now_;
   const model::Workload* workload_ = nullptr;
   std::vector<Stored> stored_;       // The newest first.

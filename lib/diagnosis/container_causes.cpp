@@ -1,5 +1,6 @@
 #include <map>
 
+#include "base/harmless.h"
 #include "base/text.h"
 #include "diagnosis/causes.h"
 #include "diagnosis/restart_rules.h"
@@ -17,7 +18,8 @@ constexpr Duration kOomByLeak = 1h;
 
 std::string ProbeText(std::string_view kind, const std::optional<model::Probe>& probe) {
   if (!probe) return fmt::format("{} probe", kind);
-  if (probe->http) return fmt::format("{} probe (HTTP GET :{}{})", kind, probe->port.text, probe->path);
+  if (probe->http)
+    return fmt::format("{} probe (HTTP GET :{}{})", kind, probe->port.text, HarmlessPath(probe->path).text);
   if (probe->tcp || probe->grpc)
     return fmt::format("{} probe ({} :{})", kind, probe->tcp ? "TCP" : "gRPC", probe->port.text);
   return fmt::format("{} probe{}", kind, probe->exec ? " (a command)" : "");
@@ -41,10 +43,6 @@ std::string After(const model::Terminated& exit) {
   return Length(exit) < 1s ? "at once" : "after " + FormatDuration(Length(exit));
 }
 
-bool NeverStarted(const model::Terminated& exit) {
-  return OneOf(exit.reason, {"StartError", "ContainerCannotRun"});
-}
-
 // Adds the exit and the log of its run as evidence.
 Finding OfExit(const ContainerView& container, Finding finding) {
   const auto& exit = *container.status->LatestExit();
@@ -54,7 +52,7 @@ Finding OfExit(const ContainerView& container, Finding finding) {
                   exit.reason.empty() ? "terminated" : exit.reason, exit.exit_code,
                   exit.finished ? " at " + FormatTime(*exit.finished) : "", container.status->restarts,
                   exit.message.empty() ? "" : ": ", exit.message));
-  finding.has_log = !NeverStarted(exit);
+  finding.has_log = !exit.NeverStarted();
   // While a container shows as terminated, that run is the current one, and the one before may be gone.
   // A restart of all containers removes them, and their earlier runs with them.
   finding.previous_log = finding.has_log && !container.status->terminated && exit.reason != kRestartAllReason;
@@ -158,7 +156,7 @@ Finding CrashCause(const PodInput& c, const ContainerView& container, const Patt
     finding.tentative = exit.reason == kRestartAllReason;  // The real exit may have told more.
     return finding;
   }
-  if (NeverStarted(exit)) return CreateCause(title, exit.message, Cause::kContainerCreateFailed, patterns);
+  if (exit.NeverStarted()) return CreateCause(title, exit.message, Cause::kContainerCreateFailed, patterns);
   if (container.waiting_reason() == "RunContainerError") {
     return CreateCause(title, container.status->waiting->message, Cause::kContainerCreateFailed, patterns);
   }
@@ -252,7 +250,7 @@ Finding ExitCause(const PodInput& c, const ContainerView& container, const Patte
 Finding FinalExitCause(const PodInput& c, const ContainerView& container) {
   const auto& exit = *container.status->terminated;
   const auto what = exit.reason == "OOMKilled" ? OomCause(c, container, exit).message
-                    : NeverStarted(exit)
+                    : exit.NeverStarted()
                         ? fmt::format("{} could not be started ({})", container.Title(), Gist(exit.message))
                         : fmt::format("{} exited with {} {}", container.Title(), ExitText(exit), After(exit));
   if (exit.exit_code == 0 && !c.pod.IsFinished()) {

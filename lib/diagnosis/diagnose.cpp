@@ -7,6 +7,7 @@
 #include "diagnosis/finishing.h"
 #include "diagnosis/hints.h"
 #include "diagnosis/waited.h"
+#include "model/redaction.h"
 #include "state/shorten.h"
 
 namespace podstall::diagnosis {
@@ -177,6 +178,9 @@ const EventFact* Evidence::Newest(std::initializer_list<FactKind> kinds, std::st
 Evidence EvidenceOf(const model::Pod& pod, const state::ClusterView& view) {
   Evidence evidence{view.EventsOf("Pod", pod.meta.ns, pod.meta.name, pod.EventUid()),
                     view.IsCurrent(model::Kind::kEvent, pod.meta.ns)};
+  for (auto& fact : evidence.facts) {
+    if (fact.kind == FactKind::kCreateFailed) fact.text = RedactedRuntimeError(fact.text, pod.details.get());
+  }
   if (pod.spec.node.empty()) AddClaimFacts(pod, view, evidence);
   return evidence;
 }

@@ -2,6 +2,7 @@
 
 #include <re2/re2.h>
 
+#include "base/mask.h"
 #include "base/text.h"
 
 namespace podstall::diagnosis {
@@ -35,6 +36,8 @@ bool Mentions(std::string_view text, std::string_view name) {
 
 bool StillDescribes(std::string_view message, const Finding& finding) {
   if (message == finding.message) return true;
+  // An earlier release may have published what is masked now.
+  if (Contains(finding.message, kMask) && !Contains(message, kMask)) return false;
   return !message.empty() && (finding.subject.empty() || Mentions(message, finding.subject)) &&
          Contains(message, finding.near_miss) && Contains(message, kOldRevision) == finding.old_revision &&
          Particulars(message) == Particulars(finding.message);

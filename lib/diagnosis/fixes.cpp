@@ -6,6 +6,7 @@
 #include <deque>
 #include <map>
 
+#include "base/harmless.h"
 #include "base/text.h"
 
 namespace podstall::diagnosis {
@@ -17,8 +18,8 @@ using FixValues = std::map<std::string_view, std::string>;
 std::string ProbeTarget(const std::optional<model::Probe>& probe) {
   if (!probe) return "";
   if (probe->http)
-    return fmt::format("answers HTTP GET {} on port {}", probe->path.empty() ? "/" : probe->path,
-                       probe->port.text);
+    return fmt::format("answers HTTP GET {} on port {}",
+                       probe->path.empty() ? "/" : HarmlessPath(probe->path).text, probe->port.text);
   if (probe->tcp || probe->grpc)
     return fmt::format("{} on port {}", probe->tcp ? "listens" : "serves gRPC health checks",
                        probe->port.text);

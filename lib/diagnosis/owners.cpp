@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "diagnosis/causes.h"
 #include "diagnosis/refusal.h"
+#include "model/redaction.h"
 #include "state/shorten.h"
 
 namespace podstall::diagnosis {
@@ -20,11 +21,17 @@ MaybeTime DueTimeOfJob(std::string_view refusal) {
   return minutes ? MaybeTime{WallTime{} + std::chrono::minutes{*minutes}} : std::nullopt;
 }
 
-std::optional<OwnerStall> OfLostContainer(const EventFact& step, const Evidence& evidence,
-                                          const OwnerState& job, const Patterns& patterns) {
+Finding Refused(std::string_view what, EventFact refusal, const OwnerState& owner, const Patterns& patterns) {
+  refusal.text = RedactedRefusal(refusal.text, owner.details.get());
+  return Citing(&refusal, CreationRefused(what, refusal.text, patterns));
+}
+
+std::optional<OwnerStall> OfLostContainer(EventFact step, const Evidence& evidence, const OwnerState& job,
+                                          const Patterns& patterns) {
   const auto title = (step.init ? "Init container " : "Container ") + step.container;
   OwnerStall stall{step.init ? Stage::kInit : Stage::kPodInitializing};
   if (step.kind == FactKind::kCreateFailed) {
+    step.text = RedactedRuntimeError(step.text, job.details.get());
     stall.finding = CreateCause(title, step.text, Cause::kContainerCreateFailed, patterns);
   } else if (step.kind == FactKind::kPullFailed || step.kind == FactKind::kPulling) {
     const auto* failed = evidence.Newest({FactKind::kPullFailed}, step.container);
@@ -49,7 +56,7 @@ std::optional<OwnerStall> OfLostContainer(const EventFact& step, const Evidence&
 }  // namespace
 
 OwnerState StateOf(const model::Workload& workload) {
-  OwnerState state;
+  OwnerState state{.details = workload.details};
   int64_t wanted = workload.meta.deleted ? 0 : workload.wanted;
   state.tells_refusals = workload.kind == Kind::kReplicaSet || workload.kind == Kind::kDeployment;
   for (const auto& condition : workload.conditions) {
@@ -72,7 +79,10 @@ OwnerState StateOf(const model::Workload& workload) {
   }
   if (workload.kind == Kind::kCronJob) {  // Its status does not say whether a Job is due.
     const bool idle = workload.paused || workload.meta.deleted;
-    return {.wants_pods = !idle, .idle = idle, .last_scheduled = workload.last_scheduled};
+    return {.wants_pods = !idle,
+            .idle = idle,
+            .details = workload.details,
+            .last_scheduled = workload.last_scheduled};
   }
   state.idle = wanted <= 0;
   // A rolling update's new Pods can be refused while the old ones make up the count.
@@ -89,9 +99,10 @@ std::optional<OwnerStall> FindRefusal(const OwnerState& owner, const Evidence& e
   if (fact != nullptr && fact->last + kStatusLag < owner.refused) fact = nullptr;  // Of an earlier incident.
 
   // The condition keeps the text of the first refusal; the newest Event has the present one.
-  const auto& text = fact != nullptr ? fact->text : owner.refusal;
-  auto finding = Citing(fact, CreationRefused("Pods", text, patterns));
-  if (fact == nullptr) finding.evidence.push_back("Condition ReplicaFailure=True FailedCreate: " + text);
+  auto finding = fact != nullptr ? Refused("Pods", *fact, owner, patterns)
+                                 : CreationRefused("Pods", owner.refusal, patterns);
+  if (fact == nullptr)
+    finding.evidence.push_back("Condition ReplicaFailure=True FailedCreate: " + owner.refusal);
   const MaybeTime first = owner.tells_refusals ? owner.refused : fact->first;
   return OwnerStall{Stage::kNotCreated, *std::max(first, newest_pod), Finish(std::move(finding))};
 }
@@ -107,9 +118,8 @@ std::optional<OwnerStall> FindJobRefusal(const OwnerState& cron_job, const Evide
   if (created >= fact->last ||
       cron_job.last_scheduled >= DueTimeOfJob(fact->text).value_or(fact->first - kStatusLag))
     return std::nullopt;
-  auto finding = CreationRefused("Jobs", fact->text, patterns);
   return OwnerStall{Stage::kNotCreated, *std::max(MaybeTime{fact->first}, created),
-                    Finish(Citing(fact, std::move(finding)))};
+                    Finish(Refused("Jobs", *fact, cron_job, patterns))};
 }
 
 std::optional<OwnerStall> FromEventsOfLostPod(const Evidence& evidence, const OwnerState& job,

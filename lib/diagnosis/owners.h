@@ -18,7 +18,8 @@ struct OwnerState {
   std::string refusal;
   MaybeTime gave_up;  // A Job that hit its back-off limit or its deadline.
   bool by_deadline = false;
-  MaybeTime last_scheduled;  // Of a CronJob.
+  model::SharedDetails details;  // Of its template: what a refusal may quote. Null if that is unknown.
+  MaybeTime last_scheduled;      // Of a CronJob.
   bool operator==(const OwnerState&) const = default;
 };
 

@@ -1,14 +1,29 @@
 #include <re2/re2.h>
 
+#include "base/harmless.h"
 #include "base/text.h"
 #include "diagnosis/causes.h"
 
 namespace podstall::diagnosis {
 namespace {
 
+// The program that a probe runs. Empty if it runs none, or if that is unknown.
+std::string ProgramOf(const model::Pod& pod, std::string_view container, FactKind kind) {
+  if (pod.details == nullptr) return "";
+  for (const auto& details : pod.details->containers) {
+    const auto& command = kind == FactKind::kStartupFailed     ? details.startup_command
+                          : kind == FactKind::kReadinessFailed ? details.readiness_command
+                                                               : details.liveness_command;
+    if (details.name == container && !command.empty()) return command.front();
+  }
+  return "";
+}
+
 // Why the probe of an Unhealthy Event never got as far as the app. See pkg/kubelet/prober/prober.go.
-std::optional<std::pair<SpecialCase, std::string>> ProbeObstacle(const std::string& text) {
-  // The kubelet's and the runtime's own words. Any other output is the container's, and is not quoted.
+// A probe's output can imitate the runtime's words, so a name counts only if it is the probe's own.
+std::optional<std::pair<SpecialCase, std::string>> ProbeObstacle(const std::string& text,
+                                                                 const model::Probe& probe,
+                                                                 const std::string& program) {
   static const LazyRE2 kNotRun{
       R"(^\w+ probe (?:errored|failed: (?:OCI runtime exec failed|rpc error: |time="\S+ level=error)))"};
   static const LazyRE2 kPort{
@@ -22,13 +37,17 @@ std::optional<std::pair<SpecialCase, std::string>> ProbeObstacle(const std::stri
     return {{SpecialCase::kProbeCommand, "a command that it calls is not in the image"}};
   if (!RE2::PartialMatch(text, *kNotRun)) return std::nullopt;
   std::string name;
-  if (RE2::PartialMatch(text, *kPort, &name))
+  if (RE2::PartialMatch(text, *kPort, &name)) {
+    if (name != probe.port.text) return std::nullopt;
     return {{SpecialCase::kProbePort, "the container has no port named " + name}};
+  }
   // The runtime's own files can be missing too.
   const bool named = RE2::PartialMatch(text, *kCommand, &name);
   if (!named && !Contains(text, "open executable") && !Contains(text, "exec format error"))
     return std::nullopt;
-  const auto command = named ? "its command " + name : std::string("its command");
+  if (named && !program.empty() && name != program) return std::nullopt;
+  const auto command = named && name == program ? "its command " + HarmlessCommand({&program, 1}).text
+                                                : std::string("its command");
   if (RE2::PartialMatch(text, *kMissing))
     return {{SpecialCase::kProbeCommand, command + " is not found in the image"}};
   if (RE2::PartialMatch(text, *kUnusable))
@@ -47,7 +66,13 @@ void NoteProbeThatCannotRun(const PodInput& c, Finding& finding) {
   const auto* failure = c.evidence.Newest({kind}, finding.container);
   // An earlier run may have had another image.
   if (failure == nullptr || (kind == FactKind::kReadinessFailed && failure->last < status->Started())) return;
-  const auto obstacle = ProbeObstacle(failure->text);
+  const auto* container = c.pod.FindContainer(finding.container);
+  if (container == nullptr) return;
+  const auto& probe = kind == FactKind::kStartupFailed     ? container->startup
+                      : kind == FactKind::kReadinessFailed ? container->readiness
+                                                           : container->liveness;
+  const auto obstacle =
+      ProbeObstacle(failure->text, probe.value_or(model::Probe{}), ProgramOf(c.pod, finding.container, kind));
   if (!obstacle) return;
   finding.message.erase(std::min(finding.message.find("; it has no startup probe"), finding.message.size()));
   finding.message += "; the probe cannot run, because " + obstacle->second;

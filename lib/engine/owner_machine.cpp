@@ -60,8 +60,8 @@ OwnerMachine::OwnerDecision OwnerMachine::Decide(const Group& group, const Conte
   if (gave_up) {
     decision.stall = LostPods(group, last_hold);
     if (!decision.stall && group.pods == 0 && !group.app_ran) {  // Its Pods may have been refused to the end.
-      const auto refusal =
-          diagnosis::FindRefusal({.wants_pods = true}, context.evidence, group.newest_pod, context.patterns);
+      const auto refusal = diagnosis::FindRefusal({.wants_pods = true, .details = state.details},
+                                                  context.evidence, group.newest_pod, context.patterns);
       if (refusal) decision.stall = diagnosis::OfFailedJob(state, *refusal);
     }
     decision.gave_up = state.gave_up;

@@ -2,7 +2,8 @@
 
 #include <functional>
 
-#include "model/pod.h"
+#include "model/kinds.h"
+#include "model/redaction.h"
 
 // The fields of PodDetails, as schema.h has those of the other records.
 namespace podstall::model::schema {
@@ -37,19 +38,32 @@ void Describe(auto& f, VolumeMount& r) {
 }
 
 void Describe(auto& f, ContainerDetails& r) {
-  const auto probe = [&](uint32_t number, const char* name, std::vector<std::string>& command) {
-    f.Nested(number, name, [&](auto& fields) {
-      fields.Nested(1, nullptr, [&](auto& handler) {
-        handler.Nested(1, "exec", [&](auto& exec) { exec(1, "command", command); });
+  const auto handler = [&](auto& fields, std::vector<std::string>& command) {
+    fields.Nested(1, "exec", [&](auto& exec) { exec(1, "command", command); });
+    fields.Nested(2, "httpGet", [&](auto& http) {
+      http.Each(5, "httpHeaders", r.http_headers, [](auto& header, StringMap::value_type& entry) {
+        header(1, "name", entry.first);
+        header(2, "value", entry.second);
       });
     });
   };
+  const auto probe = [&](uint32_t number, const char* name, std::vector<std::string>& command) {
+    f.Nested(number, name, [&](auto& fields) {
+      fields.Nested(1, nullptr, [&](auto& inlined) { handler(inlined, command); });
+    });
+  };
   f(1, "name", r.name);
+  f(2, "image", r.image);
   f(3, "command", r.command);
   f(4, "args", r.args);
   f(7, "env", r.env);
   f(9, "volumeMounts", r.mounts);
+  probe(10, "livenessProbe", r.liveness_command);
   probe(11, "readinessProbe", r.readiness_command);
+  f.Nested(12, "lifecycle", [&](auto& lifecycle) {
+    lifecycle.Nested(1, "postStart", [&](auto& hook) { handler(hook, r.hook_commands); });
+    lifecycle.Nested(2, "preStop", [&](auto& hook) { handler(hook, r.hook_commands); });
+  });
   f(19, "envFrom", r.env_from);
   probe(22, "startupProbe", r.startup_command);
 }
@@ -88,6 +102,33 @@ void Describe(auto& f, PodDetails& r) {
   });
 }
 
+// `f` stands at the whole workload.
+void DescribeTemplate(auto& f, Kind kind, PodDetails& r) {
+  const auto in_spec = [&](auto& owner, uint32_t number) {
+    owner.Nested(2, "spec",
+                 [&](auto& spec) { spec.Nested(number, "template", [&](auto& pod) { Describe(pod, r); }); });
+  };
+  if (kind != Kind::kCronJob) return in_spec(f, kind == Kind::kJob ? 6 : kind == Kind::kDaemonSet ? 2 : 3);
+  f.Nested(2, "spec",
+           [&](auto& spec) { spec.Nested(5, "jobTemplate", [&](auto& job) { in_spec(job, 6); }); });
+}
+
+// Whether its Pods may be refused, or may have been lost before they ran.
+inline bool NeedsDetails(const Workload& workload) {
+  const auto refused = [](const Condition& condition) { return condition.IsRefusal(); };
+  switch (workload.kind) {
+    case Kind::kCronJob:
+      return true;
+    case Kind::kJob:
+      return !IsTrue(workload.conditions, "Complete");
+    case Kind::kStatefulSet:
+    case Kind::kDaemonSet:
+      return std::min(workload.current, workload.updated) < workload.wanted;
+    default:
+      return std::ranges::any_of(workload.conditions, refused);
+  }
+}
+
 // False for a Pod that has completed, or is Ready without a restart.
 inline bool NeedsDetails(const Pod& pod) {
   const auto restarted = [](const ContainerStatus& status) { return status.restarts > 0; };
@@ -113,6 +154,21 @@ SharedDetails ReadDetails(auto read) {
     });
   }
   return {std::make_shared<const PodDetails>(details)};  // A copy has no room to spare in its lists.
+}
+
+// The second pass over an object: adds the details of a Pod or workload that needs them, and takes what they
+// say out of its status. `read` is given a function that describes the fields, and `of_pod` a Pod.
+void AddDetails(Object& object, auto read, auto of_pod) {
+  if (auto* pod = std::get_if<Pod>(&object); pod != nullptr && NeedsDetails(*pod)) {
+    pod->details = of_pod(*pod);
+    Redact(*pod);
+  } else if (auto* workload = std::get_if<Workload>(&object);
+             workload != nullptr && NeedsDetails(*workload)) {
+    PodDetails details;
+    read([&](auto& f) { DescribeTemplate(f, workload->kind, details); });
+    workload->details = std::make_shared<const PodDetails>(PodDetails{.containers = details.containers});
+    Redact(*workload);
+  }
 }
 
 }  // namespace podstall::model::schema

@@ -156,15 +156,19 @@ Object FromJson(Kind kind, const json& object) {
   JsonReader reader(object, nullptr, "");
   Object result = BlankObject(kind);
   std::visit([&](auto& record) { schema::Describe(reader, record); }, result);
-  if (auto* pod = std::get_if<Pod>(&result); pod != nullptr && schema::NeedsDetails(*pod)) {
-    pod->details = schema::ReadDetails([&](PodDetails& details) {
-      try {
-        schema::Describe(reader, details);
-      } catch (const Error&) {  // People blank out commands and variables before they share a Pod.
-        details = {};
-      }
+  const auto read = [&](auto describe) {
+    try {
+      describe(reader);
+      return true;
+    } catch (const Error&) {  // People blank out commands and variables before they share a Pod.
+      return false;
+    }
+  };
+  schema::AddDetails(result, read, [&](const Pod& /*pod*/) {
+    return schema::ReadDetails([&](PodDetails& details) {
+      if (!read([&](auto& f) { schema::Describe(f, details); })) details = {};
     });
-  }
+  });
   return result;
 }
 

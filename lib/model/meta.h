@@ -28,6 +28,7 @@ using StringMap = std::vector<std::pair<std::string, std::string>>;
 inline constexpr std::string_view kAnnotationPrefix = "podstall.io/";
 inline constexpr std::string_view kMirrorAnnotation = "kubernetes.io/config.mirror";
 inline constexpr std::string_view kRevisionAnnotation = "deployment.kubernetes.io/revision";
+inline constexpr std::string_view kArgoTrackingAnnotation = "argocd.argoproj.io/tracking-id";
 inline constexpr std::string_view kHelmHookAnnotation = "helm.sh/hook";
 inline constexpr std::string_view kHelmReleaseAnnotation = "meta.helm.sh/release-name";
 inline constexpr std::string_view kHelmNamespaceAnnotation = "meta.helm.sh/release-namespace";
@@ -81,6 +82,10 @@ struct Condition {
   MaybeTime changed;
 
   [[nodiscard]] bool IsTrue() const { return status == "True"; }
+  // Of a ReplicaSet or a Deployment. Its message then has admission's answer.
+  [[nodiscard]] bool IsRefusal() const {
+    return reason == "FailedCreate" || reason == "ReplicaSetCreateError";
+  }
   bool operator==(const Condition&) const = default;
 };
 

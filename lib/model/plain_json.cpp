@@ -144,8 +144,10 @@ std::optional<Object> FromPlainJson(Kind kind, const dom::element& object) try {
   std::optional result = BlankObject(kind);
   if (auto* pod = std::get_if<Pod>(&*result)) {
     schema::Describe(reader, *pod);
-    if (schema::NeedsDetails(*pod))
+    if (schema::NeedsDetails(*pod)) {
       pod->details = schema::ReadDetails([&](PodDetails& details) { schema::Describe(reader, details); });
+      Redact(*pod);
+    }
   } else {
     schema::Describe(reader, std::get<Event>(*result));
   }

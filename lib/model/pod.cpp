@@ -1,10 +1,6 @@
 #include "model/pod.h"
 
 #include <algorithm>
-#include <iterator>
-
-#include "base/mask.h"
-#include "base/text.h"
 
 namespace podstall::model {
 namespace {
@@ -20,21 +16,6 @@ const Named* FindNamed(const std::vector<Named>& items, std::string_view name) {
 std::string_view Pod::EventUid() const {
   const auto original = Get(meta.annotations, kMirrorAnnotation);
   return original.empty() ? meta.uid : original;
-}
-
-std::vector<std::string> Pod::Secrets() const {
-  std::vector<std::string> secrets;
-  if (details.get() == nullptr) return secrets;
-  const auto search = [&](std::string_view text) {
-    std::ranges::move(SecretsIn(text), std::back_inserter(secrets));
-  };
-  for (const auto& container : details->containers) {
-    search(Join(container.command, " ") + " " + Join(container.args, " "));
-    for (const auto& variable : container.env) {
-      LooksSecret(variable.name) ? secrets.push_back(variable.value) : search(variable.value);
-    }
-  }
-  return secrets;
 }
 
 std::vector<std::string> Pod::Claims() const {

@@ -113,6 +113,9 @@ struct Terminated {
   std::string reason;
   std::string message;  // The container may have written this.
   MaybeTime started, finished;
+
+  // The message is then the runtime's.
+  [[nodiscard]] bool NeverStarted() const { return reason == "StartError" || reason == "ContainerCannotRun"; }
   bool operator==(const Terminated&) const = default;
 };
 
@@ -154,9 +157,6 @@ struct Pod {
   [[nodiscard]] bool IsReady() const { return IsTrue(status.conditions, kReady); }
   // The UID that Events about this Pod carry. A static Pod's differs from its mirror's.
   [[nodiscard]] std::string_view EventUid() const;
-  // The passwords that its variables and commands spell out, so that they can be masked where a container
-  // repeats them.
-  [[nodiscard]] std::vector<std::string> Secrets() const;
   // The names of its PersistentVolumeClaims.
   [[nodiscard]] std::vector<std::string> Claims() const;
   // Both look among init and app containers, and give null for an unknown name.

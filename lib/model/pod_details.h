@@ -31,9 +31,12 @@ struct VolumeMount {
 };
 
 struct ContainerDetails {
-  std::string name;
+  std::string name, image;
   std::vector<std::string> command, args;
-  std::vector<std::string> readiness_command, startup_command;
+  std::vector<std::string> readiness_command, startup_command, liveness_command;
+  // Only to be masked: the words of both hooks, and the headers of all probes and hooks.
+  std::vector<std::string> hook_commands;
+  StringMap http_headers;
   std::vector<EnvVar> env;
   std::vector<EnvSource> env_from;
   std::vector<VolumeMount> mounts;

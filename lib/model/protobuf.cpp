@@ -258,8 +258,9 @@ Object FromProtobuf(Kind kind, std::string_view bytes) {
   Object result = BlankObject(kind);
   std::visit([&](auto& record) { ReadObject(bytes, [&](auto& field) { schema::Describe(field, record); }); },
              result);
-  if (auto* pod = std::get_if<Pod>(&result); pod != nullptr && schema::NeedsDetails(*pod))
-    pod->details = DetailsOf(pod->meta.ns, bytes);
+  schema::AddDetails(
+      result, [&](auto describe) { ReadObject(bytes, describe); },
+      [&](const Pod& pod) { return DetailsOf(pod.meta.ns, bytes); });
   return result;
 }
 

@@ -21,7 +21,7 @@ inline constexpr uint32_t kJsonOnly = 0;
 inline bool IsKeptAnnotation(std::string_view key) {
   return IsOwnerKey(key) || key.starts_with(kAnnotationPrefix) || key == kMirrorAnnotation ||
          key == kRevisionAnnotation || key == kTemplateGenerationAnnotation || key == kHelmHookAnnotation ||
-         key == kHelmReleaseAnnotation || key == kHelmNamespaceAnnotation;
+         key == kHelmReleaseAnnotation || key == kHelmNamespaceAnnotation || key == kArgoTrackingAnnotation;
 }
 
 void Describe(auto& f, Owner& r) {

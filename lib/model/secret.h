@@ -24,8 +24,14 @@ struct ServiceAccount {
 
 namespace schema {
 
+// Helm keeps each revision of a release in a Secret, with this label.
+inline bool IsReleaseStatus(std::string_view label) { return label == "status"; }
+
 void Describe(auto& f, Secret& r) {
-  f.Nested(1, "metadata", [&](auto& meta) { DescribeName(meta, r.meta); });
+  f.Nested(1, "metadata", [&](auto& meta) {
+    DescribeName(meta, r.meta);
+    meta.Map(11, "labels", r.meta.labels, IsReleaseStatus);
+  });
   f(2, "data", r.keys);
   f(4, "stringData", r.keys);
 }

@@ -80,9 +80,13 @@ class Trimmer {
   size_t bytes_ = 0;
 };
 
-void TrimDetails(SharedDetails& shared) {
+bool Fits(const PodDetails& details) {
   // Without limits, a Trimmer only reads.
-  if (Trimmer().Run(const_cast<PodDetails&>(*shared)) <= kMaxDetailsBytes) return;
+  return Trimmer().Run(const_cast<PodDetails&>(details)) <= kMaxDetailsBytes;
+}
+
+void TrimDetails(SharedDetails& shared) {
+  if (Fits(*shared)) return;
   auto details = *shared;
   for (auto& container : details.containers) {
     for (auto& variable : container.env) {
@@ -91,8 +95,7 @@ void TrimDetails(SharedDetails& shared) {
       variable.from = std::make_shared<const EnvVarSource>();
     }
   }
-  const bool fits = Trimmer().Run(details) <= kMaxDetailsBytes;
-  shared = fits ? std::make_shared<const PodDetails>(std::move(details)) : nullptr;
+  shared = Fits(details) ? std::make_shared<const PodDetails>(std::move(details)) : nullptr;
 }
 
 template <class Record>
@@ -121,6 +124,9 @@ void Trim(Object& object, size_t wire_bytes) {
   if (wire_bytes <= kSmallObjectBytes) return;
   std::visit([](auto& record) { TrimRecord(record); }, object);
   if (auto* pod = std::get_if<Pod>(&object); pod != nullptr && pod->details) TrimDetails(pod->details);
+  if (auto* workload = std::get_if<Workload>(&object);
+      workload != nullptr && workload->details && !Fits(*workload->details))
+    workload->details.reset();
 }
 
 }  // namespace podstall::model

@@ -27,6 +27,7 @@ struct Workload {
   Meta template_meta;
   PodSpec template_spec;
   Encoded encoded_template;  // Of a ReplicaSet, StatefulSet or DaemonSet.
+  SharedDetails details;     // Of the template. Null unless its Pods may be refused.
   StringMap match_labels;
   std::vector<SelectorExpression> match_expressions;
   int32_t wanted = 1;   // Replicas; a DaemonSet's desiredNumberScheduled; a Job's parallelism.

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "base/mask.h"
 #include "base/text.h"
 #include "snapshot/revisions.h"
 
@@ -32,7 +33,7 @@ std::vector<std::vector<Item*>> TroubledWorkloads(std::span<Item> items) {
 }
 
 void Blame(const std::vector<Item*>& items, const model::Snapshot& revisions, const model::Snapshot& pods,
-           WallTime now, const PodFinder& find_pod = {}) {
+           WallTime now, changes::Values values, const PodFinder& find_pod = {}) {
   const auto& first = items.front()->report;
   const changes::History history(first.ns, first.workload, revisions, pods, now);
   for (auto* item : items) {
@@ -43,8 +44,17 @@ void Blame(const std::vector<Item*>& items, const model::Snapshot& revisions, co
     auto clues = item->log ? Join(item->log->lines, " ") : "";
     for (const auto& link : report.chain.links) clues += fmt::format(" {} {}", link.name, link.message);
     item->rollout = history.Blame(
-        {report.finding, pod, report.owner_uid, report.since, report.chain.root() != nullptr, clues});
+        {report.finding, pod, report.owner_uid, report.since, report.chain.root() != nullptr, clues}, values);
   }
+}
+
+std::string ChangeText(const changes::Change& change) {
+  const auto& [field, from, to] = change;
+  if (OneOf(from, {"", kMask}) && OneOf(to, {"", kMask}) && from.size() + to.size() > 0)
+    return from.empty() ? "added" : to.empty() ? "removed" : "changed";
+  const auto shown = [](const std::string& value) { return value.empty() ? "(none)" : value; };
+  return from == to ? fmt::format("{} (only what is masked or cut off differs)", shown(to))
+                    : fmt::format("{} -> {}", shown(from), shown(to));
 }
 
 std::string ChangesTitle(const changes::Rollout& rollout) {
@@ -58,7 +68,8 @@ std::string ChangesTitle(const changes::Rollout& rollout) {
 }  // namespace
 
 std::vector<std::string> AddChanges(std::span<Item> items, const model::Snapshot& seen, bool whole,
-                                    kube::Client& client, WallTime now, const PodFinder& find_pod) {
+                                    kube::Client& client, WallTime now, changes::Values values,
+                                    const PodFinder& find_pod) {
   const auto workloads = TroubledWorkloads(items);
   const auto give_up = std::chrono::steady_clock::now() + kLongestAsking;
   std::vector<std::string> notes;
@@ -70,7 +81,7 @@ std::vector<std::string> AddChanges(std::span<Item> items, const model::Snapshot
     auto fetched = snapshot::FetchRevisions(
         client, {model::ParseKind(report.workload.kind).value(), report.ns, report.workload.name}, !whole);
     if (notes.empty()) notes = std::move(fetched.notes);
-    Blame(workloads[asked], fetched.snapshot, whole ? seen : fetched.snapshot, now, find_pod);
+    Blame(workloads[asked], fetched.snapshot, whole ? seen : fetched.snapshot, now, values, find_pod);
   }
   if (asked < workloads.size()) {
     notes.push_back(fmt::format(
@@ -80,8 +91,8 @@ std::vector<std::string> AddChanges(std::span<Item> items, const model::Snapshot
   return notes;
 }
 
-void AddChanges(std::span<Item> items, const model::Snapshot& saved, WallTime now) {
-  for (const auto& workload : TroubledWorkloads(items)) Blame(workload, saved, saved, now);
+void AddChanges(std::span<Item> items, const model::Snapshot& saved, WallTime now, changes::Values values) {
+  for (const auto& workload : TroubledWorkloads(items)) Blame(workload, saved, saved, now, values);
 }
 
 std::string ChangesSection(const Item& item, const Terminal& terminal) {
@@ -95,17 +106,21 @@ std::string ChangesSection(const Item& item, const Terminal& terminal) {
                "ConfigMap, a Secret or an image whose tag has moved.",
                terminal, 2);
   }
-  const auto shown = [](const std::string& value) { return value.empty() ? "(none)" : value; };
+  bool masked = false;
   for (size_t i = 0; i < std::min(changes.size(), kMostChangesShown); ++i) {
     const auto& [field, from, to] = changes[i];
-    const auto values = from == to ? fmt::format("{} (only what is masked or cut off differs)", shown(to))
-                                   : fmt::format("{} -> {}", shown(from), shown(to));
-    out += fmt::format("  {}: {}\n", terminal.Paint(field, i == 0 ? Style::kYellow : Style::kPlain), values);
+    masked = masked || Contains(from, kMask) || Contains(to, kMask);
+    out += fmt::format("  {}: {}\n", terminal.Paint(field, i == 0 ? Style::kYellow : Style::kPlain),
+                       ChangeText(changes[i]));
   }
   if (changes.size() > kMostChangesShown)
     out += fmt::format("  and {} more, which -o json lists\n", changes.size() - kMostChangesShown);
+  if (masked && item.rollout->values != changes::Values::kAll)
+    out += Paragraph("--show-values shows the values that are left out.", terminal, 2, Style::kFaint);
+  const auto& back = item.rollout->back;
   out += "  To go back:\n";
-  for (const auto& command : item.rollout->undo) out += "    " + command + "\n";
+  for (const auto& command : back.commands) out += "    " + command + "\n";
+  out += Paragraph(back.caveat, terminal, 4);
   return out;
 }
 

@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "engine/load.h"
 #include "engine/report.h"
+#include "model/redaction.h"
 #include "report/root_groups.h"
 
 namespace podstall::report {
@@ -210,8 +211,7 @@ diagnosis::Advice Item::Advise() const {
   if (!diagnosed) return {};
   auto advice = diagnosis::Advise(report.finding, {report.kind, report.ns, report.name, report.node, pod});
   const auto& chain = report.chain;
-  const auto or_back =
-      rollout && !rollout->undo.empty() ? fmt::format(" Or go back to revision {}.", rollout->from) : "";
+  const auto or_back = rollout && !rollout->back.sentence.empty() ? " " + rollout->back.sentence : "";
   advice.fix = (chain.root() == nullptr ? advice.fix : chain.fix) + or_back;
   if (chain.root() == nullptr) return advice;
   // Of the workload's own commands, only its log can add to what the root shows.
@@ -240,9 +240,9 @@ model::WorkloadName Owners::Of(const Pod& pod) const {
 // A termination message or a probe's output may repeat a password without a sign that it is one.
 void Complete(engine::Report& report, const Pod& pod, int server_minor) {
   report.status = StatusText(pod, server_minor);
-  const auto secrets = pod.Secrets();
-  if (secrets.empty()) return;
-  for (auto& line : report.finding.evidence) line = Masked(line, secrets);
+  if (report.finding.evidence.empty()) return;
+  const auto secrets = SecretsOf(pod);
+  for (auto& line : report.finding.evidence) line = MaskedOutput(line, secrets);
 }
 
 void Sort(std::vector<Item>& items) {
@@ -351,7 +351,7 @@ void AddLog(Item& item, const snapshot::Saved& saved) {
   const auto log = saved.logs.find(snapshot::LogKey(report.ns, report.name, report.finding.container));
   if (item.pod == nullptr || !report.finding.has_log || log == saved.logs.end()) return;
   item.log = {.container = report.finding.container,
-              .lines = snapshot::LastLines(log->second, item.pod->Secrets())};
+              .lines = snapshot::LastLines(log->second, SecretsOf(*item.pod))};
 }
 
 bool SameDiagnosis(const Item& a, const Item& b) {

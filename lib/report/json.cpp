@@ -33,7 +33,7 @@ Json ItemJson(const Item& item) {
   const auto& report = item.report;
   const auto& finding = report.finding;
   auto advice = item.Advise();
-  const auto undo = item.rollout ? item.rollout->undo : std::vector<std::string>();
+  const auto undo = item.rollout ? item.rollout->back.commands : std::vector<std::string>();
   advice.next.insert(advice.next.end(), undo.begin(), undo.end());
   Json json;
   const auto put = [&](const char* name, std::string_view text, bool applies = true) {

@@ -14,6 +14,8 @@ namespace podstall::rollout {
 struct Console {
   report::Terminal terminal;
   std::function<void(std::string_view lines)> print, warn;
+  // It ends up in CI logs and merge requests, so by default it gets only podstall's own sentences.
+  bool shows_logs = false, shows_values = false;
 };
 
 // Writes lines that begin with the time since the wait began, and remembers the warnings.

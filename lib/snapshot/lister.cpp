@@ -91,6 +91,17 @@ bool Lister::ListAsJson(const watch::Selection& selection) {
   return true;
 }
 
+void Lister::ListMetadata(const watch::Selection& selection) {
+  const auto resource = selection.Resource();
+  const auto response =
+      client_.Send({.path = resource.ListPath(),
+                    .accept = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"},
+                   stop_);
+  if (!response.ok()) return;
+  auto body = Parsed(resource, response.body, "PartialObjectMetadataList");
+  for (const auto& item : body["items"]) snapshot_.Add(model::FromJson(selection.kind, item));
+}
+
 bool Lister::Get(const model::ObjectRef& object) {
   const auto resource = watch::Selection{object.kind, object.ns}.Resource();
   const auto response = client_.Send({.path = resource.Path(object.name)}, stop_);

@@ -37,6 +37,8 @@ class Lister {
   bool ListMore(const watch::Selection& selection, bool worth_a_note);
   // The same in one request and in JSON, for a few objects of which every field is needed.
   bool ListAsJson(const watch::Selection& selection);
+  // The same for their metadata alone. A missing right is not remembered.
+  void ListMetadata(const watch::Selection& selection);
   // Adds one object, if it exists. This needs the right to get, not to list.
   bool Get(const model::ObjectRef& object);
   // Adds a Namespace. Throws Error if the user may read it and it does not exist.

@@ -5,6 +5,7 @@
 
 #include "base/mask.h"
 #include "base/text.h"
+#include "model/redaction.h"
 #include "snapshot/further.h"
 #include "snapshot/launches.h"
 #include "state/event_fact.h"
@@ -130,7 +131,7 @@ LogAnswer FetchOneLog(kube::Client& client, const model::Pod& pod, const std::st
   } else if (response.body.starts_with("unable to retrieve container logs for ")) {
     tail.problem = "the node has already removed it";  // The kubelet says this with status 200.
   } else {
-    tail.lines = LastLines(response.body, pod.Secrets());
+    tail.lines = LastLines(response.body, SecretsOf(pod));
   }
   return {std::move(tail), response.ok() || response.status == 400};
 }
@@ -191,11 +192,17 @@ Seen FetchStartups(kube::Client& client, const Scope& scope, const std::stop_tok
 std::vector<std::string> LastLines(std::string_view log, std::span<const std::string> secrets) {
   std::vector<std::string> lines;
   log = log.substr(0, log.find_last_not_of(" \t\r\n") + 1);
+  size_t first = log.size();
+  for (size_t count = 0; count < kLogLines && first > 0; ++count)
+    first = log.substr(0, first - 1).rfind('\n') + 1;
+  const auto masked = MaskedOutput(log.substr(first), secrets);  // Together, since a key spans lines.
+  log = masked;
   while (!log.empty() && lines.size() < kLogLines) {
     const auto start = log.rfind('\n') + 1;
     auto line = log.substr(start);
     if (line.ends_with('\r')) line.remove_suffix(1);
-    lines.push_back(Printable(Masked(Printable(line, kMaxLineBytes * 8), secrets), kMaxLineBytes));
+    // Colour codes may have stood between a name and its value.
+    lines.push_back(Printable(MaskedOutput(Printable(line, kMaxLineBytes * 8), secrets), kMaxLineBytes));
     log = log.substr(0, start == 0 ? 0 : start - 1);
   }
   std::ranges::reverse(lines);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "changes/way_back.h"
 #include "kube/sleep.h"
 
 namespace podstall::snapshot {
@@ -17,6 +18,8 @@ bool ListRevisions(Lister& lister, const model::ObjectRef& workload, bool pods) 
   const auto& found = lister.snapshot().workloads;
   if (found.empty() || found.front().meta.generation == 1) return true;
   const auto selector = SelectorText(found.front());
+  if (const auto release = changes::HelmReleaseOf(found.front()))
+    lister.ListMetadata({Kind::kSecret, release->ns, "owner=helm,name=" + release->name});
   const auto kind = workload.kind == Kind::kDeployment ? Kind::kReplicaSet : Kind::kControllerRevision;
   if (!lister.ListAsJson({kind, workload.ns, selector})) return false;
   if (pods) {

@@ -49,14 +49,14 @@ Status DumpSource::Describe() {
 std::string DumpSource::Stalls(const std::string& ns) {
   auto part = explanation_;
   std::erase_if(part.items, [&](const report::Item& item) { return !ns.empty() && item.report.ns != ns; });
-  AddChanges(part.items, saved_.snapshot, part.at);
+  AddChanges(part.items, saved_.snapshot, part.at, options_.values);
   return report::ToJson(part);
 }
 
 Detail DumpSource::Inspect(const report::Item& row, WallTime at) {
   Detail detail{.item = row, .history = engine_->HistoryOf(row.report.ns, row.report.workload)};
   AddLog(*detail.item, saved_);
-  report::AddChanges({&*detail.item, 1}, saved_.snapshot, at);
+  report::AddChanges({&*detail.item, 1}, saved_.snapshot, at, options_.values);
   if (row.pod != nullptr) detail.steps = report::TimelineSteps(*row.pod, saved_.snapshot.events, at);
   return detail;
 }

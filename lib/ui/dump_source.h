@@ -13,6 +13,7 @@ class DumpSource : public Source {
     snapshot::Scope scope;
     engine::Policy policy;
     bool raise = true;  // As in sizing::Policy.
+    changes::Values values = changes::Values::kHarmless;
   };
 
   // `explanation` is of `saved`, which must outlive the source.

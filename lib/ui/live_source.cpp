@@ -181,7 +181,7 @@ std::string LiveSource::Stalls(const std::string& ns) {
   for (const auto& missing : status.missing) notes.push_back(missing.message);
   if (!options_.in_cluster && status.state == "live") {
     const auto unseen = report::AddChanges(board.rows, {}, /*whole=*/false, client_, board.at,
-                                           [this](const report::Item& item) {
+                                           options_.values, [this](const report::Item& item) {
                                              return Unpacked(PodsOf({&item, 1}).front());
                                            });
     notes.insert(notes.end(), unseen.begin(), unseen.end());
@@ -220,7 +220,8 @@ void LiveSource::AddFromCluster(Detail& detail, WallTime at) {
   item.log = with_log->item.value().log;
 
   const auto with_rollout = rollouts_.Get(key, [this, at, copy = Detail{item, detail.pod}]() mutable {
-    copy.notes = report::AddChanges({&copy.item.value(), 1}, {}, /*whole=*/false, client_, at);
+    copy.notes =
+        report::AddChanges({&copy.item.value(), 1}, {}, /*whole=*/false, client_, at, options_.values);
     return copy;
   });
   if (!with_rollout) return;

@@ -18,6 +18,7 @@ class LiveSource : public Source {
     // Pod template, and starts no watches.
     bool in_cluster = false;
     std::string kubectl = "kubectl";
+    changes::Values values = changes::Values::kHarmless;
   };
 
   // The references must outlive it.

@@ -72,11 +72,11 @@ class Shop:
     def roll_out(self, kind, name):
         self.kubectl("rollout", "status", f"{kind}/{name}", "--timeout=240s")
 
-    def run(self, command, *arguments):
+    def run(self, command, *arguments, hides=True):
         result = self.cluster.run(PODSTALL, command, *arguments, "-n", self.namespace, "--stall-after", "2s",
                                   check=False)
         assert result.returncode in (0, 1), result.stderr
-        assert PASSWORD not in result.stdout + result.stderr and TOKEN not in result.stdout + result.stderr
+        assert not hides or not any(secret in result.stdout + result.stderr for secret in (PASSWORD, TOKEN))
         return result.stdout
 
     def stall(self, target, *arguments, cause=None):
@@ -116,8 +116,9 @@ def test_the_change_and_the_way_back_are_named(shop, name):
     item = shop.stall(f"{kind}/{name}")
     assert item["changes"][0] == {"field": field, "from": before, "to": after}
     assert item["undo"][0] == undo
-    for command in (("explain", f"{kind}/{name}"), ("explain", item["name"]), ("wait", f"{kind}/{name}")):
-        text = shop.run(*command)
+    for command in (("explain", f"{kind}/{name}"), ("explain", item["name"]),
+                    ("wait", f"{kind}/{name}", "--show-values")):
+        text = shop.run(*command, hides="--show-values" not in command)
         assert f"{field}: {before} -> {after}" in text and undo in text
 
 
@@ -221,3 +222,49 @@ def test_the_way_back_works(shop):
     for name, (kind, _, _) in BROKEN.items():
         shop.roll_out(kind, name)
     eventually(lambda: not any(pod.split("-")[0] in BROKEN for pod in shop.podstall.stalled(shop.namespace)))
+
+
+CHART = """
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: helm-mode}
+data: {MODE: "{{ .Values.mode }}"}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: helmed}
+spec:
+  minReadySeconds: 5
+  selector: {matchLabels: {app: helmed}}
+  template:
+    metadata: {labels: {app: helmed}, annotations: {checksum/config: "{{ sha256sum .Values.mode }}"}}
+    spec:
+      terminationGracePeriodSeconds: 0
+      containers:
+      - {name: app, image: "busybox:1.36", envFrom: [{configMapRef: {name: helm-mode}}],
+         command: [sh, -c, '[ "$MODE" = primary ] && exec sleep 9999']}
+"""
+
+
+def test_helms_way_back_restores_the_configuration_past_two_broken_upgrades(shop, tmp_path):
+    helmed = Shop(shop.cluster)
+    (tmp_path / "templates").mkdir()
+    (tmp_path / "templates" / "all.yaml").write_text(CHART)
+    (tmp_path / "Chart.yaml").write_text("{apiVersion: v2, name: helmed, version: 1.0.0}")
+
+    def restarted_revisions():
+        return {pod["metadata"]["labels"]["pod-template-hash"] for pod in helmed.api.items("Pod", helmed.namespace)
+                if any(status["restartCount"] > 1 for status in pod["status"].get("containerStatuses", []))}
+
+    seen = set()
+    for mode in ("primary", "primry", "prmary"):
+        shop.cluster.run("helm", "upgrade", "--install", "shop", tmp_path, "-n", helmed.namespace, f"--set=mode={mode}")
+        if mode == "primary":
+            helmed.roll_out("deployment", "helmed")
+        else:
+            seen |= eventually(lambda: restarted_revisions() - seen, f"the Pod of {mode} to crash")
+    item = json.loads(helmed.run("explain", "deployment/helmed", "-o", "json"))["items"][0]
+    assert item["undo"] == [f"helm rollback shop 1 -n {helmed.namespace}"]
+    shop.cluster.run("sh", "-c", item["undo"][0])
+    helmed.roll_out("deployment", "helmed")
+    assert helmed.api.get("ConfigMap", helmed.namespace, "helm-mode")["data"] == {"MODE": "primary"}

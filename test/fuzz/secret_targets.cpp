@@ -36,8 +36,9 @@ void CheckMask(std::string_view input) {
     const auto text = std::string(before) + "\n" + use + "\n" + std::string(after);
     Expect(!Contains(Masked(text), password), "no text around a password uncovers it");
   }
-  Expect(!Contains(Masked(std::string(before) + password + std::string(after), {&password, 1}), password),
-         "a known secret is masked wherever it stands");
+  Expect(
+      !Contains(MaskedOutput(std::string(before) + password + std::string(after), {&password, 1}), password),
+      "a known secret is masked wherever it stands");
 }
 
 void CheckNearMiss(std::string_view input) {
@@ -60,13 +61,14 @@ void CheckDiff(std::string_view input) {
   const json from = json::parse(first, nullptr, /*allow_exceptions=*/false);
   json to = json::parse(second, nullptr, /*allow_exceptions=*/false);
   if (!from.is_object() || !to.is_object() || Contains(input, "planted")) return;
-  Expect(changes::Diff(from, from).changes.empty(), "a template equals itself");
-  Expect(changes::Diff(from, to).changes.empty() == changes::Diff(to, from).changes.empty(),
+  Expect(changes::Diff(from, from, changes::Values::kHarmless).changes.empty(), "a template equals itself");
+  Expect(changes::Diff(from, to, changes::Values::kHarmless).changes.empty() ==
+             changes::Diff(to, from, changes::Values::kHarmless).changes.empty(),
          "two templates differ both ways or not at all");
 
   if (const json::json_pointer env("/spec/containers/0/env"); to.contains(env) && to[env].is_array())
     to[env].push_back({{"name", "DB_PASSWORD"}, {"value", kPlanted}});
-  for (const auto& change : changes::Diff(from, to).changes) {
+  for (const auto& change : changes::Diff(from, to, changes::Values::kHarmless).changes) {
     for (const auto& text : {change.field, change.from, change.to}) {
       Expect(Printable(text) == text && text.size() <= 1024, "a change is one bounded line");
       Expect(!Contains(text, kPlanted), "a secret variable's value is masked");

@@ -30,6 +30,14 @@ TEST_CASE("passwords are masked wherever they usually stand") {
       {"mysqladmin ping -h db -phunter2", "mysqladmin ping -h db -p***"},
       {"redis-cli -h cache -a hunter2 ping", "redis-cli -h cache -a *** ping"},
       {"curl -s -u app:hunter2 http://api", "curl -s -u app:*** http://api"},
+      {"smtp://me@corp.example:hunter2@mail", "smtp://me@corp.example:***@mail"},
+      {"postgres://app:12/hunter2@db", "postgres://app:***@db"},
+      {"POST https://hooks.slack.com/services/T01/B02/abc failed",
+       "POST https://hooks.slack.com/services/*** failed"},
+      {"STRIPE_SK=abc API_KEY_2=def DB_PASS_RO=ghi", "STRIPE_SK=*** API_KEY_2=*** DB_PASS_RO=***"},
+      {"bad key sk_live_abcdefghijkl", "bad key ***"},
+      {"-----BEGIN PRIVATE KEY-----\\nMIIE\\n-----END PRIVATE KEY-----",
+       "-----BEGIN PRIVATE KEY-----***-----END PRIVATE KEY-----"},
       {"\xff postgres://a:\xfe\xfd@db", "\xff postgres://a:***@db"},
   }));
   CHECK(Masked(text) == masked);
@@ -70,10 +78,22 @@ TEST_CASE("a value that nests without end is masked, and not read again for each
   CHECK(Masked("key_file=key_file=/run/key") == "key_file=key_file=/run/key");
 }
 
+TEST_CASE("a container's output shows no key, whole or in part") {
+  CHECK(MaskedOutput("key:\n-----BEGIN RSA PRIVATE KEY-----\nMIIE\nAB==\n-----END RSA PRIVATE KEY-----\nbad",
+                     {}) == "key:\n-----BEGIN RSA PRIVATE KEY-----***-----END RSA PRIVATE KEY-----\nbad");
+  CHECK(MaskedOutput("MIIE\nAB==\n-----END PRIVATE KEY-----\nbad", {}) ==
+        "***-----END PRIVATE KEY-----\nbad");
+  CHECK(MaskedOutput("-----BEGIN EC PRIVATE KEY-----\nMIIE", {}) == "-----BEGIN EC PRIVATE KEY-----***");
+  CHECK(MaskedOutput("using wJ4lrXUtn7FeMI9K7mDeNGbPx2 now", {}) == "using *** now");
+  const std::string trace =
+      "at Http11InputBufferSocketWrapper.fill in web-6dcdf5595-5s2dq, commit 3b9e549a39ff8ad71c8a416230e34";
+  CHECK(MaskedOutput(trace, {}) == trace);
+}
+
 TEST_CASE("a known password is masked without any sign") {
   const auto known = SecretsIn("postgres://app:hunter2@db password=db");
   CHECK(known == std::vector<std::string>{"hunter2", "db"});
-  CHECK(Masked("db refuses hunter2 and hunter2", known) == "db refuses *** and ***");
+  CHECK(MaskedOutput("db refuses hunter2 and hunter2", known) == "db refuses *** and ***");
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <catch2/catch.hpp>
 #include <nlohmann/json.hpp>
 
+#include "base/text.h"
 #include "changes/likelihood.h"
 
 namespace podstall::changes {
@@ -23,11 +24,11 @@ const json kTemplate = R"({
     {"name": "proxy", "image": "envoy:1"}]}})"_json;
 
 // `edits` sets a value at each JSON pointer.
-std::vector<Change> After(std::string_view edits) {
+std::vector<Change> After(std::string_view edits, Values values = Values::kHarmless) {
   auto edited = kTemplate;
   const auto parsed = json::parse(edits);
   for (const auto& [pointer, value] : parsed.items()) edited[json::json_pointer(pointer)] = value;
-  return Diff(kTemplate, edited).changes;
+  return Diff(kTemplate, edited, values).changes;
 }
 
 Lines Shown(const std::vector<Change>& changes) {
@@ -40,7 +41,8 @@ TEST_CASE("items of a list are matched by name, and any field counts") {
   auto swapped = kTemplate;
   std::swap(swapped["spec"]["containers"][0], swapped["spec"]["containers"][1]);
   swapped["spec"]["containers"][1]["image"] = "ledger:7";
-  CHECK(Shown(Diff(kTemplate, swapped).changes) == Lines{"containers[api].image: ledger:6 -> ledger:7"});
+  CHECK(Shown(Diff(kTemplate, swapped, Values::kHarmless).changes) ==
+        Lines{"containers[api].image: ledger:6 -> ledger:7"});
   CHECK(Shown(After(R"({"/spec/fieldOfTomorrow": {"a": 1}, "/spec/containers/0/args/1": "81",
                         "/spec/containers/0/resources/limits/memory": "1Gi", "/spec/nodeSelector/disk": "ssd",
                         "/spec/containers/0/env/3": {"name": "MODE", "value": "fast"},
@@ -56,8 +58,8 @@ TEST_CASE("what differs between any two revisions is no change") {
         Lines{"serviceAccountName: api -> x"});
   auto restarted = kTemplate;
   restarted["metadata"]["annotations"][std::string(kRestartedAt)] = "2026-01-01T00:00:00Z";
-  CHECK(Diff(kTemplate, restarted).changes.empty());
-  CHECK(Diff(kTemplate, restarted).restarted);
+  CHECK(Diff(kTemplate, restarted, Values::kHarmless).changes.empty());
+  CHECK(Diff(kTemplate, restarted, Values::kHarmless).restarted);
 }
 
 TEST_CASE("a change shows no secret") {
@@ -75,12 +77,40 @@ TEST_CASE("a change shows no secret") {
   for (const auto& line : changes) CHECK_THAT(line, !Catch::Contains("first") && !Catch::Contains("second"));
 }
 
+TEST_CASE("a value of no harmless shape is left out, wherever in the template it stands") {
+  const std::string edits = R"({
+    "/spec/containers/0/env/3": {"name": "STRIPE", "value": "Xk29fPq81Zr"},
+    "/spec/containers/0/livenessProbe": {"httpGet": {"path": "/healthz?t=Xk29fPq81Zr", "port": 80,
+                                                     "httpHeaders": [{"name": "X-Who", "value": "letmein"}]}},
+    "/spec/containers/0/lifecycle/postStart/exec/command": ["register", "-p", "letmein"],
+    "/spec/initContainers": [{"name": "migrate", "image": "tool:2", "args": ["add-user", "bob", "letmein"],
+                              "env": [{"name": "PIN", "value": "29"}, {"name": "X", "value": "Xk29fPq81Zr"}]}],
+    "/spec/volumes": [{"name": "share", "csi": {"driver": "smb.csi.k8s.io", "volumeAttributes": {"x": "Xk29fPq81Zr"}}},
+                      {"name": "git", "gitRepo": {"repository": "https://Xk29fPq81Zr@git.example/shop"}}],
+    "/metadata/annotations/note": "Xk29fPq81Zr"})";
+  const auto all = Join(Shown(After(edits)), "\n");
+  CHECK_THAT(all, !Catch::Contains("29") && !Catch::Contains("letmein"));
+  CHECK_THAT(all, Catch::Contains("/healthz?***") && Catch::Contains("register -p ***") &&
+                      Catch::Contains("smb.csi.k8s.io") && Catch::Contains("image: tool:2"));
+  CHECK_THAT(Shown(After(edits, Values::kAll)),
+             Catch::VectorContains(std::string("containers[api].env[STRIPE]:  -> Xk29fPq81Zr")));
+}
+
+TEST_CASE("a reader of images alone gets the names of the other fields") {
+  CHECK(Shown(After(R"({"/spec/containers/0/image": "ledger:7", "/spec/containers/0/env/0/value": "mq",
+                        "/spec/containers/0/env/3": {"name": "image", "value": "fast"},
+                        "/spec/containers/2": {"name": "agent", "image": "agent:1", "args": ["run"]}})",
+                    Values::kImages)) ==
+        Lines{"containers[agent]:  -> agent:1", "containers[api].env[DB_HOST]: *** -> ***",
+              "containers[api].env[image]:  -> ***", "containers[api].image: ledger:6 -> ledger:7"});
+}
+
 TEST_CASE("a long script is cut to show where it differs") {
   const auto script = [](const std::string& host) {
     return json{
         {"spec", {{"command", {std::string(5000, 'x') + " nc " + host + " " + std::string(5000, 'y')}}}}};
   };
-  const auto change = Diff(script("db"), script("mq")).changes.at(0);
+  const auto change = Diff(script("db"), script("mq"), Values::kAll).changes.at(0);
   CHECK_THAT(change.from, Catch::Contains(" nc db "));
   CHECK_THAT(change.to, Catch::Contains(" nc mq "));
   CHECK(change.to.size() <= 240);

@@ -85,7 +85,7 @@ class Dump {
   report::Item Explain() {
     snapshot_ = snapshot::ReadBytes(Json{{"kind", "List"}, {"items", items_}}.dump()).snapshot;
     auto items = report::Explain(snapshot_, {}, {}, kNow).items;
-    report::AddChanges(items, snapshot_, kNow);
+    report::AddChanges(items, snapshot_, kNow, changes::Values::kHarmless);
     std::erase_if(items, [&](const report::Item& item) {
       return item.pod != nullptr && item.report.name != last_pod_;
     });

@@ -30,7 +30,8 @@ TEST_CASE("a rollout is compared with the revision that still serves, past those
   dump.ReadyPod(6, kDay);
   dump.UnpulledPod(8, 20, "web:8");
   const auto item = dump.Explain();
-  CHECK(item.rollout.value().undo == Commands{"kubectl rollout undo deployment/web -n shop --to-revision=6"});
+  CHECK(item.rollout.value().back.commands ==
+        Commands{"kubectl rollout undo deployment/web -n shop --to-revision=6"});
   CHECK(report::ChangesSection(item, {}) == R"(
 Changed in revision 8, from revision 6, which still serves
   containers[app].image: web:6 -> web:8
@@ -123,7 +124,7 @@ TEST_CASE("a restart is named, and has no way back") {
   dump.ReadyPod(1, kDay);
   dump.CrashingPod(2, 20, 8);
   const auto item = dump.Explain();
-  CHECK(item.rollout.value().undo.empty());
+  CHECK(item.rollout.value().back.commands.empty());
   CHECK_THAT(report::ChangesSection(item, {}), Catch::Contains("the rollout was a restart"));
 }
 
@@ -136,8 +137,8 @@ TEST_CASE("StatefulSets and DaemonSets keep their templates in ControllerRevisio
   dump.UnpulledPod(2, 20, "web:2");
   const auto rollout = dump.Explain().rollout.value();
   CHECK(rollout.changes == std::vector<changes::Change>{{"containers[app].image", "web:1", "web:2"}});
-  CHECK(rollout.undo == (kind == "DaemonSet"
-                             ? Commands{"kubectl rollout undo daemonset/web -n shop --to-revision=1"}
+  CHECK(rollout.back.commands ==
+        (kind == "DaemonSet" ? Commands{"kubectl rollout undo daemonset/web -n shop --to-revision=1"}
                              : Commands{"kubectl rollout undo statefulset/web -n shop --to-revision=1",
                                         "kubectl delete pod web-1 -n shop"}));
 }
