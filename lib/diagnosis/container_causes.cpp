@@ -97,23 +97,20 @@ class KillEvidence {
 
   [[nodiscard]] const EventFact* ByHook() const {
     const auto* hook = evidence_.Newest({FactKind::kHookFailed}, container_.name());
-    return hook != nullptr && (InRun(*hook) || (LooksStopped() && StillHolds(*hook))) ? hook : nullptr;
+    return hook != nullptr && (InRun(*hook) || (LooksStopped(exit_) && StillHolds(*hook))) ? hook : nullptr;
   }
 
   // A probe or hook may have ended the run, and Events can neither show nor rule that out.
   [[nodiscard]] bool IsOpen() const {
     const auto& spec = *container_.spec;
-    return (CouldKill(spec.liveness) || CouldKill(spec.startup) || (spec.post_start && LooksStopped())) &&
+    return (CouldKill(spec.liveness) || CouldKill(spec.startup) ||
+            (spec.post_start && LooksStopped(exit_))) &&
            !StartWasRecorded();
   }
 
  private:
-  [[nodiscard]] bool LooksStopped() const {
-    return exit_.exit_code == 0 || exit_.exit_code == kKilled || exit_.exit_code == kTerminated;
-  }
-
   [[nodiscard]] bool CouldKill(const std::optional<model::Probe>& probe) const {
-    if (!probe || !LooksStopped()) return false;
+    if (!probe || !LooksStopped(exit_)) return false;
     const int64_t soonest = probe->initial_delay_seconds +
                             int64_t{probe->period_seconds} * (int64_t{probe->failure_threshold} - 1);
     return Length(exit_) / 1s + 1 >= soonest;
@@ -127,7 +124,8 @@ class KillEvidence {
   // Normal Events were getting through during this run, so that a kill would have left one.
   [[nodiscard]] bool StartWasRecorded() const {
     const auto* started = evidence_.Newest({FactKind::kStarted}, container_.name());
-    return started != nullptr && exit_.started && started->last + 1s >= *exit_.started;
+    return started != nullptr && exit_.started && started->last + 1s >= *exit_.started &&
+           !state::MayBeSuppressed(evidence_.facts, started->last);
   }
 
   // The kubelet suppresses repeated Events, so one about an earlier run of the same series may be the only

@@ -1,6 +1,7 @@
 #include "diagnosis/containers.h"
 
 #include <algorithm>
+#include <csignal>
 
 #include "base/text.h"
 #include "diagnosis/restart_rules.h"
@@ -69,6 +70,10 @@ bool HasEndedForGood(const model::Pod& pod, const ContainerView& container) {
   const auto& policy =
       container.spec->restart_policy.empty() ? pod.spec.restart_policy : container.spec->restart_policy;
   return policy == "Never" || (policy == "OnFailure" && exit->exit_code == 0 && !container.init);
+}
+
+bool LooksStopped(const model::Terminated& exit) {
+  return exit.exit_code == 0 || exit.exit_code == 128 + SIGKILL || exit.exit_code == 128 + SIGTERM;
 }
 
 Duration Length(const model::Terminated& exit) {

@@ -31,6 +31,9 @@ struct ContainerView {
 // an OOM kill for a failure even with exit code 0, as when only a child process was killed.
 [[nodiscard]] bool HasSucceeded(const model::Pod& pod, const ContainerView& init);
 
+// The exit code is one that the kubelet's SIGTERM or SIGKILL leads to.
+[[nodiscard]] bool LooksStopped(const model::Terminated& exit);
+
 // How long a run lasted; zero for one that never started.
 [[nodiscard]] Duration Length(const model::Terminated& exit);
 

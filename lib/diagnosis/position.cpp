@@ -61,6 +61,15 @@ class Locator {
     return crashing ? crashing : NotReady();
   }
 
+  [[nodiscard]] std::vector<Position> CrashLoops() const {
+    std::vector<Position> loops;
+    for (const auto& container : containers_) {
+      const auto position = CrashesOf(container);
+      if (position && position->limit_stage == Stage::kCrashing) loops.push_back(*position);
+    }
+    return loops;
+  }
+
  private:
   [[nodiscard]] size_t InitCount() const { return pod_.spec.init_containers.size(); }
 
@@ -324,6 +333,8 @@ const CrashSeries* PodInput::CrashSeriesOf(std::string_view container) const {
 }
 
 std::optional<Position> Locate(const PodInput& c) { return Locator(c).Locate(); }
+
+std::vector<Position> CrashLoops(const PodInput& c) { return Locator(c).CrashLoops(); }
 
 std::optional<Position> RecentCrash(const PodInput& c) {
   const auto series = std::ranges::max_element(c.crashes, {}, &CrashSeries::last);

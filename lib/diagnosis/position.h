@@ -40,6 +40,9 @@ struct Position {
 // Empty for a Pod that is healthy, or that finished without being held up.
 [[nodiscard]] std::optional<Position> Locate(const PodInput& c);
 
+// The crash loops of app containers and sidecars, of which Locate picks one.
+[[nodiscard]] std::vector<Position> CrashLoops(const PodInput& c);
+
 // The newest exit of a series of crashes that has not ended, although its container runs again.
 [[nodiscard]] std::optional<Position> RecentCrash(const PodInput& c);
 

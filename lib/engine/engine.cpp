@@ -185,7 +185,9 @@ std::vector<Report> Engine::Gather(std::string_view ns, const std::function<bool
   std::vector<std::pair<size_t, size_t>> stall_of_report;
   std::map<std::string, state::Unanswered> asked;  // By the namespace that asked.
   std::vector<std::pair<Key, size_t>> extended;    // Pods, each with the index of its stall.
+  std::vector<std::pair<Key, size_t>> loops;       // Likewise.
   std::set<Key> rooted;
+  std::map<Key, std::vector<roots::Awaited>> awaited;
   const auto add = [&](std::span<const Example> examples, auto explain) {
     for (const auto [key, alike] : examples) {
       const state::ClusterView view(state_);
@@ -198,6 +200,7 @@ std::vector<Report> Engine::Gather(std::string_view ns, const std::function<bool
       if (taken && stall) stall_of_report.emplace_back(reports.size(), stalls.size());
       if (stall && stall->extended && (ns.empty() || stall->ns == ns))
         extended.emplace_back(key, stalls.size());
+      if (stall && stall->loop) loops.emplace_back(key, stalls.size());
       if (stall) stalls.push_back(*std::move(stall));
       if (!taken) continue;
       report->alike = alike;
@@ -209,8 +212,15 @@ std::vector<Report> Engine::Gather(std::string_view ns, const std::function<bool
   const auto pods = summarize ? pods_.Examples() : EachAlone(pods_.Unsettled(""));
   const auto owners = EachAlone(owners_.Unsettled(""));
   const auto add_all = [&] {
+    reports.clear();
+    stalls.clear();
+    stall_of_report.clear();
+    extended.clear();
+    loops.clear();
     add(pods, [&](Key key, const auto& view, auto* stall) {
-      return pods_.Explain(key, view, TimeOf(key, now), stall, rooted.contains(key));
+      Surroundings around{rooted.contains(key)};
+      if (const auto found = awaited.find(key); found != awaited.end()) around.awaited = found->second;
+      return pods_.Explain(key, view, TimeOf(key, now), stall, around);
     });
     add(owners, [&](Key key, const auto& view, auto* stall) {
       return owners_.Explain(key, view, TimeOf(key, now), stall);
@@ -218,13 +228,11 @@ std::vector<Report> Engine::Gather(std::string_view ns, const std::function<bool
   };
   add_all();
   const state::ClusterView view(state_);
+  std::set<std::string> on_the_way;
+  awaited = roots_.FindAwaited(stalls, loops, ns, view, SeesAllPods(), now, on_the_way);
+  if (!awaited.empty()) add_all();
   rooted = WithRoots(extended, stalls, view, now);
-  if (!rooted.empty()) {
-    reports.clear();
-    stalls.clear();
-    stall_of_report.clear();
-    add_all();
-  }
+  if (!rooted.empty()) add_all();
 
   std::vector<std::pair<Report*, size_t>> askers;
   askers.reserve(stall_of_report.size());
@@ -233,7 +241,8 @@ std::vector<Report> Engine::Gather(std::string_view ns, const std::function<bool
   if (unanswered == nullptr) return reports;
   *unanswered = view.unanswered();
   for (auto& [asker, kinds] : asked) {
-    if (ns.empty() || asker == ns || visited.contains(asker)) unanswered->merge(kinds);
+    if (ns.empty() || asker == ns || visited.contains(asker) || on_the_way.contains(asker))
+      unanswered->merge(kinds);
   }
   return reports;
 }

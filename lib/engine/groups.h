@@ -10,7 +10,7 @@
 #include "base/delta.h"
 #include "diagnosis/owners.h"
 #include "engine/metrics_snapshot.h"
-#include "roots/stall.h"
+#include "roots/providers.h"
 #include "startup/history.h"
 #include "state/key.h"
 
@@ -58,6 +58,7 @@ struct Group {
   Key example_key = 0;
   std::unique_ptr<roots::Footprint> example;
   Siblings siblings;
+  roots::ReadyPods ready;  // Stale while none is.
 
   // Set while the owner itself is known.
   std::optional<model::Kind> owner_kind;
@@ -69,6 +70,7 @@ struct Group {
   // For a Job that may lose its Pods.
   bool app_ran = false;
   int failed_in_init = 0;
+  MaybeTime newest_failed;  // As in Context.
   std::unique_ptr<diagnosis::OwnerStall> last_hold;
   std::unique_ptr<std::vector<std::string>> job_containers;  // The names in the template of a Job that runs.
 

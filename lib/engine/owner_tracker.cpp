@@ -55,6 +55,7 @@ std::optional<roots::Stall> StallOfOwner(const TopOwner& workload, const OwnerMa
   if (!decision.stall) return std::nullopt;
   auto stall = StallOf(workload, machine.episode(), decision.stall->stage, decision.stall->finding, false);
   stall.footprint = {.owner = {machine.self().kind, machine.self().name}, .labels = machine.meta().labels};
+  if (!stall.overdue) stall.starting_until = decision.stalls_at;
   return stall;
 }
 

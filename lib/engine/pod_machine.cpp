@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "diagnosis/finishing.h"
+#include "engine/crash_loop.h"
 
 namespace podstall::engine {
 namespace {
@@ -18,6 +19,23 @@ constexpr Duration kMostSkew = 1h;
 constexpr Duration kRelearnAfter = 1min;
 // When a control plane comes back, it may mark nodes as not ready until their kubelets have reported again.
 constexpr Duration kNodeBlip = 2min;
+
+// Events and statuses come through different queues, in the kubelet as in podstall.
+constexpr Duration kLatestEvent = 1min;
+
+// Only an Event tells these from an exit by the container's own choice.
+bool IsKill(Cause cause) {
+  return cause == Cause::kKilledByLivenessProbe || cause == Cause::kStartupProbeFailing ||
+         cause == Cause::kPostStartHookFailed;
+}
+
+// The finding may rest only on the lack of such an Event.
+bool MayBeKill(const model::Pod& pod, const diagnosis::Finding& finding) {
+  const auto* status = pod.FindStatus(finding.container);
+  const auto* exit = status != nullptr ? status->LatestExit() : nullptr;
+  return exit != nullptr && diagnosis::LooksStopped(*exit) &&
+         (finding.cause == Cause::kContainerCrashing || finding.cause == Cause::kExitsImmediately);
+}
 
 WallTime WholeSeconds(WallTime time) { return std::chrono::floor<std::chrono::seconds>(time); }
 
@@ -202,12 +220,27 @@ void PodMachine::SetDueTime(const PodInput& c, const Context& context, PodDecisi
 
   decision.allowance = AllowanceFor(c, position, *context.history);
   decision.finding.message += decision.allowance.sentence;
-  if (context.rooted || context.limits.IsSet(position.limit_stage, cause)) decision.allowance.limit = 0s;
+  if (context.around.rooted || context.limits.IsSet(position.limit_stage, cause))
+    decision.allowance.limit = 0s;
   const WallTime learnt = position.since + decision.allowance.limit;
   if (!decision.stalls_at || learnt <= *decision.stalls_at) return;
   decision.extended = c.now >= *decision.stalls_at && c.now < learnt;
   RecheckBy(decision, decision.extended ? c.now + kRelearnAfter : decision.stalls_at, c.now);
   decision.stalls_at = learnt;
+}
+
+void PodMachine::AllowForDependency(const PodInput& c, const Context& context, PodDecision& decision) const {
+  if (episode_ && episode_->step >= decision.position->step) return;
+  decision.loop = LoopOf(c, context, decision);
+  if (!decision.loop) return;
+  const auto& awaited = context.around.awaited;
+  const auto reprieve = awaited ? ReprieveOf(*decision.loop, *awaited, c.now) : std::nullopt;
+  decision.reprieved = decision.loop->due && (reprieve || !awaited);
+  if (decision.reprieved && !awaited) decision.stalls_at.reset();  // The search wakes it.
+  if (!reprieve) return;
+  RecheckBy(decision, decision.stalls_at, c.now);
+  decision.finding.message += decision.reprieve = reprieve->sentence;
+  if (decision.stalls_at) decision.stalls_at = std::max(*decision.stalls_at, reprieve->until);
 }
 
 bool PodMachine::HasRecovered(const PodInput& c, const PodDecision& decision) const {
@@ -280,12 +313,17 @@ void PodMachine::Revise(const PodInput& c, const Context& context, bool stalled,
     if (credible) RecheckBy(decision, overdue, c.now);
   }
   // A container that alternates between two ways of failing keeps one cause, until only the other is seen.
-  const bool swings = same_place && fresh.has_log && held.has_log && fresh.cause != held.cause &&
+  // The Event of a kill is no such swing: it corrects what was concluded without it.
+  const bool corrects = IsKill(fresh.cause) &&
+                        (held.cause == Cause::kContainerCrashing || held.cause == Cause::kExitsImmediately);
+  const bool swings = same_place && fresh.has_log && held.has_log && fresh.cause != held.cause && !corrects &&
                       episode_->former.test(static_cast<size_t>(fresh.cause));
-  if (adopt && swings) {
+  const bool awaits_event = same_place && IsKill(held.cause) && MayBeKill(c.pod, fresh);
+  if (adopt && (swings || awaits_event)) {
     episode_->back_since = episode_->back_since.value_or(c.now);
-    adopt = c.now >= *episode_->back_since + diagnosis::kCrashSeriesGap;
-    RecheckBy(decision, *episode_->back_since + diagnosis::kCrashSeriesGap, c.now);
+    const WallTime believed = *episode_->back_since + (swings ? diagnosis::kCrashSeriesGap : kLatestEvent);
+    adopt = c.now >= believed;
+    RecheckBy(decision, believed, c.now);
   }
   if (!adopt) return;
   episode_->step = position.step;
@@ -303,21 +341,25 @@ PodDecision PodMachine::Decide(const model::Pod& pod, const Context& context) {
   PodDecision decision{.position = diagnosis::Locate(c)};
   KeepClock(c, decision);
 
-  bool stalled = false;
-  if (const auto& position = decision.position) {
-    decision.finding = diagnosis::Diagnose(c, *position, context.patterns);
-
-    RecheckBy(decision, decision.finding.recheck_at, now);
-    SetDueTime(c, context, decision);
-    stalled = decision.stalls_at && now >= *decision.stalls_at &&
-              (!position->finished || StillCounts(*position, context));
-    RecheckBy(decision, position->finished ? position->since + kFinishedFor : decision.stalls_at, now);
-    RecheckBy(decision, position->hangs_at, now);
-  }
-
   if (history != History::kOwn) {
     if (auto published = EpisodeFromAnnotations(c, decision.position)) episode_ = std::move(published);
   }
+
+  bool stalled = false;
+  if (const auto& position = decision.position) {
+    decision.finding = diagnosis::Diagnose(c, *position, context.patterns);
+    PreferOwnFault(c, context, decision);
+
+    RecheckBy(decision, decision.finding.recheck_at, now);
+    SetDueTime(c, context, decision);
+    const bool counts = !position->finished || StillCounts(*position, context);
+    if (counts) AllowForDependency(c, context, decision);
+    stalled = counts && decision.stalls_at && now >= *decision.stalls_at;
+    RecheckBy(decision, decision.stalls_at, now);
+    if (position->finished) RecheckBy(decision, position->since + kFinishedFor, now);
+    RecheckBy(decision, position->hangs_at, now);
+  }
+
   if (context.limits.ignored()) {
     episode_.reset();
   } else {
@@ -352,7 +394,7 @@ PodState PodMachine::StateAfter(const model::Pod& pod, const Context& context,
                                                                        : PodState::kRecovering;
   }
   if (context.limits.ignored()) return PodState::kIgnored;
-  return decision.position->finished ? PodState::kFailed : PodState::kWaiting;
+  return decision.position->finished && !decision.reprieved ? PodState::kFailed : PodState::kWaiting;
 }
 
 void PodMachine::PreferRecentCrash(const model::Pod& pod, const Context& context,

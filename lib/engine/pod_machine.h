@@ -4,6 +4,7 @@
 #include "engine/allowance.h"
 #include "engine/episode.h"
 #include "engine/policy.h"
+#include "roots/reprieve.h"
 
 namespace podstall::engine {
 
@@ -26,6 +27,13 @@ enum class Arrival {
   kLive,    // The change has only just happened.
 };
 
+// What the search for roots has found out about a Pod.
+struct Surroundings {
+  bool rooted = false;  // What it waits for is visibly broken, so its usual time says nothing.
+  // The dependencies that may excuse its crash loop. Empty until they have been looked for.
+  std::optional<std::span<const roots::Awaited>> awaited = std::span<const roots::Awaited>();
+};
+
 // What a decision is made from, besides the Pod.
 struct Context {
   const state::ClusterView& view;
@@ -37,7 +45,8 @@ struct Context {
   WallTime now;
   std::span<const std::string> job_containers;  // As in PodInput.
   const startup::History* history = nullptr;    // Of its workload. Null if nothing is learnt.
-  bool rooted = false;  // What it waits for is visibly broken, so its usual time says nothing.
+  Surroundings around;
+  MaybeTime newest_failed;  // When the newest Pod of its owner was created that has failed in init.
 };
 
 struct PodDecision {
@@ -48,6 +57,11 @@ struct PodDecision {
   bool waits = false;     // See IsWait.
   Allowance allowance;    // Its sentence ends the finding's message.
   bool extended = false;  // Only its usual time keeps it from being overdue.
+
+  // Set unless it was stalled before. See roots/reprieve.h.
+  std::optional<roots::CrashLoop> loop;
+  bool reprieved = false;  // Only a dependency keeps it from being overdue.
+  std::string reprieve;    // A sentence on that dependency, which ends the finding's message.
 
   std::optional<Episode> recovered;
   bool announce = false;  // The episode is new, or its cause is.
@@ -84,6 +98,7 @@ class PodMachine {
   [[nodiscard]] std::optional<diagnosis::Stage> stage() const;
   // Since when it has been stalled, or else at its step.
   [[nodiscard]] MaybeTime since() const;
+  [[nodiscard]] MaybeTime ready_since() const { return ready_since_; }
   [[nodiscard]] bool has_crashed() const { return !crashes_.empty(); }
 
  private:
@@ -97,6 +112,7 @@ class PodMachine {
                                     const PodDecision& decision) const;
   void EstimateSkew(const model::Pod& pod, Arrival arrival, WallTime now);
   void SetDueTime(const diagnosis::PodInput& c, const Context& context, PodDecision& decision) const;
+  void AllowForDependency(const diagnosis::PodInput& c, const Context& context, PodDecision& decision) const;
   void KeepClock(const diagnosis::PodInput& c, PodDecision& decision);
   [[nodiscard]] bool HasRecovered(const diagnosis::PodInput& c, const PodDecision& decision) const;
   void Continue(const diagnosis::PodInput& c, const Context& context, bool stalled, PodDecision& decision);

@@ -9,6 +9,7 @@ namespace {
 
 // A change is mostly decided at once, and is then packed once instead of twice.
 constexpr size_t kMostAtHand = 128;
+constexpr size_t kMostReadyLabels = 64;
 
 size_t HashOf(const StallAnnotations& m) {
   return absl::HashOf(m.stage, m.holder, m.cause, m.container, m.since, m.message, m.root, m.root_message);
@@ -47,10 +48,15 @@ std::optional<roots::Stall> StallOfPod(const model::Pod& pod, const TopOwner& wo
                                        const std::optional<Episode>& episode, const PodDecision& decision,
                                        WallTime now) {
   const auto& position = decision.position;
-  if (!episode && (!position || position->finished)) return std::nullopt;
+  if (!episode && (!position || (position->finished && !decision.reprieved))) return std::nullopt;
   auto stall = StallOf(workload, episode, position ? position->stage : episode->stage, decision.finding,
                        decision.stalls_at && now >= *decision.stalls_at);
   stall.extended = decision.extended && !episode;
+  stall.loop = decision.loop;
+  // One that has lost its readiness is not starting.
+  if (!stall.overdue && position->step <= diagnosis::kRunningStep &&
+      (position->stage != diagnosis::Stage::kNotReady || decision.waits || !diagnosis::HasBeenReady(pod)))
+    stall.starting_until = decision.stalls_at;
   roots::DescribePod(pod, stall);
   return stall;
 }
@@ -103,6 +109,8 @@ void PodTracker::Join(Key key, Entry& entry, const model::Pod& pod) {
   entry.placed = entry.unfinished && !pod.spec.node.empty();
   if (entry.placed) ++group.placed;
   if (entry.failed_in_init) ++group.failed_in_init;
+  if (entry.failed_in_init && Raise(group.newest_failed, pod.meta.created))
+    queue_.WakeDependents(group.workload->key);
   if (former != nullptr) groups_.Release(*former);
 
   Raise(group.newest_pod, pod.meta.created);
@@ -134,6 +142,25 @@ void PodTracker::KeepExample(Group& group, Key key, const model::Pod* placed) {
     }
   }
   if (group.example) queue_.WakeDependents(OccupantsKey());
+}
+
+void PodTracker::NoteReady(Group& group, const model::Pod& pod, MaybeTime since) const {
+  auto& ready = group.ready;
+  if (since) {
+    const WallTime created = pod.meta.created.value_or(*since);
+    if (group.counts.ready == 1) ready = {*since, *since, created, created};
+    if (*since < ready.first) std::tie(ready.first, ready.first_created) = std::pair(*since, created);
+    if (*since > ready.last) std::tie(ready.last, ready.last_created) = std::pair(*since, created);
+  }
+  const auto* owner = pod.meta.Controller();
+  const auto& kind = group.workload->ref.kind;
+  if ((owner != nullptr && owner->kind == "Job") ||
+      (!options_.keep_labels && (kind == "Deployment" || kind == "DaemonSet")))
+    return;
+  for (const auto& label : pod.meta.labels) {
+    if (ready.labels.size() < kMostReadyLabels && std::ranges::count(ready.labels, label) == 0)
+      ready.labels.push_back(label);
+  }
 }
 
 void PodTracker::Learn(const Entry& entry, const model::Pod& pod, std::span<startup::Step> held,
@@ -184,6 +211,7 @@ void PodTracker::Put(const std::shared_ptr<const model::Pod>& shared, Arrival ar
       output_.StageLeft(diagnosis::Stage::kPending, timeline.SinceCreation(timeline.Scheduled()));
   }
   const Group* placed_in = entry.placed ? entry.group() : nullptr;
+  const Group* ready_in = entry.ready ? entry.group() : nullptr;
   Join(key, entry, pod);
   if (options_.roots && placed_in != (entry.placed ? entry.group() : nullptr))
     KeepExample(*entry.group(), key, entry.placed ? &pod : nullptr);
@@ -203,6 +231,8 @@ void PodTracker::Put(const std::shared_ptr<const model::Pod>& shared, Arrival ar
   if (!was_ready) Learn(entry, pod, open.held, evidence, witnessed, now);
 
   open.machine.Observe(pod, evidence, arrival, now);
+  if (options_.roots && entry.ready)
+    NoteReady(*entry.group(), pod, ready_in == entry.group() ? std::nullopt : open.machine.ready_since());
   entry.newest_stamp = open.machine.settled().newest_stamp;
   entry.ever_ready = open.machine.settled().ever_ready;
   if (pod.IsReady() && !was_ready && witnessed)
@@ -312,7 +342,7 @@ void PodTracker::EndList(const std::string& ns, uint32_t list_number) {
 }
 
 auto PodTracker::InContext(const Entry& entry, const model::Pod& pod, const state::ClusterView& view,
-                           WallTime now, bool rooted, auto step) const {
+                           WallTime now, const Surroundings& around, auto step) const {
   const auto& workload = *entry.group()->workload;
   return step(Context{view,
                       diagnosis::EvidenceOf(pod, view),
@@ -323,7 +353,8 @@ auto PodTracker::InContext(const Entry& entry, const model::Pod& pod, const stat
                       now,
                       entry.group()->JobContainers(),
                       policy_.learn ? &workload.history : nullptr,
-                      rooted});
+                      around,
+                      entry.group()->newest_failed});
 }
 
 bool PodTracker::Decide(Key key, WallTime now) {
@@ -349,14 +380,17 @@ bool PodTracker::Decide(Key key, WallTime now) {
   }
 
   const state::ClusterView view(state_);
-  const bool rooted = HasRoot(roots_.ChainOf(active.member));
-  const auto decision = InContext(entry, pod, view, now, rooted,
+  const Surroundings around{HasRoot(roots_.ChainOf(active.member)), roots_.AwaitedBy(active.member)};
+  const auto decision = InContext(entry, pod, view, now, around,
                                   [&](const Context& context) { return open.machine.Decide(pod, context); });
   active.state = decision.state;
   active.cause = decision.finding.cause;
   auto stall = StallOfPod(pod, *group.workload, open.machine.episode(), decision, now);
   if (stall) stall->details = group.siblings.Share(stall->details);
+  if (stall && stall->reported) stall->loop.reset();
   roots_.Note(active.member, std::move(stall));
+  // It has joined alike Pods, for which the search is over.
+  if (decision.reprieved && !around.awaited && roots_.AwaitedBy(active.member)) queue_.Wake(key);
   if (open.machine.episode()) active.attempt = changes::AttemptOf(pod, now);
   if (const auto& episode = open.machine.episode();
       episode && decision.finding.cause == episode->finding.cause)
@@ -374,7 +408,7 @@ bool PodTracker::Decide(Key key, WallTime now) {
     group.last_hold = std::make_unique<diagnosis::OwnerStall>(
         diagnosis::OwnerStall{position->stage, position->since, decision.finding});
     auto& message = group.last_hold->finding.message;  // It is read long after, when its times are stale.
-    message.resize(message.size() - decision.allowance.sentence.size());
+    message.resize(message.size() - decision.allowance.sentence.size() - decision.reprieve.size());
   }
 
   // A failure that no longer counts never will again.
@@ -444,7 +478,8 @@ std::shared_ptr<const model::Pod> PodTracker::PodOf(Key key) const {
 }
 
 std::optional<Report> PodTracker::Explain(Key key, const state::ClusterView& view, WallTime now,
-                                          std::optional<roots::Stall>* stall, bool rooted) const {
+                                          std::optional<roots::Stall>* stall,
+                                          const Surroundings& around) const {
   const auto found = pods_.find(key);
   if (found == pods_.end() || found->second.active() == nullptr || !found->second.active()->has_pod())
     return std::nullopt;
@@ -453,7 +488,7 @@ std::optional<Report> PodTracker::Explain(Key key, const state::ClusterView& vie
   const auto& pod = *open.pod;
   auto& machine = open.machine;
   auto report = Identify(pod, *entry.group()->workload);
-  auto decision = InContext(entry, pod, view, now, rooted, [&](const Context& context) {
+  auto decision = InContext(entry, pod, view, now, around, [&](const Context& context) {
     auto result = machine.Decide(pod, context);
     machine.PreferRecentCrash(pod, context, result);
     report.ignored = context.limits.ignored();
@@ -471,7 +506,7 @@ std::optional<Report> PodTracker::Explain(Key key, const state::ClusterView& vie
   report.stage = decision.position->stage;
   report.since = decision.position->since;
   report.finished = decision.position->finished;
-  if (!report.finished && !report.ignored) report.stalls_at = decision.stalls_at;
+  if ((!report.finished || decision.reprieved) && !report.ignored) report.stalls_at = decision.stalls_at;
   report.finding = std::move(decision.finding);
   return report;
 }

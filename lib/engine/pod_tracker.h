@@ -61,10 +61,9 @@ class PodTracker {
   // Null for a Pod that is settled, or only waits to be.
   [[nodiscard]] std::shared_ptr<const model::Pod> PodOf(Key key) const;
   // What a decision would find now. Empty for a Pod that nothing holds up. `stall` gets the same, for roots.
-  // `rooted` is as in Context.
   [[nodiscard]] std::optional<Report> Explain(Key key, const state::ClusterView& view, WallTime now,
                                               std::optional<roots::Stall>* stall = nullptr,
-                                              bool rooted = false) const;
+                                              const Surroundings& around = {}) const;
   // What keeps one of a Job's Pods from running its app, if anything does.
   [[nodiscard]] std::optional<diagnosis::OwnerStall> HoldOf(const Group& job, WallTime now) const;
   [[nodiscard]] const Group* GroupOf(Key key) const;
@@ -115,6 +114,8 @@ class PodTracker {
   void Join(Key key, Entry& entry, const model::Pod& pod);
   void Leave(Key key, Entry& entry);
   void KeepExample(Group& group, Key key, const model::Pod* placed);
+  // `since` is set if the Pod has just joined the Ready ones.
+  void NoteReady(Group& group, const model::Pod& pod, MaybeTime since) const;
   void Learn(const Entry& entry, const model::Pod& pod, std::span<startup::Step> held,
              const diagnosis::Evidence& evidence, bool witnessed, WallTime now);
   // The caller must then Rest it, or drop the Active.
@@ -125,7 +126,7 @@ class PodTracker {
   void Record(Key key, Entry& entry, const OpenPod& open, const PodDecision& decision, WallTime now);
   // Calls `step` with the Context of the Pod.
   auto InContext(const Entry& entry, const model::Pod& pod, const state::ClusterView& view, WallTime now,
-                 bool rooted, auto step) const;
+                 const Surroundings& around, auto step) const;
 
   const Policy& policy_;
   state::ClusterState& state_;

@@ -18,6 +18,10 @@ constexpr size_t kWorkPerStall = 30;
 // A right is often gone only for a moment, as while its Role is replaced.
 constexpr Duration kKeptWithoutRight = 5min;
 
+// A dependency that stalls ends a reprieve at once, so its limit is only for when no news comes. A pass may
+// be this late with the news that it has moved on.
+constexpr Duration kLatestPass = 1min;
+
 Key PassKey() { return state::KeyOf("", "Pod", "roots"); }
 
 const SharedChain& NoRoot() {
@@ -25,12 +29,44 @@ const SharedChain& NoRoot() {
   return kNone;
 }
 
+bool AsksForReprieve(const roots::Stall& stall) { return stall.loop && stall.loop->due; }
+
+Key EntryKey(const roots::Stall& stall) {
+  return absl::HashOf(KeyOf(stall), stall.loop.has_value(), AsksForReprieve(stall),
+                      stall.starting_until.has_value() && !stall.loop);
+}
+
 bool Asks(const roots::Stall& stall) {
-  return (stall.reported || stall.extended) && roots::MayHaveRoot(stall.finding);
+  return (stall.reported || stall.extended || AsksForReprieve(stall)) && roots::MayHaveRoot(stall.finding);
 }
 
 // Of alike Pods, the least is the example. Every process picks the same, and it seldom has to be replaced.
 size_t Rank(const roots::Stall& stall) { return std::hash<std::string>{}(stall.footprint.pod); }
+
+// The example of each set of alike Stalls.
+class Examples {
+ public:
+  explicit Examples(std::span<const roots::Stall> stalls) {
+    for (const auto& stall : stalls) {
+      auto*& example = by_key_[EntryKey(stall)];
+      if (example == nullptr || Rank(stall) < Rank(*example)) example = &stall;
+    }
+  }
+
+  [[nodiscard]] const roots::Stall& Of(const roots::Stall& stall) const {
+    return *by_key_.at(EntryKey(stall));
+  }
+
+  [[nodiscard]] std::vector<const roots::Stall*> All() const {
+    std::vector<const roots::Stall*> examples;
+    examples.reserve(by_key_.size());
+    for (const auto& [key, example] : by_key_) examples.push_back(example);
+    return examples;
+  }
+
+ private:
+  absl::flat_hash_map<Key, const roots::Stall*> by_key_;
+};
 
 // What annotations and Events hold of a chain.
 auto Published(const roots::Chain& chain) { return std::pair(roots::TenantRoot(chain), chain.unseen); }
@@ -105,7 +141,7 @@ void RootTracker::Leave(Member& member) {
 void RootTracker::Note(Member& member, std::optional<roots::Stall> stall) {
   if (!stall || !stall->reported) member = {.stall = member.stall, .speaks = member.speaks};
   if (!stall || !enabled_) return Leave(member);
-  const Key key = KeyOf(*stall);
+  const Key key = EntryKey(*stall);
   if (member.stall != key) {
     Leave(member);
     member.stall = key;
@@ -117,6 +153,7 @@ void RootTracker::Note(Member& member, std::optional<roots::Stall> stall) {
   if (!member.speaks) return;
   // Until a stall is reported, its sentence changes with every restart.
   const bool same = !std::exchange(entry.lacks_example, false) && stall->footprint == entry.stall.footprint &&
+                    stall->loop == entry.stall.loop && stall->starting_until == entry.stall.starting_until &&
                     (!stall->reported || stall->finding.message == entry.stall.finding.message);
   if (same) return;
   entry.stall = *std::move(stall);
@@ -126,6 +163,13 @@ void RootTracker::Note(Member& member, std::optional<roots::Stall> stall) {
 const SharedChain& RootTracker::ChainOf(const Member& member) const {
   const auto entry = entries_.find(member.stall);
   return entry != entries_.end() && Asks(entry->second.stall) ? entry->second.chain : NoRoot();
+}
+
+std::optional<std::span<const roots::Awaited>> RootTracker::AwaitedBy(const Member& member) const {
+  if (!enabled_) return std::span<const roots::Awaited>();
+  const auto entry = entries_.find(member.stall);
+  if (entry == entries_.end() || !entry->second.awaited) return std::nullopt;
+  return *entry->second.awaited;
 }
 
 bool RootTracker::TakeAnnouncement(Member& member, bool due) const {
@@ -157,6 +201,21 @@ std::vector<roots::Occupant> RootTracker::Occupants() const {
       occupants.push_back({&group.workload->ns, group.workload->name(), group.example.get(), group.placed});
   }
   return occupants;
+}
+
+roots::ListReady RootTracker::ReadyOwners() const {
+  using ByNamespace = std::map<std::string_view, std::vector<roots::ReadyOwner>>;
+  return [this, owners = std::optional<ByNamespace>()](const std::string& ns) mutable {
+    if (!owners) {
+      owners.emplace();
+      for (const auto& [key, group] : groups_.all()) {
+        if (group.counts.ready > 0)
+          (*owners)[group.workload->ns].push_back({group.workload->name(), &group.ready});
+      }
+    }
+    const auto found = owners->find(ns);
+    return found == owners->end() ? std::span<const roots::ReadyOwner>() : found->second;
+  };
 }
 
 void RootTracker::NoteSync(model::Kind kind, const std::string& ns, state::SyncStatus status) {
@@ -223,6 +282,9 @@ bool RootTracker::Pass(WallTime now, bool all_decided, bool all_pods, const Hold
   };
   roots::Scene scene(view, stalls, occupants, all_pods, now);
   roots::Finder finder(scene);
+  roots::Dependencies awaited(scene, finder, ReadyOwners());
+  const auto work = [&] { return scene.work() + awaited.work(); };
+  std::vector<std::tuple<Key, Entry*, std::vector<roots::Awaited>>> reprieves;
 
   const auto adopt = [&](Key key, Entry& entry, roots::Chain chain) {
     if (!entry.chain || Published(chain) != Published(*entry.chain) ||
@@ -234,14 +296,15 @@ bool RootTracker::Pass(WallTime now, bool all_decided, bool all_pods, const Hold
   unfinished_ = false;
   for (auto& [ns, entries] : due) {
     std::ranges::sort(entries, {}, [](const auto& it) { return it.second->pass; });
-    const size_t most = scene.work() + kWorkPerNamespace + kWorkPerStall * entries.size();
+    const size_t most = work() + kWorkPerNamespace + kWorkPerStall * entries.size();
     for (const auto& [key, entry] : entries) {
-      if (scene.work() >= most) {
+      if (work() >= most) {
         unfinished_ = true;
         renewed = renewed && entry->pass >= round_began_;
         break;
       }
       entry->pass = passes_;
+      if (AsksForReprieve(entry->stall)) reprieves.emplace_back(key, entry, awaited.Of(entry->stall));
       auto chain = finder.Find(entry->stall);
       if (entry->chain && chain == *entry->chain) continue;
       if (entry->chain && FallsShort(chain, *entry->chain)) {
@@ -259,8 +322,19 @@ bool RootTracker::Pass(WallTime now, bool all_decided, bool all_pods, const Hold
     if (!held && !Touches(entry->stall, *entry->chain, hidden)) adopt(key, *entry, std::move(chain));
   }
 
-  const auto objects =
-      entries_.size() + view.dependencies().size() + (used_occupants ? groups_.all().size() : 0);
+  for (auto& [key, entry, found] : reprieves) {
+    for (auto& one : found) {
+      if (one.state == roots::Awaited::State::kStarting) one.at += kLatestPass;
+    }
+    // Nor is what hides a dependency a sign that it has stalled. Its last known limit stands.
+    const bool unseen = found.empty() && entry->awaited && Touches(entry->stall, *NoRoot(), hidden);
+    if (unseen || found == entry->awaited) continue;
+    entry->awaited = std::move(found);
+    queue_.WakeDependents(key);
+  }
+
+  const auto objects = entries_.size() + view.dependencies().size() +
+                       (used_occupants || !reprieves.empty() ? groups_.all().size() : 0);
   const auto rest = std::chrono::duration_cast<Duration>(kRestPerObject * static_cast<int64_t>(objects));
   passed_at_ = now;
   rests_until_ =
@@ -278,22 +352,39 @@ std::set<std::string> RootTracker::AddChains(std::span<const roots::Stall> stall
                                              const state::ClusterView& view, bool all_pods,
                                              WallTime now) const {
   if (!enabled_) return {};
-  absl::flat_hash_map<Key, const roots::Stall*> by_key;
-  for (const auto& stall : stalls) {
-    auto*& example = by_key[KeyOf(stall)];
-    if (example == nullptr || Rank(stall) < Rank(*example)) example = &stall;
-  }
-  std::vector<const roots::Stall*> examples;
-  examples.reserve(by_key.size());
-  for (const auto& [key, example] : by_key) examples.push_back(example);
+  const Examples examples(stalls);
   roots::Scene scene(
-      view, examples, [this] { return Occupants(); }, all_pods, now);
+      view, examples.All(), [this] { return Occupants(); }, all_pods, now);
   roots::Finder finder(scene);
   for (const auto& [report, index] : reports) {
-    report->chain = finder.Find(*by_key.at(KeyOf(stalls[index])));
+    report->chain = finder.Find(examples.Of(stalls[index]));
     if (report->chain.root() != nullptr) report->chain.links.front().message = report->finding.message;
   }
   return scene.visited();
+}
+
+std::map<Key, std::vector<roots::Awaited>> RootTracker::FindAwaited(
+    std::span<const roots::Stall> stalls, std::span<const std::pair<Key, size_t>> loops, std::string_view ns,
+    const state::ClusterView& view, bool all_pods, WallTime now, std::set<std::string>& visited) const {
+  if (!enabled_ || loops.empty()) return {};
+  const Examples examples(stalls);
+  roots::Scene scene(
+      view, examples.All(), [this] { return Occupants(); }, all_pods, now);
+  roots::Finder finder(scene);
+  roots::Dependencies dependencies(scene, finder, ReadyOwners());
+  absl::flat_hash_map<const roots::Stall*, std::vector<roots::Awaited>> answers;
+  std::map<Key, std::vector<roots::Awaited>> found;
+  for (const bool own : {true, false}) {
+    for (const auto& [key, index] : loops) {
+      const auto& stall = examples.Of(stalls[index]);
+      if (own != (ns.empty() || stall.ns == ns) || (!own && !visited.contains(stall.ns))) continue;
+      const auto [answer, is_new] = answers.try_emplace(&stall);
+      if (is_new) answer->second = dependencies.Of(stall);
+      if (!answer->second.empty()) found[key] = answer->second;
+    }
+    visited = scene.visited();
+  }
+  return found;
 }
 
 }  // namespace podstall::engine

@@ -6,7 +6,7 @@
 #include "engine/deadline_queue.h"
 #include "engine/episode.h"
 #include "engine/groups.h"
-#include "roots/finder.h"
+#include "roots/dependencies.h"
 
 namespace podstall::engine {
 
@@ -40,6 +40,8 @@ class RootTracker {
   void Note(Member& member, std::optional<roots::Stall> stall);
   // Null from when a stall that may have a root begins until the next pass.
   [[nodiscard]] const std::shared_ptr<const roots::Chain>& ChainOf(const Member& member) const;
+  // The dependencies that may excuse its crash loop, once that is past its limit. Empty until the next pass.
+  [[nodiscard]] std::optional<std::span<const roots::Awaited>> AwaitedBy(const Member& member) const;
   // Whether a PodStalled Event is to be sent now: one is `due`, or the root is a new one. After a restart,
   // the first root counts as told.
   [[nodiscard]] bool TakeAnnouncement(Member& member, bool due) const;
@@ -59,11 +61,19 @@ class RootTracker {
   std::set<std::string> AddChains(std::span<const roots::Stall> stalls,
                                   std::span<const std::pair<Report*, size_t>> reports,
                                   const state::ClusterView& view, bool all_pods, WallTime now) const;
+  // For a query: AwaitedBy for `loops`, which are Pods with the indices of their stalls. It leaves out those
+  // that have none, and those to whose namespace nothing in `ns` leads. `visited` gets the namespaces on the
+  // way.
+  [[nodiscard]] std::map<Key, std::vector<roots::Awaited>> FindAwaited(
+      std::span<const roots::Stall> stalls, std::span<const std::pair<Key, size_t>> loops,
+      std::string_view ns, const state::ClusterView& view, bool all_pods, WallTime now,
+      std::set<std::string>& visited) const;
 
  private:
   struct Entry {
     roots::Stall stall;
     std::shared_ptr<const roots::Chain> chain;
+    std::optional<std::vector<roots::Awaited>> awaited;
     uint64_t pass = 0;  // The last that looked at it, or before it came.
     int members = 0;
     bool lacks_example = true;
@@ -78,6 +88,8 @@ class RootTracker {
   // `renewed`: every chain has been looked at since `round_began_`.
   void DependOn(std::vector<Key> dependencies, bool renewed);
   [[nodiscard]] std::vector<roots::Occupant> Occupants() const;
+  // It may be called only while nothing changes.
+  [[nodiscard]] roots::ListReady ReadyOwners() const;
 
   const state::ClusterState& state_;
   const Groups& groups_;

@@ -11,18 +11,6 @@ using model::Kind;
 using model::StringMap;
 using model::WorkloadName;
 
-// The selector without labels that an operator or a leader election sets once a Pod runs.
-StringMap WithoutRoles(StringMap selector) {
-  std::erase_if(selector, [](const auto& label) {
-    const auto text = absl::AsciiStrToLower(label.first + "=" + label.second);
-    return std::ranges::any_of(std::array{"role", "leader", "primary", "master", "active"},
-                               [&](const char* word) { return Contains(text, word); }) &&
-           !OneOf(label.first, {"app", "app.kubernetes.io/name", "app.kubernetes.io/instance",
-                                "app.kubernetes.io/component"});
-  });
-  return selector;
-}
-
 // The one label in which `labels` just miss `selector`, as the Pods have it.
 std::optional<std::string> NearLabel(const StringMap& selector, const StringMap& labels) {
   StringMap unmet = selector;
@@ -120,6 +108,17 @@ bool FollowOnePod(Scene& scene, const Stall& from, const model::Service& service
 }
 
 }  // namespace
+
+StringMap WithoutRoles(StringMap selector) {
+  std::erase_if(selector, [](const auto& label) {
+    const auto text = absl::AsciiStrToLower(label.first + "=" + label.second);
+    return std::ranges::any_of(std::array{"role", "leader", "primary", "master", "active"},
+                               [&](const char* word) { return Contains(text, word); }) &&
+           !OneOf(label.first, {"app", "app.kubernetes.io/name", "app.kubernetes.io/instance",
+                                "app.kubernetes.io/component"});
+  });
+  return selector;
+}
 
 void LeadTo(std::span<const Stall* const> stalls, const Stall& from, const Edge& way, Edges& edges) {
   constexpr size_t kMostBackends = 8;

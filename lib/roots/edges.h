@@ -42,6 +42,8 @@ void FollowService(Scene& scene, const Stall& from, const diagnosis::ServiceName
 // backends.cpp: what is behind a Service that does not serve. `way` leads to the Service.
 void FollowBackends(Scene& scene, const Stall& from, const model::Service& service,
                     const state::EndpointsState& endpoints, const std::string& pod, Edge way, Edges& edges);
+// The selector without labels that an operator or a leader election sets once a Pod runs.
+[[nodiscard]] model::StringMap WithoutRoles(model::StringMap selector);
 // One Edge for each workload among `stalls`. `from` comes last, as it is at fault only if no other is.
 void LeadTo(std::span<const Stall* const> stalls, const Stall& from, const Edge& way, Edges& edges);
 

@@ -3,6 +3,7 @@
 #include "diagnosis/finding.h"
 #include "model/quantity.h"
 #include "model/workload.h"
+#include "roots/reprieve.h"
 
 namespace podstall::roots {
 
@@ -37,10 +38,12 @@ struct Stall {
   model::WorkloadName workload;
   diagnosis::Stage stage = diagnosis::Stage::kPending;
   diagnosis::Finding finding;
-  bool overdue = false;   // It is past its limit.
-  bool reported = false;  // And is not ignored.
-  bool extended = false;  // Only its usual time keeps it from being overdue, and a root would end that.
-  bool finished = false;  // It has failed for good.
+  bool overdue = false;      // It is past its limit.
+  bool reported = false;     // And is not ignored.
+  bool extended = false;     // Only its usual time keeps it from being overdue, and a root would end that.
+  bool finished = false;     // It has failed for good.
+  MaybeTime starting_until;  // Set while it is only starting: when it will be overdue.
+  std::optional<CrashLoop> loop;  // Set if a dependency may yet excuse its crashes.
   Footprint footprint;
   model::SharedDetails details;
   bool repels_siblings = false;  // Its anti-affinity keeps it away from Pods with its own labels.

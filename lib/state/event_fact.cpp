@@ -178,6 +178,19 @@ void AddFact(std::vector<EventFact>& facts, EventFact fact) {
   if (fact.last >= place->last) *place = std::move(fact);
 }
 
+bool MayBeSuppressed(std::span<const EventFact> facts, WallTime time) {
+  constexpr int64_t kBurst = 25;
+  constexpr Duration kRefill = 5min;
+  int64_t sent = 0;
+  for (const auto& fact : facts) {
+    if (fact.kind < FactKind::kMountFailed || fact.kind > FactKind::kPullSecretMissing) continue;
+    // A Created, which is not kept, goes with each Started.
+    const int64_t count = int64_t{fact.count} * (fact.kind == FactKind::kStarted ? 2 : 1);
+    sent += std::max<int64_t>(count - std::max<Duration>(time - fact.first, 0s) / kRefill, 0);
+  }
+  return sent >= kBurst - 1;
+}
+
 std::string Describe(const EventFact& fact) {
   const auto* row = std::ranges::find(kFactRows, fact.kind, &FactRow::kind);
   const auto detail = !fact.text.empty()      ? fact.text

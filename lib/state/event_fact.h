@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "model/event.h"
 #include "state/key.h"
 
@@ -78,6 +80,10 @@ struct EventFact {
 
 // Keeps the newest fact for each kind, object, container and subject, and a bounded number in all.
 void AddFact(std::vector<EventFact>& facts, EventFact fact);
+
+// Whether the kubelet may have used up its allowance of Events for a Pod with these facts by `time`. From
+// then on, one Event that gets through says nothing of the next.
+[[nodiscard]] bool MayBeSuppressed(std::span<const EventFact> facts, WallTime time);
 
 // One line for a finding's evidence.
 [[nodiscard]] std::string Describe(const EventFact& fact);

@@ -25,6 +25,7 @@ EndpointsState::EndpointsState(const model::EndpointSlice& slice)
 WorkloadState::WorkloadState(const model::Workload& workload)
     : update_revision(workload.observed_generation < workload.meta.generation ? ""
                                                                               : workload.update_revision),
+      created(workload.meta.created.value_or(WallTime{})),
       wanted(workload.wanted),
       first_ordinal(workload.first_ordinal),
       partition(workload.partition) {
@@ -34,7 +35,11 @@ WorkloadState::WorkloadState(const model::Workload& workload)
     return;
   }
   suspended = workload.paused;
-  if (model::IsTrue(workload.conditions, "Complete")) outcome = Outcome::kComplete;
+  if (const auto* complete = Find(workload.conditions, "Complete");
+      complete != nullptr && complete->IsTrue()) {
+    outcome = Outcome::kComplete;
+    completed = complete->changed.value_or(created);
+  }
   for (const auto& condition : workload.conditions) {
     if (!condition.IsTrue() || !OneOf(condition.type, {"Failed", "FailureTarget"})) continue;
     outcome = Outcome::kFailed;

@@ -24,6 +24,7 @@ struct WorkloadState {
   model::StringMap labels;      // Of its Pods. A Job's are not kept.
   std::string update_revision;  // Of a StatefulSet; empty until its controller has seen the newest template.
   std::string failure;          // Why a Job failed.
+  WallTime created, completed;  // The second is a Job's.
   int32_t wanted = 0, first_ordinal = 0, partition = 0;
   bool suspended = false;
   Outcome outcome = Outcome::kOpen;

@@ -51,7 +51,8 @@ TEST_CASE("a stall is reported on time and with its cause, during a flood of Eve
 }
 
 TEST_CASE("a huge Pod keeps its status, and no part of a script") {
-  model::Pod pod = PodBuilder("web", {"migrate"}, {"app"}).Exit("migrate", kStart, 1);
+  model::Pod pod =
+      PodBuilder("web", {"migrate"}, {"app"}).Start("migrate", kStart).Exit("migrate", kStart, 1);
   const auto status = pod.status;
   for (int i = 0; i < 10'000; ++i) pod.meta.labels.emplace_back(std::to_string(i), "x");
   pod.spec.containers[0].image.assign(kMegabyte, 'x');

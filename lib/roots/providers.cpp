@@ -1,0 +1,237 @@
+#include "roots/providers.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "model/selector.h"
+#include "roots/edges.h"
+
+namespace podstall::roots {
+namespace {
+
+// From a Pod's becoming Ready until kube-proxy sends it traffic, or until the DNS has forgotten that a
+// headless Service had no address.
+constexpr Duration kProxyLag = 5s;
+constexpr Duration kDnsCacheLag = 35s;
+// Each new Pod has a new clock. One that comes later than this after both the loop and its own workload began
+// is a replacement, and excuses nothing.
+constexpr Duration kLatestReplacement = 5min;
+// A workload can be replaced again and again, too.
+constexpr Duration kLatestDependency = 30min;
+
+WallTime CreationOf(Scene& scene, const std::string& ns, const model::WorkloadName& name) {
+  const auto kind = model::ParseWorkloadKind(name.kind);
+  if (!kind || *kind == model::Kind::kCronJob) return {};
+  const auto workload = scene.view().Get<model::Workload>(ns, name.name, *kind);
+  return workload ? workload->created : WallTime{};
+}
+
+// `turn` is when the Pod's workload was free to create it.
+WallTime LoopsFromPod(WallTime created, WallTime turn) {
+  return created - (created <= turn + kLatestReplacement ? kLatestDependency : kLatestReplacement);
+}
+
+// Which Pods a wait is for.
+struct WantedPods {
+  std::string ns;
+  std::function<bool(const model::WorkloadName&, const model::StringMap&)> takes;
+  std::vector<const Stall*> stalls;
+  bool all = false;      // One that is Ready is not enough.
+  bool missing = false;  // None that is needed is known to be Ready.
+  Duration lag{};
+};
+
+class ProviderSearch {
+ public:
+  ProviderSearch(Scene& scene, const ListReady& ready, const Stall& from)
+      : scene_(scene), view_(scene.view()), ready_(ready), from_(from) {}
+
+  std::optional<Provider> Of(const waits::Wait& wait) {
+    const auto& ns = wait.ns.empty() ? from_.ns : wait.ns;
+    switch (wait.kind) {
+      case waits::Wait::Kind::kHost:
+        return OfHost(wait);
+      case waits::Wait::Kind::kService:
+        return OfService({ns, wait.name}, wait);
+      case waits::Wait::Kind::kJob:
+        return OfJob(ns, wait.name);
+      case waits::Wait::Kind::kWorkload:
+        return OfWorkload(ns, wait.name);
+      case waits::Wait::Kind::kPods:
+        break;
+    }
+    return OfLabels(ns, wait.name);
+  }
+
+ private:
+  [[nodiscard]] std::string Title(std::string_view kind, const std::string& ns, std::string_view name) const {
+    return fmt::format("{} {}{}", kind, ns == from_.ns ? "" : ns + "/", name);
+  }
+
+  std::optional<Provider> OfHost(const waits::Wait& wait) {
+    if (from_.details == nullptr || !from_.details->UsesClusterDns()) return std::nullopt;
+    for (const auto& name : diagnosis::ServiceNamesOf(wait.name, from_.ns)) {
+      if (name.ns != from_.ns && view_.Get<model::Namespace>("", name.ns).absent()) continue;
+      const auto service = view_.Get<model::Service>(name.ns, name.service);
+      if (!service || (!name.pod.empty() && !service->IsHeadless())) continue;
+      if (!Contains(service->external_name, ".svc")) return OfService(name, wait);
+      const auto alias = diagnosis::ServiceNamesOf(service->external_name, name.ns);
+      return alias.empty() ? std::nullopt : OfService(alias.front(), wait);
+    }
+    return std::nullopt;
+  }
+
+  std::optional<Provider> OfService(const diagnosis::ServiceName& name, const waits::Wait& wait) {
+    const auto service = view_.Get<model::Service>(name.ns, name.service);
+    if (!service || !service->external_name.empty() || (wait.dns_only && !service->IsHeadless()))
+      return std::nullopt;
+    const auto endpoints = scene_.EndpointsOf(name.ns, name.service);
+    WantedPods wanted{.ns = name.ns, .lag = service->IsHeadless() ? kDnsCacheLag : kProxyLag};
+    auto selector = service->selector;
+    const auto is_selected = [&](const KnownWorkload& it) { return HasAll(it.state->labels, selector); };
+    if (endpoints && !endpoints->any && scene_.StallsWith(name.ns, selector).empty() &&
+        std::ranges::none_of(scene_.WorkloadsIn(name.ns), is_selected))
+      selector = WithoutRoles(std::move(selector));
+    // Whatever writes the endpoints of a Service without a selector is often named as it is.
+    wanted.takes = [&](const model::WorkloadName& workload, const model::StringMap& labels) {
+      return selector.empty() ? workload.name == name.service : HasAll(labels, selector);
+    };
+    wanted.stalls = selector.empty() ? Taken(wanted) : scene_.StallsWith(name.ns, selector);
+    // A Job often has its release's labels, but serves nothing.
+    std::erase_if(wanted.stalls,
+                  [](const Stall* stall) { return stall->finished || stall->footprint.owner.kind == "Job"; });
+    wanted.all = !name.pod.empty();
+    wanted.missing = !endpoints || (wanted.all ? std::ranges::count(endpoints->serving_hosts, name.pod) == 0
+                                               : !endpoints->serving);
+    // Endpoints can be ahead of their Pods, so the Pods decide. That takes all of them.
+    if (!wanted.missing && (wanted.all || selector.empty() || !scene_.KnowsPods(name.ns)))
+      std::erase_if(wanted.stalls, [&](const Stall* stall) { return stall->footprint.pod != name.pod; });
+    // A StatefulSet creates a Pod only when those before it are Ready, so they stand in for it.
+    const auto is_named = [&](const Stall* stall) { return stall->footprint.pod == name.pod; };
+    if (wanted.all && std::ranges::any_of(wanted.stalls, is_named))
+      std::erase_if(wanted.stalls, std::not_fn(is_named));
+    return OfPods(Title("Service", name.ns, name.service), std::move(wanted));
+  }
+
+  std::optional<Provider> OfJob(const std::string& ns, const std::string& name) {
+    using Outcome = state::WorkloadState::Outcome;
+    const auto job = view_.Get<model::Workload>(ns, name, model::Kind::kJob);
+    if (!job || job->suspended || job->outcome == Outcome::kFailed) return std::nullopt;
+    Provider provider{.name = Title("Job", ns, name), .serves = job->outcome == Outcome::kComplete};
+    provider.awaited = {{provider.name,
+                         provider.serves ? Awaited::State::kJobComplete : Awaited::State::kJobRunning,
+                         provider.serves ? job->completed : job->created, job->created - kLatestDependency}};
+    if (!provider.serves) provider.stalls = StallsOf(scene_, ns, {"Job", name});
+    return provider;
+  }
+
+  std::optional<Provider> OfWorkload(const std::string& ns, const std::string& reference) {
+    const auto slash = reference.find('/');
+    const model::WorkloadName name{reference.substr(0, slash), reference.substr(slash + 1)};
+    return OfPods(Title(name.kind, ns, name.name),
+                  {.ns = ns,
+                   .takes = [&](const auto& workload, const auto& /*labels*/) { return workload == name; },
+                   .stalls = StallsOf(scene_, ns, name),
+                   .all = true,
+                   .missing = true});
+  }
+
+  std::optional<Provider> OfLabels(const std::string& ns, const std::string& text) {
+    model::Selector selector;
+    try {
+      selector = model::Selector(text);
+    } catch (const Error&) {
+      return std::nullopt;
+    }
+    WantedPods wanted{
+        .ns = ns,
+        .takes = [&](const auto& /*workload*/, const auto& labels) { return selector.Matches(labels); },
+        .all = true,
+        .missing = true};
+    wanted.stalls = Taken(wanted);
+    return OfPods("the workload with " + text, std::move(wanted));
+  }
+
+  std::vector<const Stall*> Taken(const WantedPods& wanted) {
+    std::vector<const Stall*> stalls;
+    for (const auto* stall : scene_.StallsIn(wanted.ns)) {
+      if (wanted.takes(stall->workload, stall->footprint.labels)) stalls.push_back(stall);
+    }
+    return stalls;
+  }
+
+  // Of the Ready Pods, the one that ended the wait: the first, or the last where all are needed.
+  std::optional<Awaited> Arrival(const std::string& name, const WantedPods& wanted,
+                                 std::span<const model::WorkloadName> workloads) {
+    std::optional<Awaited> arrival;
+    for (const auto& [workload, pods] : ready_(wanted.ns)) {
+      if (std::ranges::count(workloads, workload) == 0 &&
+          (pods->labels.empty() || !wanted.takes(workload, pods->labels)))
+        continue;
+      const WallTime at = (wanted.all ? pods->last : pods->first) + wanted.lag;
+      if (arrival && (wanted.all ? at <= arrival->at : at >= arrival->at)) continue;
+      arrival = {name, Awaited::State::kReady, at,
+                 wanted.all ? pods->last_created - kLatestDependency
+                            : LoopsFromPod(pods->first_created, CreationOf(scene_, wanted.ns, workload))};
+    }
+    return arrival;
+  }
+
+  std::optional<Provider> OfPods(std::string name, WantedPods wanted) {
+    const auto is_own = [&](const model::WorkloadName& workload) {
+      return wanted.ns == from_.ns && workload == from_.workload;
+    };
+    // A program is often told its own address. Only a StatefulSet's Pods can wait for one another.
+    std::erase_if(wanted.stalls, [&](const Stall* stall) {
+      return is_own(stall->workload) &&
+             (from_.workload.kind != "StatefulSet" || stall->footprint.pod == from_.footprint.pod);
+    });
+    std::vector<model::WorkloadName> workloads;
+    MaybeTime newest;
+    for (const auto& [workload, state] : scene_.WorkloadsIn(wanted.ns)) {
+      if (state->wanted == 0 || is_own(workload) || !wanted.takes(workload, state->labels)) continue;
+      workloads.push_back(workload);
+      newest = std::max(newest, MaybeTime{state->created});
+    }
+    for (const auto* stall : wanted.stalls) workloads.push_back(stall->workload);
+
+    Provider provider{.name = std::move(name), .stalls = std::move(wanted.stalls)};
+    if (auto arrival = Arrival(provider.name, wanted, workloads)) {
+      provider.serves = !wanted.all || provider.stalls.empty();
+      provider.awaited = {*std::move(arrival)};
+    } else if (newest && provider.stalls.empty() && wanted.missing && scene_.KnowsPods(wanted.ns)) {
+      provider.awaited = {{provider.name, Awaited::State::kNotCreated, *newest, *newest - kLatestDependency}};
+    }
+    return provider;
+  }
+
+  Scene& scene_;
+  const state::ClusterView& view_;
+  const ListReady& ready_;
+  const Stall& from_;
+};
+
+}  // namespace
+
+std::vector<Provider> ProvidersOf(Scene& scene, const ListReady& ready, const Stall& from) {
+  std::vector<Provider> providers;
+  if (from.finding.waits == nullptr) return providers;
+  ProviderSearch search(scene, ready, from);
+  for (const auto& wait : *from.finding.waits) {
+    if (auto provider = search.Of(wait)) providers.emplace_back(*std::move(provider)).called = wait.called;
+  }
+  return providers;
+}
+
+WallTime LoopsFrom(Scene& scene, const ListReady& ready, const Stall& starting) {
+  if (!starting.footprint.created) return {};
+  const auto& owner = starting.footprint.owner;
+  WallTime turn = CreationOf(scene, starting.ns, owner.kind == "Job" ? owner : starting.workload);
+  if (owner.kind == "StatefulSet") {
+    for (const auto& [workload, pods] : ready(starting.ns)) {
+      if (workload == starting.workload) turn = std::max(turn, pods->last);
+    }
+  }
+  return LoopsFromPod(*starting.footprint.created, turn);
+}
+
+}  // namespace podstall::roots
