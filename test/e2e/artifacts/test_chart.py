@@ -89,7 +89,7 @@ def test_named_namespaces_get_roles_and_confinement_drops_the_rest():
     assert rights(render(named)) == in_namespaces | reading("*", *OF_CLUSTER)
 
     objects = render(named | {"confined": True, "admissionPolicy": {"enabled": False}})
-    assert rights(objects) == in_namespaces
+    assert rights(objects) == {right for right in in_namespaces if right[1] != "patch"}
     assert all("namespace" in obj["metadata"] for obj in objects)
     names = [(obj["kind"], obj["metadata"]["namespace"], obj["metadata"]["name"]) for obj in objects]
     assert len(names) == len(set(names))

@@ -118,10 +118,14 @@ def test_a_deployment_too_large_only_for_its_init_request_starts(cluster, namesp
     cluster.api.delete(web)
 
 
-def test_an_init_container_that_needs_its_request_heals_once(cluster, namespace, release):
+def needy():
+    """An init container that fails on any lower request."""
     granted = {"name": "GRANTED", "valueFrom": {"resourceFieldRef": {"resource": "requests.memory"}}}
-    deploy(cluster, namespace, "needy", replicas=2, init=container(
-        "load", memory="200Mi", env=[granted], command=["sh", "-c", f"[ $GRANTED -ge {200 * MI} ]"]))
+    return container("load", memory="200Mi", env=[granted], command=["sh", "-c", f"[ $GRANTED -ge {200 * MI} ]"])
+
+
+def test_an_init_container_that_needs_its_request_heals_once(cluster, namespace, release):
+    deploy(cluster, namespace, "needy", needy(), replicas=2)
     deploy(cluster, namespace, "broken", container("load", memory="200Mi", command=["false"]))
 
     def memory(name):
@@ -142,6 +146,23 @@ def test_an_init_container_that_needs_its_request_heals_once(cluster, namespace,
     consistently(lambda: uids() == settled, "no further replacement", seconds=12, interval=1)
     assert len(events_of(cluster.api, namespace, reason="InitRequestsRestored")) == 2
     assert len(events_of(cluster.api, namespace, reason="StuckPodReplaced")) == 3
+
+
+def test_no_job_fails_for_a_lowered_request(cluster, namespace, release):
+    indexed = {"completionMode": "Indexed", "completions": 1}
+    fail_job = {"rules": [{"action": "FailJob", "onExitCodes": {"operator": "NotIn", "values": [0]}}]}
+    # With the failures that each has: one if its first Pod is lowered.
+    jobs = {"once": ({"backoffLimit": 0}, 0), "twice": ({"backoffLimit": 1}, 1),
+            "index-once": (indexed | {"backoffLimitPerIndex": 0}, 0),
+            "index-twice": (indexed | {"backoffLimitPerIndex": 1}, 1), "strict": ({"podFailurePolicy": fail_job}, 0)}
+    template = {"spec": {"restartPolicy": "Never", "initContainers": [needy()],
+                         "containers": [container("app", "10m", "16Mi", command=["true"])]}}
+    for name, (spec, _) in jobs.items():
+        cluster.api.create({"kind": "Job", "metadata": {"name": name}, "spec": spec | {"template": template}},
+                           namespace)
+    cluster.kubectl("wait", "-n", namespace, "jobs", "--all", "--for=condition=Complete", "--timeout=2m")
+    assert {job["metadata"]["name"]: job["status"].get("failed", 0) for job in cluster.api.items("Job", namespace)} == {
+        name: failures for name, (_, failures) in jobs.items()}
 
 
 def test_the_account_may_evict_only_as_healing_does(cluster, namespace, release):
