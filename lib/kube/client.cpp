@@ -62,6 +62,15 @@ Response Client::Stream(const Request& request, const StreamSink& sink, const st
 }
 
 Response Client::Await(const Request& request, const StreamSink* sink, const std::stop_token& stop) {
+  const bool repeats = request.repeats && request.method == "GET";
+  for (int tries = 1;; ++tries) {
+    Response response = AwaitOnce(request, sink, stop);
+    if (!repeats || !response.throttled() || tries == kMaxThrottledTries) return response;
+    if (!Sleep(std::max<Duration>(response.retry_after, 1s), stop)) return {.error = "stopped"};
+  }
+}
+
+Response Client::AwaitOnce(const Request& request, const StreamSink* sink, const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   if (idle_.empty()) idle_.push_back(transport_->MakeMultiplexer(kLongestIdle));
   auto multiplexer = std::move(idle_.back());
@@ -127,7 +136,7 @@ std::optional<Failure> Client::List(const Resource& resource,
   // A report that silently lacks an object would mislead, so one that is too large fails the list.
   const auto on_skipped = [](std::string_view why) { throw MalformedStream(std::string(why)); };
   std::string token;
-  for (int tries = 1;; ++tries) {
+  while (true) {
     ListParser parser(std::ref(on_object), on_skipped);
     Response response;
     try {
@@ -136,17 +145,12 @@ std::optional<Failure> Client::List(const Resource& resource,
       if (response.ok()) {
         token = parser.Finish().continue_token;
         if (token.empty()) return std::nullopt;
-        tries = 0;
         continue;
       }
     } catch (const MalformedStream& error) {
       response = {.error = server_ + ": " + error.what()};
     }
-    const bool throttled = response.status == 429 || response.retry_after > 0s;
-    if (!throttled || tries == kMaxThrottledTries ||
-        !Sleep(std::max<Duration>(response.retry_after, 1s), stop)) {
-      return Failure{"list", response.status, DescribeFailure("list", resource, response)};
-    }
+    return Failure{"list", response.status, DescribeFailure("list", resource, response)};
   }
 }
 

@@ -34,7 +34,9 @@ class Client {
   // credential. Returns quietly if stopped.
   void CheckCredentials(const std::stop_token& stop = {});
 
-  // Sends `request` once, and again only after a 401 that fresher credentials may cure.
+  // Sends `request`, and again after a 401 that fresher credentials may cure. A read that is throttled is
+  // repeated when Retry-After says, up to ten times in all. A write is its caller's to repeat, since by then
+  // it may be out of date, or another replica may lead.
   [[nodiscard]] Response Send(const Request& request, const std::stop_token& stop = {});
 
   // Like Send, but a successful body goes to `sink`, and request.timeout bounds each silence of the
@@ -43,7 +45,7 @@ class Client {
                                 const std::stop_token& stop = {});
 
   // Lists `resource` once, in pages, and passes on the protobuf of each object (no envelope; valid during
-  // the call). Waits out a few 429s. Returns nothing on success; after a failure, some objects may have
+  // the call). Returns nothing on success; after a failure, some objects may have
   // been passed on. Rethrows what `on_object` throws.
   [[nodiscard]] std::optional<Failure> List(const Resource& resource,
                                             const std::function<void(std::string_view)>& on_object,
@@ -54,6 +56,7 @@ class Client {
   friend class Informers;
 
   Response Await(const Request& request, const StreamSink* sink, const std::stop_token& stop);
+  Response AwaitOnce(const Request& request, const StreamSink* sink, const std::stop_token& stop);
 
   std::string server_;
   std::string default_namespace_;

@@ -303,7 +303,8 @@ class Informers::Informer {
 
   void Fail(const char* verb, const Response& response) {
     if (stop_.stop_requested()) return;
-    const Failure failure{verb, response.status, DescribeFailure(verb, resource_, response)};
+    const Failure failure{verb, response.status, DescribeFailure(verb, resource_, response),
+                          response.throttled()};
     behind_ = true;
     if (response.error != kPaused) log_.Failed(failure);  // CountPauses logs that, once for all watches.
     handler_.OnFailure(failure);

@@ -77,6 +77,7 @@ class Candidate {
 
  private:
   void Attempt(const std::stop_token& stop) {
+    if (Clock::now() < allowed_at_) return;
     const auto lease = Read(stop);
     if (!lease) return;
     // The others count from when they see the write, which is later, so our lead ends before their wait.
@@ -108,8 +109,11 @@ class Candidate {
   }
 
   std::optional<Lease> Read(const std::stop_token& stop) {
-    Response response = client_.Send(
-        {.path = leases_.Path(options_.name), .timeout = RequestTimeout(), .keeps_timeout = true}, stop);
+    Response response = client_.Send({.path = leases_.Path(options_.name),
+                                      .timeout = RequestTimeout(),
+                                      .keeps_timeout = true,
+                                      .repeats = false},
+                                     stop);
     if (response.status == 404) {
       Lease lease{.object = {{"apiVersion", "coordination.k8s.io/v1"}, {"kind", "Lease"}}};
       lease.object["metadata"]["name"] = options_.name;
@@ -139,6 +143,7 @@ class Candidate {
 
   void Report(const std::string& verb, const Response& response) {
     const Failure failure{verb, response.status, DescribeFailure(verb, leases_, response)};
+    allowed_at_ = Clock::now() + response.retry_after;
     log_.Failed(failure);
     if (options_.on_failure) options_.on_failure(failure);
   }
@@ -177,6 +182,7 @@ class Candidate {
   bool leading_ = false;   // As last announced.
   bool may_hold_ = false;  // A write that got no answer can have made us the holder.
   std::string other_holder_;
+  Clock::time_point allowed_at_;  // By the server's Retry-After.
 };
 
 }  // namespace

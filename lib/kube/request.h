@@ -20,7 +20,8 @@ struct Request {
   std::string content_type = kJson;  // Sent only with a body.
   std::string accept = kJson;
   Duration timeout = 30s;
-  bool keeps_timeout = false;      // Under --request-timeout too, as a watch and a Lease's renewal must.
+  bool keeps_timeout = false;  // Under --request-timeout too, as a watch and a Lease's renewal must.
+  bool repeats = true;         // A read is sent again after Retry-After. Off for a caller with a schedule.
   bool shares_connection = false;  // With others that say so, if the server and the library speak HTTP/2.
 };
 
@@ -31,6 +32,8 @@ struct Response {
   Duration retry_after{};  // Zero unless the server sent Retry-After.
 
   [[nodiscard]] bool ok() const { return status >= 200 && status < 300; }
+  // The server is busy, and asks for the same request later.
+  [[nodiscard]] bool throttled() const { return status == 429 || (status >= 500 && retry_after > 0s); }
 };
 
 // Receives a successful answer while it arrives. Each function is optional, may block, and may throw to
@@ -45,9 +48,10 @@ struct StreamSink {
 
 // A failed request, ready to log or to show.
 struct Failure {
-  std::string verb;     // As RBAC names it: "list", "watch", "patch".
-  int status = 0;       // As in Response.
-  std::string message;  // One printable line: DescribeFailure's.
+  std::string verb;        // As RBAC names it: "list", "watch", "patch".
+  int status = 0;          // As in Response.
+  std::string message;     // One printable line: DescribeFailure's.
+  bool throttled = false;  // Set for a watch that will be tried again when the server said.
 
   [[nodiscard]] bool forbidden() const { return status == 403; }
   [[nodiscard]] bool not_found() const { return status == 404; }

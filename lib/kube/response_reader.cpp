@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <ctime>
 #include <utility>
 
 namespace podstall::kube {
@@ -13,10 +14,14 @@ namespace {
 // The API server asks for seconds. A proxy that asks for a day must not blind us for one.
 constexpr std::chrono::seconds kLongestRetryAfter = 2min;
 
-Duration ParseRetryAfter(std::string_view text) {
+// It holds seconds or a date. `written` is the answer's own date, or not above 0 if it has none.
+Duration ParseRetryAfter(std::string_view text, time_t written) {
   uint32_t seconds = 0;
-  std::from_chars(text.data(), text.data() + text.size(), seconds);
-  return std::min(std::chrono::seconds(seconds), kLongestRetryAfter);
+  if (std::from_chars(text.data(), text.data() + text.size(), seconds).ec == std::errc{})
+    return std::min(std::chrono::seconds(seconds), kLongestRetryAfter);
+  const time_t due = curl_getdate(std::string(text).c_str(), nullptr);
+  const std::chrono::seconds left(due - (written > 0 ? written : std::time(nullptr)));
+  return std::clamp(left, 0s, kLongestRetryAfter);
 }
 
 }  // namespace
@@ -39,13 +44,14 @@ void ResponseReader::Call(const Callback& callback, Args... args) {
 }
 
 void ResponseReader::OnHead(int status, std::string_view retry_after, const std::string& date) {
-  if (const time_t stamp = curl_getdate(date.c_str(), nullptr); stamp > 0) {
+  const time_t stamp = curl_getdate(date.c_str(), nullptr);
+  if (stamp > 0) {
     // It was written after the request was sent, and rounded down.
     const WallTime written{std::chrono::seconds(stamp)};
     NoteServerTime(written, written + 1s + std::chrono::ceil<Duration>(Instant::clock::now() - sent_));
   }
   response_.status = status;
-  response_.retry_after = ParseRetryAfter(retry_after);
+  response_.retry_after = ParseRetryAfter(retry_after, stamp);
   if (!streaming()) return;
   if (sink_->on_settled) settles_at_.emplace();
   Call(sink_->on_open);

@@ -11,6 +11,7 @@
 #include "kube/client.h"
 #include "kube/cluster_config.h"
 #include "kube/lease.h"
+#include "kube/sleep.h"
 #include "loopback/scratch.h"
 #include "loopback/server.h"
 
@@ -353,6 +354,34 @@ TEST_CASE("a one-shot list waits out a 429, and tells other failures apart") {
   CHECK_THAT(list().value().message, Catch::Contains("not Kubernetes protobuf"));
   CHECK_THROWS_WITH(script.client.List({.plural = "pods"}, [](std::string_view) { throw Error("mine"); }),
                     "mine");
+}
+
+TEST_CASE("a read that is throttled is repeated when Retry-After says") {
+  Script script({Answer("", GENERATE(429, 503), "Retry-After: 2\r\n"), Answer("yes")});
+  const auto began = std::chrono::steady_clock::now();
+  CHECK(script.client.Send({.path = "/"}).body == "yes");
+  CHECK(std::chrono::steady_clock::now() - began >= 2s);
+}
+
+TEST_CASE("a write, a read on a schedule and a plain failure are not repeated") {
+  Script script({Refuse(429), Refuse(429), Refuse(503)});
+  CHECK(script.client.Send({.method = "POST", .path = "/", .body = "{}"}).status == 429);
+  CHECK(script.client.Send({.path = "/", .repeats = false}).status == 429);
+  CHECK(script.client.Send({.path = "/"}).status == 503);
+}
+
+TEST_CASE("the wait for a throttled read is bounded") {
+  SECTION("by a stop") {
+    Script script({Answer("", 429, "Retry-After: 100\r\n")});
+    const Deadline deadline(300ms);
+    CHECK_THAT(script.client.Send({.path = "/"}, deadline.token()).error, Catch::Contains("stopped"));
+    CHECK(script.next <= 1);
+  }
+  SECTION("by ten tries") {
+    Script script(std::vector<Step>(11, Refuse(429)));
+    CHECK(script.client.Send({.path = "/"}).status == 429);
+    CHECK(script.next == 10);
+  }
 }
 
 // Keeps the one Lease that was written last.

@@ -85,11 +85,15 @@ TEST_CASE_METHOD(Contract, "a connection is reused, and keeps nothing of the las
 }
 
 TEST_CASE_METHOD(Contract, "a refusal keeps its body and its Retry-After, and is not streamed") {
-  const auto [header, wait] = GENERATE(table<std::string, Duration>({{"Retry-After: 7\r\n", 7s},
-                                                                     {"retry-after: 86400\r\n", 2min},
-                                                                     {"Retry-After: soon\r\n", 0s},
-                                                                     {"Retry-After: -1\r\n", 0s},
-                                                                     {"", 0s}}));
+  const auto [header, wait] =
+      GENERATE(table<std::string, Duration>({{"Retry-After: 7\r\n", 7s},
+                                             {"retry-after: 86400\r\n", 2min},
+                                             {"Date: Thu, 01 Jan 2026 00:00:00 GMT\r\n"
+                                              "Retry-After: Thu, 01 Jan 2026 00:00:09 GMT\r\n",
+                                              9s},
+                                             {"Retry-After: soon\r\n", 0s},
+                                             {"Retry-After: -1\r\n", 0s},
+                                             {"", 0s}}));
   const Server server([header = header](Call& call) { call.Reply(429, "slow down", header); }, tls);
   Aim(server);
   bool streamed = false;
