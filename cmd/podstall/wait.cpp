@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 #include <spdlog/spdlog.h>
 #include <unistd.h>
 
@@ -7,7 +6,7 @@
 #include <cstdio>
 
 #include "commands.h"
-#include "rollout/destination.h"
+#include "rollout/invocation.h"
 #include "shared.h"
 #include "wait_release.h"
 
@@ -30,15 +29,6 @@ extern "C" void OnInterrupt(int signal) {
 
 void PrintToStderr(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
 
-// The user's own flags come first, but watching another cluster than the command's would pass any release.
-void Adopt(const std::string& commands, std::string& own, std::string_view flag,
-           std::vector<std::string>& warnings) {
-  if (own.empty()) own = commands;
-  if (commands.empty() || commands == own) return;
-  warnings.push_back(
-      fmt::format("The command names another {} than wait does, so what it deploys may go unseen.", flag));
-}
-
 }  // namespace
 
 int Wait(const ClusterFlags& cluster, const WaitFlags& given) {
@@ -48,6 +38,7 @@ int Wait(const ClusterFlags& cluster, const WaitFlags& given) {
       .policy = LoadPolicy(flags.config, flags.stall_after),
       .timeout = flags.timeout == Duration{} ? std::nullopt : flags.timeout,
       .max_slowdown = flags.max_slowdown,
+      .allow_empty = flags.allow_empty,
       .console = {.terminal = report ? report::Terminal{} : report::Terminal::Detect(),
                   .print = report ? PrintToStderr : Print,
                   .warn = PrintToStderr,
@@ -60,12 +51,12 @@ int Wait(const ClusterFlags& cluster, const WaitFlags& given) {
   if (!flags.command.empty() && std::signal(SIGHUP, OnInterrupt) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);
   spdlog::set_level(spdlog::level::off);  // An outage gets one line of progress, not one for each watch.
 
-  const auto destination = rollout::DestinationOf(flags.command);
+  const auto call = rollout::ReadInvocation(flags.command);
   auto connection = cluster.connection;
-  Adopt(destination.context, connection.context, "context", options.warnings);
-  Adopt(destination.kubeconfig, connection.kubeconfig, "kubeconfig", options.warnings);
+  if (connection.context.empty()) connection.context = call.cluster.context;
+  if (connection.kubeconfig.empty()) connection.kubeconfig = call.cluster.kubeconfig;
   kube::Client client(connection);
-  ReadRelease(cluster, flags, destination.ns, client.default_namespace(), options);
+  ReadRelease(cluster, flags, call.ns, client.default_namespace(), options);
 
   const auto result = rollout::Wait(client, options);
   if (report) Print(flags.output == "json" ? ToJson(result) : ToMarkdown(result));

@@ -1,3 +1,3 @@
 podstall_layer(rollout
   PUBLIC podstall::report podstall::startup
-  PRIVATE PkgConfig::re2)
+  PRIVATE absl::strings PkgConfig::re2)

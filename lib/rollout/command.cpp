@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <csignal>
 #include <system_error>
@@ -15,6 +16,8 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "kube/sleep.h"
+#include "rollout/invocation.h"
 
 namespace podstall::rollout {
 namespace {
@@ -24,7 +27,15 @@ constexpr Duration kPoll = 20ms;
 constexpr Duration kAfterKill = 5s;
 
 std::atomic<pid_t> running_group = 0;
-std::atomic<int> last_passed_on = 0;
+std::atomic<int> last_passed_on = 0, due_signal = 0;
+
+// The Helm behind `ssh host helm ...` or `docker run helm:3 ...` shows only in these words.
+bool WrapsWhatMustEndByItself(std::span<const std::string> argv) {
+  for (; !argv.empty(); argv = argv.subspan(1)) {
+    if (ReadInvocation(argv).MustEndByItself()) return true;
+  }
+  return false;
+}
 
 // Returns an errno, or 0.
 int Spawn(std::vector<std::string>& argv, bool output_to_stderr, int terminal, pid_t& child) {
@@ -60,13 +71,13 @@ std::string Command::End::Text() const {
                      : fmt::format("exited with status {}", status);
 }
 
-Command::Command(std::vector<std::string> argv, bool output_to_stderr)
-    : terminal_(open("/dev/tty", O_RDWR | O_CLOEXEC)) {
-  // A script may die of the interrupt while Helm, its child, still tidies up. Helm then becomes our child.
+Command::Command(std::vector<std::string> argv, bool output_to_stderr, Observer observer)
+    : terminal_(open("/dev/tty", O_RDWR | O_CLOEXEC)), argv_(argv), observer_(std::move(observer)) {
+  // A script may die while Helm, its child, is still at work. Helm then becomes our child.
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   std::signal(SIGCHLD, SIG_DFL);  // If it were ignored, exit statuses would be lost.
   std::signal(SIGTTOU, SIG_IGN);  // To write to the terminal while the command has it, and to take it back.
-  last_passed_on = 0;
+  last_passed_on = due_signal = 0;
   const bool had_terminal = terminal_ >= 0 && tcgetpgrp(terminal_) == getpgrp();
   if (const int error = Spawn(argv, output_to_stderr, terminal_, pid_); error != 0) {
     if (had_terminal) tcsetpgrp(terminal_, getpgrp());
@@ -75,6 +86,52 @@ Command::Command(std::vector<std::string> argv, bool output_to_stderr)
         fmt::format("cannot run {}: {}", ShellQuote(argv.front()), std::generic_category().message(error)));
   }
   running_group = pid_;
+  Supervise();
+  supervisor_ = std::jthread([this](const std::stop_token& stop) {
+    while (kube::Sleep(kPoll, stop)) Supervise();
+  });
+}
+
+void Command::Supervise() {
+  int signal = due_signal;
+  auto processes = descendants_.Scan();
+  // Without /proc, only the command's own words are known.
+  if (siginfo_t ended{}; processes.empty() &&
+                         waitid(P_PID, static_cast<id_t>(pid_), &ended, WEXITED | WNOHANG | WNOWAIT) == 0 &&
+                         ended.si_pid == 0)
+    processes.push_back({pid_, getpid(), argv_});
+  if (observer_.on_processes) observer_.on_processes(processes);
+  if (observer_.on_passed_on && passed_on() != 0) observer_.on_passed_on();
+
+  bool at_work = false, must_end_by_itself = false;
+  std::set<pid_t> paused;
+  for (const auto& process : processes) {
+    must_end_by_itself = must_end_by_itself || WrapsWhatMustEndByItself(process.argv);
+    const auto call = ReadInvocation(process.argv);
+    if (!call.IsHelmAtWork()) continue;
+    at_work = true;
+    if (signal == 0) continue;
+    const auto shell = std::ranges::find(processes, process.parent, &Process::pid);
+    if (shell != processes.end() && shell->IsShell() && shell->SharesOutputWith(process)) {
+      paused.insert(shell->pid);
+      kill(shell->pid, SIGSTOP);
+    }
+    // Helm heeds the first that comes once it listens, and takes no notice of the others.
+    if (!call.MustEndByItself()) {
+      signalled_ = true;
+      kill(process.pid, SIGINT);
+    }
+  }
+  must_end_by_itself_ = must_end_by_itself;
+  helm_at_work_ = at_work || must_end_by_itself;
+  if (signal != 0 && !helm_at_work_) {
+    if (!processes.empty()) signalled_ = true;
+    kill(-pid_, signal);
+    due_signal.compare_exchange_strong(signal, 0);
+  }
+  for (const pid_t shell : std::exchange(paused_, paused)) {
+    if (!paused.contains(shell)) kill(shell, SIGCONT);
+  }
 }
 
 Command::~Command() {
@@ -91,8 +148,8 @@ bool Command::Reap() {
   pid_t child = 0;
   while ((child = waitpid(-pid_, &status, WNOHANG | WUNTRACED)) > 0) {
     if (child != pid_) continue;
-    if (WIFEXITED(status)) end_ = {.status = WEXITSTATUS(status), .interrupted = interrupted_};
-    if (WIFSIGNALED(status)) end_ = {.signal = WTERMSIG(status), .interrupted = interrupted_};
+    if (WIFEXITED(status)) end_ = {.status = WEXITSTATUS(status), .interrupted = signalled_};
+    if (WIFSIGNALED(status)) end_ = {.signal = WTERMSIG(status), .interrupted = signalled_};
     if (WIFSTOPPED(status) && WSTOPSIG(status) != SIGSTOP && terminal_ >= 0) {
       // Ctrl-Z has stopped the command. The user's shell waits for this job, so it stops too, until `fg`.
       MoveTerminal(pid_, getpgrp());
@@ -106,21 +163,25 @@ bool Command::Reap() {
 
 const std::optional<Command::End>& Command::Poll() {
   if (end_) return end_;
-  interrupted_ |= passed_on() != 0;
+  asked_to_end_ |= passed_on() != 0;
   Reap();
-  if (end_ && !interrupted_) Release();
+  if (end_ && !asked_to_end_) Release();
   return end_;
 }
 
 void Command::Release() {
   running_group = 0;
+  supervisor_ = {};
+  for (const pid_t shell : paused_) kill(shell, SIGCONT);
   MoveTerminal(pid_, getpgrp());
 }
 
 bool Command::AwaitAll(Duration longest) {
-  const auto give_up = std::chrono::steady_clock::now() + longest;
-  for (; Reap(); std::this_thread::sleep_for(kPoll)) {
-    if (std::chrono::steady_clock::now() >= give_up) return false;
+  auto since = std::chrono::steady_clock::now();
+  for (; Reap() || helm_at_work_; std::this_thread::sleep_for(kPoll)) {
+    const auto now = std::chrono::steady_clock::now();
+    if (due_signal != 0) since = now;
+    if (now - since >= longest) return false;
   }
   return true;
 }
@@ -128,12 +189,12 @@ bool Command::AwaitAll(Duration longest) {
 Command::End Command::Interrupt(const Patience& patience) {
   Poll();
   if (running_group == 0) return *end_;
-  if (!std::exchange(interrupted_, true)) kill(-pid_, SIGINT);
   kill(-pid_, SIGCONT);
+  if (!std::exchange(asked_to_end_, true)) due_signal = SIGINT;
   if (!AwaitAll(patience.after_interrupt)) {
-    kill(-pid_, SIGTERM);
+    due_signal = SIGTERM;
     if (!AwaitAll(patience.after_terminate)) {
-      kill(-pid_, SIGKILL);
+      due_signal = SIGKILL;
       AwaitAll(kAfterKill);
     }
   }
@@ -143,11 +204,10 @@ Command::End Command::Interrupt(const Patience& patience) {
 }
 
 bool Command::PassOn(int signal) {
-  const pid_t group = running_group;
-  if (group == 0) return false;
+  if (running_group == 0) return false;
   last_passed_on = signal;
-  // Helm tidies up after SIGINT and SIGTERM, but not after a hang-up.
-  kill(-group, signal == SIGHUP ? SIGINT : signal);
+  // Programs tidy up after SIGINT and SIGTERM, but seldom after a hang-up.
+  due_signal = signal == SIGHUP ? SIGINT : signal;
   return true;
 }
 

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "rollout/steadiness.h"
 #include "state/event_fact.h"
 
 namespace podstall::rollout {
@@ -17,6 +18,11 @@ using State = Progress::State;
 // the controller's only chance to replace it, so it gets longer.
 constexpr Duration kSettle = 2s;
 constexpr Duration kSettleOldPod = 10s;
+// Only maxUnavailable keeps a Parallel StatefulSet from replacing it, so there a slow controller is likelier.
+constexpr Duration kSettleReplaceable = 2min;
+// The kubelet tries again every 10 to 15 s, but restarts a container after a back-off of up to 5 minutes.
+constexpr Duration kNextTry = 20s;
+constexpr Duration kNextRestart = 6min;
 // The least time between two fresh looks that disagree with the cache.
 constexpr Duration kConfirmEvery = 10s;
 // The watches do not show roots. When the rollout has stood still for this long, a fresh look is taken, and
@@ -37,16 +43,22 @@ const model::Meta* Follower::FindIn(const model::Snapshot& snapshot) const {
   return nullptr;
 }
 
-void Follower::Assess(model::Snapshot snapshot) {
+Verdict Follower::VerdictOn(model::Snapshot& snapshot) const {
   // These kinds delete evicted Pods, and an earlier Event may be about the revision that is being replaced.
   if (object_.kind == Kind::kStatefulSet || object_.kind == Kind::kDaemonSet) {
     std::erase_if(snapshot.events, [began = Now() - shared_.narrator.Elapsed()](const model::Event& event) {
       return event.reason == state::kEvictedReason && event.Last() < began;
     });
   }
+  // Nothing speaks against a Pod that has only just started, so it does not make the wait time out.
+  return rollout::Assess(snapshot, object_.ns, TargetOf(object_), shared_.policy, Now(),
+                         shared_.timed_out.stop_requested() ? 0s : kFirstSeconds);
+}
+
+void Follower::Assess(model::Snapshot snapshot) {
   is_hook_ = IsHook(*FindIn(snapshot));
   auto kept = std::make_shared<model::Snapshot>(std::move(snapshot));
-  verdict_ = rollout::Assess(*kept, object_.ns, TargetOf(object_), shared_.policy, Now());
+  verdict_ = VerdictOn(*kept);
   // A look holds a whole namespace, which is too much to keep for each workload that is done.
   snapshot_ = verdict_.culprit || !verdict_.items.empty() ? std::move(kept) : nullptr;
 }
@@ -67,6 +79,8 @@ void Follower::Conclude(bool may_stall) {
     standing_ = Standing::kRolledOut;
     shared_.narrator.Say(fmt::format("{}: {}", name_, verdict_.progress.text), Style::kGreen);
     if (!told_root_.empty()) shared_.told_roots.erase(shared_.told_roots.find(std::exchange(told_root_, "")));
+  } else if (HasAnotherTry()) {
+    return;
   } else if (verdict_.progress.state == State::kFailed) {
     standing_ = Standing::kFailed;
   } else if (may_stall && !AwaitsRetry() && verdict_.IsStalled()) {
@@ -74,7 +88,26 @@ void Follower::Conclude(bool may_stall) {
   }
 }
 
+bool Follower::HasAnotherTry() const {
+  if (!left_alone_at_) return false;
+  const auto waited = Now() - *left_alone_at_;
+  const auto* pod = verdict_.culprit ? verdict_.culprit->pod : nullptr;
+  const auto* status = pod == nullptr || pod->IsFinished()
+                           ? nullptr
+                           : pod->FindStatus(verdict_.culprit->report.finding.container);
+  const auto* exit = status == nullptr || status->running ? nullptr : status->LatestExit();
+  return waited < (exit != nullptr && exit->started < left_alone_at_ ? kNextRestart : kNextTry);
+}
+
+void Follower::Recheck(const View& view) {
+  const auto* entry = view.Find(object_.uid);
+  if (entry == nullptr || entry->deleted || object_.kind == Kind::kJob) return;
+  auto snapshot = view.About(object_.uid);
+  if (VerdictOn(snapshot).shaken) Restart();
+}
+
 void Follower::Restart() {
+  left_alone_at_.reset();
   standing_ = Standing::kUnderWay;
   stalled_since_.reset();
   told_.clear();
@@ -101,6 +134,8 @@ void Follower::Step(const View& view) {
     standing_ = Standing::kDeleted;
     return;
   }
+  if (!entry->deleted && (state == State::kFailed || verdict_.IsStalled()) && HasAnotherTry())
+    return Tell(Describe(verdict_) + "; it is unchanged, and gets one more try");
   if (state == State::kFailed && !entry->deleted) {
     // The watch of Pods may be behind that of their owner.
     const auto watched = std::pair(snapshot_, verdict_);
@@ -117,8 +152,10 @@ void Follower::Step(const View& view) {
   }
   const auto now = shared_.narrator.Elapsed();
   if (!stalled_since_) stalled_since_ = now;
-  if (now - *stalled_since_ < (verdict_.old_revision ? kSettleOldPod : kSettle) || now < next_confirmation_)
-    return;
+  const auto settle = verdict_.to_be_replaced ? kSettleReplaceable
+                      : verdict_.old_revision ? kSettleOldPod
+                                              : kSettle;
+  if (now - *stalled_since_ < settle || now < next_confirmation_) return;
   next_confirmation_ = now + kConfirmEvery;
   // The cache lacks Nodes, and cannot tell a quiet server from a hung one. So a pipeline is failed
   // only on fresh answers.

@@ -34,8 +34,13 @@ class Follower {
   void Step(const View& view);
   // The watches have missed something, so a stall has to last anew.
   void LoseSight() { stalled_since_.reset(); }
+  // For one that has rolled out: goes on following it if a Pod has crashed or been evicted since.
+  void Recheck(const View& view);
   // The workload has changed again.
   void Restart();
+  // The command has not changed the workload, but may just have mended what it needs, such as a ConfigMap. So
+  // its Pods get another try before a stall counts.
+  void LeaveAlone() { left_alone_at_ = Now(); }
 
   [[nodiscard]] const model::ObjectRef& object() const { return object_; }
   [[nodiscard]] const std::string& name() const { return name_; }
@@ -43,6 +48,7 @@ class Follower {
   [[nodiscard]] bool IsBad() const {
     return standing_ == Standing::kStalled || standing_ == Standing::kFailed;
   }
+  [[nodiscard]] bool is_left_alone() const { return left_alone_at_.has_value(); }
   [[nodiscard]] bool is_hook() const { return is_hook_; }
 
   // The last verdict, and the snapshot that it points into.
@@ -55,7 +61,9 @@ class Follower {
 
  private:
   [[nodiscard]] const model::Meta* FindIn(const model::Snapshot& snapshot) const;
+  [[nodiscard]] Verdict VerdictOn(model::Snapshot& snapshot) const;
   void Assess(model::Snapshot snapshot);
+  [[nodiscard]] bool HasAnotherTry() const;
   // Returns false if there is no look, or the workload is not in it.
   bool AssessLook(const snapshot::Seen* seen);
   void Conclude(bool may_stall);
@@ -77,6 +85,7 @@ class Follower {
   std::string told_, told_root_;
   Duration told_at_{}, next_root_look_{}, next_confirmation_{};  // Since the wait began.
   std::optional<Duration> stalled_since_;
+  MaybeTime left_alone_at_;
 };
 
 }  // namespace podstall::rollout

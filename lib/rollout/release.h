@@ -10,6 +10,7 @@ namespace podstall::rollout {
 // The kinds that roll out. They are called workloads here, a Pod too.
 inline constexpr std::array kRollingKinds{model::Kind::kDeployment, model::Kind::kStatefulSet,
                                           model::Kind::kDaemonSet, model::Kind::kJob, model::Kind::kPod};
+inline constexpr std::string_view kRollingKindsText = "Deployment, StatefulSet, DaemonSet, Job or Pod";
 
 // A workload that the user has named, or that is in the user's files.
 struct Named {
@@ -22,7 +23,7 @@ struct Release {
   std::vector<Named> named;
   // Where to search for more. "" stands for all. Empty unless there is a selector or a command.
   std::vector<std::string> namespaces;
-  // Without a command, the search finds all that match. With one, those that match and that it touches.
+  // Without a command, the search finds all that match. With one, those that match and that it deploys.
   model::Selector selector;
   std::vector<std::string> command;
 };

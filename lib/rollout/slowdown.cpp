@@ -40,6 +40,18 @@ bool HasRevisions(const Follower& follower) {
 
 }  // namespace
 
+// Events tell cold pulls, which are left out, and ReplicaSets the order of the revisions.
+void SlowdownCheck::RequireRights(const model::ObjectRef& workload) {
+  using model::Kind;
+  if (workload.kind == Kind::kJob || workload.kind == Kind::kPod) return;
+  snapshot::Lister lister(shared_.client, shared_.timed_out);
+  for (const Kind kind : {Kind::kEvent, Kind::kReplicaSet}) {
+    if (kind == Kind::kReplicaSet && workload.kind != Kind::kDeployment) continue;
+    if (allowed_.emplace(kind, workload.ns).second && !lister.List({kind, workload.ns, "podstall.io/none"}))
+      throw Error("--max-slowdown cannot be checked: " + lister.first_refusal());
+  }
+}
+
 void SlowdownCheck::Keep(const model::ObjectRef& workload, const model::Snapshot& snapshot) {
   kept_[workload.uid] = PodsOf(workload, snapshot);
 }
@@ -60,13 +72,16 @@ std::string SlowdownCheck::Check(const Follower& follower) {
   const auto& object = follower.object();
   auto& narrator = shared_.narrator;
   const auto unchecked = [&](std::string_view why) {
-    narrator.Warn(fmt::format("--max-slowdown was not checked for {}: {}.", follower.name(), why));
+    if (!follower.is_left_alone())
+      narrator.Warn(fmt::format("--max-slowdown was not checked for {}: {}.", follower.name(), why));
     return "";
   };
   if (!HasRevisions(follower))
     return unchecked(fmt::format("a {} has no earlier revision to compare with", Name(object.kind)));
   const auto* seen = shared_.looks.Fresh(object.ns, {});
-  if (seen == nullptr) return unchecked("its new Pods could not be read");
+  if (seen == nullptr)
+    throw Error(fmt::format("--max-slowdown cannot be checked: the new Pods of {} could not be read",
+                            follower.name()));
   const auto revisions = Compare(object, seen->snapshot);
   if (!revisions.problem.empty()) return unchecked(revisions.problem);
 
@@ -81,7 +96,7 @@ std::string SlowdownCheck::Check(const Follower& follower) {
   return line;
 }
 
-std::string SlowdownCheck::Run(const std::deque<Follower>& followers) {
+std::string SlowdownCheck::Run(const std::list<Follower>& followers) {
   shared_.looks.Expire();
   // A release's Jobs have no revisions, and its other workloads are checked.
   const bool any_revisions = std::ranges::any_of(followers, HasRevisions);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <deque>
+#include <list>
 #include <map>
 
 #include "rollout/follower.h"
@@ -14,11 +14,14 @@ class SlowdownCheck {
  public:
   SlowdownCheck(Shared& shared, double max_slowdown) : shared_(shared), max_slowdown_(max_slowdown) {}
 
+  // Throws Error if the user may not list what the check of this workload needs.
+  void RequireRights(const model::ObjectRef& workload);
   // Keeps the workload's Pods and their Events, which the rollout is about to delete. The snapshot may hold
   // more.
   void Keep(const model::ObjectRef& workload, const model::Snapshot& snapshot);
   // Tells how each that has rolled out compares. Returns the line on the first that starts too slowly, or "".
-  [[nodiscard]] std::string Run(const std::deque<Follower>& followers);
+  // Throws Error if the server fails.
+  [[nodiscard]] std::string Run(const std::list<Follower>& followers);
   void AddTo(WorkloadResult& workload) const;
 
  private:
@@ -30,7 +33,8 @@ class SlowdownCheck {
 
   Shared& shared_;
   const double max_slowdown_;
-  std::map<std::string, model::Snapshot> kept_;  // By the workload's UID, as is the next.
+  std::set<std::pair<model::Kind, std::string>> allowed_;  // With the namespace.
+  std::map<std::string, model::Snapshot> kept_;            // By the workload's UID, as is the next.
   std::map<std::string, startup::RevisionComparison> comparisons_;
 };
 

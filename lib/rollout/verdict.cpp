@@ -8,6 +8,8 @@
 #include "base/text.h"
 #include "engine/policy.h"
 #include "report/chain_text.h"
+#include "rollout/release.h"
+#include "rollout/steadiness.h"
 
 namespace podstall::rollout {
 namespace {
@@ -103,10 +105,12 @@ bool KeepsFailing(const std::vector<Item>& items, const Snapshot& snapshot, cons
   return now - first->report.since >= limits.For(Stage::kInitError, diagnosis::Cause::kContainerCrashing);
 }
 
-// A StatefulSet replaces nothing while any Pod is unready, and several strategies wait for a Pod to go.
-bool MayBlock(const Item& old, const Workload& workload) {
+// An ordered StatefulSet replaces nothing while any Pod is unready, and several strategies wait for a Pod to
+// go. `leaving` says that the controller is replacing one, and so is not blocked.
+bool MayBlock(const Item& old, const Workload& workload, bool leaving) {
   if (!old.report.stalled || old.report.finished || workload.paused) return false;
-  if (workload.kind == Kind::kStatefulSet) return workload.available >= workload.ready;
+  if (workload.kind == Kind::kStatefulSet)
+    return workload.available >= workload.ready && (!leaving || old.report.stage == Stage::kTerminating);
   return old.report.stage == Stage::kTerminating && workload.kind != Kind::kJob &&
          workload.updated < workload.wanted && workload.available >= workload.ready;
 }
@@ -130,8 +134,25 @@ std::optional<Item> WhyItFailed(const std::vector<Item>& items, const std::vecto
   return last_failed == nullptr ? std::nullopt : std::optional{report::Undiagnosed(*last_failed, snapshot)};
 }
 
+// A Parallel StatefulSet replaces its Pods whether or not they are Ready.
+bool IsToBeReplaced(const Item& old, const Workload& workload) {
+  return workload.pod_management == "Parallel" && workload.update_strategy != "OnDelete" &&
+         workload.updated < workload.wanted - workload.partition && old.report.stage != Stage::kTerminating;
+}
+
+// Takes back a "done" that rests on Pods which may not stay Ready. Returns whether it has.
+bool AwaitSteadiness(Verdict& verdict, std::span<const Pod* const> pods, const std::string& eviction,
+                     Duration first_seconds, WallTime now) {
+  auto doubt = eviction.empty() ? RecentCrash(pods, now) : eviction;
+  verdict.shaken = !doubt.empty();
+  if (doubt.empty()) doubt = JustStarted(pods, first_seconds, now);
+  if (doubt.empty() || verdict.progress.state != State::kDone) return false;
+  verdict.progress = {State::kUnderWay, "ready, but " + doubt};
+  return true;
+}
+
 Verdict AssessPod(const Snapshot& snapshot, const snapshot::Scope& scope, const engine::Policy& policy,
-                  WallTime now) {
+                  WallTime now, Duration first_seconds) {
   auto explanation = report::Explain(snapshot, scope, policy, now);
   const auto& item = explanation.items.front();
   Verdict verdict{.progress = ProgressOf(*item.pod)};
@@ -139,6 +160,9 @@ Verdict AssessPod(const Snapshot& snapshot, const snapshot::Scope& scope, const 
   if (item.diagnosed && item.report.finished && verdict.progress.state == State::kUnderWay)
     verdict.progress = {State::kFailed, item.report.status};
   if (item.diagnosed) verdict.items.push_back(item);
+  // Helm waits for its hook's end.
+  if (AwaitSteadiness(verdict, {&item.pod, 1}, "", IsHook(item.pod->meta) ? 0s : first_seconds, now))
+    return verdict;
   if (verdict.progress.state == State::kFailed ||
       (verdict.progress.state == State::kUnderWay && item.report.stalled)) {
     verdict.culprit = item;
@@ -157,16 +181,27 @@ const Workload* FindWorkload(const Snapshot& snapshot, const std::string& ns,
 }
 
 Verdict Assess(Snapshot& snapshot, const std::string& ns, const snapshot::Target& target,
-               const engine::Policy& policy, WallTime now) {
+               const engine::Policy& policy, WallTime now, Duration first_seconds) {
   const snapshot::Scope scope{.ns = ns, .target = target};
-  if (target.IsPod()) return AssessPod(snapshot, scope, policy, now);
+  if (target.IsPod()) return AssessPod(snapshot, scope, policy, now, first_seconds);
   const auto* found = FindWorkload(snapshot, ns, target);
   if (found == nullptr) throw Error(fmt::format("{} not found", target.Text()));
   const auto workload = *found;
   Verdict verdict{.progress = ProgressOf(workload)};
-  if (verdict.progress.state == State::kDone || !IsObserved(workload)) return verdict;
+  if (!IsObserved(workload)) return verdict;
 
   const Revision revision(snapshot, workload);
+  bool ready = false;
+  if (workload.kind != Kind::kJob) {
+    std::vector<const Pod*> pods;
+    for (const auto& pod : snapshot.pods) {
+      if (pod.meta.ns == ns && revision.Has(pod)) pods.push_back(&pod);
+    }
+    const auto eviction = RecentEviction(pods, snapshot.events, revision.creator(), now);
+    ready = AwaitSteadiness(verdict, pods, eviction, first_seconds, now);
+  }
+  if (verdict.progress.state == State::kDone || (ready && !verdict.shaken)) return verdict;
+
   std::erase_if(snapshot.workloads, [&](const Workload& other) {
     return other.kind == Kind::kReplicaSet && IsOwnedBy(other.meta, workload) &&
            other.meta.name != revision.creator();
@@ -198,19 +233,23 @@ Verdict Assess(Snapshot& snapshot, const std::string& ns, const snapshot::Target
   }
   const bool keeps_failing = KeepsFailing(verdict.items, snapshot, policy, now);
   const auto stalled = std::ranges::find_if(verdict.items, [&](const Item& item) {
+    // A Pod that has stopped crashing still counts as stalled for a while.
+    if (ready && item.report.stage != Stage::kEvicted) return false;
     return item.report.stalled && (!item.report.finished || keeps_failing);
   });
   if (stalled != verdict.items.end()) {
     verdict.culprit = *stalled;
-  } else if (std::ranges::all_of(verdict.items, [](const Item& item) { return item.report.finished; })) {
+  } else if (!ready &&
+             std::ranges::all_of(verdict.items, [](const Item& item) { return item.report.finished; })) {
     if (workload.kind == Kind::kStatefulSet) {  // It creates its Pods from the lowest ordinal up.
       std::ranges::sort(
           old, {}, [](const Item& item) { return std::pair(item.report.name.size(), item.report.name); });
     }
-    const auto blocker =
-        std::ranges::find_if(old, [&](const Item& item) { return MayBlock(item, workload); });
+    const auto blocker = std::ranges::find_if(
+        old, [&](const Item& item) { return MayBlock(item, workload, verdict.leaving > 0); });
     verdict.old_revision = blocker != old.end();
     if (verdict.old_revision) verdict.culprit = *blocker;
+    verdict.to_be_replaced = verdict.old_revision && IsToBeReplaced(*blocker, workload);
   }
   return verdict;
 }

@@ -35,6 +35,9 @@ struct Verdict {
   std::optional<report::Item> culprit;
   bool old_revision = false;  // The culprit is an old Pod that keeps the new ones from coming.
 
+  bool to_be_replaced = false;  // Its controller should replace that old Pod all the same.
+  bool shaken = false;          // A new Pod has lately crashed or been evicted, so the rollout is not done.
+
   [[nodiscard]] bool IsStalled() const { return culprit && progress.state == Progress::State::kUnderWay; }
 };
 
@@ -44,8 +47,9 @@ struct Verdict {
 
 // Judges the rollout of `target`, a Pod, Deployment, StatefulSet, DaemonSet or Job of namespace `ns`.
 // Removes a Deployment's old ReplicaSets from the snapshot. Throws Error if it is not there.
+// It is done only once each container without a probe has run for `first_seconds`.
 [[nodiscard]] Verdict Assess(model::Snapshot& snapshot, const std::string& ns, const snapshot::Target& target,
-                             const engine::Policy& policy, WallTime now);
+                             const engine::Policy& policy, WallTime now, Duration first_seconds = {});
 
 // One line on what the rollout waits for. It holds no times, so it changes only when something happens.
 [[nodiscard]] std::string Describe(const Verdict& verdict);

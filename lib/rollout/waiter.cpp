@@ -4,11 +4,12 @@
 
 #include <algorithm>
 #include <csignal>
-#include <deque>
 #include <filesystem>
+#include <list>
 
 #include "base/text.h"
 #include "kube/sleep.h"
+#include "rollout/deeds.h"
 #include "rollout/faults.h"
 #include "rollout/slowdown.h"
 #include "rollout/touches.h"
@@ -22,8 +23,10 @@ using report::Style;
 
 // Looking at the cache sends no request.
 constexpr Duration kTick = 500ms;
-// Helm sees a hook fail, and may then roll back. An interrupt during that would leave the release pending.
+// Helm sees a hook fail, and then tidies up.
 constexpr Duration kHelmsOwnEnd = 5min;
+// How long the server may throttle the first watches.
+constexpr Duration kLongestThrottle = 5min;
 
 std::optional<snapshot::Target> OnlyTarget(const Release& release) {
   const bool one = release.named.size() == 1 && release.namespaces.empty() && release.command.empty();
@@ -47,10 +50,11 @@ bool HasFailed(const View& view, const model::ObjectRef& object) {
 
 class Waiter {
  public:
-  Waiter(kube::Client& client, const WaitOptions& options, std::stop_token timed_out)
+  Waiter(kube::Client& client, const WaitOptions& options, std::stop_source give_up)
       : options_(options),
         release_(options.release),
-        shared_{client, options.policy, std::move(timed_out), Narrator(options.console),
+        give_up_(std::move(give_up)),
+        shared_{client, options.policy, give_up_.get_token(), Narrator(options.console),
                 Looks(client, OnlyTarget(release_))} {
     if (options.max_slowdown) slowdown_.emplace(shared_, *options.max_slowdown);
   }
@@ -105,7 +109,7 @@ class Waiter {
     snapshot::Lister lister(shared_.client, timed_out_);
     for (const auto& ns : release_.namespaces) {
       for (const Kind kind : kRollingKinds) {
-        if (!lister.List({kind, ns})) narrator_.Warn(BlindTo({kind, ns}));
+        if (!lister.List({kind, ns})) throw Error(lister.first_refusal());
       }
     }
     std::vector<model::ObjectRef> found;
@@ -140,6 +144,9 @@ class Waiter {
       if (FollowerOf(object.uid) == nullptr) Add(object, seen.snapshot);
     }
     for (const auto& object : Search()) Add(object, FirstLook(object.ns).snapshot);
+    for (const auto& follower : followers_) {
+      if (slowdown_) slowdown_->RequireRights(follower.object());
+    }
     begun_ = true;
     for (auto& follower : followers_) follower.Judge(FirstLook(follower.object().ns), /*may_stall=*/false);
     if (AnyBad() || Count(Standing::kUnderWay) == 0) return;
@@ -147,16 +154,17 @@ class Waiter {
     std::vector<model::ObjectRef> objects;
     std::set<std::string> notes;
     for (const auto& follower : followers_) {
-      if (follower.standing() != Standing::kUnderWay) continue;
+      // One that has rolled out may still crash, but a Job is over.
+      if (follower.standing() != Standing::kUnderWay && follower.object().kind == Kind::kJob) continue;
       objects.push_back(follower.object());
       for (const auto& note : FirstLook(follower.object().ns).notes) {
         if (notes.insert(note).second) narrator_.Say("Note: " + note, Style::kYellow);
       }
     }
     if (objects.size() == 1) {
-      watching_.emplace(shared_.client, narrator_, objects.front(), FirstLook(objects.front().ns).snapshot);
+      watching_.emplace(shared_.client, objects.front(), FirstLook(objects.front().ns).snapshot);
     } else {
-      watching_.emplace(shared_.client, narrator_, std::move(objects), std::vector<std::string>{});
+      watching_.emplace(shared_.client, std::move(objects), std::vector<std::string>{}, /*needs_all=*/false);
     }
   }
 
@@ -164,27 +172,62 @@ class Waiter {
   void StartCommand() {
     std::vector<model::ObjectRef> objects;
     for (const auto& named : release_.named) objects.push_back(named.object);
-    watching_.emplace(shared_.client, narrator_, std::move(objects), release_.namespaces);
+    watching_.emplace(shared_.client, std::move(objects), release_.namespaces,
+                      /*needs_all=*/slowdown_.has_value());
     for (; !timed_out_.stop_requested(); kube::Sleep(kTick / 10, timed_out_)) {
       if (auto view = watching_->Current()) {
         touches_.emplace(shared_.client, release_.selector, *std::move(view));
-        command_.emplace(release_.command, options_.command_to_stderr);
+        deeds_.emplace(shared_.client, release_, timed_out_);
+        command_.emplace(release_.command, options_.command_to_stderr,
+                         Command::Observer{[this](auto processes) { deeds_->Observe(processes); },
+                                           [this] { give_up_.request_stop(); }});
         begun_ = true;
         return;
       }
-      if (!watching_->outage().empty()) throw Error(watching_->outage());
+      const bool may_pass = watching_->is_throttled() && narrator_.Elapsed() < kLongestThrottle;
+      if (!watching_->outage().empty() && !may_pass) throw Error(watching_->outage());
     }
+  }
+
+  Follower& AddDuringCommand(const model::ObjectRef& object) {
+    // For the limits that the namespace sets.
+    if (shared_.looks.Last(object.ns) == nullptr) shared_.looks.Quick(object.ns, timed_out_);
+    return Add(object, touches_->Before(object));
   }
 
   void AddTouched(const View& view) {
     for (const auto& object : touches_->Take(view, timed_out_)) {
+      const bool named = std::ranges::any_of(
+          release_.named, [&](const Named& each) { return SameName(each.object, object); });
+      const auto claim = deeds_->Claims(*view.Find(object.uid)->object);
+      if (named || claim == Deeds::Claim::kYes) unclaimed_.erase(object.uid);
       if (auto* follower = FollowerOf(object.uid)) {
         follower->Restart();
-        continue;
+      } else if (named || claim != Deeds::Claim::kNo) {
+        if (!named && claim == Deeds::Claim::kUnlessHelm) unclaimed_.insert(object.uid);
+        AddDuringCommand(object);
       }
-      // For the limits that the namespace sets.
-      if (shared_.looks.Last(object.ns) == nullptr) shared_.looks.Quick(object.ns, timed_out_);
-      Add(object, touches_->Before(object));
+    }
+    if (!deeds_->runs_helm()) return;
+    std::erase_if(followers_, [&](const Follower& follower) {
+      if (unclaimed_.erase(follower.object().uid) == 0) return false;
+      narrator_.Say(fmt::format("{} was not changed by Helm, and is no longer followed.", follower.name()));
+      return true;
+    });
+  }
+
+  // The release has not rolled out while an unchanged part of it is stalled.
+  void AddUnchanged(const View& view) {
+    for (const auto& object : deeds_->Deployed(view)) {
+      if (FollowerOf(object.uid) == nullptr) AddDuringCommand(object).LeaveAlone();
+    }
+    // Helm changes nothing until its first hooks have ended, and a hook may mend something too.
+    const auto is_running_hook = [](const Follower& each) {
+      return each.is_hook() && each.standing() == Standing::kUnderWay;
+    };
+    if (std::ranges::none_of(followers_, is_running_hook)) return;
+    for (auto& follower : followers_) {
+      if (follower.is_left_alone()) follower.LeaveAlone();
     }
   }
 
@@ -196,7 +239,7 @@ class Waiter {
       };
       if (const auto* entry = view.FindLive(named.object)) {
         const auto object = RefOf(*entry->object);
-        if (FollowerOf(object.uid) == nullptr) Add(object, touches_->Before(object));
+        if (FollowerOf(object.uid) == nullptr) AddDuringCommand(object).LeaveAlone();
       } else if (std::ranges::none_of(followers_, is_it)) {
         OnAbsent(named);
       }
@@ -205,14 +248,20 @@ class Waiter {
 
   void Step(const View& view) {
     const bool commanding = touches_.has_value();
-    if (commanding) AddTouched(view);
-    if (commanding && command_ended_ && command_ended_->ok() && touches_->HasCaughtUp(view, timed_out_)) {
-      AddNamed(view);
-      touches_.reset();
+    if (commanding) {
+      const bool last = command_ended_ && command_ended_->ok() && touches_->HasCaughtUp(view, timed_out_);
+      deeds_->Update(last);
+      AddTouched(view);
+      AddUnchanged(view);
+      if (last) {
+        AddNamed(view);
+        touches_.reset();
+      }
     }
     for (auto& follower : followers_) {
       if (commanding && follower.standing() == Standing::kRolledOut && HasFailed(view, follower.object()))
         follower.Restart();
+      if (follower.standing() == Standing::kRolledOut) follower.Recheck(view);
       if (follower.standing() != Standing::kUnderWay) continue;
       follower.Step(view);
       if (follower.standing() != Standing::kDeleted) continue;
@@ -230,9 +279,6 @@ class Waiter {
       if (command_ended_ && !command_ended_->ok()) return CommandFailed();
       if (!touches_ && Count(Standing::kUnderWay) == 0) return Succeed();
       if (!first) kube::Sleep(kTick, timed_out_);
-      if (timed_out_.stop_requested()) return TimeOut(outage);
-
-      shared_.looks.Expire();
       if (command_) {
         command_ended_ = command_->Poll();
         result_.signal = command_->passed_on();
@@ -241,6 +287,9 @@ class Waiter {
           result_.signal = SIGINT;
         if (result_.signal != 0) return Outcome::kInterrupted;
       }
+      if (timed_out_.stop_requested()) return TimeOut(outage);
+
+      shared_.looks.Expire();
       const auto view = watching_->Current();
       if (std::exchange(outage, watching_->outage()).empty() && !outage.empty()) {
         const auto who = shared_.looks.is_narrow() ? followers_.front().name() + ": " : "";
@@ -329,27 +378,48 @@ class Waiter {
     return Outcome::kTimedOut;
   }
 
-  void WarnOfNothing() {
+  [[nodiscard]] std::string WhyNothing() const {
+    if (!followers_.empty()) return "every workload was deleted before it had rolled out";
+    if (auto why = deeds_ ? deeds_->WhyNothing() : ""; !why.empty()) return why;
     std::vector<std::string> places;
     for (const auto& ns : release_.namespaces)
       places.push_back(ns.empty() ? "any namespace" : "namespace " + ns);
     const auto* labelled = release_.selector == model::Selector{} ? "" : " with those labels";
-    const auto why = !followers_.empty() ? "every workload was deleted before it had rolled out"
-                     : places.empty()    ? "the files hold no workload to follow"
-                     : command_          ? fmt::format("{} created or changed no workload{} in {}", Program(),
-                                                       labelled, Join(places, " or "))
-                                : fmt::format("there is no workload{} in {}", labelled, Join(places, " or "));
-    narrator_.Warn(fmt::format("Nothing was followed: {}.", why));
-    result_.message = "Nothing was followed.";
+    if (!release_.named.empty()) return "none of the files' workloads is in the cluster";
+    if (places.empty()) return fmt::format("the files name no {}{}", kRollingKindsText, labelled);
+    const auto where =
+        fmt::format("{} in {} of {}", labelled, Join(places, " or "), Printable(shared_.client.server()));
+    return command_ ? fmt::format("{} created or changed no workload{}", Program(), where)
+                    : "there is no workload" + where;
+  }
+
+  // A release that was out of sight, wholly or in part, must not pass.
+  void RequireSight() {
+    const bool nothing = Count(Standing::kRolledOut) == 0;
+    std::vector<std::string> reasons;
+    for (const auto& unseen : deeds_ ? deeds_->Elsewhere() : std::vector<Deeds::Unseen>{}) {
+      if (nothing || unseen.certain) {
+        if (std::ranges::count(reasons, unseen.sentence) == 0) reasons.push_back(unseen.sentence);
+      } else {
+        narrator_.Warn(unseen.sentence + ".");
+      }
+    }
+    if (nothing && reasons.empty()) reasons.push_back(WhyNothing());
+    if (reasons.empty()) return;
+    const auto sentence = fmt::format("{}: {}.", nothing ? "Nothing was followed" : "Not all was followed",
+                                      Join(reasons, ". Also, "));
+    if (!options_.allow_empty) throw Error(sentence + " To pass all the same, give --allow-empty.");
+    narrator_.Warn(sentence);
   }
 
   Outcome Succeed() {
     if (slowdown_) result_.message = slowdown_->Run(followers_);
     if (!result_.message.empty()) return Outcome::kSlower;
+    RequireSight();
 
     const auto count = Count(Standing::kRolledOut);
-    result_.message = report::Counted(count, "workload") + " rolled out.";
-    if (count == 0) WarnOfNothing();
+    result_.message =
+        count == 0 ? "Nothing was followed." : report::Counted(count, "workload") + " rolled out.";
     if (count > 1) narrator_.Say(result_.message, Style::kGreen);
     return Outcome::kRolledOut;
   }
@@ -372,8 +442,14 @@ class Waiter {
     if (result_.outcome == Outcome::kInterrupted) {
       result_.message = "Interrupted; the rollout goes on.";
       narrator_.Say(fmt::format("Interrupted; waiting for {} to end.", Program()), Style::kYellow);
-    } else if (!command_->Poll()) {
+    } else if (!command_->Poll() && !command_->MustEndByItself()) {
       narrator_.Say(fmt::format("Interrupting {}, and waiting for it to end.", Program()), Style::kYellow);
+    }
+    if (!command_->Poll() && command_->MustEndByItself()) {
+      narrator_.Say(
+          "Helm is not interrupted, since that could harm the release. Waiting for it to end by itself, "
+          "which can take until its --timeout.",
+          Style::kYellow);
     }
     result_.command = command_->Interrupt({});
     if (result_.outcome == Outcome::kRolledOut || result_.outcome == Outcome::kSlower) return;
@@ -407,15 +483,18 @@ class Waiter {
 
   const WaitOptions& options_;
   const Release& release_;
+  std::stop_source give_up_;  // At the timeout, or at a signal for the command.
   Shared shared_;
   Narrator& narrator_ = shared_.narrator;
   const std::stop_token& timed_out_ = shared_.timed_out;
 
   bool begun_ = false;
-  std::deque<Follower> followers_;
+  std::list<Follower> followers_;
+  std::set<std::string> unclaimed_;  // The UIDs of those that are followed only while no Helm has been seen.
   std::optional<Watching> watching_;
   std::optional<Touches> touches_;  // Until the watches show all that the command has done.
-  std::optional<Command> command_;
+  std::optional<Deeds> deeds_;
+  std::optional<Command> command_;  // After what its thread uses.
   std::optional<Command::End> command_ended_;
   std::optional<SlowdownCheck> slowdown_;
   Result result_;
@@ -424,8 +503,10 @@ class Waiter {
 }  // namespace
 
 Result Wait(kube::Client& client, const WaitOptions& options) {
+  std::stop_source give_up;
   const kube::Deadline deadline(options.timeout);
-  return Waiter(client, options, deadline.token()).Run();
+  const std::stop_callback on_deadline(deadline.token(), [&] { give_up.request_stop(); });
+  return Waiter(client, options, give_up).Run();
 }
 
 }  // namespace podstall::rollout

@@ -1,7 +1,5 @@
 #include "rollout/watching.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <set>
 
@@ -18,25 +16,18 @@ constexpr Duration kRefusalPatience = 1min;
 
 }  // namespace
 
-std::string BlindTo(const watch::Selection& selection) {
-  return fmt::format("No {} in {} is followed: you lack the right to list and watch them.",
-                     Name(selection.kind),
-                     selection.ns.empty() ? "any namespace" : "namespace " + selection.ns);
-}
-
-Watching::Watching(kube::Client& client, Narrator& narrator, std::vector<model::ObjectRef> workloads)
-    : narrator_(narrator),
-      workloads_(std::move(workloads)),
-      cache_(client, [this](const model::Object& object) {
+Watching::Watching(kube::Client& client, std::vector<model::ObjectRef> workloads)
+    : workloads_(std::move(workloads)), cache_(client, [this](const model::Object& object) {
         const auto is_it = [name = RefOf(object)](const model::ObjectRef& each) {
           return SameName(each, name);
         };
         return View::IsWorthKeeping(object) || std::ranges::any_of(workloads_, is_it);
       }) {}
 
-Watching::Watching(kube::Client& client, Narrator& narrator, std::vector<model::ObjectRef> workloads,
-                   const std::vector<std::string>& search)
-    : Watching(client, narrator, std::move(workloads)) {
+Watching::Watching(kube::Client& client, std::vector<model::ObjectRef> workloads,
+                   const std::vector<std::string>& search, bool needs_all)
+    : Watching(client, std::move(workloads)) {
+  needs_all_ = needs_all;
   std::set<std::pair<Kind, std::string>> watches;
   const auto add = [&](Kind kind, const std::string& ns) {
     for (const Kind each : {kind, Kind::kPod, Kind::kEvent}) watches.emplace(each, ns);
@@ -51,9 +42,8 @@ Watching::Watching(kube::Client& client, Narrator& narrator, std::vector<model::
   }
 }
 
-Watching::Watching(kube::Client& client, Narrator& narrator, const model::ObjectRef& only,
-                   const model::Snapshot& seen)
-    : Watching(client, narrator, std::vector{only}) {
+Watching::Watching(kube::Client& client, const model::ObjectRef& only, const model::Snapshot& seen)
+    : Watching(client, std::vector{only}) {
   cache_.Add({only.kind, only.ns, "", snapshot::FieldIs("metadata.name", only.name)});
   if (const auto* workload = FindWorkload(seen, only.ns, TargetOf(only))) {
     cache_.Add({Kind::kPod, only.ns, snapshot::SelectorText(*workload)});
@@ -63,27 +53,18 @@ Watching::Watching(kube::Client& client, Narrator& narrator, const model::Object
   cache_.Add({Kind::kEvent, only.ns});
 }
 
-void Watching::OnRefusal(const watch::WatchStatus& status) {
-  const auto& selection = status.selection;
-  if (!RollsOut(selection.kind)) return;
-  const bool needed = std::ranges::any_of(workloads_, [&](const model::ObjectRef& workload) {
-    return workload.kind == selection.kind && (selection.ns.empty() || selection.ns == workload.ns);
-  });
-  // What a search has found must not look deleted when the right is taken away.
-  if (needed || selection.kind == Kind::kPod || status.has_worked) throw Error(status.failure->message);
-  narrator_.Warn(BlindTo(selection));
-}
-
 std::optional<View> Watching::Current() {
   auto contents = cache_.Copy();
   outage_.clear();
+  throttled_ = true;
   bool current = true;
   for (const auto& status : contents.statuses) {
     if (status.denied_since && (!status.has_worked || Now() - *status.denied_since > kRefusalPatience)) {
-      OnRefusal(status);
+      if (needs_all_ || RollsOut(status.selection.kind)) throw Error(status.failure->message);
       continue;
     }
     current = current && status.sync == state::SyncStatus::kCurrent;
+    if (status.failure && !status.failure->throttled) throttled_ = false;
     if (status.failure && outage_.empty()) outage_ = status.failure->message;
   }
   return current ? std::optional<View>(std::in_place, std::move(contents)) : std::nullopt;

@@ -169,7 +169,7 @@ def a_daemonset_waits_for_deletion_and_stalls_on_its_new_pod(stage):
     # This fault comes during the wait, so it alone gets the short limit.
     config = stage.cluster.folder / f"{stage.namespace}.yaml"
     config.write_text("limits: {causes: {ContainerCrashing: 15s}}")
-    process = stage.start_until("OnDelete", "--config", config)
+    process = stage.start_until("OnDelete", "--config", config, "--show-logs")
     stage.api.delete(stage.api.items("Pod", stage.namespace)[0])
     stage.expect(1, "ContainerCrashing", r"Log of app.*\n +no such device", process=process)
 
@@ -186,7 +186,7 @@ def a_job_that_is_deleted_as_it_completes_has_completed(stage):
 def a_failed_job_shows_its_reason_and_log(stage):
     stage.create("Job", shell("echo table is locked; exit 7"), backoffLimit=0)
     stage.until("Pod", has_failed)
-    stage.expect(1, "has failed: BackoffLimitExceeded", "exited with code 7", "table is locked")
+    stage.expect(1, "has failed: BackoffLimitExceeded", "exited with code 7", "table is locked", flags=["--show-logs"])
 
 
 @scenario
@@ -204,7 +204,7 @@ def a_job_may_fail_once_in_init(stage):
 def a_job_that_keeps_failing_in_init_stalls_before_its_retries_run_out(stage):
     stage.create("Job", pod={"initContainers": [shell("echo no database; exit 3", "migrate")]})
     stage.until("Pod", has_failed, count=2)
-    stage.expect_stall("has stalled", "ContainerFailed", "no database")
+    stage.expect_stall("has stalled", "ContainerFailed", "no database", flags=["--show-logs"])
 
 
 @scenario

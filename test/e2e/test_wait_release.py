@@ -121,27 +121,25 @@ def a_hook_that_cannot_start_fails_the_upgrade_and_the_next_one_works(stage):
     assert "job/migrate has stalled: its new Pod is held by ImageNotFound" in log.splitlines()[-1]
     assert stage.helm_status() == "failed"
 
-    assert states(stage.report(0, "--", *chart(IMAGE))) == {"migrate": "RolledOut"}
+    assert states(stage.report(0, "--", *chart(IMAGE))) == dict.fromkeys(["migrate", "api", "db"], "RolledOut")
     assert stage.helm_status() == "deployed"
 
 
 @scenario
-def helm_in_a_script_is_interrupted_too_and_gets_the_time_to_roll_back(stage):
-    stage.wait(0, "--", *stage.helm(workload("Deployment", "api")))
-    version = stage.cluster.run("helm", "version", "--short").stdout
-    flags = ["--atomic" if version.startswith("v3") else "--rollback-on-failure", "--timeout", "20m"]
-    script = " ".join(map(str, stage.helm(workload("Deployment", "api", MISSING), flags=flags))) + "; echo after"
+def helm_in_a_script_is_interrupted_too(stage):
+    helm = stage.helm(workload("Deployment", "api", MISSING), flags=["--wait", "--timeout", "20m"])
+    script = " ".join(map(str, helm)) + f"; touch {stage.folder}/after"
     report = stage.report(1, *stage.limit("ImageNotFound"), "--", "sh", "-c", script)
     assert (report["result"], report["command"]["interrupted"]) == ("Stalled", True)
     assert [(item["workload"], item["cause"]) for item in report["items"]] == [("api", "ImageNotFound")]
-    assert stage.helm_status() == "deployed"
-    assert IMAGE in json.dumps(stage.api.get("Deployment", stage.namespace, "api")["spec"])
+    assert stage.helm_status() == "failed" and not (stage.folder / "after").exists()
 
 
 @scenario
 def a_hook_that_fails_shows_its_log_and_helm_ends_by_itself(stage):
     hook = workload("Job", "migrate", script="echo '```' table is locked; exit 7", hook="pre-install")
-    result = stage.wait(1, "-o", "markdown", "--", *stage.helm(hook, flags=["--set", "password=hunter2"]))
+    result = stage.wait(1, "--show-logs", "-o", "markdown", "--",
+                        *stage.helm(hook, flags=["--set", "password=hunter2"]))
     assert result.stdout.startswith("### The release has stalled or failed\n")
     assert "| job/migrate | **failed** | BackoffLimitExceeded" in result.stdout
     assert re.search(r"\n````text\n.*``` table is locked\n.*````\n", result.stdout, re.DOTALL)
@@ -154,7 +152,7 @@ def a_hook_that_is_a_pod_can_fail_after_it_was_ready(stage):
     hook = {"apiVersion": "v1", "kind": "Pod",
             "metadata": {"name": "check", "annotations": {"helm.sh/hook": "post-install"}},
             "spec": {"restartPolicy": "Never", "containers": [shell("sleep 10; echo no such table; exit 7")]}}
-    stage.wait(1, "--", *stage.helm(hook), says=["pod/check has failed", r"Log of app\n +no such table"])
+    stage.wait(1, "--show-logs", "--", *stage.helm(hook), says=["pod/check has failed", r"Log of app\n +no such table"])
 
 
 @scenario
@@ -191,7 +189,7 @@ def names_files_and_labels_choose_the_workloads(stage):
     assert states(stage.report(0, "-f", file, "-l", "release=shop")) == done
     stage.wait(1, *stage.limit("ImageNotFound"), "-f", file, "deployment/other", says=["deployment/other has stalled"])
     stage.wait(2, "deployment", "api", "absent", says=["deployment/absent not found"])
-    stage.wait(0, "-f", stage.write("hook.yaml", workload("Job", "gone", hook="pre-install")),
+    stage.wait(0, "-f", stage.write("hook.yaml", workload("Job", "gone", hook="pre-install"), objects[0]),
                says=["Warning: job/gone was not followed"])
     stage.wait(0, "--", "deployment/api", says=["deployment/api: rolled out"])
 
@@ -266,17 +264,17 @@ def only_what_the_command_touches_counts(stage):
                                                  "uid": cron["metadata"]["uid"], "controller": True}]
     stage.create(scheduled)
     go.touch()
-    assert process.wait(120) == 0, process.log()
-    assert "Warning: Nothing was followed: sh created or changed no workload in namespace" in process.log()
+    assert process.wait(120) == 2, process.log()
+    assert "Nothing was followed: sh created or changed no workload in namespace" in process.log()
 
     limit = stage.limit("ImageNotFound")
     stage.wait(1, *limit, "--", "kubectl", "scale", f"-n{stage.namespace}", "deploy/broken", "--replicas=1",
                says=["deployment/broken has stalled"])
     stage.wait(1, *limit, "deployment/broken", "--", "true", says=["deployment/broken has stalled"])
     stage.wait(2, "deployment/absent", "--", "true", says=["deployment/absent not found"])
-    stage.wait(0, "-l", "app=api", "--", *stage.apply(workload("Deployment", "unlabelled", MISSING)),
+    stage.wait(2, "-l", "app=api", "--", *stage.apply(workload("Deployment", "unlabelled", MISSING)),
                says=["Nothing was followed"])
-    stage.wait(0, "--", "kubectl", "delete", "-n", stage.namespace, "deploy", broken["metadata"]["name"],
+    stage.wait(2, "--", "kubectl", "delete", "-n", stage.namespace, "deploy", broken["metadata"]["name"],
                "--cascade=foreground", says=["Nothing was followed"])
 
 
@@ -305,17 +303,12 @@ def a_timeout_and_a_signal_reach_the_command(stage):
 
 
 @scenario
-def checks_that_cannot_be_made_are_told(stage):
-    assert "Warning: Nothing was followed" in stage.wait(0, "-l", "release=typo").stderr
-    report = stage.report(0, "-f", stage.write("service.yaml", service("db")))
-    assert report["warnings"] == ["Nothing was followed: the files hold no workload to follow."]
-
+def what_cannot_be_read_is_an_error(stage):
+    stage.create(workload("Deployment", "api"))
     reader = ("--kubeconfig", restricted_kubeconfig(stage.cluster, stage.namespace, ["pods", "deployments"]))
-    apply = " ".join(map(str, stage.apply(workload("Deployment", "api"))))
-    for arguments in (("--", "sh", "-c", apply), ("-l", "app=api")):
-        stage.wait(0, *reader, *arguments, says=["Warning: No Job in namespace", "deployment/api: rolled out"])
     stage.wait(2, *reader, "deployment/api", "job/seed", says=["cannot list jobs"])
-    blind = ("--kubeconfig", restricted_kubeconfig(stage.cluster, stage.namespace, ["deployments"]))
+    blind = ("--kubeconfig", restricted_kubeconfig(stage.cluster, stage.namespace,
+                                                   ["deployments", "statefulsets", "daemonsets", "jobs"]))
     assert "has run" not in stage.wait(2, *blind, "--", "echo", "has run", says=["cannot list pods"]).log
 
 

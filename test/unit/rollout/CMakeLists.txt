@@ -1,1 +1,1 @@
-podstall_test(rollout podstall::rollout)
+podstall_test(rollout podstall::rollout absl::strings)

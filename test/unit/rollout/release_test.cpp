@@ -1,5 +1,6 @@
 #include "rollout/release.h"
 
+#include <absl/strings/str_split.h>
 #include <unistd.h>
 
 #include <catch2/catch.hpp>
@@ -9,7 +10,7 @@
 #include <nlohmann/json.hpp>
 #include <thread>
 
-#include "rollout/destination.h"
+#include "rollout/invocation.h"
 #include "rollout/result.h"
 #include "rollout/view.h"
 
@@ -76,18 +77,62 @@ TEST_CASE("a view of a workload has its deleted Pods only once it is deleted too
   CHECK(pods(true) == std::vector<std::string>{"old", "new"});
 }
 
+Invocation Call(const std::string& line) {
+  const std::vector<std::string> argv = absl::StrSplit(line, ' ');
+  return ReadInvocation(
+      argv, {.variable = [](std::string_view name) {
+        return name == "HELM_NAMESPACE" ? "env" : name == "HELM_KUBEAPISERVER" ? "https://env" : "";
+      }});
+}
+
 TEST_CASE("the destination is read from the flags of Helm and kubectl alone") {
-  const auto of = [](const std::vector<std::string>& argv) {
-    return DestinationOf(
-        argv, {.variable = [](std::string_view name) { return name == "HELM_NAMESPACE" ? "env" : ""; }});
+  const auto of = [](const std::string& line) {
+    const auto call = Call(line);
+    return call.ns + "," + call.cluster.context + "," + call.cluster.kubeconfig + "," + call.cluster.server;
   };
-  CHECK(of({"helm", "upgrade", "--kube-context=prod", "--kubeconfig", "k"}) ==
-        Destination{"env", "prod", "k"});
-  CHECK(of({"/bin/helm", "-n", "a", "--namespace", "b", "--no-hooks"}).ns == "b");
-  CHECK(of({"kubectl", "-nshop", "--context", "prod", "--namespaced=true"}) == Destination{"shop", "prod"});
-  CHECK(of({"kubectl", "run", "x", "--", "head", "-n", "1"}) == Destination{});
-  CHECK(of({"kubectl", "-n"}) == Destination{});
-  CHECK(of({"make", "-n", "deploy"}) == Destination{});
+  CHECK(of("helm upgrade --kube-context=prod --kubeconfig k") == "env,prod,k,https://env");
+  CHECK(of("/bin/helm -n a --namespace b --no-hooks --kube-apiserver https://b") == "b,,,https://b");
+  CHECK(of("helm-v3.19 upgrade -in a shop .") == "a,,,https://env");
+  CHECK(of("kubectl -nshop --context prod --namespaced=true -s=https://b") == "shop,prod,,https://b");
+  CHECK(of("kubectl run x -- head -n 1") == ",,,");
+  CHECK(of("kubectl -n") == ",,,");
+  CHECK(of("make -n deploy") == ",,,");
+}
+
+TEST_CASE("a release's name is found among Helm's flags") {
+  CHECK(Call(GENERATE("helm upgrade shop .", "helm -n a upgrade --install --set a=b -f v.yaml shop .",
+                      "helm upgrade -if v.yaml --wait --timeout 5m --server-side false shop .",
+                      "helm install --server-side shop .", "helm rollback shop 3"))
+            .release == "shop");
+  CHECK(Call("helm install -g ./chart").release.empty());
+}
+
+TEST_CASE("a Helm that rolls back, or may, is never interrupted") {
+  for (const auto* line :
+       {"helm rollback shop", "helm3 -n a rollback shop 1", "helm upgrade shop . --atomic", "helm del shop",
+        "helm upgrade --atomic=True shop .", "helm install shop . --rollback-on-failure=1",
+        "helm upgrade shop . --atomic=false --rollback-on-failure",
+        "helm upgrade shop . --atomic --dry-run=none"}) {
+    CAPTURE(line);
+    CHECK(Call(line).MustEndByItself());
+  }
+  for (const auto* line : {"helm upgrade rollback .", "helm upgrade shop . --atomic --atomic=false",
+                           "helm template . --atomic", "helm upgrade shop . --description --atomic",
+                           "helm upgrade shop . --atomic --dry-run", "helmet rollback"}) {
+    CAPTURE(line);
+    CHECK_FALSE(Call(line).MustEndByItself());
+  }
+}
+
+TEST_CASE("not even the last signal reaches a command while its Helm rolls back") {
+  const auto ready = std::filesystem::temp_directory_path() / ("podstall-helm-" + std::to_string(getpid()));
+  // A shell under Helm's name and words stands in for it, and writes the file again as it ends.
+  const auto* script =
+      R"(trap '' INT TERM; (trap - INT TERM; exec -a helm sh -us - rollback "$0" <<<': >"$2"; sleep 1; : >"$2"'); sleep 100)";
+  Command command({"bash", "-c", script, ready}, false);
+  while (!std::filesystem::remove(ready) && !command.Poll()) std::this_thread::sleep_for(5ms);
+  CHECK(command.Interrupt({.after_interrupt = 50ms, .after_terminate = 50ms}).signal == SIGKILL);
+  CHECK(std::filesystem::remove(ready));
 }
 
 TEST_CASE("a command that ignores the interrupt is terminated, and then killed") {

@@ -188,6 +188,74 @@ TEST_CASE("an old broken Pod blocks a StatefulSet, once no new one is on its way
   CHECK(Culprit(snapshot).empty());
 }
 
+TEST_CASE("an old broken Pod does not block a StatefulSet that is replacing its Pods") {
+  const auto set =
+      Make(Kind::kStatefulSet, {.wanted = 2, .pod_management = "Parallel", .update_revision = "new"});
+  model::Snapshot snapshot{.pods = {Gated("web-0", set, {{"controller-revision-hash", "old"}}),
+                                    Gated("web-1", set, {{"controller-revision-hash", "old"}})},
+                           .workloads = {set}};
+  const auto assess = [&] { return Assess(snapshot, "shop", {"StatefulSet", "web"}, {}, kStart + 2h); };
+  CHECK(assess().to_be_replaced);
+
+  SECTION("while one of them goes") {
+    snapshot.pods[1].meta.deleted = kStart + 2h + 30s;
+    snapshot.pods[1].meta.grace_seconds = 60;
+    CHECK_FALSE(assess().culprit);
+  }
+  SECTION("but it does below the partition") {
+    snapshot.workloads[0].partition = snapshot.workloads[0].updated = 1;
+    CHECK(assess().IsStalled());
+    CHECK_FALSE(assess().to_be_replaced);
+  }
+}
+
+TEST_CASE("a Ready Pod must look as if it will stay so") {
+  const auto set = Make(Kind::kStatefulSet,
+                        {.wanted = 1, .current = 1, .updated = 1, .ready = 1, .update_revision = "new"});
+  model::Snapshot snapshot{.pods = {Gated("web-0", set, {{"controller-revision-hash", "new"}})},
+                           .workloads = {set}};
+  auto& pod = snapshot.pods[0];
+  const auto started = kStart + 1h;
+  pod.spec = {.containers = {{.name = "app"}}, .node = "n1"};
+  pod.status = {.phase = "Running",
+                .conditions = {{"Ready", "True", "", "", started}},
+                .containers = {{.name = "app", .running = {{started}}, .ready = true, .started = true}}};
+  const auto done_after = [&](Duration time) {
+    const auto verdict = Assess(snapshot, "shop", {"StatefulSet", "web"}, {}, started + time, 10s);
+    CHECK_FALSE(verdict.culprit);
+    return verdict.progress.state == State::kDone;
+  };
+  const auto crashed_after = [&](Duration run) {
+    pod.status.containers[0].restarts = 5;
+    pod.status.containers[0].last = {
+        .exit_code = 1, .reason = "Error", .started = started - run, .finished = started};
+  };
+  SECTION("without a probe, for its first seconds") {
+    CHECK_FALSE(done_after(9s));
+    CHECK(done_after(10s));
+    pod.spec.containers[0].readiness.emplace();
+    CHECK(done_after(0s));
+  }
+  SECTION("after a crash, for longer than it ran before") {
+    pod.spec.containers[0].readiness.emplace();
+    crashed_after(40s);
+    CHECK_FALSE(done_after(59s));
+    CHECK(done_after(60s));
+    crashed_after(30min);
+    CHECK(done_after(0s));
+  }
+  SECTION("after an eviction") {
+    snapshot.events = {{.meta = {.ns = "shop"},
+                        .about = {"Pod", "shop", "web-0", "gone"},
+                        .reason = "Evicted",
+                        .last_timestamp = started}};
+    CHECK_FALSE(done_after(1min));
+    CHECK(done_after(2min));
+    snapshot.events[0].about.name = "web-api-0";
+    CHECK(done_after(1min));
+  }
+}
+
 TEST_CASE("a rollout says that it waits for an old Pod to go") {
   const auto set = Make(Kind::kStatefulSet, {.wanted = 1, .update_revision = "new"});
   model::Snapshot snapshot{.pods = {Gated("web-0", set, {{"controller-revision-hash", "old"}})},
