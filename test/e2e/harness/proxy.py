@@ -102,7 +102,7 @@ class Exchange:
         self.status: Optional[int] = None  # The API server's, once it has answered.
         self._client, self._upstream = client, upstream
 
-        parts = self.path.split("/")[3 if self.path.startswith("/api/") else 4:]
+        parts = self.path.split("/")[3 if self.path.startswith("/api/") else 4:] or [self.path]
         self.namespace = ""
         if parts[0] == "namespaces" and len(parts) > 2:
             self.namespace, parts = parts[1], parts[2:]
