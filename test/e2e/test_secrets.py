@@ -163,14 +163,15 @@ def test_kubernetes_itself_shows_them(planted):
 
 def test_the_controller_publishes_none(planted):
     api, namespace = planted.api, planted.namespace
-    eventually(lambda: "one-word" in planted.cluster.run(PODSTALL, "history", "--history", planted.history).stdout)
+    eventually(lambda: all(target in planted.cluster.run(PODSTALL, "history", "--history", planted.history).stdout
+                           for target in planted.causes), "the history to have every stall")
     annotations = [annotations_of(pod) for pod in api.items("Pod", namespace)]
     events = [event for event in api.items("Event", namespace) if event["reason"] == "PodStalled"]
     published = {"annotations": json.dumps(annotations), "Events": json.dumps(events), "log": planted.podstall.log(),
                  "metrics": planted.podstall.get("/metrics")[1],
                  "history": planted.history.read_bytes().decode("latin-1")}
     for name, text in published.items():
-        assert "migrate ***" in text and not leaks(text), name
+        assert "cannot run its command" in text and not leaks(text), name
     assert "cannot run" not in json.dumps([it for it in annotations if it.get("cause") == "ReadinessProbeFailing"])
     assert stat.S_IMODE(planted.history.stat().st_mode) == 0o600
 

@@ -86,7 +86,7 @@ PodBuilder& PodBuilder::Exit(const std::string& container, WallTime at, int code
                        .reason = !reason.empty() ? reason
                                  : code == 0     ? "Completed"
                                                  : "Error",
-                       .started = status.running->started,
+                       .started = status.Started(),
                        .finished = at};
   status.running.reset();
   status.ready = status.started = false;
