@@ -19,7 +19,8 @@ bool ListRevisions(Lister& lister, const model::ObjectRef& workload, bool pods) 
   if (found.empty() || found.front().meta.generation == 1) return true;
   const auto selector = SelectorText(found.front());
   if (const auto release = changes::HelmReleaseOf(found.front()))
-    lister.ListMetadata({Kind::kSecret, release->ns, "owner=helm,name=" + release->name});
+    lister.ListMetadata(
+        {Kind::kSecret, release->ns, "owner=helm,name=" + release->name, "type=helm.sh/release.v1"});
   const auto kind = workload.kind == Kind::kDeployment ? Kind::kReplicaSet : Kind::kControllerRevision;
   if (!lister.ListAsJson({kind, workload.ns, selector})) return false;
   if (pods) {
