@@ -11,7 +11,8 @@ constexpr Duration kLongestClaimSilence = 15min;
 
 // The newest Event about a claim that is still unbound. A failure is preferred to a wait.
 const EventFact* UnboundClaimFact(const Evidence& evidence) {
-  for (const FactKind kind : {FactKind::kClaimFailed, FactKind::kClaimWaiting}) {
+  for (const FactKind kind :
+       {FactKind::kClaimFailed, FactKind::kClaimProvisioning, FactKind::kClaimWaiting}) {
     const auto* fact = evidence.NewestIf([&](const EventFact& claim) {
       return claim.kind == kind && evidence.NewestIf([&](const EventFact& bound) {
         return bound.kind == FactKind::kClaimBound && bound.subject == claim.subject &&
@@ -34,8 +35,9 @@ std::vector<const model::PersistentVolumeClaim*> UnboundClaims(const PodInput& c
 }
 
 std::string Describe(const model::PersistentVolumeClaim& claim) {
+  const auto wanted = claim.Class().value_or("");
   return fmt::format("PersistentVolumeClaim {}: {}, {}", claim.meta.name, claim.phase,
-                     claim.storage_class.empty() ? "no StorageClass" : "StorageClass " + claim.storage_class);
+                     wanted.empty() ? "no StorageClass" : "StorageClass " + wanted);
 }
 
 }  // namespace

@@ -2,6 +2,8 @@
 
 #include "diagnosis/fixes.h"
 
+// A message names objects, images, hosts and paths, which can hold any word but never a space. So each
+// condition is a phrase, or a word with the punctuation that an error puts around it.
 namespace podstall::diagnosis {
 
 std::span<const FixRow> FixRows() {
@@ -21,7 +23,8 @@ std::span<const FixRow> FixRows() {
       {kPodSecurityDenied, "security context constraint",
        "Remove the user ID or the privilege that the refusal lists from the securityContext, or let the "
        "Pod's ServiceAccount use a constraint that allows it."},
-      {kWebhookFailed, "x509|certificate|tls:",
+      {kWebhookFailed,
+       " (?:x509|tls): |certificate (?:has expired|is valid|signed by)|HTTP response to HTTPS",
        "Renew the certificate of webhook <subject>, or correct the caBundle in its configuration."},
       {kWebhookFailed, R"~(service "([^"]+)" not found)~",
        "Bring back Service <found>, or delete the configuration of webhook <subject> if it was uninstalled."},
@@ -30,6 +33,8 @@ std::span<const FixRow> FixRows() {
       {kWebhookFailed, "",
        "Check that the Pods of webhook <subject> run, and that no firewall or NetworkPolicy keeps the API "
        "server from them."},
+      {kPodCreationRefused, "denied (?:the )?request",
+       "Change the Pod template as <subject> asks, or have that policy exempt the workload."},
       {kPodCreationRefused, R"~(serviceaccount "[^"]+" not found)~",
        "Change serviceAccountName from <subject> to <near>, or create ServiceAccount <subject> in namespace "
        "<namespace>."},
@@ -42,8 +47,6 @@ std::span<const FixRow> FixRows() {
       {kPodCreationRefused, R"~(RuntimeClass "([^"]+)" not found)~",
        "Create RuntimeClass <found>, or correct runtimeClassName. The owner retries by itself, within about "
        "17 minutes."},
-      {kPodCreationRefused, "denied (?:the )?request",
-       "Change the Pod template as <subject> asks, or have that policy exempt the workload."},
       {kPodCreationRefused, "(?:maximum|minimum|max limit).* per (?:Container|Pod)",
        "Bring the Pod's requests and limits within the LimitRange of namespace <namespace>, or widen that."},
       {kPodCreationRefused, "", "Change the Pod template as the refusal asks."},
@@ -53,7 +56,7 @@ std::span<const FixRow> FixRows() {
       {kReadinessGateUnmet, "nothing has set",
        "Check that the controller which sets <subject> runs and has picked this Pod up. If it is gone, "
        "remove the gate from the template."},
-      {kReadinessGateUnmet, "elbv2|load.?balancer|target",
+      {kReadinessGateUnmet, R"~(elbv2\.|/load.?balancer|target-health\.|load balancer)~",
        "Check that the Pod is registered with the load balancer and passes its health check, which <subject> "
        "reports."},
       {kReadinessGateUnmet, "", "Read the log of the controller that sets <subject>."},
@@ -98,10 +101,12 @@ std::span<const FixRow> FixRows() {
       {kNoUsableNodes, R"~(take the Pod, \d+ \w+ down, starting or ill:)~",
        "Mend the nodes that could take the Pod, or add one. Do not tolerate the taint of a node that is "
        "ill."},
-      {kSchedulerSilent, "^Scheduler default-scheduler",
+      {kSchedulerSilent, "^Scheduler default-scheduler ",
        "Check that kube-scheduler runs and holds its Lease."},
       {kSchedulerSilent, "", "Start scheduler <subject>, or correct schedulerName and recreate the Pod."},
-      {kUnschedulable, "gang|pod ?group|queue",
+      {kUnschedulable,
+       "in gang |gang.(?:un)?schedul\\w* |pod group | podgroup | queue (?:resource|quota|capacity) | in "
+       "queue ",
        "Look at the Pod's group and its queue: a batch scheduler places all of a group or none."},
       {kUnschedulable, "", "Follow the scheduler's text."},
       {kUnboundClaim, R"~(storageclass\S* "([^"]+)" not found)~",
@@ -112,7 +117,8 @@ std::span<const FixRow> FixRows() {
       {kUnboundClaim, "being deleted",
        "Let the deletion of claim <subject> finish by stopping the Pods that use it, then create it again."},
       {kUnboundClaim, "no storage class is set",
-       "Mark a StorageClass as the default, or recreate the claim with a storageClassName."},
+       "Recreate the claim with the storageClassName of a class that exists, or create a PersistentVolume "
+       "for it."},
       {kUnboundClaim, "", "Read the Events of claim <subject>, and the log of its class's provisioner."},
       {kVolumeNodeConflict, "",
        "Add or free a node where the volume of <claims> is, or restore its data to a new volume in another "
@@ -127,10 +133,11 @@ std::span<const FixRow> FixRows() {
        "Start the node plugin of CSI driver <found> on node <node>, or correct the driver's name."},
       {kVolumeMountFailed, R"~(hostPath type check failed: (\S+))~",
        "Create <found> on node <node>, or correct the hostPath's path or type."},
-      {kVolumeMountFailed, "subPath", "Correct the subPath with which volume <subject> is mounted."},
+      {kVolumeMountFailed, "(?:prepare|create|provision|image) subPath ",
+       "Correct the subPath with which volume <subject> is mounted."},
       {kVolumeMountFailed, "bad option|helper program",
        "Install the mount helper for this file system on node <node>, or correct the mount options."},
-      {kVolumeMountFailed, R"~(mount\.(?:nfs|cifs))~",
+      {kVolumeMountFailed, R"~( mount\.(?:nfs4?|cifs)[:(])~",
        "Check that node <node> reaches the file server, and that the server exports the path to it."},
       {kVolumeMountFailed, "",
        "Follow the error for volume <subject>, and read the log of its driver on node <node>."},
@@ -152,12 +159,12 @@ std::span<const FixRow> FixRows() {
        "Raise the Pod's request for <found> to what it uses, or free some on the node."},
       {kEvictionLoop, R"~(EmptyDir volume "([^"]+)")~",
        "Raise the sizeLimit of volume <found>, or write less to it."},
-      {kEvictionLoop, "ephemeral.*limit",
+      {kEvictionLoop, "ephemeral(?: local |-)storage .*limit",
        "Raise the ephemeral-storage limit, or write less to logs and the container's own files."},
       {kNoPodAddress, "",
        "Add addresses to the subnet or pool of node <node>, release leaked ones, or move Pods to other "
        "nodes. The log of its network agent says which limit was hit."},
-      {kNetworkSetupFailed, "unauthorized",
+      {kNetworkSetupFailed, R"~((?::| is) unauthorized(?:[ :;,")]|\.?$))~",
        "Restart the network agent on node <node>: its token has expired."},
       {kNetworkSetupFailed, "not initialized|no (?:cni )?network config|failed to find plugin",
        "Start the network agent on node <node>, which installs the plugin. If the plugin was uninstalled, "
@@ -166,7 +173,9 @@ std::span<const FixRow> FixRows() {
        "Read the log of the network agent on node <node>, and restart it if it is stuck."},
       {kDevicePrepareFailed, "",
        "Check that the driver's kubelet plugin runs on node <node>, and read its log."},
-      {kKillFailed, "network|cni",
+      {kKillFailed,
+       "(?:destroy|tear ?down|remove) (?:pod )?network|network for |network ?plugin |plugin type=|cni "
+       "(?:plugin|config|request) ",
        "Mend the network plugin on node <node>, which the runtime needs in order to remove the Pod. A forced "
        "delete only hides the Pod."},
       {kKillFailed, "",
@@ -175,15 +184,18 @@ std::span<const FixRow> FixRows() {
       {kSandboxFailed, "no runtime for|runtime handler",
        "Install the handler of RuntimeClass <runtime class> on node <node>, or keep the Pod on nodes that "
        "have it."},
-      {kSandboxFailed, "sandbox image|pause", "Let node <node> pull the pause image, or load it there."},
+      {kSandboxFailed, "sandbox image|(?:pull|pulling) image |initializing source docker:",
+       "Let node <node> pull the pause image, or load it there."},
       {kSandboxFailed, "no space left", "Free disk space on node <node>."},
       {kSandboxFailed, "memory limit",
        "Raise the Pod's memory limit, and check its unit: 128m is less than a byte, and 128Mi is 128 "
        "mebibytes."},
-      {kSandboxFailed, "seccomp",
+      {kSandboxFailed, "seccomp (?:profile|filter|security|spec)|(?:load|init|generate|setup) seccomp",
        "Put the seccomp profile on node <node>, or correct its name in the securityContext."},
       {kSandboxFailed, "", "Follow the error, and read the log of the container runtime on node <node>."},
-      {kContainerCreateFailed, "seccomp|apparmor",
+      {kContainerCreateFailed,
+       "(?:seccomp|apparmor) (?:profile|filter|security|spec|is not)|apparmor failed "
+       "to|(?:load|init|generate|setup|apply|get) (?:seccomp|apparmor)",
        "Put the security profile on node <node>, or correct its name in the securityContext."},
       {kContainerCreateFailed, "not a directory|is a directory",
        "Correct the volumeMounts of <container>: a file is mounted over a directory, or a directory over a "
@@ -225,7 +237,7 @@ std::span<const FixRow> FixRows() {
        "kubelet retries."},
       {kRegistryCertificate, "HTTP response to HTTPS",
        "Serve <registry> over TLS, or let the runtime on every node use plain HTTP for it."},
-      {kRegistryCertificate, "expired|not yet valid",
+      {kRegistryCertificate, "has expired|expired certificate|not yet valid",
        "Renew the certificate of <registry>, or set the clock of node <node>."},
       {kRegistryCertificate, "unknown authority",
        "Add the authority of <registry> to the runtime on every node, or have the registry serve its whole "
@@ -237,7 +249,8 @@ std::span<const FixRow> FixRows() {
        "bandwidth."},
       {kImagePullFailed, "QPS exceeded", "Wait, or raise the kubelet's registryPullQPS on node <node>."},
       {kImagePullFailed, "no space left", "Free disk space on node <node>."},
-      {kImagePullFailed, "signature|policy",
+      {kImagePullFailed,
+       "source image rejected|signature (?:validation|verification|was required)|rejected by policy",
        "Sign <subject> as the node's policy asks, or change the policy."},
       {kImagePullFailed, "",
        "Follow the error, or run crictl pull <subject> on node <node> to see it in full."},
@@ -267,7 +280,7 @@ std::span<const FixRow> FixRows() {
        "the key is there."},
       {kSecurityContextDenied, R"~(non-numeric user \(([^)]+)\))~",
        "Set runAsUser of <container> to the number of user <found>."},
-      {kSecurityContextDenied, "runAsNonRoot|non-root",
+      {kSecurityContextDenied, " runAsNonRoot|non-root policy",
        "Set runAsUser of <container> to a number other than 0 under which its image works."},
       {kCommandNotRunnable, "exec format error",
        "Build the image of <container> for the platform of node <node>. If the command is a script, give it "
@@ -330,10 +343,10 @@ std::span<const FixRow> FixRows() {
        "Read the end of the log of <container> for where it died of <found>."},
       {kContainerCrashing, R"~(code (\d+))~",
        "Read the end of the log of <container> for why it exits with code <found>, and mend that."},
-      {kSidecarNotExiting, "istio-proxy",
+      {kSidecarNotExiting, ", but(?: .*)? istio-proxy ",
        "Tell istio-proxy to quit, with a POST to /quitquitquit on its port 15020. Deleting the Pod instead "
        "makes its Job run the work again."},
-      {kSidecarNotExiting, "linkerd-proxy",
+      {kSidecarNotExiting, ", but(?: .*)? linkerd-proxy ",
        "Tell linkerd-proxy to quit, with a POST to /shutdown on its port 4191. Deleting the Pod instead "
        "makes its Job run the work again."},
       {kSidecarNotExiting, "",

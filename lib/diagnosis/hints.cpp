@@ -66,8 +66,8 @@ void AddPullSecretNearMiss(const PodInput& c, Finding& finding) {
   }
 }
 
-// The controller creates and replaces a StatefulSet's Pods only while all of them are Ready
-// (kubernetes/kubernetes#67250), so mending the template does nothing for a Pod that is stuck.
+// Unless it is Parallel, the controller creates and replaces a StatefulSet's Pods only while all of them are
+// Ready (kubernetes/kubernetes#67250), so mending the template does nothing for a Pod that is stuck.
 void AddOldRevision(const PodInput& c, Finding& finding) {
   const auto& meta = c.pod.meta;
   const auto* owner = meta.Controller();
@@ -77,7 +77,8 @@ void AddOldRevision(const PodInput& c, Finding& finding) {
     return;
   }
   const auto set = c.view.Get<model::Workload>(meta.ns, owner->name, model::Kind::kStatefulSet);
-  if (!set || set->update_revision.empty() || set->update_revision == revision) return;
+  if (!set || set->replaces_unready || set->update_revision.empty() || set->update_revision == revision)
+    return;
   // Below the partition, a Pod comes back with the revision that it had.
   const int64_t ordinal = ParseNumber<int32_t>(meta.name.substr(meta.name.rfind('-') + 1)).value_or(0);
   if (ordinal - set->first_ordinal < set->partition) return;

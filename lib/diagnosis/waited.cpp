@@ -68,6 +68,15 @@ void AddMountedFiles(const PodInput& c, const model::VolumeMount& mount, std::ve
   }
 }
 
+// Of two envFrom sources, the later counts. Saved files may tell which keys a Secret has.
+void AddUnseenSource(const PodInput& c, const model::EnvSource& source, std::vector<waits::Variable>& env) {
+  if (const auto* secret = c.view.Peek<model::Secret>(c.pod.meta.ns, source.secret)) {
+    for (const auto& key : secret->keys.names) env.push_back({source.prefix + key, std::nullopt, true});
+    if (!secret->keys.names.empty()) return;  // Otherwise they were likely blanked out.
+  }
+  for (auto& variable : env) variable.overridable |= variable.name.starts_with(source.prefix);
+}
+
 waits::Invocation InvocationOf(const PodInput& c, const model::ContainerDetails& container) {
   waits::Invocation invocation{c.pod.FindContainer(container.name)->image, c.pod.meta.ns, container.command,
                                container.args};
@@ -76,6 +85,7 @@ waits::Invocation InvocationOf(const PodInput& c, const model::ContainerDetails&
                          ? state::Lookup<model::ConfigMap>{}
                          : c.view.Get<model::ConfigMap>(c.pod.meta.ns, source.config_map);
     invocation.hidden_env |= map.presence == state::Presence::kUnknown;
+    if (map.presence == state::Presence::kUnknown) AddUnseenSource(c, source, invocation.env);
     if (!map) continue;
     for (const auto& [key, value] : map->data) {
       if (value.size() <= kMaxScriptBytes) invocation.env.push_back({source.prefix + key, value, true});
@@ -121,7 +131,8 @@ Waits RememberedWaits(waits::Invocation invocation, const std::vector<std::strin
   size_t question = absl::HashOf(invocation.image, invocation.ns, invocation.command, invocation.args, probe,
                                  invocation.hidden_env);
   for (const auto& it : invocation.env)
-    question = absl::HashOf(question, it.name, it.value.has_value(), it.value.value_or(""), it.shared);
+    question = absl::HashOf(question, it.name, it.value.has_value(), it.value.value_or(""), it.shared,
+                            it.overridable);
   for (const auto& it : invocation.files) question = absl::HashOf(question, it.path, it.text);
   if (answers.size() >= kMostRememberedWaits) answers.clear();
   auto& answer = answers[question];
@@ -160,7 +171,7 @@ std::string WaitText(const Wait& wait, const PodInput& c) {
                           c.view.Get<model::Namespace>("", it.ns));
   };
   const auto meant = std::ranges::find_if(names, is_meant);
-  if (meant == names.end() || !pod.details->UsesClusterDns()) return "host " + wait.name;
+  if (meant == names.end() || !pod.details->UsesClusterDns() || wait.proxied) return "host " + wait.name;
   const auto& name = *meant;
   return fmt::format("{}Service {}{}", name.pod.empty() ? "" : "Pod " + name.pod + " of ", in(name.ns),
                      name.service);
@@ -173,7 +184,8 @@ std::vector<ServiceName> ServiceNamesOf(std::string_view host, const std::string
   const auto svc = static_cast<size_t>(std::ranges::find(labels, "svc") - labels.begin());
   if (svc < labels.size() && (svc == 2 || svc == 3)) {
     const auto domain = Join(std::span(labels).subspan(svc + 1), ".");
-    if (domain == "clusterset.local") return {};  // It may be served by another cluster.
+    if (OneOf(domain, {"clusterset", "clusterset.local", "supercluster.local", "global"}))
+      return {};  // It may be served by another cluster.
     return {{labels[svc - 1], labels[svc - 2], svc == 3 ? labels[0] : "",
              OneOf(domain, {"", "cluster", "cluster.local"})}};
   }
@@ -183,6 +195,15 @@ std::vector<ServiceName> ServiceNamesOf(std::string_view host, const std::string
   if (labels.size() == 2) return {{ns, labels[1], labels[0]}, {labels[1], labels[0]}};
   if (labels.size() == 3) return {{labels[2], labels[1], labels[0]}};
   return {};
+}
+
+Waits WaitsOfInit(const model::Container& container, const std::string& ns) {
+  const auto& start = container.start;
+  waits::Invocation invocation{container.image, ns, start.command, start.args};
+  invocation.hidden_env = true;
+  for (const auto& [name, value] : start.env)
+    invocation.env.push_back({name, value.empty() ? std::nullopt : std::optional(value)});
+  return RememberedWaits(std::move(invocation), {});
 }
 
 void AddWaits(const PodInput& c, Finding& finding) {

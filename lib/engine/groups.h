@@ -10,6 +10,7 @@
 #include "base/delta.h"
 #include "diagnosis/owners.h"
 #include "engine/metrics_snapshot.h"
+#include "roots/progress.h"
 #include "roots/providers.h"
 #include "startup/history.h"
 #include "state/key.h"
@@ -57,6 +58,7 @@ struct Group {
   int placed = 0;
   Key example_key = 0;
   std::unique_ptr<roots::Footprint> example;
+  roots::Progress progress;
   Siblings siblings;
   roots::ReadyPods ready;  // Stale while none is.
 

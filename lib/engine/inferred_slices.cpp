@@ -25,7 +25,8 @@ void AddEndpoint(const model::Service& service, const model::Pod& pod, model::En
   if (pod.IsFinished() || !roots::HasAll(pod.meta.labels, service.selector)) return;
   const bool published =
       service.publishes_unready ? !pod.spec.node.empty() : pod.IsReady() && !pod.meta.deleted;
-  slice.endpoints.push_back({published, pod.IsReady(), service.IsHeadless() ? pod.meta.name : ""});
+  const bool named = service.IsHeadless() || model::ApparentWorkload(pod.meta).kind == "StatefulSet";
+  slice.endpoints.push_back({published, pod.IsReady(), named ? pod.meta.name : ""});
 }
 
 }  // namespace

@@ -134,9 +134,9 @@ void PodTracker::KeepExample(Group& group, Key key, const model::Pod* placed) {
     const auto& owner = footprint.owner.kind;
     if (owner == "StatefulSet") footprint.claims.clear();  // Each of its Pods has its own.
     if (owner == "ReplicaSet") footprint.requests = roots::RequestsOf(placed->spec);
-    if (options_.keep_labels) footprint.labels = placed->meta.labels;
-    if (options_.keep_labels || owner == "ReplicaSet" || !footprint.claims.empty() ||
-        !footprint.host_ports.empty()) {
+    const bool labelled = options_.keep_labels || footprint.host_network;
+    if (labelled) footprint.labels = placed->meta.labels;
+    if (labelled || owner == "ReplicaSet" || !footprint.claims.empty() || !footprint.host_ports.empty()) {
       group.example = std::make_unique<roots::Footprint>(std::move(footprint));
       group.example_key = key;
     }
@@ -215,6 +215,7 @@ void PodTracker::Put(const std::shared_ptr<const model::Pod>& shared, Arrival ar
   Join(key, entry, pod);
   if (options_.roots && placed_in != (entry.placed ? entry.group() : nullptr))
     KeepExample(*entry.group(), key, entry.placed ? &pod : nullptr);
+  if (options_.roots && entry.group()->progress.Note(key, pod)) queue_.WakeDependents(WitnessesKey());
   auto& workload = *entry.group()->workload;
 
   // Most Pods are settled before and after, and never get to the heap.

@@ -203,6 +203,15 @@ std::vector<roots::Occupant> RootTracker::Occupants() const {
   return occupants;
 }
 
+std::vector<roots::Witness> RootTracker::Witnesses() const {
+  std::vector<roots::Witness> witnesses;
+  for (const auto& [key, group] : groups_.all()) {
+    if (group.progress.ready || group.progress.passage)
+      witnesses.push_back({&group.workload->ns, group.workload->name(), &group.progress});
+  }
+  return witnesses;
+}
+
 roots::ListReady RootTracker::ReadyOwners() const {
   using ByNamespace = std::map<std::string_view, std::vector<roots::ReadyOwner>>;
   return [this, owners = std::optional<ByNamespace>()](const std::string& ns) mutable {
@@ -227,9 +236,8 @@ void RootTracker::NoteRelease() {
   if (std::exchange(kept_, false)) Invalidate();
 }
 
-std::set<RootTracker::Watch> RootTracker::LostWatches(WallTime now) {
+std::set<RootTracker::Watch> RootTracker::LostWatches(WallTime now, MaybeTime next) {
   std::set<Watch> lost;
-  MaybeTime next;
   for (auto& [watch, since] : refused_since_) {
     const auto sync = state_.Sync(watch.first, watch.second);
     if (sync == state::SyncStatus::kBehind) lost.insert(watch);
@@ -280,7 +288,12 @@ bool RootTracker::Pass(WallTime now, bool all_decided, bool all_pods, const Hold
     used_occupants = true;
     return Occupants();
   };
-  roots::Scene scene(view, stalls, occupants, all_pods, now);
+  bool used_witnesses = false;
+  const auto witnesses = [&] {
+    used_witnesses = true;
+    return Witnesses();
+  };
+  roots::Scene scene(view, stalls, occupants, all_pods, now, witnesses);
   roots::Finder finder(scene);
   roots::Dependencies awaited(scene, finder, ReadyOwners());
   const auto work = [&] { return scene.work() + awaited.work(); };
@@ -315,7 +328,7 @@ bool RootTracker::Pass(WallTime now, bool all_decided, bool all_pods, const Hold
     }
   }
   // What hides a root is no sign that it is mended.
-  const auto hidden = Hidden(view, LostWatches(now));
+  const auto hidden = Hidden(view, LostWatches(now, scene.changes_at()));
   for (auto& [key, entry, chain] : shorter) {
     const bool held = Touches(entry->stall, *entry->chain, holds);
     kept_ = kept_ || held;
@@ -334,7 +347,7 @@ bool RootTracker::Pass(WallTime now, bool all_decided, bool all_pods, const Hold
   }
 
   const auto objects = entries_.size() + view.dependencies().size() +
-                       (used_occupants || !reprieves.empty() ? groups_.all().size() : 0);
+                       (used_occupants || used_witnesses || !reprieves.empty() ? groups_.all().size() : 0);
   const auto rest = std::chrono::duration_cast<Duration>(kRestPerObject * static_cast<int64_t>(objects));
   passed_at_ = now;
   rests_until_ =
@@ -343,6 +356,7 @@ bool RootTracker::Pass(WallTime now, bool all_decided, bool all_pods, const Hold
 
   auto dependencies = view.dependencies();
   if (used_occupants) dependencies.push_back(OccupantsKey());
+  if (used_witnesses) dependencies.push_back(WitnessesKey());
   DependOn(std::move(dependencies), renewed);
   return true;
 }
@@ -354,7 +368,7 @@ std::set<std::string> RootTracker::AddChains(std::span<const roots::Stall> stall
   if (!enabled_) return {};
   const Examples examples(stalls);
   roots::Scene scene(
-      view, examples.All(), [this] { return Occupants(); }, all_pods, now);
+      view, examples.All(), [this] { return Occupants(); }, all_pods, now, [this] { return Witnesses(); });
   roots::Finder finder(scene);
   for (const auto& [report, index] : reports) {
     report->chain = finder.Find(examples.Of(stalls[index]));
@@ -369,7 +383,7 @@ std::map<Key, std::vector<roots::Awaited>> RootTracker::FindAwaited(
   if (!enabled_ || loops.empty()) return {};
   const Examples examples(stalls);
   roots::Scene scene(
-      view, examples.All(), [this] { return Occupants(); }, all_pods, now);
+      view, examples.All(), [this] { return Occupants(); }, all_pods, now, [this] { return Witnesses(); });
   roots::Finder finder(scene);
   roots::Dependencies dependencies(scene, finder, ReadyOwners());
   absl::flat_hash_map<const roots::Stall*, std::vector<roots::Awaited>> answers;

@@ -12,6 +12,8 @@ namespace podstall::engine {
 
 // Stands for which Pods have a node, and what they take there.
 [[nodiscard]] inline Key OccupantsKey() { return state::KeyOf("", "Pod", "occupants"); }
+// Stands for the Progress of all groups.
+[[nodiscard]] inline Key WitnessesKey() { return state::KeyOf("", "Pod", "witnesses"); }
 
 // The namespaces whose watches are behind, each with the time up to which it is known.
 using Holds = std::map<std::string, WallTime, std::less<>>;
@@ -83,11 +85,13 @@ class RootTracker {
 
   void Leave(Member& member);
   [[nodiscard]] bool IsStale() const { return changed_before_ > passes_ || unfinished_; }
-  // The watches that have been current, and are now behind or were refused only lately.
-  [[nodiscard]] std::set<Watch> LostWatches(WallTime now);
+  // The watches that have been current, and are now behind or were refused only lately. The next pass is due
+  // when that changes, or at `next`.
+  [[nodiscard]] std::set<Watch> LostWatches(WallTime now, MaybeTime next);
   // `renewed`: every chain has been looked at since `round_began_`.
   void DependOn(std::vector<Key> dependencies, bool renewed);
   [[nodiscard]] std::vector<roots::Occupant> Occupants() const;
+  [[nodiscard]] std::vector<roots::Witness> Witnesses() const;
   // It may be called only while nothing changes.
   [[nodiscard]] roots::ListReady ReadyOwners() const;
 

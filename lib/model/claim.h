@@ -10,11 +10,20 @@ inline constexpr std::string_view kSelectedNodeAnnotation = "volume.kubernetes.i
 // Before spec.storageClassName, and still obeyed.
 inline constexpr std::string_view kClassAnnotation = "volume.beta.kubernetes.io/storage-class";
 inline constexpr std::string_view kDefaultClassAnnotation = "storageclass.kubernetes.io/is-default-class";
+inline constexpr std::string_view kBetaDefaultClassAnnotation =
+    "storageclass.beta.kubernetes.io/is-default-class";
 
 struct PersistentVolumeClaim {
   Meta meta;  // Without ownerReferences, finalizers and most labels.
-  std::string storage_class, volume, phase;
+  std::optional<std::string> storage_class;
+  std::string volume, phase;
   std::vector<std::string> access_modes;
+
+  // Without one, it gets the default class. An empty one asks for a volume that has no class.
+  [[nodiscard]] std::optional<std::string> Class() const {
+    if (Has(meta.annotations, kClassAnnotation)) return std::string(Get(meta.annotations, kClassAnnotation));
+    return storage_class;
+  }
 
   // A manifest has no phase, and so says nothing either way.
   [[nodiscard]] bool IsUnbound() const { return !phase.empty() && phase != "Bound"; }
@@ -25,7 +34,10 @@ struct StorageClass {
   Meta meta;  // With the annotation that makes it the default.
   std::string provisioner, binding_mode;
 
-  [[nodiscard]] bool IsDefault() const { return Get(meta.annotations, kDefaultClassAnnotation) == "true"; }
+  [[nodiscard]] bool IsDefault() const {
+    return Get(meta.annotations, kDefaultClassAnnotation) == "true" ||
+           Get(meta.annotations, kBetaDefaultClassAnnotation) == "true";
+  }
   bool operator==(const StorageClass&) const = default;
 };
 
@@ -50,8 +62,9 @@ void Describe(auto& f, PersistentVolumeClaim& r) {
 void Describe(auto& f, StorageClass& r) {
   f.Nested(1, "metadata", [&](auto& meta) {
     DescribeName(meta, r.meta);
-    meta.Map(12, "annotations", r.meta.annotations,
-             [](std::string_view key) { return key == kDefaultClassAnnotation; });
+    meta.Map(12, "annotations", r.meta.annotations, [](std::string_view key) {
+      return key == kDefaultClassAnnotation || key == kBetaDefaultClassAnnotation;
+    });
   });
   f(2, "provisioner", r.provisioner);
   f(7, "volumeBindingMode", r.binding_mode);

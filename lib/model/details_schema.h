@@ -29,6 +29,7 @@ void Describe(auto& f, EnvVar& r) {
 void Describe(auto& f, EnvSource& r) {
   f(1, "prefix", r.prefix);
   f.Nested(2, "configMapRef", [&](auto& map) { DescribeReference(map, r.config_map); });
+  f.Nested(3, "secretRef", [&](auto& secret) { DescribeReference(secret, r.secret); });
 }
 
 void Describe(auto& f, VolumeMount& r) {
@@ -98,7 +99,10 @@ void Describe(auto& f, PodDetails& r) {
     spec(20, "initContainers", r.containers);
     spec.Each(23, "hostAliases", r.host_aliases,
               [](auto& alias, std::vector<std::string>& names) { alias(2, "hostnames", names); });
-    spec.Nested(26, "dnsConfig", [&](auto& dns) { dns(2, "searches", r.dns_searches); });
+    spec.Nested(26, "dnsConfig", [&](auto& dns) {
+      dns(2, "searches", r.dns_searches);
+      dns.Each(3, "options", r.dns_options, [](auto& option, std::string& name) { option(1, "name", name); });
+    });
   });
 }
 

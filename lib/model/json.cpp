@@ -46,6 +46,15 @@ class JsonReader {
 
   void Quantities(uint32_t number, const char* name, StringMap& map) const { (*this)(number, name, map); }
 
+  // People blank out commands and variables before they share a Pod.
+  void ReadIfSound(InitCommand& command) {
+    try {
+      Read(command);
+    } catch (const Error&) {
+      command = {};
+    }
+  }
+
  private:
   [[nodiscard]] std::string Path() const {
     if (parent_ == nullptr) return "the object";

@@ -38,12 +38,13 @@ enum class Kind : uint8_t {
   kControllerRevision,
   kSecret,
   kServiceAccount,
+  kOtherPolicy,
 };
 
 // The record of an object of any kind. The kinds of workload share one.
 using Object = std::variant<Pod, Event, Node, Namespace, Workload, LimitRange, ConfigMap,
                             PersistentVolumeClaim, Service, EndpointSlice, NetworkPolicy, StorageClass,
-                            NodeClaim, ControllerRevision, Secret, ServiceAccount>;
+                            NodeClaim, ControllerRevision, Secret, ServiceAccount, OtherPolicy>;
 
 // The place of `Record` among the alternatives of Object.
 template <class Record>
@@ -89,6 +90,7 @@ inline constexpr auto kKinds = std::to_array<KindInfo>({
      "apps"},
     {Kind::kSecret, kRecord<Secret>, "Secret", "secrets", "", ""},
     {Kind::kServiceAccount, kRecord<ServiceAccount>, "ServiceAccount", "serviceaccounts", "sa", ""},
+    {Kind::kOtherPolicy, kRecord<OtherPolicy>, "OtherPolicy", "otherpolicies", "", "podstall.io", "", false},
 });
 static_assert(std::ranges::all_of(kKinds, [](const KindInfo& info) {
   return kKinds[static_cast<size_t>(info.kind)].name == info.name;

@@ -25,14 +25,32 @@ struct PolicyRule {
 };
 
 struct NetworkPolicy {
-  Meta meta;  // Only what DescribeNameAndOwner reads.
+  Meta meta;  // What DescribeNameAndOwner reads, and the generation.
   LabelSelector pods;
   std::vector<PolicyRule> ingress, egress;
   std::vector<std::string> types;
   bool operator==(const NetworkPolicy&) const = default;
 };
 
+// What a policy of another engine, such as Cilium, may allow in spite of the NetworkPolicies. No API serves
+// this record: snapshot/other_policies.cpp makes it, and never lets it allow less than the original.
+struct OtherPolicy {
+  struct Part {
+    PolicyPeer subject;
+    std::vector<PolicyRule> ingress, egress;  // A selector that a peer lacks selects all.
+    bool operator==(const Part&) const = default;
+  };
+
+  Meta meta;  // Its name is made of the original's group, kind, namespace and name.
+  std::vector<Part> parts;
+  bool operator==(const OtherPolicy&) const = default;
+};
+
 namespace schema {
+
+void Describe(auto& f, OtherPolicy& r) {
+  f.Nested(1, "metadata", [&](auto& meta) { DescribeName(meta, r.meta); });
+}
 
 void Describe(auto& f, PolicyPeer& r) {
   f(1, "podSelector", r.pods);
@@ -53,7 +71,10 @@ void Describe(auto& f, NetworkPolicy& r) {
       fields(2, peers, rule.peers);
     };
   };
-  f.Nested(1, "metadata", [&](auto& meta) { DescribeNameAndOwner(meta, r.meta); });
+  f.Nested(1, "metadata", [&](auto& meta) {
+    DescribeNameAndOwner(meta, r.meta);
+    meta(7, "generation", r.meta.generation);
+  });
   f.Nested(2, "spec", [&](auto& spec) {
     spec(1, "podSelector", r.pods);
     spec.Each(2, "ingress", r.ingress, rule_with("from"));

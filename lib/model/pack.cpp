@@ -78,7 +78,19 @@ class Writer {
   }
 
   void Write(uint32_t number, std::string& text) {
-    if (text.empty()) return;
+    if (!text.empty()) WriteText(number, text);
+  }
+
+  // In these, an empty string counts.
+  void Write(uint32_t number, std::optional<std::string>& text) {
+    if (text) WriteText(number, *text);
+  }
+
+  void Write(uint32_t number, std::vector<std::string>& texts) {
+    for (const auto& text : texts) WriteText(number, text);
+  }
+
+  void WriteText(uint32_t number, const std::string& text) {
     Put(number, kBytes, text.size());
     MakeRoom(text.size());
     size_ += text.copy(buffer_.data() + size_, text.size());

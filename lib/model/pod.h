@@ -48,6 +48,22 @@ struct HostPort {
   bool operator==(const HostPort&) const = default;
 };
 
+// How an init container of a Pod with a node is started. A Ready Pod has no details, and this tells what it
+// has waited for. It is never published.
+struct InitCommand {
+  std::vector<std::string> command, args;
+  StringMap env;  // Read only if its script uses a variable.
+
+  [[nodiscard]] bool UsesVariables() const {
+    // It is asked at each field that is read, so it looks only at a script, which comes last.
+    constexpr size_t kMostSearched = 1024;
+    const auto& words = args.empty() ? command : args;
+    return !words.empty() &&
+           std::string_view(words.back()).substr(0, kMostSearched).find('$') != std::string_view::npos;
+  }
+  bool operator==(const InitCommand&) const = default;
+};
+
 struct Container {
   std::string name, image, restart_policy;
   Resources resources;
@@ -55,6 +71,7 @@ struct Container {
   std::vector<HostPort> ports;
   bool post_start = false, pre_stop = false;
   std::vector<RestartRule> restart_rules;
+  InitCommand start;
 
   // Meaningful for init containers only.
   [[nodiscard]] bool IsSidecar() const { return restart_policy == "Always"; }
@@ -90,6 +107,7 @@ struct PodSpec {
   StringMap overhead;   // From the RuntimeClass.
   Resources resources;  // Pod-level.
   StringMap node_selector;
+  bool host_network = false;
   // These are read only while the Pod has no node.
   std::vector<NodeTerm> node_terms;
   std::vector<Toleration> tolerations;

@@ -21,7 +21,7 @@ struct EnvVar {
 };
 
 struct EnvSource {
-  std::string prefix, config_map;  // Without a ConfigMap, it is a Secret.
+  std::string prefix, config_map, secret;
   bool operator==(const EnvSource&) const = default;
 };
 
@@ -53,7 +53,7 @@ struct PodDetails {
   std::vector<ContainerDetails> containers;  // App containers, then init containers.
   std::vector<VolumeDetails> volumes;        // Those from the host or a ConfigMap.
   std::string dns_policy;
-  std::vector<std::string> dns_searches;
+  std::vector<std::string> dns_searches, dns_options;
   std::vector<std::vector<std::string>> host_aliases;
   std::vector<LabelSelector> repelled;  // By its required Pod anti-affinity.
   bool host_network = false;

@@ -156,6 +156,16 @@ void Describe(auto& f, Container& r) {
   f(25, "restartPolicyRules", r.restart_rules);
 }
 
+void Describe(auto& f, InitCommand& r) {
+  f(3, "command", r.command);
+  f(4, "args", r.args);
+  if (!r.UsesVariables()) return;  // Those come before this on the wire.
+  f.Each(7, "env", r.env, [](auto& variable, StringMap::value_type& entry) {
+    variable(1, "name", entry.first);
+    variable(2, "value", entry.second);
+  });
+}
+
 void Describe(auto& f, Volume& r) {
   f(1, "name", r.name);
   f.Nested(2, kInlined, [&](auto& source) {
@@ -202,9 +212,18 @@ void Describe(auto& f, PodSpec& r) {
   f(7, "nodeSelector", r.node_selector);
   f(8, "serviceAccountName", r.service_account);
   f(10, "nodeName", r.node);
+  f(11, "hostNetwork", r.host_network);
   f.Each(15, "imagePullSecrets", r.pull_secrets, name);
   f(19, "schedulerName", r.scheduler);
-  f(20, "initContainers", r.init_containers);
+  f.Each(20, "initContainers", r.init_containers, [&](auto& fields, Container& container) {
+    Describe(fields, container);
+    if (r.node.empty()) return;
+    if constexpr (requires { fields.ReadIfSound(container.start); }) {
+      fields.ReadIfSound(container.start);
+    } else {
+      Describe(fields, container.start);
+    }
+  });
   f.Each(28, "readinessGates", r.readiness_gates,
          [](auto& gate, std::string& type) { gate(1, "conditionType", type); });
   f(29, "runtimeClassName", r.runtime_class);

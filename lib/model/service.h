@@ -6,6 +6,18 @@ namespace podstall::model {
 
 inline constexpr std::string_view kServiceNameLabel = "kubernetes.io/service-name";
 
+// Cilium, Linkerd, Istio and Skupper mark a Service that Pods in other clusters may serve with these.
+inline bool IsMultiClusterKey(std::string_view key) {
+  constexpr std::string_view kKeys[] = {"service.cilium.io/global",
+                                        "io.cilium/global-service",
+                                        "mirror.linkerd.io/mirrored-service",
+                                        "multicluster.linkerd.io/remote-discovery",
+                                        "istio.io/global",
+                                        "internal.skupper.io/controlled",
+                                        "multicluster.kubernetes.io/service-name"};
+  return std::ranges::count(kKeys, key) > 0;
+}
+
 struct ServicePort {
   std::string name, protocol;
   int32_t port = 0;
@@ -14,13 +26,19 @@ struct ServicePort {
 };
 
 struct Service {
-  Meta meta;  // Only what DescribeNameAndOwner reads.
+  Meta meta;  // Of its labels and annotations, only those that name an owner or other clusters.
   std::vector<ServicePort> ports;
   StringMap selector;
   std::string cluster_ip, external_name;
   bool publishes_unready = false;
 
   [[nodiscard]] bool IsHeadless() const { return cluster_ip == "None"; }
+  [[nodiscard]] bool IsMultiCluster() const {
+    const auto says_so = [](const auto& entry) {
+      return IsMultiClusterKey(entry.first) && entry.second != "false";
+    };
+    return std::ranges::any_of(meta.labels, says_so) || std::ranges::any_of(meta.annotations, says_so);
+  }
   bool operator==(const Service&) const = default;
 };
 
@@ -46,7 +64,12 @@ void Describe(auto& f, ServicePort& r) {
 }
 
 void Describe(auto& f, Service& r) {
-  f.Nested(1, "metadata", [&](auto& meta) { DescribeNameAndOwner(meta, r.meta); });
+  f.Nested(1, "metadata", [&](auto& meta) {
+    const auto keep = [](std::string_view key) { return IsOwnerKey(key) || IsMultiClusterKey(key); };
+    DescribeName(meta, r.meta);
+    meta.Map(11, "labels", r.meta.labels, keep);
+    meta.Map(12, "annotations", r.meta.annotations, keep);
+  });
   f.Nested(2, "spec", [&](auto& spec) {
     spec.Each(1, "ports", r.ports, [](auto& fields, ServicePort& port) {
       Describe(fields, port);

@@ -122,6 +122,13 @@ void Trim(Object& object, size_t wire_bytes) {
     }
   }
   if (wire_bytes <= kSmallObjectBytes) return;
+  if (auto* pod = std::get_if<Pod>(&object)) {  // Its details have these too, and replicas share those.
+    size_t bytes = 0;
+    for (auto& container : pod->spec.init_containers) {
+      bytes += Trimmer().Run(container.start);
+      if (bytes > kSmallObjectBytes) container.start = {};
+    }
+  }
   std::visit([](auto& record) { TrimRecord(record); }, object);
   if (auto* pod = std::get_if<Pod>(&object); pod != nullptr && pod->details) TrimDetails(pod->details);
   if (auto* workload = std::get_if<Workload>(&object);

@@ -71,7 +71,10 @@ std::string Header(const Item& item, WallTime now, const Terminal& terminal) {
 }
 
 std::string ChainSection(const engine::Report& report, const Terminal& terminal) {
-  if (report.chain.root() == nullptr) return Paragraph(report.chain.unseen, terminal, 0, Style::kYellow);
+  if (report.chain.root() == nullptr) {
+    return Paragraph(report.chain.unseen, terminal, 0, Style::kYellow) +
+           Paragraph(report.chain.suspicion, terminal, 0, Style::kYellow);
+  }
   return Heading("Chain", terminal) + DrawChain(report.chain, report.ns, terminal);
 }
 

@@ -58,6 +58,7 @@ Json ItemJson(const Item& item) {
   json["chain"] = Json::array();
   for (const auto& link : report.chain.links) json["chain"].push_back(LinkJson(link));
   put("unseen", report.chain.unseen);
+  put("suspicion", report.chain.suspicion);
   json["changes"] = Json::array();
   if (item.rollout) {
     for (const auto& [field, from, to] : item.rollout->changes)

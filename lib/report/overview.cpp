@@ -50,6 +50,7 @@ void AddRow(Table& table, std::span<const Item* const> items, WallTime now, bool
   const auto example = is_workload ? "" : report.name + ": ";
   table.AddRemark({example + report.finding.message, sentence});
   if (!report.chain.unseen.empty()) table.AddRemark({report.chain.unseen, Style::kYellow});
+  if (!report.chain.suspicion.empty()) table.AddRemark({report.chain.suspicion, Style::kYellow});
 }
 
 // Splits `items` where the diagnosis changes.

@@ -1,3 +1,4 @@
+#include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 #include <re2/re2.h>
 
@@ -55,7 +56,9 @@ std::vector<std::string> Captures(const std::string& text, const RE2& pattern) {
 
 bool IsNetworkAgent(const Stall& from, const std::string& agent) {
   static const RE2 kPlugin(R"re(type="([a-z0-9-]+?)(?:-cni|-shim|-net)?")re");
-  const auto& error = from.finding.message;
+  // The error may name the Pod, which may be called anything.
+  const auto error = absl::StrReplaceAll(
+      from.finding.message, {{from.ns + "/", ""}, {from.footprint.pod, ""}, {from.footprint.node, ""}});
   bool named = false;
   for (const auto& [plugin, its_agent] : kNetworkPlugins) {
     if (!Contains(error, plugin)) continue;
@@ -92,7 +95,7 @@ bool IsStorageAgent(Scene& scene, const Stall& from, const std::string& agent) {
   for (const auto& name : drivers.empty() ? from.footprint.claims : std::vector<std::string>{}) {
     const auto claim = scene.view().Get<model::PersistentVolumeClaim>(from.ns, name);
     if (!claim || claim->volume != from.finding.subject) continue;
-    if (const auto storage = scene.view().Get<model::StorageClass>("", claim->storage_class))
+    if (const auto storage = scene.view().Get<model::StorageClass>("", claim->Class().value_or("")))
       drivers.push_back(storage->provisioner);
   }
   return std::ranges::any_of(drivers, [&](const std::string& driver) {
@@ -122,8 +125,8 @@ Plugin PluginOf(const diagnosis::Finding& finding) {
   if (finding.holder == Holder::kNetwork) return Plugin::kNetwork;
   switch (finding.cause) {
     case Cause::kNodeNotReady:
-      return says("network plugin") || says("Network plugin") || says("cni") ? Plugin::kNetwork
-                                                                             : Plugin::kNone;
+      return says("network plugin") || says("Network plugin") || says("cni ") ? Plugin::kNetwork
+                                                                              : Plugin::kNone;
     case Cause::kVolumeMountFailed:
     case Cause::kVolumeAttachFailed:
       return Plugin::kStorage;
@@ -140,6 +143,17 @@ Plugin PluginOf(const diagnosis::Finding& finding) {
 }  // namespace
 
 bool MayBeHeldByAgent(const diagnosis::Finding& finding) { return PluginOf(finding) != Plugin::kNone; }
+
+std::string RunningAgent(Scene& scene, std::initializer_list<std::string_view> names) {
+  // A tenant that may not list them everywhere may still see those of the system.
+  for (const char* ns : {"kube-system", ""}) {
+    for (const auto& item : scene.view().List<model::Workload>(ns, model::Kind::kDaemonSet).items) {
+      const bool trusted = item.ns == "kube-system" || item.value->host_network;
+      if (trusted && item.value->wanted > 0 && OneOf(item.name, names)) return std::string(item.name);
+    }
+  }
+  return "";
+}
 
 void FollowAgents(Scene& scene, const Stall& from, Edges& edges) {
   const Plugin plugin = PluginOf(from.finding);

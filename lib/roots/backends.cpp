@@ -79,7 +79,8 @@ bool FollowOnePod(Scene& scene, const Stall& from, const model::Service& service
   const auto& ns = service.meta.ns;
   const auto dash = pod.rfind('-');
   const WorkloadName owner{"StatefulSet", pod.substr(0, dash)};
-  auto stalls = scene.StallsWith(ns, service.selector);
+  auto stalls =
+      service.selector.empty() ? StallsOf(scene, ns, owner) : scene.StallsWith(ns, service.selector);
   const auto named = std::ranges::find(stalls, pod, [](const Stall* stall) { return stall->footprint.pod; });
   if (named != stalls.end()) {
     LeadTo({named, 1}, from, way, edges);
@@ -140,6 +141,13 @@ void FollowBackends(Scene& scene, const Stall& from, const model::Service& servi
   const auto& ns = service.meta.ns;
   const auto& workloads = scene.WorkloadsIn(ns);
   if (!pod.empty() && (FollowOnePod(scene, from, service, pod, way, edges) || endpoints.any)) return;
+  // Charts give each Pod of a StatefulSet a Service of its own.
+  constexpr std::string_view kPodNameLabel = "statefulset.kubernetes.io/pod-name";
+  if (const std::string only(model::Get(service.selector, kPodNameLabel)); !only.empty() && !endpoints.any) {
+    auto of_all = service;
+    std::erase_if(of_all.selector, [&](const auto& label) { return label.first == kPodNameLabel; });
+    if (FollowOnePod(scene, from, of_all, only, way, edges)) return;
+  }
 
   auto stalls = scene.StallsWith(ns, service.selector);
   if (stalls.empty() && !endpoints.any) stalls = scene.StallsWith(ns, WithoutRoles(service.selector));
@@ -148,7 +156,8 @@ void FollowBackends(Scene& scene, const Stall& from, const model::Service& servi
       if (stalls.empty()) stalls = StallsOf(scene, ns, {kind, service.meta.name});
     }
   }
-  // A Job often has its release's labels, but serves nothing.
+  // A Job often has its release's labels, but serves nothing. The Pods of an Indexed Job call each other.
+  if (!pod.empty() && !stalls.empty() && stalls.front()->footprint.owner.kind == "Job") return;
   std::erase_if(stalls,
                 [](const Stall* stall) { return stall->finished || stall->footprint.owner.kind == "Job"; });
   const auto is_own = [&](const Stall* stall) {
@@ -165,7 +174,8 @@ void FollowBackends(Scene& scene, const Stall& from, const model::Service& servi
       if (!scene.KnowsPods(ns)) edges.CannotSee(Kind::kPod, ns);
       return;
     }
-    if (idle == nullptr || workload.name.name == service.meta.name) idle = &workload;
+    if (IsIdle(workloads, workload.name) && (idle == nullptr || workload.name.name == service.meta.name))
+      idle = &workload;
   }
   if (idle != nullptr) return AddScaledToZero(ns, idle->name, std::move(way), edges);
   if (!stalls.empty()) return LeadTo(stalls, from, way, edges);

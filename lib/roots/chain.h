@@ -43,6 +43,8 @@ struct Chain {
   std::vector<std::string> next;  // Commands that look at the root, shell-quoted.
   std::string fix;                // What to do about the root, with its real values.
   std::string unseen;             // Without a root: a sentence on what could not be seen, if that is why.
+  // Without a root: what may be one, and why that is not sure. It may tell of other namespaces.
+  std::string suspicion;
 
   [[nodiscard]] const Link* root() const { return links.empty() ? nullptr : &links.back(); }
   bool operator==(const Chain&) const = default;

@@ -15,6 +15,10 @@ using state::FactKind;
 
 // A provisioner that works has answered by then, or has said that it is at it.
 constexpr Duration kProvisionerPatience = 1min;
+// A file system or a restored snapshot can take many minutes, during which each call of the driver times out.
+constexpr Duration kLongestProvisioning = 1h;
+constexpr Duration kPatienceWithTimeouts = 5min;
+constexpr int kPassingFailures = 2;
 
 Edge ClaimFault(const std::string& ns, const std::string& claim, const char* cause, std::string message,
                 std::string fix) {
@@ -35,20 +39,33 @@ Edge MissingClaim(Scene& scene, const std::string& ns, const std::string& name) 
 
 Edge WithoutClass(Scene& scene, const PersistentVolumeClaim& claim) {
   const auto classes = scene.view().List<StorageClass>("");
-  const bool no_default = classes.complete && std::ranges::none_of(classes.items, [](const auto& item) {
-                            return item.value->IsDefault();
-                          });
   const auto& name = claim.meta.name;
   constexpr size_t kMostListed = 4;
   const auto names = classes.Names();
   const auto choice =
       names.empty() || names.size() > kMostListed ? "" : fmt::format(" ({})", Join(names, ", "));
-  auto edge = ClaimFault(
-      claim.meta.ns, name, kNoStorageClass,
-      fmt::format("Claim {} names no StorageClass{}, and no free volume fits it.", name,
-                  no_default ? ", the cluster has no default class" : ""),
-      fmt::format("Create claim {} anew with a storageClassName{}, {}or create a PersistentVolume for it.",
-                  name, choice, no_default ? "make one class the default, " : ""));
+  const bool no_default = classes.complete && std::ranges::none_of(classes.items, [](const auto& item) {
+                            return item.value->IsDefault();
+                          });
+  const bool annotated = model::Has(claim.meta.annotations, model::kClassAnnotation);
+  // No default class applies to a claim that asks for none.
+  auto edge =
+      claim.Class()
+          ? ClaimFault(
+                claim.meta.ns, name, kNoStorageClass,
+                fmt::format(
+                    R"(Claim {} sets {} to "", which asks for a volume without a class, and no free one fits it.)",
+                    name, annotated ? model::kClassAnnotation : "storageClassName"),
+                fmt::format("Create a PersistentVolume without a class for it, or create claim {} anew with "
+                            "a storageClassName{}{}.",
+                            name, choice, annotated ? " and without that annotation" : ""))
+          : ClaimFault(
+                claim.meta.ns, name, kNoStorageClass,
+                fmt::format("Claim {} names no StorageClass{}, and no free volume fits it.", name,
+                            no_default ? ", the cluster has no default class" : ""),
+                fmt::format(
+                    "Create claim {} anew with a storageClassName{}, {}or create a PersistentVolume for it.",
+                    name, choice, no_default ? "make one class the default, " : ""));
   edge.next.push_back(Kubectl("", {"get", "storageclasses"}));
   return edge;
 }
@@ -68,16 +85,37 @@ Edge MissingClass(Scene& scene, const PersistentVolumeClaim& claim, const std::s
   return edge;
 }
 
+// Whether a provisioner has taken the claim up, and no more than a passing failure has come of that.
+bool IsAtWork(Scene& scene, const PersistentVolumeClaim& claim, const state::EventFact* attempt,
+              const state::EventFact* failure) {
+  static const RE2 kUnfinished(
+      R"((?i)code = (?:DeadlineExceeded|Aborted)|context deadline exceeded|timed out waiting|is (?:already |still )?in progress)");
+  if (attempt == nullptr && failure == nullptr) return false;
+  const WallTime began = claim.meta.created.value_or((attempt != nullptr ? attempt : failure)->first);
+  if (scene.HasCome(std::max(began, attempt != nullptr ? attempt->first : failure->first) +
+                    kLongestProvisioning))
+    return false;
+  if (failure == nullptr) return true;
+  if (RE2::PartialMatch(failure->text, kUnfinished))
+    return failure->count <= kPassingFailures || !scene.HasCome(began + kPatienceWithTimeouts);
+  // An attempt that fails again does so at once.
+  return failure->count <= kPassingFailures && attempt != nullptr && attempt->last > failure->last &&
+         scene.HasCome(attempt->last + kProvisionerPatience);
+}
+
 // What is wrong with a claim that is not bound. Empty if it may only be waiting for its Pod, or for a moment.
 std::optional<Edge> UnboundFault(Scene& scene, const Stall& from, const PersistentVolumeClaim& claim) {
   const auto& ns = claim.meta.ns;
   const auto& name = claim.meta.name;
   const diagnosis::Evidence events{scene.view().EventsOf("PersistentVolumeClaim", ns, name, claim.meta.uid)};
   const auto* failure = events.NewestIf([&](const auto& fact) {
-    return fact.kind == FactKind::kClaimFailed && fact.last >= claim.meta.created;
+    // A claim that had no class gets the default one as soon as there is one.
+    const bool outdated =
+        Contains(fact.text, "no storage class is set") && !claim.Class().value_or("").empty();
+    return fact.kind == FactKind::kClaimFailed && fact.last >= claim.meta.created && !outdated;
   });
   const bool patience_over =
-      from.overdue || (claim.meta.created && scene.now() >= *claim.meta.created + kProvisionerPatience);
+      from.overdue || (claim.meta.created && scene.HasCome(*claim.meta.created + kProvisionerPatience));
   const auto failed = [&](const std::string& why, std::string fix) {
     return ClaimFault(ns, name, kProvisioningFailed, fmt::format("Claim {} gets no volume: {}.", name, why),
                       std::move(fix));
@@ -91,8 +129,7 @@ std::optional<Edge> UnboundFault(Scene& scene, const Stall& from, const Persiste
             "See that PersistentVolume {} exists, is free, and has the claim's class, size and access mode.",
             claim.volume));
   }
-  const auto annotated = model::Get(claim.meta.annotations, model::kClassAnnotation);
-  const std::string wanted(annotated.empty() ? claim.storage_class : annotated);
+  const auto wanted = claim.Class().value_or("");
   if (wanted.empty())
     return failure != nullptr || patience_over ? std::optional(WithoutClass(scene, claim)) : std::nullopt;
 
@@ -103,6 +140,13 @@ std::optional<Edge> UnboundFault(Scene& scene, const Stall& from, const Persiste
     return MissingClass(scene, claim, wanted);
   const auto provisioner =
       storage ? "provisioner " + storage->provisioner : "the provisioner of StorageClass " + wanted;
+  const auto newest = [&](FactKind kind) {
+    return events.NewestIf(
+        [&](const auto& fact) { return fact.kind == kind && fact.last >= claim.meta.created; });
+  };
+  const auto *attempt = newest(FactKind::kClaimProvisioning), *success = newest(FactKind::kClaimBound);
+  if (success != nullptr && (failure == nullptr || success->last >= failure->last)) return std::nullopt;
+  if (IsAtWork(scene, claim, attempt, told_missing ? nullptr : failure)) return std::nullopt;
   if (failure != nullptr && !told_missing) {
     return failed(diagnosis::Gist(failure->text),
                   fmt::format("Mend what {} reports. It then tries again by itself.", provisioner));
@@ -113,6 +157,11 @@ std::optional<Edge> UnboundFault(Scene& scene, const Stall& from, const Persiste
     return failed(
         fmt::format("StorageClass {} creates none, and no free one fits", wanted),
         fmt::format("Create a PersistentVolume of class {} with the claim's size and access mode.", wanted));
+  }
+  if (attempt != nullptr) {
+    return failed(fmt::format("{} has been at work on it for more than {}", provisioner,
+                              FormatDuration(kLongestProvisioning)),
+                  fmt::format("Read the log of {} for what it waits on.", provisioner));
   }
   const bool asked = events.Newest({FactKind::kClaimWaiting}) != nullptr ||
                      model::Has(claim.meta.annotations, model::kSelectedNodeAnnotation) ||

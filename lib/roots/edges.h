@@ -16,12 +16,20 @@ struct Edge {
   bool called = true;  // As in waits::Wait.
   std::string fix;     // These two are for a root.
   std::vector<std::string> next;
+  // It may have another explanation, as a name that is only absent has. So it is tried after the others.
+  bool weak = false;
+  // A sentence on why the objects alone cannot tell. The step is then noted, and not taken.
+  std::string doubt;
 };
+
+inline constexpr const char* kMayBeOverridden =
+    "The container takes that from a ConfigMap, and a later envFrom source that podstall does not read may "
+    "override it.";
 
 // The steps from one Stall, in the order in which they are tried.
 struct Edges {
   std::vector<Edge> list;
-  std::string unseen;
+  std::string unseen, suspicion;
 
   // Notes that a step could not be taken for lack of sight.
   void CannotSee(model::Kind kind, const std::string& ns);
@@ -34,10 +42,27 @@ struct Edges {
 // "app=db,tier=data"
 [[nodiscard]] std::string LabelsText(const model::StringMap& labels);
 
-// services.cpp: a host name, or a Service that is asked about by name.
+// hosts.cpp: a host name. The Service that it leads to may not exist.
+[[nodiscard]] std::optional<diagnosis::ServiceName> ServiceOfHost(Scene& scene, const Stall& from,
+                                                                  waits::Wait wait);
 void FollowHost(Scene& scene, const Stall& from, const waits::Wait& wait, Edges& edges);
+
+// services.cpp: a Service, by a host name or through the API.
 void FollowService(Scene& scene, const Stall& from, const diagnosis::ServiceName& name,
                    const waits::Wait& wait, Edges& edges);
+// The other namespaces that have a Service of this name.
+[[nodiscard]] std::vector<std::string> NamespacesWith(Scene& scene, const diagnosis::ServiceName& name);
+
+// dns.cpp: the cluster's DNS, and the policies on the way to it.
+void FollowClusterDns(Scene& scene, const Stall& from, const waits::Wait& wait, bool names_service,
+                      Edges& edges);
+
+// witnesses.cpp: what other Pods have got past.
+// Whether a Pod with the template of `from`, or any of its workload, has been Ready from `since` or later on.
+[[nodiscard]] bool HasReadySibling(Scene& scene, const Stall& from, WallTime since, bool same_template);
+// Whether init containers in the namespace of `from` completed a call that `fits`, at `since` or later.
+using PassageTest = std::function<bool(const model::StringMap& labels, const waits::Wait& call)>;
+[[nodiscard]] bool WasPassed(Scene& scene, const Stall& from, WallTime since, const PassageTest& fits);
 
 // backends.cpp: what is behind a Service that does not serve. `way` leads to the Service.
 void FollowBackends(Scene& scene, const Stall& from, const model::Service& service,
@@ -51,15 +76,17 @@ void LeadTo(std::span<const Stall* const> stalls, const Stall& from, const Edge&
 void FollowWorkloadWait(Scene& scene, const Stall& from, const waits::Wait& wait, Edges& edges);
 [[nodiscard]] std::vector<const Stall*> StallsOf(Scene& scene, const std::string& ns,
                                                  const model::WorkloadName& workload);
+// Whether it wants no Pods. One such as a Rollout is among `workloads` once for each of its ReplicaSets.
+[[nodiscard]] bool IsIdle(std::span<const KnownWorkload> workloads, const model::WorkloadName& name);
 void AddScaledToZero(const std::string& ns, const model::WorkloadName& workload, Edge way, Edges& edges);
 // "deployment/web"
 [[nodiscard]] std::string KubectlName(const model::WorkloadName& workload);
 
-// policies.cpp: the NetworkPolicy that is sure to keep `from` from a Service's Pods, or from the DNS.
+// policies.cpp: the NetworkPolicy that is sure to keep `from` from a Service's Pods.
 [[nodiscard]] std::optional<Edge> PolicyInTheWay(Scene& scene, const Stall& from,
                                                  const model::Service& service,
-                                                 const state::EndpointsState& endpoints, int port);
-[[nodiscard]] std::optional<Edge> PolicyAgainstDns(Scene& scene, const Stall& from);
+                                                 const state::EndpointsState& endpoints,
+                                                 const waits::Wait& wait, bool one_pod);
 
 // claims.cpp
 void FollowClaims(Scene& scene, const Stall& from, Edges& edges);
@@ -70,6 +97,8 @@ void FollowOccupants(Scene& scene, const Stall& from, Edges& edges);
 // admission.cpp: a webhook or a quota.
 void FollowRefusal(Scene& scene, const Stall& from, Edges& edges);
 // agents.cpp: the agent of a network, storage or device plugin.
+// The first of these DaemonSets that the cluster runs, or "".
+[[nodiscard]] std::string RunningAgent(Scene& scene, std::initializer_list<std::string_view> names);
 void FollowAgents(Scene& scene, const Stall& from, Edges& edges);
 
 }  // namespace podstall::roots

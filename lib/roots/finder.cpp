@@ -24,10 +24,36 @@ bool IsSameWorkload(const Stall& a, const Stall& b) { return a.ns == b.ns && a.w
 // It is at fault unless something further on is. One that is only starting is not.
 bool IsBroken(const Stall& stall) { return stall.overdue || IsDefinite(stall.finding.cause); }
 
+// A variable that only names something is no proof that the container needs it. It does not, if a Pod of its
+// workload became Ready while that was broken, or while this Pod was already failing.
+bool IsDisproved(Scene& scene, const Stall& from, const Edge& edge) {
+  if (edge.called || !from.footprint.created) return false;
+  WallTime since = *from.footprint.created;
+  const auto* to = edge.to;
+  const bool never_served =
+      to != nullptr && (!to->finding.has_log || to->finding.holder == diagnosis::Holder::kInitContainer) &&
+      to->finding.holder != diagnosis::Holder::kNode;
+  if (never_served) since = std::min(since, to->footprint.created.value_or(since));
+  return HasReadySibling(scene, from, since, /*same_template=*/false);
+}
+
+// Keeps the steps that have proof, the strongest first.
+void Weigh(Scene& scene, const Stall& from, Edges& edges) {
+  std::erase_if(edges.list, [&](const Edge& edge) { return IsDisproved(scene, from, edge); });
+  std::ranges::stable_sort(edges.list, {},
+                           [](const Edge& edge) { return std::pair(!edge.called, edge.weak); });
+  const auto doubted = std::ranges::find_if(edges.list, [](const Edge& edge) {
+    return !edge.doubt.empty() && !edge.links.empty() && (edge.to == nullptr || IsBroken(*edge.to));
+  });
+  if (doubted != edges.list.end()) edges.suspicion = doubted->links.back().message + " " + doubted->doubt;
+  std::erase_if(edges.list, [](const Edge& edge) { return !edge.doubt.empty(); });
+}
+
 Edges EdgesOf(Scene& scene, const Stall& from) {
   Edges edges;
   if (from.finding.waits != nullptr) {
     for (const auto& wait : *from.finding.waits) {
+      const size_t first = edges.list.size();
       if (wait.kind == Wait::Kind::kHost) {
         FollowHost(scene, from, wait, edges);
       } else if (wait.kind == Wait::Kind::kService) {
@@ -35,7 +61,13 @@ Edges EdgesOf(Scene& scene, const Stall& from) {
       } else {
         FollowWorkloadWait(scene, from, wait, edges);
       }
+      for (auto& edge : std::span(edges.list).subspan(first)) {
+        if (wait.name_unsure && !edge.links.empty() &&
+            OneOf(edge.links.back().cause, {kServiceMissing, kJobMissing, kWorkloadMissing}))
+          edge.doubt = kMayBeOverridden;
+      }
     }
+    Weigh(scene, from, edges);
   }
   if (from.finding.hidden_waits) edges.CannotSee(model::Kind::kConfigMap, from.ns);
   FollowClaims(scene, from, edges);
@@ -153,6 +185,14 @@ class Finder::Graph {
   explicit Graph(Scene& scene) : scene_(scene) {}
 
   Chain Find(const Stall& start) {
+    Chain chain = Follow(start);
+    if (const auto& suspicion = From(start).suspicion; chain.root() == nullptr && !suspicion.empty())
+      chain.suspicion = Printable("Suspected, but not proven: " + suspicion, kMaxLinkMessage);
+    return chain;
+  }
+
+ private:
+  Chain Follow(const Stall& start) {
     Path path;
     for (const Stall* stall = &start; path.size() < kLongestChain; stall = path.back().second->to) {
       const auto seen = std::ranges::find(path, stall, &Path::value_type::first);
@@ -166,7 +206,6 @@ class Finder::Graph {
     return {};
   }
 
- private:
   const Edges& From(const Stall& stall) {
     const auto known = edges_.find(&stall);
     return known != edges_.end() ? known->second

@@ -1,26 +1,13 @@
-#include "base/text.h"
-#include "roots/edges.h"
+#include "roots/policies.h"
 
-// A policy is blamed only if it is sure to block. What cannot be told, such as whether an ipBlock holds a
-// Pod's address, counts as allowed.
+#include "base/text.h"
+
 namespace podstall::roots {
 namespace {
 
 using model::NetworkPolicy;
 
 enum class Answer : uint8_t { kNo, kMaybe, kYes };
-
-// Labels, of which there may be more than are known.
-struct Labels {
-  model::StringMap known;
-  bool complete = false;
-};
-
-// One end of a connection.
-struct Party {
-  std::string ns;
-  Labels pod;
-};
 
 // Controllers add these to a template's labels.
 bool IsGeneratedLabel(std::string_view key) {
@@ -49,38 +36,61 @@ Labels NamespaceLabels(Scene& scene, const std::string& name) {
   return labels;
 }
 
-bool MayAllowPort(const model::PolicyPort& allowed, int port) {
-  if (allowed.port.text.empty()) return true;
-  const auto number = ParseNumber<int>(allowed.port.text);
-  if (!number || port == 0) return true;
-  return port >= *number && port <= std::max(*number, allowed.end_port);
+// Without a selector of namespaces, a peer is in `home`, or in any if that is empty.
+bool MayBe(Scene& scene, const model::PolicyPeer& peer, const std::string& home, const Party& party) {
+  if (peer.ip_block) return true;
+  const bool in_namespace = peer.namespaces
+                                ? Selects(*peer.namespaces, NamespaceLabels(scene, party.ns)) != Answer::kNo
+                                : home.empty() || party.ns == home;
+  return in_namespace && (!peer.pods || Selects(*peer.pods, party.pod) != Answer::kNo);
 }
 
-// `other` is null for a peer that could be anywhere.
-bool MayAllow(Scene& scene, const NetworkPolicy& policy, const model::PolicyRule& rule, const Party* other,
-              int port) {
-  const auto is_peer = [&](const model::PolicyPeer& peer) {
-    if (peer.ip_block) return true;
-    if (other == nullptr) return peer.namespaces.has_value() || policy.meta.ns == "kube-system";
-    const bool in_namespace =
-        peer.namespaces ? Selects(*peer.namespaces, NamespaceLabels(scene, other->ns)) != Answer::kNo
-                        : other->ns == policy.meta.ns;
-    return in_namespace && (!peer.pods || Selects(*peer.pods, other->pod) != Answer::kNo);
-  };
-  return (rule.peers.empty() || std::ranges::any_of(rule.peers, is_peer)) &&
-         (rule.ports.empty() ||
-          std::ranges::any_of(rule.ports, [&](const auto& allowed) { return MayAllowPort(allowed, port); }));
+bool MayAllow(Scene& scene, std::span<const model::PolicyRule> rules, const std::string& home,
+              const Party& other, const Destination& to) {
+  return std::ranges::any_of(rules, [&](const model::PolicyRule& rule) {
+    return (rule.ports.empty() || ListsPort(rule, to.port, to.protocol)) &&
+           (rule.peers.empty() || std::ranges::any_of(rule.peers, [&](const auto& peer) {
+              return MayBe(scene, peer, home, other);
+            }));
+  });
 }
 
-// The policy to mend, if those of `subject` are sure to shut `other` out. One with rules of its own is
-// likelier to be wrong than one that denies all.
-const NetworkPolicy* Blocker(Scene& scene, bool egress, const Party& subject, const Party* other, int port) {
+bool OtherEngineMayAllow(Scene& scene, bool egress, const Party& subject, const Party& other,
+                         const Destination& to) {
+  for (const auto& item : scene.view().List<model::OtherPolicy>("").items) {
+    for (const auto& part : item.value->parts) {
+      if (MayBe(scene, part.subject, "", subject) &&
+          MayAllow(scene, egress ? part.egress : part.ingress, "", other, to))
+        return true;
+    }
+  }
+  return false;
+}
+
+// The policies that apply to a connection have been as they are since `created`, unless one was `edited`.
+struct PolicyAge {
+  WallTime created{};
+  bool edited = false;
+};
+
+// The policy to mend, if those of one end are sure to shut the other out. One with a rule for this port, or
+// with any rules, is likelier to be wrong than one that denies all.
+const NetworkPolicy* Blocker(Scene& scene, bool egress, const Party& client, const Destination& to,
+                             PolicyAge& age) {
+  const Party &subject = egress ? client : to.server, &other = egress ? to.server : client;
   const auto policies = scene.view().List<NetworkPolicy>(subject.ns);
   if (!policies.complete) return nullptr;
   const auto rules = [&](const NetworkPolicy& policy) -> const auto& {
     return egress ? policy.egress : policy.ingress;
   };
+  const auto rank = [&](const NetworkPolicy& it) {
+    const bool of_all = it.pods == model::LabelSelector{};
+    return std::tuple(
+        std::ranges::any_of(rules(it), [&](const auto& rule) { return ListsPort(rule, to.port, ""); }),
+        !of_all, rules(it).empty() == of_all);
+  };
   const NetworkPolicy* blocker = nullptr;
+  PolicyAge with_these = age;
   for (const auto& item : policies.items) {
     const auto& policy = *item.value;
     const bool applies = policy.types.empty()
@@ -88,95 +98,153 @@ const NetworkPolicy* Blocker(Scene& scene, bool egress, const Party& subject, co
                              : std::ranges::count(policy.types, egress ? "Egress" : "Ingress") > 0;
     const auto selected = applies ? Selects(policy.pods, subject.pod) : Answer::kNo;
     if (selected == Answer::kNo) continue;
-    if (std::ranges::any_of(rules(policy),
-                            [&](const auto& rule) { return MayAllow(scene, policy, rule, other, port); }))
-      return nullptr;
-    const auto rank = [&](const NetworkPolicy& it) {
-      return std::pair(it.pods != model::LabelSelector{},
-                       rules(it).empty() == (it.pods == model::LabelSelector{}));
-    };
+    if (MayAllow(scene, rules(policy), policy.meta.ns, other, to)) return nullptr;
+    with_these = {std::max(with_these.created, policy.meta.created.value_or(WallTime{})),
+                  with_these.edited || policy.meta.generation > 1};
     if (selected == Answer::kYes && (blocker == nullptr || rank(policy) > rank(*blocker))) blocker = &policy;
   }
+  if (blocker == nullptr || OtherEngineMayAllow(scene, egress, subject, other, to)) return nullptr;
+  age = with_these;
   return blocker;
 }
 
-Edge Blame(const NetworkPolicy& policy, const std::string& what, std::string fix) {
-  const auto& [ns, name] = std::tie(policy.meta.ns, policy.meta.name);
-  return {
-      .links = {{"NetworkPolicy", ns, name, kBlockedByNetworkPolicy,
-                 fmt::format("NetworkPolicy {} {}, and no other policy allows it.", name, what)}},
-      .fix = std::move(fix),
-      .next = {Kubectl(ns, {"describe", "networkpolicy/" + name}), Kubectl(ns, {"get", "networkpolicies"})}};
+std::optional<Block> BlockOf(Scene& scene, const Party& client, std::span<const Destination> destinations,
+                             PolicyAge& age) {
+  std::optional<Block> first;
+  for (const auto& to : destinations) {
+    // What a policy does to a Pod in its node's network is left to the plugin, and most ignore it.
+    if (to.server.host_network) return std::nullopt;
+    const Block block{Blocker(scene, /*egress=*/true, client, to, age),
+                      Blocker(scene, /*egress=*/false, client, to, age), to};
+    if (block.egress == nullptr && block.ingress == nullptr) return std::nullopt;
+    if (!first) first = block;
+  }
+  return first;
 }
 
-// The port on the server's Pod, or 0 if it is not known.
-int TargetOf(const model::Service& service, const state::EndpointsState& endpoints, int port) {
-  if (service.IsHeadless()) return port;
+// The port on the server's Pod, and its protocol.
+Destination TargetOf(const model::Service& service, const state::EndpointsState& endpoints, int port,
+                     bool one_pod) {
   const auto offered = port == 0 && service.ports.size() == 1
                            ? service.ports.begin()
                            : std::ranges::find(service.ports, port, &model::ServicePort::port);
-  if (offered == service.ports.end()) return 0;
+  Destination target{.port = service.IsHeadless() || one_pod ? port : 0};
+  if (offered == service.ports.end()) return target;
+  if (std::ranges::count(service.ports, offered->port, &model::ServicePort::port) == 1)
+    target.protocol = offered->protocol.empty() ? "TCP" : offered->protocol;
   const auto actual = std::ranges::find(endpoints.ports, offered->name, &model::ServicePort::name);
-  return actual == endpoints.ports.end() ? 0 : actual->port;
+  if (!service.IsHeadless() && !one_pod && actual != endpoints.ports.end()) target.port = actual->port;
+  return target;
 }
-
-// Policies do not hold for a Pod in its node's network.
-bool IsExempt(const Stall& from) { return from.details == nullptr || from.details->host_network; }
 
 }  // namespace
 
-std::optional<Edge> PolicyInTheWay(Scene& scene, const Stall& from, const model::Service& service,
-                                   const state::EndpointsState& endpoints, int port) {
-  const auto& ns = service.meta.ns;
-  if (IsExempt(from) || service.selector.empty()) return std::nullopt;
-  if (scene.view().List<NetworkPolicy>(ns).items.empty() &&
-      scene.view().List<NetworkPolicy>(from.ns).items.empty())
-    return std::nullopt;
-  const Party client{from.ns, {from.footprint.labels, true}};
-  std::vector<Party> servers;
-  for (const auto& workload : scene.WorkloadsIn(ns)) {
-    if (workload.state->wanted > 0 && HasAll(workload.state->labels, service.selector))
-      servers.push_back({ns, {workload.state->labels, true}});
-  }
-  for (const auto& occupant : scene.Occupants()) {
-    if (*occupant.ns == ns && HasAll(occupant.example->labels, service.selector))
-      servers.push_back({ns, {occupant.example->labels, true}});
-  }
-  if (servers.empty()) servers.push_back({ns, {service.selector, false}});
+bool ListsPort(const model::PolicyRule& rule, int port, std::string_view protocol) {
+  return std::ranges::any_of(rule.ports, [&](const model::PolicyPort& allowed) {
+    if (!protocol.empty() && protocol != (allowed.protocol.empty() ? "TCP" : allowed.protocol)) return false;
+    const auto number = ParseNumber<int>(allowed.port.text);
+    return !number || port == 0 || (port >= *number && port <= std::max(*number, allowed.end_port));
+  });
+}
 
-  const auto target = TargetOf(service, endpoints, port);
-  const auto on_port = target == 0 ? "" : fmt::format(" on port {}", target);
+bool MaySelectNamespace(Scene& scene, const model::LabelSelector& selector) {
+  const auto namespaces = scene.view().List<model::Namespace>("");
+  return namespaces.items.empty() || std::ranges::any_of(namespaces.items, [&](const auto& item) {
+           return Selects(selector, NamespaceLabels(scene, std::string(item.name))) != Answer::kNo;
+         });
+}
+
+std::vector<Destination> DestinationsOf(Scene& scene, const model::Service& service,
+                                        const state::EndpointsState& endpoints, int port, bool one_pod) {
+  const auto& ns = service.meta.ns;
+  const auto target = TargetOf(service, endpoints, port, one_pod);
+  std::vector<Destination> found;
+  const auto add = [&](const model::StringMap& labels, bool complete, bool host_network) {
+    if (HasAll(labels, service.selector))
+      found.emplace_back(target).server = {ns, {labels, complete}, host_network};
+  };
+  if (!service.selector.empty()) {
+    for (const auto& workload : scene.WorkloadsIn(ns)) {
+      if (workload.state->wanted > 0) add(workload.state->labels, true, workload.state->host_network);
+    }
+    scene.KnowsPods(ns);
+    for (const auto& occupant : scene.Occupants()) {
+      if (*occupant.ns == ns) add(occupant.example->labels, true, occupant.example->host_network);
+    }
+  }
+  if (found.empty()) add(service.selector, false, false);
+  return found;
+}
+
+std::optional<Block> FindBlock(Scene& scene, const Stall& from, std::span<const Destination> destinations,
+                               const std::function<bool(const waits::Wait&)>& alike) {
+  // Policies do not hold for a Pod in its node's network.
+  if (from.details == nullptr || from.details->host_network) return std::nullopt;
+  PolicyAge age;
+  auto block = BlockOf(scene, {from.ns, {from.footprint.labels, true}}, destinations, age);
+  if (!block) return block;
+  // Nothing tells when a policy was edited, but it was before this Pod was shut out.
+  const WallTime since =
+      age.edited ? std::max(age.created, from.footprint.created.value_or(WallTime::max())) : age.created;
+  const auto disproves = [&](const model::StringMap& labels, const waits::Wait& call) {
+    PolicyAge unused;
+    const auto its =
+        alike(call) ? BlockOf(scene, {from.ns, {labels, true}}, destinations, unused) : std::nullopt;
+    return its && its->egress == block->egress && its->ingress == block->ingress;
+  };
+  if (HasReadySibling(scene, from, since, /*same_template=*/true) || WasPassed(scene, from, since, disproves))
+    return std::nullopt;
+  if (const auto others = scene.view().List<model::OtherPolicy>(""); !others.complete && others.items.empty())
+    block->engine = RunningAgent(
+        scene, {"cilium", "anetd", "calico-node", "canal", "antrea-agent", "ovnkube-node", "kube-ovn-cni"});
+  return block;
+}
+
+Edge Blame(const Block& block, const waits::Wait& wait, const std::string& what, std::string fix) {
+  const auto& policy = block.ingress != nullptr ? *block.ingress : *block.egress;
+  const auto& [ns, name] = std::tie(policy.meta.ns, policy.meta.name);
+  Edge edge{
+      .links = {{"NetworkPolicy", ns, name, kBlockedByNetworkPolicy,
+                 fmt::format("NetworkPolicy {} {}, and no other {} allows it.", name, what,
+                             block.engine.empty() ? "policy" : "NetworkPolicy")}},
+      .called = wait.called,
+      .fix = std::move(fix),
+      .next = {Kubectl(ns, {"describe", "networkpolicy/" + name}), Kubectl(ns, {"get", "networkpolicies"})},
+      .weak = !block.engine.empty()};
+  // A call that hangs bears the block out. A variable does not.
+  if (edge.weak && !wait.called)
+    edge.doubt = fmt::format("The cluster runs {}, whose own policies may allow it.", block.engine);
+  return edge;
+}
+
+std::optional<Edge> PolicyInTheWay(Scene& scene, const Stall& from, const model::Service& service,
+                                   const state::EndpointsState& endpoints, const waits::Wait& wait,
+                                   bool one_pod) {
+  const auto& ns = service.meta.ns;
+  if (service.selector.empty() || (scene.view().List<NetworkPolicy>(ns).items.empty() &&
+                                   scene.view().List<NetworkPolicy>(from.ns).items.empty()))
+    return std::nullopt;
+  const auto alike = [&](const waits::Wait& call) {
+    return !call.dns_only && (call.port == wait.port || wait.port == 0) &&
+           std::ranges::any_of(diagnosis::ServiceNamesOf(call.name, from.ns), [&](const auto& name) {
+             return name.ns == ns && name.service == service.meta.name;
+           });
+  };
+  const auto block =
+      FindBlock(scene, from, DestinationsOf(scene, service, endpoints, wait.port, one_pod), alike);
+  if (!block) return std::nullopt;
+  const auto on_port = block->to.port == 0 ? "" : fmt::format(" on port {}", block->to.port);
   const auto who =
       fmt::format("{} {}{}", from.workload.kind, from.ns == ns ? "" : from.ns + "/", from.workload.name);
   const auto whom =
       fmt::format("the Pods of Service {}{}{}", from.ns == ns ? "" : ns + "/", service.meta.name, on_port);
-  std::optional<Edge> edge;
-  for (const auto& server : servers) {
-    const auto* out = Blocker(scene, /*egress=*/true, client, &server, target);
-    const auto* in = Blocker(scene, /*egress=*/false, server, &client, target);
-    if (out == nullptr && in == nullptr) return std::nullopt;
-    const auto fix = fmt::format("Add {} that lets {} reach {}.",
-                                 out == nullptr  ? "an ingress rule"
-                                 : in == nullptr ? "an egress rule"
-                                                 : "an ingress and an egress rule",
-                                 who, whom);
-    edge = Blame(in != nullptr ? *in : *out, fmt::format("keeps {} from reaching {}", who, whom), fix);
-  }
+  const char* rule = block->egress == nullptr    ? "an ingress rule"
+                     : block->ingress == nullptr ? "an egress rule"
+                                                 : "an ingress and an egress rule";
+  auto edge = Blame(*block, wait, fmt::format("keeps {} from reaching {}", who, whom),
+                    fmt::format("Add {} that lets {} reach {}.", rule, who, whom));
+  if (wait.name_unsure && !wait.called) edge.doubt = kMayBeOverridden;
   return edge;
-}
-
-std::optional<Edge> PolicyAgainstDns(Scene& scene, const Stall& from) {
-  if (IsExempt(from)) return std::nullopt;
-  const Party client{from.ns, {from.footprint.labels, true}};
-  const NetworkPolicy* policy = nullptr;
-  for (const int port : {5353, 53}) {  // OpenShift's DNS listens on the first.
-    policy = Blocker(scene, /*egress=*/true, client, nullptr, port);
-    if (policy == nullptr) return std::nullopt;
-  }
-  return Blame(
-      *policy,
-      fmt::format("keeps {} {} from reaching the cluster's DNS", from.workload.kind, from.workload.name),
-      "Add an egress rule for UDP and TCP port 53 to the DNS Pods in kube-system.");
 }
 
 }  // namespace podstall::roots

@@ -68,16 +68,8 @@ class ProviderSearch {
   }
 
   std::optional<Provider> OfHost(const waits::Wait& wait) {
-    if (from_.details == nullptr || !from_.details->UsesClusterDns()) return std::nullopt;
-    for (const auto& name : diagnosis::ServiceNamesOf(wait.name, from_.ns)) {
-      if (name.ns != from_.ns && view_.Get<model::Namespace>("", name.ns).absent()) continue;
-      const auto service = view_.Get<model::Service>(name.ns, name.service);
-      if (!service || (!name.pod.empty() && !service->IsHeadless())) continue;
-      if (!Contains(service->external_name, ".svc")) return OfService(name, wait);
-      const auto alias = diagnosis::ServiceNamesOf(service->external_name, name.ns);
-      return alias.empty() ? std::nullopt : OfService(alias.front(), wait);
-    }
-    return std::nullopt;
+    const auto name = ServiceOfHost(scene_, from_, wait);
+    return name ? OfService(*name, wait) : std::nullopt;
   }
 
   std::optional<Provider> OfService(const diagnosis::ServiceName& name, const waits::Wait& wait) {

@@ -23,8 +23,13 @@ bool HasAll(const model::StringMap& labels, const model::StringMap& wanted) {
 }
 
 Scene::Scene(const state::ClusterView& view, std::vector<const Stall*> stalls,
-             std::function<std::vector<Occupant>()> occupants, bool all_pods, WallTime now)
-    : view_(view), list_occupants_(std::move(occupants)), all_pods_(all_pods), now_(now) {
+             std::function<std::vector<Occupant>()> occupants, bool all_pods, WallTime now,
+             std::function<std::vector<Witness>()> witnesses)
+    : view_(view),
+      list_occupants_(std::move(occupants)),
+      list_witnesses_(std::move(witnesses)),
+      all_pods_(all_pods),
+      now_(now) {
   for (const auto* stall : stalls) {
     if (stall->stage == diagnosis::Stage::kTerminating) continue;
     stalls_[stall->ns].push_back(stall);
@@ -86,13 +91,28 @@ const std::vector<Occupant>& Scene::Occupants() {
   return *occupants_;
 }
 
+std::span<const Witness> Scene::WitnessesIn(const std::string& ns) {
+  view_.Require(Kind::kPod, ns);
+  if (!witnesses_) {
+    witnesses_.emplace();
+    for (auto& witness : list_witnesses_()) (*witnesses_)[*witness.ns].push_back(std::move(witness));
+  }
+  const auto found = witnesses_->find(ns);
+  if (found == witnesses_->end()) return {};
+  scanned_ += found->second.size();
+  return found->second;
+}
+
 const std::vector<KnownWorkload>& Scene::WorkloadsIn(const std::string& ns) {
   const auto [workloads, is_new] = workloads_.try_emplace(ns);
   searched_ += workloads->second.size();
   if (!is_new) return workloads->second;
   for (const Kind kind : {Kind::kStatefulSet, Kind::kDeployment, Kind::kDaemonSet, Kind::kReplicaSet}) {
     for (const auto& item : view_.List<model::Workload>(ns, kind).items) {
-      workloads->second.push_back({{std::string(Name(kind)), std::string(item.name)}, item.value});
+      const auto& above = item.value->above;
+      workloads->second.push_back(
+          {above ? *above : model::WorkloadName{std::string(Name(kind)), std::string(item.name)},
+           item.value});
     }
   }
   return workloads->second;

@@ -4,7 +4,7 @@
 #include <map>
 #include <span>
 
-#include "roots/stall.h"
+#include "roots/progress.h"
 #include "state/cluster_view.h"
 
 namespace podstall::roots {
@@ -21,10 +21,17 @@ class Scene {
  public:
   // `all_pods` is false if only the Pods with certain labels are watched.
   Scene(const state::ClusterView& view, std::vector<const Stall*> stalls,
-        std::function<std::vector<Occupant>()> occupants, bool all_pods, WallTime now);
+        std::function<std::vector<Occupant>()> occupants, bool all_pods, WallTime now,
+        std::function<std::vector<Witness>()> witnesses);
 
   [[nodiscard]] const state::ClusterView& view() const { return view_; }
   [[nodiscard]] WallTime now() const { return now_; }
+  // Whether this time has come. If not, the answer is due to change then.
+  [[nodiscard]] bool HasCome(WallTime time) {
+    if (time > now_) changes_at_ = std::min(changes_at_.value_or(time), time);
+    return time <= now_;
+  }
+  [[nodiscard]] MaybeTime changes_at() const { return changes_at_; }
 
   // The namespaces that have a Service of this name.
   [[nodiscard]] std::span<const std::string_view> NamespacesOfService(std::string_view service);
@@ -40,7 +47,8 @@ class Scene {
     return agents_;
   }
   [[nodiscard]] const std::vector<Occupant>& Occupants();
-  // Those that keep Pods running.
+  [[nodiscard]] std::span<const Witness> WitnessesIn(const std::string& ns);
+  // Those that keep Pods running. A ReplicaSet goes by the name of its owner, such as a Rollout.
   [[nodiscard]] const std::vector<KnownWorkload>& WorkloadsIn(const std::string& ns);
   // The slices of a Service as one. Empty if they cannot be seen.
   [[nodiscard]] std::optional<state::EndpointsState> EndpointsOf(const std::string& ns,
@@ -65,10 +73,13 @@ class Scene {
   std::vector<const Stall*> agents_;
   std::function<std::vector<Occupant>()> list_occupants_;
   std::optional<std::vector<Occupant>> occupants_;
+  std::function<std::vector<Witness>()> list_witnesses_;
+  std::optional<std::map<std::string_view, std::vector<Witness>>> witnesses_;  // By namespace.
   std::set<std::string> visited_;
   size_t searched_ = 0, scanned_ = 0;  // Most items of a scan are passed over at a glance.
   bool all_pods_;
   WallTime now_;
+  MaybeTime changes_at_;
 };
 
 [[nodiscard]] bool HasAll(const model::StringMap& labels, const model::StringMap& wanted);

@@ -1,3 +1,5 @@
+#include <re2/re2.h>
+
 #include "base/near_miss.h"
 #include "base/text.h"
 #include "roots/edges.h"
@@ -11,21 +13,63 @@ using waits::Wait;
 
 // Of other namespaces that have a Service of the wanted name.
 constexpr size_t kMostNamespaces = 3;
+constexpr const char* kServedElsewhere = "Pods in another cluster may serve it.";
 
-// The namespaces other than `ns` that have this Service.
-std::vector<std::string> NamespacesWith(Scene& scene, const ServiceName& name) {
-  std::vector<std::string> found;
-  for (const auto ns : scene.NamespacesOfService(name.service)) {
-    if (ns != name.ns) found.emplace_back(ns);
-  }
-  return found;
+// Why a host that names no Service may be found all the same. `alike`: a Service has a name like it.
+std::string DoubtOfAbsence(const Stall& from, const ServiceName& name, const Wait& wait, bool alike) {
+  static const RE2 kNumberedMachine(R"([a-z-]0\d+$)");
+  if (wait.kind != Wait::Kind::kHost) return "";
+  if (Contains(wait.name, ".svc.") && !name.certain && !alike)
+    return "The name's domain may be that of another cluster.";
+  if (!Contains(wait.name, ".svc") && !from.details->dns_searches.empty())
+    return "The name may be found in a domain that the Pod's dnsConfig searches.";
+  if (!alike && !Contains(wait.name, ".") && RE2::PartialMatch(wait.name, kNumberedMachine))
+    return "The name looks like a machine's, and may be found in a domain that the node searches.";
+  return "";
 }
 
-void AddMissingService(Scene& scene, const ServiceName& name, Edge way, Edges& edges) {
+// A short name may also be a Node's or the Pod's own. Or another Pod has found it since this one began to
+// wait.
+bool IsFoundElsewhere(Scene& scene, const Stall& from, const Wait& wait) {
+  if (wait.kind != Wait::Kind::kHost || Contains(wait.name, ".")) return false;
+  if (wait.name == from.footprint.pod || scene.view().Get<model::Node>("", wait.name)) return true;
+  return from.finding.holder == diagnosis::Holder::kInitContainer && from.footprint.created &&
+         WasPassed(scene, from, *from.footprint.created,
+                   [&](const auto& /*labels*/, const Wait& call) { return call.name == wait.name; });
+}
+
+// Whether the Pod has a proxy of a service mesh by this name.
+bool HasMeshProxy(const Stall& from, std::string_view name) {
+  return from.details != nullptr &&
+         std::ranges::count(from.details->containers, name, &model::ContainerDetails::name) > 0;
+}
+
+// Istio marks no Service that other clusters serve, but their networks and the gateway between them.
+bool IsInMeshOfClusters(Scene& scene, const Stall& from) {
+  if (!HasMeshProxy(from, "istio-proxy")) return false;
+  const auto system = scene.view().Get<model::Namespace>("", "istio-system");
+  return (system && model::Has(system->meta.labels, "topology.istio.io/network")) ||
+         !scene.NamespacesOfService("istio-eastwestgateway").empty();
+}
+
+// Why a Service may answer although it has no ready Pod.
+const char* DoubtOfEmptiness(Scene& scene, const Stall& from, const Service& service) {
+  if (service.IsMultiCluster() || IsInMeshOfClusters(scene, from)) return kServedElsewhere;
+  if (service.selector.empty() && (HasMeshProxy(from, "istio-proxy") || HasMeshProxy(from, "linkerd-proxy")))
+    return "The service mesh may route it to another Service.";
+  return nullptr;
+}
+
+void AddMissingService(Scene& scene, const Stall& from, const ServiceName& name, const Wait& wait,
+                       Edges& edges) {
   const auto near = NearMiss(name.service, scene.view().List<Service>(name.ns).Names());
   auto elsewhere = NamespacesWith(scene, name);
   // Many a variable names a Service that the program can do without.
-  if (!way.called && !near && elsewhere.size() != 1) return;
+  if ((!wait.called && !near && elsewhere.size() != 1) || IsFoundElsewhere(scene, from, wait)) return;
+  Edge way{.called = wait.called,
+           .weak = wait.kind == Wait::Kind::kHost && !Contains(wait.name, ".svc"),
+           .doubt = DoubtOfAbsence(from, name, wait, near || !elsewhere.empty())};
+  if (!near && IsInMeshOfClusters(scene, from)) way.doubt = kServedElsewhere;
   if (const auto close = NearMiss(name.ns, elsewhere)) elsewhere = {*close};
   elsewhere.resize(std::min(elsewhere.size(), kMostNamespaces));
   const auto plain =
@@ -84,89 +128,34 @@ bool Answers(const Service& service, const state::EndpointsState& endpoints, con
   return std::ranges::count(hosts, name.pod) > 0;
 }
 
-void FollowClusterDns(Scene& scene, const Stall& from, bool called, Edges& edges) {
-  if (auto policy = PolicyAgainstDns(scene, from)) {
-    policy->called = called;
-    edges.list.push_back(*std::move(policy));
-  }
-  constexpr std::array<std::pair<const char*, const char*>, 4> kDnsServices{
-      {{"kube-system", "kube-dns"},
-       {"kube-system", "coredns"},
-       {"kube-system", "rke2-coredns-rke2-coredns"},
-       {"openshift-dns", "dns-default"}}};
-  for (const auto& [ns, name] : kDnsServices) {
-    if (scene.view().Get<model::Namespace>("", ns).absent()) continue;
-    const auto service = scene.view().Get<Service>(ns, name);
-    if (!service) continue;
-    const auto endpoints = scene.EndpointsOf(ns, name);
-    if (!endpoints || endpoints->serving) return;
-    Edges behind;
-    const Link link{"Service", ns, name, "",
-                    fmt::format("Service {}, the cluster's DNS, has no ready Pod.", name)};
-    FollowBackends(scene, from, *service.value, *endpoints, "", {.links = {link}, .called = called}, behind);
-    // Some clusters keep the Service, and answer at its address by other means.
-    std::erase_if(behind.list,
-                  [](const Edge& edge) { return edge.links.back().cause == kServiceSelectsNothing; });
-    edges.list.insert(edges.list.end(), behind.list.begin(), behind.list.end());
-    return;
-  }
-}
-
-// Which of the Services that a host may name it does name. Empty for a host outside the cluster.
-std::optional<ServiceName> Resolve(Scene& scene, const Stall& from, const Wait& wait, Edges& edges) {
-  const auto& view = scene.view();
-  const auto names = diagnosis::ServiceNamesOf(wait.name, from.ns);
-  std::optional<ServiceName> missing;
-  for (const auto& name : names) {
-    if (name.certain) return name;
-    const auto ns = view.Get<model::Namespace>("", name.ns);
-    if (ns.absent() && name.ns != from.ns) continue;
-    const auto service = view.Get<Service>(name.ns, name.service);
-    if (service && (name.pod.empty() || service->IsHeadless())) return name;
-    const bool ordinal =
-        !name.pod.empty() && ParseNumber<int>(name.pod.substr(name.pod.rfind('-') + 1)).has_value();
-    // "db.infra" is meant for the cluster if there is such a namespace, and "zk-0.zk" if zk-0 is such a Pod.
-    const bool meant = name.pod.empty() ? static_cast<bool>(ns)
-                                        : ordinal && view.Get<model::Workload>(
-                                                         name.ns, name.pod.substr(0, name.pod.rfind('-')),
-                                                         model::Kind::kStatefulSet);
-    if (meant && service.absent()) missing = name;
-    if (meant && wait.called && service.presence == state::Presence::kUnknown)
-      edges.CannotSee(model::Kind::kService, name.ns);
-  }
-  if (missing || names.size() != 2 || !view.Get<model::Namespace>("", names.back().ns).absent())
-    return missing;
-  const auto near = NearMiss(names.back().ns, NamespacesWith(scene, names.back()));
-  return near && EditDistance(*near, names.back().ns) <= 2 ? std::optional(names.back()) : std::nullopt;
-}
-
-// A short name may also be a Node's, the Pod's own, or one in a domain that the Pod searches.
-bool MayBeFoundElsewhere(Scene& scene, const Stall& from, const Wait& wait) {
-  if (wait.kind != Wait::Kind::kHost || Contains(wait.name, ".")) return false;
-  return wait.name == from.footprint.pod ||
-         (from.details != nullptr && !from.details->dns_searches.empty()) ||
-         scene.view().Get<model::Node>("", wait.name);
-}
-
 }  // namespace
 
+std::vector<std::string> NamespacesWith(Scene& scene, const ServiceName& name) {
+  std::vector<std::string> found;
+  for (const auto ns : scene.NamespacesOfService(name.service)) {
+    if (ns != name.ns) found.emplace_back(ns);
+  }
+  return found;
+}
+
 void FollowService(Scene& scene, const Stall& from, const ServiceName& name, const Wait& wait, Edges& edges) {
-  const Edge way{.called = wait.called};
   const auto service = scene.view().Get<Service>(name.ns, name.service);
   if (!service) {
     if (!service.absent() && wait.called) edges.CannotSee(model::Kind::kService, name.ns);
-    if (service.absent() && !MayBeFoundElsewhere(scene, from, wait))
-      AddMissingService(scene, name, way, edges);
+    if (service.absent()) AddMissingService(scene, from, name, wait, edges);
     return;
   }
-  if (!service->external_name.empty() || (wait.dns_only && !service->IsHeadless())) return;
+  if (!service->external_name.empty() || (wait.dns_only && !service->IsHeadless() && name.pod.empty()))
+    return;
   // A program is often told its own address.
   const bool own =
       name.ns == from.ns && !service->selector.empty() && HasAll(from.footprint.labels, service->selector);
   if (own && !wait.called) return;
 
   const auto endpoints = scene.EndpointsOf(name.ns, name.service);
-  if (auto edge = MissingPort(*service.value, endpoints, wait.port, way))
+  // A Pod's own name gives its own address, on which any port may be open.
+  if (auto edge = MissingPort(*service.value, endpoints, name.pod.empty() ? wait.port : 0,
+                              {.called = wait.called, .doubt = wait.port_unsure ? kMayBeOverridden : ""}))
     return edges.list.push_back(*std::move(edge));
   if (!endpoints) {
     if (wait.called) edges.CannotSee(model::Kind::kEndpointSlice, name.ns);
@@ -176,33 +165,25 @@ void FollowService(Scene& scene, const Stall& from, const ServiceName& name, con
     const Link link{
         "Service", name.ns, name.service, "",
         fmt::format("Service {} has no ready Pod{}.", name.service, name.pod.empty() ? "" : " " + name.pod)};
-    return FollowBackends(scene, from, *service.value, *endpoints, name.pod,
-                          {.links = {link}, .called = wait.called}, edges);
+    const size_t first = edges.list.size();
+    FollowBackends(scene, from, *service.value, *endpoints, name.pod,
+                   {.links = {link}, .called = wait.called}, edges);
+    const char* doubt = wait.kind == Wait::Kind::kHost && name.pod.empty()
+                            ? DoubtOfEmptiness(scene, from, *service.value)
+                            : nullptr;
+    for (auto& edge : std::span(edges.list).subspan(doubt != nullptr ? first : edges.list.size())) {
+      // Pods that are meant to serve a call here, and are stalled, are at fault all the same.
+      edge.weak = true;
+      if (edge.to == nullptr || !wait.called) edge.doubt = doubt;
+    }
+    return;
   }
-  if (wait.kind != Wait::Kind::kHost || wait.dns_only) return;
-  if (auto edge = PolicyInTheWay(scene, from, *service.value, *endpoints, wait.port)) {
-    edge->called = wait.called;
+  if (wait.kind != Wait::Kind::kHost || wait.dns_only || wait.proxied) return;
+  if (auto edge = PolicyInTheWay(scene, from, *service.value, *endpoints, wait, !name.pod.empty())) {
     edge->links.insert(edge->links.begin(), {"Service", name.ns, name.service, "",
                                              fmt::format("Service {} has ready Pods.", name.service)});
     edges.list.push_back(*std::move(edge));
   }
-}
-
-void FollowHost(Scene& scene, const Stall& from, const Wait& wait, Edges& edges) {
-  if (from.details == nullptr || !from.details->UsesClusterDns()) return;
-  auto name = Resolve(scene, from, wait, edges);
-  if (name) {
-    // An ExternalName Service is often an alias for one in another namespace.
-    const auto alias = scene.view().Get<Service>(name->ns, name->service);
-    const auto target =
-        alias ? diagnosis::ServiceNamesOf(alias->external_name, name->ns) : std::vector<ServiceName>{};
-    if (!target.empty() && target.front().certain && Contains(alias->external_name, ".svc."))
-      name = target.front();
-    FollowService(scene, from, *name, wait, edges);
-  }
-  // A variable alone does not show that the program looks an outside name up.
-  if (wait.called || (name && scene.view().Get<Service>(name->ns, name->service)))
-    FollowClusterDns(scene, from, wait.called, edges);
 }
 
 }  // namespace podstall::roots

@@ -13,8 +13,11 @@ namespace podstall::roots {
 using diagnosis::Holder;
 
 Footprint FootprintOf(const model::Pod& pod) {
-  Footprint footprint{
-      .pod = pod.meta.name, .node = pod.spec.node, .created = pod.meta.created, .claims = pod.Claims()};
+  Footprint footprint{.pod = pod.meta.name,
+                      .node = pod.spec.node,
+                      .created = pod.meta.created,
+                      .claims = pod.Claims(),
+                      .host_network = pod.spec.host_network};
   if (const auto* owner = pod.meta.Controller()) footprint.owner = {owner->kind, owner->name};
   for (const auto& container : pod.spec.containers) {
     for (const auto& port : container.ports) {
@@ -68,7 +71,8 @@ uint64_t KeyOf(const Stall& stall) {
                               if_so(footprint.owner.kind == "StatefulSet", footprint.pod));
   if (finding.waits == nullptr) return key;
   for (const auto& wait : *finding.waits)
-    key = absl::HashOf(key, wait.kind, wait.ns, wait.name, wait.port, wait.called);
+    key = absl::HashOf(key, wait.kind, wait.ns, wait.name, wait.port, wait.called, wait.proxied,
+                       wait.name_unsure, wait.port_unsure);
   return key;
 }
 

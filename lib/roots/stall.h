@@ -16,6 +16,7 @@ struct Footprint {
   std::vector<model::HostPort> host_ports;
   std::vector<std::string> claims;
   std::vector<std::pair<std::string, model::Quantity>> requests;
+  bool host_network = false;
 
   bool operator==(const Footprint&) const = default;
 };

@@ -48,10 +48,11 @@ void FollowJob(Scene& scene, const Stall& from, const std::string& ns, const std
 }
 
 void FollowNamedWorkload(Scene& scene, const Stall& from, const std::string& ns, const WorkloadName& name,
-                         Edge way, Edges& edges) {
+                         bool passes_at_zero, Edge way, Edges& edges) {
   const auto kind = model::ParseWorkloadKind(name.kind);
   if (!kind) return;
   const auto workload = scene.view().Get<model::Workload>(ns, name.name, *kind);
+  if (workload && workload->wanted == 0 && passes_at_zero) return;
   if (workload && workload->wanted == 0) return AddScaledToZero(ns, name, std::move(way), edges);
   if (!workload.absent()) return LeadTo(StallsOf(scene, ns, name), from, way, edges);
   const auto near = NearMiss(name.name, scene.view().List<model::Workload>(ns, *kind).Names());
@@ -73,7 +74,7 @@ void FollowLabels(Scene& scene, const Stall& from, const std::string& ns, const 
   for (const auto& workload : scene.WorkloadsIn(ns)) {
     if (!selector.Matches(workload.state->labels)) continue;
     if (workload.state->wanted > 0) return;
-    if (idle == nullptr) idle = &workload;
+    if (idle == nullptr && IsIdle(scene.WorkloadsIn(ns), workload.name)) idle = &workload;
   }
   if (idle != nullptr) AddScaledToZero(ns, idle->name, way, edges);
 }
@@ -90,6 +91,11 @@ std::vector<const Stall*> StallsOf(Scene& scene, const std::string& ns, const Wo
     if (stall->workload == workload || stall->footprint.owner == workload) found.push_back(stall);
   }
   return found;
+}
+
+bool IsIdle(std::span<const KnownWorkload> workloads, const WorkloadName& name) {
+  return std::ranges::none_of(
+      workloads, [&](const KnownWorkload& it) { return it.state->wanted > 0 && it.name == name; });
 }
 
 void AddScaledToZero(const std::string& ns, const WorkloadName& workload, Edge way, Edges& edges) {
@@ -113,7 +119,7 @@ void FollowWorkloadWait(Scene& scene, const Stall& from, const waits::Wait& wait
   if (wait.kind == waits::Wait::Kind::kWorkload) {
     const auto slash = wait.name.find('/');
     return FollowNamedWorkload(scene, from, ns, {wait.name.substr(0, slash), wait.name.substr(slash + 1)},
-                               way, edges);
+                               wait.passes_at_zero, way, edges);
   }
   std::optional<model::Selector> selector;
   try {

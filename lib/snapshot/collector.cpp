@@ -10,6 +10,7 @@
 #include "model/decode.h"
 #include "snapshot/failures.h"
 #include "snapshot/members.h"
+#include "snapshot/other_policies.h"
 #include "snapshot/shapes.h"
 #include "snapshot/uids.h"
 
@@ -210,6 +211,8 @@ void Collector::TakeAs(Type type, const json& object, bool deleted) {
   const auto kind = KindOf(type.api_version, type.kind);
   if (!kind) {
     ++objects_;
+    if (auto policy = ReadOtherPolicy(type.api_version, type.kind, object, default_namespace_))
+      Keep(*std::move(policy), /*has_status=*/true, deleted);
     if (type.api_version == "v1" && ApparentKind(object) == "Pod") {
       Skip({fmt::format(R"(line {}: it has a Pod's fields, but its kind is "{}" and not "Pod")", line_,
                         Printable(type.kind, 253))});

@@ -51,6 +51,7 @@ class Fetcher {
 
   bool Fetch(Kind kind, const std::string& ns) {
     if (tried_.size() >= kMostLists || !tried_.emplace(kind, ns).second) return false;
+    if (kind == Kind::kOtherPolicy) return lister_.ListOtherPolicies();
     // What is hidden elsewhere is told with the chain that it hides.
     if (!lister_.ListMore({kind, ns}, /*worth_a_note=*/ns == ns_)) return false;
     if (kind != Kind::kPod || ns.empty()) return true;

@@ -39,6 +39,8 @@ class Lister {
   bool ListAsJson(const watch::Selection& selection);
   // The same for their metadata alone. A missing right is not remembered.
   void ListMetadata(const watch::Selection& selection);
+  // Adds the policies of every other engine whose kinds the cluster has. It never throws for them.
+  bool ListOtherPolicies();
   // Adds one object, if it exists. This needs the right to get, not to list.
   bool Get(const model::ObjectRef& object);
   // Adds a Namespace. Throws Error if the user may read it and it does not exist.

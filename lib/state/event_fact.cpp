@@ -72,7 +72,7 @@ constexpr auto kFactRows = std::to_array<FactRow>({
     {"FailedBinding", "", FactKind::kClaimFailed},
     {"VolumeMismatch", "", FactKind::kClaimFailed},
     {"ExternalProvisioning", "", FactKind::kClaimWaiting},
-    {"Provisioning", "", FactKind::kClaimWaiting},
+    {"Provisioning", "", FactKind::kClaimProvisioning},
     {"ProvisioningSucceeded", "", FactKind::kClaimBound, false},
     {kRefusedReason, "", FactKind::kPodRefused},
     {kStalledReason, "", FactKind::kReportedStall, false},
@@ -124,6 +124,7 @@ std::optional<EventFact> ToFact(const model::Event& event) {
       break;
     case FactKind::kClaimFailed:
     case FactKind::kClaimWaiting:
+    case FactKind::kClaimProvisioning:
     case FactKind::kClaimBound:
       if (event.about.kind != "PersistentVolumeClaim") return std::nullopt;
       subject = event.about.name;

@@ -29,6 +29,7 @@ enum class FactKind : uint8_t {
   kDeviceBinding,
   kClaimFailed,
   kClaimWaiting,
+  kClaimProvisioning,  // The provisioner has taken it up.
   kClaimBound,
   kClaimRefused,  // Of an ephemeral volume. The Event is on the Pod.
   kAttachFailed,

@@ -32,6 +32,9 @@ WorkloadState::WorkloadState(const model::Workload& workload)
   constexpr size_t kMaxFailure = 300;
   if (workload.kind != model::Kind::kJob) {
     labels = workload.template_meta.labels;
+    host_network = workload.template_spec.host_network;
+    replaces_unready = workload.pod_management == "Parallel" && workload.update_strategy != "OnDelete";
+    if (const auto* owner = model::WorkloadAbove(workload)) above = {owner->kind, owner->name};
     return;
   }
   suspended = workload.paused;
@@ -51,7 +54,7 @@ WorkloadState::WorkloadState(const model::Workload& workload)
 
 bool IsWorthStoring(const model::Workload& workload) {
   const auto* above = workload.kind == model::Kind::kReplicaSet ? workload.meta.Controller() : nullptr;
-  return above == nullptr || (above->kind != "Deployment" && workload.wanted > 0);
+  return above == nullptr || above->kind != "Deployment";
 }
 
 }  // namespace podstall::state

@@ -21,6 +21,10 @@ struct EndpointsState {
 struct WorkloadState {
   enum class Outcome : uint8_t { kOpen, kComplete, kFailed };
 
+  std::optional<model::WorkloadName> above;  // A ReplicaSet's owner.
+  bool host_network = false;
+  bool replaces_unready = false;  // A StatefulSet that gets to its old Pods whether or not they are Ready.
+
   model::StringMap labels;      // Of its Pods. A Job's are not kept.
   std::string update_revision;  // Of a StatefulSet; empty until its controller has seen the newest template.
   std::string failure;          // Why a Job failed.
@@ -33,7 +37,7 @@ struct WorkloadState {
   bool operator==(const WorkloadState&) const = default;
 };
 
-// False for a Deployment's ReplicaSet, and for an old revision of any other workload.
+// False for a Deployment's ReplicaSet.
 [[nodiscard]] bool IsWorthStoring(const model::Workload& workload);
 
 }  // namespace podstall::state

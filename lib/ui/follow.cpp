@@ -34,7 +34,7 @@ std::vector<watch::Selection> WatchesWanted(std::span<const watch::WatchStatus> 
     wanted.push_back({kind, ns});
   };
   for (const auto& [kind, ns] : asked) {
-    add(kind, ns);
+    if (kind != Kind::kOtherPolicy) add(kind, ns);  // No API serves that.
     if (kind != Kind::kPod) continue;
     for (const Kind with_pods : {Kind::kEvent, Kind::kReplicaSet}) add(with_pods, ns);
   }

@@ -140,7 +140,12 @@ void AddUrl(std::string_view url, std::vector<Address>& found) {
     if (name == "dns") rest = WithoutPrefix(rest, "/");
     const bool other_port =
         Contains(prefix, "+srv") || Contains(prefix, "sentinel") || Contains(rest, "port=");
-    return AddHosts(HostsOfUrl(rest, name.starts_with("http")), other_port ? 0 : scheme->second, found);
+    const bool web = name.starts_with("http");
+    const size_t first = found.size();
+    AddHosts(HostsOfUrl(rest, web), other_port ? 0 : scheme->second, found);
+    for (size_t i = first; web && i < found.size(); ++i)
+      found[i].wait.web = name.starts_with("https") ? Wait::Web::kHttps : Wait::Web::kHttp;
+    return;
   }
 }
 

@@ -88,9 +88,15 @@ std::vector<Wait> KubectlObjects(const CommandLine& line) {
   ObjectList objects;
   if (operands[0] == "rollout" && operands[1] == "status") objects.AddOperands(operands.subspan(2), line);
   if (OneOf(operands[0], {"wait", "get"})) objects.AddOperands(operands.subspan(1), line);
+  // A workload without replicas has rolled out, and is Available.
+  const std::string awaited = Lower(line.Flag("--for").value_or(""));
+  const bool passes_at_zero =
+      operands[0] == "rollout" || OneOf(awaited, {"create", "condition=available", "condition=available=true",
+                                                  "condition=progressing", "condition=progressing=true"});
   // A Service's own object says nothing of its Pods, so it only has to exist.
   for (Wait& wait : objects.waits) {
     wait.dns_only = wait.kind == Wait::Kind::kService && Lower(operands[1]).starts_with('s');
+    wait.passes_at_zero = passes_at_zero && wait.kind == Wait::Kind::kWorkload;
   }
   return std::move(objects.waits);
 }

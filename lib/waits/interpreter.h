@@ -80,14 +80,14 @@ class Interpreter {
   const File* FindFile(std::string_view path);
 
   void Call(std::vector<Wait> waits, const Context& context);
-  void Note(Wait wait, std::vector<Wait>& list) const;
+  void Note(Wait wait, std::vector<Wait>& list);
 
   const Invocation& invocation_;
   Budget budget_;
   Variables variables_;
   std::deque<Command> scripts_;  // They own the functions.
   std::map<std::string, const Command*, std::less<>> functions_;
-  std::vector<Wait> called_, mentioned_;
+  std::vector<Wait> called_, mentioned_, proxies_;
   std::vector<Wait> unchecked_;  // Calls that matter only if an unknown program needs what they fetch.
   std::set<std::string> exported_;
   size_t calls_ = 0;

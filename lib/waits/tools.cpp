@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "waits/address.h"
+#include "waits/proxy.h"
 #include "waits/strings.h"
 
 namespace podstall::waits {
@@ -192,7 +193,11 @@ std::vector<Wait> HostsCalled(const Tool& tool, const CommandLine& line, const V
       (line.operands.empty() || !Contains(line.operands[0], "hosts"))) {
     return {};  // getent passwd
   }
-  return AddressList(tool, line).Finish(variables);
+  std::vector<Wait> waits = AddressList(tool, line).Finish(variables);
+  for (Wait& wait : waits) {
+    if (RefusesProxy(line, wait)) wait.web = Wait::Web::kNo;
+  }
+  return waits;
 }
 
 }  // namespace podstall::waits

@@ -1,10 +1,13 @@
 #include "waits/waits.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.h"
+#include "waits/address.h"
 #include "waits/interpreter.h"
 #include "waits/mentions.h"
+#include "waits/proxy.h"
 #include "waits/strings.h"
 
 namespace podstall::waits {
@@ -24,7 +27,16 @@ void DropPasswordParts(const Invocation& invocation, std::vector<Wait>& waits) {
 }  // namespace
 
 // Keeps one wait for each thing. A call with a port says more than a lookup, so both stay.
-void Interpreter::Note(Wait wait, std::vector<Wait>& list) const {
+void Interpreter::Note(Wait wait, std::vector<Wait>& list) {
+  if (const auto proxy = ProxyOf(wait, variables_)) {
+    wait.proxied = true;
+    for (const Address& address : ReadAddresses(*proxy, Form::kHostPort))
+      proxies_.push_back({.kind = address.wait.kind,
+                          .name = address.wait.name,
+                          .port = address.has_port ? address.wait.port : 0});
+    proxies_.resize(std::min(proxies_.size(), kMaxWaits));
+  }
+  wait.web = Wait::Web::kNo;
   if (wait.ns == invocation_.ns) wait.ns.clear();
   const bool known = std::ranges::any_of(list, [&](const Wait& other) {
     if (other.kind != wait.kind || other.ns != wait.ns || other.name != wait.name) return false;
@@ -82,10 +94,29 @@ std::vector<Wait> Interpreter::FindWaits() {
   }
   std::vector<Wait> waits = std::move(called_);
   for (Wait& wait : mentioned_) Note(std::move(wait), waits);
+  for (Wait& wait : std::exchange(proxies_, {})) Note(std::move(wait), waits);
   DropPasswordParts(invocation_, waits);
   return waits;
 }
 
-std::vector<Wait> FindWaits(const Invocation& invocation) { return Interpreter(invocation).FindWaits(); }
+std::vector<Wait> FindWaits(const Invocation& invocation) {
+  std::vector<Wait> waits = Interpreter(invocation).FindWaits();
+  if (waits.empty() || std::ranges::none_of(invocation.env, &Variable::overridable)) return waits;
+  // What is found without the values that may be overridden does not depend on them.
+  Invocation overridden = invocation;
+  for (Variable& variable : overridden.env) {
+    if (variable.overridable) variable.value.reset();
+  }
+  const std::vector<Wait> sure = Interpreter(overridden).FindWaits();
+  for (Wait& wait : waits) {
+    const auto same_name = [&](const Wait& it) {
+      return it.kind == wait.kind && it.ns == wait.ns && it.name == wait.name;
+    };
+    wait.name_unsure = std::ranges::none_of(sure, same_name);
+    wait.port_unsure =
+        std::ranges::none_of(sure, [&](const Wait& it) { return same_name(it) && it.port == wait.port; });
+  }
+  return waits;
+}
 
 }  // namespace podstall::waits

@@ -13,6 +13,7 @@ struct Variable {
   std::string name;
   std::optional<std::string> value;  // Before the kubelet expands $(NAME). Empty if it cannot be seen.
   bool shared = false;               // It comes from envFrom, which often serves other containers too.
+  bool overridable = false;          // A later envFrom source, which cannot be seen, may set it too.
 };
 
 // A file that a ConfigMap puts into the container.
@@ -49,6 +50,11 @@ struct Wait {
   // The command is seen to call it. Otherwise a variable or an argument only names it, and the program may
   // or may not use that.
   bool called = false;
+  bool passes_at_zero = false;  // It ends at once for a workload that wants no Pods.
+  bool proxied = false;         // A variable may send it through a proxy, which then looks the name up.
+  bool name_unsure = false, port_unsure = false;  // These come from a variable that is overridable.
+  // The protocol, for as long as it is not known whether a proxy applies. FindWaits leaves none.
+  enum class Web : uint8_t { kNo, kHttp, kHttps } web = Web::kNo;
 
   bool operator==(const Wait&) const = default;
 };

@@ -3,8 +3,10 @@ import json
 import os
 import pty
 import re
+import shutil
 import subprocess
 import time
+from fnmatch import fnmatch
 
 import pytest
 import yaml
@@ -14,6 +16,7 @@ from harness.staging import ago
 
 MESSAGES = ROOT / "test" / "data" / "messages.json"
 OBJECTS = json.loads(MESSAGES.read_text())["items"]
+CASES = sorted((ROOT / "test" / "data" / "cases").rglob("*.json"))
 AT = "2026-01-01T01:00:00Z"
 FIELDS = {"kind", "namespace", "name", "workloadKind", "workload", "status", "stage", "since", "stalled",
           "holder", "cause", "container", "message", "evidence", "next"}
@@ -52,23 +55,54 @@ def hanging_pod(age, **metadata):
                 {"name": "wait", "state": {"running": {"startedAt": ago(age)}}}]}}
 
 
-@pytest.mark.parametrize("file", sorted((ROOT / "test" / "data" / "cases").iterdir()), ids=lambda file: file.stem)
-def test_saved_cases(file):
-    stalled = {item["name"]: item for item in items("-A", "-f", file, "--at", AT) if item["stalled"]}
-    objects = list(filter(expectation, json.loads(file.read_text())["items"]))
-    assert objects
-    for obj in objects:
+def assert_annotations(item, expected):
+    """The annotations of a saved case, but for `expect`."""
+    root = item.get("root") or {}
+    said = [part.get(field) or "" for part in (item, root) for field in ("message", "quote")]
+    if "expect-text" in expected:
+        assert any(re.search(expected["expect-text"], text) for text in said), said
+    if "expect-not" in expected:
+        assert not any(re.search(expected["expect-not"], text) for text in [*said, item["fix"]]), (said, item["fix"])
+    if "expect-root" in expected:
+        named = f"{root['kind']}/{root['name']}" if root else "none"
+        assert any(fnmatch(named, right) for right in expected["expect-root"].split("|")), (named, item["fix"])
+
+
+def with_logs(file, objects, folder):
+    """The file, or a dump that also has the logs in the `log` annotations."""
+    logs = [(meta, *entry) for meta in (obj["metadata"] for obj in objects)
+            for entry in json.loads(meta.get("annotations", {}).get("log", "{}")).items()]
+    if not logs:
+        return file
+    shutil.copy(file, folder)
+    frames = [(f"container {container} of pod {meta['namespace']}/{meta['name']} ====", text)
+              for meta, container, text in logs]
+    (folder / "logs.txt").write_text("".join(
+        f"==== START logs for {title}\n{text}\n==== END logs for {title}\n" for title, text in frames))
+    return folder
+
+
+@pytest.mark.parametrize("file", CASES, ids=lambda file: file.stem)
+def test_saved_cases(file, tmp_path):
+    objects = json.loads(file.read_text())["items"]
+    dump = with_logs(file, objects, tmp_path)
+    stalled = {item["name"]: item for item in items("-A", "-f", dump, "--at", AT) if item["stalled"]}
+    judged = [obj for obj in objects if any(key.startswith("expect") for key in obj["metadata"].get("annotations", {}))]
+    assert judged
+    roots = set()
+    for obj in judged:
         meta = obj["metadata"]
-        name, text = meta["annotations"].get("expect-of", meta["name"]), meta["annotations"].get("expect-text")
+        name = meta["annotations"].get("expect-of", meta["name"])
         if expectation(obj) != "never reported":
             item = stalled.pop(name)
-            assert_diagnosis(item, expectation(obj))
-        elif text:
-            [item] = items(f"{obj['kind']}/{name}", "-n", meta["namespace"], "-f", file, "--at", AT)
-        if text:
-            messages = [item["message"], (item.get("root") or item)["message"]]
-            assert any(re.search(text, message) for message in messages), messages
-    assert not stalled
+            if expectation(obj):
+                assert_diagnosis(item, expectation(obj))
+            assert_annotations(item, meta["annotations"])
+            roots.add(meta["annotations"].get("expect-root"))
+        elif "expect-text" in meta["annotations"]:
+            [item] = items(f"{obj['kind']}/{name}", "-n", meta["namespace"], "-f", dump, "--at", AT)
+            assert_annotations(item, meta["annotations"])
+    assert {f"{item['workloadKind']}/{item['workload']}" for item in stalled.values()} <= roots
 
 
 @pytest.mark.parametrize("obj", filter(expectation, OBJECTS), ids=lambda obj: obj["metadata"]["name"])

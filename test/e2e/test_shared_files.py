@@ -9,9 +9,9 @@ import pytest
 import yaml
 
 from harness import ROOT
-from test_explain_files import AT, HOUR, MESSAGES, OBJECTS, explain, hanging_pod, items
+from test_explain_files import AT, CASES, HOUR, MESSAGES, OBJECTS, explain, hanging_pod, items
 
-SAMPLES = [MESSAGES, *sorted((ROOT / "test" / "data" / "cases").iterdir())]
+SAMPLES = [MESSAGES, *CASES]
 READY = {"kind": "Pod", "metadata": {"name": "fine"}, "spec": {"nodeName": "n1", "containers": [{"name": "app"}]},
          "status": {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}], "containerStatuses": [
              {"name": "app", "ready": True, "started": True, "state": {"running": {"startedAt": AT}}}]}}

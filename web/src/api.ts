@@ -55,6 +55,7 @@ export interface Item {
   root: Link | null;
   chain: Link[]; // From the workload to its root; empty if the fault is its own. A link on the way may have cause "".
   unseen: string; // Without a root: what could not be seen, if that is why.
+  suspicion: string; // Without a root: what may be one, and why that is not sure.
   changes: Change[]; // What the rollout changed, the likeliest first.
   undo: string[]; // The commands that take it back. They are in `next` too.
   evidence: string[];

@@ -97,6 +97,31 @@ TEST_CASE("every wording gives its cause, whatever the names in it") {
   }
 }
 
+TEST_CASE("every wording gives one fix, whatever the names in it") {
+  const Lines words{"certificate", "x509",         "pause",    "seccomp",  "apparmor", "policy",
+                    "signature",   "expired",      "subpath",  "queue",    "gang",     "network",
+                    "cni",         "unauthorized", "non-root", "mount.nfs"};
+  for (const Sample& sample : Samples()) {
+    const Cause cause = Classify(sample.source, Named(sample.text, "zzz")).cause;
+    const auto fix_with = [&](const std::string& word) {
+      return Advise({.cause = cause,
+                     .holder = Holder::kRegistry,
+                     .container = "app",
+                     .subject = "it",
+                     .source = "there",
+                     .message = Named(sample.text, word)},
+                    kPod)
+          .fix;
+    };
+    const auto usual = fix_with("zzz");
+    if (Contains(usual, "zzz")) continue;
+    for (const std::string& word : words) {
+      INFO("line " << sample.line << " with " << word);
+      CHECK(fix_with(word) == usual);
+    }
+  }
+}
+
 TEST_CASE("every pattern decides some wording") {
   std::set<std::optional<size_t>> used;
   for (const Sample& sample : Samples()) {

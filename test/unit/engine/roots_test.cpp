@@ -246,6 +246,36 @@ TEST_CASE("a policy is the root only if it is sure to block") {
   CHECK(town.RootOf("web") == (blocks ? "NetworkPolicy shop/wall BlockedByNetworkPolicy" : "none"));
 }
 
+TEST_CASE("a Pod that gets past the same wait under the same policies takes the blame off them") {
+  Town town;
+  town.Put(Waiter("web", Until("db")));
+  town.Serve("db", true);
+  town.Add(Kind::kNetworkPolicy, "wall", R"({"spec": {"podSelector": {}}})");
+  REQUIRE(town.RootOf("web") == "NetworkPolicy shop/wall BlockedByNetworkPolicy");
+  for (const auto& [host, root] :
+       {std::pair{"cache", "NetworkPolicy shop/wall BlockedByNetworkPolicy"}, {"db", "none"}}) {
+    auto worker = PodOf(std::string("client-of-") + host, {"wait"})
+                      .Start("wait", kStart, false)
+                      .Exit("wait", kStart + 1s, 0)
+                      .Start("app", kStart + 2s);
+    worker.Spec("wait").start.command = {"sh", "-c", Until(host)};
+    town.Put(worker);
+    town.Run(10s);
+    CHECK(town.RootOf("web") == root);
+  }
+}
+
+TEST_CASE("no policy is blamed for a server in its node's network") {
+  Town town;
+  auto db = PodOf("db").Start("app", kStart);
+  db.pod.spec.host_network = true;
+  town.Put(db);
+  town.Put(Waiter("web", Until("db")));
+  town.Serve("db", true);
+  town.Add(Kind::kNetworkPolicy, "wall", R"({"spec": {"podSelector": {}}})");
+  CHECK(town.RootOf("web") == "none");
+}
+
 TEST_CASE("the cluster's DNS is the root when a healthy Service cannot be looked up") {
   Town town;
   town.Put(Waiter("web", Until("db")));
@@ -253,6 +283,12 @@ TEST_CASE("the cluster's DNS is the root when a healthy Service cannot be looked
   town.Serve("kube-system/kube-dns", false);
   town.Put(WithoutImage(PodOf("kube-system/kube-dns")));
   CHECK(town.RootOf("web") == "Deployment kube-system/kube-dns ImageNotFound");
+
+  town.Serve("kube-system/coredns", true);
+  town.Run(10s);
+  CHECK(town.RootOf("web") == "none");
+  CHECK_THAT(town.ChainOf("web").suspicion, Catch::Contains("Another DNS may answer"));
+  CHECK(town.AnnotationsOf("web-5d4f7c9b8d-x2kzq").root_message.empty());
 }
 
 TEST_CASE("a wait for a Job leads to one that is missing, failed or stalled") {
@@ -281,6 +317,23 @@ TEST_CASE("a claim's missing class is named with its near miss") {
   CHECK(town.RootOf("db") == "PersistentVolumeClaim shop/data-db-0 StorageClassMissing");
   CHECK(town.ChainOf("db").root()->message ==
         "Claim data-db-0 asks for StorageClass fast-sdd, which does not exist (fast-ssd does).");
+}
+
+TEST_CASE("a provisioner that is at work becomes the root after an hour, without any news") {
+  Town town;
+  auto db =
+      PodOf("db").Unscheduled("0/1 nodes are available: pod has unbound immediate PersistentVolumeClaims.");
+  db.pod.spec.volumes = {{"data", "data"}};
+  town.Put(db);
+  town.Add(Kind::kStorageClass, "files", R"({"provisioner": "files.example.com"})");
+  town.Add(Kind::kPersistentVolumeClaim, "data",
+           R"({"spec": {"storageClassName": "files"}, "status": {"phase": "Pending"}})");
+  auto event = db.Event("Provisioning", "External provisioner is provisioning volume", kStart);
+  event.about = {.kind = "PersistentVolumeClaim", .ns = "shop", .name = "data"};
+  town.Put(event);
+  CHECK(town.RootOf("db") == "none");
+  town.Run(41min);
+  CHECK(town.AnnotationsOf(db.pod.meta.name).root == "PersistentVolumeClaim/data");
 }
 
 TEST_CASE("a host port leads to whoever holds it, whose name stays out of another namespace") {

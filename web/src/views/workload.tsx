@@ -83,7 +83,7 @@ function Details({ data }: { data: Workload }) {
         {data.rows.length > 1 && <Groups data={data} item={item} />}
         <p class="sentence">{item.message || `Nothing holds its ${count(data.pods, "Pod")}.`}</p>
         <Facts data={data} item={item} />
-        {[item.unseen, ...data.notes].filter(Boolean).map((note) => (
+        {[item.unseen, item.suspicion, ...data.notes].filter(Boolean).map((note) => (
           <p key={note} class="note">
             {note}
           </p>

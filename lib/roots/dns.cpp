@@ -1,0 +1,120 @@
+#include "roots/policies.h"
+
+namespace podstall::roots {
+namespace {
+
+constexpr int kDnsPort = 53;
+
+struct DnsService {
+  const model::Service* service;
+  std::optional<state::EndpointsState> endpoints;
+
+  [[nodiscard]] bool Serves() const { return endpoints && endpoints->serving; }
+};
+
+// A cluster may have several, as one that is moving from one to another has.
+std::vector<DnsService> DnsServices(Scene& scene) {
+  std::vector<DnsService> found;
+  const auto add = [&](const char* ns, const char* name) {
+    if (scene.view().Get<model::Namespace>("", ns).absent()) return;
+    if (const auto service = scene.view().Get<model::Service>(ns, name))
+      found.push_back({service.value, scene.EndpointsOf(ns, name)});
+  };
+  for (const char* name : {"kube-dns", "coredns", "rke2-coredns-rke2-coredns"}) add("kube-system", name);
+  if (found.empty()) add("openshift-dns", "dns-default");
+  return found;
+}
+
+bool HasNodeLocalDns(Scene& scene) {
+  return !RunningAgent(scene, {"node-local-dns", "nodelocaldns"}).empty();
+}
+
+// Without a Service to tell, it is where clusters usually have it.
+std::vector<Destination> DnsDestinations(Scene& scene, const Stall& from,
+                                         std::span<const DnsService> services) {
+  std::vector<Destination> all;
+  for (const auto& [service, endpoints] : services) {
+    for (auto& to :
+         DestinationsOf(scene, *service, endpoints.value_or(state::EndpointsState({})), kDnsPort, false)) {
+      if (to.port == 0 && service->meta.ns == "kube-system") to.port = kDnsPort;
+      all.push_back(std::move(to));
+    }
+  }
+  if (all.empty()) {
+    all.push_back({{"kube-system"}, kDnsPort});
+    if (!scene.view().Get<model::Namespace>("", "openshift-dns").absent())
+      all.push_back({{"openshift-dns"}, 5353});
+  }
+  // A resolver asks over UDP, and tries TCP only for an answer that was cut short.
+  const bool may_use_tcp = std::ranges::count(from.details->dns_options, "use-vc") > 0;
+  for (auto& to : all) to.protocol = may_use_tcp ? "" : "UDP";
+  return all;
+}
+
+std::optional<Edge> PolicyAgainstDns(Scene& scene, const Stall& from, const waits::Wait& wait,
+                                     std::span<const DnsService> services) {
+  const auto has_policies = [&](const std::string& ns) {
+    return !scene.view().List<model::NetworkPolicy>(ns).items.empty();
+  };
+  if (!has_policies(from.ns) && (services.empty() || !has_policies(services.front().service->meta.ns)))
+    return std::nullopt;
+  // Any call by name shows that names are found.
+  const auto block = FindBlock(scene, from, DnsDestinations(scene, from, services),
+                               [](const auto& /*call*/) { return true; });
+  if (!block) return std::nullopt;
+
+  const auto& to = block->to;
+  const int port = to.port == 0 ? kDnsPort : to.port;
+  std::string mistake;
+  bool may_be_meant = false;  // A rule for DNS leads to where a DNS that is not known may be.
+  for (const auto& rule : block->ingress != nullptr ? block->ingress->ingress : block->egress->egress) {
+    if (ListsPort(rule, port, "UDP")) {
+      mistake = fmt::format(" (its rule for port {} selects other namespaces or Pods)", port);
+      may_be_meant =
+          may_be_meant || (services.empty() && std::ranges::any_of(rule.peers, [&](const auto& peer) {
+                             return peer.namespaces && MaySelectNamespace(scene, *peer.namespaces);
+                           }));
+    } else if (mistake.empty() && ListsPort(rule, port, "TCP")) {
+      mistake = fmt::format(" (its rule for port {} lacks UDP)", port);
+    }
+  }
+  const auto who = fmt::format("{} {}", from.workload.kind, from.workload.name);
+  auto edge =
+      Blame(*block, wait, fmt::format("keeps {} from reaching the cluster's DNS{}", who, mistake),
+            block->ingress != nullptr
+                ? fmt::format("Add an ingress rule for UDP and TCP port {} from namespace {}.", port, from.ns)
+                : fmt::format("Add an egress rule for UDP and TCP port {} to the DNS Pods in {}.", port,
+                              to.server.ns));
+  const auto is_empty = [](const DnsService& it) { return it.endpoints && !it.endpoints->any; };
+  if (may_be_meant || (!services.empty() && std::ranges::all_of(services, is_empty))) {
+    edge.doubt = "podstall cannot see which DNS the Pod asks.";
+  } else if (HasNodeLocalDns(scene)) {
+    edge.doubt = "The Pod may ask the DNS cache on its own node, which network plugins often exempt.";
+  }
+  return edge;
+}
+
+}  // namespace
+
+void FollowClusterDns(Scene& scene, const Stall& from, const waits::Wait& wait, bool names_service,
+                      Edges& edges) {
+  const auto services = DnsServices(scene);
+  if (auto policy = PolicyAgainstDns(scene, from, wait, services)) edges.list.push_back(*std::move(policy));
+  if (services.empty() || !services.front().endpoints || services.front().Serves()) return;
+  const auto& [service, endpoints] = services.front();
+  const Link link{"Service", service->meta.ns, service->meta.name, "",
+                  fmt::format("Service {}, the cluster's DNS, has no ready Pod.", service->meta.name)};
+  Edges behind;
+  FollowBackends(scene, from, *service, *endpoints, "", {.links = {link}, .called = wait.called}, behind);
+  for (auto& edge : behind.list) {
+    // Some clusters keep the Service, and answer at its address by other means.
+    if (edge.links.back().cause == kServiceSelectsNothing) continue;
+    // A node's cache sends outside names straight to the node's resolver.
+    if (edge.to == nullptr || std::ranges::any_of(services, &DnsService::Serves) ||
+        (!names_service && HasNodeLocalDns(scene)))
+      edge.doubt = "Another DNS may answer in its place.";
+    edges.list.push_back(std::move(edge));
+  }
+}
+
+}  // namespace podstall::roots

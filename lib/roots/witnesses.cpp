@@ -1,0 +1,25 @@
+#include "roots/edges.h"
+
+namespace podstall::roots {
+
+bool HasReadySibling(Scene& scene, const Stall& from, WallTime since, bool same_template) {
+  // A container without a readiness probe is Ready until it first crashes.
+  constexpr Duration kSteady = 1min;
+  const auto own = TemplateOf(from.footprint.owner.name, from.footprint.labels);
+  return std::ranges::any_of(scene.WitnessesIn(from.ns), [&](const Witness& witness) {
+    const auto& progress = *witness.progress;
+    return witness.workload == from.workload && progress.ready >= since &&
+           (!same_template || progress.ready_template == own) && scene.HasCome(*progress.ready + kSteady);
+  });
+}
+
+bool WasPassed(Scene& scene, const Stall& from, WallTime since, const PassageTest& fits) {
+  return std::ranges::any_of(scene.WitnessesIn(from.ns), [&](const Witness& witness) {
+    const auto& passage = witness.progress->passage;
+    return passage && passage->at >= since &&
+           std::ranges::any_of(passage->hosts,
+                               [&](const waits::Wait& call) { return fits(passage->labels, call); });
+  });
+}
+
+}  // namespace podstall::roots
