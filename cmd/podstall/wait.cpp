@@ -51,7 +51,7 @@ int Wait(const ClusterFlags& cluster, const WaitFlags& given) {
   if (!flags.command.empty() && std::signal(SIGHUP, OnInterrupt) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);
   spdlog::set_level(spdlog::level::off);  // An outage gets one line of progress, not one for each watch.
 
-  const auto call = rollout::ReadInvocation(flags.command);
+  const auto call = rollout::ReadInvocation(rollout::Unwrapped(flags.command));
   auto connection = cluster.connection;
   if (connection.context.empty()) connection.context = call.cluster.context;
   if (connection.kubeconfig.empty()) connection.kubeconfig = call.cluster.kubeconfig;

@@ -50,7 +50,7 @@ bool AwaitsPerson(const model::Object& object) {
 
 Deeds::Deeds(kube::Client& client, const Release& release, const std::stop_token& stop)
     : client_(client), release_(release), stop_(stop) {
-  const auto call = ReadInvocation(release.command);
+  const auto call = ReadInvocation(Unwrapped(release.command));
   is_kubectl_ = call.tool == Tool::kKubectl;
   runs_helm_ = call.tool == Tool::kHelmfile || !call.release.empty();
 }

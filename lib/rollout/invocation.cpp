@@ -3,6 +3,7 @@
 #include <absl/strings/str_split.h>
 #include <re2/re2.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "base/text.h"
@@ -118,6 +119,15 @@ void ReadKubectl(const CommandLine& words, Invocation& call) {
 
 bool Invocation::MustEndByItself() const {
   return IsHelmAtWork() && (rolls_back || OneOf(verb, {"rollback", "uninstall"}));
+}
+
+std::span<const std::string> Unwrapped(std::span<const std::string> argv) {
+  const auto program = argv.empty() ? "" : std::filesystem::path(argv.front()).filename().string();
+  if (!OneOf(program, {"env", "nice", "nohup", "stdbuf", "time", "timeout"})) return argv;
+  const auto is_tool = [](const std::string& word) {
+    return !Contains(word, "=") && ToolOf(word) != Tool::kOther;
+  };
+  return {std::ranges::find_if(argv, is_tool), argv.end()};
 }
 
 Invocation ReadInvocation(std::span<const std::string> argv, const kube::Environment& environment) {

@@ -38,4 +38,7 @@ struct Invocation {
 [[nodiscard]] Invocation ReadInvocation(std::span<const std::string> argv,
                                         const kube::Environment& environment = {});
 
+// The tool's own words in "timeout 10m helm ..." or "env A=b helm ...". Other programs are not looked into.
+[[nodiscard]] std::span<const std::string> Unwrapped(std::span<const std::string> argv);
+
 }  // namespace podstall::rollout

@@ -337,6 +337,8 @@ class Waiter {
   }
 
   Outcome CommandFailed() {
+    deeds_->Update(/*last=*/true);
+    for (const auto& unseen : deeds_->Elsewhere()) narrator_.Warn(unseen.sentence + ".");
     LookAgain(/*may_stall=*/true);
     // What the command gave up on may have a cause already, though it has not lasted for its limit.
     Tell([](const Follower& follower) {

@@ -80,7 +80,7 @@ TEST_CASE("a view of a workload has its deleted Pods only once it is deleted too
 Invocation Call(const std::string& line) {
   const std::vector<std::string> argv = absl::StrSplit(line, ' ');
   return ReadInvocation(
-      argv, {.variable = [](std::string_view name) {
+      Unwrapped(argv), {.variable = [](std::string_view name) {
         return name == "HELM_NAMESPACE" ? "env" : name == "HELM_KUBEAPISERVER" ? "https://env" : "";
       }});
 }
@@ -96,6 +96,8 @@ TEST_CASE("the destination is read from the flags of Helm and kubectl alone") {
   CHECK(of("kubectl -nshop --context prod --namespaced=true -s=https://b") == "shop,prod,,https://b");
   CHECK(of("kubectl run x -- head -n 1") == ",,,");
   CHECK(of("kubectl -n") == ",,,");
+  CHECK(of("env A=/bin/helm nice -n 5 kubectl -n a") == "a,,,");
+  CHECK(of("nice -n 5 make") == ",,,");
   CHECK(of("make -n deploy") == ",,,");
 }
 
