@@ -167,6 +167,19 @@ class TestConfined:
         expect_only_its_annotations_to_change(cluster, release.account, namespace, "inside")
 
 
+def test_without_the_policy_it_may_not_patch_and_reports_all_the_same(cluster):
+    namespace = cluster.new_namespace("unpatched")
+    policy = {"enabled": "auto" if cluster.minor_version() < 30 else False}
+    with Release(cluster, {"config": QUICK, "admissionPolicy": policy, "rbac": {}}) as release:
+        assert "writes no annotations" in release.notes and "WARNING" not in release.notes
+        assert not allowed(cluster, release.account, "patch", "pods", "-n", namespace)
+        cluster.api.create(pod_of_image("typo"), namespace)
+        eventually(lambda: events_of(cluster.api, namespace, "typo", "PodStalled"), "the Event")
+        eventually(lambda: release.metrics().sum("podstall_stalled_pods", namespace=namespace))
+        expect_no_refusal(release)
+    cluster.api.delete(cluster.api.get("Namespace", "", namespace))
+
+
 def test_the_plain_manifests_apply_and_report(cluster):
     folder = ROOT / "deploy" / ("." if cluster.minor_version() >= 30 else "base")
     namespace = cluster.new_namespace("plain", annotations={"podstall.io/stall-after": "1s"})
