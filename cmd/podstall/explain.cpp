@@ -6,7 +6,9 @@
 #include "base/text.h"
 #include "commands.h"
 #include "report/changes.h"
+#include "report/failed_jobs.h"
 #include "report/formats.h"
+#include "report/untraced.h"
 #include "shared.h"
 #include "snapshot/failures.h"
 #include "snapshot/files.h"
@@ -31,6 +33,9 @@ std::span<report::Item> WithChanges(Explanation& explanation, const Scope& scope
 
 int Show(Explanation& explanation, const model::Snapshot& snapshot, const Scope& scope,
          std::string_view output) {
+  explanation.untraced = report::Untraced(snapshot, scope);
+  if (!explanation.untraced.empty() && OneOf(output, {"json", "yaml"}))
+    explanation.notes.push_back(explanation.untraced);
   if (output == "json") {
     Print(report::ToJson(explanation));
   } else if (output == "yaml") {
@@ -47,7 +52,10 @@ int Show(Explanation& explanation, const model::Snapshot& snapshot, const Scope&
     }
     Print(Join(parts, "\n") + Notes(explanation.notes, terminal));
   }
-  return explanation.AnyStalled() ? 1 : 0;
+  if (explanation.AnyStalled()) return 1;
+  if (!explanation.untraced.empty())
+    throw Error(fmt::format("cannot tell whether {} is stalled", scope.target->Text()));
+  return 0;
 }
 
 void AddNotes(Explanation& explanation, const std::vector<std::string>& notes) {
@@ -63,6 +71,7 @@ int ExplainLive(const ClusterFlags& cluster, const ExplainFlags& flags, Scope sc
   const auto now = flags.at.value_or(Now());
   const auto seen = snapshot::Fetch(client, scope, {}, model::PodForm::kPacked);
   auto explanation = report::Explain(seen.snapshot, scope, policy, now);
+  AddFailures(explanation, seen.snapshot, scope, policy);
   AddNotes(explanation, seen.notes);
   for (auto& item : Detailed(explanation, scope)) AddLog(item, client);
   const bool whole = scope.selector.empty() &&
@@ -92,6 +101,7 @@ int ExplainFiles(const ExplainFlags& flags, const Scope& scope, const engine::Po
   snapshot::Saved saved;
   auto explanation = JudgeFiles(flags, scope, policy, saved, model::PodForm::kPacked);
   const auto& snapshot = saved.snapshot;
+  AddFailures(explanation, snapshot, scope, policy);
   for (auto& item : Detailed(explanation, scope)) AddLog(item, saved);
   AddChanges(WithChanges(explanation, scope, flags), snapshot, explanation.at, flags.values());
   const int code = Show(explanation, snapshot, scope, flags.output);

@@ -365,7 +365,7 @@ constexpr std::array<CauseRow, kCauseCount> kRows{{
      "listening yet.",
      "Move set-up into an init container or the entry point, where its output is logged."},
     {{kContainerFailed, "ContainerFailed", Holder::kAppContainer},
-     "An init container failed and will not be retried, so the app never ran.",
+     "A container failed and will not be restarted. If it is an init container, the app never ran.",
      {"kubectl get pods -n <namespace> --field-selector status.phase=Failed"},
      "Read the log, mend the fault, then recreate the Pod or Job. If a Job has deleted its Pods, their "
      "logs went with them: look in your log store, or follow the log of its next run.",
@@ -413,6 +413,14 @@ constexpr std::array<CauseRow, kCauseCount> kRows{{
      "Bring back the controller that owns the finalizer. If it is gone for good, remove the finalizer with "
      "kubectl edit, which skips its clean-up.",
      "Delete a controller's objects before uninstalling the controller."},
+    {{kJobFailed, "JobFailed", Holder::kUnknown},
+     "A Job has reached its deadline or its back-off limit, and no container's status is left to show why. "
+     "Only explain reports this.",
+     {"kubectl get events -n <namespace> --sort-by=.lastTimestamp"},
+     "Find the log of its last run, in your log store if its Pods are gone. If it was only slow, raise "
+     "activeDeadlineSeconds.",
+     "With restartPolicy: Never, a Job keeps its failed Pods and their logs. A deadline on the Pod template "
+     "keeps them too, and one on the Job does not."},
     {{kUnknown, "Unknown", Holder::kUnknown, kGeneral},
      "The Pod makes no progress, and neither its status nor its Events say why.",
      {kEvents, kDescribeNode},

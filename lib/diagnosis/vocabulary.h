@@ -101,6 +101,7 @@ enum class Cause : uint8_t {
   kReadinessProbeFailing,
   kKilledByLivenessProbe,
   kFinalizerPending,
+  kJobFailed,
   kUnknown,
 };
 inline constexpr size_t kCauseCount = static_cast<size_t>(Cause::kUnknown) + 1;

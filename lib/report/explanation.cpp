@@ -14,6 +14,8 @@
 #include "engine/report.h"
 #include "model/redaction.h"
 #include "report/root_groups.h"
+#include "report/scope_filter.h"
+#include "report/untraced.h"
 
 namespace podstall::report {
 namespace {
@@ -31,40 +33,6 @@ std::string Key(std::string_view ns, std::string_view kind, std::string_view nam
 std::string WorkloadKey(const engine::Report& report) {
   return Key(report.ns, report.workload.kind, report.workload.name);
 }
-
-class Filter {
- public:
-  Filter(const Snapshot& snapshot, const Scope& scope)
-      : snapshot_(snapshot), scope_(scope), selector_(scope.selector) {}
-
-  [[nodiscard]] bool Takes(const Pod& pod) const { return Takes("Pod", pod.meta, pod.meta.labels); }
-
-  // A selector stands for the labels that the workload's Pods would have.
-  [[nodiscard]] bool Takes(const model::Workload& workload) const {
-    return Takes(Name(workload.kind), workload.meta, workload.template_meta.labels);
-  }
-
-  [[nodiscard]] bool Takes(const engine::Report& about_workload) const {
-    const auto& workloads = snapshot_.workloads;
-    const auto creator = std::ranges::find_if(workloads, [&](const model::Workload& workload) {
-      const auto& uid = about_workload.owner_uid.empty() ? about_workload.uid : about_workload.owner_uid;
-      return !uid.empty() && workload.meta.uid == uid;
-    });
-    if (creator != workloads.end()) return Takes(*creator);
-    return Takes(about_workload.kind, {.name = about_workload.name, .ns = about_workload.ns}, {});
-  }
-
- private:
-  [[nodiscard]] bool Takes(std::string_view kind, const model::Meta& meta,
-                           const model::StringMap& labels) const {
-    return (scope_.ns.empty() || meta.ns == scope_.ns) && selector_.Matches(labels) &&
-           (!scope_.target || BelongsTo(*scope_.target, kind, meta, snapshot_.workloads));
-  }
-
-  const Snapshot& snapshot_;
-  const Scope& scope_;
-  model::Selector selector_;
-};
 
 auto DiagnosisOf(const Item& item) {
   const auto& report = item.report;
@@ -184,6 +152,7 @@ void DescribeFailure(const Pod& pod, diagnosis::Finding& finding) {
 }  // namespace
 
 Error NotFound(const Snapshot& snapshot, const Scope& scope, std::string_view without_name) {
+  if (auto untraced = Untraced(snapshot, scope); !untraced.empty()) return Error{untraced};
   const auto& target = *scope.target;
   std::set<std::string> similar;
   const Owners owners(snapshot);
@@ -212,7 +181,7 @@ diagnosis::Advice Item::Advise() const {
   auto advice = diagnosis::Advise(report.finding, {report.kind, report.ns, report.name, report.node, pod});
   const auto& chain = report.chain;
   const auto or_back = rollout && !rollout->back.sentence.empty() ? " " + rollout->back.sentence : "";
-  advice.fix = (chain.root() == nullptr ? advice.fix : chain.fix) + or_back;
+  advice.fix = (chain.root() == nullptr ? advice.fix : chain.fix) + afterwards + or_back;
   if (chain.root() == nullptr) return advice;
   // Of the workload's own commands, only its log can add to what the root shows.
   std::erase_if(advice.next, [&](const std::string& command) {
@@ -257,7 +226,7 @@ size_t Explanation::PodCount() const {
 }
 
 bool Explanation::AnyStalled() const {
-  return std::ranges::any_of(items, [](const Item& item) { return item.report.stalled; });
+  return std::ranges::any_of(items, [](const Item& item) { return item.report.stalled || item.failed; });
 }
 
 Item Undiagnosed(const Pod& pod, const Snapshot& snapshot) {
@@ -288,7 +257,7 @@ Item Undiagnosed(const Pod& pod, const Snapshot& snapshot) {
 Explanation Explain(const Snapshot& snapshot, const Scope& scope, const engine::Policy& policy,
                     WallTime now) {
   Explanation explanation{.at = now};
-  const Filter filter(snapshot, scope);
+  const ScopeFilter filter(snapshot, scope);
   const Owners owners(snapshot);
   std::map<std::string, size_t> sizes;
   const auto engine = engine::Load(snapshot, policy, now, [&](const Pod& pod) {
@@ -331,12 +300,6 @@ Explanation Explain(const Snapshot& snapshot, const Scope& scope, const engine::
     throw NotFound(snapshot, scope, "explain lists what is starting or stalled");
   }
   if (scope.target->IsPod()) AddNamedPods(explanation, snapshot, *engine);
-  for (const auto& workload : snapshot.workloads) {
-    const auto* failed = Find(workload.conditions, "Failed");
-    if (failed == nullptr || !failed->IsTrue() || !takes(workload)) continue;
-    explanation.notes.push_back(Printable(fmt::format("Job {} has failed: {}: {}", workload.meta.name,
-                                                      failed->reason, Masked(failed->message))));
-  }
   return explanation;
 }
 

@@ -21,6 +21,8 @@ struct Item {
   size_t workload_pods = 0;         // How many Pods its workload has in the scope.
   std::optional<snapshot::LogTail> log;
   std::optional<changes::Rollout> rollout;  // Set by AddChanges, if the stall began with one.
+  bool failed = false;                      // These two are set by AddFailures.
+  std::string afterwards;                   // A sentence to follow the fix.
 
   // Where there is a root, the commands and the fix are for the root.
   [[nodiscard]] diagnosis::Advice Advise() const;
@@ -35,10 +37,12 @@ struct Explanation {
   std::vector<const model::Pod*> pods;
   std::map<std::string, size_t> phases;  // How many in the scope are "Ready", or else in each phase.
   std::vector<std::string> notes;
+  std::string untraced;  // See Untraced. Set by the command.
   model::HeldPods held;
 
   [[nodiscard]] size_t PodCount() const;
 
+  // Or has failed.
   [[nodiscard]] bool AnyStalled() const;
 };
 

@@ -12,7 +12,9 @@
 namespace podstall::report {
 namespace {
 
-Cell StalledCell(const engine::Report& report, WallTime now) {
+Cell StalledCell(const Item& item, WallTime now) {
+  const auto& report = item.report;
+  if (item.failed) return {"failed", Style::kRed};
   if (report.stalled) return {"yes", Style::kRed};
   if (report.stalls_at)
     return {"in " + FormatDuration(std::chrono::ceil<std::chrono::seconds>(*report.stalls_at - now)),
@@ -20,15 +22,15 @@ Cell StalledCell(const engine::Report& report, WallTime now) {
   return {"no"};
 }
 
-std::vector<Cell> Cells(const engine::Report& report, const std::string& pods, WallTime now,
-                        bool with_namespace) {
+std::vector<Cell> Cells(const Item& item, const std::string& pods, WallTime now, bool with_namespace) {
+  const auto& report = item.report;
   std::vector<Cell> row{
       {snapshot::Target{report.workload.kind, report.workload.name}.Text(), Style::kBold},
       {pods},
       {report.status.empty() ? "-" : report.status},
       {std::string(Name(report.stage))},
       {FormatDuration(std::chrono::floor<std::chrono::seconds>(now - report.since))},
-      StalledCell(report, now),
+      StalledCell(item, now),
       {std::string(Name(report.finding.holder))},
       {std::string(Name(report.finding.cause)), report.stalled ? Style::kRed : Style::kPlain},
   };
@@ -44,7 +46,7 @@ void AddRow(Table& table, std::span<const Item* const> items, WallTime now, bool
   const auto pods = first.pod == nullptr
                         ? "-"
                         : fmt::format("{}/{}", items.size(), std::max(first.workload_pods, items.size()));
-  table.AddStyled(Cells(report, pods, now, with_namespace));
+  table.AddStyled(Cells(first, pods, now, with_namespace));
 
   const bool is_workload = report.kind == report.workload.kind && report.name == report.workload.name;
   const auto example = is_workload ? "" : report.name + ": ";
@@ -108,21 +110,39 @@ std::string NothingWrong(const Explanation& explanation, const snapshot::Scope& 
 
 std::string Summary(const Explanation& explanation, const snapshot::Scope& scope) {
   size_t pods = 0, workloads = 0;
+  std::set<std::pair<std::string_view, std::string_view>> failed;
   for (const auto& item : explanation.items) {
-    if (item.report.stalled) ++(item.pod != nullptr ? pods : workloads);
+    if (item.failed) {
+      failed.emplace(item.report.ns, item.report.workload.name);
+    } else if (item.report.stalled) {
+      ++(item.pod != nullptr ? pods : workloads);
+    }
   }
   std::vector<std::string> counts;
   if (pods > 0) counts.push_back(fmt::format("{} of {}", pods, Counted(explanation.PodCount(), "Pod")));
   if (workloads > 0) counts.push_back(Counted(workloads, "workload") + " that cannot get or keep a Pod");
-  const auto text = counts.empty() ? "Nothing is stalled" : "Stalled: " + Join(counts, ", and ");
-  return text + (scope.target ? "." : ". Name a Pod or a workload to see its evidence, log and fix.");
+  std::vector<std::string> sentences;
+  if (!counts.empty()) sentences.push_back("Stalled: " + Join(counts, ", and ") + ".");
+  const bool is_pod = scope.target && scope.target->IsPod();
+  if (!failed.empty()) sentences.push_back("Failed: " + Counted(failed.size(), is_pod ? "Pod" : "Job") + ".");
+  if (!explanation.untraced.empty()) sentences.push_back(explanation.untraced);
+  if (sentences.empty()) sentences.emplace_back("Nothing is stalled.");
+  if (!scope.target) sentences.emplace_back("Name a Pod or a workload to see its evidence, log and fix.");
+  return Join(sentences, " ");
+}
+
+std::string WithoutRows(const Explanation& explanation, const snapshot::Scope& scope,
+                        const Terminal& terminal) {
+  if (explanation.untraced.empty() && !explanation.AnyStalled())
+    return Paragraph(NothingWrong(explanation, scope), terminal, 0, Style::kGreen);
+  return Paragraph(Summary(explanation, scope), terminal, 0, Style::kYellow);
 }
 
 }  // namespace
 
 std::string Overview(const Explanation& explanation, const snapshot::Scope& scope, const Terminal& terminal) {
   const auto& items = explanation.items;
-  if (items.empty()) return Paragraph(NothingWrong(explanation, scope), terminal, 0, Style::kGreen);
+  if (items.empty()) return WithoutRows(explanation, scope, terminal);
 
   std::vector<std::string> header{"WORKLOAD", "PODS", "STATUS", "STAGE", "FOR", "STALLED", "HOLDER", "CAUSE"};
   if (scope.ns.empty()) header.insert(header.begin(), "NAMESPACE");
@@ -146,7 +166,7 @@ std::string WideOverview(const Explanation& explanation, const snapshot::Scope& 
   for (const auto& item : explanation.items) {
     if (!item.diagnosed) continue;
     const auto& report = item.report;
-    auto row = Cells(report, item.pod == nullptr ? "-" : report.name, explanation.at, scope.ns.empty());
+    auto row = Cells(item, item.pod == nullptr ? "-" : report.name, explanation.at, scope.ns.empty());
     const auto* root = report.chain.root();
     row.insert(row.end(), {cell(report.finding.container), cell(report.node),
                            cell(root == nullptr ? "" : snapshot::Target{root->kind, root->name}.Text())});
@@ -154,7 +174,7 @@ std::string WideOverview(const Explanation& explanation, const snapshot::Scope& 
     table.AddRemark({report.finding.message, Style::kFaint});
     any = true;
   }
-  if (!any) return Paragraph(NothingWrong(explanation, scope), terminal, 0, Style::kGreen);
+  if (!any) return WithoutRows(explanation, scope, terminal);
   return table.Render(terminal) + "\n" + Paragraph(Summary(explanation, scope), terminal);
 }
 

@@ -10,8 +10,8 @@ constexpr size_t kMostFollowed = 200;
 // A root that is a stalled workload is judged here as a dependency. A Pod in the way may be leaving, and a
 // provisioner tries again.
 bool IsDefiniteRoot(const Link* root) {
-  return root != nullptr && !diagnosis::ParseCause(root->cause) &&
-         !OneOf(root->cause, {kHeldByOtherPod, kProvisioningFailed});
+  if (root == nullptr || OneOf(root->cause, {kHeldByOtherPod, kProvisioningFailed})) return false;
+  return root->cause == kJobFailed || !diagnosis::ParseCause(root->cause);
 }
 
 }  // namespace

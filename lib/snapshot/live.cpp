@@ -101,6 +101,11 @@ bool RefusesJob(const model::Event& event) {
   return event.reason == state::kRefusedReason && event.about.kind == "CronJob";
 }
 
+// Only its CronJob tells of a later run that has been deleted.
+bool IsFailedRun(const model::Workload& job) {
+  return model::IsTrue(job.conditions, "Failed") && model::WorkloadAbove(job) != nullptr;
+}
+
 // Providers append to the number, as in "minor": "31+".
 std::optional<int> FetchServerMinor(kube::Client& client, const std::stop_token& stop) {
   const auto version = nlohmann::json::parse(client.Send({.path = "/version"}, stop).body, nullptr,
@@ -151,6 +156,10 @@ Seen Fetch(kube::Client& client, const Scope& scope, const std::stop_token& stop
     if (!FetchWorkload(lister, scope, *kind)) target_refusal = lister.first_refusal();
   } else {
     FetchEverything(lister, scope);
+    if (scope.target && !scope.target->IsPod() && !model::ParseWorkloadKind(scope.target->kind)) {
+      for (const Kind between : {Kind::kDeployment, Kind::kCronJob})
+        lister.ListMore({between, scope.ns}, /*worth_a_note=*/true);
+    }
   }
 
   if (scope.ns.empty()) {
@@ -162,6 +171,9 @@ Seen Fetch(kube::Client& client, const Scope& scope, const std::stop_token& stop
   if (!narrow || !snapshot.pods.empty() || !snapshot.workloads.empty()) {
     if (FetchEvents(lister, scope)) snapshot.complete.emplace(Kind::kEvent, scope.ns);
     if (!narrow && std::ranges::any_of(snapshot.events, RefusesJob)) lister.List({Kind::kCronJob, scope.ns});
+    if (!narrow && !snapshot.HasAll(Kind::kCronJob, scope.ns) &&
+        std::ranges::any_of(snapshot.workloads, IsFailedRun))
+      lister.ListMore({Kind::kCronJob, scope.ns}, /*worth_a_note=*/false);
     FetchLaunches(client, snapshot, stop);
     FetchWhatRulesAsk(lister, scope.ns);
     snapshot.server_minor = FetchServerMinor(client, stop).value_or(snapshot.server_minor);

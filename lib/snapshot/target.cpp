@@ -30,12 +30,6 @@ std::string_view KnownKind(const std::string& typed) {
   return {};
 }
 
-bool Is(const Target& target, std::string_view kind, std::string_view name) {
-  if (name != target.name) return false;
-  return kind == target.kind ||
-         Spells(absl::AsciiStrToLower(target.kind.substr(0, target.kind.find('.'))), kind);
-}
-
 }  // namespace
 
 std::string Target::Text() const { return Printable(absl::AsciiStrToLower(kind) + "/" + name); }
@@ -54,24 +48,41 @@ std::optional<Target> ParseTarget(std::span<const std::string> words) {
   return target;
 }
 
+bool Target::IsOfKind(std::string_view other) const {
+  return other == kind || Spells(absl::AsciiStrToLower(kind.substr(0, kind.find('.'))), other);
+}
+
+std::vector<OwnerAbove> OwnersAbove(const model::Meta& meta, std::span<const model::Workload> workloads) {
+  constexpr size_t kMostOwners = 16;  // Nothing keeps owners from owning each other.
+  std::vector<OwnerAbove> owners;
+  for (const auto& owner : meta.owners) owners.push_back({&owner});
+  for (size_t i = 0; i < std::min(owners.size(), kMostOwners); ++i) {
+    const auto& owner = *owners[i].owner;
+    const auto kind = model::ParseWorkloadKind(owner.kind);
+    const auto found =
+        !kind ? workloads.end() : std::ranges::find_if(workloads, [&](const model::Workload& it) {
+          return it.kind == *kind && it.meta.name == owner.name && it.meta.ns == meta.ns;
+        });
+    if (found == workloads.end()) continue;
+    owners[i].known = true;
+    for (const auto& above : found->meta.owners) owners.push_back({&above});
+  }
+  return owners;
+}
+
 bool BelongsTo(const Target& target, std::string_view kind, const model::Meta& meta,
                std::span<const model::Workload> workloads) {
-  if (Is(target, kind, meta.name)) return true;
-  const auto* owner = meta.Controller();
-  if (owner == nullptr || target.IsPod()) return false;
-  if (Is(target, owner->kind, owner->name)) return true;
-  if (!model::ParseWorkloadKind(owner->kind) || owner->kind == "CronJob") return false;
-
-  const auto found = std::ranges::find_if(workloads, [&](const model::Workload& workload) {
-    return workload.meta.name == owner->name && workload.meta.ns == meta.ns &&
-           Name(workload.kind) == owner->kind;
-  });
-  if (found == workloads.end()) {
+  const auto is = [&](std::string_view its_kind, std::string_view name) {
+    return name == target.name && target.IsOfKind(its_kind);
+  };
+  if (is(kind, meta.name)) return true;
+  if (target.IsPod()) return false;
+  return std::ranges::any_of(OwnersAbove(meta, workloads), [&](const OwnerAbove& above) {
+    if (is(above.owner->kind, above.owner->name)) return true;
+    if (above.known || above.owner != meta.Controller()) return false;
     const auto apparent = model::ApparentWorkload(meta);
-    return Is(target, apparent.kind, apparent.name);
-  }
-  const auto* top = found->meta.Controller();
-  return top != nullptr && Is(target, top->kind, top->name);
+    return is(apparent.kind, apparent.name);
+  });
 }
 
 std::string SelectorText(const model::Workload& workload) {

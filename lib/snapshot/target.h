@@ -12,6 +12,7 @@ struct Target {
   std::string name;
 
   [[nodiscard]] bool IsPod() const { return kind == "Pod"; }
+  [[nodiscard]] bool IsOfKind(std::string_view other) const;
   // As kubectl takes it: "deployment/web".
   [[nodiscard]] std::string Text() const;
 };
@@ -20,7 +21,16 @@ struct Target {
 // Empty for no words, and for "pods" alone. Throws Error for anything else.
 [[nodiscard]] std::optional<Target> ParseTarget(std::span<const std::string> words);
 
-// Whether the object of this kind is `target`, or is owned by it, directly or through one other owner.
+struct OwnerAbove {
+  const model::Owner* owner;
+  bool known = false;  // It is among the workloads, so its own owners follow.
+};
+
+// The owners of an object, and theirs, as far as `workloads` tell.
+[[nodiscard]] std::vector<OwnerAbove> OwnersAbove(const model::Meta& meta,
+                                                  std::span<const model::Workload> workloads);
+
+// Whether the object of this kind is `target`, or is owned by it, directly or through other workloads.
 [[nodiscard]] bool BelongsTo(const Target& target, std::string_view kind, const model::Meta& meta,
                              std::span<const model::Workload> workloads);
 

@@ -1,0 +1,301 @@
+#include "report/failed_jobs.h"
+
+#include "base/text.h"
+#include "diagnosis/causes.h"
+#include "engine/load.h"
+#include "report/scope_filter.h"
+
+namespace podstall::report {
+namespace {
+
+using diagnosis::Cause;
+using diagnosis::Stage;
+using model::Kind;
+
+using JobPods = std::vector<const model::Pod*>;  // The newest first.
+
+// FailureTarget comes first, while the Job's Pods are being stopped.
+const model::Condition* FailureOf(const model::Workload& job) {
+  for (const char* type : {"FailureTarget", "Failed"}) {
+    if (model::IsTrue(job.conditions, type)) return Find(job.conditions, type);
+  }
+  return nullptr;
+}
+
+bool Controls(const model::Meta& owner, std::string_view kind, const model::Meta& meta) {
+  const auto* controller = meta.Controller();
+  return controller != nullptr && controller->kind == kind && controller->name == owner.name &&
+         meta.ns == owner.ns &&
+         (controller->uid.empty() || owner.uid.empty() || controller->uid == owner.uid);
+}
+
+// Whether a later run of the Job's CronJob has finished.
+bool IsSuperseded(const model::Workload& job, const model::Snapshot& snapshot) {
+  const auto* owner = job.meta.Controller();
+  if (owner == nullptr || owner->kind != "CronJob") return false;
+  const model::Meta cron_job{.name = owner->name, .ns = job.meta.ns, .uid = owner->uid};
+  MaybeTime newest, scheduled;
+  for (const auto& other : snapshot.workloads) {
+    if (other.kind == Kind::kCronJob && Controls(other.meta, "CronJob", job.meta))
+      scheduled = other.last_scheduled;
+    if (other.kind != Kind::kJob || !Controls(cron_job, "CronJob", other.meta)) continue;
+    newest = std::max(newest, other.meta.created);
+    const bool finished = FailureOf(other) != nullptr || model::IsTrue(other.conditions, "Complete");
+    if (finished && other.meta.created > job.meta.created) return true;
+  }
+  // A CronJob may delete the Jobs that succeed at once. One that had failed would have outlasted this one.
+  return newest && scheduled > newest && snapshot.HasAll(Kind::kJob, job.meta.ns);
+}
+
+// The Pod's first container that failed by itself, as if that had been its last run.
+std::optional<diagnosis::Finding> FailedContainer(model::Pod pod, WallTime now) {
+  if (!pod.status.reason.empty()) return std::nullopt;  // The kubelet has ended it.
+  const auto is_failure = [](const std::optional<model::Terminated>& exit) {
+    return exit && (exit->exit_code != 0 || exit->reason == "OOMKilled");
+  };
+  for (auto* statuses : {&pod.status.init_containers, &pod.status.containers}) {
+    for (auto& status : *statuses) {
+      const bool stopped = status.terminated && pod.meta.deleted &&
+                           status.terminated->reason != "OOMKilled" &&
+                           diagnosis::LooksStopped(*status.terminated);
+      const bool earlier = stopped || !status.terminated;
+      const auto* spec = pod.FindContainer(status.name);
+      const bool init = statuses == &pod.status.init_containers;
+      if (spec == nullptr || (init && spec->IsSidecar()) ||
+          !is_failure(earlier ? status.last : status.terminated))
+        continue;
+      if (earlier) status.terminated = status.last;
+      const state::ClusterState nothing(0, {}, {});
+      auto finding =
+          diagnosis::FinalExitCause({pod, state::ClusterView(nothing), {}, {}, now}, {spec, &status, init});
+      finding.previous_log = finding.has_log && earlier;
+      return diagnosis::Finish(std::move(finding));
+    }
+  }
+  return std::nullopt;
+}
+
+// Empty unless one of the Pod's containers has failed.
+std::optional<Item> FailedPodItem(const model::Pod& pod, const model::Snapshot& snapshot, WallTime now) {
+  auto finding = FailedContainer(pod, now);
+  if (!finding) return std::nullopt;
+  auto item = Undiagnosed(pod, snapshot);
+  item.diagnosed = item.report.finished = true;
+  item.report.stage = pod.IsInitContainer(finding->container) ? Stage::kInitError : Stage::kCrashing;
+  item.report.since = std::min(pod.FindStatus(finding->container)->LatestExit()->finished.value_or(now), now);
+  item.report.finding = *std::move(finding);
+  Complete(item.report, pod, snapshot.server_minor);
+  return item;
+}
+
+// Explains one Job that has failed.
+class FailedJob {
+ public:
+  FailedJob(const model::Workload& job, JobPods pods, const model::Snapshot& snapshot, WallTime now)
+      : job_(job),
+        failure_(*FailureOf(job)),
+        pods_(std::move(pods)),
+        snapshot_(snapshot),
+        failed_at_(std::min(failure_.changed.value_or(now), now)) {}
+
+  // Returns the name in the item that tells most.
+  std::string AddTo(std::vector<Item>& items, const engine::Policy& policy) const {
+    const auto is_its = [&](const Item& item) {
+      return item.pod != nullptr ? Controls(job_.meta, "Job", item.pod->meta)
+                                 : item.report.kind == "Job" && item.report.ns == job_.meta.ns &&
+                                       item.report.name == job_.meta.name;
+    };
+    // Its Pods are being stopped. Only one that will not go is still of interest.
+    std::erase_if(items, [&](const Item& item) {
+      return is_its(item) && !item.report.finished &&
+             (!item.report.stalled || item.report.stage != Stage::kTerminating);
+    });
+    const auto is_last = [&](const Item& item) {
+      return is_its(item) && item.report.finished && (item.pod == nullptr || item.pod == pods_.front());
+    };
+    auto known = std::ranges::find_if(items, is_last);
+    if (known == items.end()) {
+      auto last = LastAttempt(policy);
+      std::erase_if(items, [&](const Item& item) { return last.pod != nullptr && item.pod == last.pod; });
+      known = items.insert(items.end(), std::move(last));
+    }
+    for (auto& item : items) {
+      if (is_its(item) && item.report.finished) MarkFailed(item);
+    }
+    return known->report.name;
+  }
+
+ private:
+  [[nodiscard]] bool ByDeadline() const { return failure_.reason == "DeadlineExceeded"; }
+
+  void MarkFailed(Item& item) const {
+    auto& report = item.report;
+    report.stalled = item.failed = true;
+    report.stalls_at.reset();
+    item.workload_pods = std::max(item.workload_pods, pods_.size());
+    auto why =
+        diagnosis::Finish({.message = fmt::format("Job {} has failed ({})", job_.meta.name, failure_.reason),
+                           .evidence = {fmt::format("Job {}: condition {}, {}: {}", job_.meta.name,
+                                                    failure_.type, failure_.reason, failure_.message)}});
+    report.finding.message = why.message + " " + report.finding.message;
+    report.finding.evidence.push_back(std::move(why.evidence.front()));
+    const auto* owner = job_.meta.Controller();
+    item.afterwards = owner != nullptr && owner->kind == "CronJob"
+                          ? " A failed Job never runs again, but its CronJob starts the next as scheduled."
+                          : " A failed Job never runs again, so delete it before you apply it anew.";
+  }
+
+  [[nodiscard]] Item LastAttempt(const engine::Policy& policy) const {
+    for (const auto* pod : pods_) {
+      if (auto item = FailedPodItem(*pod, snapshot_, failed_at_)) return *std::move(item);
+    }
+    if (auto held = HeldBeforeItsApp(policy)) return *std::move(held);
+    return WithoutExit();
+  }
+
+  // What the engine found at the time of the failure, if the app never ran.
+  [[nodiscard]] std::optional<Item> HeldBeforeItsApp(const engine::Policy& policy) const {
+    model::Snapshot then{.workloads = {job_}, .complete = {{Kind::kEvent, job_.meta.ns}}};
+    for (const auto* pod : pods_) then.pods.emplace_back(*pod).meta.deleted.reset();
+    std::ranges::copy_if(snapshot_.events, std::back_inserter(then.events),
+                         [&](const model::Event& event) { return MayBeItsOwn(event); });
+    for (auto& report : engine::Load(then, policy, failed_at_)->List({}, failed_at_)) {
+      if (report.kind == "Job" && report.finished) return Item{.report = std::move(report)};
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] bool MayBeItsOwn(const model::Event& event) const {
+    constexpr size_t kKeptInPodName = 50;
+    return event.Namespace() == job_.meta.ns && event.Last() >= job_.meta.created &&
+           event.about.name.starts_with(job_.meta.name.substr(0, kKeptInPodName));
+  }
+
+  // No container's status shows a failure.
+  [[nodiscard]] Item WithoutExit() const {
+    const auto* above = model::WorkloadAbove(job_);
+    Item item{.report = {.api_version = "batch/v1",
+                         .kind = "Job",
+                         .ns = job_.meta.ns,
+                         .name = job_.meta.name,
+                         .uid = job_.meta.uid,
+                         .workload = above != nullptr ? model::WorkloadName{above->kind, above->name}
+                                                      : model::WorkloadName{"Job", job_.meta.name}}};
+    if (!pods_.empty()) item = Undiagnosed(*pods_.front(), snapshot_);
+    const auto& containers = job_.template_spec.containers;
+    auto& finding = item.report.finding;
+    std::string container = containers.size() == 1 ? containers.front().name : "";
+    std::string what = ByDeadline() ? "It had not finished when its activeDeadlineSeconds ran out."
+                                    : "Its Pods failed more often than it allows.";
+    if (item.pod == nullptr) {
+      for (const auto& event : snapshot_.events) {
+        const auto fact = MayBeItsOwn(event) ? state::ToFact(event) : std::nullopt;
+        if (!fact || fact->kind != state::FactKind::kRestartBackOff ||
+            event.about.name.rfind('-') != job_.meta.name.size())
+          continue;
+        container = fact->container;
+        finding.evidence = {Describe(*fact)};
+      }
+      if (!finding.evidence.empty()) what = fmt::format("Container {} kept failing.", container);
+      what += " None of its Pods is left to show an exit code or a log.";
+    } else if (!item.pod->status.reason.empty()) {
+      what = finding.message;
+    }
+    finding = diagnosis::Finish({.cause = Cause::kJobFailed,
+                                 .holder = HolderOf(Cause::kJobFailed),
+                                 .container = container,
+                                 .message = what,
+                                 .evidence = finding.evidence,
+                                 .has_log = item.pod != nullptr && !container.empty()});
+    item.diagnosed = item.report.finished = true;
+    item.report.stage = ByDeadline() ? Stage::kFinishing : Stage::kCrashing;
+    item.report.since = failed_at_;
+    return item;
+  }
+
+  const model::Workload& job_;
+  const model::Condition& failure_;
+  const JobPods pods_;
+  const model::Snapshot& snapshot_;
+  const WallTime failed_at_;
+};
+
+bool IsIgnored(const model::Workload& job, const model::Snapshot& snapshot, const engine::Policy& policy) {
+  const auto ns =
+      std::ranges::find(snapshot.namespaces, job.meta.ns, [](const auto& it) { return it.meta.name; });
+  auto of_pods = job.template_meta;
+  of_pods.ns = job.meta.ns;
+  return engine::ObjectLimits(policy, of_pods, ns == snapshot.namespaces.end() ? nullptr : &*ns).ignored();
+}
+
+void AddNamedPodsThatFailed(Explanation& explanation, const model::Snapshot& snapshot) {
+  for (auto& item : explanation.items) {
+    if (item.pod == nullptr || item.pod->status.phase != "Failed") continue;
+    if (auto failure = item.diagnosed ? std::nullopt : FailedPodItem(*item.pod, snapshot, explanation.at))
+      item = *std::move(failure);
+    item.failed = true;
+  }
+}
+
+// A Job that has not given up, or that cannot be seen, may have nothing but failed Pods.
+void AddLatestFailure(Explanation& explanation, const model::Snapshot& snapshot, const ScopeFilter& filter) {
+  const model::Pod* newest = nullptr;
+  MaybeTime created;
+  snapshot.ForEachPod([&]<class Visited>(Visited&& pod) {
+    const auto* owner = pod.meta.Controller();
+    if (owner == nullptr || owner->kind != "Job" || pod.meta.created < created || !filter.Takes(pod)) return;
+    created = pod.meta.created;
+    newest = pod.status.phase == "Failed" ? explanation.held.Hold(std::forward<Visited>(pod)) : nullptr;
+  });
+  if (newest == nullptr) return;
+  const auto job = std::ranges::find_if(snapshot.workloads, [&](const model::Workload& it) {
+    return it.kind == Kind::kJob && Controls(it.meta, "Job", newest->meta);
+  });
+  const bool unseen = job == snapshot.workloads.end();
+  if (!unseen && (FailureOf(*job) != nullptr || model::IsTrue(job->conditions, "Complete"))) return;
+  auto item = FailedPodItem(*newest, snapshot, explanation.at);
+  if (!item) return;
+  item->report.stalled = item->failed = unseen;
+  item->report.finding.message +=
+      unseen ? " Its Job cannot be seen, and has no newer Pod." : " Its Job has not given up yet.";
+  explanation.items.push_back(*std::move(item));
+}
+
+}  // namespace
+
+void AddFailures(Explanation& explanation, const model::Snapshot& snapshot, const snapshot::Scope& scope,
+                 const engine::Policy& policy) {
+  if (scope.target && scope.target->IsPod()) return AddNamedPodsThatFailed(explanation, snapshot);
+  const ScopeFilter filter(snapshot, scope);
+  std::multimap<std::string_view, const model::Pod*> by_job;
+  snapshot.ForEachWholePod([&](const model::Pod& pod) {
+    const auto* owner = pod.meta.Controller();
+    if (owner != nullptr && owner->kind == "Job" && pod.status.phase != "Succeeded")
+      by_job.emplace(owner->name, &pod);
+  });
+
+  auto& items = explanation.items;
+  std::string telling;
+  for (const auto& job : snapshot.workloads) {
+    const auto* failure = job.kind == Kind::kJob ? FailureOf(job) : nullptr;
+    if (failure == nullptr || !filter.Takes(job)) continue;
+    if (!scope.target &&
+        (failure->changed < explanation.at - kFailedJobListed || IsIgnored(job, snapshot, policy)))
+      continue;
+    if ((!scope.target || scope.target->kind != "Job") && IsSuperseded(job, snapshot)) continue;
+    JobPods pods;
+    for (auto [entry, end] = by_job.equal_range(job.meta.name); entry != end; ++entry) {
+      if (Controls(job.meta, "Job", entry->second->meta)) pods.push_back(entry->second);
+    }
+    std::ranges::stable_sort(pods, std::ranges::greater{}, [](const auto* pod) { return pod->meta.created; });
+    telling = FailedJob(job, std::move(pods), snapshot, explanation.at).AddTo(items, policy);
+  }
+  if (scope.target && items.empty()) AddLatestFailure(explanation, snapshot, filter);
+  if (telling.empty()) return;
+  Sort(items);
+  // The first is shown in full, and should be the last attempt.
+  const auto last = std::ranges::find(items, telling, [](const Item& item) { return item.report.name; });
+  if (scope.target && items.front().failed && last != items.end()) std::rotate(items.begin(), last, last + 1);
+}
+
+}  // namespace podstall::report
