@@ -142,11 +142,17 @@ void PodMachine::EstimateSkew(const model::Pod& pod, Arrival arrival, WallTime n
   const auto stamp = static_cast<uint32_t>(newest->time_since_epoch() / 1s);
   if (std::exchange(settled_.newest_stamp, stamp) >= stamp) return;
   const Duration age = now - *newest;
-  // A timestamp in the future proves a fast clock however it arrives.
-  if (std::chrono::abs(age) > kMostSkew || (arrival != Arrival::kLive && age > -kSkewTolerance)) return;
+  if (std::chrono::abs(age) > kMostSkew) return;
   // An old timestamp means a slow clock or a busy kubelet. Only a slow clock dates the Pod's start before
-  // its creation.
-  const bool proven_slow = pod.status.accepted && pod.meta.created > *pod.status.accepted + kSkewTolerance;
+  // its creation, unless it is a static Pod.
+  const bool proven_slow = pod.status.accepted && pod.meta.created > *pod.status.accepted + kSkewTolerance &&
+                           !model::Has(pod.meta.annotations, model::kMirrorAnnotation);
+  // A timestamp in the future proves a fast clock however it arrives.
+  if (arrival != Arrival::kLive && age > -kSkewTolerance) {
+    if (proven_slow && skew_ == 0s && !diagnosis::HasBeenReady(pod))
+      skew_ = std::min(*pod.meta.created - *pod.status.accepted, age);
+    return;
+  }
   const Duration lag = proven_slow && skew_ == 0s ? kSkewTolerance : diagnosis::kLongestStatusLag;
   if (age < skew_ - kSkewTolerance || age > skew_ + lag)
     skew_ = std::chrono::abs(age) > kSkewTolerance ? age : 0s;

@@ -233,5 +233,15 @@ TEST_CASE("an init container that hangs after two failures is no longer said to 
   CHECK_THAT(world.AnnotationsOf("web").message, Catch::Contains("its last attempt exited with code 1"));
 }
 
+TEST_CASE("one look corrects a node's slow clock by the Pod's start time") {
+  PodBuilder web("web", {"first", "second"}, {"app"}, kStart - 10min);
+  web.pod.meta.created = kStart;
+  web.Start("first", kStart - 10min, false)
+      .Exit("first", kStart - 7min, 0)
+      .Start("second", kStart - 7min, false);
+  CHECK(StallIn({.pods = {web}}, kStart + 6min) == "well");
+  CHECK(StallIn({.pods = {web}}, kStart + 8min) == "Init init-container InitNotFinishing second");
+}
+
 }  // namespace
 }  // namespace podstall::test::restarts
