@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/hash.h"
+#include "kube/sleep.h"
 #include "model/config_map.h"
 #include "model/decode.h"
 #include "model/selector.h"
@@ -103,6 +104,9 @@ class ApiCluster : public Cluster {
         !stop.stop_requested()) {
       spdlog::warn("healing: {}", kube::DescribeFailure(verb, resource, response));
     }
+    // A disruption budget refuses an eviction with 429 too, which must not hold up other workloads.
+    if (verb != "get" && response.throttled() && resource.plural != "pods/eviction")
+      kube::Sleep(response.retry_after, stop);
     return response;
   }
 

@@ -135,6 +135,8 @@ Deeds::Claim Deeds::Claims(const model::Object& workload) {
   const bool is_helms = IsHook(meta) || model::Has(meta.annotations, model::kHelmReleaseAnnotation);
   const bool names_release = std::ranges::none_of(
       runs_, [](const ToolRun& run) { return run.call.tool == Tool::kHelm && !run.record; });
+  if (kubectl_ran_ && runs_.back().call.tool == Tool::kKubectl && !runs_.back().files)
+    runs_.back().seen_here = true;
   if (kubectl_ran_ || (other_ran_ && !(is_helms && runs_helm_ && names_release))) return Claim::kYes;
   return runs_helm_ ? Claim::kNo : Claim::kUnlessHelm;
 }
@@ -160,7 +162,8 @@ std::vector<model::ObjectRef> Deeds::Deployed(const View& view) const {
 std::vector<Deeds::Unseen> Deeds::Elsewhere() const {
   std::vector<Unseen> unseen;
   for (const auto& run : runs_) {
-    const bool certain = run.Applies() && (run.call.tool == Tool::kHelm || run.files);
+    const bool certain = is_kubectl_ || OneOf(run.call.verb, {"rollout", "run", "scale", "set"}) ||
+                         (run.Applies() && (run.record || run.files));
     const auto* workloads = run.Workloads();
     if (OneOf(run.call.verb, {"uninstall", "delete"}) || (run.files && run.files->empty())) continue;
     if (!IsHere(run)) {
@@ -171,7 +174,7 @@ std::vector<Deeds::Unseen> Deeds::Elsewhere() const {
                run.Text(),
                run.server.empty() ? "a cluster whose kubeconfig wait cannot read" : Printable(run.server),
                Printable(client_.server())),
-           certain && (run.record || run.files)});
+           certain});
       continue;
     }
     std::set<std::string> namespaces;

@@ -11,6 +11,7 @@
 #include "kube/sleep.h"
 #include "rollout/deeds.h"
 #include "rollout/faults.h"
+#include "rollout/sight.h"
 #include "rollout/slowdown.h"
 #include "rollout/touches.h"
 #include "rollout/watching.h"
@@ -380,44 +381,10 @@ class Waiter {
     return Outcome::kTimedOut;
   }
 
-  [[nodiscard]] std::string WhyNothing() const {
-    if (!followers_.empty()) return "every workload was deleted before it had rolled out";
-    if (auto why = deeds_ ? deeds_->WhyNothing() : ""; !why.empty()) return why;
-    std::vector<std::string> places;
-    for (const auto& ns : release_.namespaces)
-      places.push_back(ns.empty() ? "any namespace" : "namespace " + ns);
-    const auto* labelled = release_.selector == model::Selector{} ? "" : " with those labels";
-    if (!release_.named.empty()) return "none of the files' workloads is in the cluster";
-    if (places.empty()) return fmt::format("the files name no {}{}", kRollingKindsText, labelled);
-    const auto where =
-        fmt::format("{} in {} of {}", labelled, Join(places, " or "), Printable(shared_.client.server()));
-    return command_ ? fmt::format("{} created or changed no workload{}", Program(), where)
-                    : "there is no workload" + where;
-  }
-
-  // A release that was out of sight, wholly or in part, must not pass.
-  void RequireSight() {
-    const bool nothing = Count(Standing::kRolledOut) == 0;
-    std::vector<std::string> reasons;
-    for (const auto& unseen : deeds_ ? deeds_->Elsewhere() : std::vector<Deeds::Unseen>{}) {
-      if (nothing || unseen.certain) {
-        if (std::ranges::count(reasons, unseen.sentence) == 0) reasons.push_back(unseen.sentence);
-      } else {
-        narrator_.Warn(unseen.sentence + ".");
-      }
-    }
-    if (nothing && reasons.empty()) reasons.push_back(WhyNothing());
-    if (reasons.empty()) return;
-    const auto sentence = fmt::format("{}: {}.", nothing ? "Nothing was followed" : "Not all was followed",
-                                      Join(reasons, ". Also, "));
-    if (!options_.allow_empty) throw Error(sentence + " To pass all the same, give --allow-empty.");
-    narrator_.Warn(sentence);
-  }
-
   Outcome Succeed() {
     if (slowdown_) result_.message = slowdown_->Run(followers_);
     if (!result_.message.empty()) return Outcome::kSlower;
-    RequireSight();
+    RequireSight(options_, followers_, deeds_ ? &*deeds_ : nullptr, shared_);
 
     const auto count = Count(Standing::kRolledOut);
     result_.message =

@@ -73,6 +73,8 @@ def a_release_of_the_same_name_does_not_vouch_for_another_server(stage):
         apply = stage.apply(workload("Deployment", "web"))
         stage.cluster.run(*apply)
         stage.wait(2, "--", *apply, "--server", there, says=[f"kubectl apply went to {there}"])
+        stage.wait(2, "deployment/web", "--", "kubectl", "scale", "deployment/web", "--replicas=1", "-s", there,
+                   "-n", stage.namespace, says=[f"Not all was followed: kubectl scale went to {there}"])
 
 
 @scenario
