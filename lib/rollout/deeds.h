@@ -45,7 +45,8 @@ class Deeds {
   using Instant = std::chrono::steady_clock::time_point;
   struct Observed {
     std::vector<ToolRun> runs;
-    Instant kubectl, other;  // When kubectl last wrote, and when a program ran that might have.
+    // When kubectl last wrote, and when a program ran that might have.
+    Instant kubectl = Instant::min(), other = Instant::min();
   };
 
   [[nodiscard]] bool IsHere(const ToolRun& run) const;
