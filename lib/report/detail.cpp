@@ -36,6 +36,7 @@ std::string Verbatim(std::span<const std::string> lines) {
 
 Cell Verdict(const Item& item, WallTime now) {
   const auto& report = item.report;
+  if (item.failed) return {item.diagnosed ? "failed at " + FormatTime(report.since) : "failed", Style::kRed};
   if (!item.diagnosed && item.pod->status.phase == "Failed")
     return {"failed, which does not count as stalled"};
   if (!item.diagnosed) return {"not stalled", Style::kGreen};

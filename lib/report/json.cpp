@@ -49,6 +49,7 @@ Json ItemJson(const Item& item) {
   put("stage", Name(report.stage), item.diagnosed);
   put("since", FormatTime(report.since), item.diagnosed);
   json["stalled"] = report.stalled;
+  json["failed"] = item.failed;
   put("stallsAt", FormatTime(report.stalls_at.value_or(WallTime{})), report.stalls_at && !report.stalled);
   put("holder", Name(finding.holder), item.diagnosed);
   put("cause", Name(finding.cause), item.diagnosed);

@@ -45,7 +45,7 @@ def test_a_failed_job_is_explained_by_its_last_pod(explain, node_cluster, namesp
     for target in ("job/kept", last["metadata"]["name"]):
         [item] = json.loads(explain(target, "-o", "json"))["items"]
         assert (item["name"], item["cause"], item["container"]) == (last["metadata"]["name"], "ContainerFailed", "app")
-        assert "exited with code 7" in item["message"] and item["fix"]
+        assert "exited with code 7" in item["message"] and item["fix"] and item["failed"]
         assert item["log"] == (["table is locked"] if explain.live else [])
     assert "BackoffLimitExceeded" in explain("job/kept")
 
