@@ -99,7 +99,7 @@ class FailedJob {
         failed_at_(std::min(failure_.changed.value_or(now), now)) {}
 
   // Returns the name in the item that tells most.
-  std::string AddTo(std::vector<Item>& items, const engine::Policy& policy) const {
+  std::string AddTo(std::vector<Item>& items, const engine::Policy& policy, bool named) const {
     const auto is_its = [&](const Item& item) {
       return item.pod != nullptr ? Controls(job_.meta, "Job", item.pod->meta)
                                  : item.report.kind == "Job" && item.report.ns == job_.meta.ns &&
@@ -120,7 +120,7 @@ class FailedJob {
       known = items.insert(items.end(), std::move(last));
     }
     for (auto& item : items) {
-      if (is_its(item) && item.report.finished) MarkFailed(item);
+      if (is_its(item) && item.report.finished) MarkFailed(item, named);
     }
     return known->report.name;
   }
@@ -128,9 +128,10 @@ class FailedJob {
  private:
   [[nodiscard]] bool ByDeadline() const { return failure_.reason == "DeadlineExceeded"; }
 
-  void MarkFailed(Item& item) const {
+  void MarkFailed(Item& item, bool named) const {
     auto& report = item.report;
-    report.stalled = item.failed = true;
+    item.failed = true;
+    report.stalled = report.stalled || named;
     report.stalls_at.reset();
     item.workload_pods = std::max(item.workload_pods, pods_.size());
     auto why =
@@ -160,7 +161,9 @@ class FailedJob {
     std::ranges::copy_if(snapshot_.events, std::back_inserter(then.events),
                          [&](const model::Event& event) { return MayBeItsOwn(event); });
     for (auto& report : engine::Load(then, policy, failed_at_)->List({}, failed_at_)) {
-      if (report.kind == "Job" && report.finished) return Item{.report = std::move(report)};
+      if (report.kind != "Job" || !report.finished) continue;
+      report.stalled = false;  // It was then.
+      return Item{.report = std::move(report)};
     }
     return std::nullopt;
   }
@@ -288,7 +291,8 @@ void AddFailures(Explanation& explanation, const model::Snapshot& snapshot, cons
       if (Controls(job.meta, "Job", entry->second->meta)) pods.push_back(entry->second);
     }
     std::ranges::stable_sort(pods, std::ranges::greater{}, [](const auto* pod) { return pod->meta.created; });
-    telling = FailedJob(job, std::move(pods), snapshot, explanation.at).AddTo(items, policy);
+    telling = FailedJob(job, std::move(pods), snapshot, explanation.at)
+                  .AddTo(items, policy, scope.target.has_value());
   }
   if (scope.target && items.empty()) AddLatestFailure(explanation, snapshot, filter);
   if (telling.empty()) return;

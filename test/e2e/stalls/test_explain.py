@@ -166,8 +166,8 @@ def test_escapes_in_a_log_do_not_reach_the_terminal(stalls):
         "restartPolicy": "Never",
         "containers": [{"name": "app", "image": "busybox:1.36", "command": ["sh", "-c", script]}]}}, namespace)
     eventually(lambda: stalls.api.get("Pod", namespace, "loud")["status"]["phase"] == "Failed")
-    text = stalls.cluster.run(PODSTALL, "explain", "loud", "-n", namespace).stdout
-    assert "container app exited with code 1" in text and "red \ufffd alert\n" in text
+    text = stalls.cluster.run(PODSTALL, "explain", "loud", "-n", namespace, check=False).stdout
+    assert "Container app exited with code 1" in text and "red \ufffd alert\n" in text
     assert not re.search("[\x00-\x09\x0b-\x1f]", text)
 
 

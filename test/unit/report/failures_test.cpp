@@ -124,6 +124,8 @@ TEST_CASE("the table lists a Job for an hour after it failed") {
   const auto yaml = FinishedJob("load", 0, "BackoffLimitExceeded") + FailedPod("load", "x2kzq", 0, 7);
   CHECK_THAT(Look(yaml, "", 60).table(), Contains("job/load") && Contains("failed"));
   CHECK(Look(yaml, "", 60).failed());
+  CHECK_FALSE(Look(yaml, "", 60).first().report.stalled);
+  CHECK(Look(yaml, "job/load", 60).first().report.stalled);
   CHECK_FALSE(Look(yaml, "", 62).failed());
 }
 
