@@ -1,6 +1,7 @@
 #include "base/harmless.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
 #include <re2/re2.h>
 
 #include <algorithm>
@@ -47,7 +48,7 @@ bool IsAmount(std::string_view text, bool named) {
 bool IsHost(std::string_view text, bool expected) {
   static const LazyRE2 kHost{
       R"((?:(?:[a-z0-9][a-z0-9-]*\.)+[a-z]{2,12}\.?|\d{1,3}(?:\.\d{1,3}){3}|\[[0-9a-f:]+\])(?::\d{1,5})?|)"
-      R"((?:[a-z][a-z0-9.-]*)?:\d{2,5})"};
+      R"((?:[a-z][a-z0-9.-]*|[+*])?:\d{2,5})"};
   static const LazyRE2 kLabels{R"([a-z][a-z0-9.-]*)"};
   return Is(text, kHost) || (expected && Is(text, kLabels) && IsMadeOfWords(text));
 }
@@ -66,12 +67,26 @@ bool IsReference(std::string_view text) {
 }
 
 bool IsFile(std::string_view text) {
-  return (text.starts_with('/') || text.starts_with("./")) && IsMadeOfWords(text);
+  std::string folders(text);
+  absl::StrReplaceAll({{":/", "/"}}, &folders);  // As in PATH.
+  return (text.starts_with('/') || text.starts_with("./")) && IsMadeOfWords(folders);
 }
 
+// A network, a time zone, a locale, a schedule, a cloud's resource, or a dotted name such as a Java class.
+bool IsSetting(std::string_view text) {
+  static const LazyRE2 kSetting{
+      R"(\d{1,3}(?:\.\d{1,3}){3}/\d{1,2}|[A-Z][a-z]{2,9}/[A-Z][a-z]+(?:_[A-Z][a-z]+)?|)"
+      R"([a-z]{2}_[A-Z]{2}(?:\.UTF-8)?|(?:(?:[*?]|\d\d?|[A-Z]{3})[ /,-]){4,20}(?:[*?]|\d\d?|[A-Z]{3})|)"
+      R"(arn:aws[a-z-]*:[\w-]+:[\w-]*:\d*:[\w/:.-]+)"};
+  static const LazyRE2 kDotted{R"([a-z]+(?:\.\w+)+)"};
+  return Is(text, kSetting) || (Is(text, kDotted) && std::ranges::all_of(RunsOf(text), IsWord));
+}
+
+// Or another thing whose name is several words.
 bool NamesHost(std::string_view name) {
   static const LazyRE2 kHostName{
-      "(?i)host|addr|server|service|endpoint|broker|upstream|namespace|^-(?:h|n|z|zv|vz)$"};
+      "(?i)host|addr|server|service|endpoint|broker|upstream|namespace|bucket|queue|topic|cluster|database|^-"
+      "(?:h|n|z|zv|vz)$"};
   return RE2::PartialMatch({name.data(), name.size()}, *kHostName);
 }
 
@@ -84,6 +99,17 @@ Place PlaceOf(std::string_view name) {
   return name.size() == 2 && name.starts_with('-') ? Place::kUnknown : Place::kNamed;
 }
 
+bool IsHarmlessItem(std::string_view item, Place place) {
+  // As in hyper=debug, or InPlaceResize=true.
+  if (const auto equals = item.find('='); equals != std::string_view::npos) {
+    const auto name = item.substr(0, equals);
+    if (place == Place::kUnknown || !IsMadeOfWords(name) || LooksSecret(name)) return false;
+    item.remove_prefix(equals + 1);
+  }
+  return IsAmount(item, place != Place::kUnknown) || IsHost(item, place == Place::kHost) || IsImage(item) ||
+         IsFile(item) || IsSetting(item) || (place != Place::kUnknown && IsPlainWord(item));
+}
+
 class Sieve {
  public:
   Harmless result;
@@ -92,13 +118,16 @@ class Sieve {
     if (value.empty() || IsReference(value)) return Show(value);
     if (place == Place::kSecret) return Hide(value, /*named=*/true);
     if (Url(value)) return;
-    const auto harmless = [&](std::string_view part) {
-      return IsAmount(part, place != Place::kUnknown) || IsHost(part, place == Place::kHost) ||
-             IsImage(part) || IsFile(part) || (place != Place::kUnknown && IsPlainWord(part));
-    };
+    if (IsSetting(value)) return Show(value);
+    if (value.starts_with('-') && !value.starts_with("---") && !IsAmount(value, /*named=*/true) &&
+        !std::exchange(in_options_, true)) {
+      Script(value);  // As in JAVA_OPTS.
+      in_options_ = false;
+      return;
+    }
     for (auto rest = value;;) {  // A list is as harmless as its items.
       const auto comma = rest.find(',');
-      if (!harmless(rest.substr(0, comma))) return Hide(value);
+      if (!IsHarmlessItem(rest.substr(0, comma), place)) return Hide(value);
       if (comma == std::string_view::npos) return Show(value);
       rest.remove_prefix(comma + 1);
     }
@@ -180,7 +209,10 @@ class Sieve {
     for (std::string space, token; RE2::Consume(&rest, *kToken, &space, &token);) {
       const bool goes_on = Contains(space, "\n") && continued_;
       continued_ = token == "\\";
-      if (Contains(space, "\n") && !goes_on) StartCommand();
+      if (Contains(space, "\n") && !goes_on) {
+        if (words_ > 0) Show(";");
+        StartCommand();
+      }
       if (!space.empty() && !continued_) Show(" ");
       if (continued_) continue;
       if (token.find_first_of(";|&()<>") != 0) {
@@ -209,7 +241,11 @@ class Sieve {
     if (words_ == 0 && OneOf(word, {"if", "then", "else", "until", "while", "do", "exec", "!"}))
       return Show(word);
     const size_t position = words_++;
-    if (position == 0 && !quoted && IsProgram(word)) {
+    // An interpreter's script has a subcommand of its own.
+    const bool script =
+        position == 1 && (word.ends_with(".py") || word.ends_with(".sh") || word.ends_with(".js"));
+    if (script) --words_;
+    if ((position == 0 || script) && !quoted && IsProgram(word)) {
       program_ = word.substr(word.rfind('/') + 1);
       Show(word);
     } else {
@@ -230,7 +266,8 @@ class Sieve {
   bool Setting(std::string_view word) {
     const auto equals = word.find('=');
     const auto name = word.substr(0, equals);
-    if (equals == std::string_view::npos || !IsMadeOfWords(name) || IsGluedPassword(name)) return false;
+    if (equals == std::string_view::npos || IsGluedPassword(name)) return false;
+    if (!IsMadeOfWords(name.substr(name.starts_with("-XX:") ? 4 : 0))) return false;
     auto value = word.substr(equals + 1);
     if (!name.starts_with('-') && value.find_first_not_of('=') == std::string_view::npos)
       return false;  // Base64.
@@ -246,7 +283,8 @@ class Sieve {
   }
 
   bool Flag(std::string_view word) {
-    static const LazyRE2 kFlag{R"(--?|--?[a-z][a-z0-9._-]*|-[A-Za-z]{1,3}|-Xm[sx]\d+[kmgKMG])"};
+    static const LazyRE2 kFlag{
+        R"(--?|--?[a-z][a-z0-9._-]*|-[A-Za-z]{1,3}|-X(?:m[snx]|ss)\d+[kmgKMG]|-XX:[+-]\w+)"};
     if (IsGluedPassword(word)) {
       Show("-p");
       Hide(word.substr(2), /*named=*/true);
@@ -259,7 +297,8 @@ class Sieve {
     const bool password = OneOf(word, {"-p", "-P", "-a", "-w"});
     const bool other = OneOf(program_, {"mkdir", "nc", "httpd", "psql", "pg_isready"}) ||
                        (word == "-p" && program_ == "redis-cli") || (word == "-P" && program_ == "mysql");
-    flag_ = password && !other ? Place::kSecret : PlaceOf(word);
+    if (word.size() <= 2 || !word.starts_with("-X"))
+      flag_ = password && !other ? Place::kSecret : PlaceOf(word);
     if (word.ends_with('c') && program_.ends_with("sh")) StartCommand();
     return true;
   }
@@ -267,7 +306,8 @@ class Sieve {
   size_t words_ = 0;           // Of the present command, without its flags.
   std::string program_;        // Empty if it is hidden.
   std::optional<Place> flag_;  // Of the next word, if that follows a flag.
-  bool continued_ = false;     // The last token was a backslash, which joins two lines.
+  bool in_options_ = false;
+  bool continued_ = false;  // The last token was a backslash, which joins two lines.
 };
 
 }  // namespace

@@ -46,6 +46,7 @@ bool LooksRandom(std::string_view /*name*/, std::string_view value) {
 // Errors read "failed to fetch token: EOF" and "secret: db-tls", and MySQL's end in "(using password: YES)".
 bool IsSetting(std::string_view name, std::string_view value) {
   if (!LooksSecret(name) || OneOf(value, {"YES)", "NO)"})) return false;
+  if (Contains(value, ": ")) return false;  // A policy's sentence, under a rule such as no-secrets.
   return !OneOf(name, {"token", "secret", "secrets", "Secret", "credentials", "auth", "authorization"}) ||
          LooksRandom(name, value);
 }
@@ -66,7 +67,10 @@ const auto& SecretPatterns() {
   static const std::string kName = R"(([\w.-]*(?:)" + std::string(kHints) + R"()[\w.-]*))";
   static const std::array<SecretPattern, 18> kPatterns{{
       // A user may be a mail address, and a password may hold any character, so it runs to the last @.
-      {R"~(://([^\s:/"']*):([^\s"]+)@)~", Always},
+      {R"~(://([^\s:/"']*):([^\s"]+)@)~",
+       [](std::string_view user, std::string_view) {  // A probe's address is no user.
+         return !Contains(user, ".") || user.find_first_not_of("0123456789.") != std::string_view::npos;
+       }},
       // Whoever knows the address of one of these may post to it.
       {R"~((hooks\.slack\.com/\w+|discord(?:app)?\.com/api/webhooks|\.office\.com/webhook\w*|)~"
        R"~(hooks\.zapier\.com/hooks|api\.telegram\.org)/([^\s"']+))~",
@@ -104,7 +108,7 @@ std::string_view Unquoted(std::string_view value) {
 
 // $(DB_PASSWORD) stands for a secret and is none, and neither is a switch.
 bool IsHarmless(std::string_view value) {
-  static const RE2 kHarmless(R"(|true|false|\*+[:,]?|(?-i:\$[({]?[A-Z_][A-Z0-9_]*[)}]?))", BytewiseOptions());
+  static const RE2 kHarmless(R"(|true|false|\*+\W*|(?-i:\$[({]?[A-Z_][A-Z0-9_]*[)}]?))", BytewiseOptions());
   return RE2::FullMatch(value, kHarmless);
 }
 
@@ -164,8 +168,9 @@ bool IsRandomKey(std::string_view run) {
 bool LooksSecret(std::string_view name) {
   static const RE2 kSecret(
       "passw(or)?d|passphrase|passcode|secret|token($|_|\\d)|credential|(api|access|private|auth|license)key|"
-      "[a-z0-9]_keys?\\d*($|_)|requirepass|masterauth|(^|_)(pass|pwd?|creds|salt|sk|pin|otp|hmac)\\d*($|_)|"
-      "(^|_)(auth|authorization|sig|signature|cookie|jwt|seed)_?\\d*$|(db|pg)pass($|_)",
+      "[a-z0-9]_keys?\\d*($|_)|requirepass|masterauth|(^|_)(pass|pwd?|creds|salt|p?sk|pin|otp|hmac)\\d*($|_)|"
+      "(^|_)(auth|authorization|sig|signature|cookie|jwt|seed)_?\\d*$|(db|pg|root|admin|user|bind|store|key)"
+      "pass($|_)|pwd?\\d*$",
       BytewiseOptions());
   static const RE2 kOnlyAbout(
       "_(file|path|dir|name|names|ref|url|uri|endpoint|host|port|enabled|ttl|timeout|type|length|stdin)$|"
@@ -207,8 +212,11 @@ std::string MaskedOutput(std::string_view text, std::span<const std::string> kno
   }
   for (const auto& secret : known) {
     if (secret.size() < kShortestKnown) continue;
-    for (size_t at = 0; (at = text.find(secret, at)) != std::string_view::npos; at += secret.size())
-      secrets.push_back(text.substr(at, secret.size()));
+    for (size_t at = 0; (at = text.find(secret, at)) != std::string_view::npos; at += secret.size()) {
+      const auto longer = text.substr(at, secret.size() + 1);  // As "postgresql" is for "postgres".
+      if (longer == secret || !std::ranges::all_of(longer, absl::ascii_islower))
+        secrets.push_back(text.substr(at, secret.size()));
+    }
   }
   return MaskParts(text, std::move(secrets));
 }

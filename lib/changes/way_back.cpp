@@ -17,7 +17,7 @@ constexpr Duration kLongestHooks = 30min;
 // An annotation, label or variable that is there to restart the Pods when their configuration changes.
 bool IsChecksum(const Change& change) {
   static const LazyRE2 kChecksum{
-      R"((?i)^metadata\.\w+\[.*(?:checksum|hash|sha256|sha1|md5|digest|reloade[dr])|)"
+      R"((?i)^metadata\.\w+\[.*(?:checksum|hash[^a-z]|sha256|sha1|md5|digest|reloade[dr])|)"
       R"(\.env\[(?:STAKATER_|\w*(?:checksum|config_hash)))"};
   static const LazyRE2 kOfCode{R"((?i)commit|git|build)"};
   return RE2::PartialMatch(change.field, *kChecksum) && !RE2::PartialMatch(change.field, *kOfCode);

@@ -109,8 +109,12 @@ void Describe(auto& f, PodDetails& r) {
 // `f` stands at the whole workload.
 void DescribeTemplate(auto& f, Kind kind, PodDetails& r) {
   const auto in_spec = [&](auto& owner, uint32_t number) {
-    owner.Nested(2, "spec",
-                 [&](auto& spec) { spec.Nested(number, "template", [&](auto& pod) { Describe(pod, r); }); });
+    owner.Nested(2, "spec", [&](auto& spec) {
+      spec.Nested(number, "template", [&](auto& pod) {
+        pod.Nested(1, "metadata", [&](auto& meta) { meta(12, "annotations", r.annotations); });
+        Describe(pod, r);
+      });
+    });
   };
   if (kind != Kind::kCronJob) return in_spec(f, kind == Kind::kJob ? 6 : kind == Kind::kDaemonSet ? 2 : 3);
   f.Nested(2, "spec",
@@ -170,7 +174,8 @@ void AddDetails(Object& object, auto read, auto of_pod) {
              workload != nullptr && NeedsDetails(*workload)) {
     PodDetails details;
     read([&](auto& f) { DescribeTemplate(f, workload->kind, details); });
-    workload->details = std::make_shared<const PodDetails>(PodDetails{.containers = details.containers});
+    workload->details = std::make_shared<const PodDetails>(
+        PodDetails{.containers = details.containers, .annotations = details.annotations});
     Redact(*workload);
   }
 }

@@ -52,6 +52,7 @@ struct VolumeDetails {
 struct PodDetails {
   std::vector<ContainerDetails> containers;  // App containers, then init containers.
   std::vector<VolumeDetails> volumes;        // Those from the host or a ConfigMap.
+  StringMap annotations;                     // Only of a template, and only to be masked.
   std::string dns_policy;
   std::vector<std::string> dns_searches, dns_options;
   std::vector<std::vector<std::string>> host_aliases;

@@ -18,6 +18,8 @@ using Runs = std::span<const std::string_view>;
 constexpr size_t kQuotedWords = 4;
 // Shorter runs are no word, and no secret either, as the end of a Pod's name.
 constexpr size_t kShortestRandom = 7;
+// How much of a secret a policy may show before it cuts it short.
+constexpr size_t kShortestStart = 3, kLongestStart = 32;
 
 // What a runtime says of a command or a variable that it cannot use.
 const LazyRE2 kReason{
@@ -27,10 +29,12 @@ const LazyRE2 kReason{
     RE2::Latin1};
 
 // Where a container's spec has text.
-enum class Origin : uint8_t { kCommand, kVariable, kHandler };
+enum class Origin : uint8_t { kCommand, kVariable, kHandler, kAnnotation };
 
 // Calls `visit` with the origin of each text, its words or its value, and what may be shown of it.
 void ForEachText(const PodDetails& details, auto visit) {
+  for (const auto& [key, value] : details.annotations)
+    visit(Origin::kAnnotation, std::span(&value, 1), HarmlessValue(key, value));
   for (const auto& container : details.containers) {
     auto words = container.command;
     words.insert(words.end(), container.args.begin(), container.args.end());
@@ -57,6 +61,13 @@ bool IsVersionedName(std::string_view text, std::string_view run) {
          RE2::FullMatch({run.data(), run.size()}, *kVersioned);
 }
 
+// An error may have these without quoting anything.
+bool IsCommonValue(std::string_view value) {
+  static const LazyRE2 kCommon{
+      R"((?i).{0,3}|\d{1,5}|/.*|true|false|none|info|debug|warn(?:ing)?|error|(?:en|dis)abled|default)"};
+  return RE2::FullMatch({value.data(), value.size()}, *kCommon);
+}
+
 // Finds where a text quotes a spec. It compares runs of letters and digits, which escaping leaves as they
 // are.
 class QuoteFinder {
@@ -67,21 +78,24 @@ class QuoteFinder {
       Confirm(container.name);
       Confirm(container.image);
     }
-    ForEachText(*details, [&](Origin, auto /*words*/, const Harmless& shown) { Confirm(shown.text); });
-    ForEachText(*details, [&](Origin, std::span<const std::string> words, const Harmless& shown) {
-      if (shown.hidden.empty()) return;
+    ForEachText(*details, [&](Origin origin, auto /*words*/, const Harmless& shown) {
+      if (origin != Origin::kVariable) Confirm(shown.text);
+    });
+    ForEachText(*details, [&](Origin origin, std::span<const std::string> words, const Harmless& shown) {
       const auto whole = Join(words, " ");
-      AddLongQuotes(RunsOf(whole));
+      // What may be shown to who can read the spec is not for everyone, so a variable's value always goes.
+      if (origin == Origin::kVariable && !IsCommonValue(whole)) AddQuote(whole);
+      if (shown.hidden.empty()) return;
+      AddRows(RunsOf(whole), passages_);
       for (const auto& [text, named] : shown.hidden) {
         const auto runs = RunsOf(text);
-        // One word of a script, such as "failed", is no quote.
+        // A script's own words, such as "failed", are no quote.
         const bool apart = named || std::ranges::count(words, text) > 0;
-        if (runs.size() == 1 && !apart && IsWord(runs.front())) continue;
-        if (std::ranges::all_of(runs, [&](auto run) { return confirmed_.contains(Hash({&run, 1})); }))
-          continue;
-        if (runs.size() < kQuotedWords) quotes_.insert(Hash(runs));
-        const auto glued = "p" + text;  // As in -pPASSWORD.
-        if (named && runs.size() < kQuotedWords) quotes_.insert(Hash(RunsOf(glued)));
+        if (apart || !std::ranges::all_of(runs, IsWord)) AddQuote(text);
+        if (!named || runs.empty()) continue;
+        AddQuote("p" + text);  // As in -pPASSWORD.
+        for (size_t size = kShortestStart; size < std::min(runs.front().size(), kLongestStart); ++size)
+          starts_.insert(absl::HashOf(runs.front().substr(0, size)));
       }
     });
   }
@@ -91,24 +105,32 @@ class QuoteFinder {
     const auto runs = RunsOf(text);
     std::vector<bool> hidden(runs.size());
     for (size_t i = 0; i < runs.size(); ++i) {
-      if (IsRandom(runs[i]) && !IsVersionedName(text, runs[i]) && !confirmed_.contains(Hash({&runs[i], 1})))
-        hidden[i] = true;
+      const bool cut_short = std::string_view(runs[i].end(), text.end()).starts_with("...");
+      if (cut_short && starts_.contains(absl::HashOf(runs[i]))) hidden[i] = true;
+      if (IsRandom(runs[i]) && !IsVersionedName(text, runs[i]) && !IsConfirmed(runs[i])) hidden[i] = true;
       for (size_t count = 1; count <= std::min(kQuotedWords, runs.size() - i); ++count) {
-        if (quotes_.contains(Hash({&runs[i], count})))
-          std::fill_n(hidden.begin() + static_cast<ptrdiff_t>(i), count, true);
+        const size_t hash = Hash({&runs[i], count});
+        const bool quote = quotes_.contains(hash);
+        if (!quote && !passages_.contains(hash)) continue;
+        for (size_t at = i; at < i + count; ++at) hidden[at] = hidden[at] || quote || !IsConfirmed(runs[at]);
       }
     }
-    // A script may print "permission denied" too, but these words decide the cause.
-    re2::StringPiece rest(text.data(), text.size());
-    size_t next = 0;
-    for (re2::StringPiece reason; RE2::FindAndConsume(&rest, *kReason, &reason);) {
-      for (; next < runs.size() && runs[next].data() < reason.end(); ++next)
-        hidden[next] = hidden[next] && runs[next].data() < reason.data();
+    // A script may print "permission denied" too, but a reason decides the cause. The rest only looks random.
+    static const LazyRE2 kPublic{R"((/pods/[0-9a-f-]{36}|\d{12}\.dkr\.ecr|sha256:[0-9a-f]{64}))",
+                                 RE2::Latin1};
+    for (const RE2* kept : {kReason.get(), kPublic.get()}) {
+      re2::StringPiece rest(text.data(), text.size());
+      size_t next = 0;
+      for (re2::StringPiece found; RE2::FindAndConsume(&rest, *kept, &found);) {
+        for (; next < runs.size() && runs[next].data() < found.end(); ++next)
+          hidden[next] = hidden[next] && runs[next].data() < found.data();
+      }
     }
     std::vector<std::string_view> parts;
     for (size_t i = 0; i < runs.size(); ++i) {
       if (!hidden[i]) continue;
-      parts.emplace_back(i > 0 && hidden[i - 1] ? runs[i - 1].data() : runs[i].data(), runs[i].end());
+      const bool joined = i > 0 && hidden[i - 1] && !Contains({runs[i - 1].end(), runs[i].begin()}, "]");
+      parts.emplace_back(joined ? runs[i - 1].data() : runs[i].data(), runs[i].end());
     }
     return Masked(MaskParts(text, std::move(parts)));
   }
@@ -120,17 +142,30 @@ class QuoteFinder {
     return hash;
   }
 
-  void Confirm(std::string_view text) {
-    for (const auto run : RunsOf(text)) confirmed_.insert(Hash({&run, 1}));
-  }
-
-  void AddLongQuotes(Runs runs) {
+  static void AddRows(Runs runs, absl::flat_hash_set<size_t>& hashes) {
     for (size_t i = 0; i + kQuotedWords <= runs.size(); ++i)
-      quotes_.insert(Hash(runs.subspan(i, kQuotedWords)));
+      hashes.insert(Hash(runs.subspan(i, kQuotedWords)));
   }
 
-  absl::flat_hash_set<size_t> quotes_;
-  absl::flat_hash_set<size_t> confirmed_;  // Runs of the names and the values that may be shown.
+  [[nodiscard]] bool IsConfirmed(std::string_view run) const {
+    return confirmed_.contains(absl::HashOf(run));
+  }
+
+  void Confirm(std::string_view text) {
+    for (const auto run : RunsOf(text)) confirmed_.insert(absl::HashOf(run));
+  }
+
+  void AddQuote(std::string_view text) {
+    const auto runs = RunsOf(text);
+    if (std::ranges::all_of(runs, [&](auto run) { return IsConfirmed(run); })) return;
+    if (runs.size() < kQuotedWords) quotes_.insert(Hash(runs));
+    AddRows(runs, quotes_);
+  }
+
+  absl::flat_hash_set<size_t> quotes_;     // Rows of runs that are masked whole.
+  absl::flat_hash_set<size_t> passages_;   // Rows of a command line, of which the confirmed runs stay.
+  absl::flat_hash_set<size_t> starts_;     // The beginnings of secrets.
+  absl::flat_hash_set<size_t> confirmed_;  // Runs of names, images and the harmless parts of command lines.
 };
 
 // The last reason in `text`, after a colon.
@@ -256,7 +291,8 @@ std::vector<std::string> SecretsOf(const Pod& pod) {
   const auto add = [&](Origin origin, std::span<const std::string> words, const Harmless& shown) {
     std::ranges::move(SecretsIn(Join(words, " ")), std::back_inserter(secrets));
     for (const auto& [text, named] : shown.hidden) {
-      if (named) secrets.push_back(text);
+      static const LazyRE2 kStrong{R"(\S*[!#%^&*]\S*)"};
+      if (named || (origin == Origin::kVariable && RE2::FullMatch(text, *kStrong))) secrets.push_back(text);
       // Scripts are full of what they print and of names such as psycopg2, which a log should keep.
       static const LazyRE2 kWord{R"(([^\s"'=&?:,;()]+))", RE2::Latin1};
       static const LazyRE2 kName{R"([A-Za-z][a-z]+\d{0,2})"};
@@ -282,6 +318,14 @@ std::vector<std::string> SecretsOf(const Pod& pod) {
       }
     }
   }
+  // To mask a password such as "postgres" in the name of its own image or host would only give it away.
+  std::string open;
+  if (pod.details != nullptr)
+    ForEachText(*pod.details, [&](Origin, auto, const Harmless& shown) { open += " " + shown.text; });
+  for (const auto& container : pod.spec.containers) open += " " + container.image;
+  const auto runs = RunsOf(open);
+  const absl::flat_hash_set<std::string_view> words(runs.begin(), runs.end());
+  std::erase_if(secrets, [&](const std::string& secret) { return words.contains(secret); });
   return secrets;
 }
 

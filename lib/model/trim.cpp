@@ -82,7 +82,10 @@ class Trimmer {
 
 bool Fits(const PodDetails& details) {
   // Without limits, a Trimmer only reads.
-  return Trimmer().Run(const_cast<PodDetails&>(details)) <= kMaxDetailsBytes;
+  size_t bytes = Trimmer().Run(const_cast<PodDetails&>(details));
+  for (const auto& [key, value] : details.annotations)
+    bytes += sizeof(StringMap::value_type) + key.size() + value.size();
+  return bytes <= kMaxDetailsBytes;
 }
 
 void TrimDetails(SharedDetails& shared) {

@@ -25,6 +25,18 @@ TEST_CASE("a value of a harmless shape is shown") {
       {"RUNNER", "registry.example:5000/ci/runner:3b9e549"},
       {"CONFIG", "/etc/shop/app.yaml"},
       {"API", "http://api.shop.svc:8080/v2/orders"},
+      {"JAVA_OPTS", "-Xms512m -Xmx2g -XX:+UseG1GC -XX:MaxRAMPercentage=75.0"},
+      {"NODE_OPTIONS", "--max-old-space-size=4096"},
+      {"TZ", "America/New_York"},
+      {"LANG", "en_US.UTF-8"},
+      {"ALLOWED", "10.0.0.0/8,192.168.0.0/16"},
+      {"SCHEDULE", "*/5 * * * MON"},
+      {"S3_BUCKET", "acme-prod-uploads-eu-west-1"},
+      {"ROLE", "arn:aws:iam::123456789012:role/shop"},
+      {"PATH", "/usr/local/bin:/usr/bin"},
+      {"RUST_LOG", "info,hyper=debug"},
+      {"DRIVER", "org.postgresql.Driver"},
+      {"URLS", "http://+:8080"},
       {"DB_PASSWORD_FILE", "/run/db/password"},
       {"DB_PASSWORD", "$(FROM_SECRET)"},
   }));
@@ -38,6 +50,10 @@ TEST_CASE("any other value is left out, whatever its name") {
       {"STRIPE_SK", "letmein", "***"},
       {"API_KEY_2", "letmein", "***"},
       {"DB_PASS_RO", "letmein", "***"},
+      {"ROOTPW", "letmein", "***"},
+      {"WIFI_PSK", "letmein", "***"},
+      {"JAVA_OPTS", "-Xmx2g -Ddb.password=letmein Xk29fPq81Zr", "-Xmx2g -Ddb.password=***"},
+      {"X", "user=app,password=letmein", "***"},
       {"CARD_PIN", "1234", "***"},
       {"X", "hunter2", "***"},
       {"X", "sk_live_abcdefghijkl", "***"},
@@ -63,7 +79,7 @@ TEST_CASE("any other value is left out, whatever its name") {
 TEST_CASE("a command line keeps its programs, its flags and their harmless values") {
   const auto [words, shown] = GENERATE(table<Words, std::string>({
       {{"serve", "--port", "80", "--mode=fast", "-Xmx512m"}, "serve --port 80 --mode=fast -Xmx512m"},
-      {{"python3", "manage.py", "--db", "db:5432"}, "python3 manage.py --db db:5432"},
+      {{"python3", "manage.py", "migrate", "--db", "db:5432"}, "python3 manage.py migrate --db db:5432"},
       {{"sh", "-c", "until nc -z db 5432; do sleep 2; done"}, "sh -c until nc -z db 5432; do sleep 2; done"},
       {{"psql", "-h", "db", "-p", "5432"}, "psql -h db -p 5432"},
       {{"tool", "-p", "letmein"}, "tool -p ***"},
@@ -76,7 +92,7 @@ TEST_CASE("a command line keeps its programs, its flags and their harmless value
       {{"redis-cli", "auth", "letmein"}, "redis-cli auth ***"},
       {{"sh", "-c", "echo letmein | login --password 'let me in'"}, "sh -c echo *** | login --password ***"},
       {{"sh", "-c", "PGPASSWORD=letmein psql \\\n  --user app\nexit 1"},
-       "sh -c PGPASSWORD=*** psql --user app exit 1"},
+       "sh -c PGPASSWORD=*** psql --user app; exit 1"},
       {{"sh", "-c", "cat <<END\nletmein\nEND"}, "sh -c cat <<***"},
   }));
   CHECK(HarmlessCommand(words).text == shown);

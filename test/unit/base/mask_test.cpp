@@ -54,7 +54,8 @@ TEST_CASE("text that only speaks of secrets stays whole") {
       "postgres://app:$(DB_PASSWORD)@db", "registry.example:5000/shop/api:1.4@sha256:0123abcd",
       "api:1.4@sha256:012345ab", "api:1.4@sha256:01234", "https://registry.example:5000/v2/api@sha256:0123",
       "ssh://git@host/repo", "--password-file /run/db", "mysql -h db -P3306", "topologyKey=zone",
-      "--tls-key-file=/tls/tls.key", "taint dedicated=gpu:NoSchedule");
+      "--tls-key-file=/tls/tls.key", "no-secrets: 'validation error: mount them'",
+      "Get http://10.0.0.7:81/?to=a@b", "taint dedicated=gpu:NoSchedule");
   CHECK(Masked(text) == text);
 }
 
@@ -94,6 +95,8 @@ TEST_CASE("a known password is masked without any sign") {
   const auto known = SecretsIn("postgres://app:hunter2@db password=db");
   CHECK(known == std::vector<std::string>{"hunter2", "db"});
   CHECK(MaskedOutput("db refuses hunter2 and hunter2", known) == "db refuses *** and ***");
+  CHECK(MaskedOutput("postgres in /var/lib/postgresql", std::vector<std::string>{"postgres"}) ==
+        "*** in /var/lib/postgresql");
 }
 
 }  // namespace

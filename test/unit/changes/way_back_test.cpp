@@ -59,6 +59,11 @@ TEST_CASE("an undo is not offered for a checksum alone, and comes with a caveat 
   CHECK_THAT(beside.caveat, Catch::Contains("ConfigMap or Secret"));
 }
 
+TEST_CASE("an annotation of HashiCorp's is no checksum") {
+  const std::vector<changes::Change> changed{{"metadata.annotations[vault.hashicorp.com/role]"}};
+  CHECK(changes::FindWayBack({{model::Kind::kDeployment, "shop", "web"}}, changed, {}).caveat.empty());
+}
+
 TEST_CASE("no rollback is offered where something else would write the template again") {
   const auto [metadata, source] = GENERATE(table<std::string, std::string>({
       {R"({"annotations": {"argocd.argoproj.io/tracking-id": "shop:apps/Deployment:shop/web"}})", "Argo CD"},

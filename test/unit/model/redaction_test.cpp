@@ -58,6 +58,14 @@ TEST_CASE("an error that quotes nothing stays whole, even where a password is on
   CHECK(RedactedRuntimeError(error, PodWith().details.get()) == error);
 }
 
+TEST_CASE("a path stays in an error, although the command line has it too") {
+  const PodDetails details{
+      .containers = {{.command = {"nginx", "-c", "/etc/nginx/conf/main.conf", "-g", "daemon off;"}}}};
+  const std::string error =
+      R"(mounting "/pods/1f8a4bac-d4c7-4bf5-bcc8-0a1b2c3d4e5f/0" at "/etc/nginx/conf/main.conf")";
+  CHECK(RedactedRuntimeError(error, &details) == error);
+}
+
 TEST_CASE("a Pod's status is redacted as it is read, but for what a container wrote") {
   const auto pod =
       PodWith(R"({"state": {"waiting": {"reason": "RunContainerError", "message": "bad letmein"}},
@@ -74,8 +82,12 @@ TEST_CASE("a refusal keeps the policy's words, and loses what it quotes of the t
   const auto [answer, redacted] = GENERATE(table<std::string, std::string>({
       {"image postgres:16 is not signed", "image postgres:16 is not signed"},
       {"GREETING has the plain value 'correct horse'", "GREETING has the plain value '***'"},
-      {"no shell: add-user bob with opensesame now", "no shell: ***"},
+      {"no shell: add-user bob with opensesame now", "no shell: add-user bob ***"},
       {R"(args ["-p","letmein"] are not allowed)", R"(args ["-p","***"] are not allowed)"},
+      {"MODE is standby, and an argument starts with letm...",
+       "MODE is ***, and an argument starts with ***..."},
+      {"use 123456789012.dkr.ecr.eu-west-1.amazonaws.com",
+       "use 123456789012.dkr.ecr.eu-west-1.amazonaws.com"},
       {"INJECTED=frommount and Xk29fPq81Zr are not allowed", "INJECTED=*** and *** are not allowed"},
   }));
   CHECK(RedactedRefusal(denied + answer, PodWith().details.get()) == denied + redacted);
@@ -87,10 +99,13 @@ TEST_CASE("a refusal keeps the policy's words, and loses what it quotes of the t
 
 TEST_CASE("a workload's condition is redacted as it is read") {
   const auto status =
-      R"({"conditions": [{"type": "ReplicaFailure", "reason": "FailedCreate", "message": "no letmein"}]})"_json;
-  const auto set = FromJson<Workload>({{"spec", {{"template", {{"spec", kSpec}}}}}, {"status", status}},
-                                      Kind::kReplicaSet);
-  CHECK(set.conditions.at(0).message == "no ***");
+      R"({"conditions": [{"type": "ReplicaFailure", "reason": "FailedCreate", "message": "no letmein, no swordplay"}]})"_json;
+  const auto set = FromJson<Workload>(
+      {{"spec",
+        {{"template", {{"spec", kSpec}, {"metadata", {{"annotations", {{"x/token", "swordplay"}}}}}}}}},
+       {"status", status}},
+      Kind::kReplicaSet);
+  CHECK(set.conditions.at(0).message == "no ***, no ***");
 }
 
 TEST_CASE(
@@ -98,7 +113,7 @@ TEST_CASE(
   const auto secrets = SecretsOf(PodWith());
   for (const std::string secret : {"letmein", "swordfish", "trustno", "hunter2", "my-probe-word"})
     CHECK_THAT(secrets, Catch::VectorContains(secret));
-  for (const std::string word : {"standby", "permission", "healthy"})
+  for (const std::string word : {"standby", "permission", "healthy", "postgres"})
     CHECK_THAT(secrets, !Catch::VectorContains(word));
 }
 
