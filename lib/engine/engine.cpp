@@ -25,7 +25,7 @@ Engine::Engine(Policy policy, Output& output, EngineOptions options)
           [this](Key key) { queue_.WakeDependents(key); }),
       roots_(state_, groups_, queue_, options.roots),
       pods_(policy_, state_, groups_, queue_, roots_, slowdowns_, output, options),
-      owners_(policy_, state_, groups_, queue_, roots_, output, pods_, options.journal) {}
+      owners_(policy_, state_, groups_, queue_, roots_, output, pods_, options) {}
 
 void Engine::Put(model::Object object, bool live, WallTime now) {
   Put(std::make_shared<const model::Object>(std::move(object)), live, now);

@@ -49,10 +49,11 @@ std::optional<OwnerStall> OwnerMachine::LostPods(const Group& group, const LastH
   return stall ? std::optional(diagnosis::OfFailedJob(*state_, *std::move(stall))) : std::nullopt;
 }
 
-OwnerMachine::OwnerDecision OwnerMachine::Decide(const Group& group, const Context& context,
+OwnerMachine::OwnerDecision OwnerMachine::Decide(const Group& group, const Context& context, bool publishes,
                                                  const LastHold& last_hold) {
   const WallTime now = context.now;
-  const auto state = State(context.evidence, now);
+  auto state = State(context.evidence, now);
+  if (!publishes && !state.details) state.details = std::make_shared<const model::PodDetails>();
   const bool gave_up = state.gave_up && Concerns(state, now);
   const bool makes_jobs = self_.kind == "CronJob";
   const MaybeTime newest = makes_jobs ? group.workload->newest_job : group.newest_pod;

@@ -28,7 +28,8 @@ class OwnerMachine {
   void Observe(model::Owner self, model::Meta meta, std::optional<diagnosis::OwnerState> state);
   // `last_hold` tells what held the last Pod of a Job that gave up. It is called only if that is needed.
   using LastHold = std::function<std::optional<diagnosis::OwnerStall>(const diagnosis::OwnerState& job)>;
-  [[nodiscard]] OwnerDecision Decide(const Group& group, const Context& context, const LastHold& last_hold);
+  [[nodiscard]] OwnerDecision Decide(const Group& group, const Context& context, bool publishes,
+                                     const LastHold& last_hold);
   void Resume();
 
   [[nodiscard]] bool IsSettled(const diagnosis::Evidence& evidence, WallTime now) const;

@@ -187,7 +187,7 @@ OwnerMachine::OwnerDecision OwnerTracker::Step(const Group& group, OwnerMachine&
     return {.settled = true};
   const auto evidence = EvidenceOfOwner(group, machine.self(), view);
   const ObjectLimits limits(policy_, meta, state_.LastSeen<model::Namespace>("", meta.ns));
-  auto decision = machine.Decide(group, {view, evidence, limits, policy_.patterns, {}, {}, now},
+  auto decision = machine.Decide(group, {view, evidence, limits, policy_.patterns, {}, {}, now}, publishes_,
                                  [&](const auto& job) { return LastHold(group, meta, job, now); });
   decision.settled = decision.settled || machine.IsSettled(evidence, now);
   return decision;

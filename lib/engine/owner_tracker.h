@@ -11,7 +11,7 @@ namespace podstall::engine {
 class OwnerTracker {
  public:
   OwnerTracker(const Policy& policy, state::ClusterState& state, Groups& groups, DeadlineQueue& queue,
-               RootTracker& roots, Output& output, const PodTracker& pods, Journal* journal)
+               RootTracker& roots, Output& output, const PodTracker& pods, const EngineOptions& options)
       : policy_(policy),
         state_(state),
         groups_(groups),
@@ -19,8 +19,9 @@ class OwnerTracker {
         roots_(roots),
         output_(output),
         pods_(pods),
-        journal_(journal),
-        evictions_(policy, state, groups, queue, output, journal) {}
+        journal_(options.journal),
+        publishes_(options.publishes),
+        evictions_(policy, state, groups, queue, output, options.journal) {}
 
   void Put(const model::Workload& owner, WallTime now);
   // Where owners cannot be seen, an Event that says that their Pods are refused is the only sign of them.
@@ -61,6 +62,7 @@ class OwnerTracker {
   Output& output_;
   const PodTracker& pods_;
   Journal* journal_;  // May be null.
+  bool publishes_;
   absl::node_hash_map<Key, OwnerMachine> machines_;
   absl::flat_hash_map<Key, RootTracker::Member> members_;  // With the keys of `machines_`.
   absl::flat_hash_map<Key, Journal::Ticket> tickets_;      // The open ones.

@@ -18,6 +18,8 @@ struct EngineOptions {
   bool roots = true;
   // Keeps the labels of one healthy Pod of each owner, for input that may lack the workloads.
   bool keep_labels = false;
+  // A refusal may quote a template that cannot be seen. Only what is published must then leave it out.
+  bool publishes = true;
   Journal* journal = nullptr;  // It must outlive the Engine.
 };
 

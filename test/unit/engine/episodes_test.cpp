@@ -485,6 +485,16 @@ TEST_CASE("a CronJob whose Jobs are refused stalls once and recovers once") {
   CHECK(world.Story() == Story{"NotCreated admission PodCreationRefused", "Recovered"});
 }
 
+TEST_CASE("a policy's answer is not published for an owner whose template is unknown") {
+  Cluster world;
+  world.Put(Refusal(OwnerOf(model::Kind::kCronJob, "report", 1, 0),
+                    R"(admission webhook "policy" denied the request: letmein is plain text)", world.now));
+  world.Run(2min);
+  const auto reports = world.engine().List({}, world.now);
+  CHECK(reports.at(0).finding.message ==
+        R"(Its Jobs cannot be created: admission webhook "policy" denied the request: ***.)");
+}
+
 TEST_CASE("a CronJob's next run replaces a failed Pod, although Pods are listed before Jobs") {
   Cluster world;
   const auto run = [&](const std::string& name) {

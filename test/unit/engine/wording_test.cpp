@@ -196,13 +196,21 @@ TEST_CASE("a probe that cannot run has its own message and advice") {
       {R"(errored: strconv.Atoi: parsing "http": invalid syntax)", "the container has no port named http"},
       {"failed: /bin/sh: 1: hunter2: not found", "a command that it calls is not in the image"},
       {R"(failed: exec: "hunter2": no such file or directory)", ""},
+      {R"(failed: OCI runtime exec failed: exec: "hunter2": executable file not found in $PATH)", ""},
+      {R"(errored: strconv.Atoi: parsing "hunter2": invalid syntax)", ""},
       {"failed: HTTP probe failed with statuscode: 404", ""},
       {"errored: command timed out", ""},
       {"errored: failed to exec in container: open /run/containerd/fifo: no such file or directory", ""},
   }));
   const std::string kind = GENERATE("Readiness", "Startup");
   auto web = AppPod();
-  (kind == "Startup" ? web.Spec("app").startup : web.Spec("app").readiness) = model::Probe{.exec = true};
+  (kind == "Startup" ? web.Spec("app").startup : web.Spec("app").readiness) =
+      model::Probe{.exec = true, .port = {"http"}};
+  const std::vector<std::string> command{Contains(says, "curl")    ? "curl"
+                                         : Contains(says, "/bin/") ? "/bin/check"
+                                                                   : "check"};
+  web.pod.details = std::make_shared<const model::PodDetails>(model::PodDetails{
+      .containers = {{.name = "app", .readiness_command = command, .startup_command = command}}});
   web.Start("app", kStart, false);
   const auto finding =
       FindingOf(web, {web.Event("Unhealthy", kind + " probe " + event, kStart + 1min, "app")});
