@@ -37,7 +37,8 @@ spec:
   validations:
   - expression: "false"
     messageExpression: >
-      "no plain values: " + object.spec.containers[0].env[0].value + " in " + object.spec.containers[0].command.join(" ")
+      "no plain values: " + object.spec.containers[0].env[0].value
+      + " in " + object.spec.containers[0].command.join(" ")
 ---
 kind: ValidatingAdmissionPolicyBinding
 metadata: {name: NAMESPACE}
