@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "base/time.h"
-#include "changes/diff.h"
 #include "kube/cluster_config.h"
+#include "revisions/diff.h"
 
 // The subcommands, one file each. Each returns its exit code, or throws Error for exit code 2.
 namespace podstall::cmd {
@@ -43,8 +43,8 @@ struct ExplainFlags {
   std::optional<Duration> stall_after;
   bool show_values = false;
 
-  [[nodiscard]] changes::Values values() const {
-    return show_values ? changes::Values::kAll : changes::Values::kHarmless;
+  [[nodiscard]] revisions::Values values() const {
+    return show_values ? revisions::Values::kAll : revisions::Values::kHarmless;
   }
 };
 int Explain(const ClusterFlags& cluster, const ExplainFlags& flags);

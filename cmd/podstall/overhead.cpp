@@ -5,6 +5,7 @@
 #include "commands.h"
 #include "config/config.h"
 #include "connection_flags.h"
+#include "model/workload_kinds.h"
 #include "report/formats.h"
 #include "shared.h"
 #include "snapshot/files.h"
@@ -39,11 +40,12 @@ sizing::Survey SurveyCluster(const ClusterFlags& cluster, bool with_templates, b
   snapshot::Lister lister(client);
   lister.List({Kind::kPod, ns, cluster.selector, "status.phase!=Succeeded,status.phase!=Failed"});
   const bool sees_ranges = lister.List({Kind::kLimitRange, ns});
-  std::vector kinds{Kind::kReplicaSet, Kind::kJob};  // These tell a Pod's top owner.
-  if (with_templates) {
-    kinds.insert(kinds.end(), {Kind::kDeployment, Kind::kStatefulSet, Kind::kDaemonSet, Kind::kCronJob});
+  for (const auto& row : model::WorkloadKinds()) {
+    if (IsChildKind(row.kind)) lister.List({row.kind, ns});  // These tell a Pod's top owner.
   }
-  for (const auto kind : kinds) lister.List({kind, ns});
+  for (const auto& row : model::WorkloadKinds()) {
+    if (with_templates && !IsChildKind(row.kind)) lister.List({row.kind, ns});
+  }
   Tell(lister.Notes());
   if (!ns.empty() && lister.snapshot().pods.empty()) lister.RequireNamespace(ns);
   if (!sees_ranges) Tell({"A recommendation may break a LimitRange."});

@@ -1,5 +1,6 @@
 #include "wait_release.h"
 
+#include <absl/strings/ascii.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -31,8 +32,8 @@ model::ObjectRef ReadTarget(const std::vector<std::string>& words) {
   if (!target) throw Error("wait needs the name of a Pod; or choose by labels, with -l and no kind");
   const auto kind = model::ParseKind(target->kind);
   if (!kind || !rollout::RollsOut(*kind)) {
-    throw Error(fmt::format("cannot wait for {}; name a deployment, statefulset, daemonset, job or pod",
-                            target->Text()));
+    throw Error(fmt::format("cannot wait for {}; name a {}", target->Text(),
+                            absl::AsciiStrToLower(rollout::RollingKindsText())));
   }
   return {.kind = *kind, .name = target->name};
 }

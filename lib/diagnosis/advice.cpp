@@ -8,6 +8,7 @@
 #include "diagnosis/finding.h"
 #include "diagnosis/fixes.h"
 #include "diagnosis/vocabulary.h"
+#include "model/workload_kinds.h"
 
 namespace podstall::diagnosis {
 namespace {
@@ -84,11 +85,6 @@ bool PrintsNothing(std::string_view command, const Finding& finding, const model
   return lacks[command];
 }
 
-std::string_view PodSpecPath(std::string_view kind) {
-  if (kind == "Pod") return "spec";
-  return kind == "CronJob" ? "spec.jobTemplate.spec.template.spec" : "spec.template.spec";
-}
-
 Values ValuesOf(const Finding& finding, const Target& target) {
   const bool is_pod = target.kind == "Pod";
   const bool named = !target.kind.empty() && !target.name.empty();
@@ -98,7 +94,7 @@ Values ValuesOf(const Finding& finding, const Target& target) {
       {"target", reference},
       {"pod", is_pod ? target.name : ""},
       {"log", is_pod ? target.name : reference},
-      {"spec", std::string(PodSpecPath(target.kind))},
+      {"spec", std::string(model::PodSpecPath(target.kind))},
       {"container", finding.container},
       {"node", target.node.empty() && finding.holder == Holder::kNode ? finding.source : target.node},
       {"registry", finding.source == "docker.io" ? "registry-1.docker.io" : finding.source},

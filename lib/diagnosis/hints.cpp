@@ -3,6 +3,8 @@
 #include "base/near_miss.h"
 #include "base/text.h"
 #include "diagnosis/causes.h"
+#include "model/revision.h"
+#include "model/workload_kinds.h"
 #include "state/shorten.h"
 
 namespace podstall::diagnosis {
@@ -71,12 +73,13 @@ void AddPullSecretNearMiss(const PodInput& c, Finding& finding) {
 void AddOldRevision(const PodInput& c, Finding& finding) {
   const auto& meta = c.pod.meta;
   const auto* owner = meta.Controller();
-  const auto revision = model::Get(meta.labels, model::kRevisionLabel);
-  if (owner == nullptr || owner->kind != "StatefulSet" || !owner->api_version.starts_with("apps/") ||
-      revision.empty() || meta.deleted || c.pod.IsFinished() || finding.holder == Holder::kNode) {
+  const auto revision = RevisionOf(meta).id;
+  if (owner == nullptr || !model::TraitsOf(owner->kind).ordinals ||
+      !owner->api_version.starts_with("apps/") || revision.empty() || meta.deleted || c.pod.IsFinished() ||
+      finding.holder == Holder::kNode) {
     return;
   }
-  const auto set = c.view.Get<model::Workload>(meta.ns, owner->name, model::Kind::kStatefulSet);
+  const auto set = c.view.Get<model::Workload>(meta.ns, owner->name, model::TraitsOf(owner->kind).kind);
   if (!set || set->replaces_unready || set->update_revision.empty() || set->update_revision == revision)
     return;
   // Below the partition, a Pod comes back with the revision that it had.

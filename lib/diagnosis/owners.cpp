@@ -4,6 +4,7 @@
 #include "diagnosis/causes.h"
 #include "diagnosis/refusal.h"
 #include "model/redaction.h"
+#include "model/workload_kinds.h"
 #include "state/shorten.h"
 
 namespace podstall::diagnosis {
@@ -58,7 +59,7 @@ std::optional<OwnerStall> OfLostContainer(EventFact step, const Evidence& eviden
 OwnerState StateOf(const model::Workload& workload) {
   OwnerState state{.details = workload.details};
   int64_t wanted = workload.meta.deleted ? 0 : workload.wanted;
-  state.tells_refusals = workload.kind == Kind::kReplicaSet || workload.kind == Kind::kDeployment;
+  state.tells_refusals = TraitsOf(workload.kind).tells_refusals;
   for (const auto& condition : workload.conditions) {
     if (!condition.IsTrue()) continue;
     if (condition.type == "ReplicaFailure" && condition.reason == "FailedCreate") {
@@ -86,7 +87,7 @@ OwnerState StateOf(const model::Workload& workload) {
   }
   state.idle = wanted <= 0;
   // A rolling update's new Pods can be refused while the old ones make up the count.
-  const bool rolling = workload.kind == Kind::kDeployment || workload.kind == Kind::kDaemonSet;
+  const bool rolling = TraitsOf(workload.kind).surges;
   state.wants_pods = (rolling ? std::min(workload.current, workload.updated) : workload.current) < wanted;
   return state;
 }

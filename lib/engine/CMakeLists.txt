@@ -1,3 +1,3 @@
 podstall_layer(engine
-  PUBLIC podstall::changes podstall::roots podstall::sizing podstall::startup
+  PUBLIC podstall::revisions podstall::roots podstall::sizing
          absl::btree absl::flat_hash_map absl::flat_hash_set absl::inlined_vector absl::node_hash_map)

@@ -9,7 +9,7 @@ namespace {
 
 using diagnosis::Cause;
 using diagnosis::Stage;
-using startup::StepKind;
+using revisions::StepKind;
 
 constexpr Duration kLongestLearned = 1h;
 
@@ -17,7 +17,7 @@ Duration WithMargin(Duration usual) { return std::min(usual * 3 / 2, kLongestLea
 
 }  // namespace
 
-std::optional<startup::Step> StepAt(const diagnosis::Position& position) {
+std::optional<revisions::Step> StepAt(const diagnosis::Position& position) {
   if (position.step <= diagnosis::kUngatedStep) return {{StepKind::kScheduling}};
   if (position.step == diagnosis::kPreparingStep) return {{StepKind::kPreparing}};
   if (position.step == diagnosis::kAppSetupStep) return {{StepKind::kPull}};
@@ -57,7 +57,7 @@ bool IsWait(const diagnosis::PodInput& c, const diagnosis::Position& position,
 }
 
 Allowance AllowanceFor(const diagnosis::PodInput& c, const diagnosis::Position& position,
-                       const startup::History& history) {
+                       const revisions::StartTimes& history) {
   const auto step = StepAt(position);
   if (!step) return {};
   std::vector steps{*step};
@@ -87,7 +87,7 @@ Allowance AllowanceFor(const diagnosis::PodInput& c, const diagnosis::Position& 
   const auto stamp = container->status->Started();
   const WallTime started =
       std::max(position.since, std::min(stamp ? *stamp + c.skew : position.since, c.now));
-  const std::vector<startup::Step> pull{{StepKind::kPull, step->container}};
+  const std::vector<revisions::Step> pull{{StepKind::kPull, step->container}};
   const Duration pulling = std::min(history.Usual(pull).value_or(0s), started - position.since);
   return {WithMargin(pulling + *usual),
           fmt::format(" It has run for {}; it usually takes {}.", since(started), takes)};

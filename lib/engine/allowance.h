@@ -2,12 +2,12 @@
 
 #include "diagnosis/finding.h"
 #include "diagnosis/position.h"
-#include "startup/history.h"
+#include "revisions/start_times.h"
 
 namespace podstall::engine {
 
 // The step of its start-up that a Pod stands at. Empty for one that is finishing or being deleted.
-[[nodiscard]] std::optional<startup::Step> StepAt(const diagnosis::Position& position);
+[[nodiscard]] std::optional<revisions::Step> StepAt(const diagnosis::Position& position);
 
 // Whether the Pod only waits for a step of its start-up to end. Errors, crash loops and a container that has
 // lost its readiness are no waits.
@@ -21,6 +21,6 @@ struct Allowance {
 };
 
 [[nodiscard]] Allowance AllowanceFor(const diagnosis::PodInput& c, const diagnosis::Position& position,
-                                     const startup::History& history);
+                                     const revisions::StartTimes& history);
 
 }  // namespace podstall::engine

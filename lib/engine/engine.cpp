@@ -3,6 +3,8 @@
 #include <absl/container/flat_hash_set.h>
 #include <fmt/core.h>
 
+#include "model/workload_kinds.h"
+
 namespace podstall::engine {
 namespace {
 
@@ -42,7 +44,7 @@ void Engine::Track(const std::shared_ptr<const model::Object>& object, bool live
     return pods_.Put({object, pod}, live ? Arrival::kLive : Arrival::kListed, now);
   }
   const auto* owner = std::get_if<model::Workload>(object.get());
-  if (owner != nullptr && owner->kind != Kind::kDeployment) owners_.Put(*owner, now);
+  if (owner != nullptr && !TraitsOf(owner->kind).HasReplicaSets()) owners_.Put(*owner, now);
   if (owner != nullptr) rollouts_.Put(*owner, state_.list_number(), now);
   if (const auto* ns = std::get_if<model::Namespace>(object.get())) NoteOverrides(ns->meta);
   const auto* event = std::get_if<model::Event>(object.get());
@@ -313,24 +315,24 @@ diagnosis::Evidence Engine::EvidenceOf(const model::Pod& pod) const {
   return diagnosis::EvidenceOf(pod, state::ClusterView(state_));
 }
 
-startup::History Engine::HistoryOf(std::string_view ns, const model::WorkloadName& workload) const {
+revisions::StartTimes Engine::HistoryOf(std::string_view ns, const model::WorkloadName& workload) const {
   const auto found = groups_.workloads().find(state::KeyOf(ns, workload.kind, workload.name));
-  return found == groups_.workloads().end() ? startup::History{} : found->second.history;
+  return found == groups_.workloads().end() ? revisions::StartTimes{} : found->second.history;
 }
 
-std::vector<startup::WorkloadStartup> Engine::Startups(std::string_view ns) const {
+std::vector<revisions::WorkloadStartup> Engine::Startups(std::string_view ns) const {
   absl::flat_hash_map<const TopOwner*, int> replicas;
   for (const auto& [key, group] : groups_.all()) {
     const auto* workload = group.workload;
     if ((ns.empty() || workload->ns == ns) && !workload->history.empty())
       replicas[workload] += group.counts.pods;
   }
-  std::vector<startup::WorkloadStartup> startups;
+  std::vector<revisions::WorkloadStartup> startups;
   startups.reserve(replicas.size());
   for (const auto& [workload, pods] : replicas) {
     auto revisions = workload->history.Profiles();
     // A rollback makes an old revision the newest.
-    std::ranges::stable_sort(revisions, std::ranges::greater{}, &startup::Profile::number);
+    std::ranges::stable_sort(revisions, std::ranges::greater{}, &revisions::Profile::number);
     startups.push_back({workload->ns, workload->name(), std::max(pods, 1), std::move(revisions)});
   }
   return startups;
@@ -338,9 +340,9 @@ std::vector<startup::WorkloadStartup> Engine::Startups(std::string_view ns) cons
 
 std::string Engine::DescribeRollout(const model::Pod& pod, const diagnosis::Finding& finding,
                                     WallTime now) const {
-  const auto revision = changes::Rollouts::RefOf(pod.meta);
-  return rollouts_.MayBlame(revision, changes::AttemptOf(pod, now)) ? rollouts_.Describe(revision, finding)
-                                                                    : "";
+  const auto revision = revisions::RevisionStore::RefOf(pod.meta);
+  return rollouts_.MayBlame(revision, revisions::AttemptOf(pod, now)) ? rollouts_.Describe(revision, finding)
+                                                                      : "";
 }
 
 }  // namespace podstall::engine

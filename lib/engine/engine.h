@@ -5,7 +5,7 @@
 #include "engine/owner_labels.h"
 #include "engine/owner_tracker.h"
 #include "model/decode.h"
-#include "startup/survey.h"
+#include "revisions/survey.h"
 
 namespace podstall::engine {
 
@@ -71,9 +71,10 @@ class Engine : public state::Sink {
   [[nodiscard]] std::optional<model::PackedPod> PodOf(const Report& report) const;
   [[nodiscard]] diagnosis::Evidence EvidenceOf(const model::Pod& pod) const;
   // What it has learned of a workload's start-up. Empty if nothing.
-  [[nodiscard]] startup::History HistoryOf(std::string_view ns, const model::WorkloadName& workload) const;
+  [[nodiscard]] revisions::StartTimes HistoryOf(std::string_view ns,
+                                                const model::WorkloadName& workload) const;
   // The same of each workload, in no order. An empty `ns` stands for all.
-  [[nodiscard]] std::vector<startup::WorkloadStartup> Startups(std::string_view ns) const;
+  [[nodiscard]] std::vector<revisions::WorkloadStartup> Startups(std::string_view ns) const;
   // If what holds `pod` began with a rollout, the line that the metrics have on what that changed.
   [[nodiscard]] std::string DescribeRollout(const model::Pod& pod, const diagnosis::Finding& finding,
                                             WallTime now) const;
@@ -103,7 +104,7 @@ class Engine : public state::Sink {
   state::ClusterState state_;
   Groups groups_;
   RootTracker roots_;
-  changes::Rollouts rollouts_;
+  revisions::RevisionStore rollouts_;
   SlowdownTracker slowdowns_{groups_, rollouts_, output_};
   PodTracker pods_;
   OwnerTracker owners_;

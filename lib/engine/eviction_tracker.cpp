@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "model/workload_kinds.h"
 
 namespace podstall::engine {
 namespace {
@@ -38,7 +39,7 @@ void EvictionTracker::Put(const model::Pod& pod, WallTime now) {
   if (eviction && eviction->at + EvictionHistory::kKeptFor <= now) return;
   const auto* controller = eviction || !owners_.empty() ? pod.meta.Controller() : nullptr;
   if (controller == nullptr || controller->kind == "Node") return;
-  const Key key = EvictionsKey(pod.meta.ns, controller->name, controller->kind == "StatefulSet");
+  const Key key = EvictionsKey(pod.meta.ns, controller->name, model::TraitsOf(controller->kind).ordinals);
   if (!eviction && !Has(key)) return;
 
   auto& owner = owners_[key];
@@ -62,12 +63,13 @@ void EvictionTracker::Put(const model::Pod& pod, WallTime now) {
 void EvictionTracker::Put(const model::Event& event, WallTime now) {
   auto eviction = diagnosis::EvictionOf(event);
   // After a restart, this may be all that names the owner until its next Pod comes.
-  const bool reported = event.reason == state::kStalledReason && event.about.kind != "Deployment" &&
+  const bool reported = event.reason == state::kStalledReason &&
+                        !model::TraitsOf(event.about.kind).HasReplicaSets() &&
                         event.message.starts_with(Name(diagnosis::Cause::kEvictionLoop));
   if ((!eviction && !reported) || event.Last() + EvictionHistory::kKeptFor <= now) return;
   const auto& ns = event.Namespace();
   const Key key = eviction ? EvictionsKeyOfPodName(ns, event.about.name)
-                           : EvictionsKey(ns, event.about.name, event.about.kind == "StatefulSet");
+                           : EvictionsKey(ns, event.about.name, model::TraitsOf(event.about.kind).ordinals);
   if (!Has(key) && owners_.size() >= kMostOwnersFromEvents) return;
 
   auto& owner = owners_[key];

@@ -1,6 +1,7 @@
 #include "engine/groups.h"
 
 #include "base/text.h"
+#include "model/workload_kinds.h"
 
 namespace podstall::engine {
 namespace {
@@ -89,7 +90,7 @@ void Groups::Point(Group& group, const std::string& ns, const model::Owner& top)
 void Groups::Leave(Group& group) {
   if (group.workload == nullptr || --group.workload->groups > 0) return;
   const Key key = group.workload->key;
-  if (group.workload->ref.kind == "Deployment" && !group.workload->history.empty()) {
+  if (model::TraitsOf(group.workload->ref.kind).HasReplicaSets() && !group.workload->history.empty()) {
     dormant_.push_front(std::move(*group.workload));
     dormant_by_key_[key] = dormant_.begin();
   }

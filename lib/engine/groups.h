@@ -10,9 +10,9 @@
 #include "base/delta.h"
 #include "diagnosis/owners.h"
 #include "engine/metrics_snapshot.h"
+#include "revisions/start_times.h"
 #include "roots/progress.h"
 #include "roots/providers.h"
-#include "startup/history.h"
 #include "state/key.h"
 
 namespace podstall::engine {
@@ -28,7 +28,7 @@ struct TopOwner {
   std::vector<InitRuns> inits;
   MaybeTime newest_admitted, newest_initialized;  // As in Context.
   MaybeTime newest_job;                           // Of a CronJob.
-  startup::History history;
+  revisions::StartTimes history;
   Key judged = 0;  // The last revision that the SlowdownTracker has judged.
 
   [[nodiscard]] model::WorkloadName name() const { return {ref.kind, ref.name}; }

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "base/text.h"
+#include "model/workload_kinds.h"
 #include "roots/scene.h"
 
 namespace podstall::engine {
@@ -25,7 +26,7 @@ void AddEndpoint(const model::Service& service, const model::Pod& pod, model::En
   if (pod.IsFinished() || !roots::HasAll(pod.meta.labels, service.selector)) return;
   const bool published =
       service.publishes_unready ? !pod.spec.node.empty() : pod.IsReady() && !pod.meta.deleted;
-  const bool named = service.IsHeadless() || model::ApparentWorkload(pod.meta).kind == "StatefulSet";
+  const bool named = service.IsHeadless() || model::TraitsOf(model::ApparentWorkload(pod.meta).kind).ordinals;
   slice.endpoints.push_back({published, pod.IsReady(), named ? pod.meta.name : ""});
 }
 

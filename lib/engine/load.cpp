@@ -3,6 +3,7 @@
 #include <set>
 
 #include "engine/inferred_slices.h"
+#include "model/workload_kinds.h"
 
 namespace podstall::engine {
 namespace {
@@ -65,7 +66,10 @@ bool IsJudgedByDeployment(const model::Event& event, const model::Snapshot& snap
     });
   };
   const auto& name = event.about.name;
-  return !is(model::Kind::kReplicaSet, name) && is(model::Kind::kDeployment, name.substr(0, name.rfind('-')));
+  return !is(model::Kind::kReplicaSet, name) &&
+         std::ranges::any_of(model::WorkloadKinds(), [&](const auto& row) {
+           return row.HasReplicaSets() && is(row.kind, name.substr(0, name.rfind('-')));
+         });
 }
 
 }  // namespace
@@ -99,7 +103,7 @@ std::unique_ptr<Engine> Load(const model::Snapshot& snapshot, const Policy& poli
   }
   for (const auto& workload : snapshot.workloads) {
     auto complete = uids.Complete(workload);
-    if (workload.kind == model::Kind::kDeployment && !with_children.contains(workload.meta.uid)) {
+    if (TraitsOf(workload.kind).HasReplicaSets() && !with_children.contains(workload.meta.uid)) {
       engine->StandIn(std::get<model::Workload>(complete), now);
     }
     put(std::move(complete));

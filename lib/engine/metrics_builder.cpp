@@ -44,8 +44,8 @@ void MetricsBuilder::AddChain(const Stalled& stalled, const std::shared_ptr<cons
   since = stalled.since;
 }
 
-void MetricsBuilder::AddAttempt(const Stalled& stalled, changes::Rollouts::Ref revision,
-                                const changes::Attempt& attempt) {
+void MetricsBuilder::AddAttempt(const Stalled& stalled, revisions::RevisionStore::Ref revision,
+                                const revisions::Attempt& attempt) {
   if (!rollouts_.MayBlame(revision, attempt)) return;
   const Suspect suspect{stalled.since, &stalled.episode.finding, revision};
   auto& oldest = suspects_.try_emplace(IndexOf(stalled.workload), suspect).first->second;

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "changes/rollouts.h"
 #include "engine/episode.h"
 #include "engine/groups.h"
 #include "engine/policy.h"
+#include "revisions/store.h"
 
 namespace podstall::engine {
 
@@ -16,7 +16,7 @@ class MetricsBuilder {
     WallTime since = episode.since;  // Replicas share an episode, and each has its own start.
   };
 
-  explicit MetricsBuilder(const changes::Rollouts& rollouts, size_t most_pods = 0)
+  explicit MetricsBuilder(const revisions::RevisionStore& rollouts, size_t most_pods = 0)
       : rollouts_(rollouts), most_pods_(most_pods) {}
 
   // `pod` is as RestingPod::name_and_node, or empty for a workload that lacks Pods.
@@ -24,7 +24,8 @@ class MetricsBuilder {
   // Of a workload's stalls that have a root, the oldest gives the workload's.
   void AddChain(const Stalled& stalled, const std::shared_ptr<const roots::Chain>& chain);
   // Of a workload's stalls that may have begun with a rollout, the oldest tells what that changed.
-  void AddAttempt(const Stalled& stalled, changes::Rollouts::Ref revision, const changes::Attempt& attempt);
+  void AddAttempt(const Stalled& stalled, revisions::RevisionStore::Ref revision,
+                  const revisions::Attempt& attempt);
   void AddWorkload(const TopOwner& workload) { IndexOf(workload); }
   void AddStarting(const std::string& ns, diagnosis::Stage stage) { ++metrics_.starting[{ns, stage}]; }
 
@@ -39,7 +40,7 @@ class MetricsBuilder {
   struct Suspect {
     WallTime since;
     const diagnosis::Finding* finding;
-    changes::Rollouts::Ref revision;
+    revisions::RevisionStore::Ref revision;
   };
   // A stalled Pod, whose name is copied only if the cap lets it stay.
   struct Candidate {
@@ -54,7 +55,7 @@ class MetricsBuilder {
   void NamePods();
   size_t IndexOf(const TopOwner& workload);
 
-  const changes::Rollouts& rollouts_;
+  const revisions::RevisionStore& rollouts_;
   const size_t most_pods_;
   MetricsSnapshot metrics_;
   std::vector<Candidate> candidates_;

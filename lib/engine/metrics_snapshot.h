@@ -6,9 +6,9 @@
 #include "diagnosis/vocabulary.h"
 #include "engine/fair_cut.h"
 #include "model/kinds.h"
+#include "revisions/profile.h"
 #include "roots/chain.h"
 #include "sizing/overhead.h"
-#include "startup/profile.h"
 
 namespace podstall::engine {
 
@@ -64,7 +64,7 @@ struct MetricsSnapshot {
     std::string message;
     OwnerValues owner, root_owner;
     // Of its newest revision that has started: the steps that take any time, and the init containers' share.
-    std::vector<startup::StepTime> steps;
+    std::vector<revisions::StepTime> steps;
     Duration init_time{};
   };
   // Alike Pods of one workload, or a workload that lacks Pods.

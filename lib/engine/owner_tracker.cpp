@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "model/revision.h"
+#include "model/workload_kinds.h"
 
 namespace podstall::engine {
 namespace {
@@ -90,9 +92,8 @@ void OwnerTracker::Put(const model::Workload& owner, WallTime now) {
   auto& group = groups_.OfOwner(self.kind, owner.meta, above != nullptr ? *above : self);
   group.owner_kind = owner.kind;
   group.list_number = state_.list_number();
-  group.revision =
-      ParseNumber<int64_t>(model::Get(owner.meta.annotations, model::kRevisionAnnotation)).value_or(0);
-  group.workload->history.Number(startup::RevisionOf(owner.template_meta), group.revision);
+  group.revision = RevisionNumber(owner.meta).value_or(0);
+  group.workload->history.Number(RevisionOf(owner).hash, group.revision);
   auto state = diagnosis::StateOf(owner);
   if (!policy_.selector.Matches(owner.template_meta.labels)) state = {.idle = true};
   group.idle = state.idle;
@@ -119,7 +120,8 @@ void OwnerTracker::NoteJob(Group& group, const model::Workload& job) {
 }
 
 bool OwnerTracker::SeesAll(std::string_view kind, std::string_view ns) const {
-  const auto creator = kind == "Deployment" ? Kind::kReplicaSet : model::ParseKind(kind).value();
+  const auto creator =
+      model::TraitsOf(kind).HasReplicaSets() ? Kind::kReplicaSet : model::ParseKind(kind).value();
   return state_.Sync(creator, ns) == state::SyncStatus::kCurrent;
 }
 
@@ -285,7 +287,7 @@ void OwnerTracker::AddTo(MetricsBuilder& metrics) const {
     const auto& workload = *groups_.At(key).workload;
     metrics.AddStall({workload, *episode});
     metrics.AddAttempt({workload, *episode},
-                       changes::Rollouts::RefOf(machine.self().kind, workload.ns, machine.self().name),
+                       revisions::RevisionStore::RefOf(machine.self().kind, workload.ns, machine.self().name),
                        {episode->since});
   }
 }

@@ -43,8 +43,8 @@ struct Context {
   // When the newest Pods of its workload were created that a kubelet admitted, and that finished init.
   MaybeTime newest_admitted, newest_initialized;
   WallTime now;
-  std::span<const std::string> job_containers;  // As in PodInput.
-  const startup::History* history = nullptr;    // Of its workload. Null if nothing is learnt.
+  std::span<const std::string> job_containers;     // As in PodInput.
+  const revisions::StartTimes* history = nullptr;  // Of its workload. Null if nothing is learnt.
   Surroundings around;
   MaybeTime newest_failed;  // When the newest Pod of its owner was created that has failed in init.
 };

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include "engine/init_exits.h"
+#include "model/revision.h"
+#include "model/workload_kinds.h"
 
 namespace podstall::engine {
 namespace {
@@ -64,9 +66,9 @@ std::optional<roots::Stall> StallOfPod(const model::Pod& pod, const TopOwner& wo
 bool HasRoot(const std::shared_ptr<const roots::Chain>& chain) { return chain && chain->root() != nullptr; }
 
 // The run of an init container that has failed before is timed anew, so only a root spoils it.
-void NoteHeld(std::vector<startup::Step>& held, const PodDecision& decision, bool rooted) {
+void NoteHeld(std::vector<revisions::Step>& held, const PodDecision& decision, bool rooted) {
   const auto step = decision.position ? StepAt(*decision.position) : std::nullopt;
-  if (!step || (!rooted && (decision.waits || step->kind == startup::StepKind::kInit))) return;
+  if (!step || (!rooted && (decision.waits || step->kind == revisions::StepKind::kInit))) return;
   if (std::ranges::count(held, *step) == 0) held.push_back(*step);
 }
 
@@ -132,7 +134,7 @@ void PodTracker::KeepExample(Group& group, Key key, const model::Pod* placed) {
   } else if (group.placed == 1 || (group.example && group.example->pod.empty())) {
     auto footprint = roots::FootprintOf(*placed);
     const auto& owner = footprint.owner.kind;
-    if (owner == "StatefulSet") footprint.claims.clear();  // Each of its Pods has its own.
+    if (model::TraitsOf(owner).ordinals) footprint.claims.clear();  // Each of its Pods has its own.
     if (owner == "ReplicaSet") footprint.requests = roots::RequestsOf(placed->spec);
     const bool labelled = options_.keep_labels || footprint.host_network;
     if (labelled) footprint.labels = placed->meta.labels;
@@ -153,9 +155,9 @@ void PodTracker::NoteReady(Group& group, const model::Pod& pod, MaybeTime since)
     if (*since > ready.last) std::tie(ready.last, ready.last_created) = std::pair(*since, created);
   }
   const auto* owner = pod.meta.Controller();
-  const auto& kind = group.workload->ref.kind;
+  const auto& traits = model::TraitsOf(group.workload->ref.kind);
   if ((owner != nullptr && owner->kind == "Job") ||
-      (!options_.keep_labels && (kind == "Deployment" || kind == "DaemonSet")))
+      (!options_.keep_labels && (traits.revisions_in && !traits.ordinals)))
     return;
   for (const auto& label : pod.meta.labels) {
     if (ready.labels.size() < kMostReadyLabels && std::ranges::count(ready.labels, label) == 0)
@@ -163,12 +165,12 @@ void PodTracker::NoteReady(Group& group, const model::Pod& pod, MaybeTime since)
   }
 }
 
-void PodTracker::Learn(const Entry& entry, const model::Pod& pod, std::span<startup::Step> held,
+void PodTracker::Learn(const Entry& entry, const model::Pod& pod, std::span<revisions::Step> held,
                        const diagnosis::Evidence& evidence, bool witnessed, WallTime now) {
   auto& workload = *entry.group()->workload;
   if (workload.ref.kind == "Pod" || Skips(policy_, workload.ns)) return;
   const bool got_through = workload.history.Add(pod, evidence, {}, held);
-  workload.history.Number(startup::RevisionOf(pod.meta), entry.group()->revision);
+  workload.history.Number(RevisionOf(pod.meta).hash, entry.group()->revision);
   if (!got_through || !witnessed) return;
   if (!ObjectLimits(policy_, pod.meta, state_.LastSeen<model::Namespace>("", pod.meta.ns)).ignored())
     slowdowns_.Note(workload, pod.meta, now);
@@ -392,7 +394,7 @@ bool PodTracker::Decide(Key key, WallTime now) {
   roots_.Note(active.member, std::move(stall));
   // It has joined alike Pods, for which the search is over.
   if (decision.reprieved && !around.awaited && roots_.AwaitedBy(active.member)) queue_.Wake(key);
-  if (open.machine.episode()) active.attempt = changes::AttemptOf(pod, now);
+  if (open.machine.episode()) active.attempt = revisions::AttemptOf(pod, now);
   if (const auto& episode = open.machine.episode();
       episode && decision.finding.cause == episode->finding.cause)
     NoteHeld(open.held, decision, HasRoot(roots_.ChainOf(active.member)));

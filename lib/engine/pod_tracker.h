@@ -80,7 +80,7 @@ class PodTracker {
     std::unique_ptr<OpenPod> at_hand;  // From a change until its decision, for a few Pods at a time.
     RootTracker::Member member;
     Journal::Ticket ticket;
-    changes::Attempt attempt;  // As of its last decision while stalled.
+    revisions::Attempt attempt;  // As of its last decision while stalled.
     PodState state = PodState::kWaiting;
     diagnosis::Cause cause = diagnosis::Cause::kUnknown;  // At the last decision.
     bool resumes = false;                                 // See PodMachine::Resume.
@@ -118,7 +118,7 @@ class PodTracker {
   void KeepExample(Group& group, Key key, const model::Pod* placed);
   // `since` is set if the Pod has just joined the Ready ones.
   void NoteReady(Group& group, const model::Pod& pod, MaybeTime since) const;
-  void Learn(const Entry& entry, const model::Pod& pod, std::span<startup::Step> held,
+  void Learn(const Entry& entry, const model::Pod& pod, std::span<revisions::Step> held,
              const diagnosis::Evidence& evidence, bool witnessed, WallTime now);
   // The caller must then Rest it, or drop the Active.
   [[nodiscard]] OpenPod Take(Active& active, bool with_pod);

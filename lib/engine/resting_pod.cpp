@@ -13,12 +13,12 @@ void Archive(auto& archive, CrashSeries& series) {
 }
 }  // namespace diagnosis
 
-namespace startup {
+namespace revisions {
 void Archive(auto& archive, Step& step) {
   auto& [kind, container] = step;
   archive(kind, container);
 }
-}  // namespace startup
+}  // namespace revisions
 
 namespace engine {
 
@@ -82,7 +82,7 @@ RestingPod::RestingPod(OpenPod&& open, Siblings& siblings, StallPool& stalls)
   details_ = siblings.Share(pod.details);
   if (auto& episode = MachineArchive::EpisodeOf(open.machine)) {
     episode->since = {};
-    stall_ = Share({*std::move(episode), changes::Rollouts::RefOf(pod.meta)}, stalls);
+    stall_ = Share({*std::move(episode), revisions::RevisionStore::RefOf(pod.meta)}, stalls);
   }
   writer.Append(model::Pack(pod));
   bytes_ = Delta(pod.meta.name + ' ' + pod.spec.node, writer.bytes(), siblings.base);

@@ -2,10 +2,10 @@
 
 #include "base/delta.h"
 #include "base/weak_pool.h"
-#include "changes/rollouts.h"
 #include "engine/groups.h"
 #include "engine/init_exits.h"
 #include "engine/pod_machine.h"
+#include "revisions/store.h"
 
 namespace podstall::engine {
 
@@ -16,7 +16,7 @@ struct OpenPod {
   // Hashes of the annotations last asked for, and of those that the Pod had then. The request is not
   // repeated until one of them changes.
   std::optional<std::pair<size_t, size_t>> asked;
-  std::vector<startup::Step> held;  // Those at which a root or an error has stalled it.
+  std::vector<revisions::Step> held;  // Those at which a root or an error has stalled it.
   CountedExits counted_exits;
   bool warned = false;
 };
@@ -24,7 +24,7 @@ struct OpenPod {
 // What stalled replicas have in common.
 struct SharedStall {
   Episode episode;  // But for its `since`.
-  changes::Rollouts::Ref revision;
+  revisions::RevisionStore::Ref revision;
 };
 
 using StallPool = WeakPool<SharedStall>;

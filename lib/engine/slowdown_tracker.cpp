@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "model/revision.h"
+
 namespace podstall::engine {
 namespace {
 
@@ -13,18 +15,19 @@ constexpr Duration kTurnover = 30s;
 }  // namespace
 
 void SlowdownTracker::Note(const TopOwner& workload, const model::Meta& pod, WallTime now) {
-  const auto revision = startup::RevisionOf(pod);
+  const auto revision = RevisionOf(pod).hash;
   if (revision.empty() || workload.judged == state::KeyOf(revision)) return;
   const auto profiles = workload.history.Profiles();
   const auto& newest = profiles.front();
-  const auto* earlier = startup::Predecessor(profiles, newest);
+  const auto* earlier = revisions::Predecessor(profiles, newest);
   if (newest.revision != revision || earlier == nullptr) return;
   const int enough = std::min(kEnoughPods, earlier->pods);
   if (newest.pods > enough) return;  // It is due already, or was before podstall started.
 
   auto& pending = pending_[workload.key];
   if (pending.revision != revision) pending = {std::string(revision)};
-  if (pending.changes.empty()) pending.changes = rollouts_.ChangedFields(changes::Rollouts::RefOf(pod));
+  if (pending.changes.empty())
+    pending.changes = rollouts_.ChangedFields(revisions::RevisionStore::RefOf(pod));
   pending.due = newest.pods == enough ? now : now + 2 * newest.Total() + kTurnover;
   next_ = std::min(next_.value_or(pending.due), pending.due);
 }
@@ -48,9 +51,9 @@ void SlowdownTracker::Judge(TopOwner& workload, const Pending& pending) {
   const auto profiles = workload.history.Profiles();
   if (profiles.empty() || profiles.front().revision != pending.revision) return;
   workload.judged = state::KeyOf(pending.revision);
-  const auto* earlier = startup::Predecessor(profiles, profiles.front());
+  const auto* earlier = revisions::Predecessor(profiles, profiles.front());
   if (earlier == nullptr) return;
-  const auto comparison = startup::Compare(*earlier, profiles.front());
+  const auto comparison = revisions::Compare(*earlier, profiles.front());
   if (!comparison.IsMarkedlySlower()) return;
 
   const auto& ref = workload.ref;

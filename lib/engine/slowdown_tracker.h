@@ -2,9 +2,9 @@
 
 #include <map>
 
-#include "changes/rollouts.h"
 #include "engine/groups.h"
 #include "engine/report.h"
+#include "revisions/store.h"
 
 namespace podstall::engine {
 
@@ -12,7 +12,7 @@ namespace podstall::engine {
 class SlowdownTracker {
  public:
   // The references must outlive it.
-  SlowdownTracker(Groups& groups, const changes::Rollouts& rollouts, Output& output)
+  SlowdownTracker(Groups& groups, const revisions::RevisionStore& rollouts, Output& output)
       : groups_(groups), rollouts_(rollouts), output_(output) {}
 
   // `pod` has just got through its start-up, and is in the workload's history.
@@ -31,7 +31,7 @@ class SlowdownTracker {
   void Judge(TopOwner& workload, const Pending& pending);
 
   Groups& groups_;
-  const changes::Rollouts& rollouts_;
+  const revisions::RevisionStore& rollouts_;
   Output& output_;
   std::map<Key, Pending> pending_;  // By workload.
   MaybeTime next_;                  // No later than the first that is due.

@@ -4,6 +4,7 @@
 
 #include "model/kinds.h"
 #include "model/redaction.h"
+#include "model/workload_kinds.h"
 
 // The fields of PodDetails, as schema.h has those of the other records.
 namespace podstall::model::schema {
@@ -124,17 +125,10 @@ void DescribeTemplate(auto& f, Kind kind, PodDetails& r) {
 // Whether its Pods may be refused, or may have been lost before they ran.
 inline bool NeedsDetails(const Workload& workload) {
   const auto refused = [](const Condition& condition) { return condition.IsRefusal(); };
-  switch (workload.kind) {
-    case Kind::kCronJob:
-      return true;
-    case Kind::kJob:
-      return !IsTrue(workload.conditions, "Complete");
-    case Kind::kStatefulSet:
-    case Kind::kDaemonSet:
-      return std::min(workload.current, workload.updated) < workload.wanted;
-    default:
-      return std::ranges::any_of(workload.conditions, refused);
-  }
+  const auto& traits = TraitsOf(workload.kind);
+  if (traits.runs_to_completion) return !IsTrue(workload.conditions, "Complete");
+  if (traits.tells_refusals) return std::ranges::any_of(workload.conditions, refused);
+  return std::min(workload.current, workload.updated) < workload.wanted;
 }
 
 // False for a Pod that has completed, or is Ready without a restart.

@@ -2,6 +2,8 @@
 
 #include "model/kinds.h"
 #include "model/owner_keys.h"
+#include "model/revision.h"
+#include "model/workload_kinds.h"
 
 // Each field that podstall reads, once: its protobuf number, its JSON name and its place in a record.
 // The readers call Describe(reader, record), and offer:
@@ -20,8 +22,8 @@ inline constexpr uint32_t kJsonOnly = 0;
 
 inline bool IsKeptAnnotation(std::string_view key) {
   return IsOwnerKey(key) || key.starts_with(kAnnotationPrefix) || key == kMirrorAnnotation ||
-         key == kRevisionAnnotation || key == kTemplateGenerationAnnotation || key == kHelmHookAnnotation ||
-         key == kHelmReleaseAnnotation || key == kHelmNamespaceAnnotation || key == kArgoTrackingAnnotation;
+         IsRevisionAnnotation(key) || key == kHelmHookAnnotation || key == kHelmReleaseAnnotation ||
+         key == kHelmNamespaceAnnotation || key == kArgoTrackingAnnotation;
 }
 
 void Describe(auto& f, Owner& r) {
@@ -329,7 +331,7 @@ void DescribePods(auto& spec, Workload& r, uint32_t selector_number, uint32_t te
     pod(1, "metadata", r.template_meta);
     pod(2, "spec", r.template_spec);
   });
-  if (r.kind == Kind::kReplicaSet || r.kind == Kind::kStatefulSet || r.kind == Kind::kDaemonSet)
+  if (r.kind == Kind::kReplicaSet || TraitsOf(r.kind).HasControllerRevisions())
     spec(template_number, "template", r.encoded_template);
 }
 

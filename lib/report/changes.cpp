@@ -6,6 +6,7 @@
 
 #include "base/mask.h"
 #include "base/text.h"
+#include "model/workload_kinds.h"
 #include "snapshot/revisions.h"
 
 namespace podstall::report {
@@ -23,7 +24,7 @@ std::vector<std::vector<Item*>> TroubledWorkloads(std::span<Item> items) {
   for (auto& item : items) {
     const auto& report = item.report;
     const bool failing = report.stalled || !report.finding.tentative || report.chain.root() != nullptr;
-    if (!item.diagnosed || !failing || !changes::HasRevisions(report.workload.kind)) continue;
+    if (!item.diagnosed || !failing || !model::TraitsOf(report.workload.kind).revisions_in) continue;
     const auto key = fmt::format("{}/{}/{}", report.ns, report.workload.kind, report.workload.name);
     const auto [place, is_new] = places.try_emplace(key, workloads.size());
     if (is_new) workloads.emplace_back();
@@ -33,9 +34,9 @@ std::vector<std::vector<Item*>> TroubledWorkloads(std::span<Item> items) {
 }
 
 void Blame(const std::vector<Item*>& items, const model::Snapshot& revisions, const model::Snapshot& pods,
-           WallTime now, changes::Values values, const PodFinder& find_pod = {}) {
+           WallTime now, revisions::Values values, const PodFinder& find_pod = {}) {
   const auto& first = items.front()->report;
-  const changes::History history(first.ns, first.workload, revisions, pods, now);
+  const revisions::History history(first.ns, first.workload, revisions, pods, now);
   for (auto* item : items) {
     const auto& report = item->report;
     const auto found = find_pod ? find_pod(*item) : std::nullopt;
@@ -48,7 +49,7 @@ void Blame(const std::vector<Item*>& items, const model::Snapshot& revisions, co
   }
 }
 
-std::string ChangeText(const changes::Change& change) {
+std::string ChangeText(const revisions::Change& change) {
   const auto& [field, from, to] = change;
   if (OneOf(from, {"", kMask}) && OneOf(to, {"", kMask}) && from.size() + to.size() > 0)
     return from.empty() ? "added" : to.empty() ? "removed" : "changed";
@@ -57,9 +58,9 @@ std::string ChangeText(const changes::Change& change) {
                     : fmt::format("{} -> {}", shown(from), shown(to));
 }
 
-std::string ChangesTitle(const changes::Rollout& rollout) {
-  const auto* standing = rollout.outcome == changes::Outcome::kServing  ? "still serves"
-                         : rollout.outcome == changes::Outcome::kWorked ? "worked"
+std::string ChangesTitle(const revisions::Rollout& rollout) {
+  const auto* standing = rollout.health == revisions::Health::kServing  ? "still serves"
+                         : rollout.health == revisions::Health::kWorked ? "worked"
                                                                         : "shows no sign of having failed";
   return fmt::format("Changed in revision {}, from revision {}, which {}", rollout.to, rollout.from,
                      standing);
@@ -68,7 +69,7 @@ std::string ChangesTitle(const changes::Rollout& rollout) {
 }  // namespace
 
 std::vector<std::string> AddChanges(std::span<Item> items, const model::Snapshot& seen, bool whole,
-                                    kube::Client& client, WallTime now, changes::Values values,
+                                    kube::Client& client, WallTime now, revisions::Values values,
                                     const PodFinder& find_pod) {
   const auto workloads = TroubledWorkloads(items);
   const auto give_up = std::chrono::steady_clock::now() + kLongestAsking;
@@ -91,7 +92,7 @@ std::vector<std::string> AddChanges(std::span<Item> items, const model::Snapshot
   return notes;
 }
 
-void AddChanges(std::span<Item> items, const model::Snapshot& saved, WallTime now, changes::Values values) {
+void AddChanges(std::span<Item> items, const model::Snapshot& saved, WallTime now, revisions::Values values) {
   for (const auto& workload : TroubledWorkloads(items)) Blame(workload, saved, saved, now, values);
 }
 
@@ -115,7 +116,7 @@ std::string ChangesSection(const Item& item, const Terminal& terminal) {
   }
   if (changes.size() > kMostChangesShown)
     out += fmt::format("  and {} more, which -o json lists\n", changes.size() - kMostChangesShown);
-  if (masked && item.rollout->values != changes::Values::kAll)
+  if (masked && item.rollout->values != revisions::Values::kAll)
     out += Paragraph("--show-values shows the values that are left out.", terminal, 2, Style::kFaint);
   const auto& back = item.rollout->back;
   out += "  To go back:\n";

@@ -16,8 +16,8 @@ using PodFinder = std::function<std::optional<model::Pod>(const Item&)>;
 // `whole` says that `seen` has all the Pods of the items' workloads.
 [[nodiscard]] std::vector<std::string> AddChanges(std::span<Item> items, const model::Snapshot& seen,
                                                   bool whole, kube::Client& client, WallTime now,
-                                                  changes::Values values, const PodFinder& find_pod = {});
-void AddChanges(std::span<Item> items, const model::Snapshot& saved, WallTime now, changes::Values values);
+                                                  revisions::Values values, const PodFinder& find_pod = {});
+void AddChanges(std::span<Item> items, const model::Snapshot& saved, WallTime now, revisions::Values values);
 
 // The section of the detail view: the changes, and the way back. Empty without a rollout.
 [[nodiscard]] std::string ChangesSection(const Item& item, const Terminal& terminal);

@@ -2,10 +2,10 @@
 
 #include <map>
 
-#include "changes/history.h"
 #include "diagnosis/finding.h"
 #include "engine/policy.h"
 #include "engine/report.h"
+#include "revisions/history.h"
 #include "snapshot/files.h"
 #include "snapshot/live.h"
 
@@ -20,9 +20,9 @@ struct Item {
   const model::Pod* pod = nullptr;  // Null for a workload.
   size_t workload_pods = 0;         // How many Pods its workload has in the scope.
   std::optional<snapshot::LogTail> log;
-  std::optional<changes::Rollout> rollout;  // Set by AddChanges, if the stall began with one.
-  bool failed = false;                      // These two are set by AddFailures.
-  std::string afterwards;                   // A sentence to follow the fix.
+  std::optional<revisions::Rollout> rollout;  // Set by AddChanges, if the stall began with one.
+  bool failed = false;                        // These two are set by AddFailures.
+  std::string afterwards;                     // A sentence to follow the fix.
 
   // Where there is a root, the commands and the fix are for the root.
   [[nodiscard]] diagnosis::Advice Advise() const;

@@ -1,8 +1,10 @@
+#include <absl/strings/str_split.h>
 #include <fmt/core.h>
 
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "model/workload_kinds.h"
 #include "report/formats.h"
 #include "report/json.h"
 
@@ -60,9 +62,7 @@ Json ToJson(const Amount& amount) {
 
 // The keys from the root of an object to its Pod spec.
 std::vector<std::string> PathToSpec(std::string_view kind) {
-  if (kind == "Pod") return {"spec"};
-  if (kind == "CronJob") return {"spec", "jobTemplate", "spec", "template", "spec"};
-  return {"spec", "template", "spec"};
+  return absl::StrSplit(std::string(model::PodSpecPath(kind)), '.');
 }
 
 // Every init container is named, because Kustomize moves those of a patch to the front, and their

@@ -15,8 +15,8 @@ namespace podstall::report {
 namespace {
 
 using nlohmann::ordered_json;
-using startup::Profile;
-using startup::StepTime;
+using revisions::Profile;
+using revisions::StepTime;
 
 // Any time above zero gets a block.
 std::string Bar(Duration time, Duration longest, int64_t width) {
@@ -25,12 +25,12 @@ std::string Bar(Duration time, Duration longest, int64_t width) {
   return bar;
 }
 
-std::string NameOf(const startup::WorkloadStartup& workload) {
+std::string NameOf(const revisions::WorkloadStartup& workload) {
   return snapshot::Target{workload.name.kind, workload.name.name}.Text();
 }
 
 // The comparison with the revision before, if Pods of both are left and it is markedly slower.
-std::optional<startup::RevisionComparison> SlowdownOf(const startup::WorkloadStartup& workload) {
+std::optional<revisions::RevisionComparison> SlowdownOf(const revisions::WorkloadStartup& workload) {
   auto result = CompareRevisions(workload);
   if (!result.problem.empty() || !result.comparison.IsMarkedlySlower()) return std::nullopt;
   return result;
@@ -164,7 +164,7 @@ std::vector<StartupItem> Startups(const model::Snapshot& snapshot, const snapsho
     return takes_pod(pod) && selector.Matches(pod.meta.labels);
   };
   std::vector<StartupItem> items;
-  for (auto& workload : startup::Survey(snapshot, wanted)) {
+  for (auto& workload : revisions::Survey(snapshot, wanted)) {
     const auto event = events.find({workload.ns, workload.name.kind, workload.name.name});
     // An Event from before the newest revision's Pods is about another revision.
     const bool applies =

@@ -3,19 +3,19 @@
 #include <span>
 
 #include "report/table.h"
+#include "revisions/survey.h"
 #include "snapshot/live.h"
-#include "startup/survey.h"
 
 // What `podstall startup` finds and prints.
 namespace podstall::report {
 
 struct StartupItem {
-  startup::WorkloadStartup workload;
+  revisions::WorkloadStartup workload;
   std::string
       event;  // The message of its newest StartupSlower Event, which outlives the old revision's Pods.
 };
 
-// The workloads in `scope`, ranked as by startup::Survey. Throws Error if the scope names one that is not
+// The workloads in `scope`, ranked as by revisions::Survey. Throws Error if the scope names one that is not
 // there.
 [[nodiscard]] std::vector<StartupItem> Startups(const model::Snapshot& snapshot,
                                                 const snapshot::Scope& scope);

@@ -14,7 +14,7 @@ namespace {
 
 using model::ContainerStatus;
 using model::Pod;
-using startup::StepKind;
+using revisions::StepKind;
 using State = Step::State;
 
 // What a step shows by itself, before the steps are put in relation.

@@ -5,7 +5,7 @@
 #include "diagnosis/evidence.h"
 #include "model/event.h"
 #include "model/pod.h"
-#include "startup/steps.h"
+#include "revisions/steps.h"
 
 namespace podstall::report {
 
@@ -24,7 +24,7 @@ struct Step {
   // tell, as after a restart, which overwrites the first times.
   std::optional<Duration> took;
   std::string detail;
-  std::vector<startup::Step> parts;  // The steps of a start-up whose times `took` covers.
+  std::vector<revisions::Step> parts;  // The steps of a start-up whose times `took` covers.
 };
 
 // The five conditions, with the init containers and the app containers at their places among them.

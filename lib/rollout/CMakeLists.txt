@@ -1,3 +1,3 @@
 podstall_layer(rollout
-  PUBLIC podstall::report podstall::startup
+  PUBLIC podstall::report podstall::revisions
   PRIVATE absl::strings PkgConfig::re2)

@@ -42,7 +42,7 @@ bool MayBeHookOf(const std::string& release, const model::Meta& meta) {
 bool AwaitsPerson(const model::Object& object) {
   const auto* workload = std::get_if<model::Workload>(&object);
   if (workload == nullptr || (!workload->paused && workload->update_strategy != "OnDelete")) return false;
-  return workload->kind == model::Kind::kJob ||
+  return TraitsOf(workload->kind).runs_to_completion ||
          (workload->updated < workload->wanted && workload->ready >= workload->wanted);
 }
 
@@ -206,7 +206,7 @@ std::string Deeds::WhyNothing() const {
     }
     if (const auto* workloads = run.Workloads();
         runs_.size() == 1 && workloads != nullptr && workloads->empty())
-      return fmt::format("{} deployed no {}", run.Text(), kRollingKindsText);
+      return fmt::format("{} deployed no {}", run.Text(), RollingKindsText());
   }
   return "";
 }

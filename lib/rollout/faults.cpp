@@ -96,7 +96,7 @@ void TellFaults(std::span<const Fault> faults, Shared& shared, Result& result) {
     report::AddLog(item, shared.client);
     if (const auto* seen = shared.looks.Last(follower.object().ns)) AddNew(seen->notes, result.notes);
     const bool whole = follower.object().kind != model::Kind::kPod;
-    const auto values = console.shows_values ? changes::Values::kAll : changes::Values::kImages;
+    const auto values = console.shows_values ? revisions::Values::kAll : revisions::Values::kImages;
     AddNew(report::AddChanges({&item, 1}, *snapshot, whole, shared.client, Now(), values), result.notes);
     if (!console.shows_logs) {  // The log has served to rank the changes.
       if (item.log) AddNew({"The container's log is left out; --show-logs adds it."}, result.notes);

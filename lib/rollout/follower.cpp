@@ -10,9 +10,8 @@
 namespace podstall::rollout {
 namespace {
 
-using model::Kind;
 using report::Style;
-using State = Progress::State;
+using State = model::RolloutStatus::State;
 
 // A stall must outlast the moment between a change and its controller's answer. For an old Pod that is
 // the controller's only chance to replace it, so it gets longer.
@@ -45,7 +44,7 @@ const model::Meta* Follower::FindIn(const model::Snapshot& snapshot) const {
 
 Verdict Follower::VerdictOn(model::Snapshot& snapshot) const {
   // These kinds delete evicted Pods, and an earlier Event may be about the revision that is being replaced.
-  if (object_.kind == Kind::kStatefulSet || object_.kind == Kind::kDaemonSet) {
+  if (TraitsOf(object_.kind).HasControllerRevisions()) {
     std::erase_if(snapshot.events, [began = Now() - shared_.narrator.Elapsed()](const model::Event& event) {
       return event.reason == state::kEvictedReason && event.Last() < began;
     });
@@ -101,7 +100,7 @@ bool Follower::HasAnotherTry() const {
 
 void Follower::Recheck(const View& view) {
   const auto* entry = view.Find(object_.uid);
-  if (entry == nullptr || entry->deleted || object_.kind == Kind::kJob) return;
+  if (entry == nullptr || entry->deleted || TraitsOf(object_.kind).runs_to_completion) return;
   auto snapshot = view.About(object_.uid);
   if (VerdictOn(snapshot).shaken) Restart();
 }
@@ -214,7 +213,9 @@ std::string Follower::Message() const {
   if (standing_ == Standing::kUnderWay) return Describe(verdict_);
   if (standing_ != Standing::kStalled) return verdict_.progress.text;
   const auto& report = verdict_.culprit->report;
-  const auto* who = object_.kind == Kind::kPod ? "it" : verdict_.old_revision ? "an old Pod" : "its new Pod";
+  const auto* who = object_.kind == model::Kind::kPod ? "it"
+                    : verdict_.old_revision           ? "an old Pod"
+                                                      : "its new Pod";
   const auto what = report.stage == diagnosis::Stage::kEvicted ? "its new Pods keep being evicted"
                     : report.kind != "Pod"                     ? "its new Pods cannot be created"
                     : report.stage == diagnosis::Stage::kCrashing

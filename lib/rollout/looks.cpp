@@ -1,6 +1,7 @@
 #include "rollout/looks.h"
 
 #include "kube/sleep.h"
+#include "model/workload_kinds.h"
 
 namespace podstall::rollout {
 namespace {
@@ -15,11 +16,13 @@ const snapshot::Seen& Looks::Take(const std::string& ns, const std::stop_token& 
   look.failed = true;
   // Deployments come first: their status must not be newer than the ReplicaSets that it speaks of.
   snapshot::Lister deployments(client_, stop);
-  if (!only_) deployments.List({model::Kind::kDeployment, ns});
+  for (const auto& row : model::WorkloadKinds()) {
+    if (!only_ && row.HasReplicaSets()) deployments.List({row.kind, ns});
+  }
   auto seen = snapshot::Fetch(client_, {ns, "", only_}, stop);
   if (!only_) {
     std::erase_if(seen.snapshot.workloads, [&](const auto& each) {
-      return each.kind == model::Kind::kDeployment && each.meta.ns == ns;
+      return TraitsOf(each.kind).HasReplicaSets() && each.meta.ns == ns;
     });
     seen.snapshot.Merge(std::move(deployments.snapshot()));
   }

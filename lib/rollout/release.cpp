@@ -4,11 +4,28 @@
 
 #include <algorithm>
 
+#include "base/text.h"
+
 namespace podstall::rollout {
 
 using model::Kind;
 
-bool RollsOut(Kind kind) { return std::ranges::count(kRollingKinds, kind) > 0; }
+bool RollsOut(Kind kind) { return kind == Kind::kPod || TraitsOf(kind).rollout_status != nullptr; }
+
+std::vector<Kind> RollingKinds() {
+  std::vector<Kind> kinds;
+  for (const auto& row : model::WorkloadKinds()) {
+    if (RollsOut(row.kind)) kinds.push_back(row.kind);
+  }
+  kinds.push_back(Kind::kPod);
+  return kinds;
+}
+
+std::string RollingKindsText() {
+  std::vector<std::string> names;
+  for (const Kind kind : RollingKinds()) names.emplace_back(Name(kind));
+  return Join(std::vector(names.begin(), names.end() - 1), ", ") + " or " + names.back();
+}
 
 model::ObjectRef RefOf(const model::Object& object) {
   const auto& meta = MetaOf(object);

@@ -1,16 +1,15 @@
 #pragma once
 
-#include <array>
-
 #include "model/selector.h"
+#include "model/workload_kinds.h"
 #include "snapshot/target.h"
 
 namespace podstall::rollout {
 
 // The kinds that roll out. They are called workloads here, a Pod too.
-inline constexpr std::array kRollingKinds{model::Kind::kDeployment, model::Kind::kStatefulSet,
-                                          model::Kind::kDaemonSet, model::Kind::kJob, model::Kind::kPod};
-inline constexpr std::string_view kRollingKindsText = "Deployment, StatefulSet, DaemonSet, Job or Pod";
+[[nodiscard]] std::vector<model::Kind> RollingKinds();
+// As "Deployment, Job or Pod".
+[[nodiscard]] std::string RollingKindsText();
 
 // A workload that the user has named, or that is in the user's files.
 struct Named {

@@ -3,8 +3,8 @@
 #include <memory>
 
 #include "report/explanation.h"
+#include "revisions/profile.h"
 #include "rollout/command.h"
-#include "startup/profile.h"
 
 namespace podstall::rollout {
 
@@ -19,7 +19,7 @@ struct WorkloadResult {
   std::string message;
   std::string cause;  // Empty unless something is known to hold it.
   std::optional<roots::Link> root;
-  std::optional<startup::Comparison>
+  std::optional<revisions::Comparison>
       startup;  // With --max-slowdown, if there was a revision to compare with.
 };
 

@@ -16,7 +16,7 @@ std::string WhyNothing(const Release& release, const Deeds* deeds, const std::st
     places.push_back(ns.empty() ? "any namespace" : "namespace " + ns);
   const auto* labelled = release.selector == model::Selector{} ? "" : " with those labels";
   if (!release.named.empty()) return "none of the files' workloads is in the cluster";
-  if (places.empty()) return fmt::format("the files name no {}{}", kRollingKindsText, labelled);
+  if (places.empty()) return fmt::format("the files name no {}{}", RollingKindsText(), labelled);
   const auto where = fmt::format("{} in {} of {}", labelled, Join(places, " or "), Printable(server));
   return deeds != nullptr ? fmt::format("{} created or changed no workload{}",
                                         Process{.argv = release.command}.Program(), where)

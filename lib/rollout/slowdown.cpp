@@ -28,14 +28,14 @@ model::Snapshot PodsOf(const model::ObjectRef& name, const model::Snapshot& snap
     if (uids.contains(event.about.uid)) part.events.push_back(event);
   }
   for (const auto& other : snapshot.workloads) {
-    if (&other == workload || (other.kind == model::Kind::kReplicaSet && is_selected(other.meta)))
+    if (&other == workload || (other.kind == TraitsOf(workload->kind).child && is_selected(other.meta)))
       part.workloads.push_back(other);
   }
   return part;
 }
 
 bool HasRevisions(const Follower& follower) {
-  return follower.object().kind != model::Kind::kJob && follower.object().kind != model::Kind::kPod;
+  return TraitsOf(follower.object().kind).revisions_in.has_value();
 }
 
 }  // namespace
@@ -43,10 +43,11 @@ bool HasRevisions(const Follower& follower) {
 // Events tell cold pulls, which are left out, and ReplicaSets the order of the revisions.
 void SlowdownCheck::RequireRights(const model::ObjectRef& workload) {
   using model::Kind;
-  if (workload.kind == Kind::kJob || workload.kind == Kind::kPod) return;
+  const auto& traits = TraitsOf(workload.kind);
+  if (!traits.revisions_in) return;
   snapshot::Lister lister(shared_.client, shared_.timed_out);
   for (const Kind kind : {Kind::kEvent, Kind::kReplicaSet}) {
-    if (kind == Kind::kReplicaSet && workload.kind != Kind::kDeployment) continue;
+    if (kind == Kind::kReplicaSet && !traits.HasReplicaSets()) continue;
     if (allowed_.emplace(kind, workload.ns).second && !lister.List({kind, workload.ns, "podstall.io/none"}))
       throw Error("--max-slowdown cannot be checked: " + lister.first_refusal());
   }
@@ -56,8 +57,8 @@ void SlowdownCheck::Keep(const model::ObjectRef& workload, const model::Snapshot
   kept_[workload.uid] = PodsOf(workload, snapshot);
 }
 
-startup::RevisionComparison SlowdownCheck::Compare(const model::ObjectRef& workload,
-                                                   const model::Snapshot& now) const {
+revisions::RevisionComparison SlowdownCheck::Compare(const model::ObjectRef& workload,
+                                                     const model::Snapshot& now) const {
   auto both = PodsOf(workload, now);
   if (const auto kept = kept_.find(workload.uid); kept != kept_.end()) {
     // A Pod that is terminating has lost its times, so its earlier record goes first.
@@ -65,7 +66,7 @@ startup::RevisionComparison SlowdownCheck::Compare(const model::ObjectRef& workl
     both.pods.insert(both.pods.begin(), earlier.pods.begin(), earlier.pods.end());
     both.Merge(std::move(earlier));
   }
-  return startup::CompareRevisions(both, workload.ns, {std::string(Name(workload.kind)), workload.name});
+  return revisions::CompareRevisions(both, workload.ns, {std::string(Name(workload.kind)), workload.name});
 }
 
 std::string SlowdownCheck::Check(const Follower& follower) {

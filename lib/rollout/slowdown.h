@@ -3,9 +3,9 @@
 #include <list>
 #include <map>
 
+#include "revisions/survey.h"
 #include "rollout/follower.h"
 #include "rollout/release.h"
-#include "startup/survey.h"
 
 namespace podstall::rollout {
 
@@ -26,8 +26,8 @@ class SlowdownCheck {
 
  private:
   // `now` holds the workload's Pods after the rollout.
-  [[nodiscard]] startup::RevisionComparison Compare(const model::ObjectRef& workload,
-                                                    const model::Snapshot& now) const;
+  [[nodiscard]] revisions::RevisionComparison Compare(const model::ObjectRef& workload,
+                                                      const model::Snapshot& now) const;
   // Returns the line on a workload that starts too slowly, or "".
   std::string Check(const Follower& follower);
 
@@ -35,7 +35,7 @@ class SlowdownCheck {
   const double max_slowdown_;
   std::set<std::pair<model::Kind, std::string>> allowed_;  // With the namespace.
   std::map<std::string, model::Snapshot> kept_;            // By the workload's UID, as is the next.
-  std::map<std::string, startup::RevisionComparison> comparisons_;
+  std::map<std::string, revisions::RevisionComparison> comparisons_;
 };
 
 }  // namespace podstall::rollout

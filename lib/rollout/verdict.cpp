@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "engine/policy.h"
+#include "model/revision.h"
 #include "report/chain_text.h"
 #include "rollout/release.h"
 #include "rollout/steadiness.h"
@@ -15,12 +16,11 @@ namespace podstall::rollout {
 namespace {
 
 using diagnosis::Stage;
-using model::Kind;
 using model::Pod;
 using model::Snapshot;
 using model::Workload;
 using report::Item;
-using State = Progress::State;
+using State = model::RolloutStatus::State;
 
 // As for an init container that is restarted in place: one failure may be bad luck.
 constexpr size_t kFailuresOfAStall = 2;
@@ -32,12 +32,9 @@ bool IsOwnedBy(const model::Meta& meta, const Workload& owner) {
 
 // The name of the ReplicaSet that has the Deployment's template, or "" while there is none.
 std::string NewestReplicaSet(const Snapshot& snapshot, const Workload& deployment) {
-  const auto revision = model::Get(deployment.meta.annotations, model::kRevisionAnnotation);
+  const auto revision = RevisionNumber(deployment.meta);
   for (const auto& set : snapshot.workloads) {
-    if (!IsOwnedBy(set.meta, deployment) ||
-        model::Get(set.meta.annotations, model::kRevisionAnnotation) != revision) {
-      continue;
-    }
+    if (!IsOwnedBy(set.meta, deployment) || RevisionNumber(set.meta) != revision) continue;
     // While it is paused, or Recreate stops the old Pods, the revision is still the old template's.
     return deployment.updated == 0 && set.current > 0 ? "" : set.meta.name;
   }
@@ -50,12 +47,12 @@ std::string NewestReplicaSet(const Snapshot& snapshot, const Workload& deploymen
 }
 
 // Tells the Pods and refusals of the newest revision from older ones.
-class Revision {
+class NewestRevision {
  public:
-  Revision(const Snapshot& snapshot, const Workload& workload)
+  NewestRevision(const Snapshot& snapshot, const Workload& workload)
       : workload_(workload),
-        creator_(workload.kind == Kind::kDeployment ? NewestReplicaSet(snapshot, workload)
-                                                    : workload.meta.name) {}
+        creator_(TraitsOf(workload.kind).HasReplicaSets() ? NewestReplicaSet(snapshot, workload)
+                                                          : workload.meta.name) {}
 
   // The name of the object that creates the Pods.
   [[nodiscard]] const std::string& creator() const { return creator_; }
@@ -63,16 +60,9 @@ class Revision {
   [[nodiscard]] bool Has(const Pod& pod) const {
     const auto* owner = pod.meta.Controller();
     if (owner == nullptr || owner->name != creator_) return false;
-    if (workload_.kind == Kind::kDeployment) return true;
-    if (owner->uid != workload_.meta.uid) return false;  // Left over from a namesake.
-    if (workload_.kind == Kind::kStatefulSet) {
-      return model::Get(pod.meta.labels, "controller-revision-hash") == workload_.update_revision;
-    }
-    // After a rollback, Pods of the newest revision may carry an earlier generation.
-    return workload_.kind == Kind::kJob ||
-           (workload_.updated > 0 && workload_.updated >= workload_.current && !pod.meta.deleted) ||
-           model::Get(pod.meta.labels, "pod-template-generation") ==
-               model::Get(workload_.meta.annotations, model::kTemplateGenerationAnnotation);
+    if (TraitsOf(workload_.kind).HasReplicaSets()) return true;
+    // It may be left over from a namesake.
+    return owner->uid == workload_.meta.uid && IsUpToDate(pod.meta, workload_);
   }
 
  private:
@@ -80,8 +70,9 @@ class Revision {
   std::string creator_;
 };
 
-bool IsEvictionOfOldPods(const Item& item, const std::vector<const Pod*>& pods, const Revision& revision) {
-  return item.report.stage == Stage::kEvicted && item.report.kind == "Deployment" &&
+bool IsEvictionOfOldPods(const Item& item, const std::vector<const Pod*>& pods,
+                         const NewestRevision& revision) {
+  return item.report.stage == Stage::kEvicted && model::TraitsOf(item.report.kind).HasReplicaSets() &&
          std::ranges::none_of(pods, [&](const Pod* pod) {
            return revision.Has(*pod) && pod->meta.Controller()->uid == item.report.owner_uid;
          });
@@ -109,14 +100,15 @@ bool KeepsFailing(const std::vector<Item>& items, const Snapshot& snapshot, cons
 // go. `leaving` says that the controller is replacing one, and so is not blocked.
 bool MayBlock(const Item& old, const Workload& workload, bool leaving) {
   if (!old.report.stalled || old.report.finished || workload.paused) return false;
-  if (workload.kind == Kind::kStatefulSet)
+  const auto& traits = TraitsOf(workload.kind);
+  if (traits.ordinals)
     return workload.available >= workload.ready && (!leaving || old.report.stage == Stage::kTerminating);
-  return old.report.stage == Stage::kTerminating && workload.kind != Kind::kJob &&
+  return old.report.stage == Stage::kTerminating && !traits.runs_to_completion &&
          workload.updated < workload.wanted && workload.available >= workload.ready;
 }
 
 std::optional<Item> WhyItFailed(const std::vector<Item>& items, const std::vector<const Pod*>& pods,
-                                const Revision& revision, const Snapshot& snapshot) {
+                                const NewestRevision& revision, const Snapshot& snapshot) {
   const Pod* last_failed = nullptr;
   for (const auto* pod : pods) {
     if (pod->status.phase != "Failed" || !revision.Has(*pod)) continue;
@@ -155,7 +147,7 @@ Verdict AssessPod(const Snapshot& snapshot, const snapshot::Scope& scope, const 
                   WallTime now, Duration first_seconds) {
   auto explanation = report::Explain(snapshot, scope, policy, now);
   const auto& item = explanation.items.front();
-  Verdict verdict{.progress = ProgressOf(*item.pod)};
+  Verdict verdict{.progress = RolloutStatusOf(*item.pod)};
   // The kubelet reports a final exit at once, but the phase Failed only when it has stopped the sandbox.
   if (item.diagnosed && item.report.finished && verdict.progress.state == State::kUnderWay)
     verdict.progress = {State::kFailed, item.report.status};
@@ -187,12 +179,13 @@ Verdict Assess(Snapshot& snapshot, const std::string& ns, const snapshot::Target
   const auto* found = FindWorkload(snapshot, ns, target);
   if (found == nullptr) throw Error(fmt::format("{} not found", target.Text()));
   const auto workload = *found;
-  Verdict verdict{.progress = ProgressOf(workload)};
+  Verdict verdict{.progress = RolloutStatusOf(workload)};
   if (!IsObserved(workload)) return verdict;
 
-  const Revision revision(snapshot, workload);
+  const NewestRevision revision(snapshot, workload);
+  const auto& traits = TraitsOf(workload.kind);
   bool ready = false;
-  if (workload.kind != Kind::kJob) {
+  if (!traits.runs_to_completion) {
     std::vector<const Pod*> pods;
     for (const auto& pod : snapshot.pods) {
       if (pod.meta.ns == ns && revision.Has(pod)) pods.push_back(&pod);
@@ -203,10 +196,10 @@ Verdict Assess(Snapshot& snapshot, const std::string& ns, const snapshot::Target
   if (verdict.progress.state == State::kDone || (ready && !verdict.shaken)) return verdict;
 
   std::erase_if(snapshot.workloads, [&](const Workload& other) {
-    return other.kind == Kind::kReplicaSet && IsOwnedBy(other.meta, workload) &&
+    return other.kind == traits.child && IsOwnedBy(other.meta, workload) &&
            other.meta.name != revision.creator();
   });
-  if (workload.kind == Kind::kJob && verdict.progress.state == State::kFailed) {
+  if (traits.runs_to_completion && verdict.progress.state == State::kFailed) {
     // A Job that gives up deletes its Pods. What matters is what held them before.
     for (auto& pod : snapshot.pods) {
       if (revision.Has(pod)) pod.meta.deleted.reset();
@@ -227,7 +220,7 @@ Verdict Assess(Snapshot& snapshot, const std::string& ns, const snapshot::Target
     verdict.culprit = WhyItFailed(verdict.items, explanation.pods, revision, snapshot);
     return verdict;
   }
-  if (workload.kind != Kind::kJob && workload.updated < workload.wanted) {
+  if (!traits.runs_to_completion && workload.updated < workload.wanted) {
     verdict.leaving = static_cast<size_t>(std::ranges::count_if(
         explanation.pods, [](const Pod* pod) { return pod->meta.deleted.has_value(); }));
   }
@@ -241,7 +234,7 @@ Verdict Assess(Snapshot& snapshot, const std::string& ns, const snapshot::Target
     verdict.culprit = *stalled;
   } else if (!ready &&
              std::ranges::all_of(verdict.items, [](const Item& item) { return item.report.finished; })) {
-    if (workload.kind == Kind::kStatefulSet) {  // It creates its Pods from the lowest ordinal up.
+    if (traits.ordinals) {  // It creates its Pods from the lowest ordinal up.
       std::ranges::sort(
           old, {}, [](const Item& item) { return std::pair(item.report.name.size(), item.report.name); });
     }

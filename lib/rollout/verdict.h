@@ -1,31 +1,13 @@
 #pragma once
 
-#include "model/kinds.h"
+#include "model/workload_kinds.h"
 #include "report/explanation.h"
 
 namespace podstall::rollout {
 
-// How far a rollout is, by the counts and conditions that its own controller writes.
-struct Progress {
-  enum class State : uint8_t { kUnderWay, kDone, kFailed };
-
-  State state = State::kUnderWay;
-  std::string text;  // A phrase for the user, such as "1 of 3 updated Pods available".
-};
-
-// Done when `kubectl rollout status` would end, or a Job is Complete. An OnDelete strategy, which
-// kubectl refuses, is done when every Pod has been replaced.
-[[nodiscard]] Progress ProgressOf(const model::Workload& workload);
-
-// Done when Ready or Succeeded.
-[[nodiscard]] Progress ProgressOf(const model::Pod& pod);
-
-// Whether the controller has acted on the newest spec. Until then, its status is about the one before.
-[[nodiscard]] bool IsObserved(const model::Workload& workload);
-
 // Where a rollout stands at one moment. It points into the snapshot, which must outlive it.
 struct Verdict {
-  Progress progress;
+  model::RolloutStatus progress;
   // The newest revision's Pods that are starting or stalled, and refusals to create them; worst first.
   std::vector<report::Item> items;
 
@@ -38,14 +20,16 @@ struct Verdict {
   bool to_be_replaced = false;  // Its controller should replace that old Pod all the same.
   bool shaken = false;          // A new Pod has lately crashed or been evicted, so the rollout is not done.
 
-  [[nodiscard]] bool IsStalled() const { return culprit && progress.state == Progress::State::kUnderWay; }
+  [[nodiscard]] bool IsStalled() const {
+    return culprit && progress.state == model::RolloutStatus::State::kUnderWay;
+  }
 };
 
 // The workload that `target` names in `ns`, or null.
 [[nodiscard]] const model::Workload* FindWorkload(const model::Snapshot& snapshot, const std::string& ns,
                                                   const snapshot::Target& target);
 
-// Judges the rollout of `target`, a Pod, Deployment, StatefulSet, DaemonSet or Job of namespace `ns`.
+// Judges the rollout of `target`, a Pod or a workload that rolls out, of namespace `ns`.
 // Removes a Deployment's old ReplicaSets from the snapshot. Throws Error if it is not there.
 // It is done only once each container without a probe has run for `first_seconds`.
 [[nodiscard]] Verdict Assess(model::Snapshot& snapshot, const std::string& ns, const snapshot::Target& target,

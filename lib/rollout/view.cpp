@@ -23,7 +23,8 @@ View::View(watch::Cache::Contents contents) : contents_(std::move(contents)) {
 bool View::IsWorthKeeping(const model::Object& object) {
   const auto* pod = std::get_if<model::Pod>(&object);
   const auto* owner = MetaOf(object).Controller();
-  return IsDeployed(object) || (pod != nullptr && owner->kind == "Job" && pod->status.phase == "Failed");
+  return IsDeployed(object) ||
+         (pod != nullptr && model::TraitsOf(owner->kind).runs_to_completion && pod->status.phase == "Failed");
 }
 
 const watch::Cache::Entry* View::Find(const std::string& uid) const {
@@ -50,8 +51,7 @@ model::Snapshot View::About(const std::string& uid) const {
     for (const auto& entry : entries()) {
       const auto kind = KindOf(*entry.object);
       const auto& its = MetaOf(*entry.object);
-      const bool part =
-          kind == Kind::kPod || (kind == Kind::kReplicaSet && workload->kind == Kind::kDeployment);
+      const bool part = kind == Kind::kPod || kind == TraitsOf(workload->kind).child;
       // The Pods that went with a failed Job still tell why it failed.
       if (part && its.ns == meta.ns && (!entry.deleted || found->deleted) && selector.Matches(its.labels))
         snapshot.Add(*entry.object);

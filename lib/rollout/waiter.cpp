@@ -109,7 +109,7 @@ class Waiter {
   [[nodiscard]] std::vector<model::ObjectRef> Search() {
     snapshot::Lister lister(shared_.client, timed_out_);
     for (const auto& ns : release_.namespaces) {
-      for (const Kind kind : kRollingKinds) {
+      for (const Kind kind : RollingKinds()) {
         if (!lister.List({kind, ns})) throw Error(lister.first_refusal());
       }
     }
@@ -156,7 +156,8 @@ class Waiter {
     std::set<std::string> notes;
     for (const auto& follower : followers_) {
       // One that has rolled out may still crash, but a Job is over.
-      if (follower.standing() != Standing::kUnderWay && follower.object().kind == Kind::kJob) continue;
+      if (follower.standing() != Standing::kUnderWay && TraitsOf(follower.object().kind).runs_to_completion)
+        continue;
       objects.push_back(follower.object());
       for (const auto& note : FirstLook(follower.object().ns).notes) {
         if (notes.insert(note).second) narrator_.Say("Note: " + note, Style::kYellow);

@@ -31,10 +31,10 @@ Watching::Watching(kube::Client& client, std::vector<model::ObjectRef> workloads
   std::set<std::pair<Kind, std::string>> watches;
   const auto add = [&](Kind kind, const std::string& ns) {
     for (const Kind each : {kind, Kind::kPod, Kind::kEvent}) watches.emplace(each, ns);
-    if (kind == Kind::kDeployment) watches.emplace(Kind::kReplicaSet, ns);
+    if (const auto child = TraitsOf(kind).child) watches.emplace(*child, ns);
   };
   for (const auto& ns : search) {
-    for (const Kind kind : kRollingKinds) add(kind, ns);
+    for (const Kind kind : RollingKinds()) add(kind, ns);
   }
   for (const auto& workload : workloads_) add(workload.kind, workload.ns);
   for (const auto& [kind, ns] : watches) {
@@ -47,8 +47,8 @@ Watching::Watching(kube::Client& client, const model::ObjectRef& only, const mod
   cache_.Add({only.kind, only.ns, "", snapshot::FieldIs("metadata.name", only.name)});
   if (const auto* workload = FindWorkload(seen, only.ns, TargetOf(only))) {
     cache_.Add({Kind::kPod, only.ns, snapshot::SelectorText(*workload)});
-    if (only.kind == Kind::kDeployment)
-      cache_.Add({Kind::kReplicaSet, only.ns, snapshot::SelectorText(*workload)});
+    if (const auto child = TraitsOf(only.kind).child)
+      cache_.Add({*child, only.ns, snapshot::SelectorText(*workload)});
   }
   cache_.Add({Kind::kEvent, only.ns});
 }

@@ -1,6 +1,7 @@
 #include "roots/policies.h"
 
 #include "base/text.h"
+#include "model/revision.h"
 
 namespace podstall::roots {
 namespace {
@@ -11,8 +12,8 @@ enum class Answer : uint8_t { kNo, kMaybe, kYes };
 
 // Controllers add these to a template's labels.
 bool IsGeneratedLabel(std::string_view key) {
-  return OneOf(key, {"pod-template-hash", "controller-revision-hash", "pod-template-generation",
-                     "statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index"});
+  return model::IsRevisionLabel(key) ||
+         OneOf(key, {"statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index"});
 }
 
 Answer Selects(const model::LabelSelector& selector, const Labels& labels) {

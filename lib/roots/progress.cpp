@@ -3,6 +3,7 @@
 #include <absl/hash/hash.h>
 
 #include "diagnosis/waited.h"
+#include "model/revision.h"
 
 namespace podstall::roots {
 namespace {
@@ -14,7 +15,8 @@ MaybeTime TrueSince(const model::Pod& pod, std::string_view type) {
 
 uint64_t TemplateOfPod(const model::Pod& pod) {
   const auto* owner = pod.meta.Controller();
-  return TemplateOf(owner != nullptr ? std::string_view(owner->name) : "", pod.meta.labels);
+  return owner != nullptr ? TemplateOf(owner->kind, owner->name, pod.meta.labels)
+                          : TemplateOf("", "", pod.meta.labels);
 }
 
 bool NotePassage(const model::Pod& pod, std::unique_ptr<Progress::Passage>& passage) {
@@ -42,8 +44,8 @@ bool NotePassage(const model::Pod& pod, std::unique_ptr<Progress::Passage>& pass
 
 }  // namespace
 
-uint64_t TemplateOf(std::string_view owner, const model::StringMap& labels) {
-  return absl::HashOf(owner, model::Get(labels, model::kRevisionLabel));
+uint64_t TemplateOf(std::string_view kind, std::string_view owner, const model::StringMap& labels) {
+  return absl::HashOf(owner, model::RevisionOf(kind, owner, labels).hash);
 }
 
 bool Progress::Note(uint64_t key, const model::Pod& pod) {

@@ -30,6 +30,7 @@ struct Witness {
 };
 
 // Equal for the Pods of one owner that were made from one template.
-[[nodiscard]] uint64_t TemplateOf(std::string_view owner, const model::StringMap& labels);
+[[nodiscard]] uint64_t TemplateOf(std::string_view kind, std::string_view owner,
+                                  const model::StringMap& labels);
 
 }  // namespace podstall::roots

@@ -5,7 +5,7 @@ namespace podstall::roots {
 bool HasReadySibling(Scene& scene, const Stall& from, WallTime since, bool same_template) {
   // A container without a readiness probe is Ready until it first crashes.
   constexpr Duration kSteady = 1min;
-  const auto own = TemplateOf(from.footprint.owner.name, from.footprint.labels);
+  const auto own = TemplateOf(from.footprint.owner.kind, from.footprint.owner.name, from.footprint.labels);
   return std::ranges::any_of(scene.WitnessesIn(from.ns), [&](const Witness& witness) {
     const auto& progress = *witness.progress;
     return witness.workload == from.workload && progress.ready >= since &&

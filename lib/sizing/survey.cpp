@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "model/workload_kinds.h"
 #include "sizing/policy.h"
 #include "sizing/requests.h"
 
@@ -25,11 +26,11 @@ bool IsManifest(const model::Pod& pod) { return pod.meta.uid.empty() && pod.stat
 
 // Empty for a Job that has ended. A DaemonSet's manifest counts as one Pod, for want of its nodes.
 std::optional<int64_t> WantedPods(const model::Workload& workload) {
-  if (workload.kind == Kind::kJob &&
+  if (TraitsOf(workload.kind).runs_to_completion &&
       (IsTrue(workload.conditions, "Complete") || IsTrue(workload.conditions, "Failed"))) {
     return std::nullopt;
   }
-  if (workload.kind == Kind::kDaemonSet && IsManifest(workload)) return 1;
+  if (TraitsOf(workload.kind).per_node && IsManifest(workload)) return 1;
   return std::max(0, std::min(workload.wanted, workload.completions.value_or(workload.wanted)));
 }
 

@@ -6,6 +6,8 @@
 #include "base/mask.h"
 #include "base/text.h"
 #include "model/redaction.h"
+#include "model/revision.h"
+#include "model/workload_kinds.h"
 #include "snapshot/further.h"
 #include "snapshot/launches.h"
 #include "state/event_fact.h"
@@ -49,18 +51,17 @@ bool FetchWorkload(Lister& lister, const Scope& scope, Kind kind) {
   }
   if (workloads.empty()) return true;
 
-  const auto selector = SelectorText(workloads.front());
-  ListPods(lister, scope.ns, kind == Kind::kCronJob ? "job-name" : selector);
-  if (kind == Kind::kCronJob) lister.List({Kind::kJob, scope.ns});
-  if (kind == Kind::kDeployment) lister.List({Kind::kReplicaSet, scope.ns, selector});
+  const auto selector = PodSelectorText(workloads.front());
+  ListPods(lister, scope.ns, selector);
+  if (const auto& traits = TraitsOf(kind); traits.child)
+    lister.List({*traits.child, scope.ns, traits.pod_selector.empty() ? selector : ""});
   return true;
 }
 
 // The selector for the Pods of all revisions of a Pod's workload, as far as its direct owner tells.
 std::string SiblingSelector(model::Workload owner) {
   if (owner.kind == Kind::kJob && model::WorkloadAbove(owner) != nullptr) return "job-name";
-  std::erase_if(owner.match_labels,
-                [](const auto& label) { return label.first.ends_with("pod-template-hash"); });
+  std::erase_if(owner.match_labels, [](const auto& label) { return model::IsRevisionLabel(label.first); });
   return SelectorText(owner);
 }
 
@@ -157,8 +158,9 @@ Seen Fetch(kube::Client& client, const Scope& scope, const std::stop_token& stop
   } else {
     FetchEverything(lister, scope);
     if (scope.target && !scope.target->IsPod() && !model::ParseWorkloadKind(scope.target->kind)) {
-      for (const Kind between : {Kind::kDeployment, Kind::kCronJob})
-        lister.ListMore({between, scope.ns}, /*worth_a_note=*/true);
+      for (const auto& between : model::WorkloadKinds()) {
+        if (between.child) lister.ListMore({between.kind, scope.ns}, /*worth_a_note=*/true);
+      }
     }
   }
 
@@ -194,7 +196,9 @@ Seen FetchStartups(kube::Client& client, const Scope& scope, const std::stop_tok
       TryListPods(lister, scope.ns, "");  // To suggest what was meant.
   } else {
     FetchEverything(lister, scope);
-    lister.ListMore({Kind::kDeployment, scope.ns}, /*worth_a_note=*/false);  // For their replicas.
+    for (const auto& row : model::WorkloadKinds()) {  // For their replicas.
+      if (row.HasReplicaSets()) lister.ListMore({row.kind, scope.ns}, /*worth_a_note=*/false);
+    }
   }
   if (!scope.ns.empty() && snapshot.pods.empty()) lister.RequireNamespace(scope.ns);
   lister.List({Kind::kEvent, scope.ns});

@@ -2,8 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "changes/way_back.h"
 #include "kube/sleep.h"
+#include "model/workload_kinds.h"
+#include "revisions/way_back.h"
 
 namespace podstall::snapshot {
 namespace {
@@ -18,10 +19,10 @@ bool ListRevisions(Lister& lister, const model::ObjectRef& workload, bool pods) 
   const auto& found = lister.snapshot().workloads;
   if (found.empty() || found.front().meta.generation == 1) return true;
   const auto selector = SelectorText(found.front());
-  if (const auto release = changes::HelmReleaseOf(found.front()))
+  if (const auto release = revisions::HelmReleaseOf(found.front()))
     lister.ListMetadata(
         {Kind::kSecret, release->ns, "owner=helm,name=" + release->name, "type=helm.sh/release.v1"});
-  const auto kind = workload.kind == Kind::kDeployment ? Kind::kReplicaSet : Kind::kControllerRevision;
+  const auto kind = TraitsOf(workload.kind).revisions_in.value();
   if (!lister.ListAsJson({kind, workload.ns, selector})) return false;
   if (pods) {
     lister.List({Kind::kPod, workload.ns, selector});

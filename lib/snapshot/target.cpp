@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "model/workload_kinds.h"
 
 namespace podstall::snapshot {
 namespace {
@@ -97,6 +98,11 @@ std::string SelectorText(const model::Workload& workload) {
     }
   }
   return Join(terms, ",");
+}
+
+std::string PodSelectorText(const model::Workload& workload) {
+  const auto fixed = TraitsOf(workload.kind).pod_selector;
+  return fixed.empty() ? SelectorText(workload) : std::string(fixed);
 }
 
 }  // namespace podstall::snapshot

@@ -36,5 +36,7 @@ struct OwnerAbove {
 
 // The workload's selector in the syntax of -l. Empty for a CronJob, which has none.
 [[nodiscard]] std::string SelectorText(const model::Workload& workload);
+// One that all its Pods match. For a kind without a selector, others may match too.
+[[nodiscard]] std::string PodSelectorText(const model::Workload& workload);
 
 }  // namespace podstall::snapshot

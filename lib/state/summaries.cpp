@@ -2,6 +2,7 @@
 
 #include "base/mask.h"
 #include "base/text.h"
+#include "model/workload_kinds.h"
 
 namespace podstall::state {
 
@@ -54,7 +55,7 @@ WorkloadState::WorkloadState(const model::Workload& workload)
 
 bool IsWorthStoring(const model::Workload& workload) {
   const auto* above = workload.kind == model::Kind::kReplicaSet ? workload.meta.Controller() : nullptr;
-  return above == nullptr || above->kind != "Deployment";
+  return above == nullptr || !model::TraitsOf(above->kind).HasReplicaSets();
 }
 
 }  // namespace podstall::state

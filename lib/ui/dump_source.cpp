@@ -28,11 +28,11 @@ DumpSource::DumpSource(const snapshot::Saved& saved, report::Explanation explana
   std::erase_if(board.workloads, [&](const auto& workload) { return !in_scope.contains(workload.first); });
   board_ = std::make_shared<const Board>(std::move(board));
 
-  auto startups = startup::Survey(saved.snapshot);
-  std::erase_if(startups, [&](const startup::WorkloadStartup& workload) {
+  auto startups = revisions::Survey(saved.snapshot);
+  std::erase_if(startups, [&](const revisions::WorkloadStartup& workload) {
     return !in_scope.contains({workload.ns, workload.name.kind, workload.name.name});
   });
-  startups_ = std::make_shared<const std::vector<startup::WorkloadStartup>>(std::move(startups));
+  startups_ = std::make_shared<const std::vector<revisions::WorkloadStartup>>(std::move(startups));
 }
 
 Status DumpSource::Describe() {

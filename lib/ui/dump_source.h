@@ -13,7 +13,7 @@ class DumpSource : public Source {
     snapshot::Scope scope;
     engine::Policy policy;
     bool raise = true;  // As in sizing::Policy.
-    changes::Values values = changes::Values::kHarmless;
+    revisions::Values values = revisions::Values::kHarmless;
   };
 
   // `explanation` is of `saved`, which must outlive the source.
@@ -24,7 +24,7 @@ class DumpSource : public Source {
   [[nodiscard]] std::string Stalls(const std::string& ns) override;
   [[nodiscard]] Detail Inspect(const report::Item& row, WallTime at) override;
   [[nodiscard]] Detail InspectHealthy(const WorkloadId& id, WallTime at) override;
-  [[nodiscard]] std::shared_ptr<const std::vector<startup::WorkloadStartup>> Startups() override {
+  [[nodiscard]] std::shared_ptr<const std::vector<revisions::WorkloadStartup>> Startups() override {
     return startups_;
   }
   [[nodiscard]] OverheadSeries PastOverhead(const std::string& /*ns*/) override { return {}; }
@@ -36,7 +36,7 @@ class DumpSource : public Source {
   const Options options_;
   const std::unique_ptr<const engine::Engine> engine_;
   std::shared_ptr<const Board> board_;
-  std::shared_ptr<const std::vector<startup::WorkloadStartup>> startups_;
+  std::shared_ptr<const std::vector<revisions::WorkloadStartup>> startups_;
 };
 
 }  // namespace podstall::ui

@@ -1,5 +1,6 @@
 #include "ui/fetch.h"
 
+#include "model/workload_kinds.h"
 #include "ui/source.h"
 
 namespace podstall::ui {
@@ -13,13 +14,12 @@ snapshot::Seen FetchWorkload(kube::Client& client, const WorkloadId& id, bool li
   const auto kind = model::ParseWorkloadKind(id.kind);
   if (kind && lister.List({*kind, id.ns, "", by_name}) && workloads.empty()) return {};
 
-  const auto labels = kind == Kind::kCronJob ? "job-name"
-                      : workloads.empty()    ? ""
-                                             : snapshot::SelectorText(workloads.front());
+  const auto& traits = model::TraitsOf(id.kind);
+  const auto labels =
+      workloads.empty() ? std::string(traits.pod_selector) : snapshot::PodSelectorText(workloads.front());
   lister.List({Kind::kPod, id.ns, labels, id.kind == "Pod" ? by_name : ""});
-  if (kind == Kind::kCronJob) lister.List({Kind::kJob, id.ns});
-  if (kind == Kind::kDeployment || (!kind && id.kind != "Pod"))
-    lister.List({Kind::kReplicaSet, id.ns, labels});
+  if (traits.child) lister.List({*traits.child, id.ns, traits.pod_selector.empty() ? labels : ""});
+  if (!kind && id.kind != "Pod") lister.List({Kind::kReplicaSet, id.ns, labels});
   const bool blind = limit_ranges && !lister.List({Kind::kLimitRange, id.ns});
   auto notes = lister.Notes();
   if (blind) notes.emplace_back("A recommendation may break a LimitRange.");

@@ -258,7 +258,7 @@ Detail LiveSource::InspectHealthy(const WorkloadId& id, WallTime /*at*/) {
     auto seen = FetchWorkload(client_, id, /*limit_ranges=*/false, closed_.get_token());
     auto newest = NewestPod(seen.snapshot, id, Now());
     newest.notes = std::move(seen.notes);
-    newest.history = Ask<startup::History>([id](const Turn& turn) {
+    newest.history = Ask<revisions::StartTimes>([id](const Turn& turn) {
       return turn.engine.HistoryOf(id.ns, {id.kind, id.name});
     });
     return newest;
@@ -266,11 +266,11 @@ Detail LiveSource::InspectHealthy(const WorkloadId& id, WallTime /*at*/) {
   return detail ? *detail : Detail{.pending = true};
 }
 
-std::shared_ptr<const std::vector<startup::WorkloadStartup>> LiveSource::Startups() {
-  using Startups = std::vector<startup::WorkloadStartup>;
+std::shared_ptr<const std::vector<revisions::WorkloadStartup>> LiveSource::Startups() {
+  using Startups = std::vector<revisions::WorkloadStartup>;
   return Required(startups_.Get("", [this] {
     auto startups = Ask<Startups>([this](const Turn& turn) { return turn.engine.Startups(only_ns_); });
-    std::ranges::sort(startups, {}, [](const startup::WorkloadStartup& workload) {
+    std::ranges::sort(startups, {}, [](const revisions::WorkloadStartup& workload) {
       return std::tie(workload.ns, workload.name.kind, workload.name.name);
     });
     Rank(startups);

@@ -18,7 +18,7 @@ class LiveSource : public Source {
     // Pod template, and starts no watches.
     bool in_cluster = false;
     std::string kubectl = "kubectl";
-    changes::Values values = changes::Values::kHarmless;
+    revisions::Values values = revisions::Values::kHarmless;
   };
 
   // The references must outlive it.
@@ -37,7 +37,7 @@ class LiveSource : public Source {
   [[nodiscard]] std::string Stalls(const std::string& ns) override;
   [[nodiscard]] Detail Inspect(const report::Item& row, WallTime at) override;
   [[nodiscard]] Detail InspectHealthy(const WorkloadId& id, WallTime at) override;
-  [[nodiscard]] std::shared_ptr<const std::vector<startup::WorkloadStartup>> Startups() override;
+  [[nodiscard]] std::shared_ptr<const std::vector<revisions::WorkloadStartup>> Startups() override;
   [[nodiscard]] OverheadSeries PastOverhead(const std::string& ns) override;
   [[nodiscard]] Sizing Size(const WorkloadId& id) override;
 
@@ -80,7 +80,7 @@ class LiveSource : public Source {
   std::mutex stalls_mutex_;  // The whole list is large, so one is made at a time.
   // Last, since their threads use the rest.
   Refresher<Board> boards_{500ms, 10s};
-  Refresher<std::vector<startup::WorkloadStartup>> startups_{2s, 10s};
+  Refresher<std::vector<revisions::WorkloadStartup>> startups_{2s, 10s};
   Refresher<Detail> logs_{5s, 25ms};
   Refresher<Detail> rollouts_{30s, 25ms};
   Refresher<Detail> healthy_{10s, 25ms};

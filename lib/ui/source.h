@@ -4,9 +4,9 @@
 
 #include "base/error.h"
 #include "report/timeline.h"
+#include "revisions/start_times.h"
+#include "revisions/survey.h"
 #include "sizing/survey.h"
-#include "startup/history.h"
-#include "startup/survey.h"
 #include "ui/board.h"
 
 namespace podstall::ui {
@@ -43,9 +43,9 @@ struct Detail {
   std::optional<report::Item> item;
   std::shared_ptr<const model::Pod> pod;  // Keeps the item's alive, unless the source does.
   std::vector<report::Step> steps;
-  startup::History history;  // Of the workload.
-  std::string changed;       // In place of the item's rollout, for a reader who may see no values.
-  size_t pods = 0;           // Set where there is no row.
+  revisions::StartTimes history;  // Of the workload.
+  std::string changed;            // In place of the item's rollout, for a reader who may see no values.
+  size_t pods = 0;                // Set where there is no row.
   std::vector<std::string> notes;
   bool pending = false;  // The cluster has yet to answer for a part of it.
 };
@@ -74,7 +74,7 @@ class Source {
   [[nodiscard]] virtual Detail Inspect(const report::Item& row, WallTime at) = 0;
   [[nodiscard]] virtual Detail InspectHealthy(const WorkloadId& id, WallTime at) = 0;
   // The costliest first.
-  [[nodiscard]] virtual std::shared_ptr<const std::vector<startup::WorkloadStartup>> Startups() = 0;
+  [[nodiscard]] virtual std::shared_ptr<const std::vector<revisions::WorkloadStartup>> Startups() = 0;
   // Before the moment of the board.
   [[nodiscard]] virtual OverheadSeries PastOverhead(const std::string& ns) = 0;
   [[nodiscard]] virtual Sizing Size(const WorkloadId& id) = 0;

@@ -6,7 +6,7 @@
 namespace podstall::ui {
 namespace {
 
-Json RevisionJson(const startup::Profile& profile) {
+Json RevisionJson(const revisions::Profile& profile) {
   auto steps = Json::array();
   for (const auto& time : profile.steps) {
     const auto if_known = [&](Duration length) { return time.pods > 0 ? Json(Seconds(length)) : Json(); };

@@ -14,7 +14,7 @@ Json TimelineJson(const Detail& detail, WallTime created, WallTime at) {
   auto array = Json::array();
   // Until a Pod has got through, the only times may be those of the one that is shown.
   const bool has_usual = std::ranges::any_of(
-      detail.history.Profiles(), [](const startup::Profile& profile) { return profile.pods > 0; });
+      detail.history.Profiles(), [](const revisions::Profile& profile) { return profile.pods > 0; });
   for (const auto& step : detail.steps) {
     const auto usual = has_usual && !step.parts.empty() ? detail.history.Usual(step.parts) : std::nullopt;
     const auto end = step.state == State::kCurrent && step.took ? MaybeTime{at} : step.reached;
@@ -34,7 +34,7 @@ Json TimelineJson(const Detail& detail, WallTime created, WallTime at) {
   return array;
 }
 
-Json RolloutJson(const changes::Rollout& rollout) { return {{"from", rollout.from}, {"to", rollout.to}}; }
+Json RolloutJson(const revisions::Rollout& rollout) { return {{"from", rollout.from}, {"to", rollout.to}}; }
 
 Json LogJson(const snapshot::LogTail& log) {
   return {{"container", Printable(log.container)},

@@ -5,8 +5,8 @@
 #include "base/mask.h"
 #include "base/near_miss.h"
 #include "base/text.h"
-#include "changes/diff.h"
-#include "changes/digest.h"
+#include "revisions/diff.h"
+#include "revisions/digest.h"
 #include "targets.h"
 
 namespace podstall::fuzz {
@@ -61,14 +61,15 @@ void CheckDiff(std::string_view input) {
   const json from = json::parse(first, nullptr, /*allow_exceptions=*/false);
   json to = json::parse(second, nullptr, /*allow_exceptions=*/false);
   if (!from.is_object() || !to.is_object() || Contains(input, "planted")) return;
-  Expect(changes::Diff(from, from, changes::Values::kHarmless).changes.empty(), "a template equals itself");
-  Expect(changes::Diff(from, to, changes::Values::kHarmless).changes.empty() ==
-             changes::Diff(to, from, changes::Values::kHarmless).changes.empty(),
+  Expect(revisions::Diff(from, from, revisions::Values::kHarmless).changes.empty(),
+         "a template equals itself");
+  Expect(revisions::Diff(from, to, revisions::Values::kHarmless).changes.empty() ==
+             revisions::Diff(to, from, revisions::Values::kHarmless).changes.empty(),
          "two templates differ both ways or not at all");
 
   if (const json::json_pointer env("/spec/containers/0/env"); to.contains(env) && to[env].is_array())
     to[env].push_back({{"name", "DB_PASSWORD"}, {"value", kPlanted}});
-  for (const auto& change : changes::Diff(from, to, changes::Values::kHarmless).changes) {
+  for (const auto& change : revisions::Diff(from, to, revisions::Values::kHarmless).changes) {
     for (const auto& text : {change.field, change.from, change.to}) {
       Expect(Printable(text) == text && text.size() <= 1024, "a change is one bounded line");
       Expect(!Contains(text, kPlanted), "a secret variable's value is masked");
@@ -77,14 +78,14 @@ void CheckDiff(std::string_view input) {
 }
 
 void CheckDigest(std::string_view input) {
-  const changes::Digest whole(input);
-  const auto describe = [&](const changes::Digest& newer) {
-    return whole.Describe(newer, {}, changes::Fit{});
+  const revisions::Digest whole(input);
+  const auto describe = [&](const revisions::Digest& newer) {
+    return whole.Describe(newer, {}, revisions::Fit{});
   };
   Expect(describe(whole).empty(), "a template equals itself");
   std::string edited(input);
   if (!edited.empty()) edited[static_cast<unsigned char>(edited.back()) * edited.size() / 256] ^= 1;
-  const auto text = describe(changes::Digest(edited));
+  const auto text = describe(revisions::Digest(edited));
   Expect(Printable(text) == text && text.size() <= 1024, "a change is one bounded line");
 }
 

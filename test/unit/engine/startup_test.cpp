@@ -1,8 +1,8 @@
 #include <catch2/catch.hpp>
 
+#include "revisions/start_times.h"
+#include "revisions/survey.h"
 #include "starts.h"
-#include "startup/history.h"
-#include "startup/survey.h"
 
 namespace podstall::test {
 namespace {
@@ -11,12 +11,12 @@ std::string Measured(const model::Pod& pod, const std::vector<model::Event>& eve
   diagnosis::Evidence evidence;
   for (const auto& event : events) evidence.facts.push_back(state::ToFact(event).value());
   std::string text;
-  for (const auto time : startup::Measure(pod, evidence))
+  for (const auto time : revisions::Measure(pod, evidence))
     text += (text.empty() ? "" : " ") + (time ? FormatDuration(*time) : "-");
   return text;
 }
 
-startup::RevisionComparison Compared(const std::vector<Times>& before, const std::vector<Times>& after) {
+revisions::RevisionComparison Compared(const std::vector<Times>& before, const std::vector<Times>& after) {
   model::Snapshot snapshot;
   const auto add = [&](const std::string& revision, WallTime created, const std::vector<Times>& pods) {
     for (const auto times : pods)
@@ -24,7 +24,7 @@ startup::RevisionComparison Compared(const std::vector<Times>& before, const std
   };
   add("new", kStart, after);
   add("old", kStart - 5h, before);
-  return startup::CompareRevisions(snapshot, "shop", {"Deployment", "web"});
+  return revisions::CompareRevisions(snapshot, "shop", {"Deployment", "web"});
 }
 
 TEST_CASE("a Pod's status gives the time of each step") {
@@ -79,13 +79,13 @@ TEST_CASE("a comparison that cannot be made says why") {
   CHECK(Compared({}, {{}}).problem == "it has no earlier revision with a Ready Pod to compare with");
   CHECK(Compared({}, {}).problem == "none of its Pods has started");
   const model::Snapshot snapshot{.pods = {Started("old", "1", kStart - 1h, {}), WebPod("new", "1", kStart)}};
-  CHECK(startup::CompareRevisions(snapshot, "shop", {"Deployment", "web"}).problem ==
+  CHECK(revisions::CompareRevisions(snapshot, "shop", {"Deployment", "web"}).problem ==
         "no Pod of its newest revision has become Ready");
 }
 
 TEST_CASE("a bounded history keeps what worked") {
-  startup::History history;
-  const std::vector<startup::Step> load{{startup::StepKind::kInit, "load"}};
+  revisions::StartTimes history;
+  const std::vector<revisions::Step> load{{revisions::StepKind::kInit, "load"}};
   for (int i = 0; i < 40; ++i) {
     const int age = i * 7 % 40;  // In no order.
     history.Add(Started("a", std::to_string(i), kStart - age * 1h, {.init = age < 9 ? 10min : 1s}), {}, {});

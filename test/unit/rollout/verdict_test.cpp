@@ -7,7 +7,7 @@ namespace {
 
 using model::Kind;
 using model::Workload;
-using State = Progress::State;
+using State = model::RolloutStatus::State;
 
 const WallTime kStart = ParseTime("2026-01-01T00:00:00Z").value();
 
@@ -127,14 +127,14 @@ TEST_CASE("a rollout is done when kubectl would say so") {
        "DeadlineExceeded"},
   };
   for (const auto& row : rows) {
-    const auto progress = ProgressOf(row.workload);
+    const auto progress = RolloutStatusOf(row.workload);
     CHECK_THAT(progress.text, Catch::Contains(row.text));
     CHECK(progress.state == row.want);
   }
 
   auto unseen = Make(kDeployment, {.conditions = {too_late}});
   ++unseen.meta.generation;
-  CHECK(ProgressOf(unseen).state == State::kUnderWay);
+  CHECK(RolloutStatusOf(unseen).state == State::kUnderWay);
 }
 
 TEST_CASE("only a Deployment's newest revision is judged") {

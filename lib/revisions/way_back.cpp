@@ -1,0 +1,150 @@
+#include "revisions/way_back.h"
+
+#include <absl/strings/ascii.h>
+#include <fmt/core.h>
+#include <re2/re2.h>
+
+#include <map>
+
+#include "base/text.h"
+#include "model/workload_kinds.h"
+
+namespace podstall::revisions {
+namespace {
+
+// Helm records a revision, runs its hooks, and only then changes the workloads.
+constexpr Duration kLongestHooks = 30min;
+
+// An annotation, label or variable that is there to restart the Pods when their configuration changes.
+bool IsChecksum(const Change& change) {
+  static const LazyRE2 kChecksum{
+      R"((?i)^metadata\.\w+\[.*(?:checksum|hash[^a-z]|sha256|sha1|md5|digest|reloade[dr])|)"
+      R"(\.env\[(?:STAKATER_|\w*(?:checksum|config_hash)))"};
+  static const LazyRE2 kOfCode{R"((?i)commit|git|build)"};
+  return RE2::PartialMatch(change.field, *kChecksum) && !RE2::PartialMatch(change.field, *kOfCode);
+}
+
+// What would write the template again after any rollback. Empty if nothing is known to.
+std::string SourceOfTruth(const model::Workload& workload) {
+  const auto& meta = workload.meta;
+  const auto has = [&](std::string_view key) {
+    return model::Has(meta.labels, key) || model::Has(meta.annotations, key);
+  };
+  if (const auto* owner = meta.Controller()) return Printable(owner->kind + " " + owner->name);
+  if (has(model::kArgoTrackingAnnotation) || has("argocd.argoproj.io/instance"))
+    return "the source of its Argo CD Application";
+  if (has("helm.toolkit.fluxcd.io/name")) return "its Flux HelmRelease";
+  if (has("kustomize.toolkit.fluxcd.io/name")) return "the source of its Flux Kustomization";
+  // `helm template` leaves the label, and no release.
+  if (model::Get(meta.labels, "app.kubernetes.io/managed-by") == "Helm" && !HelmReleaseOf(workload))
+    return "its Helm chart or values";
+  return "";
+}
+
+// The revision of a release that a rollback needs.
+struct HelmTarget {
+  std::optional<int64_t> revision;  // Empty if it cannot be told.
+  bool bypassed = false;            // The workload was changed without Helm.
+};
+
+HelmTarget FindHelmTarget(const HelmRelease& release, const Rollback& rollback,
+                          const model::Snapshot& snapshot) {
+  if (!rollback.replaced) return {};
+  const auto prefix = fmt::format("sh.helm.release.v1.{}.v", release.name);
+  std::map<int64_t, const model::Meta*> earlier;
+  for (const auto& object : snapshot.others) {
+    const auto* secret = std::get_if<model::Secret>(&object);
+    if (secret == nullptr || secret->meta.ns != release.ns || !secret->meta.name.starts_with(prefix))
+      continue;
+    const auto number = ParseNumber<int64_t>(std::string_view{secret->meta.name}.substr(prefix.size()));
+    if (number && secret->meta.created && secret->meta.created <= rollback.replaced)
+      earlier[*number] = &secret->meta;
+  }
+  if (earlier.empty()) return {};
+  const WallTime last = *earlier.rbegin()->second->created;
+  if (*rollback.replaced - last > (last <= rollback.created ? 1s : kLongestHooks)) return {.bypassed = true};
+  for (auto revision = std::next(earlier.rbegin()); revision != earlier.rend(); ++revision) {
+    if (OneOf(model::Get(revision->second->labels, "status"), {"deployed", "superseded"}))
+      return {revision->first};
+  }
+  return {};
+}
+
+WayBack ByHelm(const HelmRelease& release, std::optional<int64_t> revision, MaybeTime replaced) {
+  const auto name = ShellQuote(release.name);
+  const auto ns = ShellQuote(release.ns);
+  if (revision) {
+    return {{fmt::format("helm rollback {} {} -n {}", name, *revision, ns)},
+            fmt::format("Or roll Helm release {} back to its revision {}.", name, *revision)};
+  }
+  return {
+      {fmt::format("helm history {} -n {}", name, ns), fmt::format("helm rollback {} -n {}", name, ns)},
+      fmt::format("Or roll Helm release {} back.", name),
+      fmt::format("This goes back one revision of the release. If that one failed too, add the number of the "
+                  "last that worked{}.",
+                  replaced ? " before " + FormatTime(*replaced) : "")};
+}
+
+WayBack ByKubectl(const Rollback& rollback, bool configuration_changed) {
+  const auto& [kind, ns, name, uid] = rollback.workload;
+  const auto target = fmt::format(
+      "{} -n {}", ShellQuote(absl::AsciiStrToLower(std::string(Name(kind))) + "/" + name), ShellQuote(ns));
+  WayBack way{.sentence = fmt::format("Or go back to revision {}.", rollback.revision)};
+  if (rollback.object != nullptr && rollback.object->paused)
+    way.commands.push_back("kubectl rollout resume " + target);
+  way.commands.push_back(fmt::format("kubectl rollout undo {} --to-revision={}", target, rollback.revision));
+  if (configuration_changed) {
+    way.caveat =
+        "A checksum changed too. Restore the ConfigMap or Secret behind it first, since this does not.";
+    way.sentence = fmt::format("Or restore the ConfigMap or Secret that changed, and go back to revision {}.",
+                               rollback.revision);
+  }
+  return way;
+}
+
+}  // namespace
+
+std::optional<HelmRelease> HelmReleaseOf(const model::Workload& workload) {
+  const auto name = model::Get(workload.meta.annotations, model::kHelmReleaseAnnotation);
+  const auto ns = model::Get(workload.meta.annotations, model::kHelmNamespaceAnnotation);
+  // Anyone can write the annotations, and a name must not be taken for a flag.
+  static const LazyRE2 kName{R"([a-z0-9][a-z0-9.-]*)"};
+  HelmRelease release{std::string(ns.empty() ? workload.meta.ns : ns), std::string(name)};
+  return RE2::FullMatch(release.name, *kName) && RE2::FullMatch(release.ns, *kName) ? std::optional(release)
+                                                                                    : std::nullopt;
+}
+
+WayBack FindWayBack(const Rollback& rollback, std::span<const Change> changes,
+                    const model::Snapshot& snapshot) {
+  if (changes.empty()) return {};
+  const auto* object = rollback.object;
+  if (const auto source = object == nullptr ? "" : SourceOfTruth(*object); !source.empty()) {
+    return {
+        .sentence = fmt::format("Or revert the change in {}.", source),
+        .caveat = fmt::format("Revert the change in {}. A rollback in the cluster would not last.", source)};
+  }
+  const auto release = object == nullptr ? std::nullopt : HelmReleaseOf(*object);
+  const auto target = release ? FindHelmTarget(*release, rollback, snapshot) : HelmTarget{};
+  const auto checksums = static_cast<size_t>(std::ranges::count_if(changes, IsChecksum));
+  WayBack way;
+  if (release && !target.bypassed) {
+    way = ByHelm(*release, target.revision, rollback.replaced);
+  } else if (checksums < changes.size()) {
+    way = ByKubectl(rollback, checksums > 0);
+  } else {
+    return {.sentence = "Or restore the ConfigMap or Secret that changed with this rollout.",
+            .caveat =
+                "Only a checksum changed, so the real change is in a ConfigMap or Secret. Apply its earlier "
+                "version. Undoing the rollout would only hide the fault until the next Pod starts."};
+  }
+  // A StatefulSet waits for a Pod to be Ready before it replaces it, and OnDelete never replaces one.
+  const bool stays = TraitsOf(rollback.workload.kind).ordinals ||
+                     (object != nullptr && object->update_strategy == "OnDelete");
+  if (stays && rollback.pod != nullptr && !rollback.pod->meta.name.starts_with('-')) {
+    way.commands.push_back(fmt::format("kubectl delete pod {} -n {}", ShellQuote(rollback.pod->meta.name),
+                                       ShellQuote(rollback.workload.ns)));
+  }
+  return way;
+}
+
+}  // namespace podstall::revisions

@@ -1,2 +1,0 @@
-podstall_layer(startup
-  PUBLIC podstall::diagnosis)
