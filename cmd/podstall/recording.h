@@ -4,7 +4,7 @@
 
 #include "controller/controller.h"
 #include "history/recorder.h"
-#include "ui/history_view.h"
+#include "ui/server.h"
 
 namespace podstall::cmd {
 

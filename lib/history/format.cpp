@@ -3,9 +3,6 @@
 #include <absl/strings/ascii.h>
 #include <fmt/core.h>
 
-#include <nlohmann/json.hpp>
-
-#include "base/text.h"
 #include "report/json.h"
 
 namespace podstall::history {
@@ -45,28 +42,24 @@ std::string LengthText(const Episode& episode, WallTime now) {
 
 }  // namespace
 
-nlohmann::ordered_json EpisodeJson(const Episode& episode) {
+report::Json JsonOf(const Episode& episode) {
   const auto& diagnosis = episode.diagnosis;
-  return {{"namespace", Printable(episode.ns)},
-          {"workloadKind", Printable(episode.kind)},
-          {"workload", Printable(episode.name)},
-          {"pods", episode.pods},
-          {"stage", Printable(diagnosis.stage)},
-          {"holder", Printable(diagnosis.holder)},
-          {"cause", Printable(diagnosis.cause)},
-          {"message", Printable(diagnosis.message)},
-          {"root", diagnosis.root ? report::LinkJson(*diagnosis.root) : nlohmann::ordered_json()},
-          {"since", FormatTime(episode.since)},
-          {"until", episode.outcome == Outcome::kOngoing ? "" : FormatTime(episode.until)},
-          {"outcome", Name(episode.outcome)}};
+  return report::About(episode.ns, {episode.kind, episode.name},
+                       {{"pods", episode.pods},
+                        {"stage", diagnosis.stage},
+                        {"holder", diagnosis.holder},
+                        {"cause", diagnosis.cause},
+                        {"message", diagnosis.message},
+                        {"root", diagnosis.root ? report::JsonOf(*diagnosis.root) : report::Json()},
+                        {"since", FormatTime(episode.since)},
+                        {"until", episode.outcome == Outcome::kOngoing ? "" : FormatTime(episode.until)},
+                        {"outcome", Name(episode.outcome)}});
 }
 
 std::string EpisodesJson(std::span<const Episode> episodes) {
-  // One episode is a tree at a time, and has a line of its own.
-  std::string text = R"({"items": [)";
-  for (const auto& episode : episodes)
-    text += (&episode == episodes.data() ? "\n  " : ",\n  ") + EpisodeJson(episode).dump();
-  return text + (episodes.empty() ? "]}\n" : "\n]}\n");
+  report::ItemLines lines;
+  for (const auto& episode : episodes) lines.Add(JsonOf(episode));
+  return std::move(lines).Finish();
 }
 
 std::string EpisodesTable(std::span<const Episode> episodes, Columns columns, WallTime now,

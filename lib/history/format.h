@@ -9,7 +9,7 @@
 // What `podstall history` prints.
 namespace podstall::history {
 
-[[nodiscard]] nlohmann::ordered_json EpisodeJson(const Episode& episode);
+[[nodiscard]] nlohmann::ordered_json JsonOf(const Episode& episode);
 [[nodiscard]] std::string EpisodesJson(std::span<const Episode> episodes);
 
 struct Columns {

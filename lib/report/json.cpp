@@ -2,94 +2,13 @@
 
 #include <yaml-cpp/emitter.h>
 
-#include <nlohmann/json.hpp>
-
 #include "base/text.h"
 #include "report/formats.h"
 
 namespace podstall::report {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-// JSON would carry any text, but `jq -r` hands it to a terminal.
-Json Lines(std::span<const std::string> lines) {
-  auto array = Json::array();
-  for (const auto& line : lines) array.push_back(Printable(line));
-  return array;
-}
-
-}  // namespace
-
-Json LinkJson(const roots::Link& link) {
-  return {{"kind", Printable(link.kind)},
-          {"namespace", Printable(link.ns)},
-          {"name", Printable(link.name)},
-          {"cause", Printable(link.cause)},
-          {"message", Printable(link.message)}};
-}
-
-Json ItemJson(const Item& item) {
-  const auto& report = item.report;
-  const auto& finding = report.finding;
-  auto advice = item.Advise();
-  const auto undo = item.rollout ? item.rollout->back.commands : std::vector<std::string>();
-  advice.next.insert(advice.next.end(), undo.begin(), undo.end());
-  Json json;
-  const auto put = [&](const char* name, std::string_view text, bool applies = true) {
-    json[name] = applies ? Printable(text) : "";
-  };
-  put("kind", report.kind);
-  put("namespace", report.ns);
-  put("name", report.name);
-  put("workloadKind", report.workload.kind);
-  put("workload", report.workload.name);
-  put("node", report.node);
-  put("status", report.status);
-  put("stage", Name(report.stage), item.diagnosed);
-  put("since", FormatTime(report.since), item.diagnosed);
-  json["stalled"] = report.stalled;
-  json["failed"] = item.failed;
-  put("stallsAt", FormatTime(report.stalls_at.value_or(WallTime{})), report.stalls_at && !report.stalled);
-  put("holder", Name(finding.holder), item.diagnosed);
-  put("cause", Name(finding.cause), item.diagnosed);
-  put("container", finding.container);
-  put("message", finding.message);
-  json["root"] = report.chain.root() == nullptr ? Json() : LinkJson(*report.chain.root());
-  json["chain"] = Json::array();
-  for (const auto& link : report.chain.links) json["chain"].push_back(LinkJson(link));
-  put("unseen", report.chain.unseen);
-  put("suspicion", report.chain.suspicion);
-  json["changes"] = Json::array();
-  if (item.rollout) {
-    for (const auto& [field, from, to] : item.rollout->changes)
-      json["changes"].push_back({{"field", field}, {"from", from}, {"to", to}});
-  }
-  json["undo"] = Lines(undo);
-  json["evidence"] = Lines(finding.evidence);
-  json["log"] = item.log ? Lines(item.log->lines) : Json::array();
-  json["next"] = Lines(advice.next);
-  put("fix", advice.fix);
-  put("prevention", advice.prevention);
-  return json;
-}
-
-namespace {
-
-Json Document(const Explanation& explanation) {
-  Json json;
-  json["items"] = Json::array();
-  auto notes = explanation.notes;
-  for (const auto& item : explanation.items) {
-    json["items"].push_back(ItemJson(item));
-    if (item.log && !item.log->problem.empty()) {
-      notes.push_back("Could not see the log of " + item.log->container + ": " + item.log->problem);
-    }
-  }
-  json["at"] = FormatTime(explanation.at);
-  json["notes"] = Lines(notes);
-  return json;
-}
+Json OrNull(bool known, Json value) { return known ? std::move(value) : Json(); }
 
 void Emit(const Json& value, YAML::Emitter& out) {
   if (value.is_string()) {
@@ -111,12 +30,170 @@ void Emit(const Json& value, YAML::Emitter& out) {
 
 }  // namespace
 
-std::string ToJson(const Explanation& explanation) { return Document(explanation).dump(2) + "\n"; }
+Json About(std::string_view ns, const model::WorkloadName& workload, const Json& rest) {
+  Json json{{"namespace", ns}, {"workloadKind", workload.kind}, {"workload", workload.name}};
+  json.update(rest);
+  return json;
+}
+
+Json JsonOf(MaybeTime time) { return time ? FormatTime(*time) : ""; }
+
+Json JsonOf(const roots::Link& link) {
+  return {{"kind", link.kind},
+          {"namespace", link.ns},
+          {"name", link.name},
+          {"cause", link.cause},
+          {"message", link.message}};
+}
+
+Json JsonOf(const revisions::Change& change) {
+  return {{"field", change.field}, {"from", change.from}, {"to", change.to}};
+}
+
+Json SummaryJson(const Item& item) {
+  const auto& report = item.report;
+  const auto if_diagnosed = [&](std::string_view text) { return item.diagnosed ? Json(text) : Json(""); };
+  return {{"kind", report.kind},
+          {"namespace", report.ns},
+          {"name", report.name},
+          {"workloadKind", report.workload.kind},
+          {"workload", report.workload.name},
+          {"node", report.node},
+          {"status", report.status},
+          {"stage", if_diagnosed(Name(report.stage))},
+          {"since", if_diagnosed(FormatTime(report.since))},
+          {"stalled", report.stalled},
+          {"failed", item.failed},
+          {"stallsAt", JsonOf(report.stalled ? std::nullopt : report.stalls_at)},
+          {"holder", if_diagnosed(Name(report.finding.holder))},
+          {"cause", if_diagnosed(Name(report.finding.cause))},
+          {"container", report.finding.container},
+          {"message", report.finding.message}};
+}
+
+Json JsonOf(const Item& item) {
+  const auto& chain = item.report.chain;
+  auto advice = item.Advise();
+  const auto undo = item.rollout ? item.rollout->back.commands : std::vector<std::string>();
+  advice.next.insert(advice.next.end(), undo.begin(), undo.end());
+  auto json = SummaryJson(item);
+  json["root"] = chain.root() == nullptr ? Json() : JsonOf(*chain.root());
+  json["chain"] = ArrayOf(chain.links);
+  json["unseen"] = chain.unseen;
+  json["suspicion"] = chain.suspicion;
+  json["changes"] = item.rollout ? ArrayOf(item.rollout->changes) : Json::array();
+  json["undo"] = undo;
+  json["evidence"] = item.report.finding.evidence;
+  json["log"] = item.log ? Json(item.log->lines) : Json::array();
+  json["next"] = advice.next;
+  json["fix"] = advice.fix;
+  json["prevention"] = advice.prevention;
+  return json;
+}
+
+Json JsonOf(const Explanation& explanation) {
+  auto notes = explanation.notes;
+  for (const auto& item : explanation.items) {
+    if (item.log && !item.log->problem.empty())
+      notes.push_back("Could not see the log of " + item.log->container + ": " + item.log->problem);
+  }
+  return {{"items", ArrayOf(explanation.items)}, {"at", JsonOf(explanation.at)}, {"notes", notes}};
+}
+
+Json JsonOf(const revisions::StepTime& time) {
+  return {{"step", Name(time.step.kind)},
+          {"container", time.step.container},
+          {"title", time.step.Title()},
+          {"pods", time.pods},
+          {"medianSeconds", OrNull(time.pods > 0, time.median / 1s)},
+          {"longestSeconds", OrNull(time.pods > 0, time.longest / 1s)}};
+}
+
+Json JsonOf(const revisions::Profile& profile) {
+  return {{"revision", OrNull(profile.number > 0, profile.number)},
+          {"hash", profile.revision},
+          {"pods", profile.pods},
+          {"seconds", OrNull(profile.pods > 0, profile.Total() / 1s)},
+          {"initSeconds", profile.InitTime() / 1s},
+          {"steps", ArrayOf(profile.steps)}};
+}
+
+Json JsonOf(const StartupItem& item) {
+  const auto& workload = item.workload;
+  Json slower;
+  if (const auto slowdown = SlowdownOf(workload)) {
+    const auto& comparison = slowdown->comparison;
+    slower = {{"step", Name(comparison.step.kind)},
+              {"container", comparison.step.container},
+              {"fromSeconds", comparison.step_before / 1s},
+              {"toSeconds", comparison.step_after / 1s},
+              {"message", slowdown->Text()}};
+  }
+  return About(workload.ns, workload.name,
+               {{"replicas", workload.replicas},
+                {"initSecondsPerRollout", workload.InitPerRollout() / 1s},
+                {"revisions", ArrayOf(workload.revisions)},
+                {"slower", std::move(slower)},
+                {"event", OrNull(!item.event.empty(), item.event)}});
+}
+
+Json JsonOf(const sizing::Amount& amount) {
+  return {{"cpuMillis", amount.cpu_millis}, {"memoryBytes", amount.memory_bytes}};
+}
+
+Json JsonOf(const sizing::Recommendation& one) {
+  Json json{
+      {"name", one.container},
+      {"declared", JsonOf(sizing::Amount{one.cpu.declared.Millis(), one.memory.declared.Units()})},
+      {"recommended", JsonOf(sizing::Amount{one.cpu.recommended.Millis(), one.memory.recommended.Units()})}};
+  for (const auto resource : sizing::kResources) {
+    const auto obstacle = one.For(resource).obstacle;
+    if (obstacle != sizing::Obstacle::kNone)
+      json["leftAsDeclared"][std::string(Name(resource))] = Name(obstacle);
+  }
+  return json;
+}
+
+Json JsonOf(const sizing::Group& group) {
+  return About(group.ns, group.workload,
+               {{"pods", group.pods},
+                {"overheadPerPod", JsonOf(group.overhead_per_pod)},
+                {"initContainers", ArrayOf(group.recommendations)}});
+}
+
+Json WithPrintableText(Json json) {
+  if (json.is_string()) return Printable(json.get_ref<const std::string&>());
+  if (!json.is_structured()) return json;
+  for (auto& child : json) child = WithPrintableText(std::move(child));
+  return json;
+}
+
+std::string Dump(Json json, int indent) { return WithPrintableText(std::move(json)).dump(indent) + "\n"; }
+
+void ItemLines::Add(Json item) {
+  text_ += text_.ends_with('[') ? "\n  " : ",\n  ";
+  text_ += WithPrintableText(std::move(item)).dump();
+}
+
+std::string ItemLines::Finish(Json rest) && {
+  text_ += text_.ends_with('[') ? "]" : "\n]";
+  if (!rest.empty()) text_ += ",";
+  text_ += Dump(std::move(rest), -1).substr(1);  // Without its opening brace.
+  return std::move(text_);
+}
+
+std::string OverheadJson(std::span<const sizing::Group> groups) { return Dump({{"items", ArrayOf(groups)}}); }
+
+std::string StartupJson(std::span<const StartupItem> items, std::span<const std::string> notes) {
+  return Dump({{"items", ArrayOf(items)}, {"notes", notes}});
+}
+
+std::string ToJson(const Explanation& explanation) { return Dump(JsonOf(explanation)); }
 
 std::string ToYaml(const Explanation& explanation) {
   YAML::Emitter out;
   out.SetNullFormat(YAML::LowerNull);
-  Emit(Document(explanation), out);
+  Emit(WithPrintableText(JsonOf(explanation)), out);
   return std::string(out.c_str()) + "\n";
 }
 

@@ -1,8 +1,6 @@
 #include <absl/strings/str_split.h>
 #include <fmt/core.h>
 
-#include <nlohmann/json.hpp>
-
 #include "base/text.h"
 #include "model/workload_kinds.h"
 #include "report/formats.h"
@@ -11,7 +9,6 @@
 namespace podstall::report {
 namespace {
 
-using Json = nlohmann::ordered_json;
 using sizing::Amount;
 using sizing::FormatCpu;
 using sizing::FormatMemory;
@@ -54,10 +51,6 @@ std::string Unscheduled(std::span<const sizing::Group> groups) {
   if (asked.IsZero()) return "";
   return fmt::format(" Of the total, {} is only asked for so far, by Pods that have no node.",
                      Describe(asked));
-}
-
-Json ToJson(const Amount& amount) {
-  return {{"cpuMillis", amount.cpu_millis}, {"memoryBytes", amount.memory_bytes}};
 }
 
 // The keys from the root of an object to its Pod spec.
@@ -134,17 +127,6 @@ std::string RecommendationText(const sizing::Recommendation& one) {
   return fmt::format("{}: {}", one.container, Join(parts, ", "));
 }
 
-Json RecommendationJson(const sizing::Recommendation& one) {
-  Json object{{"name", Printable(one.container)},
-              {"declared", ToJson({one.cpu.declared.Millis(), one.memory.declared.Units()})},
-              {"recommended", ToJson({one.cpu.recommended.Millis(), one.memory.recommended.Units()})}};
-  for (const auto resource : sizing::kResources) {
-    const auto obstacle = one.For(resource).obstacle;
-    if (obstacle != Obstacle::kNone) object["leftAsDeclared"][std::string(Name(resource))] = Name(obstacle);
-  }
-  return object;
-}
-
 std::string OverheadTable(std::span<const sizing::Group> groups, const Terminal& terminal, bool wide) {
   if (groups.empty()) return "Found no Pod or workload with an init container that runs to completion.\n";
   std::vector<std::string> header{"NAMESPACE", "WORKLOAD", "PODS", "CPU/POD", "MEMORY/POD", "CPU", "MEMORY"};
@@ -168,21 +150,6 @@ std::string OverheadTable(std::span<const sizing::Group> groups, const Terminal&
                    {FormatCpu(overhead.cpu_millis), Style::kBold},
                    {FormatMemory(overhead.memory_bytes), Style::kBold}});
   return table.Render(terminal) + "\n" + Paragraph(Verdict(overhead, saving) + Unscheduled(groups), terminal);
-}
-
-std::string OverheadJson(std::span<const sizing::Group> groups) {
-  auto items = Json::array();
-  for (const auto& group : groups) {
-    auto containers = Json::array();
-    for (const auto& one : group.recommendations) containers.push_back(RecommendationJson(one));
-    items.push_back({{"namespace", Printable(group.ns)},
-                     {"workloadKind", Printable(group.workload.kind)},
-                     {"workload", Printable(group.workload.name)},
-                     {"pods", group.pods},
-                     {"overheadPerPod", ToJson(group.overhead_per_pod)},
-                     {"initContainers", std::move(containers)}});
-  }
-  return Json{{"items", std::move(items)}}.dump(2) + "\n";
 }
 
 std::string OverheadPatches(std::span<const sizing::Edit> edits) {

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <map>
-#include <nlohmann/json.hpp>
 
 #include "base/text.h"
 #include "model/selector.h"
@@ -14,7 +13,6 @@
 namespace podstall::report {
 namespace {
 
-using nlohmann::ordered_json;
 using revisions::Profile;
 using revisions::StepTime;
 
@@ -27,13 +25,6 @@ std::string Bar(Duration time, Duration longest, int64_t width) {
 
 std::string NameOf(const revisions::WorkloadStartup& workload) {
   return snapshot::Target{workload.name.kind, workload.name.name}.Text();
-}
-
-// The comparison with the revision before, if Pods of both are left and it is markedly slower.
-std::optional<revisions::RevisionComparison> SlowdownOf(const revisions::WorkloadStartup& workload) {
-  auto result = CompareRevisions(workload);
-  if (!result.problem.empty() || !result.comparison.IsMarkedlySlower()) return std::nullopt;
-  return result;
 }
 
 std::string Remark(const StartupItem& item) {
@@ -97,50 +88,13 @@ std::string Steps(const StartupItem& item, const Terminal& terminal) {
   return text;
 }
 
-ordered_json OrNull(bool known, ordered_json value) { return known ? std::move(value) : ordered_json(); }
-
-ordered_json JsonOf(const Profile& profile) {
-  auto steps = ordered_json::array();
-  for (const auto& time : profile.steps) {
-    steps.push_back({{"step", Name(time.step.kind)},
-                     {"container", time.step.container},
-                     {"title", time.step.Title()},
-                     {"pods", time.pods},
-                     {"medianSeconds", OrNull(time.pods > 0, time.median / 1s)},
-                     {"longestSeconds", OrNull(time.pods > 0, time.longest / 1s)}});
-  }
-  return {{"revision", OrNull(profile.number > 0, profile.number)},
-          {"hash", profile.revision},
-          {"pods", profile.pods},
-          {"seconds", OrNull(profile.pods > 0, profile.Total() / 1s)},
-          {"initSeconds", profile.InitTime() / 1s},
-          {"steps", std::move(steps)}};
-}
-
-ordered_json JsonOf(const StartupItem& item) {
-  const auto& workload = item.workload;
-  auto revisions = ordered_json::array();
-  for (const auto& profile : workload.revisions) revisions.push_back(JsonOf(profile));
-  ordered_json slower;
-  if (const auto slowdown = SlowdownOf(workload)) {
-    const auto& comparison = slowdown->comparison;
-    slower = {{"step", Name(comparison.step.kind)},
-              {"container", comparison.step.container},
-              {"fromSeconds", comparison.step_before / 1s},
-              {"toSeconds", comparison.step_after / 1s},
-              {"message", slowdown->Text()}};
-  }
-  return {{"namespace", workload.ns},
-          {"workloadKind", workload.name.kind},
-          {"workload", workload.name.name},
-          {"replicas", workload.replicas},
-          {"initSecondsPerRollout", workload.InitPerRollout() / 1s},
-          {"revisions", std::move(revisions)},
-          {"slower", std::move(slower)},
-          {"event", OrNull(!item.event.empty(), item.event)}};
-}
-
 }  // namespace
+
+std::optional<revisions::RevisionComparison> SlowdownOf(const revisions::WorkloadStartup& workload) {
+  auto result = CompareRevisions(workload);
+  if (!result.problem.empty() || !result.comparison.IsMarkedlySlower()) return std::nullopt;
+  return result;
+}
 
 std::vector<StartupItem> Startups(const model::Snapshot& snapshot, const snapshot::Scope& scope) {
   const model::Selector selector(scope.selector);
@@ -187,12 +141,6 @@ std::string StartupText(std::span<const StartupItem> items, const snapshot::Scop
   parts.reserve(items.size());
   for (const auto& item : items) parts.push_back(Steps(item, terminal));
   return Join(parts, "\n");
-}
-
-std::string StartupJson(std::span<const StartupItem> items, std::span<const std::string> notes) {
-  ordered_json result{{"items", ordered_json::array()}, {"notes", std::vector(notes.begin(), notes.end())}};
-  for (const auto& item : items) result["items"].push_back(JsonOf(item));
-  return result.dump(2, ' ', false, ordered_json::error_handler_t::replace) + "\n";
 }
 
 }  // namespace podstall::report

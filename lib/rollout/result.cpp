@@ -4,16 +4,16 @@
 #include <re2/re2.h>
 
 #include <array>
-#include <nlohmann/json.hpp>
 
 #include "base/text.h"
 #include "report/chain_text.h"
 #include "report/formats.h"
+#include "report/json.h"
 
 namespace podstall::rollout {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using report::Json;
 
 constexpr int kExitFailed = 1;
 constexpr int kExitTimedOut = 3;
@@ -46,24 +46,17 @@ const Words& WordsOf(Standing standing) {
 
 Json WorkloadJson(const WorkloadResult& workload) {
   Json object{{"kind", Name(workload.object.kind)},
-              {"namespace", Printable(workload.object.ns)},
-              {"name", Printable(workload.object.name)},
+              {"namespace", workload.object.ns},
+              {"name", workload.object.name},
               {"state", WordsOf(workload.standing).json},
-              {"message", Printable(workload.message)},
+              {"message", workload.message},
               {"cause", workload.cause},
-              {"root", nullptr},
+              {"root", workload.root ? report::JsonOf(*workload.root) : Json()},
               {"startup", nullptr}};
-  if (const auto& root = workload.root) {
-    object["root"] = {{"kind", Printable(root->kind)},
-                      {"namespace", Printable(root->ns)},
-                      {"name", Printable(root->name)},
-                      {"cause", Printable(root->cause)},
-                      {"message", Printable(root->message)}};
-  }
   if (const auto& startup = workload.startup) {
     object["startup"] = {{"beforeSeconds", Seconds(startup->before)},
                          {"afterSeconds", Seconds(startup->after)},
-                         {"step", Printable(startup->step.Title())},
+                         {"step", startup->step.Title()},
                          {"stepBeforeSeconds", Seconds(startup->step_before)},
                          {"stepAfterSeconds", Seconds(startup->step_after)}};
   }
@@ -105,22 +98,20 @@ int Result::ExitCode() const {
 std::string ToJson(const Result& result) {
   Json object{{"result", WordsOf(result.outcome).json},
               {"exitCode", result.ExitCode()},
-              {"message", Printable(result.message)},
+              {"message", result.message},
               {"seconds", Seconds(result.took)},
               {"command", nullptr},
-              {"workloads", Json::array()},
-              {"warnings", Json::array()}};
+              {"workloads", report::ArrayOf(result.workloads, WorkloadJson)},
+              {"warnings", result.warnings}};
   if (const auto& end = result.command) {
     object["command"] = {{"exitCode", end->signal == 0 ? end->status : kExitBySignal + end->signal},
                          {"interrupted", end->interrupted}};
   }
-  for (const auto& workload : result.workloads) object["workloads"].push_back(WorkloadJson(workload));
-  for (const auto& warning : result.warnings) object["warnings"].push_back(Printable(warning));
 
   report::Explanation explanation{.at = result.at, .notes = result.notes};
   for (const auto& diagnosis : result.diagnoses) explanation.items.push_back(diagnosis.item);
-  object.update(Json::parse(report::ToJson(explanation)));
-  return object.dump(2) + "\n";
+  object.update(JsonOf(explanation));
+  return report::Dump(std::move(object));
 }
 
 std::string ToMarkdown(const Result& result) {

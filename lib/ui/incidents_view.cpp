@@ -1,11 +1,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 #include <set>
 
 #include "base/text.h"
-#include "report/json.h"
 #include "report/root_groups.h"
 #include "ui/views.h"
 
@@ -64,8 +62,8 @@ struct Incident {
       if (row->report.stalled == stalled) since = std::min(since, row->report.since);
       if (shown.size() < kRowsOfAnIncident) shown.push_back(RowJson(*row, board));
     }
-    return {{"id", Printable(WorkloadId{root.ns, root.kind, root.name}.Text())},
-            {"root", report::LinkJson(root)},
+    return {{"id", WorkloadId{root.ns, root.kind, root.name}.Text()},
+            {"root", JsonOf(root)},
             {"rootIsWorkload", root_is_workload},
             {"stalled", stalled},
             {"since", FormatTime(since)},
@@ -99,21 +97,12 @@ Json TotalsJson(const Board& board, size_t incidents) {
 }  // namespace
 
 Json RowJson(const report::Item& row, const Board& board) {
-  const auto& report = row.report;
-  const auto id = WorkloadId::Of(report);
-  return About(id, {{"pod", report.kind == "Pod" ? Printable(report.name) : ""},
-                    {"pods", PodsOf(row)},
-                    {"of", row.workload_pods},
-                    {"status", Printable(report.status)},
-                    {"stage", Name(report.stage)},
-                    {"holder", Name(report.finding.holder)},
-                    {"cause", Name(report.finding.cause)},
-                    {"container", Printable(report.finding.container)},
-                    {"message", Printable(report.finding.message)},
-                    {"since", FormatTime(report.since)},
-                    {"stalled", report.stalled},
-                    {"stallsAt", TimeJson(report.stalled ? std::nullopt : report.stalls_at)},
-                    {"owners", board.FiguresOf(id).owners}});
+  auto json = SummaryJson(row);
+  json["pod"] = row.report.kind == "Pod" ? row.report.name : "";
+  json["pods"] = PodsOf(row);
+  json["of"] = row.workload_pods;
+  json["owners"] = board.FiguresOf(WorkloadId::Of(row.report)).owners;
+  return json;
 }
 
 Json IncidentsView(Source& source, const Query& query) {

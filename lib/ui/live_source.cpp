@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <nlohmann/json.hpp>
 #include <thread>
 
 #include "report/changes.h"
@@ -187,10 +186,9 @@ std::string LiveSource::Stalls(const std::string& ns) {
     notes.insert(notes.end(), unseen.begin(), unseen.end());
   }
 
-  // One Pod is unpacked at a time, and one item is a tree at a time.
-  std::string text = R"({"items":[)";
+  // One Pod is unpacked at a time.
+  report::ItemLines lines;
   std::vector<std::optional<model::PackedPod>> pods;
-  const char* separator = "";
   for (size_t i = 0; i < board.rows.size(); ++i) {
     if (i % kPodsAtOnce == 0)
       pods = PodsOf(std::span(board.rows).subspan(i, std::min(kPodsAtOnce, board.rows.size() - i)));
@@ -200,10 +198,9 @@ std::string LiveSource::Stalls(const std::string& ns) {
     item.pod = pod ? &*pod : nullptr;
     if (pod) report::Complete(item.report, *pod, kNewestMinor);
     if (options_.in_cluster) item.report.finding.evidence.clear();
-    text += std::exchange(separator, ",") + ItemJson(item).dump();
+    lines.Add(JsonOf(item));
   }
-  text += fmt::format("],\"at\":\"{}\",\"notes\":{}}}\n", FormatTime(board.at), nlohmann::json(notes).dump());
-  return text;
+  return std::move(lines).Finish({{"at", FormatTime(board.at)}, {"notes", notes}});
 }
 
 void LiveSource::AddFromCluster(Detail& detail, WallTime at) {

@@ -1,10 +1,7 @@
 #include <algorithm>
-#include <nlohmann/json.hpp>
 #include <set>
 
-#include "base/text.h"
 #include "report/formats.h"
-#include "report/json.h"
 #include "ui/views.h"
 
 namespace podstall::ui {
@@ -12,26 +9,21 @@ namespace {
 
 using Entry = std::pair<const WorkloadId, WorkloadFigures>;
 
-Json AmountJson(const sizing::Amount& amount) {
-  return {{"cpuMillis", amount.cpu_millis}, {"memoryBytes", amount.memory_bytes}};
-}
-
 Json WorkloadOverheadJson(const WorkloadId& id, const WorkloadFigures& figures) {
   auto exits = Json::array();
   for (const auto& runs : figures.inits) {
     for (const auto& [code, count] : runs.exits) {
-      if (count > 0)
-        exits.push_back({{"container", Printable(runs.container)}, {"code", code}, {"count", count}});
+      if (count > 0) exits.push_back({{"container", runs.container}, {"code", code}, {"count", count}});
     }
   }
-  return About(id, {{"pods", figures.unfinished},
-                    {"overhead", AmountJson(figures.overhead)},
-                    {"exits", std::move(exits)}});
+  return About(
+      id,
+      {{"pods", figures.unfinished}, {"overhead", JsonOf(figures.overhead)}, {"exits", std::move(exits)}});
 }
 
 Json SeriesJson(const OverheadSeries& series) {
   auto array = Json::array();
-  for (const auto& [at, amount] : series) array.emplace_back(AmountJson(amount))["at"] = FormatTime(at);
+  for (const auto& [at, amount] : series) array.emplace_back(JsonOf(amount))["at"] = FormatTime(at);
   return array;
 }
 
@@ -70,12 +62,12 @@ Json OverheadView(Source& source, const Query& query) {
   auto series = source.PastOverhead(query.id.ns);
   std::erase_if(series, [&](const auto& point) { return point.first + 1s > board->at; });
   series.emplace_back(board->at, total);
-  return {{"at", FormatTime(board->at)},         {"total", AmountJson(total)}, {"matched", matched.size()},
-          {"series", SeriesJson(series)},        {"exits", ExitsJson(exits)},  {"items", std::move(items)},
+  return {{"at", FormatTime(board->at)},         {"total", JsonOf(total)},    {"matched", matched.size()},
+          {"series", SeriesJson(series)},        {"exits", ExitsJson(exits)}, {"items", std::move(items)},
           {"namespaces", FacetsJson(namespaces)}};
 }
 
-Json PatchView(Source& source, const Query& query) {
+std::string PatchView(Source& source, const Query& query) {
   const auto& id = query.Named();
   auto [survey, notes, kubectl] = source.Size(id);
   const auto is_other = [&](const auto& part) {
@@ -91,16 +83,16 @@ Json PatchView(Source& source, const Query& query) {
   for (const auto& group : survey.groups) {
     saving += group.Saving();
     for (const auto& one : group.recommendations) {
-      const auto text = Printable(report::RecommendationText(one));
+      const auto text = report::RecommendationText(one);
       if (!told.insert(text).second) continue;
-      containers.emplace_back(report::RecommendationJson(one))["text"] = text;
+      containers.emplace_back(JsonOf(one))["text"] = text;
     }
   }
-  return {{"containers", std::move(containers)},
-          {"saving", AmountJson(saving)},
-          {"patch", report::OverheadPatches(survey.edits)},
-          {"command", report::OverheadCommands(survey.edits, kubectl)},
-          {"notes", notes}};
+  auto json = report::WithPrintableText(
+      {{"containers", std::move(containers)}, {"saving", JsonOf(saving)}, {"notes", notes}});
+  json["patch"] = report::OverheadPatches(survey.edits);
+  json["command"] = report::OverheadCommands(survey.edits, kubectl);
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
 }  // namespace podstall::ui

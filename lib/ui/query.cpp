@@ -5,7 +5,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
 #include "base/text.h"
 #include "ui/source.h"
@@ -50,12 +49,12 @@ bool Query::Finds(std::string text) const {
   return std::ranges::all_of(words, [&](const std::string& word) { return Contains(text, word); });
 }
 
-bool Query::Takes(const WorkloadId& workload, std::string_view more) const {
+bool Query::Takes(const WorkloadId& workload) const {
   const auto fits = [](const std::string& wanted, const std::string& value) {
     return wanted.empty() || wanted == value;
   };
   return fits(id.ns, workload.ns) && fits(id.kind, workload.kind) && fits(id.name, workload.name) &&
-         (words.empty() || Finds(fmt::format("{} {}", workload.Text(), more)));
+         (words.empty() || Finds(workload.Text()));
 }
 
 const WorkloadId& Query::Named() const {
@@ -63,23 +62,5 @@ const WorkloadId& Query::Named() const {
     throw Refusal(400, "give namespace, kind and name, as in ?namespace=shop&kind=Deployment&name=web");
   return id;
 }
-
-Json FacetsJson(const Facets& facets) {
-  auto array = Json::array();
-  for (const auto& [value, count] : facets) array.push_back({{"value", Printable(value)}, {"count", count}});
-  return array;
-}
-
-Json About(const WorkloadId& id, const Json& rest) {
-  Json json{{"namespace", Printable(id.ns)},
-            {"workloadKind", Printable(id.kind)},
-            {"workload", Printable(id.name)}};
-  json.update(rest);
-  return json;
-}
-
-Json TimeJson(MaybeTime time) { return time ? FormatTime(*time) : ""; }
-
-Json SecondsJson(std::optional<Duration> duration) { return duration ? Json(Seconds(*duration)) : Json(); }
 
 }  // namespace podstall::ui

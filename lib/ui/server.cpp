@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 #include <spdlog/spdlog.h>
 
-#include <nlohmann/json.hpp>
-
 #include "base/text.h"
 #include "serve/socket.h"
 #include "ui/assets.h"
@@ -20,9 +18,7 @@ constexpr const char* kContentSecurityPolicy =
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 constexpr int kWholeListsAtOnce = 3;
 
-std::string Dump(const Json& json) {
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
-}
+std::string OneLine(Json json) { return report::Dump(std::move(json), -1); }
 
 serve::Response AssetResponse(const serve::IncomingRequest& request) {
   const auto asset = FindAsset(request.path == "/" ? "/index.html" : request.path);
@@ -56,7 +52,7 @@ std::vector<serve::Route> Server::Routes() {
   const auto view = [this](const std::string& name, Json (*make)(Source&, const Query&)) {
     return ApiRoute(name, [this, make](const Query& query) {
       RequireLoaded();
-      return Dump(make(source_, query));
+      return OneLine(make(source_, query));
     });
   };
   auto stalls = ApiRoute("stalls", [this](const Query& query) {
@@ -64,14 +60,17 @@ std::vector<serve::Route> Server::Routes() {
     return source_.Stalls(query.id.ns);
   });
   stalls.max_concurrent = kWholeListsAtOnce;
-  auto patch = view("patch", PatchView);
+  auto patch = ApiRoute("patch", [this](const Query& query) {
+    RequireLoaded();
+    return PatchView(source_, query);
+  });
   patch.max_concurrent = kWholeListsAtOnce;
   // The past can be read while the cluster cannot.
-  auto past =
-      ApiRoute("history", [this](const Query& query) { return Dump(HistoryView(options_.history, query)); });
+  auto past = ApiRoute("history",
+                       [this](const Query& query) { return OneLine(HistoryView(options_.history, query)); });
   past.max_concurrent = kWholeListsAtOnce;
   return {Guarded("", AssetResponse),
-          ApiRoute("status", [this](const Query&) { return Dump(StatusView()); }),
+          ApiRoute("status", [this](const Query&) { return OneLine(StatusView(source_, options_)); }),
           stalls,
           view("incidents", IncidentsView),
           view("workload", WorkloadView),
@@ -91,7 +90,7 @@ serve::Route Server::Guarded(std::string path,
                     403, "this host name is not allowed; add it with --allow-host, or to ui.allowedHosts");
               response = answer(request);
             } catch (const Refusal& refusal) {
-              response = {refusal.status(), kJsonType, Dump({{"error", Printable(refusal.what())}})};
+              response = {refusal.status(), kJsonType, OneLine({{"error", refusal.what()}})};
             }
             response.headers = {{"Content-Security-Policy", kContentSecurityPolicy},
                                 {"X-Content-Type-Options", "nosniff"},
@@ -121,19 +120,6 @@ void Server::RequireLoaded() {
   const auto status = source_.Describe();
   if (OneOf(status.state, {"loading", "denied"}))
     throw Refusal(503, status.problem.empty() ? "still reading the cluster; try again" : status.problem);
-}
-
-Json Server::StatusView() {
-  const auto status = source_.Describe();
-  auto missing = Json::array();
-  for (const auto& right : status.missing)
-    missing.push_back({{"resource", right.resource}, {"namespace", right.ns}, {"message", right.message}});
-  return {{"version", options_.version},    {"source", status.source},
-          {"name", Printable(status.name)}, {"namespaces", status.namespaces},
-          {"selector", status.selector},    {"at", FormatTime(status.at)},
-          {"state", status.state},          {"since", TimeJson(status.since)},
-          {"problem", status.problem},      {"missing", std::move(missing)},
-          {"notes", status.notes},          {"history", HistoryStatus(options_.history)}};
 }
 
 }  // namespace podstall::ui

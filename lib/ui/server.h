@@ -1,11 +1,16 @@
 #pragma once
 
 #include "serve/listener.h"
-#include "ui/history_view.h"
 #include "ui/query.h"
 #include "ui/source.h"
 
 namespace podstall::ui {
+
+struct HistoryFile {
+  std::string path;  // Empty for none.
+  // Why it is not complete. Null unless this process records in it.
+  std::function<std::string()> problem;
+};
 
 struct ServerOptions {
   std::string listen;
@@ -35,7 +40,6 @@ class Server {
   [[nodiscard]] serve::Route ApiRoute(const std::string& name, Api api) const;
   void RequireToken(const serve::IncomingRequest& request) const;
   void RequireLoaded();
-  [[nodiscard]] Json StatusView();
 
   Source& source_;
   const ServerOptions options_;

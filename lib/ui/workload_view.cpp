@@ -1,13 +1,12 @@
 #include <algorithm>
-#include <nlohmann/json.hpp>
 #include <set>
 
-#include "base/text.h"
-#include "report/json.h"
 #include "ui/views.h"
 
 namespace podstall::ui {
 namespace {
+
+Json SecondsJson(std::optional<Duration> duration) { return duration ? Json(Seconds(*duration)) : Json(); }
 
 Json TimelineJson(const Detail& detail, WallTime created, WallTime at) {
   using State = report::Step::State;
@@ -21,7 +20,7 @@ Json TimelineJson(const Detail& detail, WallTime created, WallTime at) {
     const auto start =
         end ? std::optional(std::max(*end - step.took.value_or(0s) - created, Duration{})) : std::nullopt;
     const auto indent = step.name.find_first_not_of(' ');
-    array.push_back({{"name", Printable(step.name.substr(indent))},
+    array.push_back({{"name", step.name.substr(indent)},
                      {"nested", indent > 0},
                      {"state", step.state == State::kDone      ? "done"
                                : step.state == State::kCurrent ? "current"
@@ -29,7 +28,7 @@ Json TimelineJson(const Detail& detail, WallTime created, WallTime at) {
                      {"start", SecondsJson(start)},
                      {"took", SecondsJson(step.took)},
                      {"usual", SecondsJson(usual)},
-                     {"detail", Printable(step.detail)}});
+                     {"detail", step.detail}});
   }
   return array;
 }
@@ -37,10 +36,10 @@ Json TimelineJson(const Detail& detail, WallTime created, WallTime at) {
 Json RolloutJson(const revisions::Rollout& rollout) { return {{"from", rollout.from}, {"to", rollout.to}}; }
 
 Json LogJson(const snapshot::LogTail& log) {
-  return {{"container", Printable(log.container)},
+  return {{"container", log.container},
           {"previous", log.previous},
           {"lines", log.lines},
-          {"problem", Printable(log.problem)}};
+          {"problem", log.problem}};
 }
 
 Json HeldJson(const Board& board, const WorkloadId& id) {
@@ -78,12 +77,12 @@ Json WorkloadView(Source& source, const Query& query) {
   const auto created = item && item->pod != nullptr ? item->pod->meta.created : std::nullopt;
   return {{"at", FormatTime(board->at)},
           {"namespace", id.ns},
-          {"kind", Printable(id.kind)},
-          {"name", Printable(id.name)},
+          {"kind", id.kind},
+          {"name", id.name},
           {"pods", chosen != nullptr ? chosen->workload_pods : detail.pods},
           {"rows", std::move(rows)},
-          {"item", item ? report::ItemJson(*item) : Json()},
-          {"created", TimeJson(created)},
+          {"item", item ? JsonOf(*item) : Json()},
+          {"created", JsonOf(created)},
           {"timeline", TimelineJson(detail, created.value_or(board->at), board->at)},
           {"rollout", item && item->rollout ? RolloutJson(*item->rollout) : Json()},
           {"changed", detail.changed},

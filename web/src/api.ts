@@ -1,4 +1,5 @@
 // What the server answers under api/v1. Text is "" where it does not apply. Times are RFC 3339, and lengths are seconds.
+// test/e2e/page/test_types.py holds these types to real answers, and to what the commands print with -o json.
 
 export type Time = string;
 export interface ApiError {
@@ -36,22 +37,27 @@ export interface Change {
   from: string;
   to: string;
 }
-export interface Item {
-  kind: string;
+export interface OfWorkload {
   namespace: string;
-  name: string;
   workloadKind: string;
   workload: string;
+}
+export interface Summary extends OfWorkload {
+  kind: string;
+  name: string;
   node: string;
   status: string;
   stage: string;
   since: Time;
   stalled: boolean;
+  failed: boolean;
   stallsAt: Time;
   holder: string;
   cause: string;
   container: string;
   message: string;
+}
+export interface Item extends Summary {
   root: Link | null;
   chain: Link[]; // From the workload to its root; empty if the fault is its own. A link on the way may have cause "".
   unseen: string; // Without a root: what could not be seen, if that is why.
@@ -73,22 +79,10 @@ export interface Stalls {
 // Now: GET api/v1/incidents?q=&namespace=&cause=&owner=&limit= (limit: 100, at most 1000)
 // The server searches and filters. `q`: words that must all occur. `owner`: a value of facets.owners ("team=shop").
 // Alike Pods of one workload.
-export interface Row {
-  namespace: string;
-  workloadKind: string;
-  workload: string;
+export interface Row extends Summary {
   pod: string; // The one that has had it longest; "" where Pods are refused.
   pods: number;
   of: number; // 2 of the workload's 3.
-  status: string;
-  stage: string;
-  holder: string;
-  cause: string;
-  container: string;
-  message: string;
-  since: Time;
-  stalled: boolean;
-  stallsAt: Time;
   owners: string[]; // "team=shop". Only with `ownerLabels` in the configuration.
 }
 export interface Incident {
@@ -139,35 +133,42 @@ export interface Workload {
   changed: string; // In the controller, in place of those: a line that names the fields.
   // Null if no log bears on the cause, and always in the controller. `problem`: why it could not be read.
   log: { container: string; previous: boolean; lines: string[]; problem: string } | null;
-  holds: { namespace: string; workloadKind: string; workload: string }[]; // Those whose root this is. At most 100.
+  holds: OfWorkload[]; // Those whose root this is. At most 100.
   notes: string[];
   pending: boolean; // The cluster has yet to answer for a part of it: ask again soon.
 }
 
 // Start-up: GET api/v1/startup?q=&namespace=&kind=&name=&limit=
+// The items are those of `startup -o json`.
 export interface StartupStep {
-  kind: "scheduling" | "preparing" | "pull" | "init" | "readiness";
+  step: "scheduling" | "preparing" | "pull" | "init" | "readiness";
   container: string;
   title: string; // "init container migrate"
-  median: number | null;
-  longest: number | null;
+  medianSeconds: number | null;
+  longestSeconds: number | null;
   pods: number;
 }
 export interface Revision {
-  title: string; // "revision 7"
-  firstPod: Time;
+  revision: number | null;
+  hash: string; // "" where the workload has no revisions.
   pods: number;
-  total: number;
-  init: number;
+  seconds: number | null; // Null until a Pod has got through every step.
+  initSeconds: number;
   steps: StartupStep[];
 }
-export interface WorkloadStartup {
-  namespace: string;
-  workloadKind: string;
-  workload: string;
+export interface WorkloadStartup extends OfWorkload {
   replicas: number;
+  initSecondsPerRollout: number;
   revisions: Revision[]; // The newest first; never empty.
-  slower: string; // A sentence, if the newest is markedly slower than the one before.
+  // Null unless the newest is markedly slower than the one before.
+  slower: {
+    step: StartupStep["step"];
+    container: string;
+    fromSeconds: number;
+    toSeconds: number;
+    message: string;
+  } | null;
+  event: string | null; // Only the command gives it.
 }
 export interface Startup {
   at: Time;
@@ -181,10 +182,7 @@ export interface Amount {
   cpuMillis: number;
   memoryBytes: number;
 }
-export interface WorkloadOverhead {
-  namespace: string;
-  workloadKind: string;
-  workload: string;
+export interface WorkloadOverhead extends OfWorkload {
   pods: number;
   overhead: Amount; // Of all its Pods.
   exits: { container: string; code: number; count: number }[]; // Of init containers.
@@ -198,9 +196,16 @@ export interface Overhead {
   items: WorkloadOverhead[]; // The largest first.
   namespaces: Facet[];
 }
+// As in `overhead -o json`.
+export interface Recommendation {
+  name: string;
+  declared: Amount;
+  recommended: Amount;
+  leftAsDeclared?: { cpu?: string; memory?: string }; // Why.
+}
 // GET api/v1/patch?namespace=&kind=&name=: ask when the reader opens a workload's row, and do not poll.
 export interface Patch {
-  containers: { name: string; declared: Amount; recommended: Amount; text: string }[]; // text: "migrate: cpu 2 -> 250m, ..."
+  containers: (Recommendation & { text: string })[]; // text: "migrate: cpu 2 -> 250m, ..."
   saving: Amount;
   patch: string; // YAML, as `overhead -o patch`; "" if there is nothing to change.
   command: string; // As `overhead -o commands`.
@@ -208,10 +213,7 @@ export interface Patch {
 }
 
 // History: GET api/v1/history?since=24h&q=&namespace=&kind=&name=&limit= (limit: 500)
-export interface Episode {
-  namespace: string;
-  workloadKind: string;
-  workload: string;
+export interface Episode extends OfWorkload {
   pods: number;
   stage: string;
   holder: string;
@@ -230,13 +232,5 @@ export interface History {
   items: Episode[]; // The newest first.
   more: boolean; // `limit` left some out.
   // The ones that keep coming back, the most often first.
-  recurring: {
-    namespace: string;
-    workloadKind: string;
-    workload: string;
-    cause: string;
-    count: number;
-    seconds: number;
-    last: Time;
-  }[];
+  recurring: (OfWorkload & { cause: string; count: number; seconds: number; last: Time })[];
 }

@@ -10,7 +10,7 @@ import type { Parameters } from "../route";
 import "./startup.css";
 
 const REVISIONS_AT_FIRST = 2;
-const STEPS: Record<StartupStep["kind"], string> = {
+const STEPS: Record<StartupStep["step"], string> = {
   scheduling: "Scheduling",
   preparing: "Volumes and network",
   pull: "Image pull",
@@ -18,8 +18,9 @@ const STEPS: Record<StartupStep["kind"], string> = {
   readiness: "Readiness",
 };
 
-const lengthOf = (revision: Revision) => revision.steps.reduce((total, step) => total + (step.median ?? 0), 0);
-const keyOf = (step: StartupStep) => `${step.kind} ${step.container}`;
+const lengthOf = (revision: Revision) => revision.steps.reduce((total, step) => total + (step.medianSeconds ?? 0), 0);
+const titleOf = ({ revision, hash }: Revision) => (hash ? `revision ${revision ?? hash}` : "its Pods");
+const keyOf = (step: StartupStep) => `${step.step} ${step.container}`;
 
 export function StartupView({ parameters }: { parameters: Parameters }) {
   const { q, namespace, kind, name, limit } = parameters;
@@ -85,32 +86,32 @@ function Entry({ item, open, scale }: { item: WorkloadStartup; open: boolean; sc
       </div>
       <div class="revisions">
         {revisions.map((revision) => (
-          <div key={revision.title} class="revision">
-            <span class="quiet">{revision.title}</span>
+          <div key={titleOf(revision)} class="revision">
+            <span class="quiet">{titleOf(revision)}</span>
             <span class="stack">
               {revision.steps.map(
                 (step) =>
-                  !!step.median && (
+                  !!step.medianSeconds && (
                     <i
                       key={keyOf(step)}
-                      class={step.kind}
-                      style={{ width: percent(step.median, longest) }}
-                      title={`${step.title}: ${duration(step.median)}`}
+                      class={step.step}
+                      style={{ width: percent(step.medianSeconds, longest) }}
+                      title={`${step.title}: ${duration(step.medianSeconds)}`}
                     >
-                      {step.median > longest / 7 &&
-                        `${duration(step.median)} ${step.kind === "init" ? step.container : ""}`}
+                      {step.medianSeconds > longest / 7 &&
+                        `${duration(step.medianSeconds)} ${step.step === "init" ? step.container : ""}`}
                     </i>
                   ),
               )}
             </span>
-            {revision.pods ? (
-              <b class="number">{duration(revision.total)}</b>
+            {revision.seconds !== null ? (
+              <b class="number">{duration(revision.seconds)}</b>
             ) : (
               <span class="number warn">not Ready</span>
             )}
           </div>
         ))}
-        {item.slower && <p class="warn">{item.slower}</p>}
+        {item.slower && <p class="warn">{item.slower.message}</p>}
         {open && <StepTable revisions={revisions} />}
         {open && <a href={hrefTo("workload", ref)}>See its Pods' timeline</a>}
       </div>
@@ -127,23 +128,24 @@ function StepTable({ revisions }: { revisions: Revision[] }) {
           <tr>
             <th>Median (longest)</th>
             {revisions.map((revision) => (
-              <th key={revision.title} class="number">
-                {revision.title}
+              <th key={titleOf(revision)} class="number">
+                {titleOf(revision)}
                 <small>{count(revision.pods, "Pod")}</small>
               </th>
             ))}
           </tr>
         </thead>
         <tbody>
-          {[...steps].map(([key, { kind, title }]) => (
+          {[...steps].map(([key, { step: kind, title }]) => (
             <tr key={key}>
               <th scope="row">
                 <i class={`swatch ${kind}`} /> {title}
               </th>
               {revisions.map((revision) => {
-                const { median, longest } = revision.steps.find((step) => keyOf(step) === key) ?? {};
+                const { medianSeconds: median, longestSeconds: longest } =
+                  revision.steps.find((step) => keyOf(step) === key) ?? {};
                 return (
-                  <td key={revision.title} class="number">
+                  <td key={titleOf(revision)} class="number">
                     {median == null ? "–" : duration(median)}
                     {longest != null && longest !== median && <span class="quiet"> ({duration(longest)})</span>}
                   </td>
