@@ -1,7 +1,6 @@
 #include "base/file.h"
 
 #include <fmt/core.h>
-#include <sys/stat.h>
 #include <utf8.h>
 
 #include <algorithm>
@@ -37,46 +36,31 @@ std::string FromUtf16(std::string bytes, bool little_endian) {
 
 }  // namespace
 
-InputFile::InputFile(const std::string& path, size_t max_bytes)
-    : label_(path == "-" ? "standard input" : Printable(path)),
-      file_(path == "-" ? stdin : std::fopen(path.c_str(), "rbe"),
-            [](FILE* file) { return file == stdin ? 0 : std::fclose(file); }),
-      max_bytes_(max_bytes) {
-  if (!file_) Fail(std::generic_category().message(errno));
-  if (struct stat status{}; fstat(fileno(file_.get()), &status) == 0 && S_ISREG(status.st_mode))
-    size_ = static_cast<size_t>(status.st_size);
-  CheckLimit(size_);
-}
-
-size_t InputFile::Read(std::span<char> block) {
-  const size_t count = std::fread(block.data(), 1, block.size(), file_.get());
-  if (std::ferror(file_.get()) != 0) Fail(std::generic_category().message(errno));
-  CheckLimit(total_ += count);
-  return count;
-}
-
-void InputFile::Fail(const std::string& why) const { throw FileError(fmt::format("{}: {}", label_, why)); }
-
-void InputFile::CheckLimit(size_t bytes) const {
-  if (bytes > max_bytes_) Fail(fmt::format("larger than the limit of {} bytes", max_bytes_));
-}
-
 std::string ReadFile(const std::string& path, size_t max_bytes) {
-  InputFile file(path, max_bytes);
+  const auto failure = [&](const std::string& why) {
+    return FileError(fmt::format("{}: {}", path == "-" ? "standard input" : Printable(path), why));
+  };
+  const std::unique_ptr<FILE, int (*)(FILE*)> file(
+      path == "-" ? stdin : std::fopen(path.c_str(), "rbe"),
+      [](FILE* it) { return it == stdin ? 0 : std::fclose(it); });
+  if (!file) throw failure(std::generic_category().message(errno));
   std::string bytes;
-  bytes.reserve(file.size());  // Growing a large string holds it twice for a moment.
   std::vector<char> block(size_t{64} << 10);
-  while (const size_t count = file.Read(block)) bytes.append(block.data(), count);
+  while (std::feof(file.get()) == 0) {
+    bytes.append(block.data(), std::fread(block.data(), 1, block.size(), file.get()));
+    if (std::ferror(file.get()) != 0) throw failure(std::generic_category().message(errno));
+    if (bytes.size() > max_bytes) throw failure(fmt::format("larger than the limit of {} bytes", max_bytes));
+  }
   return bytes;
 }
 
+bool IsUtf16(std::string_view bytes) {
+  return bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
+}
+
 std::string ToUtf8(std::string bytes) {
-  // Without a mark, UTF-16 shows in the zero byte of its first character, which is ASCII in JSON and YAML.
-  const bool marked = bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
-  if (marked || (bytes.size() >= 2 && (bytes[0] == 0) != (bytes[1] == 0))) {
-    const bool little_endian = bytes[0] == '\xFF' || bytes[1] == 0;
-    bytes = FromUtf16(std::move(bytes), little_endian);
-  }
+  const bool little_endian = bytes.starts_with("\xFF\xFE");
+  if (IsUtf16(bytes)) bytes = FromUtf16(std::move(bytes), little_endian);
   if (bytes.starts_with("\xEF\xBB\xBF")) bytes.erase(0, 3);
   return bytes;
 }

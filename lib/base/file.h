@@ -1,9 +1,7 @@
 #pragma once
 
-#include <cstdio>
-#include <memory>
-#include <span>
 #include <string>
+#include <string_view>
 
 #include "base/error.h"
 
@@ -15,30 +13,13 @@ class FileError : public Error {
   using Error::Error;
 };
 
-// A file of at most `max_bytes`, or standard input for "-". Throws FileError.
-class InputFile {
- public:
-  InputFile(const std::string& path, size_t max_bytes);
-
-  // 0 unless it is a regular file.
-  [[nodiscard]] size_t size() const { return size_; }
-  // Fills `block`, or as much of it as there are bytes left, and gives their number.
-  size_t Read(std::span<char> block);
-
- private:
-  void Fail(const std::string& why) const;
-  void CheckLimit(size_t bytes) const;
-
-  std::string label_;
-  std::unique_ptr<FILE, int (*)(FILE*)> file_;
-  size_t max_bytes_, size_ = 0, total_ = 0;
-};
-
-// All the bytes of such a file.
+// The bytes of a file of at most `max_bytes`, or of standard input for "-". Throws FileError.
 [[nodiscard]] std::string ReadFile(const std::string& path, size_t max_bytes);
 
-// Text as editors and shells save it (UTF-8 or UTF-16, with or without a byte-order mark), as UTF-8
-// without a mark. Line ends stay as they are.
+// Whether they begin with the byte-order mark of UTF-16.
+[[nodiscard]] bool IsUtf16(std::string_view bytes);
+
+// UTF-8, or UTF-16 with its byte-order mark, as UTF-8 without a mark. Line ends stay as they are.
 [[nodiscard]] std::string ToUtf8(std::string bytes);
 
 }  // namespace podstall

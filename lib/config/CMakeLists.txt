@@ -1,3 +1,3 @@
 podstall_layer(config
   PUBLIC podstall::sizing podstall::engine
-  PRIVATE podstall::serve podstall::yaml)
+  PRIVATE podstall::serve podstall::yaml absl::strings)

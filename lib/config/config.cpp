@@ -3,14 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "config/node.h"
 #include "config/owner_labels.h"
-#include "config/ui.h"
 #include "model/quantity.h"
+#include "serve/socket.h"
+#include "yaml/node.h"
 
 namespace podstall::config {
 namespace {
@@ -18,12 +19,30 @@ namespace {
 using diagnosis::Cause;
 using diagnosis::Source;
 using diagnosis::Stage;
+using yaml::Node;
+using yaml::Quoted;
 
 constexpr size_t kMaxFileBytes = 1 << 20;  // What a ConfigMap can hold.
+// Far above any real configuration. Aliases let a small file stand for a vast or deep tree.
+constexpr size_t kMaxValues = 200'000;
+constexpr size_t kMaxDepth = 32;
 constexpr size_t kMaxNamespaceName = 63;
 constexpr size_t kMaxPatterns = 200;  // Each may take 256 KiB, and is tried on every message.
 constexpr int kMaxCount = 10'000'000;
 constexpr double kMinRate = 0.01;
+
+// A reader that stores what `read` makes of the node and of `arguments`. The target must outlive it.
+template <class Target, class Read, class... Arguments>
+Node::Reader Into(Target& target, Read read, Arguments... arguments) {
+  return [&target, read, arguments...](const Node& node) { target = std::invoke(read, node, arguments...); };
+}
+
+Node::Reader Into(bool& target) { return Into(target, &Node::Bool); }
+Node::Reader Into(std::string& target) { return Into(target, &Node::Text); }
+
+Node::Reader Section(std::vector<Node::Field> fields) {
+  return [fields = std::move(fields)](const Node& node) { node.Fields(fields); };
+}
 
 // One of the `count` values of an enumeration that has Name().
 template <class Enum>
@@ -33,6 +52,8 @@ Enum ReadName(const Node& node, std::string_view noun, size_t count) {
   return static_cast<Enum>(std::ranges::find(names, node.Choice(noun, names)) - names.begin());
 }
 
+Stage ReadStage(const Node& node) { return ReadName<Stage>(node, "stage", diagnosis::kStageCount); }
+Source ReadSource(const Node& node) { return ReadName<Source>(node, "source", diagnosis::kSourceCount); }
 Cause ReadCause(const Node& node) { return ReadName<Cause>(node, "cause", diagnosis::kCauseCount); }
 
 // Runs `check` on the node's text, and adds the node's place to any Error that it throws.
@@ -70,22 +91,14 @@ std::vector<std::string> ReadNamespaces(const Node& list, Globs globs) {
   return names;
 }
 
-Node::Field Stages(engine::Limits& limits) {
-  return {"stages", [&limits](const Node& node) {
-            for (const auto& [key, value] : node.Entries()) {
-              const auto stage = ReadName<Stage>(key, "stage", diagnosis::kStageCount);
-              limits.stages[stage] = value.Time();
-            }
-          }};
-}
-
-Node::Field Causes(engine::Limits& limits) {
-  return {"causes", [&limits](const Node& node) {
-            for (const auto& [key, value] : node.Entries()) {
-              const Cause cause = ReadCause(key);
-              limits.causes[cause] = value.Time();
-            }
-          }};
+// A map from stages or causes to their time limits.
+Node::Reader LimitsInto(auto& limits, auto read_key) {
+  return [&limits, read_key](const Node& node) {
+    for (const auto& [key, value] : node.Entries()) {
+      const auto name = read_key(key);
+      limits[name] = value.Time();
+    }
+  };
 }
 
 std::vector<engine::Rule> ReadRules(const Node& list) {
@@ -95,11 +108,11 @@ std::vector<engine::Rule> ReadRules(const Node& list) {
     if (item.Entries().empty()) item.Fail("an empty rule; remove it");
     engine::Rule& rule = rules.emplace_back();
     item.Fields({
-        {"namespaces", [&](const Node& n) { rule.namespaces = ReadNamespaces(n, Globs::kAllowed); }},
-        {"selector", [&](const Node& n) { rule.selector = ReadSelector(n); }},
-        {"stallAfter", [&](const Node& n) { rule.stall_after = n.Time(); }},
-        Stages(rule.limits),
-        Causes(rule.limits),
+        {"namespaces", Into(rule.namespaces, ReadNamespaces, Globs::kAllowed)},
+        {"selector", Into(rule.selector, ReadSelector)},
+        {"stallAfter", Into(rule.stall_after, &Node::Time)},
+        {"stages", LimitsInto(rule.limits.stages, ReadStage)},
+        {"causes", LimitsInto(rule.limits.causes, ReadCause)},
     });
   }
   return rules;
@@ -119,42 +132,15 @@ diagnosis::Patterns ReadPatterns(const Node& list) {
     }
     diagnosis::UserPattern& pattern = patterns.emplace_back();
     item.Fields({
-        {"source",
-         [&](const Node& n) { pattern.source = ReadName<Source>(n, "source", diagnosis::kSourceCount); },
-         true},
-        {"match", [&](const Node& n) { pattern.match = ReadExpression(n); }, true},
-        {"cause", [&](const Node& n) { pattern.cause = ReadCause(n); }, true},
+        {"source", Into(pattern.source, ReadSource), true},
+        {"match", Into(pattern.match, ReadExpression), true},
+        {"cause", Into(pattern.cause, ReadCause), true},
     });
   }
   return diagnosis::Patterns(patterns);
 }
 
-void ReadScope(const Node& node, Config& config) {
-  node.Fields({
-      {"watch", [&](const Node& n) { config.watch_namespaces = ReadNamespaces(n, Globs::kRefused); }},
-      {"skip", [&](const Node& n) { config.policy.skip_namespaces = ReadNamespaces(n, Globs::kAllowed); }},
-  });
-}
-
-void ReadLimits(const Node& node, engine::Policy& policy) {
-  node.Fields({
-      Stages(policy.limits),
-      Causes(policy.limits),
-      {"learn", Into(policy.learn)},
-      {"whileScalingUp", Into(policy.while_scaling_up)},
-      {"rules", [&](const Node& n) { policy.rules = ReadRules(n); }},
-  });
-}
-
-void ReadOutputs(const Node& node, Outputs& outputs) {
-  node.Fields({
-      {"annotations", Into(outputs.annotations)},
-      {"events", Into(outputs.events)},
-      {"metrics", Into(outputs.metrics)},
-  });
-}
-
-void ReadEvidence(const Node& node, Config& config) {
+std::vector<Node::Field> EvidenceFields(Config& config) {
   std::vector<Node::Field> fields;
   const auto add = [&](std::string_view key) {
     if (key.empty() || std::ranges::count(fields, key, &Node::Field::key) > 0) return;
@@ -165,56 +151,12 @@ void ReadEvidence(const Node& node, Config& config) {
   };
   for (const auto& kind : model::kKinds) add(kind.evidence);
   add(kStorageClassesKey);
-  node.Fields(fields);
+  return fields;
 }
 
-void ReadWrites(const Node& node, Writes& writes) {
-  node.Fields({
-      {"perSecond", [&](const Node& n) { writes.per_second = n.Number(kMinRate, kMaxCount); }},
-      {"burst", [&](const Node& n) { writes.burst = n.Integer(1, kMaxCount); }},
-      {"eventsPerWorkload", [&](const Node& n) { writes.events_per_workload = n.Integer(1, kMaxCount); }},
-  });
-}
-
-void ReadMetrics(const Node& node, Config& config) {
-  node.Fields({
-      {"maxSeriesPerFamily", [&](const Node& n) { config.max_series_per_family = n.Integer(1, kMaxCount); }},
-  });
-}
-
-void ReadLog(const Node& node, Log& log) {
-  node.Fields({
-      {"format",
-       [&](const Node& n) {
-         log.format = n.Choice("format", {"text", "json"});
-       }},
-      {"level",
-       [&](const Node& n) {
-         log.level = n.Choice("level", {"debug", "info", "warn", "error"});
-       }},
-  });
-}
-
-Duration ReadReplacementInterval(const Node& node) {
-  if (node.Time() < 1s) node.Fail("too short to limit anything; give 1s or more");
-  return node.Time();
-}
-
-void ReadInitRequests(const Node& node, sizing::Policy& policy) {
-  node.Fields({
-      {"apply", Into(policy.apply)},
-      {"raise", Into(policy.raise)},
-      {"namespaces", [&](const Node& n) { policy.namespaces = ReadNamespaces(n, Globs::kAllowed); }},
-      {"skipNamespaces", [&](const Node& n) { policy.skip_namespaces = ReadNamespaces(n, Globs::kAllowed); }},
-      {"selector", [&](const Node& n) { policy.selector = ReadSelector(n); }},
-      {"replaceStuckPods", Into(policy.replace_stuck_pods)},
-      {"replacementInterval",
-       [&](const Node& n) { policy.replacement_interval = ReadReplacementInterval(n); }},
-  });
-}
-
-Duration ReadMaxAge(const Node& node) {
-  if (node.Time() < 1s) node.Fail("this would keep nothing; give a time such as 30d");
+// `otherwise` is what a time under a second is told.
+Duration ReadSecondOrMore(const Node& node, const char* otherwise) {
+  if (node.Time() < 1s) node.Fail(otherwise);
   return node.Time();
 }
 
@@ -226,12 +168,39 @@ int64_t ReadMaxSize(const Node& node) {
   return size->Units();
 }
 
-void ReadHistory(const Node& node, History& history) {
+// Refuses a page that others could reach without a choice of who may.
+Ui ReadUi(const Node& node) {
+  Ui ui;
   node.Fields({
-      {"file", Into(history.file)},
-      {"maxAge", [&](const Node& n) { history.max_age = ReadMaxAge(n); }},
-      {"maxSize", [&](const Node& n) { history.max_bytes = ReadMaxSize(n); }},
+      {"enabled", Into(ui.enabled)},
+      {"listen", Into(ui.listen,
+                      [](const Node& n) {
+                        CheckAt(n, serve::ParseAddress);
+                        return n.Text();
+                      })},
+      {"auth", Into(ui.auth,
+                    [](const Node& n) {
+                      return n.Text().empty() ? "" : n.Choice("auth", {"token", "none"});
+                    })},
+      {"tokenFile", Into(ui.token_file)},
+      {"allowedHosts",
+       [&](const Node& n) {
+         for (const Node& item : n.Items()) {
+           CheckAt(item, serve::ParseHost);
+           ui.allowed_hosts.push_back(item.Text());
+         }
+       }},
   });
+  if (!ui.enabled) return ui;
+  if (ui.auth == "token" && ui.token_file.empty())
+    node.Fail("auth is token, but there is none; add tokenFile");
+  if (ui.auth == "none" && !ui.token_file.empty())
+    node.Fail("auth is none, so tokenFile would not count; remove one of them");
+  if (ui.auth != "none" && ui.token_file.empty() && !serve::IsLoopback(serve::ParseAddress(ui.listen).host)) {
+    node.Fail(
+        "others can reach this address; add tokenFile, or auth: none if your own proxy checks who asks");
+  }
+  return ui;
 }
 
 std::string ReadSelectorText(const Node& node) {
@@ -241,23 +210,68 @@ std::string ReadSelectorText(const Node& node) {
 }  // namespace
 
 Config Parse(std::string text, const std::string& file_name) {
-  const Node root(ReadDocument(ToUtf8(std::move(text)), file_name), file_name);
+  auto documents = Node::Documents(std::move(text), {file_name},
+                                   {.max_depth = kMaxDepth, .max_values = kMaxValues, .strict = true});
+  std::erase_if(documents, [](const Node& document) { return !document.present(); });
+  if (documents.size() > 1) documents[1].Fail("a second YAML document; merge the two into one");
+
   Config config;
-  root.Fields({
-      {"namespaces", [&](const Node& n) { ReadScope(n, config); }},
-      {"selector", [&](const Node& n) { config.selector = ReadSelectorText(n); }},
-      {"allowOverrides", Into(config.policy.allow_overrides)},
-      {"limits", [&](const Node& n) { ReadLimits(n, config.policy); }},
-      {"outputs", [&](const Node& n) { ReadOutputs(n, config.outputs); }},
-      {"evidence", [&](const Node& n) { ReadEvidence(n, config); }},
-      {"writes", [&](const Node& n) { ReadWrites(n, config.writes); }},
-      {"metrics", [&](const Node& n) { ReadMetrics(n, config); }},
-      {"ownerLabels", [&](const Node& n) { config.policy.owner_labels = ReadOwnerLabels(n); }},
-      {"patterns", [&](const Node& n) { config.policy.patterns = ReadPatterns(n); }},
-      {"log", [&](const Node& n) { ReadLog(n, config.log); }},
-      {"ui", [&](const Node& n) { config.ui = ReadUi(n); }},
-      {"history", [&](const Node& n) { ReadHistory(n, config.history); }},
-      {"initRequests", [&](const Node& n) { ReadInitRequests(n, config.init_requests); }},
+  if (documents.empty()) return config;
+  auto& policy = config.policy;
+  auto& sizing = config.init_requests;
+  using Choices = std::vector<std::string_view>;
+  documents[0].Fields({
+      {"namespaces", Section({
+                         {"watch", Into(config.watch_namespaces, ReadNamespaces, Globs::kRefused)},
+                         {"skip", Into(policy.skip_namespaces, ReadNamespaces, Globs::kAllowed)},
+                     })},
+      {"selector", Into(config.selector, ReadSelectorText)},
+      {"allowOverrides", Into(policy.allow_overrides)},
+      {"limits", Section({
+                     {"stages", LimitsInto(policy.limits.stages, ReadStage)},
+                     {"causes", LimitsInto(policy.limits.causes, ReadCause)},
+                     {"learn", Into(policy.learn)},
+                     {"whileScalingUp", Into(policy.while_scaling_up, &Node::Time)},
+                     {"rules", Into(policy.rules, ReadRules)},
+                 })},
+      {"outputs", Section({
+                      {"annotations", Into(config.outputs.annotations)},
+                      {"events", Into(config.outputs.events)},
+                      {"metrics", Into(config.outputs.metrics)},
+                  })},
+      {"evidence", Section(EvidenceFields(config))},
+      {"writes",
+       Section({
+           {"perSecond", Into(config.writes.per_second, &Node::Number, kMinRate, kMaxCount)},
+           {"burst", Into(config.writes.burst, &Node::Integer, 1, kMaxCount)},
+           {"eventsPerWorkload", Into(config.writes.events_per_workload, &Node::Integer, 1, kMaxCount)},
+       })},
+      {"metrics",
+       Section({{"maxSeriesPerFamily", Into(config.max_series_per_family, &Node::Integer, 1, kMaxCount)}})},
+      {"ownerLabels", Into(policy.owner_labels, ReadOwnerLabels)},
+      {"patterns", Into(policy.patterns, ReadPatterns)},
+      {"log", Section({
+                  {"format", Into(config.log.format, &Node::Choice, "format", Choices{"text", "json"})},
+                  {"level",
+                   Into(config.log.level, &Node::Choice, "level", Choices{"debug", "info", "warn", "error"})},
+              })},
+      {"ui", Into(config.ui, ReadUi)},
+      {"history", Section({
+                      {"file", Into(config.history.file)},
+                      {"maxAge", Into(config.history.max_age, ReadSecondOrMore,
+                                      "this would keep nothing; give a time such as 30d")},
+                      {"maxSize", Into(config.history.max_bytes, ReadMaxSize)},
+                  })},
+      {"initRequests", Section({
+                           {"apply", Into(sizing.apply)},
+                           {"raise", Into(sizing.raise)},
+                           {"namespaces", Into(sizing.namespaces, ReadNamespaces, Globs::kAllowed)},
+                           {"skipNamespaces", Into(sizing.skip_namespaces, ReadNamespaces, Globs::kAllowed)},
+                           {"selector", Into(sizing.selector, ReadSelector)},
+                           {"replaceStuckPods", Into(sizing.replace_stuck_pods)},
+                           {"replacementInterval", Into(sizing.replacement_interval, ReadSecondOrMore,
+                                                        "too short to limit anything; give 1s or more")},
+                       })},
   });
   return config;
 }

@@ -1,25 +1,27 @@
 #include "config/owner_labels.h"
 
+#include <absl/strings/ascii.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "base/text.h"
-#include "config/node.h"
+#include "yaml/node.h"
 
 namespace podstall::config {
 namespace {
 
+using yaml::Node;
+using yaml::Quoted;
+
 constexpr size_t kMaxOwnerLabels = 8;
 constexpr size_t kMaxOwnerKey = 253 + 1 + 63;  // A prefix, a slash and a name.
 
-bool IsLetter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
-bool IsAlphanumeric(char c) { return IsLetter(c) || (c >= '0' && c <= '9'); }
-
 bool CanNameOwner(std::string_view key) {
-  return !key.empty() && key.size() <= kMaxOwnerKey && IsLetter(key.front()) && IsAlphanumeric(key.back()) &&
-         std::ranges::count(key, '/') <= 1 && std::ranges::all_of(key, [](char c) {
-           return IsAlphanumeric(c) || Contains("-_./", {&c, 1});
+  return !key.empty() && key.size() <= kMaxOwnerKey && absl::ascii_isalpha(key.front()) &&
+         absl::ascii_isalnum(key.back()) && std::ranges::count(key, '/') <= 1 &&
+         std::ranges::all_of(key, [](char c) {
+           return absl::ascii_isalnum(c) || Contains("-_./", {&c, 1});
          });
 }
 
@@ -58,7 +60,7 @@ bool IsTakenLabel(std::string_view name) {
 std::string OwnerLabelName(std::string_view key) {
   std::string name(key);
   std::ranges::replace_if(
-      name, [](char c) { return !IsAlphanumeric(c); }, '_');
+      name, [](char c) { return !absl::ascii_isalnum(c); }, '_');
   return name;
 }
 

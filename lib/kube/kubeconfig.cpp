@@ -10,7 +10,7 @@
 namespace podstall::kube {
 namespace {
 
-using Node = KubeconfigNode;
+using yaml::Node;
 
 constexpr size_t kMaxNameListBytes = 300;
 
@@ -24,7 +24,7 @@ class Section {
     for (const Node& entry : file[kind_ + "s"].Items()) {
       const std::string name = entry["name"].Text();
       if (!seen.insert(name).second) {
-        throw entry.Problem(fmt::format("a second {} is named \"{}\"; rename or remove one", kind_, name));
+        entry.Fail(fmt::format("a second {} is named \"{}\"; rename or remove one", kind_, name));
       }
       entries_.try_emplace(name, entry[kind_]);
     }
@@ -39,7 +39,7 @@ class Section {
     if (const auto found = entries_.find(name); found != entries_.end()) return found->second;
     const std::string what = name.empty() ? fmt::format("no {} is chosen", kind_)
                                           : fmt::format("there is no {} \"{}\"", kind_, name);
-    throw reference.Problem(fmt::format("{}; {}", what, Choices()));
+    reference.Fail(fmt::format("{}; {}", what, Choices()));
   }
 
   [[nodiscard]] std::string Choices() const {
@@ -80,8 +80,7 @@ struct Merged {
     if (!options.context.empty() || !current.Text().empty()) {
       context = contexts.Get(options.context.empty() ? current.Text() : options.context, current);
     } else if (options.cluster.empty() && options.server.empty()) {
-      throw current.Problem("there is no current-context; set it or pass --context, and " +
-                            contexts.Choices());
+      current.Fail("there is no current-context; set it or pass --context, and " + contexts.Choices());
     }
     Override(context, "cluster", options.cluster);
     Override(context, "user", options.user);
@@ -123,7 +122,8 @@ Node UserUnderFlags(Node user, const ClusterOptions& options) {
 std::optional<ClusterConfig> ReadKubeconfig(const std::vector<std::string>& paths,
                                             const ClusterOptions& options) {
   Merged merged;
-  for (const std::string& path : paths) merged.Merge(Node::Load(path));
+  for (const std::string& path : paths)
+    merged.Merge(LoadDocuments(path, "kubeconfig", /*first_only=*/true).front());
   if (merged.clusters.empty() && merged.contexts.empty() && options.server.empty()) return std::nullopt;
 
   const Node context = merged.Context(options);

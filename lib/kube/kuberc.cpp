@@ -10,7 +10,7 @@
 #include <filesystem>
 
 #include "base/text.h"
-#include "kube/kubeconfig_node.h"
+#include "kube/kubeconfig_entries.h"
 
 namespace podstall::kube {
 namespace {
@@ -45,34 +45,33 @@ std::string FindProgram(const std::string& command, const Environment& environme
   return command;
 }
 
-std::vector<std::string> ReadAllowlist(const KubeconfigNode& list) {
+std::vector<std::string> ReadAllowlist(const yaml::Node& list) {
   std::vector<std::string> commands;
   for (const auto& entry : list.Items()) {
     const std::string command = entry["command"].Text();
     const std::string name = entry["name"].Text();  // As kubectl 1.35 calls it.
-    if (command.empty() && name.empty())
-      throw entry.Problem("an entry names no plugin; add command: PROGRAM");
+    if (command.empty() && name.empty()) entry.Fail("an entry names no plugin; add command: PROGRAM");
     if (!command.empty() && !name.empty() && command != name)
-      throw entry.Problem("an entry has both a command and a name; remove the name");
+      entry.Fail("an entry has both a command and a name; remove the name");
     commands.push_back(command.empty() ? name : command);
   }
   if (commands.empty())
-    throw list.Problem(fmt::format("{} is empty; add a plugin to it, or choose DenyAll", kAllowlistKey));
+    list.Fail(fmt::format("{} is empty; add a plugin to it, or choose DenyAll", kAllowlistKey));
   return commands;
 }
 
-void ObeyPolicy(const KubeconfigNode& preference, const Environment& environment,
+void ObeyPolicy(const yaml::Node& preference, const Environment& environment,
                 std::optional<ExecConfig>& plugin) {
-  const KubeconfigNode policy = preference[kPolicyKey];
-  const KubeconfigNode list = preference[kAllowlistKey];
+  const yaml::Node policy = preference[kPolicyKey];
+  const yaml::Node list = preference[kAllowlistKey];
   if (!OneOf(policy.Text(), {"", "AllowAll", "DenyAll", "Allowlist"})) {
-    throw policy.Problem(
+    policy.Fail(
         fmt::format("{} is \"{}\"; choose AllowAll, DenyAll or Allowlist", kPolicyKey, policy.Text()));
   }
   if (policy.Text() != "Allowlist") {
-    if (list.present()) throw list.Problem(fmt::format("{} needs {}: Allowlist", kAllowlistKey, kPolicyKey));
+    if (list.present()) list.Fail(fmt::format("{} needs {}: Allowlist", kAllowlistKey, kPolicyKey));
     if (!plugin || policy.Text() != "DenyAll") return;
-    throw policy.Problem(
+    policy.Fail(
         fmt::format("the credential plugin {} is not allowed: {} is DenyAll; allow it, or pass --token",
                     plugin->command, kPolicyKey));
   }
@@ -84,8 +83,8 @@ void ObeyPolicy(const KubeconfigNode& preference, const Environment& environment
     return FindProgram(entry, environment) == plugin->command;
   };
   if (std::ranges::none_of(allowed, matches)) {
-    throw list.Problem(fmt::format("the credential plugin {} is not allowed; if you trust it, add it to {}",
-                                   plugin->command, kAllowlistKey));
+    list.Fail(fmt::format("the credential plugin {} is not allowed; if you trust it, add it to {}",
+                          plugin->command, kAllowlistKey));
   }
 }
 
@@ -96,7 +95,7 @@ void ObeyKuberc(const std::string& flag, const Environment& environment, std::op
   const std::string path = FindKuberc(flag, environment);
   if (path.empty()) return;
   // A kuberc may hold a document for each version of kubectl, the newest first.
-  for (const auto& document : KubeconfigNode::LoadAll(path, "kuberc")) {
+  for (const auto& document : LoadDocuments(path, "kuberc", /*first_only=*/false)) {
     if (document[kPolicyKey].present() || document[kAllowlistKey].present())
       return ObeyPolicy(document, environment, plugin);
   }

@@ -5,19 +5,12 @@
 #include "model/kinds.h"
 #include "model/pod.h"
 
-namespace simdjson::dom {
-class element;
-}
-
 // Reads an object from either encoding, with equal results. Unknown fields are skipped, and a malformed
 // object throws Error. Protobuf is the object's own message, without the "k8s" prefix and envelope.
 namespace podstall::model {
 
 [[nodiscard]] Object FromProtobuf(Kind kind, std::string_view bytes);
 [[nodiscard]] Object FromJson(Kind kind, const nlohmann::json& object);
-// The same record in a tenth of the time, for the kinds that dumps are full of: Pods and Events. Empty for
-// another kind, or if a value is not of the type that the API server writes. No key may occur twice.
-[[nodiscard]] std::optional<Object> FromPlainJson(Kind kind, const simdjson::dom::element& object);
 
 // Only the name, namespace and UID, of an object of any kind.
 [[nodiscard]] Meta IdentityFromProtobuf(std::string_view bytes);

@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "rollout/release.h"
 #include "snapshot/files.h"
-#include "snapshot/gzip.h"
+#include "snapshot/text_input.h"
 
 namespace podstall::rollout {
 namespace {
@@ -42,7 +42,7 @@ json FetchRevision(kube::Client& client, const kube::Resource& records, const js
   const auto object = Ask(client, {.path = records.Path(metadata.at("name").get<std::string>())}, stop);
   auto bytes = FromBase64(object.at("data").at("release").get<std::string>());
   if (records.plural == "secrets") bytes = FromBase64(bytes);
-  return json::parse(snapshot::Unpacked(snapshot::Input::OfBytes(bytes), kMaxRecordBytes).Rest());
+  return json::parse(snapshot::TextInput::OfBytes(bytes, kMaxRecordBytes).PeekAll());
 }
 
 std::vector<model::Object> WorkloadsIn(const std::string& manifest, const std::string& ns) {

@@ -4,12 +4,9 @@
 
 #include <algorithm>
 #include <charconv>
-#include <nlohmann/json.hpp>
 
 #include "base/text.h"
-#include "model/decode.h"
 #include "snapshot/failures.h"
-#include "snapshot/members.h"
 #include "snapshot/other_policies.h"
 #include "snapshot/shapes.h"
 #include "snapshot/uids.h"
@@ -17,7 +14,7 @@
 namespace podstall::snapshot {
 namespace {
 
-using nlohmann::json;
+using model::Json;
 
 // A kubelet reports its Node's status, and restarts a crashed container, at least every 5 minutes.
 constexpr Duration kKubeletPulse = 7min;
@@ -36,16 +33,15 @@ std::optional<model::Kind> KindOf(std::string_view api_version, std::string_view
   return fits ? kind : std::nullopt;
 }
 
-bool HasHeartbeat(const json& node) {
-  const auto& conditions = Member(Member(node, "status"), "conditions");
-  return std::any_of(conditions.begin(), conditions.end(), [](const json& condition) {
+bool HasHeartbeat(const Json& node) {
+  return std::ranges::any_of(Elements(Member(node, "status"), "conditions"), [](const Json& condition) {
     return Text(condition, "type") == "Ready" && Text(condition, "status") == "True" &&
            !Text(condition, "lastHeartbeatTime").empty();
   });
 }
 
 // The 34 of "v1.34.3".
-std::optional<int> KubeletMinor(const json& node) {
+std::optional<int> KubeletMinor(const Json& node) {
   const auto version = Text(Member(Member(node, "status"), "nodeInfo"), "kubeletVersion");
   int minor = 0;
   if (!version.starts_with("v1.") ||
@@ -87,37 +83,35 @@ void NoteEditedNamespace(Saved& saved) {
 
 }  // namespace
 
-void Collector::Item(const json& item, size_t line) {
+void Collector::BeginItems(const Json& head) {
+  const auto api_version = Text(head, "apiVersion"), kind = Text(head, "kind");
+  if (head.is_null() || (!api_version.empty() && kind.ends_with("List")))
+    list_type_.emplace(api_version, kind);
+}
+
+void Collector::Item(const Json& item, size_t line) {
   line_ = line;
   last_place_.reset();
   ended_inside_pod_ = false;
-  if (Text(item, "kind").empty() && !item.contains("object"))
-    return untyped_.push_back({json::to_cbor(item), line});
-  ++typed_items_;
-  Take(item);
+  had_items_ = true;
+  if (!Text(item, "kind").empty() || item.contains("object")) {
+    had_objects_ = true;
+    Take(item);
+  } else if (list_type_) {
+    const auto objects_before = objects_;
+    TakeItem({list_type_->first, list_type_->second}, item, false);
+    had_objects_ = had_objects_ || objects_ > objects_before;
+  } else {
+    untyped_.push_back({item.Dump(), line});
+  }
 }
 
-bool Collector::PlainItem(const PlainJson& item, size_t line) {
-  const auto kind = KindOf(Text(item, "apiVersion"), Text(item, "kind"));
-  auto record = kind ? model::FromPlainJson(*kind, item.element()) : std::nullopt;
-  if (!record || !SnakeCaseField(item).empty()) return false;
-  line_ = line;
-  ended_inside_pod_ = false;
-  ++typed_items_;
-  moments_.Add(item, *record);
-  Keep(*std::move(record), item.contains("status"), /*deleted=*/false);
-  coverage_.Note(*kind, item);
-  Count(*kind);
-  return true;
-}
-
-void Collector::Document(const json& document, size_t line) {
+void Collector::Document(const Json& document, size_t line) {
   if (document.is_null()) return;
   const Type type{Text(document, "apiVersion"), Text(document, "kind")};
-  const bool had_items = typed_items_ > 0 || !untyped_.empty();
   const bool is_list = type.kind.ends_with("List") && document.contains("items");
   if (!is_list && !type.api_version.empty() && document.contains("items") &&
-      (had_items || type.kind.empty()) && !document.contains("metadata")) {
+      (had_items_ || type.kind.empty()) && !document.contains("metadata")) {
     throw CutOff(fmt::format("the list at line {} lacks the \"kind\" line that follows its items", line));
   }
   if (type.kind == "Status" && IsInGroup(type.api_version, "")) {
@@ -128,14 +122,15 @@ void Collector::Document(const json& document, size_t line) {
     throw NotObjects(WithSaveCommand("holds a Table, which lacks the Pods' details"));
 
   const auto objects_before = objects_;
+  model::JsonParser parser;
   for (auto& item : std::exchange(untyped_, {})) {
     line_ = item.line;
-    TakeItem(is_list ? type : Type{}, json::from_cbor(std::exchange(item.packed, {})), false);
+    TakeItem(is_list ? type : Type{}, parser.Parse(std::exchange(item.json, {})).value_or(Json()), false);
   }
   line_ = line;
   last_place_.reset();
   if (is_list) {
-    if (!had_items) ++objects_;
+    if (!had_items_) ++objects_;
     EndList(type, document);
   } else {
     Take(document);
@@ -146,8 +141,14 @@ void Collector::Document(const json& document, size_t line) {
                       !OneOf(Text(Member(document, "status"), "phase"),
                              {"Pending", "Running", "Succeeded", "Failed", "Unknown"});
   if (!ended_inside_pod_) last_place_.reset();
-  if (typed_items_ > 0 || objects_ > objects_before || ended_inside_pod_) ++documents_;
-  typed_items_ = 0;
+  if (had_objects_ || objects_ > objects_before || ended_inside_pod_) ++documents_;
+  EndDocument();
+}
+
+void Collector::EndDocument() {
+  had_items_ = had_objects_ = false;
+  list_type_.reset();
+  untyped_.clear();
   kinds_.clear();
 }
 
@@ -155,10 +156,8 @@ void Collector::Abandon(bool last_is_whole) {
   if (ended_inside_pod_ && !last_is_whole) --documents_;
   if (last_place_ && !last_is_whole) Put(*last_place_);
   saved_.snapshot.partial.merge(kinds_);
-  kinds_.clear();
-  untyped_.clear();
+  EndDocument();
   last_place_.reset();
-  typed_items_ = 0;
   ended_inside_pod_ = false;
 }
 
@@ -167,7 +166,7 @@ void Collector::Skip(Problem problem) {
   problems_.push_back(std::move(problem));
 }
 
-void Collector::EndList(Type type, const json& list) {
+void Collector::EndList(Type type, const Json& list) {
   type.kind.remove_suffix(std::string_view{"List"}.size());
   const bool whole = Text(Member(list, "metadata"), "continue").empty();
   if (!whole) saved_.notes.emplace_back("A list in the files is one page of a longer one.");
@@ -179,7 +178,7 @@ void Collector::EndList(Type type, const json& list) {
   }
 }
 
-void Collector::Take(const json& object, bool deleted) {
+void Collector::Take(const Json& object, bool deleted) {
   const Type type{Text(object, "apiVersion"), Text(object, "kind")};
   const auto change = Text(object, "type");
   if (type.kind.empty() && OneOf(change, {"ADDED", "MODIFIED", "DELETED"})) {
@@ -187,13 +186,13 @@ void Collector::Take(const json& object, bool deleted) {
   }
   if (type.kind.empty()) return TakeItem({}, object, deleted);
   if (!type.kind.ends_with("List")) return TakeAs(type, object, deleted);
-  for (const auto& item : Member(object, "items")) {
+  for (const auto& item : Elements(object, "items")) {
     Text(item, "kind").empty() ? TakeItem(type, item, deleted) : Take(item, deleted);
   }
 }
 
 // `item` names no kind. Its list does, as a PodList, or else its fields have to tell.
-void Collector::TakeItem(Type list, const json& item, bool deleted) {
+void Collector::TakeItem(Type list, const Json& item, bool deleted) {
   Type type{list.api_version, list.kind.substr(0, list.kind.rfind("List"))};
   if (type.kind.empty()) type = {Text(item, "apiVersion"), ApparentKind(item)};
   if (!type.kind.empty() && item.is_object()) return TakeAs(type, item, deleted);
@@ -207,7 +206,7 @@ void Collector::TakeItem(Type list, const json& item, bool deleted) {
   }
 }
 
-void Collector::TakeAs(Type type, const json& object, bool deleted) {
+void Collector::TakeAs(Type type, const Json& object, bool deleted) {
   const auto kind = KindOf(type.api_version, type.kind);
   if (!kind) {
     ++objects_;

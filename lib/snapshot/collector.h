@@ -6,19 +6,16 @@
 #include <string>
 #include <utility>
 
-#include "snapshot/assembler.h"
+#include "model/json.h"
 #include "snapshot/coverage.h"
 #include "snapshot/files.h"
-#include "snapshot/input.h"
 #include "snapshot/moments.h"
 
 namespace podstall::snapshot {
 
-class PlainJson;
-
 // Turns documents into records, and keeps the last state of each object. A malformed object is skipped.
 // Throws Error at a document that is cut off, or that holds something else than objects.
-class Collector : public Sink {
+class Collector {
  public:
   // Something that could not be read. `text` says where in its file, and why.
   struct Problem {
@@ -28,10 +25,13 @@ class Collector : public Sink {
 
   explicit Collector(std::string default_namespace) : default_namespace_(std::move(default_namespace)) {}
 
-  void Item(const nlohmann::json& item, size_t line) override;
-  // The same, if model::FromPlainJson can read it. Otherwise it does nothing, and returns false.
-  [[nodiscard]] bool PlainItem(const PlainJson& item, size_t line);
-  void Document(const nlohmann::json& document, size_t line) override;
+  // What a document says before its items, or null for an array. If that settles what kind they are, those
+  // that name none need not be held until the document ends.
+  void BeginItems(const model::Json& head);
+  // An element of the document's `items`, or of a document that is an array, with the line where it begins.
+  void Item(const model::Json& item, size_t line);
+  // The document, after its items and without them.
+  void Document(const model::Json& document, size_t line);
   // Reading stopped inside a document. Its whole items stay, but the last goes if it may be half of one.
   void Abandon(bool last_is_whole);
   // Something of no known kind was lost, so what the files lack may exist after all.
@@ -59,16 +59,17 @@ class Collector : public Sink {
     size_t index;  // In pod_records_ or records_.
   };
   struct Untyped {
-    std::vector<uint8_t> packed;
+    std::string json;
     size_t line;
   };
 
-  void Take(const nlohmann::json& object, bool deleted = false);
-  void TakeItem(Type list, const nlohmann::json& item, bool deleted);
-  void TakeAs(Type type, const nlohmann::json& object, bool deleted);
-  void EndList(Type type, const nlohmann::json& list);
+  void Take(const model::Json& object, bool deleted = false);
+  void TakeItem(Type list, const model::Json& item, bool deleted);
+  void TakeAs(Type type, const model::Json& object, bool deleted);
+  void EndList(Type type, const model::Json& list);
   void Keep(model::Object&& record, bool has_status, bool deleted);
   void Count(model::Kind kind);
+  void EndDocument();
   // The place may be the one after the last. Without a record, it is emptied.
   void Put(Place place, model::Object&& record = {});
 
@@ -87,17 +88,11 @@ class Collector : public Sink {
 
   // Of the current document.
   size_t line_ = 0;  // Where the current object begins.
-  size_t typed_items_ = 0;
+  bool had_items_ = false, had_objects_ = false;
+  std::optional<std::pair<std::string, std::string>> list_type_;  // Its apiVersion and kind, once known.
   std::vector<Untyped> untyped_;  // Items without a kind, until their list names it: in YAML it comes last.
   std::set<model::Kind> kinds_;
   std::optional<Place> last_place_;  // Of the last item.
 };
-
-// Tells the encoding and format of one file's bytes, and gives its objects and logs to `collector`.
-// Throws NotObjects if it is no Kubernetes output, and Error if it is but nothing of it can be read.
-void ReadObjects(Input input, Collector& collector);
-
-// Takes the logs, and nothing else, from a logs.txt of `kubectl cluster-info dump`.
-void ReadLogs(Input input, Saved& saved);
 
 }  // namespace podstall::snapshot

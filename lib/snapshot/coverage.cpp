@@ -1,23 +1,10 @@
 #include "snapshot/coverage.h"
 
-#include "snapshot/members.h"
-
 namespace podstall::snapshot {
-namespace {
 
 using model::Kind;
 
-// A label's value. YAML may have made it a number, which differs from any string.
-std::string Spelling(const PlainJson& value) { return "\"" + std::string(Text(value)); }
-std::string Spelling(const nlohmann::json& value) {
-  return value.is_string() ? "\"" + std::string(Text(value))
-                           : value.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-}
-
-}  // namespace
-
-template <class Json>
-void Coverage::Note(Kind kind, const Json& object) {
+void Coverage::Note(Kind kind, const model::Json& object) {
   const auto& meta = Member(object, "metadata");
   if (!meta.is_object()) return;
   const auto text = [&](const char* key) { return Text(meta, key); };
@@ -32,15 +19,12 @@ void Coverage::Note(Kind kind, const Json& object) {
 
   if (common_labels_ && common_labels_->empty()) return;
   std::set<std::pair<std::string, std::string>> shared;
-  ForEachChild(Member(meta, "labels"), [&](std::string_view key, const Json& value) {
-    std::pair entry(std::string(key), Spelling(value));
+  Member(meta, "labels").ForEachChild([&](std::string_view key, const model::Json& value) {
+    std::pair entry(std::string(key), value.Dump());
     if (!common_labels_ || common_labels_->contains(entry)) shared.insert(std::move(entry));
   });
   common_labels_ = std::move(shared);
 }
-
-template void Coverage::Note(Kind kind, const nlohmann::json& object);
-template void Coverage::Note(Kind kind, const PlainJson& object);
 
 void Coverage::Apply(model::Snapshot& snapshot) const {
   if (!common_labels_ || !common_labels_->empty()) return;

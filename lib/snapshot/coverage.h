@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/json.h"
 #include "model/snapshot.h"
 
 namespace podstall::snapshot {
@@ -8,9 +9,7 @@ namespace podstall::snapshot {
 // a namespace or in none, unless it was given a label.
 class Coverage {
  public:
-  // `Json` is nlohmann::json or PlainJson.
-  template <class Json>
-  void Note(model::Kind kind, const Json& object);
+  void Note(model::Kind kind, const model::Json& object);
   // Adds to the snapshot's `complete`.
   void Apply(model::Snapshot& snapshot) const;
 

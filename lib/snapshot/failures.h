@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/core.h>
+
 #include <string>
 #include <string_view>
 
@@ -7,6 +9,11 @@
 #include "model/kinds.h"
 
 namespace podstall::snapshot {
+
+// The deepest real objects, the schemas of custom resources, reach about 60 levels.
+inline constexpr size_t kMaxDepth = 200;
+// The API server stores no object above 1.5 MB, and a value takes at least two bytes of that.
+inline constexpr size_t kMaxValues = 1'000'000;
 
 // The command that saves all that a diagnosis draws on.
 [[nodiscard]] inline std::string SaveCommand() {
@@ -31,6 +38,13 @@ class Unrelated : public NotObjects {
   using NotObjects::NotObjects;
 };
 
+// The rest of the file's bytes cannot be had.
+class Unreadable : public Error {
+ public:
+  using Error::Error;
+};
+
+// Reading can go on with the next document after this line.
 class SyntaxError : public Error {
  public:
   SyntaxError(const Error& error, size_t line) : Error(error), line_(line) {}
@@ -54,6 +68,11 @@ class SyntaxError : public Error {
 
 [[nodiscard]] inline Error CutOff(std::string_view sign) {
   return Error{WithSaveCommand(std::string("cut off: ").append(sign))};
+}
+
+[[nodiscard]] inline Error NotUtf8(size_t line) {
+  return Error{fmt::format(
+      "line {}: not valid UTF-8; save the file as UTF-8, or unpack it if it is compressed", line)};
 }
 
 }  // namespace podstall::snapshot

@@ -8,11 +8,10 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "base/file.h"
 #include "base/text.h"
 #include "snapshot/collector.h"
 #include "snapshot/failures.h"
-#include "snapshot/gzip.h"
+#include "snapshot/readers.h"
 
 namespace podstall::snapshot {
 namespace {
@@ -66,10 +65,8 @@ std::vector<fs::path> FindFiles(const std::string& folder) {
 // Damage shows only at the end of gzip data. A file that is skipped for it must not have given objects by
 // then.
 void CheckGzip(const std::string& path) {
-  auto input = Input::OfFile(path, kMaxFileBytes);
-  if (!IsGzip(input)) return;
-  input = Unpacked(std::move(input), kMaxFileBytes);
-  while (input.More()) input.Consume(input.pending().size());
+  for (auto text = TextInput::OfFile(path, kMaxFileBytes); text.gzipped() && text.More();)
+    text.Consume(text.pending().size());
 }
 
 void NoteSkipped(std::span<const Collector::Problem> skipped, Saved& saved) {
@@ -91,8 +88,6 @@ class Reader {
     }
     try {
       Read(path);
-    } catch (const FileError&) {
-      throw;
     } catch (const Error& error) {
       throw Error(fmt::format("{}: {}", Label(path), error.what()));
     }
@@ -121,7 +116,7 @@ class Reader {
  private:
   void Read(const std::string& path) {
     const auto pods_before = collector_.pods();
-    ReadObjects(Input::OfFile(path, kMaxFileBytes), collector_);
+    ReadObjects(TextInput::OfFile(path, kMaxFileBytes), collector_);
     for (const auto& problem : collector_.TakeProblems()) Note(path, problem);
     auto& modified = collector_.pods() > pods_before ? pods_modified_ : others_modified_;
     modified = std::max(modified, MaybeTime{ModifiedAt(path)});
@@ -130,13 +125,9 @@ class Reader {
   void FileOfFolder(const std::string& path) {
     const bool is_log = UnpackedName(path) == kLogFile;
     try {
-      if (is_log) return ReadLogs(Input::OfFile(path, kMaxFileBytes), collector_.saved());
+      if (is_log) return ReadLogs(TextInput::OfFile(path, kMaxFileBytes), collector_.saved());
       CheckGzip(path);
       Read(path);
-    } catch (const FileError& error) {
-      collector_.Abandon(/*last_is_whole=*/true);
-      collector_.Skip({error.what()});
-      skipped_.push_back(collector_.TakeProblems().back());
     } catch (const Unrelated&) {
       unrelated_.push_back(path);
     } catch (const NotObjects& error) {
@@ -183,7 +174,7 @@ Saved ReadFiles(std::span<const std::string> paths, const std::string& default_n
 
 Saved ReadBytes(std::string_view bytes, model::PodForm form, const std::string& default_namespace) {
   Collector collector(default_namespace);
-  ReadObjects(Input::OfBytes(bytes), collector);
+  ReadObjects(TextInput::OfBytes(bytes, kMaxFileBytes), collector);
   const auto skipped = collector.TakeProblems();
   auto saved = std::move(collector).Finish(form);
   NoteSkipped(skipped, saved);

@@ -1,17 +1,14 @@
 #include <fmt/core.h>
+#include <utf8.h>
 
 #include <algorithm>
-#include <array>
 #include <optional>
 #include <utility>
 
-#include "base/file.h"
 #include "base/text.h"
-#include "snapshot/characters.h"
 #include "snapshot/collector.h"
 #include "snapshot/failures.h"
-#include "snapshot/gzip.h"
-#include "snapshot/json_stream.h"
+#include "snapshot/readers.h"
 
 namespace podstall::snapshot {
 namespace {
@@ -20,29 +17,13 @@ using namespace std::string_view_literals;
 
 constexpr auto kNone = std::string_view::npos;
 constexpr std::string_view kSpace = " \t\r\n";
+constexpr ByteSet kIndent(" \t\r");
 constexpr std::string_view kFence = "```";  // Around what is copied from an issue or a chat.
+constexpr std::string_view kLogStart = "==== START logs for container ";  // In `kubectl cluster-info dump`.
+// How much of a text is looked at to tell what it is.
+constexpr size_t kOpeningBytes = 1024;
 // Far more than the lines that `explain` shows of a log.
 constexpr size_t kLogTailBytes = size_t{8} << 10;
-
-void RefuseArchives(std::string_view bytes) {
-  struct Archive {
-    size_t offset;
-    std::string_view magic, name, command;
-  };
-  constexpr std::array<Archive, 5> kArchives{{
-      {0, "\x28\xB5\x2F\xFD", "compressed with zstd", "unzstd, or tar -xf for a .tar.zst"},
-      {0, "\xFD\x37zXZ", "compressed with xz", "unxz, or tar -xf for a .tar.xz"},
-      {0, "BZh", "compressed with bzip2", "bunzip2, or tar -xf for a .tar.bz2"},
-      {0, "PK\x03\x04", "a zip archive", "unzip"},
-      {257, "ustar", "a tar archive", "tar -xf"},
-  }};
-  for (const auto& archive : kArchives) {
-    if (bytes.size() < archive.offset || !bytes.substr(archive.offset).starts_with(archive.magic)) continue;
-    if (archive.offset > 0 && !Contains(bytes.substr(0, archive.offset), "\0"sv)) continue;
-    throw NotObjects(fmt::format("{}; unpack it ({}) and give the file or folder that comes out",
-                                 archive.name, archive.command));
-  }
-}
 
 std::string_view FirstLine(std::string_view text) { return text.substr(0, text.find_first_of("\r\n")); }
 
@@ -55,14 +36,17 @@ std::string_view AfterLine(std::string_view text) {
 bool IsPreamble(std::string_view line) {
   const bool klog = line.size() > 6 && Contains("IWE", line.substr(0, 1)) &&
                     line.find_first_not_of("0123456789", 1) == 5 && line[5] == ' ';
-  return klog || line.find_first_not_of(kSpace) == kNone || line.starts_with('#') || line.starts_with("$ ") ||
-         line.starts_with("//") || line.starts_with(kFence) || line.starts_with("Warning: ") ||
+  return klog || line.starts_with('#') || line.starts_with("$ ") || line.starts_with("//") ||
+         line.starts_with(kFence) || line.starts_with("Warning: ") ||
          line.starts_with("Cluster info dumped to ");
 }
 
-std::string_view SkipPreamble(std::string_view text) {
-  while (!text.empty() && IsPreamble(FirstLine(text))) text = AfterLine(text);
-  return text;
+void SkipPreamble(TextInput& text) {
+  const auto is_blank = [&] {
+    const size_t indent = text.Skip(0, kIndent);
+    return text.EndsAt(indent) || text.At(indent) == '\n';
+  };
+  while (!text.EndsAt(0) && (is_blank() || IsPreamble(text.Peek(kOpeningBytes)))) text.SkipLine();
 }
 
 std::string_view DropClosingFence(std::string_view text) {
@@ -72,6 +56,11 @@ std::string_view DropClosingFence(std::string_view text) {
 
 // What kubectl prints when it is not asked for objects, or cannot give them.
 void RefuseOtherOutput(std::string_view text) {
+  if (Contains(text, "\0"sv)) {
+    throw NotObjects(WithSaveCommand(
+        "binary data, not text in UTF-8 or in UTF-16 with a byte-order mark; if it is an archive, unpack it "
+        "(tar -xf, unzip) and give the file or folder that comes out"));
+  }
   auto line = FirstLine(text);
   line.remove_prefix(std::min(line.find_first_not_of(kSpace), line.size()));
   const auto starts = [&](std::initializer_list<std::string_view> openings) {
@@ -88,8 +77,6 @@ void RefuseOtherOutput(std::string_view text) {
     throw NotObjects(WithSaveCommand(fmt::format("a message from kubectl ({})", Printable(line, 200))));
   }
   if (starts({"{'api_version':", "[{'api_version':"})) throw FromPythonClient("api_version");
-  if (Contains(text.substr(0, 1024), "\0"sv))
-    throw NotObjects(WithSaveCommand("binary data, not JSON or YAML"));
 }
 
 // YAML in flow style opens with a brace too, but does not quote its first key.
@@ -100,136 +87,153 @@ bool IsJson(std::string_view text) {
   return content == kNone || Contains("\"}]/", text.substr(content, 1));
 }
 
-// Keeps the logs between the markers of `kubectl cluster-info dump`, and gives the text around them
-// to `outside`.
-void SplitLogs(std::string_view text, Saved& saved, const std::function<void(std::string_view)>& outside) {
-  constexpr std::string_view kStart = "\n==== START logs for container ";
+bool AtLog(TextInput& text) { return text.Peek(kLogStart.size()) == kLogStart; }
+
+void SkipToLog(TextInput& text) {
+  while (!text.EndsAt(0) && !(text.at_line_start() && AtLog(text))) text.SkipLine();
+}
+
+// Keeps the end of the log that begins here.
+void ReadLog(TextInput& text, Saved& saved) {
   constexpr std::string_view kOfPod = " of pod ";
-  while (!text.empty()) {
-    if (!text.starts_with(kStart.substr(1))) {
-      const auto end = std::min(text.find(kStart), text.size() - 1) + 1;
-      outside(text.substr(0, end));
-      text.remove_prefix(end);
-      continue;
+  // "C of pod NS/NAME ===="
+  const std::string title(FirstLine(text.Peek(kOpeningBytes)).substr(kLogStart.size()));
+  const auto closing = "==== END logs for container " + title;
+  text.SkipLine();
+  size_t end = 0;
+  while ((end = text.pending().find(closing)) == kNone) {
+    const size_t held = text.pending().size();
+    text.Consume(held - std::min(held, kLogTailBytes + closing.size()));
+    if (!text.More()) break;
+  }
+  const auto of_pod = title.find(kOfPod);
+  const auto slash = title.find('/', of_pod);
+  if (end == kNone || slash == kNone) throw CutOff("the dump ends inside a container's log");
+
+  std::string log(end > kLogTailBytes ? AfterLine(text.pending().substr(end - kLogTailBytes, kLogTailBytes))
+                                      : text.pending().substr(0, end));
+  for (auto at = log.begin(); (at = utf8::find_invalid(at, log.end())) != log.end();) *at = '?';
+  const auto ns = title.substr(0, slash).substr(of_pod + kOfPod.size());
+  const auto pod = title.substr(0, title.find(' ', slash)).substr(slash + 1);
+  if (!log.starts_with("Request log error: ")) saved.logs[LogKey(ns, pod, title.substr(0, of_pod))] = log;
+  text.Consume(end);
+  text.SkipLine();
+}
+
+// Reads the documents of one file, as far as the next log each time. A broken one is noted and skipped.
+class Documents {
+ public:
+  Documents(TextInput& text, Collector& collector) : text_(text), collector_(collector) {}
+
+  void ReadAsJson() {
+    JsonDocuments documents(text_, collector_);
+    while (FindJsonDocument(documents)) {
+      const size_t line = text_.line();
+      const auto fault = Try(/*is_json=*/true, [&] { documents.Read(); });
+      if (!fault) continue;
+      if (!fault->syntax_line) return SkipToLog(text_);
+      if (text_.line() == line || !text_.at_line_start()) text_.SkipLine();
+      while (!text_.EndsAt(0) && text_.At(0) != '{' && text_.Peek(3) != "---" && !AtLog(text_))
+        text_.SkipLine();
     }
-    const auto title = FirstLine(text).substr(kStart.size() - 1);  // "C of pod NS/NAME ===="
-    const auto closing = fmt::format("==== END logs for container {}", title);
-    text = AfterLine(text);
-    const auto end = text.find(closing);
-    const auto of_pod = title.find(kOfPod);
-    const auto slash = title.find('/', of_pod);
-    if (end == kNone || slash == kNone) throw CutOff("the dump ends inside a container's log");
-
-    auto log = text.substr(0, end);
-    if (log.size() > kLogTailBytes) log = AfterLine(log.substr(log.size() - kLogTailBytes));
-    const auto ns = title.substr(0, slash).substr(of_pod + kOfPod.size());
-    const auto pod = title.substr(0, title.find(' ', slash)).substr(slash + 1);
-    if (!log.starts_with("Request log error: ")) saved.logs[LogKey(ns, pod, title.substr(0, of_pod))] = log;
-    text = AfterLine(text.substr(end));
   }
-}
 
-// The rest of `text` from the first document that begins at or after its line number `line`.
-std::string_view NextDocument(std::string_view text, size_t line, bool is_json) {
-  text = AfterLine(text);
-  for (size_t at = 2; !text.empty(); text = AfterLine(text), ++at) {
-    if (at >= line && (text.starts_with("---") || (is_json && text.starts_with('{')))) break;
+  void ReadAsYaml() {
+    const auto all = text_.PeekToLine(kLogStart);
+    auto rest = DropClosingFence(all);
+    size_t line = text_.line();
+    const auto line_of = [&](size_t offset) { return line + CountLines(rest.substr(0, offset)); };
+    // yaml-cpp passes any bytes on.
+    if (const auto* bad = utf8::find_invalid(rest.begin(), rest.end()); bad != rest.end()) {
+      Note(NotUtf8(line_of(static_cast<size_t>(bad - rest.begin()))));
+      rest = {};
+    }
+    while (!rest.empty()) {
+      const auto fault = Try(/*is_json=*/false, [&] {
+        ReadYaml(rest, line, collector_);
+        if (!collector_.ended_inside_pod()) return;
+        throw CutOff(
+            fmt::format("the last Pod ends before its status does, at line {}", line_of(rest.size() - 1)));
+      });
+      if (!fault || !fault->syntax_line) break;
+      do {
+        rest = AfterLine(rest);
+      } while (!rest.empty() && (++line < *fault->syntax_line || !rest.starts_with("---")));
+    }
+    text_.Consume(all.size());
   }
-  return text;
-}
 
-// Reads on after a broken document. Gives the error of the first one, if there was one. `met` is an error
-// that was already met in the first.
-std::optional<Error> ReadDocuments(std::string_view text, size_t line, bool is_json, std::exception_ptr met,
-                                   Collector& collector) {
-  std::optional<Error> first;
-  std::string told;
-  while (!text.empty()) {
-    auto rest = text.substr(text.size());
+  // Of the first broken document.
+  [[nodiscard]] const std::optional<Error>& error() const { return first_; }
+
+ private:
+  struct Fault {
+    std::optional<size_t> syntax_line;  // Only after an error of syntax does reading go on.
+  };
+
+  bool FindJsonDocument(JsonDocuments& documents) {
+    for (;; text_.Consume(3)) {
+      for (documents.SkipSpace(); IsPreamble(text_.Peek(kOpeningBytes)); documents.SkipSpace())
+        text_.SkipLine();
+      if (text_.Peek(3) != "---") return !text_.EndsAt(0) && !AtLog(text_);
+    }
+  }
+
+  std::optional<Fault> Try(bool is_json, auto read) {
     try {
-      if (met) std::rethrow_exception(std::exchange(met, nullptr));
-      is_json ? ParseJson(text, line, collector) : ParseYaml(text, line, collector);
-      if (is_json || !collector.ended_inside_pod()) break;
-      throw CutOff(
-          fmt::format("the last Pod ends before its status does, at line {}",
-                      line + static_cast<size_t>(std::ranges::count(text.substr(0, text.size() - 1), '\n'))));
-    } catch (const NotObjects&) {
-      collector.Abandon(is_json);
-      throw;
+      read();
+      return std::nullopt;
     } catch (const Error& error) {
-      if (const auto* syntax = dynamic_cast<const SyntaxError*>(&error))
-        rest = NextDocument(text, syntax->line() - line + 1, is_json);
-      collector.Abandon(is_json);
-      // An error may lie in the line where reading goes on, and is then met twice.
-      if (std::exchange(told, error.what()) != error.what()) collector.Skip({error.what()});
-      if (!first) first = error;
+      collector_.Abandon(/*last_is_whole=*/is_json);
+      if (dynamic_cast<const NotObjects*>(&error) != nullptr ||
+          dynamic_cast<const Unreadable*>(&error) != nullptr)
+        throw;
+      Note(error);
+      const auto* syntax = dynamic_cast<const SyntaxError*>(&error);
+      return Fault{syntax != nullptr ? std::optional(syntax->line()) : std::nullopt};
     }
-    line += static_cast<size_t>(std::ranges::count(text.substr(0, text.size() - rest.size()), '\n'));
-    text = rest;
   }
-  return first;
-}
 
-// If the first block shows JSON in UTF-8, consumes what comes before that, and gives the line where it
-// begins.
-std::optional<size_t> FindJson(Input& input) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  if (input.pending().empty()) input.More();
-  const auto block = input.pending();
-  const auto text = SkipPreamble(block.substr(block.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0));
-  const bool only_returns = Contains(block, "\r") && !Contains(block, "\n");
-  if (!IsJson(text) || Contains(block, "\0"sv) || only_returns) return std::nullopt;
-  const auto before = block.substr(0, block.size() - text.size());
-  input.Consume(before.size());
-  return 1 + std::ranges::count(before, '\n');
-}
-
-// The whole text, of any format and encoding.
-std::string ReadText(Input input) {
-  auto bytes = std::move(input).Rest();
-  RefuseArchives(bytes);
-  auto text = ToUtf8(std::move(bytes));
-  MendCharacters(text);
-  if (!Contains(text, "\n")) std::ranges::replace(text, '\r', '\n');
-  if (text.find_first_not_of(kSpace) == kNone) {
-    throw NotObjects(WithSaveCommand("empty, as when the command that wrote it failed"));
+  void Note(const Error& error) {
+    // An error may lie in the line where reading goes on, and is then met twice.
+    if (std::exchange(told_, error.what()) != error.what()) collector_.Skip({error.what()});
+    if (!first_) first_ = error;
   }
-  RefuseOtherOutput(SkipPreamble(text));
-  return text;
-}
+
+  TextInput& text_;
+  Collector& collector_;
+  std::optional<Error> first_;
+  std::string told_;
+};
 
 }  // namespace
 
-void ReadObjects(Input input, Collector& collector) {
+void ReadObjects(TextInput text, Collector& collector) {
   const auto objects_before = collector.objects();
   const auto documents_before = collector.documents();
-  input = Unpacked(std::move(input), kMaxFileBytes);
-  const auto json_line = FindJson(input);
-  auto unread =
-      json_line ? StreamJson(std::move(input), *json_line, collector) : Unread{ReadText(std::move(input))};
-  if (json_line) MendCharacters(unread.text);
+  if (text.EndsAt(text.Skip(0, ByteSet(kSpace))))
+    throw NotObjects(WithSaveCommand("empty, as when the command that wrote it failed"));
+  SkipPreamble(text);
+  RefuseOtherOutput(text.Peek(kOpeningBytes));
 
-  std::optional<Error> broken;
-  const char* counted = unread.text.data();
-  size_t line = unread.line;
-  bool begun = json_line.has_value();  // The first part is what the stream has left.
-  SplitLogs(unread.text, collector.saved(), [&](std::string_view part) {
-    part = DropClosingFence(begun ? part : SkipPreamble(part));
-    const bool is_json = std::exchange(begun, false) || IsJson(part);
-    if (part.empty()) return;
-    line += std::count(std::exchange(counted, part.data()), part.data(), '\n');
-    auto error = ReadDocuments(part, line, is_json, std::exchange(unread.error, nullptr), collector);
-    if (!broken) broken = std::move(error);
-  });
-  if (broken && collector.documents() == documents_before) throw Error(*broken);
+  Documents documents(text, collector);
+  for (; !text.EndsAt(0); SkipPreamble(text)) {
+    if (AtLog(text)) {
+      ReadLog(text, collector.saved());
+    } else if (IsJson(text.Peek(kOpeningBytes))) {
+      documents.ReadAsJson();
+    } else {
+      documents.ReadAsYaml();
+    }
+  }
+  if (documents.error() && collector.documents() == documents_before) throw Error(*documents.error());
   if (collector.objects() > objects_before) return;
   if (!collector.problems().empty()) throw Error(collector.problems().front().text);
   throw Unrelated(WithSaveCommand("holds no Kubernetes objects (nothing in it has a \"kind\")"));
 }
 
-void ReadLogs(Input input, Saved& saved) {
-  SplitLogs(ToUtf8(Unpacked(std::move(input), kMaxFileBytes).Rest()), saved,
-            [](std::string_view /*outside*/) {});
+void ReadLogs(TextInput text, Saved& saved) {
+  for (SkipToLog(text); !text.EndsAt(0); SkipToLog(text)) ReadLog(text, saved);
 }
 
 }  // namespace podstall::snapshot

@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 #include <utility>
 
 #include "base/text.h"
 #include "model/decode.h"
+#include "model/json.h"
 #include "state/event_fact.h"
 
 namespace podstall::snapshot {
@@ -19,6 +19,17 @@ model::Object Compact(model::Object object) {
   if (auto* node = std::get_if<model::Node>(&object))
     std::erase_if(node->conditions, [](const model::Condition& it) { return it.type != model::kReady; });
   return {std::as_const(object)};
+}
+
+// Throws Error unless `body` is an object of this kind.
+model::Json Parsed(model::JsonParser& parser, const kube::Client& client, const kube::Resource& resource,
+                   const std::string& body, std::string_view kind) {
+  const auto object = parser.Parse(body);
+  if (!object || Text(*object, "kind") != kind) {
+    throw Error(fmt::format("{} did not answer as an API server does when asked for {}",
+                            Printable(client.server()), resource.Describe()));
+  }
+  return *object;
 }
 
 }  // namespace
@@ -37,16 +48,6 @@ bool Lister::Refused(const kube::Resource& resource, kube::Failure failure) {
   if (hidden_.empty()) first_refusal_ = std::move(failure.message);
   if (std::ranges::count(hidden_, resource.Name()) == 0) hidden_.push_back(resource.Name());
   return false;
-}
-
-nlohmann::json Lister::Parsed(const kube::Resource& resource, const std::string& body,
-                              std::string_view kind) const {
-  auto object = nlohmann::json::parse(body, nullptr, /*allow_exceptions=*/false);
-  if (!object.contains("kind") || object["kind"] != kind) {
-    throw Error(fmt::format("{} did not answer as an API server does when asked for {}",
-                            Printable(client_.server()), resource.Describe()));
-  }
-  return object;
 }
 
 bool Lister::List(const watch::Selection& selection) {
@@ -86,8 +87,10 @@ bool Lister::ListAsJson(const watch::Selection& selection) {
   const auto response = client_.Send({.path = resource.ListPath()}, stop_);
   if (!response.ok())
     return Refused(resource, {"list", response.status, DescribeFailure("list", resource, response)});
-  auto body = Parsed(resource, response.body, std::string(Name(selection.kind)) + "List");
-  for (const auto& item : body["items"]) snapshot_.Add(model::FromJson(selection.kind, item));
+  model::JsonParser parser;
+  const auto body =
+      Parsed(parser, client_, resource, response.body, std::string(Name(selection.kind)) + "List");
+  for (const auto& item : Elements(body, "items")) snapshot_.Add(model::FromJson(selection.kind, item));
   return true;
 }
 
@@ -98,8 +101,9 @@ void Lister::ListMetadata(const watch::Selection& selection) {
                     .accept = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"},
                    stop_);
   if (!response.ok()) return;
-  auto body = Parsed(resource, response.body, "PartialObjectMetadataList");
-  for (const auto& item : body["items"]) snapshot_.Add(model::FromJson(selection.kind, item));
+  model::JsonParser parser;
+  const auto body = Parsed(parser, client_, resource, response.body, "PartialObjectMetadataList");
+  for (const auto& item : Elements(body, "items")) snapshot_.Add(model::FromJson(selection.kind, item));
 }
 
 bool Lister::Get(const model::ObjectRef& object) {
@@ -108,7 +112,9 @@ bool Lister::Get(const model::ObjectRef& object) {
   if (response.status == 404) return true;
   if (!response.ok())
     return Refused(resource, {"get", response.status, DescribeFailure("get", resource, response)});
-  snapshot_.Add(model::FromJson(object.kind, Parsed(resource, response.body, Name(object.kind))));
+  model::JsonParser parser;
+  snapshot_.Add(
+      model::FromJson(object.kind, Parsed(parser, client_, resource, response.body, Name(object.kind))));
   return true;
 }
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <nlohmann/json_fwd.hpp>
-
 #include "base/error.h"
 #include "kube/client.h"
 #include "model/snapshot.h"
@@ -53,9 +51,6 @@ class Lister {
 
  private:
   bool Refused(const kube::Resource& resource, kube::Failure failure);
-  // Throws Error unless `body` is an object of this kind.
-  [[nodiscard]] nlohmann::json Parsed(const kube::Resource& resource, const std::string& body,
-                                      std::string_view kind) const;
 
   kube::Client& client_;
   std::stop_token stop_;

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "snapshot/members.h"
 
 namespace podstall::snapshot {
 namespace {
@@ -23,17 +22,15 @@ bool IsPastMoment(std::string_view key) {
 
 }  // namespace
 
-template <class Json>
-void Moments::Add(const Json& object, const model::Object& record) {
+void Moments::Add(const model::Json& object, const model::Object& record) {
   // deletionTimestamp is the end of the grace period, which may not have come yet.
   if (Member(object, "metadata").contains("deletionGracePeriodSeconds"))
     AddTime(MetaOf(record).DeletionRequested(), record);
   Visit(object, record);
 }
 
-template <class Json>
-void Moments::Visit(const Json& value, const model::Object& record) {
-  ForEachChild(value, [&](std::string_view key, const Json& child) {
+void Moments::Visit(const model::Json& value, const model::Object& record) {
+  value.ForEachChild([&](std::string_view key, const model::Json& child) {
     if (child.is_structured()) {
       if (!OneOf(key, {"spec", "labels", "data", "annotations", "managedFields"})) Visit(child, record);
     } else if (IsPastMoment(key)) {
@@ -41,9 +38,6 @@ void Moments::Visit(const Json& value, const model::Object& record) {
     }
   });
 }
-
-template void Moments::Add(const nlohmann::json& object, const model::Object& record);
-template void Moments::Add(const PlainJson& object, const model::Object& record);
 
 void Moments::AddTime(MaybeTime time, const model::Object& record) {
   if (!time) return;

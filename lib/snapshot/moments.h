@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "model/json.h"
 #include "snapshot/files.h"
 
 namespace podstall::snapshot {
@@ -13,15 +14,12 @@ class Moments {
  public:
   explicit Moments(WallTime now) : now_(now) {}
 
-  // `Json` is nlohmann::json or PlainJson.
-  template <class Json>
-  void Add(const Json& object, const model::Object& record);
+  void Add(const model::Json& object, const model::Object& record);
   // Sets `newest` and `future`.
   void Settle(Saved& saved) &&;
 
  private:
-  template <class Json>
-  void Visit(const Json& value, const model::Object& record);
+  void Visit(const model::Json& value, const model::Object& record);
   void AddTime(MaybeTime time, const model::Object& record);
 
   WallTime now_;

@@ -6,18 +6,17 @@
 
 #include "base/text.h"
 #include "snapshot/lister.h"
-#include "snapshot/members.h"
 
 // Whatever is not understood here counts as allowing, so that no NetworkPolicy is blamed for what it lets
 // pass.
 namespace podstall::snapshot {
 namespace {
 
+using model::Json;
 using model::LabelSelector;
 using model::PolicyPeer;
 using model::PolicyPort;
 using model::PolicyRule;
-using nlohmann::json;
 using PolicyPart = model::OtherPolicy::Part;
 
 constexpr const char* kNamespaceName = "kubernetes.io/metadata.name";
@@ -29,24 +28,24 @@ std::optional<LabelSelector> OnlyNamespace(const std::string& ns) {
 }
 
 // As expressions alone.
-std::optional<LabelSelector> SelectorIn(const json& selector) {
+std::optional<LabelSelector> SelectorIn(const Json& selector) {
   if (!selector.is_object()) return std::nullopt;
   LabelSelector read;
-  ForEachChild(Member(selector, "matchLabels"), [&](const std::string& key, const json& value) {
-    if (value.is_string()) read.expressions.push_back({key, "In", {std::string(Text(value))}});
+  Member(selector, "matchLabels").ForEachChild([&](std::string_view key, const Json& value) {
+    if (value.is_string()) read.expressions.push_back({std::string(key), "In", {std::string(Text(value))}});
   });
-  for (const auto& term : Member(selector, "matchExpressions")) {
+  for (const auto& term : Elements(selector, "matchExpressions")) {
     auto& expression = read.expressions.emplace_back(
         model::SelectorExpression{std::string(Text(term, "key")), std::string(Text(term, "operator"))});
-    for (const auto& value : Member(term, "values")) expression.values.emplace_back(Text(value));
+    for (const auto& value : Elements(term, "values")) expression.values.emplace_back(Text(value));
   }
   return read;
 }
 
 // A port that is no number stands for any.
-void AddPort(std::string_view protocol, const json& first, const json& last, PolicyRule& rule) {
-  const auto text = [](const json& value) {
-    return value.is_number_integer() ? value.dump() : std::string(Text(value));
+void AddPort(std::string_view protocol, const Json& first, const Json& last, PolicyRule& rule) {
+  const auto text = [](const Json& value) {
+    return value.As<int64_t>() ? value.Dump() : std::string(Text(value));
   };
   const auto port = text(first);
   for (const char* each : {"TCP", "UDP"}) {
@@ -56,8 +55,8 @@ void AddPort(std::string_view protocol, const json& first, const json& last, Pol
 }
 
 // AdminNetworkPolicy, and ClusterNetworkPolicy, which succeeds it.
-PolicyPart AdminPart(const json& spec, const std::string& /*ns*/) {
-  const auto peer = [](const json& it) {
+PolicyPart AdminPart(const Json& spec, const std::string& /*ns*/) {
+  const auto peer = [](const Json& it) {
     const auto& pods = Member(it, "pods");
     return PolicyPeer{
         SelectorIn(Member(pods, "podSelector")),
@@ -65,12 +64,12 @@ PolicyPart AdminPart(const json& spec, const std::string& /*ns*/) {
   };
   const auto rules = [&](const char* direction, const char* peers) {
     std::vector<PolicyRule> all;
-    for (const auto& given : Member(spec, direction)) {
+    for (const auto& given : Elements(spec, direction)) {
       // The Baseline tier counts only where no NetworkPolicy applies.
       if (!OneOf(Text(given, "action"), {"Allow", "Accept"}) || Text(spec, "tier") == "Baseline") continue;
       auto& rule = all.emplace_back();
-      for (const auto& it : Member(given, peers)) rule.peers.push_back(peer(it));
-      for (const auto& it : Member(given, "ports")) {
+      for (const auto& it : Elements(given, peers)) rule.peers.push_back(peer(it));
+      for (const auto& it : Elements(given, "ports")) {
         const auto &one = Member(it, "portNumber"), &range = Member(it, "portRange");
         AddPort(Text(one.is_null() ? range : one, "protocol"),
                 one.is_null() ? Member(range, "start") : Member(one, "port"), Member(range, "end"), rule);
@@ -82,7 +81,7 @@ PolicyPart AdminPart(const json& spec, const std::string& /*ns*/) {
 }
 
 // Cilium has the namespace, and its labels, among a Pod's labels.
-PolicyPeer CiliumPeer(const json& selector, const std::string& ns) {
+PolicyPeer CiliumPeer(const Json& selector, const std::string& ns) {
   static const RE2 kSource("^(?:k8s|any)[:.]");
   static const RE2 kOfNamespace(R"(^io\.cilium\.k8s\.namespace\.labels\.)");
   LabelSelector pods, namespaces;
@@ -100,20 +99,20 @@ PolicyPeer CiliumPeer(const json& selector, const std::string& ns) {
   return {pods, namespaces.expressions.empty() ? OnlyNamespace(ns) : namespaces};
 }
 
-PolicyPart CiliumPart(const json& spec, const std::string& ns) {
+PolicyPart CiliumPart(const Json& spec, const std::string& ns) {
   if (spec.contains("nodeSelector")) return {};
   const auto rules = [&](const char* direction, const std::string& way) {
     std::vector<PolicyRule> all;
-    for (const auto& given : Member(spec, direction)) {
-      const auto of = [&](const char* peers) -> const json& { return Member(given, (way + peers).c_str()); };
+    for (const auto& given : Elements(spec, direction)) {
+      const auto of = [&](const char* peers) { return Elements(given, way + peers); };
       PolicyRule rule;
       for (const auto& it : of("Endpoints")) rule.peers.push_back(CiliumPeer(it, ns));
       for (const auto& it : of("Entities")) {
         if (OneOf(Text(it), {"all", "cluster"})) rule.peers.emplace_back();
       }
       if (!of("Services").empty()) rule.peers.emplace_back();
-      for (const auto& ports : Member(given, "toPorts")) {
-        for (const auto& it : Member(ports, "ports"))
+      for (const auto& ports : Elements(given, "toPorts")) {
+        for (const auto& it : Elements(ports, "ports"))
           AddPort(Text(it, "protocol"), Member(it, "port"), Member(it, "endPort"), rule);
       }
       // Names and address ranges never stand for Pods, and an empty rule allows nothing.
@@ -140,45 +139,45 @@ LabelSelector CalicoSelector(std::string_view text) {
   return selector;
 }
 
-PolicyPart CalicoPart(const json& spec, const std::string& ns) {
-  const auto peer = [](const json& it, const std::string& home) {
+PolicyPart CalicoPart(const Json& spec, const std::string& ns) {
+  const auto peer = [](const Json& it, const std::string& home) {
     const auto pods = Text(it, "selector"), namespaces = Text(it, "namespaceSelector");
     return PolicyPeer{CalicoSelector(pods),
                       !namespaces.empty() ? CalicoSelector(namespaces) : OnlyNamespace(home)};
   };
   const auto rules = [&](const char* direction, const char* other_end) {
     std::vector<PolicyRule> all;
-    for (const auto& given : Member(spec, direction)) {
+    for (const auto& given : Elements(spec, direction)) {
       if (!OneOf(Text(given, "action"), {"Allow", "Pass"})) continue;
       const auto& other = Member(given, other_end);
       auto& rule = all.emplace_back();
       rule.peers = {peer(other, Text(other, "selector").empty() ? "" : ns)};
-      const auto& ports = Member(Member(given, "destination"), "ports");
-      for (const auto& port : ports.empty() ? json::array({nullptr}) : ports)
-        AddPort(Text(given, "protocol"), port, {}, rule);
+      auto ports = Elements(Member(given, "destination"), "ports");
+      if (ports.empty()) ports.emplace_back();
+      for (const auto& port : ports) AddPort(Text(given, "protocol"), port, {}, rule);
     }
     return all;
   };
   return {peer(spec, ns), rules("ingress", "source"), rules("egress", "destination")};
 }
 
-PolicyPart AntreaPart(const json& spec, const std::string& ns) {
-  const auto peer = [](const json& it) {
+PolicyPart AntreaPart(const Json& spec, const std::string& ns) {
+  const auto peer = [](const Json& it) {
     return PolicyPeer{SelectorIn(Member(it, "podSelector")), SelectorIn(Member(it, "namespaceSelector"))};
   };
   const auto rules = [&](const char* direction, const char* peers) {
     std::vector<PolicyRule> all;
-    for (const auto& given : Member(spec, direction)) {
+    for (const auto& given : Elements(spec, direction)) {
       if (Text(given, "action") != "Allow" || OneOf(Text(spec, "tier"), {"baseline", "Baseline"})) continue;
       auto& rule = all.emplace_back();
-      for (const auto& it : Member(given, peers)) rule.peers.push_back(peer(it));
-      for (const auto& it : Member(given, "ports"))
+      for (const auto& it : Elements(given, peers)) rule.peers.push_back(peer(it));
+      for (const auto& it : Elements(given, "ports"))
         AddPort(Text(it, "protocol"), Member(it, "port"), Member(it, "endPort"), rule);
     }
     return all;
   };
-  const auto& subjects = Member(spec, "appliedTo");
-  auto subject = subjects.is_array() && subjects.size() == 1 ? peer(subjects[0]) : PolicyPeer{};
+  const auto subjects = Elements(spec, "appliedTo");
+  auto subject = subjects.size() == 1 ? peer(subjects[0]) : PolicyPeer{};
   if (!ns.empty()) subject.namespaces = OnlyNamespace(ns);
   return {subject, rules("ingress", "from"), rules("egress", "to")};
 }
@@ -186,7 +185,7 @@ PolicyPart AntreaPart(const json& spec, const std::string& ns) {
 struct PolicyKind {
   const char *group, *version, *kind, *plural;
   bool namespaced;
-  PolicyPart (*read)(const json& spec, const std::string& ns);
+  PolicyPart (*read)(const Json& spec, const std::string& ns);
 };
 
 constexpr PolicyKind kPolicyKinds[] = {
@@ -205,7 +204,7 @@ constexpr PolicyKind kPolicyKinds[] = {
     {"crd.antrea.io", "v1beta1", "ClusterNetworkPolicy", "clusternetworkpolicies", false, AntreaPart},
 };
 
-model::OtherPolicy PolicyOf(const PolicyKind& kind, const json& object,
+model::OtherPolicy PolicyOf(const PolicyKind& kind, const Json& object,
                             const std::string& default_namespace) {
   const auto& meta = Member(object, "metadata");
   const auto given = Text(meta, "namespace");
@@ -213,14 +212,14 @@ model::OtherPolicy PolicyOf(const PolicyKind& kind, const json& object,
   model::OtherPolicy policy{
       {.name = fmt::format("{}/{}/{}/{}", kind.group, kind.kind, ns, Text(meta, "name"))}};
   policy.parts.push_back(kind.read(Member(object, "spec"), ns));
-  for (const auto& spec : Member(object, "specs")) policy.parts.push_back(kind.read(spec, ns));
+  for (const auto& spec : Elements(object, "specs")) policy.parts.push_back(kind.read(spec, ns));
   return policy;
 }
 
 }  // namespace
 
 std::optional<model::OtherPolicy> ReadOtherPolicy(std::string_view api_version, std::string_view kind,
-                                                  const json& object, const std::string& default_namespace) {
+                                                  const Json& object, const std::string& default_namespace) {
   for (const auto& known : kPolicyKinds) {
     if (kind == known.kind && api_version.substr(0, api_version.find('/')) == known.group)
       return PolicyOf(known, object, default_namespace);
@@ -230,13 +229,14 @@ std::optional<model::OtherPolicy> ReadOtherPolicy(std::string_view api_version, 
 
 bool Lister::ListOtherPolicies() {
   bool all = true;
+  model::JsonParser parser;
   for (const auto& kind : kPolicyKinds) {
     const auto response =
         client_.Send({.path = kube::Resource{kind.group, kind.version, kind.plural}.ListPath()}, stop_);
     if (response.status == 404) continue;
-    const auto list = json::parse(response.body, nullptr, /*allow_exceptions=*/false);
+    const auto list = parser.Parse(response.body).value_or(Json());
     all = all && response.ok() && list.contains("items");
-    for (const auto& item : Member(list, "items")) snapshot_.Add(PolicyOf(kind, item, ""));
+    for (const auto& item : Elements(list, "items")) snapshot_.Add(PolicyOf(kind, item, ""));
   }
   if (all) snapshot_.complete.emplace(model::Kind::kOtherPolicy, "");
   return true;

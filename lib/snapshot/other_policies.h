@@ -1,8 +1,8 @@
 #pragma once
 
-#include <nlohmann/json_fwd.hpp>
 #include <optional>
 
+#include "model/json.h"
 #include "model/network_policy.h"
 
 namespace podstall::snapshot {
@@ -10,7 +10,7 @@ namespace podstall::snapshot {
 // What an AdminNetworkPolicy, or a policy of Cilium, Calico or Antrea, may allow. Empty for any other object.
 [[nodiscard]] std::optional<model::OtherPolicy> ReadOtherPolicy(std::string_view api_version,
                                                                 std::string_view kind,
-                                                                const nlohmann::json& object,
+                                                                const model::Json& object,
                                                                 const std::string& default_namespace);
 
 }  // namespace podstall::snapshot

@@ -3,19 +3,17 @@
 #include <algorithm>
 #include <array>
 
-#include "snapshot/members.h"
-
 namespace podstall::snapshot {
 namespace {
 
-using nlohmann::json;
+using model::Json;
 
 // A field of an object, or of its `part`.
 struct Field {
   const char* part;
   const char* name;
 
-  [[nodiscard]] bool In(const auto& object) const {
+  [[nodiscard]] bool In(const Json& object) const {
     return !Member(part == nullptr ? object : Member(object, part), name).is_null();
   }
 };
@@ -62,15 +60,9 @@ constexpr auto kSnakeCase = std::to_array<Field>({
     {"status", "init_container_statuses"},
 });
 
-std::string_view FindSnakeCase(const auto& object) {
-  if (!Member(object, "metadata").is_object()) return {};
-  const auto* field = std::ranges::find_if(kSnakeCase, [&](const Field& each) { return each.In(object); });
-  return field == kSnakeCase.end() ? "" : field->name;
-}
-
 }  // namespace
 
-std::string_view ApparentKind(const json& object) {
+std::string_view ApparentKind(const Json& object) {
   const auto& meta = Member(object, "metadata");
   if (!meta.is_object()) return {};
   const auto& spec = Member(object, "spec");
@@ -81,7 +73,10 @@ std::string_view ApparentKind(const json& object) {
                                                                                            : "";
 }
 
-std::string_view SnakeCaseField(const json& object) { return FindSnakeCase(object); }
-std::string_view SnakeCaseField(const PlainJson& object) { return FindSnakeCase(object); }
+std::string_view SnakeCaseField(const Json& object) {
+  if (!Member(object, "metadata").is_object()) return {};
+  const auto* field = std::ranges::find_if(kSnakeCase, [&](const Field& each) { return each.In(object); });
+  return field == kSnakeCase.end() ? "" : field->name;
+}
 
 }  // namespace podstall::snapshot

@@ -1,22 +1,20 @@
 #include <absl/strings/numbers.h>
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <utility>
 
 #include "base/text.h"
-#include "snapshot/assembler.h"
 #include "snapshot/failures.h"
+#include "snapshot/readers.h"
 #include "yaml/reader.h"
 
 namespace podstall::snapshot {
 namespace {
 
 using nlohmann::json;
-using yaml::Fault;
 
 // What anchors and aliases may copy, in bytes of memory, beyond the size of the text itself. Real
 // manifests repeat a few blocks; a file built to exhaust memory nests aliases in aliases.
@@ -54,58 +52,29 @@ json TypedScalar(const std::string& text) {
   return number;
 }
 
-[[noreturn]] void RefuseSyntax(std::string_view why, yaml::Place place, std::string_view text,
-                               size_t first_line) {
-  const auto line = static_cast<size_t>(place.line - 1);
-  const auto last_line = static_cast<size_t>(std::ranges::count(text, '\n'));
-  if (line >= last_line && last_line > 0) {
-    throw SyntaxError(CutOff(fmt::format("the YAML ends unfinished at line {} ({})", first_line + line, why)),
-                      first_line + line);
-  }
-  throw SyntaxError(Error(fmt::format("line {}: not valid YAML: {}", first_line + line, why)),
-                    first_line + line);
-}
-
-void RefuseOrTolerate(const yaml::Problem& problem, std::string_view text, size_t first_line) {
-  const auto invalid = [&](std::string_view why) { RefuseSyntax(why, problem.place, text, first_line); };
-  switch (problem.fault) {
-    case Fault::kSyntax:
-      return invalid(Printable(problem.detail, 120));
-    case Fault::kStrayCharacter:
-      return invalid("unexpected character");
-    case Fault::kKeyIsCollection:
-      return invalid("a key should be text; if this is a template, render it first");
-    case Fault::kAliasInsideAnchor:
-      return invalid("an alias refers to itself");
-    case Fault::kTooDeep:
-      throw TooDeep();
-    case Fault::kTooManyValues:
-      throw TooManyValues();
-    case Fault::kAliasesTooLarge:
-      throw Error(fmt::format("YAML aliases expand beyond the limit of {} MiB", kCopyAllowance >> 20));
-    case Fault::kMergeOfNonMap:
-      throw Error("\"<<\" should be followed by a mapping or an alias of one");
-    default:
-      return;
-  }
-}
-
 }  // namespace
 
-void ParseYaml(std::string_view text, size_t first_line, Sink& sink) {
+void ReadYaml(std::string_view text, size_t first_line, Collector& collector) {
   // yaml-cpp counts its position in an int.
   if (!std::in_range<int>(text.size()))
     throw Error(WithSaveCommand("larger than the limit of 2 GiB for YAML"));
-  const auto line = [&](const yaml::Value& value) {
-    return first_line + static_cast<size_t>(value.place.line - 1);
-  };
-  yaml::Read(
-      text, {.max_depth = kMaxDepth + 1,    // The reader counts a scalar as a level.
-             .max_values = kMaxValues + 1,  // And the object itself as a value.
-             .max_alias_bytes = text.size() + kCopyAllowance,
-             .on_problem = [&](const auto& problem) { RefuseOrTolerate(problem, text, first_line); },
-             .on_document = [&](const auto& root) { sink.Document(ToJson(*root, TypedScalar), line(*root)); },
-             .on_item = [&](const auto& item) { sink.Item(ToJson(item, TypedScalar), line(item)); }});
+  const auto line = [&](const auto& thing) { return first_line + static_cast<size_t>(thing.place.line - 1); };
+  model::JsonParser parser;
+  const auto as_json = [&](const yaml::Value& value) { return parser.Convert(ToJson(value, TypedScalar)); };
+  try {
+    yaml::Read(text,
+               {.max_depth = kMaxDepth,
+                .max_values = kMaxValues,
+                .max_alias_bytes = text.size() + kCopyAllowance,
+                .on_document = [&](const auto& root) { collector.Document(as_json(*root), line(*root)); },
+                .on_item = [&](const auto& item) { collector.Item(as_json(item), line(item)); }});
+  } catch (const yaml::Fault& fault) {
+    if (fault.kind == yaml::Fault::Kind::kLimit) throw;
+    const size_t at = line(fault), last_line = first_line + CountLines(text);
+    if (fault.kind == yaml::Fault::Kind::kSyntax && at >= last_line && last_line > first_line)
+      throw SyntaxError(CutOff(fmt::format("the YAML ends unfinished at line {}", at)), at);
+    throw SyntaxError(Error(fmt::format("line {}: {}", at, fault.what())), at);
+  }
 }
 
 }  // namespace podstall::snapshot

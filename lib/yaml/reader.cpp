@@ -1,6 +1,6 @@
 #include "yaml/reader.h"
 
-#include <absl/strings/str_replace.h>
+#include <fmt/core.h>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
@@ -11,7 +11,6 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
-#include "base/error.h"
 #include "base/text.h"
 #include "base/view_buffer.h"
 
@@ -21,23 +20,64 @@ namespace {
 using Kind = Value::Kind;
 
 constexpr size_t kBytesPerValue = 64;
+constexpr size_t kMaxQuoted = 60;
+constexpr const char* kKeyIsNoWord =
+    "a key must be a plain word; look for a stray colon, and if this is a {{ template }}, render it first";
 
 Place PlaceOf(const YAML::Mark& mark) { return {std::max(mark.line, 0) + 1, std::max(mark.column, 0) + 1}; }
+
+[[noreturn]] void Misuse(Place place, const std::string& text) {
+  throw Fault(Fault::Kind::kMisuse, place, text);
+}
+
+// Refuses what yaml-cpp would misread without an error. It takes some control characters for the end
+// of the file, and a key after a tab for one that is not indented.
+void CheckCharacters(std::string_view text) {
+  Place place;
+  bool in_comment = false;
+  for (size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    if (static_cast<unsigned char>(c) < ' ' && c != '\n' && c != '\t')
+      Misuse(place, "a control character; save the file as plain text");
+    if (c == '\t' && place.column == 1 && !text.starts_with('{')) {
+      const size_t next = text.find_first_not_of(" \t", at);
+      if (next != std::string_view::npos && text[next] != '#' && text[next] != '\n')
+        Misuse(place, "a tab indents this line; YAML takes only spaces");
+    }
+    in_comment = c == '#' || (in_comment && c != '\n');
+    if (!in_comment && text.substr(at).starts_with("\xC2\xA0"))
+      Misuse(place, "a no-break space, as web pages leave when copied; type an ordinary space");
+    place = c == '\n' ? Place{place.line + 1, 1} : Place{place.line, place.column + 1};
+  }
+}
+
+// `problem` is the parser's message.
+std::string WithFix(std::string_view problem, std::string_view text) {
+  const auto with = [&](std::string_view fix) { return fmt::format("{}; {}", Printable(problem, 120), fix); };
+  if (Contains(problem, "EOF in scalar")) return "a quote after this place is never closed; close it";
+  if (Contains(text, "```")) return with("remove the lines of ``` around it");
+  if (Contains(problem, "anchor") || Contains(problem, "alias"))
+    return with("quote a value that begins with * or &");
+  if (Contains(problem, "escape")) return with("put a value with backslashes in single quotes");
+  if (Contains(problem, "flow")) return with("close the bracket, and quote values that hold , [ ] { or }");
+  if (Contains(problem, "tab")) return with("indent with spaces");
+  if (Contains(text, " // ") || Contains(text, "\n//"))
+    return with("begin comments with #, and check the indentation");
+  return with("check the indentation, and quote values that hold a colon");
+}
 
 class TreeBuilder : public YAML::EventHandler {
  public:
   explicit TreeBuilder(const Options& options) : options_(options) {}
 
-  [[noreturn]] void Stop(Problem problem) const {
-    problem.earlier = last_place_;
-    problem.fatal = true;
-    options_.on_problem(problem);
-    throw Error("not valid YAML");
-  }
+  [[nodiscard]] Place last_place() const { return last_place_; }
 
   void OnDocumentStart(const YAML::Mark& mark) override {
     // At a token that it cannot place, such as a stray comma, yaml-cpp reports empty documents forever.
-    if (std::exchange(document_start_, mark.pos) == mark.pos) Stop({Fault::kStrayCharacter, PlaceOf(mark)});
+    if (std::exchange(document_start_, mark.pos) == mark.pos) {
+      throw Fault(Fault::Kind::kSyntax, PlaceOf(mark),
+                  "not valid YAML: a stray character; remove it, or put the value in quotes");
+    }
     anchors_.clear();
   }
   void OnDocumentEnd() override {}
@@ -60,10 +100,7 @@ class TreeBuilder : public YAML::EventHandler {
   }
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     const auto found = anchors_.find(anchor);
-    if (found == anchors_.end()) {
-      options_.on_problem({Fault::kAliasInsideAnchor, PlaceOf(mark)});
-      return OnNull(mark, YAML::NullAnchor);
-    }
+    if (found == anchors_.end()) Misuse(PlaceOf(mark), "an alias inside its own anchor; write the value out");
     CountValues(*found->second, PlaceOf(mark));
     CountAliasBytes(*found->second, PlaceOf(mark));
     Add(found->second);
@@ -106,12 +143,10 @@ class TreeBuilder : public YAML::EventHandler {
 
   Value& Open(Kind kind, const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor) {
     const Place place = last_place_ = PlaceOf(mark);
-    if (!OneOf(tag, {"", "?", "!"}) && !tag.starts_with("tag:yaml.org,")) {
-      options_.on_problem({Fault::kUnknownTag, place, tag});
-    }
-    if (ExpectsKey() && (kind == Kind::kList || kind == Kind::kMap)) {
-      options_.on_problem({Fault::kKeyIsCollection, place});
-    }
+    // The selector !canary is a tag on an empty value, which would select everything.
+    if (options_.strict && !OneOf(tag, {"", "?", "!"}) && !tag.starts_with("tag:yaml.org,"))
+      Misuse(place, Quoted(tag) + " reads as a YAML tag; put the value in quotes");
+    if (ExpectsKey() && (kind == Kind::kList || kind == Kind::kMap)) Misuse(place, kKeyIsNoWord);
     Value value{.kind = kind, .place = place, .count = 1, .bytes = kBytesPerValue};
     CountValues(value, place);
     return open_.emplace_back(OpenValue{std::move(value), anchor}).value;
@@ -135,11 +170,11 @@ class TreeBuilder : public YAML::EventHandler {
       return open_.empty() ? options_.on_document(child) : options_.on_item(*child);
     }
     const bool is_key = ExpectsKey();
-    if (is_key && child->kind != Kind::kScalar) options_.on_problem({Fault::kKeyIsNotText, child->place});
+    if (options_.strict && is_key && child->kind != Kind::kScalar) Misuse(child->place, kKeyIsNoWord);
     Value& parent = open_.back().value;
     parent.depth = std::max(parent.depth, child->depth + 1);
     parent.bytes += is_key ? child->text.size() : child->bytes;
-    if (!is_key || options_.count_keys) parent.count += child->count;
+    if (!is_key) parent.count += child->count;
     (is_key ? parent.keys : parent.items).push_back(child);
   }
 
@@ -149,8 +184,10 @@ class TreeBuilder : public YAML::EventHandler {
     std::map<std::string_view, Place> seen;
     std::vector<Value::Pointer> sources;
     for (size_t i = 0; i < keys.size(); ++i) {
-      if (const auto [first, added] = seen.emplace(keys[i]->text, keys[i]->place); !added) {
-        options_.on_problem({Fault::kRepeatedKey, keys[i]->place, keys[i]->text, first->second});
+      if (const auto [first, added] = seen.emplace(keys[i]->text, keys[i]->place);
+          !added && options_.strict) {
+        Misuse(keys[i]->place, fmt::format("the key {} is also on line {}; keep one", Quoted(keys[i]->text),
+                                           first->second.line));
       }
       // In quotes, "<<" can also be an ordinary key.
       if (keys[i]->text == "<<" && (keys[i]->plain || !items[i]->items.empty())) {
@@ -164,10 +201,9 @@ class TreeBuilder : public YAML::EventHandler {
   }
 
   // Adds to `map` the entries of a map, or of a list of maps, whose keys it lacks.
-  void Merge(const Value& source, Value& map, std::map<std::string_view, Place>& seen) const {
-    if (source.kind != Kind::kList && source.kind != Kind::kMap) {
-      options_.on_problem({Fault::kMergeOfNonMap, source.place});
-    }
+  static void Merge(const Value& source, Value& map, std::map<std::string_view, Place>& seen) {
+    if (source.kind != Kind::kList && source.kind != Kind::kMap)
+      Misuse(source.place, "only a map can be merged; give << the alias of a map");
     for (size_t i = 0; i < source.items.size(); ++i) {
       if (source.kind == Kind::kList) {
         Merge(*source.items[i], map, seen);
@@ -178,15 +214,28 @@ class TreeBuilder : public YAML::EventHandler {
     }
   }
 
+  // A scalar is no level, and the item or document itself is no value.
   void CountValues(const Value& value, Place place) {
-    if (open_.size() + value.depth > options_.max_depth) Stop({Fault::kTooDeep, place});
-    if (!ExpectsKey() || options_.count_keys) values_ += value.count;
-    if (values_ > options_.max_values) Stop({Fault::kTooManyValues, place});
+    if (open_.size() + value.depth - 1 > options_.max_depth) {
+      throw Fault(
+          Fault::Kind::kLimit, place,
+          fmt::format("nested deeper than the limit of {} levels; check the brackets", options_.max_depth));
+    }
+    if (!ExpectsKey()) values_ += value.count;
+    if (values_ > 0 && values_ - 1 > options_.max_values) {
+      throw Fault(
+          Fault::Kind::kLimit, place,
+          fmt::format("more than the limit of {} values, counting aliases; use fewer", options_.max_values));
+    }
   }
 
   void CountAliasBytes(const Value& value, Place place) {
     alias_bytes_ += value.bytes;
-    if (alias_bytes_ > options_.max_alias_bytes) Stop({Fault::kAliasesTooLarge, place});
+    if (alias_bytes_ > options_.max_alias_bytes) {
+      throw Fault(Fault::Kind::kLimit, place,
+                  fmt::format("YAML aliases expand beyond the limit of {} MiB; use fewer",
+                              options_.max_alias_bytes >> 20));
+    }
   }
 
   const Options& options_;
@@ -201,6 +250,7 @@ class TreeBuilder : public YAML::EventHandler {
 }  // namespace
 
 void Read(std::string_view text, const Options& options) {
+  if (options.strict) CheckCharacters(text);
   ViewBuffer buffer(text);
   std::istream stream(&buffer);
   TreeBuilder builder(options);
@@ -209,10 +259,9 @@ void Read(std::string_view text, const Options& options) {
     while (parser.HandleNextDocument(builder) && !options.first_document_only) {
     }
   } catch (const YAML::Exception& error) {
-    builder.Stop({.fault = Fault::kSyntax,
-                  .place = PlaceOf(error.mark),
-                  .detail = error.msg,
-                  .at_end = error.mark.pos >= std::ssize(text) - 2});
+    const bool at_end = error.mark.pos >= std::ssize(text) - 2;
+    throw Fault(Fault::Kind::kSyntax, PlaceOf(error.mark), "not valid YAML: " + WithFix(error.msg, text),
+                at_end ? std::optional(builder.last_place()) : std::nullopt);
   }
 }
 
@@ -232,8 +281,6 @@ std::optional<bool> ToBool(std::string_view text) {
   return std::nullopt;
 }
 
-std::string WithUnixLineEnds(std::string_view text) {
-  return absl::StrReplaceAll({text.data(), text.size()}, {{"\r\n", "\n"}, {"\r", "\n"}});
-}
+std::string Quoted(std::string_view text) { return '"' + Printable(text, kMaxQuoted) + '"'; }
 
 }  // namespace podstall::yaml

@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "base/error.h"
+
 // Reads YAML into trees that remember where each value was written. yaml-cpp's own tree ignores merge
 // keys, lets aliases form cycles, and holds a whole file at once.
 namespace podstall::yaml {
@@ -31,47 +33,33 @@ struct Value {
   size_t count = 0, depth = 1, bytes = 0;  // The size of this tree, with every alias written out.
 };
 
-enum class Fault : uint8_t {
-  // Reading cannot go on after these.
-  kSyntax,
-  kStrayCharacter,
-  kTooDeep,
-  kTooManyValues,
-  kAliasesTooLarge,
-  // Reading can go on after these, in the way that each comment says.
-  kUnknownTag,         // The tag is ignored.
-  kRepeatedKey,        // Both entries stay.
-  kKeyIsNotText,       // The key's text is empty.
-  kKeyIsCollection,    // The same, but told as soon as a map or list begins, as in "{{ template }}".
-  kAliasInsideAnchor,  // The alias is null.
-  kMergeOfNonMap,      // Nothing is merged.
-};
+// Why a text is refused, as "what is wrong; the fix".
+struct Fault : Error {
+  enum class Kind : uint8_t { kSyntax, kMisuse, kLimit };
 
-struct Problem {
-  Fault fault;
+  Fault(Kind of_kind, Place at, const std::string& text, std::optional<Place> last = {})
+      : Error(text), kind(of_kind), place(at), last_value(last) {}
+
+  Kind kind;
   Place place;
-  std::string detail;   // The parser's message, the tag or the repeated key.
-  Place earlier;        // The first use of a repeated key, or the last value before a syntax error.
-  bool fatal = false;   // Reading cannot go on.
-  bool at_end = false;  // The parser met a syntax error only at the end of the text.
+  std::optional<Place> last_value;  // Set if the parser noticed only at the end of the text.
 };
 
 struct Options {
   size_t max_depth = 0;
   size_t max_values = SIZE_MAX;
   size_t max_alias_bytes = SIZE_MAX;  // Of the memory that copies of all anchors and aliases would take.
-  bool count_keys = false;            // As values.
+  // Also refuses what is likely a slip in a file that a person wrote, such as a repeated key or a tag.
+  bool strict = false;
   bool first_document_only = false;
 
-  // Throws to refuse the text, or returns to tolerate the fault.
-  std::function<void(const Problem&)> on_problem;
   std::function<void(const Value::Pointer&)> on_document;
   // Set this to read Kubernetes objects one at a time. It gets each element of a document's `items`, or
   // of a document that is a list. The document does not keep them, and `max_values` applies to each.
   std::function<void(const Value&)> on_item;
 };
 
-// `text` is UTF-8, and shorter than 2 GiB.
+// `text` is UTF-8, and shorter than 2 GiB. Throws Fault.
 void Read(std::string_view text, const Options& options);
 
 // `convert` gives the value of a plain scalar. Of repeated keys, the last wins.
@@ -80,7 +68,7 @@ void Read(std::string_view text, const Options& options);
 // The words for true and false in YAML 1.1, which Kubernetes and Helm read. Empty for other text.
 [[nodiscard]] std::optional<bool> ToBool(std::string_view text);
 
-// Turns CRLF and CR into LF. YAML takes a lone CR as a line end, but yaml-cpp does not.
-[[nodiscard]] std::string WithUnixLineEnds(std::string_view text);
+// The user's text, in quotes and fit for one line of an error.
+[[nodiscard]] std::string Quoted(std::string_view text);
 
 }  // namespace podstall::yaml

@@ -116,7 +116,7 @@ def test_one_broken_document(separator, broken):
     ("cut.json.gz", gzip.compress(MESSAGES.read_bytes())[:500], "cut off: the gzip data"),
     ("late.json.gz", gzip.compress(json.dumps([hanging_pod(HOUR, name="lost")] * 2000).encode())[:-8] + bytes(8),
      "damaged gzip data"),
-    ("pods.json.zst", b"\x28\xb5\x2f\xfd", "compressed with zstd"),
+    ("pods.json.zst", b"\x28\xb5\x2f\xfd", "line 1: not valid UTF-8; save the file as UTF-8, or unpack it"),
 ], ids=lambda value: value if isinstance(value, str) and "." in value else "")
 @pytest.mark.parametrize("good, code, names", [(hanging_pod(HOUR), 1, ["web"]), (READY, 2, [])])
 def test_one_broken_file_in_a_folder(tmp_path, name, content, why, good, code, names):
@@ -159,7 +159,7 @@ def test_snake_case_is_an_error(write, typed):
     assert re.search("snake_case .* Python's client .*sanitize_for_serialization", result.stderr)
 
 
-@pytest.mark.parametrize("space, encoding", [("\u00a0", "utf-8"), ("\u00a0", "cp1252"), ("\u2002", "utf-8")])
+@pytest.mark.parametrize("space, encoding", [("\u00a0", "utf-8"), ("\u00a0", "utf-16"), ("\u2002", "utf-8")])
 @pytest.mark.parametrize("write", [yaml.safe_dump_all, lambda objects: json.dumps(objects, indent=2)])
 def test_no_break_spaces(tmp_path, clean, space, encoding, write):
     pasted = re.sub("(?m)^ +", lambda indent: space * len(indent[0]), write(OBJECTS))

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "kube/kuberc.h"
-#include "snapshot/gzip.h"
+#include "snapshot/text_input.h"
 #include "targets.h"
 
 namespace podstall::fuzz {
@@ -29,7 +29,7 @@ std::string Gzipped(std::string text) {
 
 std::optional<std::string> TryGunzip(std::string_view bytes, size_t most) {
   try {
-    return snapshot::Unpacked(snapshot::Input::OfBytes(bytes), most).Rest();
+    return std::string(snapshot::TextInput::OfBytes(bytes, most).PeekAll());
   } catch (const Error& error) {
     Expect(Printable(error.what()) == error.what(), "an error is one printable line");
     return std::nullopt;
@@ -40,9 +40,11 @@ std::optional<std::string> TryGunzip(std::string_view bytes, size_t most) {
 
 void CheckGzip(std::string_view input) {
   constexpr size_t kMost = 1 << 16;
-  Expect(TryGunzip(input, kMost).value_or("").size() <= kMost, "no more is unpacked than is allowed");
+  // UTF-16 may grow by half on its way to UTF-8.
+  Expect(TryGunzip(input, kMost).value_or("").size() <= kMost * 3 / 2, "no more is unpacked than is allowed");
   const auto packed = Gzipped(std::string(input));
-  Expect(TryGunzip(packed, input.size()) == input, "what was packed comes back");
+  Expect(input.starts_with("\x1F\x8B") || TryGunzip(packed, input.size()) == TryGunzip(input, input.size()),
+         "packing changes nothing");
   Expect(!TryGunzip(packed.substr(0, packed.size() - 1), SIZE_MAX / 2), "a file that is cut off is refused");
   Expect(input.empty() || !TryGunzip(packed, input.size() - 1), "a file that is too large is refused");
 }

@@ -77,9 +77,8 @@ TEST_CASE("saved text becomes UTF-8") {
   CHECK(ToUtf8("\xEF\xBB\xBF{}") == "{}");
   CHECK(ToUtf8("\xFF\xFE{\0\x3D\xD8\x00\xDE"s) == "{😀");
   CHECK(ToUtf8("\xFE\xFF\0{\0}"s) == "{}");
-  CHECK(ToUtf8("{\0}\0"s) == "{}");
-  CHECK(ToUtf8("{\0\x3D\xD8}\0"s) == "{\uFFFD}");
-  CHECK(ToUtf8("{\0\x3D\xD8\x00"s) == "{\uFFFD");
+  CHECK(ToUtf8("\xFF\xFE{\0\x3D\xD8}\0"s) == "{\uFFFD}");
+  CHECK(ToUtf8("\xFF\xFE{\0\x3D\xD8\x00"s) == "{\uFFFD");
 }
 
 TEST_CASE("a number is the whole text, and fits its type") {

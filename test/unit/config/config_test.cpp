@@ -187,7 +187,8 @@ TEST_CASE("a mistake gives the place, the fault and the fix") {
       {"```yaml\nlog: {}\n```", "1:1: not valid YAML: unknown token; remove the lines of ``` around it"},
       {"- a", "1:1: expected a map, found a list;"},
       {",", "1:1: not valid YAML: a stray character;"},
-      {"log: " + std::string(100, '[') + std::string(100, ']'), "1:37: nested more than 32 levels deep;"},
+      {"log: " + std::string(100, '[') + std::string(100, ']'),
+       "1:38: nested deeper than the limit of 32 levels;"},
   };
   for (const auto& [text, want] : rows) {
     INFO(text);

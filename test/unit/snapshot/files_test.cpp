@@ -84,7 +84,9 @@ TEST_CASE("every way of saving two Pods gives the two Pods") {
       {"UTF-16LE", Utf16(list + "\r\n", true)},
       {"UTF-16BE", Utf16(YamlPod("a") + "---\n" + YamlPod("b"), false)},
       {"CRLF", "kind: Pod\r\nmetadata:\r\n  name: a\r\n---\r\nkind: Pod\r\nmetadata:\r\n  name: b\r\n"},
-      {"a Windows code page", a + "{\"kind\": \"Pod\", \"note\": \"caf\xE9\", " + Body("b") + "}"},
+      {"comments in JSON", "{ // all\n\"items\": [/* } */" + a +
+                               " /* \" */, {\"kind\": /**/ \"Pod\", // ]\n" + Body("b") + "}]}"},
+      {"two marked YAML files joined", "\xEF\xBB\xBF" + YamlPod("a") + "\xEF\xBB\xBF" + YamlPod("b")},
       {"a copied terminal",
        "$ kubectl get pods -o json\nWarning: v1 is old\nE0102 15:04:05.1 1 x.go:1] y\n" + list},
       {"other kinds, and namesakes in other groups",
@@ -197,8 +199,13 @@ TEST_CASE("what is not saved objects gets its cause and the way out") {
   }
   CHECK_THAT(Refusal("\x1F\x8B\x08"), Catch::Contains("the gzip data ends unfinished"));
   CHECK_THAT(Refusal("\x1F\x8B no gzip"), Catch::Contains("damaged gzip data"));
-  CHECK_THAT(Refusal("PK\x03\x04"), Catch::Contains("unzip"));
-  CHECK_THAT(Refusal("dump/"s + std::string(252, 0) + "ustar"), Catch::Contains("tar -xf"));
+  for (const auto& binary :
+       {"PK\x03\x04\x14\0"s, "dump/"s + std::string(252, 0) + "ustar", Utf16(Pod("a"), true).substr(2)})
+    CHECK_THAT(Refusal(binary),
+               Catch::StartsWith("binary data, not text in UTF-8") && Catch::Contains("tar -xf, unzip"));
+  for (const char* code_page : {"{\"kind\": \"Pod\",\n\"note\": \"caf\xE9\"}",
+                                "{\"kind\": \"Pod\",\n\xA0\"spec\": {}}", "kind: Pod\n\xA0spec: {}\n"})
+    CHECK_THAT(Refusal(code_page), Catch::StartsWith("line 2: not valid UTF-8; save the file as UTF-8"));
   CHECK_THAT(Refusal("# note\n{\"a\": 1,\n\"b\" 2}\n"), Catch::StartsWith("line 3: not valid JSON"));
   CHECK_THAT(Refusal("kind: Pod\nmetadata:\n  name: {{ .Values.name }}\nspec: {}\n"),
              Catch::Contains("render it first"));
@@ -223,7 +230,7 @@ TEST_CASE("nesting and aliases are bounded") {
   CHECK_THAT(Refusal(R"({"a": )" + std::string(100'000, '[')), Catch::Contains("nested deeper"));
   CHECK_THAT(Refusal("a: " + std::string(5000, '[') + std::string(5000, ']')),
              Catch::Contains("nested deeper"));
-  CHECK_THAT(Refusal("a: &a [*a]\nb: c\n"), Catch::Contains("refers to itself"));
+  CHECK_THAT(Refusal("a: &a [*a]\nb: c\n"), Catch::Contains("inside its own anchor"));
 
   std::string bomb = "a0: &a0 " + std::string(10'000, 'x') + "\n";
   for (int i = 1; i < 30; ++i) bomb += fmt::format("a{0}: &a{0} [*a{1}, *a{1}, *a{1}, *a{1}]\n", i, i - 1);

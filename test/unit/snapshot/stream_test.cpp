@@ -7,10 +7,10 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "model/decode.h"
 #include "snapshot/files.h"
 
-// JSON in UTF-8 is streamed through simdjson, and JSON in UTF-16 is not. So each checks the other.
 namespace podstall::snapshot {
 namespace {
 
@@ -27,34 +27,12 @@ Reading ReadingOf(std::string_view bytes) {
   }
 }
 
-// Takes ASCII, and the no-break space.
-std::string Widened(std::string_view text) {
-  std::string bytes = "\xFF\xFE";
-  for (const char character : text) {
-    if (character != '\xC2') bytes += {character, 0};
-  }
-  return bytes;
-}
+using Names = std::vector<std::string>;
 
-Saved ReadBothWays(const std::string& text) {
-  INFO(text.substr(0, 3000));
-  auto streamed = ReadingOf(text);
-  const auto whole = ReadingOf(Widened(text));
-  const auto rest = [](const Saved& saved) {
-    const auto& all = saved.snapshot;
-    return std::tie(all.pods, all.events, all.nodes, all.workloads, all.others, all.complete, all.partial,
-                    saved.logs, saved.loss, saved.newest, saved.pulse);
-  };
-  // An error quotes the text before it, of which the stream keeps only the line ends.
-  const auto unindented = [](const Reading& reading) {
-    auto lines = reading.saved.notes;
-    lines.push_back(reading.refusal);
-    for (auto& line : lines) std::erase(line, ' ');
-    return lines;
-  };
-  REQUIRE(unindented(streamed) == unindented(whole));
-  REQUIRE((rest(streamed.saved) == rest(whole.saved)));
-  return std::move(streamed.saved);
+Names NamesOf(const Saved& saved) {
+  Names names;
+  for (const auto& pod : saved.snapshot.pods) names.push_back(pod.meta.name);
+  return names;
 }
 
 std::string ReadyPod(std::string_view name, std::string_view more = "") {
@@ -76,58 +54,141 @@ std::string SeveralDocuments() {
          "==== END logs for container c of pod default/a ====\n" + ListOf(ReadyPod("f"));
 }
 
-TEST_CASE("real objects are the same whether they are streamed or not") {
-  std::string items;
+TEST_CASE("real objects are the same in a List, one after another, and as YAML") {
+  std::string items, documents, yaml;
   size_t pods = 0;
   for (const auto& entry : std::filesystem::directory_iterator("test/data/objects")) {
     if (entry.path().extension() != ".json") continue;
-    auto text = ReadFile(entry.path(), SIZE_MAX);
-    std::ranges::replace_if(
-        text, [](char byte) { return (byte & 0x80) != 0; }, '?');
+    const auto text = nlohmann::json::parse(ReadFile(entry.path(), SIZE_MAX)).dump(2);
     items += (items.empty() ? "" : ",") + text;
+    documents += text;
+    yaml += "---\n" + text + "\n";
     pods += entry.path().filename().string().starts_with("pod-") ? 1 : 0;
   }
-  CHECK(ReadBothWays(ListOf(items)).snapshot.pods.size() == pods);
+  const auto listed = ReadBytes(ListOf(items));
+  CHECK(listed.snapshot.pods.size() == pods);
+  const auto content = [](const Saved& saved) {
+    const auto& all = saved.snapshot;
+    return std::tie(all.pods, all.events, all.nodes, all.workloads, all.others, all.complete, saved.notes,
+                    saved.newest, saved.pulse);
+  };
+  CHECK((content(ReadBytes(documents)) == content(listed)));
+  CHECK((content(ReadBytes(yaml)) == content(listed)));
 }
 
-TEST_CASE("a stream that is cut off anywhere gives the same objects, errors and line numbers") {
+TEST_CASE("a stream that is cut off anywhere says so, and keeps the objects that are whole") {
   const auto text = SeveralDocuments();
-  CHECK(ReadBothWays(text).snapshot.pods.size() == 6);
-  for (size_t size = 0; size < text.size(); ++size) ReadBothWays(text.substr(0, size));
-}
-
-TEST_CASE("so does one with a character that is wrong, missing or too many") {
-  constexpr std::string_view kCharacters = "{}[]\",:\\\n x1/";
-  std::mt19937 random(1);
-  const auto good = SeveralDocuments();
-  for (size_t at = 0; at < good.size(); ++at) {
-    auto text = good;
-    ReadBothWays(text.replace(at, random() % 2, random() % 4 == 0 ? 0 : 1,
-                              kCharacters[random() % kCharacters.size()]));
+  CHECK(NamesOf(ReadBytes(text)) == Names{"a", "b", "c", "d", "e", "f"});
+  const size_t second = text.rfind('{', text.find(R"("kind": "Pod", "metadata": {"name": "d")"));
+  for (size_t size = second + 1; size < text.find("]\n===="); ++size) {
+    const auto part = text.substr(0, size);
+    if (size >= second + ReadyPod("d").size() && size <= second + ReadyPod("d").size() + 1) continue;
+    INFO(part);
+    const auto saved = ReadBytes(part);
+    const auto line = 1 + std::ranges::count(part.substr(0, size - 1), '\n');
+    REQUIRE(saved.notes.size() == 1);
+    REQUIRE_THAT(saved.notes[0], Catch::StartsWith(fmt::format(
+                                     "Skipped cut off: the JSON ends unfinished at line {};", line)));
+    REQUIRE(saved.snapshot.pods.size() == 3U + Contains(part, ReadyPod("d")) + Contains(part, ReadyPod("e")));
   }
 }
 
-TEST_CASE("an item that simdjson's reader cannot take does not disturb its neighbours") {
-  const std::string odd = GENERATE(
-      as<std::string>{}, R"("generation": "3")", R"("generation": 3.0)",
-      R"("generation": 18446744073709551615)", R"("generation": 99999999999999999999)",
-      R"("generateName": 7)", R"("finalizers": [null, ""])", R"("finalizers": [""])", R"("name": "again")",
-      R"("labels": null)", R"("labels": {"a": "1", "a": "2"})",
-      R"("creationTimestamp": "2026-01-03 03:04:05Z")", R"("creationTimestamp": "2026-02-30T03:04:05Z")",
-      R"("creationTimestamp": "2026-01-03T03:04:05Z", "creationTimestamp": null)",
-      R"("resource_version": "1")", R"("generateName": "\uDC00")", R"("generateName": "\uD800")",
-      R"("generateName": "a\u00A0\u0000b")", "\"generateName\": \"a\u00A0b\"", "\u00A0\"generation\": 1",
-      R"(/* why */ "generation": 1)", "\"x\": " + std::string(150, '[') + std::string(150, ']'),
-      "\"x\": " + std::string(250, '[') + std::string(250, ']'));
-  ReadBothWays(ListOf(ReadyPod("a") + ",\n" + ReadyPod("b", ", " + odd) + ",\n" + ReadyPod("c")));
+TEST_CASE("a list with a wrong character is refused as JSON exactly if it is none, and at the right line") {
+  constexpr std::string_view kCharacters = "{}[]\",:\\\n x1/";
+  const auto good = ListOf(ReadyPod("a") + ",\n  " + ReadyPod("b", "/* } */") + ", // ]\n" + ReadyPod("c"));
+  std::mt19937 random(1);
+  for (size_t at = good.find("apiVersion"); at < good.size() * 3; ++at) {
+    auto text = good;
+    if (at % good.size() < good.find("apiVersion")) continue;
+    text.replace(at % good.size(), random() % 2, random() % 4 == 0 ? 0 : 1,
+                 kCharacters[random() % kCharacters.size()]);
+    INFO(text);
+    const auto reading = ReadingOf(text);
+    const auto said = reading.refusal + Join(reading.saved.notes, "\n");
+    try {
+      std::ignore = nlohmann::json::parse(text, nullptr, true, /*ignore_comments=*/true);
+      REQUIRE_THAT(said, !Catch::Contains("JSON"));
+    } catch (const nlohmann::json::parse_error& error) {
+      if (error.byte + 3 > text.size() || Contains(error.what(), "comment") ||
+          Contains(error.what(), "end of input"))
+        continue;
+      const auto line = 1 + std::ranges::count(text.substr(0, error.byte - 1), '\n');
+      REQUIRE_THAT(said, Catch::Contains(fmt::format("line {}: not valid JSON", line)));
+    }
+  }
+}
+
+TEST_CASE("values that the API server would not write are read as Kubernetes reads them") {
+  const auto meta = [](const std::string& odd) {
+    INFO(odd);
+    const auto saved =
+        ReadBytes(ListOf(ReadyPod("a") + ",\n" + ReadyPod("b", ", " + odd) + ",\n" + ReadyPod("c")));
+    REQUIRE(saved.snapshot.pods.size() == 3);
+    return saved.snapshot.pods[1].meta;
+  };
+  for (const char* three : {R"("generation": "3")", R"("generation": 3.0)", "\u00A0\"generation\":\u20023",
+                            R"("generation": 1, "generation": 3)",
+                            R"("max": [18446744073709552000, -9223372036854776000], "generation": 3)"})
+    CHECK(meta(three).generation == 3);
+  CHECK(meta(R"("generateName": 7)").generate_name == "7");
+  CHECK(meta(R"("generateName": "a\u00A0b // c")").generate_name == "a\u00A0b // c");
+  CHECK(meta(R"("labels": null)").labels.empty());
+  CHECK(meta(R"("labels": {"b": 0.5, "a": "1", "a": "2", "c": 1.0})").labels ==
+        model::StringMap{{"a", "2"}, {"b", "0.5"}, {"c", "1.0"}});
+  CHECK(meta("\"x\": " + std::string(198, '[') + std::string(198, ']')).name == "b");
+  CHECK_THROWS_WITH(meta("\"x\": " + std::string(199, '[') + std::string(199, ']')),
+                    Catch::Contains("nested deeper"));
+}
+
+TEST_CASE("the limit on values holds for each item") {
+  const auto with_values = [](std::string_view name, size_t count) {
+    std::string zeros;
+    while (zeros.size() < 2 * count) zeros += "0,";
+    return ReadyPod(name, ", \"x\": [" + zeros + "0]");
+  };
+  CHECK(NamesOf(ReadBytes(ListOf(with_values("a", 600'000) + "," + with_values("b", 600'000)))) ==
+        Names{"a", "b"});
+  CHECK_THAT(ReadingOf(ListOf(with_values("a", 1'000'000))).refusal,
+             Catch::Contains("limit of 1000000 values"));
 }
 
 TEST_CASE("text inside an item may look like the start of the next") {
   const auto inner = R"(, "x": [{},)" + ReadyPod("inner") + "]";
-  const auto items = ReadyPod("a") + "," + ReadyPod("inner-1") + "," + ReadyPod("inner-2", inner) + "," +
-                     R"({"kind": "Other"},{"kind": "Other"},)" + ReadyPod("inner-3") + "," +
-                     ReadyPod("inner-4");
-  CHECK(ReadBothWays(ListOf(items)).snapshot.pods.size() == 5);
+  CHECK(NamesOf(ReadBytes(ListOf(ReadyPod("a") + "," + ReadyPod("b", inner) + "," + ReadyPod("c")))) ==
+        Names{"a", "b", "c"});
+}
+
+TEST_CASE("a line that is cut short does not take the next lines with it") {
+  const auto pod = [](std::string_view name) {
+    return fmt::format(R"({{"kind": "Pod", "metadata": {{"name": "{}", "finalizers": ["x"]}}}})", name);
+  };
+  for (size_t size = 1; size < pod("b").size(); ++size) {
+    INFO(pod("b").substr(0, size));
+    const auto saved =
+        ReadBytes(pod("a") + "\n" + pod("b").substr(0, size) + "\n" + pod("c") + "\n" + pod("d") + "\n");
+    CHECK(NamesOf(saved).back() == "d");
+    CHECK(saved.loss == Saved::Loss::kObjects);
+  }
+}
+
+TEST_CASE("items without a kind are taken at once if their list has named it") {
+  const auto saved = ReadBytes(
+      ReadyPod("a") + R"({"kind": "PodList", "apiVersion": "v1", "items": [{"metadata": {"name": "b"}}, {)");
+  CHECK(NamesOf(saved) == Names{"a", "b"});
+  CHECK(saved.snapshot.partial == std::set{model::Kind::kPod});
+}
+
+TEST_CASE("the end of a block may fall anywhere in a space, a log or its markers") {
+  constexpr size_t kBlock = 64 << 10;
+  for (size_t shift = 0; shift < 180; ++shift) {
+    const auto filler = "#" + std::string(kBlock - shift, 'x') + "\n";
+    const std::string start = "==== START logs for container c of pod default/a ====\n";
+    const std::string end = "last\n==== END logs for container c of pod default/a ====\n";
+    const auto saved = ReadBytes(filler + "kind: Pod\nmetadata:\n\u2002\u00A0name: a\n" + start + filler +
+                                 end + ReadyPod("b"));
+    REQUIRE(NamesOf(saved) == Names{"a", "b"});
+    REQUIRE(saved.logs.at(LogKey("default", "a", "c")) == "last\n");
+  }
 }
 
 TEST_CASE("the end of a block may fall anywhere in an item") {
