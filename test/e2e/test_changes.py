@@ -79,12 +79,18 @@ class Shop:
         assert not hides or not any(secret in result.stdout + result.stderr for secret in (PASSWORD, TOKEN))
         return result.stdout
 
-    def stall(self, target, *arguments, cause=None):
-        """The worst item of `explain -o json`, once that is stalled."""
-        def stalled():
-            items = json.loads(self.run("explain", target, "-o", "json", *arguments))["items"]
-            return items and items[0]["stalled"] and items[0]["cause"] == (cause or items[0]["cause"]) and items[0]
-        return eventually(stalled, f"{target} to stall", timeout=240, interval=1)
+    def controller(self):
+        return Podstall(self.cluster, "-n", self.namespace, "--stall-after", "2s")
+
+    def await_cause(self, workload, cause):
+        eventually(lambda: self.podstall.metrics().sum("podstall_stalled_pods", workload=workload, cause=cause),
+                   f"{workload} to stall as {cause}", timeout=240, interval=0.5)
+
+    def stall(self, target, *arguments):
+        """The worst item of `explain -o json`, which must be stalled."""
+        item = json.loads(self.run("explain", target, "-o", "json", *arguments))["items"][0]
+        assert item["stalled"], item
+        return item
 
 
 @pytest.fixture(scope="module")
@@ -92,7 +98,7 @@ def shop(node_cluster):
     shop = Shop(node_cluster)
     for name in ("db-credentials", "short-lived"):
         shop.kubectl("create", "secret", "generic", name, f"--from-literal=user={PASSWORD}")
-    with Podstall(node_cluster, "-n", shop.namespace, "--stall-after", "2s") as shop.podstall:
+    with shop.controller() as shop.podstall:
         for name, (kind, _, _) in BROKEN.items():
             shop.create(kind, name)
         shop.create("deployment", "later", "short-lived")
@@ -105,7 +111,7 @@ def shop(node_cluster):
             shop.change("deployment", name, container)
         for name, cause in (("env", "ContainerCrashing"), ("secret", "MissingSecret"), ("tag", "ImageNotFound"),
                             ("set", "ImageNotFound"), ("agent", "ImageNotFound")):
-            shop.stall(f"{BROKEN[name][0]}/{name}", cause=cause)
+            shop.await_cause(name, cause)
         yield shop
 
 
@@ -145,15 +151,18 @@ def slips(shop):
     slips.kubectl("create", "serviceaccount", "ledger")
     for name, (container, spec, _, _) in SLIPS.items():
         slips.create("deployment", name, container=container, pod=spec)
+    with slips.controller() as slips.podstall:
+        for name, cause in (("map", "MissingConfigMap"), ("volume", "MissingSecret"), ("key", "MissingKey"),
+                            ("pull", "ImageNotFound"), ("account", "PodCreationRefused")):
+            slips.await_cause(name, cause)
     return slips
 
 
 @pytest.mark.parametrize("name", SLIPS)
 def test_the_name_that_was_meant_is_given(slips, name):
     _, _, remark, fix = SLIPS[name]
-    eventually(lambda: remark in slips.stall(f"deployment/{name}")["message"], remark)
     item = slips.stall(f"deployment/{name}")
-    assert fix in item["fix"] and item["changes"] == []
+    assert remark in item["message"] and fix in item["fix"] and item["changes"] == []
 
 
 def test_saved_files_say_the_same(shop, tmp_path):
@@ -174,10 +183,12 @@ def test_a_missing_right_costs_only_a_note(shop):
 
 
 def test_a_revision_that_never_worked_is_not_offered(shop):
-    shop.stall("deployment/twice", cause="ImageNotFound")
+    shop.await_cause("twice", "ImageNotFound")
     shop.change("deployment", "twice", {"image": BAD_TAG + "-again"})
-    eventually(lambda: "-again" in shop.stall("deployment/twice")["message"])
+    eventually(lambda: any("-again" in annotations_of(pod).get("message", "")
+                           for pod in shop.api.items("Pod", shop.namespace, labelSelector="app=twice")))
     item = shop.stall("deployment/twice")
+    assert "-again" in item["message"]
     assert item["undo"][0].endswith("--to-revision=1") and item["changes"][0]["from"] == "busybox:1.36"
 
 
@@ -185,8 +196,10 @@ def test_a_stall_after_a_good_rollout_has_no_changes(shop):
     shop.roll_out("deployment", "later")
     shop.kubectl("delete", "secret", "short-lived")
     shop.kubectl("delete", "pods", "-l", "app=later")
-    item = shop.stall("deployment/later", cause="MissingSecret")
-    assert item["changes"] == [] and "undo" not in shop.run("explain", "deployment/later")
+    shop.await_cause("later", "MissingSecret")
+    item = shop.stall("deployment/later")
+    assert (item["cause"], item["changes"]) == ("MissingSecret", [])
+    assert "undo" not in shop.run("explain", "deployment/later")
 
 
 def test_the_controller_says_what_changed_and_publishes_no_value(shop):

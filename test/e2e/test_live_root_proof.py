@@ -1,9 +1,11 @@
 """What takes the blame off a NetworkPolicy, as a real API server tells it."""
 import json
+import time
 
 import pytest
 
 from harness import PODSTALL, Podstall, annotations_of, eventually, staging
+from harness.samples import seconds
 
 WAIT = {"name": "wait", "image": "busybox:1.36", "command": ["sh", "-c", "until nc -z $HOST 5432; do sleep 2; done"],
         "env": [{"name": "HOST", "value": "db.example.com"}]}
@@ -50,7 +52,9 @@ def cluster(api_cluster):
 
 def test_explain_reads_the_policies_of_another_engine(cluster):
     walled = Walled(cluster)
-    eventually(lambda: walled.root() == "wall")
+    created = seconds(walled.api.get("Pod", walled.namespace, "web")["metadata"]["creationTimestamp"])
+    eventually(lambda: time.time() > created + 2, "the Pod to be older than the limit")
+    assert walled.root() == "wall"
     walled.apply(CILIUM)
     cluster.kubectl("wait", "--for=condition=Established", "crd/ciliumnetworkpolicies.cilium.io")
     assert walled.root() == "wall"

@@ -103,7 +103,11 @@ def test_a_missing_device_claim_is_no_silent_scheduler(cluster, source, words):
     namespace = cluster.new_namespace()
     cluster.api.create({"kind": "Pod", "metadata": {"name": "web"},
                         "spec": APP | {"resourceClaims": [{"name": "gpu", source: "gone"}]}}, namespace)
-    eventually(lambda: (said := explained(cluster, namespace)).startswith("DeviceClaimPending") and words in said)
+    # A missing claim gets no word from Kubernetes, and a missing template gets an Event.
+    eventually(lambda: source == "resourceClaimName" or any(
+        words in event["message"] for event in cluster.api.items("Event", namespace)), "the Event")
+    said = explained(cluster, namespace)
+    assert said.startswith("DeviceClaimPending") and words in said, said
 
 
 def test_a_failed_launch_is_read_from_the_node_claim_or_its_event(cluster, pools):
@@ -111,7 +115,8 @@ def test_a_failed_launch_is_read_from_the_node_claim_or_its_event(cluster, pools
     api, namespace = cluster.api, cluster.new_namespace()
     pod = api.create({"kind": "Pod", "metadata": {"name": "web"}, "spec": APP | asking({"cpu": "900"})}, namespace)
     make_event(api, pod, "Nominated", "Pod should schedule on: nodeclaim/big-1")
-    eventually(lambda: "is adding a node, NodeClaim big-1" in explained(cluster, namespace))
+    eventually(lambda: api.get("Pod", namespace, "web")["status"].get("conditions"), "the scheduler's refusal")
+    assert "is adding a node, NodeClaim big-1" in explained(cluster, namespace)
 
     api.call("POST", "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", {
         "metadata": {"name": "nodeclaims.karpenter.sh"},

@@ -114,7 +114,7 @@ def test_a_restart_rule_decides_by_the_exit_code(lab, name, stage, cause):
     if not has_restart_rules():
         pytest.skip("restart rules came with Kubernetes 1.34")
     lab.await_stall(name, stage=stage, cause=cause, container="app")
-    eventually(lambda: lab.stalls(name) == [(name, stage, cause)], "explain to agree", interval=2)
+    assert lab.stalls(name) == [(name, stage, cause)]
 
 
 @pytest.mark.parametrize("kind, name", [("Deployment", "web"), ("StatefulSet", "db")])

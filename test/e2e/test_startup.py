@@ -35,7 +35,8 @@ class Lab:
         self.apply([workload(name, 3, "first") for name in WORKLOADS])
         self.finish()
         self.apply([workload(name, 30 if name in SLOWER else 5, SECRET) for name in WORKLOADS])
-        self.explained = eventually(self.explain_new_pod, "the new Pod's init container to run")
+        name = eventually(self.initializing_pod, "the new Pod's init container to run")
+        self.explained = self.run("explain", name, "-o", "json", check=False).stdout
         self.finish()
 
     def apply(self, objects):
@@ -49,10 +50,10 @@ class Lab:
     def run(self, *arguments, check=True):
         return self.cluster.run(PODSTALL, *arguments, "-n", self.namespace, check=check)
 
-    def explain_new_pod(self):
+    def initializing_pod(self):
         for pod in self.cluster.api.items("Pod", self.namespace, labelSelector="app=rolling"):
             if any("running" in init["state"] for init in pod["status"].get("initContainerStatuses", [])):
-                return self.run("explain", pod["metadata"]["name"], "-o", "json", check=False).stdout
+                return pod["metadata"]["name"]
         return None
 
     def events(self, name, reason):

@@ -50,8 +50,9 @@ class Lab:
     def pod(self, name):
         return self.api.get("Pod", self.namespace, name)
 
-    def explain(self, name):
-        result = self.cluster.run(PODSTALL, "explain", name, "-n", self.namespace, "-o", "json", *LIMIT, check=False)
+    def explain(self, name, *arguments, stdin=""):
+        result = self.cluster.run(PODSTALL, "explain", name, "-n", self.namespace, "-o", "json", *LIMIT, *arguments,
+                                  stdin=stdin, check=False)
         return json.loads(result.stdout)["items"][0]
 
     def await_message(self, name, pattern):
@@ -94,15 +95,14 @@ def test_the_refused_claim_of_an_ephemeral_volume(lab):
 
 
 def test_kills_by_a_liveness_probe_are_seen_while_the_container_runs(lab):
-    def running_again():
-        [status] = lab.pod("killed")["status"]["containerStatuses"]
-        return status["restartCount"] >= 2 and status["state"].get("running")
+    def while_it_runs_again():
+        pod = lab.pod("killed")
+        [status] = pod["status"]["containerStatuses"]
+        return status["restartCount"] >= 2 and "running" in status["state"] and pod
 
-    def explained_while_it_runs():
-        run, item = running_again(), lab.explain("killed")
-        return run and run == running_again() and item
-
-    item = eventually(explained_while_it_runs, "a third run", timeout=240, interval=1)
+    pod = eventually(while_it_runs_again, "a third run", timeout=240, interval=1)
+    events = [event | {"kind": "Event"} for event in lab.api.items("Event", lab.namespace)]
+    item = lab.explain("killed", "-f", "-", stdin=json.dumps([pod, *events]))
     assert (item["stalled"], item["cause"]) == (True, "KilledByLivenessProbe")
 
 

@@ -1,5 +1,6 @@
 """The sample objects of test/data, and ways to read a Pod."""
 import re
+import time
 from datetime import datetime
 
 import yaml
@@ -43,3 +44,13 @@ def is_ready(pod: Object) -> bool:
 def restarts(pod: Object) -> int:
     statuses = pod["status"].get("initContainerStatuses", []) + pod["status"].get("containerStatuses", [])
     return sum(int(status["restartCount"]) for status in statuses)
+
+
+def will_stay_in_back_off(pod: Object, for_seconds: float = 15) -> bool:
+    """A container of the Pod waits for its restart, which is at least that far off."""
+    for status in pod["status"].get("initContainerStatuses", []) + pod["status"].get("containerStatuses", []):
+        message = status["state"].get("waiting", {}).get("message", "")
+        if wait := re.match(r"back-off (?:(\d+)m)?(\d+)s restarting", message):
+            restart = seconds(status["lastState"]["terminated"]["finishedAt"]) + 60 * int(wait[1] or 0) + int(wait[2])
+            return restart - time.time() >= for_seconds
+    return False

@@ -53,7 +53,8 @@ def test_it_resolves_names_and_trusts_its_bundle_of_certificates(cluster, unpack
     with cluster.start("dnsmasq", "--keep-in-foreground", "--conf-file=/dev/null", "--pid-file=",
                        "--no-resolv", "--no-hosts", "--bind-interfaces", "--listen-address=127.0.0.53",
                        "--local=/#/", "--host-record=kubernetes.default.svc,127.0.0.1"):
-        eventually(lambda: "certificate" in explain().stderr, "a refusal of the cluster's own CA")
+        eventually(lambda: cluster.network.connect("127.0.0.53", 53).close() is None, "dnsmasq to listen")
+        assert "certificate" in explain().stderr  # The bundle lacks the cluster's own CA.
         bundle = root / "etc" / "ssl" / "certs" / "ca-certificates.crt"
         assert bundle.read_text().count("BEGIN CERTIFICATE") > 100
         bundle.write_text(bundle.read_text() + (cluster.folder / "ca.crt").read_text())

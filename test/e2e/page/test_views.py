@@ -7,6 +7,7 @@ from selenium.webdriver import Keys
 
 from harness import PODSTALL, Cluster, eventually
 from harness.page import serve_controllers_page, serve_page
+from harness.samples import will_stay_in_back_off
 
 from .browser import PHONE, WIDE
 
@@ -123,16 +124,17 @@ def test_the_api_lists_the_stalls_that_explain_does(page, cluster):
     def timeless(items):
         return sorted((item | {"since": ""} for item in items), key=lambda item: item["name"])
 
-    def agree():  # A crash loop may move on between the answers.
-        items = explain(cluster)["items"]
-        assert sorted(item["workload"] for item in items if item["stalled"]) == ["api", "checkout", "db", "web", "web"]
-        with serve_page(cluster, *JUDGED) as fresh:
-            assert eventually(lambda: fresh.ask("stalls"))["items"] == items
-        # One that has watched the stalls begin knows more exactly when they did.
-        assert timeless(page.ask("stalls")["items"]) == timeless(items)
-        return items
+    def checkout_is_in_back_off():  # Or its crash loop may move on between the answers.
+        return any(will_stay_in_back_off(pod, for_seconds=30) for pod in cluster.api.items("Pod", "payments"))
 
-    assert eventually(agree)[-1]["changes"] == [
+    eventually(checkout_is_in_back_off)
+    items = explain(cluster)["items"]
+    assert sorted(item["workload"] for item in items if item["stalled"]) == ["api", "checkout", "db", "web", "web"]
+    with serve_page(cluster, *JUDGED) as fresh:
+        assert eventually(lambda: fresh.ask("stalls"), "the page to be ready")["items"] == items
+    # One that has watched the stalls begin knows more exactly when they did.
+    assert timeless(page.ask("stalls")["items"]) == timeless(items)
+    assert items[-1]["changes"] == [
         {"field": "initContainers[migrate].env[SCHEMA]", "from": "v41", "to": "v42"}]
 
 

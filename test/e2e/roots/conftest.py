@@ -43,19 +43,15 @@ class Chains:
         return {(workload, root) for workload, root in found.items()
                 if root and workload[0] in self._namespaces and root not in ANSWERS.get(workload, ())}
 
-    def expect_every_answer(self, find, timeout=60):
-        """A wrong root fails at once. A missing one may not, as a crash loop runs for a moment in each round."""
-        def all_right():
-            found = {workload: root for workload, root in find().items() if workload[0] in self._namespaces}
-            if wrong := self.wrong_in(found):
-                pytest.fail(f"wrong roots: {wrong}")
-            wanted = {workload for workload in ANSWERS if workload[0] in self._namespaces}
-            assert set(found) == wanted, f"stalled and should not be, or the reverse: {set(found) ^ wanted}"
-            lacking = [workload for workload, root in found.items() if root not in ANSWERS[workload]]
-            assert not lacking, f"no root for {lacking}"
-            return True
-
-        eventually(all_right, "every answer of roots.yaml", timeout, interval=2)
+    def expect_every_answer(self, roots):
+        found = {workload: root for workload, root in roots.items() if workload[0] in self._namespaces}
+        if wrong := self.wrong_in(found):
+            pytest.fail(f"wrong roots: {wrong}")  # Unlike an assertion, this ends a wait.
+        wanted = {workload for workload in ANSWERS if workload[0] in self._namespaces}
+        assert set(found) == wanted, f"stalled and should not be, or the reverse: {set(found) ^ wanted}"
+        lacking = [workload for workload, root in found.items() if root not in ANSWERS[workload]]
+        assert not lacking, f"no root for {lacking}"
+        return True
 
     def close(self):
         assert self._checker.is_alive()
@@ -73,7 +69,8 @@ def chains(needs_node):
     # Never a borrowed cluster, as the file names its namespaces and adds a webhook.
     with Cluster.up(node=True) as cluster:
         run = Chains(cluster)
-        run.expect_every_answer(lambda: roots_in_metrics(run.podstall.metrics()), timeout=300)
+        eventually(lambda: run.expect_every_answer(roots_in_metrics(run.podstall.metrics())),
+                   "the controller to have every answer of roots.yaml", timeout=300, interval=2)
         yield run
         run.close()
         assert not run.wrong_roots

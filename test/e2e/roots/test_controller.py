@@ -17,7 +17,7 @@ def events_about(chains, namespace, name):
 
 
 def test_the_metric_has_every_answer_and_has_never_had_a_wrong_one(chains):
-    chains.expect_every_answer(lambda: roots_in_metrics(chains.podstall.metrics()))
+    chains.expect_every_answer(roots_in_metrics(chains.podstall.metrics()))
     assert not chains.wrong_roots
 
 

@@ -11,24 +11,20 @@ from .answers import ANSWERS, PASSWORD, roots_in_items
 
 
 def test_live(chains):
-    chains.expect_every_answer(lambda: roots_in_items(chains.items("-A")))
+    chains.expect_every_answer(roots_in_items(chains.items("-A")))
 
 
 def test_one_namespace_at_a_time(chains):
     namespaces = {namespace for namespace, _ in ANSWERS}
-    chains.expect_every_answer(lambda: roots_in_items(
+    chains.expect_every_answer(roots_in_items(
         item for namespace in namespaces for item in chains.items("-n", namespace)))
 
 
 def test_from_a_dump_saved_as_the_manual_says(chains, tmp_path):
     command = re.search(r"kubectl (get pods,\S+ -A -o json) > dump.json", (ROOT / "docs" / "explain.md").read_text())[1]
     dump = tmp_path / "dump.json"
-
-    def dumped():
-        dump.write_text(chains.cluster.kubectl(*shlex.split(command)))
-        return roots_in_items(chains.items("-f", dump))
-
-    chains.expect_every_answer(dumped)
+    dump.write_text(chains.cluster.kubectl(*shlex.split(command)))
+    chains.expect_every_answer(roots_in_items(chains.items("-f", dump)))
 
 
 def test_a_dump_of_pods_alone_names_the_service_and_no_root(chains, tmp_path):

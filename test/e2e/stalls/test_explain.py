@@ -6,7 +6,7 @@ import pytest
 
 from harness import PODSTALL, eventually
 from harness.accounts import restricted_kubeconfig
-from harness.samples import is_ready
+from harness.samples import is_ready, will_stay_in_back_off
 
 KINDS = "pods,events,nodes,namespaces,deployments,replicasets,statefulsets,daemonsets,jobs,persistentvolumeclaims"
 
@@ -31,75 +31,59 @@ def get(stalls, kinds, form):
     return stalls.cluster.kubectl("get", kinds, "-n", stalls.namespace, "-o", form)
 
 
-def expect_every_stall(stalls, find):
-    """A crash loop is Ready for a moment in each round, so a single look may miss one."""
-    def all_right():
-        found = find()
-        wrongly_stalled = [name for name in stalls.healthy if found.get(name, {}).get("stalled")]
-        if wrongly_stalled:
-            pytest.fail(f"healthy, yet stalled: {[found[name] for name in wrongly_stalled]}")
-        for name, want in stalls.expected.items():
-            want = want | {"stalled": True}
-            assert {key: found.get(name, {}).get(key) for key in want} == want, name
-        return True
+def expect_every_stall(stalls, found):
+    assert [found[name] for name in stalls.healthy if found.get(name, {}).get("stalled")] == []
+    for name, want in stalls.expected.items():
+        want = want | {"stalled": True}
+        assert {key: found.get(name, {}).get(key) for key in want} == want, found.get(name, name)
 
-    eventually(all_right, "every expected diagnosis", timeout=60, interval=2)
+
+def await_back_off(stalls, name):
+    eventually(lambda: will_stay_in_back_off(stalls.pod(name)), f"{name} to wait for its restart")
 
 
 def test_live(stalls):
-    expect_every_stall(stalls, lambda: items(stalls))
+    expect_every_stall(stalls, items(stalls))
 
 
 @pytest.mark.parametrize("form", ["json", "yaml"])
 def test_piped_from_kubectl(stalls, form):
-    expect_every_stall(stalls, lambda: items(stalls, "-f", "-", stdin=get(stalls, KINDS, form)))
+    expect_every_stall(stalls, items(stalls, "-f", "-", stdin=get(stalls, KINDS, form)))
 
 
 def test_without_the_history_that_a_controller_leaves(stalls):
-    def unannotated():
-        objects = [obj for obj in json.loads(get(stalls, KINDS, "json"))["items"]
-                   if obj.get("reason") not in ("PodStalled", "PodRecovered")]
-        for obj in objects:
-            if obj["kind"] == "Pod":
-                obj["metadata"].pop("annotations", None)
-        return items(stalls, "-f", "-", stdin=json.dumps(objects))
-
-    expect_every_stall(stalls, unannotated)
+    objects = [obj for obj in json.loads(get(stalls, KINDS, "json"))["items"]
+               if obj.get("reason") not in ("PodStalled", "PodRecovered")]
+    for obj in objects:
+        if obj["kind"] == "Pod":
+            obj["metadata"].pop("annotations", None)
+    expect_every_stall(stalls, items(stalls, "-f", "-", stdin=json.dumps(objects)))
 
 
 def test_saved_by_powershell_with_the_newer_event_api(stalls, tmp_path):
-    def saved():
-        for name, kinds in (("events", "events.v1.events.k8s.io"), ("rest", "pods,nodes,replicasets")):
-            text = get(stalls, kinds, "yaml").replace("\n", "\r\n")
-            (tmp_path / f"{name}.yaml").write_bytes(text.encode("utf-16"))
-        return items(stalls, "-f", tmp_path / "events.yaml", tmp_path / "rest.yaml")
-
-    expect_every_stall(stalls, saved)
+    for name, kinds in (("rest", "pods,nodes,replicasets"), ("events", "events.v1.events.k8s.io")):
+        text = get(stalls, kinds, "yaml").replace("\n", "\r\n")
+        (tmp_path / f"{name}.yaml").write_bytes(text.encode("utf-16"))
+    expect_every_stall(stalls, items(stalls, "-f", tmp_path / "events.yaml", tmp_path / "rest.yaml"))
 
 
 @pytest.mark.parametrize("form, as_folder", [("json", False), ("yaml", True)])
 def test_cluster_info_dump(stalls, tmp_path, form, as_folder):
     dump = tmp_path / "dump"
-
-    def dumped():
-        text = stalls.cluster.kubectl("cluster-info", "dump", "--namespaces", stalls.namespace, "-o", form,
-                                      *(["--output-directory", dump] if as_folder else []))
-        if not as_folder:
-            dump.write_text(text)
-        assert "NXDOMAIN" in explain(stalls, "-f", dump, "init-fails").stdout
-        return items(stalls, "-f", dump)
-
-    expect_every_stall(stalls, dumped)
+    await_back_off(stalls, "init-fails")
+    text = stalls.cluster.kubectl("cluster-info", "dump", "--namespaces", stalls.namespace, "-o", form,
+                                  *(["--output-directory", dump] if as_folder else []))
+    if not as_folder:
+        dump.write_text(text)
+    assert "NXDOMAIN" in explain(stalls, "-f", dump, "init-fails").stdout
+    expect_every_stall(stalls, items(stalls, "-f", dump))
 
 
 def test_each_pod_by_name_has_the_same_diagnosis(stalls):
-    def one_by_one():
-        found = items(stalls, "deploy", "never-created")
-        for name in {*stalls.expected, *stalls.healthy} - {"never-created"}:
-            found |= items(stalls, name)
-        return found
-
-    expect_every_stall(stalls, one_by_one)
+    found = items(stalls, "deploy", "never-created")
+    for name in {*stalls.expected, *stalls.healthy} - {"never-created"}:
+        found |= items(stalls, name)
+    expect_every_stall(stalls, found)
 
 
 def test_status_is_what_the_server_prints(stalls):
@@ -122,13 +106,11 @@ def test_the_table_puts_stalls_first(stalls):
 
 
 def test_one_pod_shows_the_log_of_the_container_at_fault(stalls):
-    def shows_the_log():
-        result = explain(stalls, "init-fails")
-        assert result.returncode == 1
-        assert re.search(r"Log of waitfor.*\n(.*\n)*.*NXDOMAIN", result.stdout), result.stdout
-        return result.stdout
-
-    text = eventually(shows_the_log)
+    await_back_off(stalls, "init-fails")
+    result = explain(stalls, "init-fails")
+    text = result.stdout
+    assert result.returncode == 1
+    assert re.search(r"Log of waitfor.*\n(.*\n)*.*NXDOMAIN", text), text
     assert re.search(r"init waitfor +waiting", text)
     assert re.search(f"kubectl .*logs .*{stalls.namespace}|kubectl .*{stalls.namespace}.* logs", text)
     assert items(stalls, "init-fails-for-good")["init-fails-for-good"]["log"] == [
