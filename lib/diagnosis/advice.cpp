@@ -4,23 +4,19 @@
 
 #include <map>
 
+#include "base/harmless.h"
 #include "base/text.h"
-#include "diagnosis/finding.h"
-#include "diagnosis/fixes.h"
-#include "diagnosis/vocabulary.h"
+#include "diagnosis/catalogue.h"
 #include "model/workload_kinds.h"
 
 namespace podstall::diagnosis {
 namespace {
 
 constexpr std::string_view kLog = "kubectl logs <log> -n <namespace> -c <container>";
-constexpr std::string_view kDescribe = "kubectl describe <target> -n <namespace>";
 
-// What each placeholder stands for. An empty value is a missing one.
-using Values = std::map<std::string_view, std::string>;
-
-// The names under which commands use Finding::subject.
-constexpr std::array<std::string_view, 5> kSubjects{"claim", "configmap", "image", "object", "secret"};
+// The names under which commands and fixes use Finding::subject.
+constexpr std::array<std::string_view, 6> kSubjects{"claim",  "configmap", "image",
+                                                    "object", "secret",    "subject"};
 
 // Expands "@spec FIELD" and "@container FIELD". If the holder does not say whether the container is an init
 // container, the command looks in both lists; the wrong one prints nothing.
@@ -41,28 +37,35 @@ std::string ExpandShorthand(std::string_view command, Holder holder) {
   return "kubectl get <target> -n <namespace> -o jsonpath=" + path;
 }
 
-std::optional<std::string> FillWord(std::string_view word, const Values& values) {
-  std::string filled;
-  for (size_t open = word.find('<'); open != std::string_view::npos; open = word.find('<')) {
-    const size_t close = word.find('>', open);
-    const std::string& value = values.at(word.substr(open + 1, close - open - 1));
-    // Quotes do not keep a program from reading "-x" as a flag, and nothing real has such a name.
-    if (value.empty() || value.starts_with('-')) return std::nullopt;
-    filled.append(word.substr(0, open)).append(value);
-    word.remove_prefix(close + 1);
-  }
-  return ShellQuote(filled.append(word));
+std::string_view ValueOf(const Placeholders& values, std::string_view placeholder) {
+  const auto value = values.find(placeholder.substr(1));
+  return value == values.end() ? std::string_view() : value->second;
+}
+
+Filled FillText(std::string_view text, const Placeholders& values) {
+  return Fill(text, [&](std::string_view placeholder) { return ValueOf(values, placeholder); });
 }
 
 // Adds the command, unless one of its values is missing.
-void AddCommand(std::vector<std::string>& commands, std::string_view text, const Values& values) {
+void AddCommand(std::vector<std::string>& commands, std::string_view text, const Placeholders& values) {
+  // Quotes do not keep a program from reading "-x" as a flag, and nothing real has such a name.
+  const auto argument = [&](std::string_view placeholder) {
+    const auto value = ValueOf(values, placeholder);
+    return value.starts_with('-') ? std::string_view() : value;
+  };
   std::vector<std::string> words;
   for (const auto part : absl::StrSplit(std::string(text), ' ', absl::SkipEmpty())) {
-    auto word = FillWord({part.data(), part.size()}, values);
-    if (!word) return;
-    words.push_back(std::move(*word));
+    const auto word = Fill({part.data(), part.size()}, argument, "<");
+    if (!word.complete) return;
+    words.push_back(ShellQuote(word.text));
   }
   if (!words.empty()) commands.push_back(Join(words, " "));
+}
+
+// "deployment/web"
+std::string ReferenceTo(const Target& target) {
+  return target.kind.empty() || target.name.empty() ? ""
+                                                    : absl::AsciiStrToLower(target.kind) + "/" + target.name;
 }
 
 // Whether the command asks for a field that the Pod is known to lack.
@@ -85,11 +88,35 @@ bool PrintsNothing(std::string_view command, const Finding& finding, const model
   return lacks[command];
 }
 
-Values ValuesOf(const Finding& finding, const Target& target) {
+std::string ProbeTarget(const model::Probe& probe) {
+  if (probe.http)
+    return fmt::format("answers HTTP GET {} on port {}",
+                       probe.path.empty() ? "/" : HarmlessPath(probe.path).text, probe.port.text);
+  if (probe.tcp || probe.grpc)
+    return fmt::format("{} on port {}", probe.tcp ? "listens" : "serves gRPC health checks", probe.port.text);
+  return "passes the probe's command";
+}
+
+void AddPodValues(const model::Pod& pod, const Finding& finding, Placeholders& values) {
+  values["pull secrets"] = Join(pod.spec.pull_secrets, ", ");
+  values["claims"] = Join(pod.Claims(), ", ");
+  values["runtime class"] = pod.spec.runtime_class;
+  const auto* container = pod.FindContainer(finding.container);
+  if (container == nullptr) return;
+  const auto& probe = finding.cause == Cause::kStartupProbeFailing     ? container->startup
+                      : finding.cause == Cause::kKilledByLivenessProbe ? container->liveness
+                                                                       : container->readiness;
+  if (!probe) return;
+  const int64_t allowed =
+      probe->initial_delay_seconds + int64_t{probe->period_seconds} * probe->failure_threshold;
+  values["probe"] = ProbeTarget(*probe);
+  values["allowed"] = FormatDuration(1s * std::clamp<int64_t>(allowed, 0, INT32_MAX));
+}
+
+Placeholders PlaceholdersOf(const Finding& finding, const Target& target) {
   const bool is_pod = target.kind == "Pod";
-  const bool named = !target.kind.empty() && !target.name.empty();
-  const std::string reference = named ? absl::AsciiStrToLower(target.kind) + "/" + target.name : "";
-  Values values{
+  const std::string reference = ReferenceTo(target);
+  Placeholders values{
       {"namespace", target.ns},
       {"target", reference},
       {"pod", is_pod ? target.name : ""},
@@ -97,24 +124,44 @@ Values ValuesOf(const Finding& finding, const Target& target) {
       {"spec", std::string(model::PodSpecPath(target.kind))},
       {"container", finding.container},
       {"node", target.node.empty() && finding.holder == Holder::kNode ? finding.source : target.node},
-      {"registry", finding.source == "docker.io" ? "registry-1.docker.io" : finding.source},
+      {"registry", finding.holder == Holder::kRegistry ? finding.source : ""},
+      {"registry-api", finding.source == "docker.io" ? "registry-1.docker.io" : finding.source},
+      {"detail", finding.facts.detail},
+      {"near", finding.facts.near_miss},
+      {"code", finding.facts.exit_code ? std::to_string(*finding.facts.exit_code) : ""},
   };
   for (const std::string_view name : kSubjects) values[name] = finding.subject;
+  if (target.pod != nullptr) AddPodValues(*target.pod, finding, values);
   for (auto& [name, value] : values) value = Printable(value);
   return values;
+}
+
+// The first fix of the subcause that has all its values; or else of the cause; or else the cause's usual one.
+std::string FixOf(const Finding& finding, const Placeholders& values) {
+  const auto subcause = finding.facts.old_revision ? SubcauseNamed("OldRevision") : finding.subcause;
+  const bool of_any_cause = finding.facts.old_revision || IsSpecial(subcause);
+  for (const auto name : {subcause == Subcause::kNone ? "" : RowOf(subcause).name, Name(finding.cause)}) {
+    for (size_t i = 0; i < kSubcauseRowCount; ++i) {
+      const auto& row = SubcauseRowAt(i);
+      if ((row.cause != finding.cause && !of_any_cause) || row.name != name || row.fix.empty()) continue;
+      if (auto fix = FillText(row.fix, values); fix.complete) return std::move(fix.text);
+    }
+  }
+  return std::string(RowOf(finding.cause).fix);
 }
 
 }  // namespace
 
 Advice Advise(const Finding& finding, const Target& target) {
   CauseRow row = RowOf(finding.cause);
-  if (finding.special != SpecialCase::kNone) {
-    const auto& special = RowOf(finding.special);
+  if (IsSpecial(finding.subcause) || finding.facts.image_volume) {
+    const auto& special =
+        RowOf(IsSpecial(finding.subcause) ? finding.subcause : SubcauseNamed("ImageVolume")).section;
     row.commands = special.commands;
     if (!special.prevention.empty()) row.prevention = special.prevention;
   }
-  const Values values = ValuesOf(finding, target);
-  Advice advice{.fix = FixFor(finding, target), .prevention = std::string(row.prevention)};
+  const Placeholders values = PlaceholdersOf(finding, target);
+  Advice advice{.fix = FixOf(finding, values), .prevention = std::string(row.prevention)};
   // The kubelet's back-off can outlast the fault by five minutes.
   if (finding.cause == Cause::kContainerCrashing && finding.waits != nullptr &&
       finding.waits->front().called) {
@@ -131,8 +178,28 @@ Advice Advise(const Finding& finding, const Target& target) {
       AddCommand(advice.next, ExpandShorthand(command, finding.holder), values);
   }
   AddCommand(advice.next, kDescribe, values);
-  if (finding.old_revision) AddCommand(advice.next, "kubectl delete pod <pod> -n <namespace>", values);
+  if (finding.facts.old_revision) AddCommand(advice.next, "kubectl delete pod <pod> -n <namespace>", values);
   return advice;
+}
+
+RootText DescribeRoot(RootName name, const Target& root, Placeholders values) {
+  const RootRow& row = rows::kOfRoots[name.index];
+  values.insert(
+      {{"kind", root.kind}, {"namespace", root.ns}, {"name", root.name}, {"target", ReferenceTo(root)}});
+  RootText text{std::string(row.cause), FillText(row.sentence, values).text};
+  for (const auto choice : row.fixes) {
+    if (choice.empty()) break;
+    auto fix = FillText(choice, values);
+    text.advice.fix = std::move(fix.text);
+    if (fix.complete) break;
+  }
+  for (const auto command : row.commands) AddCommand(text.advice.next, command, values);
+  return text;
+}
+
+std::optional<RootCause::Nature> NatureOfRoot(std::string_view cause) {
+  const auto* known = std::ranges::find(rows::kRootCauses, cause, &RootCause::name);
+  return known == std::end(rows::kRootCauses) ? std::nullopt : std::optional(known->nature);
 }
 
 }  // namespace podstall::diagnosis

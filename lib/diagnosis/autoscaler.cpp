@@ -11,9 +11,8 @@
 namespace podstall::diagnosis {
 namespace {
 
-// Together these stay within what Finish allows a message.
+// This leaves the scheduler's words about half of a message.
 constexpr size_t kMaxVerdict = 480;
-constexpr size_t kMaxWithVerdict = 890;
 
 // One source's word on a node, with its line of evidence.
 struct Word {
@@ -78,12 +77,12 @@ std::optional<Word> EarlierFailure(const PodInput& c) {
 }
 
 // Each of these returns the verdict, and adds to `evidence`.
-std::string Quoting(const std::string& lead, const Word& word, std::vector<std::string>& evidence) {
-  if (std::ranges::count(evidence, word.evidence) == 0) evidence.push_back(word.evidence);
+std::string Quoting(const std::string& lead, const Word& word, std::vector<Untrusted>& evidence) {
+  if (std::ranges::count(evidence, Untrusted(word.evidence)) == 0) evidence.push_back(word.evidence);
   return word.text.empty() ? lead : lead + ": " + word.text;
 }
 
-std::string PromiseText(const PodInput& c, const EventFact& promise, std::vector<std::string>& evidence) {
+std::string PromiseText(const PodInput& c, const EventFact& promise, std::vector<Untrusted>& evidence) {
   const auto& claim = promise.subject;
   if (claim.empty()) return "an autoscaler is adding a node";
   const auto lead = fmt::format("an autoscaler is adding a node, NodeClaim {}", claim);
@@ -96,7 +95,7 @@ std::string PromiseText(const PodInput& c, const EventFact& promise, std::vector
   return before == nullptr ? lead : fmt::format("{}, in place of {}", lead, before->subject);
 }
 
-std::string VerdictText(const PodInput& c, const EventFact& newest, std::vector<std::string>& evidence) {
+std::string VerdictText(const PodInput& c, const EventFact& newest, std::vector<Untrusted>& evidence) {
   if (newest.kind == FactKind::kScaleUpFailed || newest.kind == FactKind::kLaunchFailed)
     return Quoting("the autoscaler failed to add a node", WordOf(newest), evidence);
   if (const auto failure = LaunchFailure(c, newest))
@@ -112,11 +111,11 @@ std::string VerdictText(const PodInput& c, const EventFact& newest, std::vector<
 }
 
 // A refusal for any other reason, such as a misspelt label, leaves the cause's own advice.
-SpecialCase AutoscalerCase(const PodInput& c, const EventFact& newest) {
+Subcause AutoscalerCase(const PodInput& c, const EventFact& newest) {
   static const RE2 kLimit("no instance type|exceed limits|limits exceeded|max [a-z ]+ reached");
-  if (IsNodeComing(c)) return SpecialCase::kNodeComing;
-  if (EarlierFailure(c) || Contains(newest.text, "in backoff")) return SpecialCase::kLaunchFailed;
-  return RE2::PartialMatch(newest.text, kLimit) ? SpecialCase::kAutoscalerLimit : SpecialCase::kNone;
+  if (IsNodeComing(c)) return SubcauseNamed("NodeComing");
+  if (EarlierFailure(c) || Contains(newest.text, "in backoff")) return SubcauseNamed("LaunchFailed");
+  return RE2::PartialMatch(newest.text, kLimit) ? SubcauseNamed("AutoscalerLimit") : Subcause::kNone;
 }
 
 }  // namespace
@@ -137,10 +136,10 @@ void AddAutoscaler(const PodInput& c, Finding& finding) {
   finding.evidence.push_back(Describe(*newest));
   // An autoscaler refuses every Pod whose claim is unbound, and no node would help.
   if (finding.cause == Cause::kUnboundClaim && !WasPromisedNode(c)) return;
-  const auto verdict = "; " + Printable(VerdictText(c, *newest, finding.evidence), kMaxVerdict);
-  finding.message = Printable(finding.message, kMaxWithVerdict - verdict.size()) + verdict;
-  if (finding.special == SpecialCase::kNone && finding.holder == Holder::kScheduler)
-    finding.special = AutoscalerCase(c, *newest);
+  Add(finding, "AutoscalerVerdict", Printable(VerdictText(c, *newest, finding.evidence), kMaxVerdict));
+  if (IsSpecial(finding.subcause) || finding.holder != Holder::kScheduler) return;
+  if (const auto subcause = AutoscalerCase(c, *newest); subcause != Subcause::kNone)
+    finding.subcause = subcause;
 }
 
 }  // namespace podstall::diagnosis

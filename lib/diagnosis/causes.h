@@ -2,19 +2,11 @@
 
 #include <fmt/core.h>
 
+#include "diagnosis/catalogue.h"
 #include "diagnosis/diagnose.h"
 
 // The parts of Diagnose, one for each layer that can hold a Pod. Their findings are raw until Finish.
 namespace podstall::diagnosis {
-
-template <class... Args>
-[[nodiscard]] Finding Found(Cause cause, std::string subject, fmt::format_string<Args...> sentence,
-                            Args&&... args) {
-  return {.cause = cause,
-          .holder = HolderOf(cause),
-          .subject = std::move(subject),
-          .message = fmt::format(sentence, std::forward<Args>(args)...)};
-}
 
 [[nodiscard]] inline Finding Tentative(Finding finding) {
   finding.tentative = true;
@@ -27,8 +19,10 @@ template <class... Args>
   return finding;
 }
 
-// Masks secrets, makes every string printable and bounded, and ends the message with a full stop.
-[[nodiscard]] Finding Finish(Finding finding);
+// Why Events do not tell what holds a Pod.
+[[nodiscard]] inline const char* LackOfEvents(const Evidence& evidence) {
+  return evidence.has_events ? "no Event says why" : "the Events that would say why are not available";
+}
 
 // A runtime's or plugin's error without the wrapping that says nothing, and within a message's room.
 [[nodiscard]] std::string Gist(std::string_view error);
@@ -50,8 +44,8 @@ void AddClaimFacts(const model::Pod& pod, const state::ClusterView& view, Eviden
 [[nodiscard]] std::optional<Finding> UnboundClaimCause(const PodInput& c);
 // Adds the claim to a scheduler's refusal that blames storage, which seldom says which claim it means.
 void NameClaim(const PodInput& c, Finding& finding);
-// "; the Pod's claim is data", or nothing for a Pod without claims.
-[[nodiscard]] std::string ClaimsText(const model::Pod& pod);
+// Names the Pod's claims, if it has any.
+void AddClaims(const model::Pod& pod, Finding& finding);
 
 // Says so if the claim that the Pod waits for was refused.
 void NoteRefusedClaim(const PodInput& c, Finding& finding);

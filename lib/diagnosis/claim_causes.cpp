@@ -59,16 +59,13 @@ void AddClaimFacts(const model::Pod& pod, const state::ClusterView& view, Eviden
 
 std::optional<Finding> UnboundClaimCause(const PodInput& c) {
   if (const auto* fact = UnboundClaimFact(c.evidence)) {
-    return Citing(fact, Found(Cause::kUnboundClaim, fact->subject, "Claim {} is not bound to a volume: {}",
-                              fact->subject, Gist(fact->text)));
+    return Citing(fact, Found("UnboundClaim", fact->subject, Quoted(Gist(fact->text))));
   }
   // Any other unbound claim may only be waiting for the Pod to get a node.
   for (const auto* claim : UnboundClaims(c)) {
     const auto node = model::Get(claim->meta.annotations, model::kSelectedNodeAnnotation);
     if (node.empty()) continue;
-    auto finding = Found(Cause::kUnboundClaim, claim->meta.name,
-                         "Claim {} is not bound to a volume: it waits for one to be provisioned for node {}",
-                         claim->meta.name, node);
+    auto finding = Found("AwaitingProvisioner", claim->meta.name, std::string(node));
     finding.evidence.push_back(Describe(*claim));
     return finding;
   }
@@ -89,13 +86,13 @@ void NameClaim(const PodInput& c, Finding& finding) {
     }
     if (!names.empty()) {
       finding.subject = names.front();
-      finding.message += fmt::format("; claim{} {} {} not bound to a volume", names.size() == 1 ? "" : "s",
-                                     Join(names, ", "), names.size() == 1 ? "is" : "are");
+      Add(finding, "UnboundClaims", names.size() == 1 ? "" : "s", Join(names, ", "),
+          names.size() == 1 ? "is" : "are");
       return;
     }
   }
   if (const auto claims = c.pod.Claims(); claims.size() == 1) finding.subject = claims.front();
-  finding.message += ClaimsText(c.pod);
+  AddClaims(c.pod, finding);
 }
 
 void NoteRefusedClaim(const PodInput& c, Finding& finding) {
@@ -108,17 +105,16 @@ void NoteRefusedClaim(const PodInput& c, Finding& finding) {
   const auto lead_in = fmt::format("create PVC {}: ", finding.subject);
   const auto at = why.find(lead_in);
   if (at == std::string_view::npos) return;
-  finding.message = fmt::format("Claim {} of ephemeral volume {} was refused: {}", finding.subject,
-                                refusal->subject, RefusalDetail(why.substr(at + lead_in.size())));
-  finding.special = SpecialCase::kClaimRefused;
+  finding.phrases.clear();
+  Add(finding, "ClaimRefused", refusal->subject);
+  Add(finding, "Because", Quoted(RefusalDetail(why.substr(at + lead_in.size()))));
   finding.evidence.push_back(Describe(*refusal));
 }
 
-std::string ClaimsText(const model::Pod& pod) {
+void AddClaims(const model::Pod& pod, Finding& finding) {
   const auto claims = pod.Claims();
-  return claims.empty() ? ""
-                        : fmt::format("; the Pod's claim{} {}", claims.size() == 1 ? " is" : "s are",
-                                      Join(claims, ", "));
+  const bool one = claims.size() == 1;
+  if (!claims.empty()) Add(finding, "PodClaims", one ? "" : "s", one ? "is" : "are", Join(claims, ", "));
 }
 
 }  // namespace podstall::diagnosis

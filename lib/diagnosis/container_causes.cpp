@@ -43,6 +43,11 @@ std::string After(const model::Terminated& exit) {
   return Length(exit) < 1s ? "at once" : "after " + FormatDuration(Length(exit));
 }
 
+Finding WithCode(std::optional<int> code, Finding finding) {
+  finding.facts.exit_code = code;
+  return finding;
+}
+
 // Adds the exit and the log of its run as evidence.
 Finding OfExit(const ContainerView& container, Finding finding) {
   const auto& exit = *container.status->LatestExit();
@@ -62,17 +67,13 @@ Finding OfExit(const ContainerView& container, Finding finding) {
 Finding OomCause(const PodInput& c, const ContainerView& container, const model::Terminated& exit) {
   const auto own = model::Get(container.spec->resources.limits, "memory");
   const auto shared = model::Get(c.pod.spec.resources.limits, "memory");
-  if (own.empty() && shared.empty()) {
-    return Found(Cause::kOOMKilled, "",
-                 "{} was killed for lack of memory {}; it has no memory limit, so the node ran out",
-                 container.Title(), After(exit));
-  }
-  const auto length = Length(exit);
-  const std::string_view reading = length < kOomAtStart   ? ", so the limit is too low for it to start"
-                                   : length >= kOomByLeak ? ", which suggests a leak"
-                                                          : "";
-  return Found(Cause::kOOMKilled, "", "{} was killed at {} memory limit of {} {}{}", container.Title(),
-               own.empty() ? "the Pod's" : "its", own.empty() ? shared : own, After(exit), reading);
+  if (own.empty() && shared.empty()) return Found("NodeOutOfMemory", "", container.Title(), After(exit));
+  auto finding =
+      Found("AtMemoryLimit", "", container.Title(), own.empty() ? "the Pod's" : "its", After(exit));
+  finding.facts.detail = own.empty() ? shared : own;
+  if (Length(exit) < kOomAtStart) Add(finding, "LimitTooLowToStart");
+  if (Length(exit) >= kOomByLeak) Add(finding, "MemoryLeak");
+  return finding;
 }
 
 // Judges whether the kubelet stopped a run, from Events that may be suppressed or left from an earlier run.
@@ -147,11 +148,11 @@ Finding CrashCause(const PodInput& c, const ContainerView& container, const Patt
   const auto* exits = container.status->ready ? "exited" : "exits";
   if (exit.reason == "OOMKilled") return OomCause(c, container, exit);
   if (HasRestartedAll(container)) {
-    const auto codes = exit.reason == kRestartAllReason ? RestartOfAllCodes(spec) : ExitText(exit);
-    auto finding = Found(Cause::kContainerCrashing, "",
-                         "{} {} with {}, for which its restart rule restarts all of the Pod's containers",
-                         title, exits, codes);
-    finding.tentative = exit.reason == kRestartAllReason;  // The real exit may have told more.
+    const bool made_up = exit.reason == kRestartAllReason;
+    auto finding =
+        WithCode(made_up ? FirstRestartOfAllCode(spec) : exit.exit_code,
+                 Found("RestartsAll", "", title, exits, made_up ? RestartOfAllCodes(spec) : ExitText(exit)));
+    finding.tentative = made_up;  // The real exit may have told more.
     return finding;
   }
   if (exit.NeverStarted()) return CreateCause(title, exit.message, Cause::kContainerCreateFailed, patterns);
@@ -162,37 +163,33 @@ Finding CrashCause(const PodInput& c, const ContainerView& container, const Patt
   const KillEvidence kills(c, container);
   if (const auto* hook = kills.ByHook();
       hook != nullptr || container.waiting_reason() == "PostStartHookError") {
-    return Citing(
-        hook, Found(Cause::kPostStartHookFailed, "", "{} is killed because its postStart hook fails", title));
+    return Citing(hook, Found("PostStartHookFailed", "", title));
   }
   const auto* startup = kills.ByProbe(spec.startup, FactKind::kStartupKill, FactKind::kStartupFailed);
   const auto* liveness = kills.ByProbe(spec.liveness, FactKind::kLivenessKill, FactKind::kLivenessFailed);
   if (startup != nullptr && (liveness == nullptr || startup->last >= liveness->last)) {
     return Citing(c.evidence.Newest({FactKind::kStartupFailed}, container.name()),
-                  Citing(startup, Found(Cause::kStartupProbeFailing, "",
-                                        "{} is killed {} because it never passes its {}", title, After(exit),
+                  Citing(startup, Found("KilledByStartupProbe", "", title, After(exit),
                                         ProbeText("startup", spec.startup))));
   }
   if (liveness != nullptr) {
-    auto finding =
-        Citing(liveness, Found(Cause::kKilledByLivenessProbe, "", "{} is killed by its {} {}{}", title,
-                               ProbeText("liveness", spec.liveness), After(exit),
-                               spec.startup ? "" : "; it has no startup probe to give it time to start"));
+    auto finding = Citing(liveness, Found("KilledByLivenessProbe", "", title,
+                                          ProbeText("liveness", spec.liveness), After(exit)));
+    if (!spec.startup) Add(finding, "NoStartupProbe");
     const auto* failure = c.evidence.Newest({FactKind::kLivenessFailed}, container.name());
     return Citing(failure == liveness ? nullptr : failure, std::move(finding));
   }
-  if (kills.IsOpen()) {
-    return Tentative(Found(Cause::kContainerCrashing, "",
-                           "{} exits with {} {}; no Event shows whether a probe or hook stopped it", title,
-                           ExitText(exit), After(exit)));
-  }
-  if (exit.exit_code == 0 && Length(exit) <= kImmediately) {
+  const bool open = kills.IsOpen();
+  if (!open && exit.exit_code == 0 && Length(exit) <= kImmediately) {
     return Found(
-        Cause::kExitsImmediately, "", "{} exits with code 0 {}, and is restarted because {}", title,
-        After(exit),
-        RestartAction(spec, 0).empty() ? "it is meant to keep running" : "one of its restart rules matches");
+        RestartAction(spec, 0).empty() ? PhraseName<2>("ExitsImmediately") : PhraseName<2>("RestartedByRule"),
+        "", title, After(exit));
   }
-  return Found(Cause::kContainerCrashing, "", "{} {} with {} {}", title, exits, ExitText(exit), After(exit));
+  auto finding = WithCode(exit.exit_code, Found("ContainerCrashing", "", title, open ? "exits" : exits,
+                                                ExitText(exit), After(exit)));
+  if (open) Add(finding, "MayBeKilled");
+  finding.tentative = open;
+  return finding;
 }
 
 // The newest failure of a probe in the container's present run, or null.
@@ -208,29 +205,25 @@ Finding ProbeOrWorkCause(const PodInput& c, const ContainerView& container) {
     const auto& last = container.status->last;
     const bool retry =
         last && last->reason != kRestartAllReason && c.CrashSeriesOf(container.name()) != nullptr;
-    return Tentative(
-        Found(Cause::kInitNotFinishing, "", "{} ({} of {}) is running and has not finished{}", title,
-              container.spec - c.pod.spec.init_containers.data() + 1, c.pod.spec.init_containers.size(),
-              retry ? fmt::format("; its {} attempt exited with {}",
-                                  container.status->restarts > 1 ? "last" : "first", ExitText(*last))
-                    : ""));
+    return Tentative(Found("InitNotFinishing", "", title,
+                           std::to_string(container.spec - c.pod.spec.init_containers.data() + 1),
+                           std::to_string(c.pod.spec.init_containers.size()),
+                           container.status->restarts > 1 ? "last" : "first", retry ? ExitText(*last) : ""));
   }
   if (spec.startup && !container.status->started) {
     return Citing(ProbeFailure(c, container, FactKind::kStartupFailed),
-                  Found(Cause::kStartupProbeFailing, "", "{} is running but has not passed its {}", title,
-                        ProbeText("startup", spec.startup)));
+                  Found("StartupProbeFailing", "", title, ProbeText("startup", spec.startup)));
   }
   if (spec.post_start && !container.status->started && !spec.readiness) {
-    return Found(Cause::kPostStartHookBlocked, "", "{} has started, but its postStart hook has not returned",
-                 title);
+    return Found("PostStartHookBlocked", "", title);
   }
-  if (spec.readiness) {
-    return Citing(ProbeFailure(c, container, FactKind::kReadinessFailed),
-                  Found(Cause::kReadinessProbeFailing, "", "{} is running but does not pass its {}", title,
-                        ProbeText("readiness", spec.readiness)));
+  if (const auto& probe = spec.readiness) {
+    auto finding = Found("ReadinessProbeFailing", "", title, ProbeText("readiness", probe));
+    if (probe->exec) finding.subcause = SubcauseNamed("CommandProbe");
+    if (probe->http || probe->tcp || probe->grpc) finding.subcause = SubcauseNamed("NetworkProbe");
+    return Citing(ProbeFailure(c, container, FactKind::kReadinessFailed), std::move(finding));
   }
-  return Tentative(
-      Found(Cause::kUnknown, "", "{} is running and has no probe to pass, but is not reported ready", title));
+  return Tentative(Found("NotReportedReady", "", title));
 }
 
 }  // namespace
@@ -247,15 +240,14 @@ Finding ExitCause(const PodInput& c, const ContainerView& container, const Patte
 
 Finding FinalExitCause(const PodInput& c, const ContainerView& container) {
   const auto& exit = *container.status->terminated;
-  const auto what = exit.reason == "OOMKilled" ? OomCause(c, container, exit).message
-                    : exit.NeverStarted()
-                        ? fmt::format("{} could not be started ({})", container.Title(), Gist(exit.message))
-                        : fmt::format("{} exited with {} {}", container.Title(), ExitText(exit), After(exit));
-  if (exit.exit_code == 0 && !c.pod.IsFinished()) {
-    return OfExit(container, Found(Cause::kOOMKilled, "",
-                                   "{}; it exited with code 0, so the Pod neither goes on nor fails", what));
-  }
-  return OfExit(container, Found(Cause::kContainerFailed, "", "{}, and will not be restarted", what));
+  auto finding = exit.reason == "OOMKilled" ? OomCause(c, container, exit)
+                 : exit.NeverStarted()
+                     ? Found("NeverStarted", "", container.Title(), Quoted(Gist(exit.message)))
+                     : WithCode(exit.exit_code,
+                                Found("ContainerFailed", "", container.Title(), ExitText(exit), After(exit)));
+  const bool stuck = exit.exit_code == 0 && !c.pod.IsFinished();
+  Add(finding, stuck ? PhraseName<0>("EndedWithCodeZero") : PhraseName<0>("NotRestarted"));
+  return OfExit(container, As(stuck ? Cause::kOOMKilled : Cause::kContainerFailed, std::move(finding)));
 }
 
 Finding RunningCause(const PodInput& c, const ContainerView& container) {

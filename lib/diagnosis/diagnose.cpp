@@ -1,6 +1,5 @@
 #include "diagnosis/diagnose.h"
 
-#include "base/mask.h"
 #include "base/text.h"
 #include "diagnosis/causes.h"
 #include "diagnosis/evidence.h"
@@ -8,19 +7,11 @@
 #include "diagnosis/hints.h"
 #include "diagnosis/waited.h"
 #include "model/redaction.h"
-#include "state/shorten.h"
 
 namespace podstall::diagnosis {
 namespace {
 
 using Health = state::NodeState::Health;
-
-// With the cause before it, this fits the 1024 bytes of an Event's message.
-constexpr size_t kMaxMessage = 900;
-
-constexpr size_t kMaxName = 253;
-constexpr size_t kMaxSubject = 512;
-constexpr size_t kMaxEvidence = 2000;
 
 state::Lookup<state::NodeState> NodeOf(const PodInput& c) {
   if (c.pod.spec.node.empty()) return {};
@@ -28,10 +19,7 @@ state::Lookup<state::NodeState> NodeOf(const PodInput& c) {
 }
 
 Finding NodeCause(const std::string& name, state::Lookup<state::NodeState> node) {
-  auto finding =
-      node ? Found(Cause::kNodeNotReady, name, "The Pod's node {} is not ready{}{}", name,
-                   node->text.empty() ? "" : ": ", Gist(node->text))
-           : Found(Cause::kNodeNotReady, name, "The Pod is bound to node {}, which does not exist", name);
+  auto finding = node ? Found("NodeNotReady", name, Quoted(Gist(node->text))) : Found("NodeGone", name);
   finding.source = name;
   if (node && node->changed) {
     finding.evidence.push_back(fmt::format("Node {}: not ready since {}", name, FormatTime(*node->changed)));
@@ -39,11 +27,9 @@ Finding NodeCause(const std::string& name, state::Lookup<state::NodeState> node)
   return finding;
 }
 
-Finding KubeletSilent(const PodInput& c, std::string_view what) {
-  const auto& node = c.pod.spec.node;
-  auto finding =
-      Tentative(Found(Cause::kKubeletSilent, node, "The kubelet on node {} has not {}", node, what));
-  finding.source = node;
+Finding KubeletSilent(const PodInput& c, PhraseName<0> what) {
+  auto finding = Tentative(Found(what, c.pod.spec.node));
+  finding.source = c.pod.spec.node;
   return finding;
 }
 
@@ -52,9 +38,7 @@ Finding RejectionCause(const PodInput& c) {
   const auto& status = c.pod.status;
   const auto why =
       std::string_view{status.message}.substr(status.message.starts_with(kPrefix) ? kPrefix.size() : 0);
-  auto finding =
-      Found(Cause::kRejectedByKubelet, c.pod.spec.node, "The kubelet on node {} rejected the Pod ({}): {}",
-            c.pod.spec.node, status.reason, Gist(why));
+  auto finding = Found("RejectedByKubelet", c.pod.spec.node, Quoted(status.reason), Quoted(Gist(why)));
   finding.source = c.pod.spec.node;
   finding.evidence.push_back(fmt::format("Status {}: {}", status.reason, status.message));
   return finding;
@@ -63,29 +47,22 @@ Finding RejectionCause(const PodInput& c) {
 Finding PreparingCause(const PodInput& c, const Patterns& patterns) {
   if (const auto* loop = SandboxLoop(c)) return SandboxLoopCause(c, *loop);
   if (auto finding = SandboxCause(c, patterns)) return *std::move(finding);
-  if (!c.pod.status.accepted && c.pod.status.containers.empty()) return KubeletSilent(c, "picked the Pod up");
-  return Tentative(
-      Found(Cause::kUnknown, "", "No container has started on node {}, and {}", c.pod.spec.node,
-            c.evidence.has_events ? "no Event says why" : "the Events that would say why are not available"));
+  if (!c.pod.status.accepted && c.pod.status.containers.empty()) return KubeletSilent(c, "NotPickedUp");
+  return Tentative(Found("NothingStarted", "", c.pod.spec.node, LackOfEvents(c.evidence)));
 }
 
 Finding GateCause(const PodInput& c) {
   for (const auto& gate : c.pod.spec.readiness_gates) {
     const auto* condition = model::Find(c.pod.status.conditions, gate);
-    if (condition == nullptr) {
-      return Found(Cause::kReadinessGateUnmet, gate,
-                   "Its containers are ready, but nothing has set readiness gate {}", gate);
-    }
+    if (condition == nullptr) return Found("GateNeverSet", gate);
     if (condition->IsTrue()) continue;
     const auto& why = condition->message.empty() ? condition->reason : condition->message;
-    auto finding =
-        Found(Cause::kReadinessGateUnmet, gate, "Its containers are ready, but readiness gate {} is {}{}{}",
-              gate, condition->status, why.empty() ? "" : ": ", Gist(why));
+    auto finding = Found("ReadinessGateUnmet", gate, Quoted(gate), condition->status, Quoted(Gist(why)));
     finding.evidence.push_back(fmt::format("Condition {}={} {}: {}", gate, condition->status,
                                            condition->reason, condition->message));
     return finding;
   }
-  return KubeletSilent(c, "marked the Pod Ready, although its containers are");
+  return KubeletSilent(c, "NotMarkedReady");
 }
 
 Finding ContainerCause(const PodInput& c, const Position& position, const Patterns& patterns) {
@@ -128,32 +105,20 @@ bool NodeIsToBlame(const PodInput& c, const Position& position, const Finding& o
 
 }  // namespace
 
-Finding Finish(Finding finding) {
-  finding.container = Printable(finding.container, kMaxName);
-  finding.subject = Printable(Masked(finding.subject), kMaxSubject);
-  finding.key = Printable(finding.key, kMaxName);
-  finding.source = finding.holder == Holder::kNetwork ? "cluster" : Printable(finding.source, kMaxName);
-  finding.message = state::Shortened(Masked(finding.message), kMaxMessage - 1);
-  if (!finding.message.ends_with('.') && !finding.message.ends_with('?') && !finding.message.ends_with('!'))
-    finding.message += '.';
-  for (auto& line : finding.evidence) line = state::Shortened(Masked(line), kMaxEvidence);
-  return finding;
-}
-
 Finding Diagnose(const PodInput& c, const Position& position, const Patterns& patterns) {
   Finding own = OwnCause(c, position, patterns);
   const auto node = NodeOf(c);
   if (NodeIsToBlame(c, position, own, node)) {
     auto finding = NodeCause(c.pod.spec.node, node);
-    return Finish(position.stage == Stage::kTerminating ? AfterDeletion(c, std::move(finding))
-                                                        : std::move(finding));
+    return Finish(
+        position.stage == Stage::kTerminating ? AfterDeletion(c, std::move(finding)) : std::move(finding),
+        &c.pod);
   }
   NoteRefusedClaim(c, own);
   NoteProbeThatCannotRun(c, own);
   AddWaits(c, own);
-  own = Finish(std::move(own));
   AddHints(c, own);
-  return own;
+  return Finish(std::move(own), &c.pod);
 }
 
 WallTime LastActivity(const PodInput& c, const Position& position) {

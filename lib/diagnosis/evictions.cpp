@@ -31,9 +31,7 @@ bool Replaces(const Eviction& later, const Eviction& earlier) {
 
 Finding LoopCause(std::span<const Eviction> evictions) {
   const auto& last = evictions.back();
-  auto finding = Found(Cause::kEvictionLoop, last.node, "Its Pods are evicted again and again{}{}{}{}",
-                       last.node.empty() ? "" : ", the last from node ", last.node,
-                       last.reason.empty() ? "" : ": ", last.reason);
+  auto finding = Found("EvictionLoop", last.node, Quoted(last.reason));
   // Otherwise the Pod has exceeded a limit of its own, as it would on any node.
   if (Contains(last.reason, "The node ")) finding.source = last.node;
   for (const auto& eviction : evictions.last(std::min(evictions.size(), kEvictionsShown))) {

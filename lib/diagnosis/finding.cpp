@@ -1,23 +1,30 @@
 #include "diagnosis/finding.h"
 
-#include <re2/re2.h>
+#include <algorithm>
 
 #include "base/mask.h"
 #include "base/text.h"
+#include "diagnosis/catalogue.h"
 
 namespace podstall::diagnosis {
 namespace {
 
-// The phrases of podstall's own that say what else is at fault, beside the subject.
-std::string Particulars(std::string_view message) {
-  static const LazyRE2 kPhrase{
-      R"((needs key \S+|; volumes? [^;]* failed too|; claims? [^;]* not bound|; the probe cannot run|)"
-      R"(; it (?:waits for|needs) .*|)"
-      R"(preStop hook(?: failed)?|unmount probably|of ephemeral volume \S+|memory limit of \S+ is))"};
-  re2::StringPiece rest(message.data(), message.size());
-  std::string particulars;
-  for (std::string phrase; RE2::FindAndConsume(&rest, *kPhrase, &phrase);) particulars += phrase;
-  return particulars;
+std::vector<Phrase> FaultsOf(const Finding& finding) {
+  std::vector<Phrase> faults;
+  std::ranges::copy_if(finding.phrases, std::back_inserter(faults),
+                       [](const Phrase& phrase) { return (RowOf(phrase.row).flags & kNamesFault) != 0; });
+  return faults;
+}
+
+// The longest run of a row's own words, by which its clause is known.
+std::string_view MarkOf(const SubcauseRow& row) {
+  std::string_view longest;
+  for (auto rest = row.sign.sentence.substr(0, row.sign.sentence.find('[')); !rest.empty();) {
+    const auto words = rest.substr(0, rest.find_first_of("{<"));
+    if (words.size() > longest.size()) longest = words;
+    rest.remove_prefix(std::min(rest.find_first_of("}>"), rest.size() - 1) + 1);
+  }
+  return longest;
 }
 
 }  // namespace
@@ -34,13 +41,51 @@ bool Mentions(std::string_view text, std::string_view name) {
   return false;
 }
 
-bool StillDescribes(std::string_view message, const Finding& finding) {
-  if (message == finding.message) return true;
+bool CouldHavePublished(std::string_view published, const Finding& finding) {
+  if (published == finding.message) return true;
   // An earlier release may have published what is masked now.
-  if (Contains(finding.message, kMask) && !Contains(message, kMask)) return false;
-  return !message.empty() && (finding.subject.empty() || Mentions(message, finding.subject)) &&
-         Contains(message, finding.near_miss) && Contains(message, kOldRevision) == finding.old_revision &&
-         Particulars(message) == Particulars(finding.message);
+  if (Contains(finding.message, kMask) && !Contains(published, kMask)) return false;
+  for (size_t i = 0; i < kSubcauseRowCount; ++i) {
+    const auto& row = SubcauseRowAt(i);
+    if ((row.flags & kNamesFault) != 0 && Contains(published, MarkOf(row)) &&
+        !Contains(finding.message, MarkOf(row)))
+      return false;
+  }
+  const auto has_clause = [&](const Phrase& phrase) {
+    const auto text = TextOf(phrase, finding);
+    return Contains(published, text + ".") || Contains(published, text + ";") ||
+           Contains(published, text + ":");
+  };
+  return !published.empty() && (finding.subject.empty() || Mentions(published, finding.subject)) &&
+         Contains(published, finding.facts.near_miss) && std::ranges::all_of(FaultsOf(finding), has_clause);
+}
+
+bool BlameTheSame(const Finding& earlier, const Finding& later) {
+  if (HasPhrase(earlier, SubcauseNamed("Published"))) return CouldHavePublished(earlier.message, later);
+  const auto keeps = [](const std::string& was, const std::string& is) { return is.empty() || is == was; };
+  return keeps(earlier.subject, later.subject) && keeps(earlier.facts.near_miss, later.facts.near_miss) &&
+         (later.cause != Cause::kMissingKey || earlier.facts.detail == later.facts.detail) &&
+         FaultsOf(earlier) == FaultsOf(later);
+}
+
+Finding FromAnnotations(Cause cause, std::string container, std::string message, const model::Pod& pod) {
+  Finding finding{.cause = cause,
+                  .holder = HolderOf(cause, pod.IsInitContainer(container)),
+                  .container = std::move(container),
+                  .message = message,
+                  .evidence = {"Annotation podstall.io/cause: " + std::string(Name(cause))}};
+  // The error that it quotes may be all that is left of an Event.
+  Add(finding, "Published", Quoted(std::move(message)));
+  Classify(finding, &pod);
+  return finding;
+}
+
+std::string ValuesOf(const Finding& finding) {
+  std::string values = finding.subject + " " + finding.facts.detail + " " + finding.facts.near_miss;
+  for (const auto& phrase : finding.phrases) {
+    for (const auto& value : phrase.values) values.append(" ").append(value.text);
+  }
+  return values;
 }
 
 }  // namespace podstall::diagnosis

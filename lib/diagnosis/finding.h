@@ -6,19 +6,34 @@
 
 #include "base/shared.h"
 #include "base/time.h"
-#include "diagnosis/special_cases.h"
+#include "base/untrusted.h"
+#include "diagnosis/facts.h"
 #include "diagnosis/vocabulary.h"
 #include "model/pod.h"
 #include "waits/waits.h"
 
 namespace podstall::diagnosis {
 
-inline constexpr std::string_view kOldRevision = "is of an old revision";
+// A finer cause: the name of a row of the catalogue. SubcauseNamed() in catalogue.h gives the values.
+enum class Subcause : uint16_t { kNone };
+
+// A part of a finding's sentence: a row of the catalogue, and the values that it takes.
+struct Phrase {
+  struct Value {
+    std::string text;
+    bool quoted = false;  // Kubernetes wrote it.
+    bool operator==(const Value&) const = default;
+  };
+  Subcause row = Subcause::kNone;
+  std::vector<Value> values;
+  bool operator==(const Phrase&) const = default;
+};
 
 // What holds a Pod or workload up. Every string is one line of printable text.
 struct Finding {
   Cause cause = Cause::kUnknown;
   Holder holder = Holder::kUnknown;
+  Subcause subcause = Subcause::kNone;
   std::string container;  // Empty where no single container is at fault.
 
   // The thing at fault, which `message` names: the gate, claim, volume, Secret, ConfigMap, image,
@@ -29,13 +44,17 @@ struct Finding {
   // What other workloads may share: a registry host, a node, or "cluster" for the network.
   std::string source;
 
-  // One plain sentence with this object's own facts. It holds no text that a container wrote, so
-  // that it can be published.
+  Facts facts;
+
+  // One plain sentence, which Finish makes from the phrases. It holds no text that a container wrote, so that
+  // it can be published. It is for people: code reads the subcause and the facts.
   std::string message;
 
-  // The status fields and Events behind the finding. These may quote a container: show them only to
-  // a user who could read them anyway.
-  std::vector<std::string> evidence;
+  std::vector<Phrase> phrases;
+
+  // The status fields and Events behind it. A stall that is kept has none; Engine::Explain finds them again.
+  std::vector<Untrusted> evidence;
+
   // What the container waits for, or may. Null if nothing.
   Shared<std::vector<waits::Wait>> waits;
 
@@ -48,13 +67,7 @@ struct Finding {
   // failure seen earlier in the same stall, as Events expire and back-off hides errors.
   bool tentative = false;
 
-  SpecialCase special = SpecialCase::kNone;  // Picks other advice than the cause's own.
-  MaybeTime recheck_at;                      // When it changes if no news comes.
-
-  // The Pod is of a StatefulSet's old revision, and has to be deleted. The message then has kOldRevision.
-  bool old_revision = false;
-  std::string key;        // For MissingKey.
-  std::string near_miss;  // A name that exists, and is close to the one that is missing. The message has it.
+  MaybeTime recheck_at;  // When it changes if no news comes.
 
   bool operator==(const Finding&) const = default;
 };
@@ -62,9 +75,19 @@ struct Finding {
 // Whether `text` has all of `name`, and not just as a part of a longer one.
 [[nodiscard]] bool Mentions(std::string_view text, std::string_view name);
 
-// Whether an earlier message of the same cause still names what `finding` holds at fault. Its figures and the
-// text that it quotes may differ.
-[[nodiscard]] bool StillDescribes(std::string_view message, const Finding& finding);
+// Whether two findings of one cause hold the same things at fault. Their figures and quotes may differ.
+[[nodiscard]] bool BlameTheSame(const Finding& earlier, const Finding& later);
+
+// The same for a message that another process has published. That has no facts, so it is held against what
+// the catalogue makes of this finding's. To reword a row only has the annotation written once more.
+[[nodiscard]] bool CouldHavePublished(std::string_view published, const Finding& finding);
+
+// Of another process's finding, only the cause, the container and the text are left in a Pod's annotations.
+[[nodiscard]] Finding FromAnnotations(Cause cause, std::string container, std::string message,
+                                      const model::Pod& pod);
+
+// The names, figures and quotes of the finding's sentence, without podstall's own words.
+[[nodiscard]] std::string ValuesOf(const Finding& finding);
 
 // The object that a finding is about.
 struct Target {

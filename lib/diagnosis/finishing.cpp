@@ -119,8 +119,8 @@ Finding FinishingCause(const FinishedWork& work) {
   std::vector<std::string> names;
   names.reserve(work.helpers.size());
   for (const auto& helper : work.helpers) names.push_back(helper.name());
-  auto finding = Found(Cause::kSidecarNotExiting, "", "{} has completed, but {} on, so the Pod cannot finish",
-                       work.worker.Title(), Join(names, " and ") + (names.size() > 1 ? " run" : " runs"));
+  auto finding = Found("SidecarNotExiting", "", work.worker.Title(), Quoted(Join(names, " and ")),
+                       names.size() > 1 ? "run" : "runs");
   if (const auto finished = work.worker.status->terminated->finished) {
     finding.evidence.push_back(
         fmt::format("{}: Completed, exit code 0 at {}", work.worker.Title(), FormatTime(*finished)));

@@ -1,15 +1,27 @@
 #pragma once
 
+#include "base/near_miss.h"
 #include "diagnosis/finding.h"
 #include "diagnosis/position.h"
 
-// What other objects add to a finished finding, whatever rule made it.
+// What other objects add to a finding, whatever rule made it.
 namespace podstall::diagnosis {
 
-// Where a Secret, ConfigMap, key or service account is missing and one of a close name exists, says so.
+// The name of an object that is close to one which is missing, or "". It is also "" if that has been created
+// since.
+template <class Record>
+[[nodiscard]] std::string CloseName(const state::ClusterView& view, std::string_view ns,
+                                    std::string_view absent, model::Kind kind = model::kKindOf<Record>) {
+  const auto names = view.List<Record>(ns, kind).Names();
+  return std::ranges::count(names, absent) > 0 ? "" : NearMiss(absent, names).value_or("");
+}
+
+// Where a Secret, ConfigMap, key or service account is missing and one of a close name exists, says so. The
+// finding is a finished one, and stays so.
 void AddNearMiss(const state::ClusterView& view, std::string_view ns, Finding& finding);
 
-// The same for a Pod's pull secrets too, and whether its StatefulSet has a newer template that it keeps out.
+// The same for a Pod's raw finding, with its pull secrets, and whether its StatefulSet has a newer template
+// that it keeps out.
 void AddHints(const PodInput& c, Finding& finding);
 
 }  // namespace podstall::diagnosis

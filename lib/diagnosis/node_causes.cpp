@@ -1,5 +1,3 @@
-#include <re2/re2.h>
-
 #include <algorithm>
 
 #include "base/near_miss.h"
@@ -73,18 +71,17 @@ std::string UnmetText(const PodInput& c, const NodeMatchCounts& counts) {
   return spec.node_terms.empty() && spec.node_selector.size() == 1 ? "" : "no node has " + wanted;
 }
 
-Finding NoNodeSelected(const PodInput& c, const NodeMatchCounts& counts, std::string_view summary) {
+Finding NoNodeSelected(const PodInput& c, const NodeMatchCounts& counts, const std::string& summary) {
   const auto& spec = c.pod.spec;
   std::vector<std::string> labels;
   for (const auto& [key, value] : spec.node_selector) labels.push_back(fmt::format("{}={}", key, value));
   std::ranges::sort(labels);
-  std::vector<std::string> parts;
-  if (!labels.empty()) parts.push_back("nodeSelector " + Gist(Join(labels, ",")));
-  if (!spec.node_terms.empty()) parts.emplace_back("required node affinity");
-  const auto unmet = UnmetText(c, counts);
-  auto finding = Found(Cause::kNodeAffinityMismatch, "", "No node matches the Pod's {}{}: {}",
-                       Join(parts, " and "), unmet.empty() ? "" : " (" + Gist(unmet) + ")", summary);
-  if (HasSlip(c, counts)) finding.special = SpecialCase::kLabelNearMiss;
+  const std::string affinity = spec.node_terms.empty() ? "" : "required node affinity";
+  const auto unmet = Gist(UnmetText(c, counts));
+  auto finding = labels.empty() ? Found("AffinityUnmet", "", affinity, unmet, Quoted(summary))
+                                : Found("SelectorUnmet", "", affinity, unmet, Quoted(summary));
+  finding.facts.detail = Gist(Join(labels, ","));
+  if (HasSlip(c, counts)) finding.subcause = SubcauseNamed("LabelNearMiss");
   // Other values may name other tenants, so they stay out of the message.
   if (counts.unmet && !counts.unmet->values.empty()) {
     finding.evidence.push_back(fmt::format("Values of label {} on Nodes include: {}",
@@ -166,42 +163,36 @@ void ReadNodes(const PodInput& c, const SchedulerVerdict& verdict, Finding& find
   if (counts->selected == 0) {
     finding = NoNodeSelected(c, *counts, summary);
   } else if (unusable >= enough) {
-    finding = Found(Cause::kNoUsableNodes, "", "Of the nodes that could take the Pod, {}: {}",
-                    UnusableText(*counts), summary);
+    finding = Found("NoUsableNodes", "", UnusableText(*counts), Quoted(summary));
+    if (counts->By(TaintClass::kCordoned).nodes == unusable)
+      finding.subcause = SubcauseNamed("NodesCordoned");
+    if (counts->By(TaintClass::kUnhealthy).nodes == unusable)
+      finding.subcause = SubcauseNamed("NodesUnhealthy");
     if (counts->By(TaintClass::kStarting).nodes + counts->By(TaintClass::kLeaving).nodes == unusable)
-      finding.special = SpecialCase::kPassingTaint;
+      finding.subcause = SubcauseNamed("PassingTaint");
   } else {
     const auto& by = dedicated.nodes > 0 ? dedicated : reserved;
-    finding = Found(Cause::kUntoleratedTaint, by.taint.key,
-                    "The Pod does not tolerate taint {}, which is on {} of the nodes that it selects{}: {}",
-                    TaintText(by.taint), by.tainted,
-                    unusable > 0 ? "; of the others, " + UnusableText(*counts) : "", summary);
+    finding = Found("TaintOnSelectedNodes", by.taint.key, std::to_string(by.tainted),
+                    unusable > 0 ? UnusableText(*counts) : "", Quoted(summary));
+    finding.facts.detail = TaintText(by.taint);
   }
 }
 
 void AddShortfall(const PodInput& c, const SchedulerVerdict& verdict, Finding& finding) {
-  static const RE2 kShort(R"(Insufficient ([^\s,]*[^\s,.]))");
   const auto counts = AllNodes(c, verdict);
-  std::vector<std::string> asked, offered, never;
-  re2::StringPiece rest(verdict.summary);
-  for (std::string resource;
-       asked.size() < kMostShortfalls && RE2::FindAndConsume(&rest, kShort, &resource);) {
+  std::vector<std::string> asked, offered;
+  for (const auto& resource : finding.facts.short_of) {
+    if (asked.size() == kMostShortfalls) break;
     const auto request = sizing::EffectiveRequest(c.pod.spec, resource);
     if (request.IsZero()) continue;
     const auto shortfall = ShortfallOf(resource, request, counts);
     asked.push_back(shortfall.asked);
-    if (shortfall.needs_toleration) finding.special = SpecialCase::kRoomBehindTaint;
+    if (shortfall.needs_toleration) finding.subcause = SubcauseNamed("RoomBehindTaint");
     if (!shortfall.offered.empty()) offered.push_back(shortfall.offered);
-    if (!shortfall.never.empty())
-      never.push_back(fmt::format("; it asks for {}, and {}", shortfall.asked, shortfall.never));
+    if (!shortfall.never.empty()) Add(finding, "NeverFits", shortfall.asked, shortfall.never);
   }
-  finding.message += Join(never, "");
-  if (!never.empty() || asked.empty()) return;
-  finding.message += "; it asks for " + Join(asked, " and ");
-  if (offered.empty()) return;
-  finding.message +=
-      fmt::format(", and the nodes that it may use offer up to {}, less what other Pods have requested",
-                  Join(offered, " and "));
+  if (!asked.empty() && !HasPhrase(finding, SubcauseNamed("NeverFits")))
+    Add(finding, "Asks", Join(asked, " and "), Join(offered, " and "));
 }
 
 }  // namespace podstall::diagnosis

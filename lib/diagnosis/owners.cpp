@@ -24,7 +24,7 @@ MaybeTime DueTimeOfJob(std::string_view refusal) {
 
 Finding Refused(std::string_view what, EventFact refusal, const OwnerState& owner, const Patterns& patterns) {
   refusal.text = RedactedRefusal(refusal.text, owner.details.get());
-  return Citing(&refusal, CreationRefused(what, refusal.text, patterns));
+  return Citing(&refusal, CreationRefused(what, refusal.text, &refusal, patterns));
 }
 
 std::optional<OwnerStall> OfLostContainer(EventFact step, const Evidence& evidence, const OwnerState& job,
@@ -37,14 +37,12 @@ std::optional<OwnerStall> OfLostContainer(EventFact step, const Evidence& eviden
   } else if (step.kind == FactKind::kPullFailed || step.kind == FactKind::kPulling) {
     const auto* failed = evidence.Newest({FactKind::kPullFailed}, step.container);
     stall.finding = failed != nullptr ? PullCause(failed->subject, failed->text, patterns)
-                                      : Found(Cause::kImagePullSlow, step.subject,
-                                              "Image {} was still being pulled", step.subject);
+                                      : Found("WasBeingPulled", step.subject);
   } else if (const auto* started = evidence.Newest({FactKind::kStarted}, step.container);
              step.init && started != nullptr) {
     const bool failed = !job.by_deadline || started->count > 1 || step.kind == FactKind::kRestartBackOff;
     if (failed) stall.stage = Stage::kInitError;
-    stall.finding = failed ? Found(Cause::kContainerFailed, "", "{} kept failing", title)
-                           : Found(Cause::kInitNotFinishing, "", "{} had not finished", title);
+    stall.finding = Found(failed ? PhraseName<1>("KeptFailing") : PhraseName<1>("HadNotFinished"), "", title);
   } else {
     return std::nullopt;
   }
@@ -101,7 +99,7 @@ std::optional<OwnerStall> FindRefusal(const OwnerState& owner, const Evidence& e
 
   // The condition keeps the text of the first refusal; the newest Event has the present one.
   auto finding = fact != nullptr ? Refused("Pods", *fact, owner, patterns)
-                                 : CreationRefused("Pods", owner.refusal, patterns);
+                                 : CreationRefused("Pods", owner.refusal, nullptr, patterns);
   if (fact == nullptr)
     finding.evidence.push_back("Condition ReplicaFailure=True FailedCreate: " + owner.refusal);
   const MaybeTime first = owner.tells_refusals ? owner.refused : fact->first;
@@ -143,8 +141,10 @@ OwnerStall OfFailedJob(const OwnerState& job, OwnerStall last_pod) {
     finding.cause = Cause::kContainerFailed;
     finding.holder = Holder::kInitContainer;
   }
-  finding.message = fmt::format("The Job reached its {} before its app ever ran. {}",
-                                job.by_deadline ? "deadline" : "back-off limit", finding.message);
+  if (finding.cause == Cause::kContainerFailed && !IsSpecial(finding.subcause))
+    finding.subcause = SubcauseNamed("JobGaveUp");
+  finding.phrases.insert(finding.phrases.begin(),
+                         PhraseOf("JobReached", job.by_deadline ? "deadline" : "back-off limit"));
   finding.has_log = finding.previous_log = finding.tentative = false;
   return {last_pod.stage, *job.gave_up, Finish(std::move(finding))};
 }

@@ -1,5 +1,6 @@
 #include "diagnosis/patterns.h"
 
+#include <absl/container/flat_hash_map.h>
 #include <fmt/core.h>
 #include <re2/re2.h>
 
@@ -36,70 +37,28 @@ constexpr int64_t kUserMemory = 256 << 10;
 // The longest name of an object, with room for its kind.
 constexpr size_t kMaxCapture = 270;
 
-// One compiled row.
-class Pattern {
- public:
-  Pattern(const PatternRow& row, const RE2::Options& options)
-      : source_(row.source),
-        cause_(row.cause),
-        subject_prefix_(row.subject_prefix),
-        expression_(std::make_unique<RE2>(std::string(row.match), options)) {
-    if (!expression_->ok()) {
-      throw Error(fmt::format(R"(bad regular expression "{}": {}; write it in RE2's syntax)",
-                              Printable(row.match, 80), Printable(expression_->error(), 80)));
-    }
-  }
+std::string Group(const RE2& expression, const std::string& name, std::string_view text) {
+  const auto& names = expression.NamedCapturingGroups();
+  const auto group = names.find(name);
+  if (group == names.end()) return "";
+  std::vector<re2::StringPiece> found(group->second + 1);
+  expression.Match({text.data(), text.size()}, 0, text.size(), RE2::UNANCHORED, found.data(),
+                   static_cast<int>(found.size()));
+  return Printable({found.back().data(), found.back().size()}, kMaxCapture);
+}
 
-  [[nodiscard]] bool Matches(Source source, std::string_view text) const {
-    return source == source_ && RE2::PartialMatch({text.data(), text.size()}, *expression_);
-  }
-
-  // What a text that matches says.
-  [[nodiscard]] Match Read(std::string_view text) const {
-    Match match{.cause = cause_, .subject = Group("subject", text), .detail = Group("detail", text)};
-    if (!match.subject.empty()) match.subject.insert(0, subject_prefix_);
-    return match;
-  }
-
- private:
-  [[nodiscard]] std::string Group(const std::string& name, std::string_view text) const {
-    const auto& names = expression_->NamedCapturingGroups();
-    const auto group = names.find(name);
-    if (group == names.end()) return "";
-    std::vector<re2::StringPiece> found(group->second + 1);
-    expression_->Match({text.data(), text.size()}, 0, text.size(), RE2::UNANCHORED, found.data(),
-                       static_cast<int>(found.size()));
-    return Printable({found.back().data(), found.back().size()}, kMaxCapture);
-  }
-
-  Source source_;
-  Cause cause_;
-  std::string_view subject_prefix_;
-  std::unique_ptr<const RE2> expression_;
-};
+// What a text that matches says.
+Match ReadMatch(const PatternRow& row, const RE2& expression, std::string_view text) {
+  Match match{row.cause, Group(expression, "subject", text), Group(expression, "detail", text)};
+  if (!match.subject.empty()) match.subject.insert(0, row.subject_prefix);
+  return match;
+}
 
 RE2::Options OptionsWith(int64_t memory) {
   RE2::Options options;
   options.set_log_errors(false);
   options.set_max_mem(memory);
   return options;
-}
-
-// Compiles a row when it is first tried, so that a healthy cluster pays for none.
-const Pattern& BuiltIn(size_t index) {
-  struct Slot {
-    std::once_flag compiled;
-    std::optional<Pattern> pattern;
-  };
-  static std::vector<Slot> slots(BuiltInPatterns().size());
-  Slot& slot = slots[index];
-  std::call_once(slot.compiled, [&] {
-    RE2::Options options = OptionsWith(kBuiltInMemory);
-    options.set_encoding(RE2::Options::EncodingLatin1);  // The rows are ASCII, and bytes compile smaller.
-    options.set_case_sensitive(false);
-    slot.pattern.emplace(BuiltInPatterns()[index], options);
-  });
-  return *slot.pattern;
 }
 
 // Each layer that wraps an error may quote it again. Undoes that, so that one row fits all depths.
@@ -118,15 +77,35 @@ std::string Flatten(std::string_view text) {
   return flat;
 }
 
-std::optional<size_t> FirstRow(Source source, std::string_view flat) {
-  const auto rows = BuiltInPatterns();
-  for (size_t index = 0; index < rows.size(); ++index) {
-    if (rows[index].source == source && BuiltIn(index).Matches(source, flat)) return index;
+const PatternRow* FirstRow(Source source, const std::string& flat) {
+  for (const auto& row : BuiltInPatterns()) {
+    if (row.source == source && RE2::PartialMatch(flat, Compiled(row.match))) return &row;
   }
-  return std::nullopt;
+  return nullptr;
 }
 
 }  // namespace
+
+const RE2& Compiled(std::string_view literal) {
+  static std::mutex mutex;
+  static absl::flat_hash_map<const void*, std::unique_ptr<const RE2>> compiled;
+  const std::lock_guard lock(mutex);
+  auto& expression = compiled[literal.data()];
+  if (!expression) {
+    RE2::Options options = OptionsWith(kBuiltInMemory);
+    options.set_encoding(RE2::Options::EncodingLatin1);  // The rows are ASCII, and bytes compile smaller.
+    options.set_case_sensitive(false);
+    expression = std::make_unique<RE2>(std::string(literal), options);
+  }
+  return *expression;
+}
+
+std::vector<std::string> Captures(const std::string& text, const RE2& pattern) {
+  std::vector<std::string> found;
+  re2::StringPiece rest(text);
+  for (std::string one; RE2::FindAndConsume(&rest, pattern, &one);) found.push_back(one);
+  return found;
+}
 
 std::string_view Name(Source source) { return kSources.at(static_cast<size_t>(source)).name; }
 
@@ -142,32 +121,28 @@ std::string_view WithoutArtifactError(std::string_view error) {
 }
 
 std::optional<size_t> DecidingRow(Source source, std::string_view text) {
-  return FirstRow(source, Flatten(text));
+  const auto* row = FirstRow(source, Flatten(text));
+  return row == nullptr ? std::nullopt : std::optional<size_t>(row - BuiltInPatterns().data());
 }
 
-// The user's patterns. The built-in ones are shared by every Patterns.
-struct Patterns::Table {
-  std::vector<Pattern> extra;
-};
-
-Patterns::Patterns() = default;
-
 Patterns::Patterns(const std::vector<UserPattern>& extra) {
-  auto table = std::make_shared<Table>();
   for (const UserPattern& user : extra) {
-    table->extra.emplace_back(PatternRow{user.source, user.cause, user.match}, OptionsWith(kUserMemory));
+    auto expression = std::make_shared<const RE2>(user.match, OptionsWith(kUserMemory));
+    if (!expression->ok()) {
+      throw Error(fmt::format(R"(bad regular expression "{}": {}; write it in RE2's syntax)",
+                              Printable(user.match, 80), Printable(expression->error(), 80)));
+    }
+    extra_.emplace_back(PatternRow{user.source, user.cause}, std::move(expression));
   }
-  table_ = std::move(table);
 }
 
 Match Patterns::Classify(Source source, std::string_view text) const {
-  if (table_) {
-    for (const Pattern& pattern : table_->extra) {
-      if (pattern.Matches(source, text)) return pattern.Read(text);
-    }
+  for (const auto& [row, expression] : extra_) {
+    if (row.source == source && RE2::PartialMatch({text.data(), text.size()}, *expression))
+      return ReadMatch(row, *expression, text);
   }
   const std::string flat = Flatten(text);
-  if (const auto index = FirstRow(source, flat)) return BuiltIn(*index).Read(flat);
+  if (const auto* row = FirstRow(source, flat)) return ReadMatch(*row, Compiled(row->match), flat);
   return {.cause = kSources.at(static_cast<size_t>(source)).general};
 }
 

@@ -7,6 +7,10 @@
 
 #include "diagnosis/vocabulary.h"
 
+namespace re2 {
+class RE2;
+}
+
 namespace podstall::diagnosis {
 
 // Where a message comes from.
@@ -38,11 +42,19 @@ struct Match {
   std::string detail;  // MissingKey: the key.
 };
 
-// The table that turns messages into causes. Immutable, cheap to copy and safe from any thread.
+struct PatternRow {
+  Source source;
+  Cause cause;
+  // RE2, blind to case. Groups named "subject" and "detail" fill those fields of the Match.
+  std::string_view match;
+  std::string_view subject_prefix = {};
+};
+
+// The table that turns messages into causes. Immutable, and safe from any thread.
 class Patterns {
  public:
   // The built-in patterns alone.
-  Patterns();
+  Patterns() = default;
   // `extra` is tried before the built-in patterns. Throws Error if an expression is not valid.
   explicit Patterns(const std::vector<UserPattern>& extra);
 
@@ -52,21 +64,19 @@ class Patterns {
   [[nodiscard]] Match Classify(Source source, std::string_view text) const;
 
  private:
-  struct Table;
-  std::shared_ptr<const Table> table_;
-};
-
-struct PatternRow {
-  Source source;
-  Cause cause;
-  // RE2, blind to case. Groups named "subject" and "detail" fill those fields of the Match.
-  std::string_view match;
-  std::string_view subject_prefix = {};
+  std::vector<std::pair<PatternRow, std::shared_ptr<const re2::RE2>>> extra_;
 };
 
 // After an image fails to pull, CRI-O tries it as an OCI artifact and reports both errors. Leaves out the
 // second, unless the first says that it is one.
 [[nodiscard]] std::string_view WithoutArtifactError(std::string_view error);
+
+// A row's expression, blind to case. It is compiled when first tried, so that a healthy cluster pays for
+// none.
+[[nodiscard]] const re2::RE2& Compiled(std::string_view literal);
+
+// The first group of each match.
+[[nodiscard]] std::vector<std::string> Captures(const std::string& text, const re2::RE2& pattern);
 
 // The built-in patterns, in the order in which they are tried.
 [[nodiscard]] std::span<const PatternRow> BuiltInPatterns();

@@ -21,9 +21,8 @@ std::string ProgramOf(const model::Pod& pod, std::string_view container, FactKin
 
 // Why the probe of an Unhealthy Event never got as far as the app. See pkg/kubelet/prober/prober.go.
 // A probe's output can imitate the runtime's words, so a name counts only if it is the probe's own.
-std::optional<std::pair<SpecialCase, std::string>> ProbeObstacle(const std::string& text,
-                                                                 const model::Probe& probe,
-                                                                 const std::string& program) {
+std::optional<Phrase> ProbeObstacle(const std::string& text, const model::Probe& probe,
+                                    const std::string& program) {
   static const LazyRE2 kNotRun{
       R"(^\w+ probe (?:errored|failed: (?:OCI runtime exec failed|rpc error: |time="\S+ level=error)))"};
   static const LazyRE2 kPort{
@@ -34,12 +33,12 @@ std::optional<std::pair<SpecialCase, std::string>> ProbeObstacle(const std::stri
   static const LazyRE2 kShell{
       R"(^\w+ probe failed: \S*sh: (?:(?:line )?\d+: )?(?:exec: )?\S+: (?:command )?not found)"};
   if (RE2::PartialMatch(text, *kShell))
-    return {{SpecialCase::kProbeCommand, "a command that it calls is not in the image"}};
+    return PhraseOf("ProbeCommand", "a command that it calls", "is not in the image");
   if (!RE2::PartialMatch(text, *kNotRun)) return std::nullopt;
   std::string name;
   if (RE2::PartialMatch(text, *kPort, &name)) {
     if (name != probe.port.text) return std::nullopt;
-    return {{SpecialCase::kProbePort, "the container has no port named " + name}};
+    return PhraseOf("ProbePort", name);
   }
   // The runtime's own files can be missing too.
   const bool named = RE2::PartialMatch(text, *kCommand, &name);
@@ -49,9 +48,8 @@ std::optional<std::pair<SpecialCase, std::string>> ProbeObstacle(const std::stri
   const auto command = named && name == program ? "its command " + HarmlessCommand({&program, 1}).text
                                                 : std::string("its command");
   if (RE2::PartialMatch(text, *kMissing))
-    return {{SpecialCase::kProbeCommand, command + " is not found in the image"}};
-  if (RE2::PartialMatch(text, *kUnusable))
-    return {{SpecialCase::kProbeCommand, command + " is not executable"}};
+    return PhraseOf("ProbeCommand", command, "is not found in the image");
+  if (RE2::PartialMatch(text, *kUnusable)) return PhraseOf("ProbeCommand", command, "is not executable");
   return std::nullopt;
 }
 
@@ -74,9 +72,9 @@ void NoteProbeThatCannotRun(const PodInput& c, Finding& finding) {
   const auto obstacle =
       ProbeObstacle(failure->text, probe.value_or(model::Probe{}), ProgramOf(c.pod, finding.container, kind));
   if (!obstacle) return;
-  finding.message.erase(std::min(finding.message.find("; it has no startup probe"), finding.message.size()));
-  finding.message += "; the probe cannot run, because " + obstacle->second;
-  finding.special = obstacle->first;
+  std::erase(finding.phrases, PhraseOf("NoStartupProbe"));
+  finding.phrases.push_back(*obstacle);
+  finding.subcause = obstacle->row;
   finding.has_log = finding.previous_log = false;
 }
 

@@ -113,6 +113,14 @@ void NoteRestartsOfAll(const model::Pod& pod, const Evidence& evidence, const Co
   known->restarts_of_all = count;
 }
 
+std::optional<int> FirstRestartOfAllCode(const model::Container& container) {
+  for (const auto& rule : container.restart_rules) {
+    if (rule.action == kRestartAllAction && rule.op == "In" && !rule.exit_codes.empty())
+      return rule.exit_codes.front();
+  }
+  return std::nullopt;
+}
+
 std::string RestartOfAllCodes(const model::Container& container) {
   std::vector<std::string> parts;
   for (const auto& rule : container.restart_rules) {

@@ -31,5 +31,7 @@ void NoteRestartsOfAll(const model::Pod& pod, const Evidence& evidence, const Co
 
 // Such as "code 88" or "a code other than 0 or 1": what makes the container restart them all.
 [[nodiscard]] std::string RestartOfAllCodes(const model::Container& container);
+// The first such code that a rule lists.
+[[nodiscard]] std::optional<int> FirstRestartOfAllCode(const model::Container& container);
 
 }  // namespace podstall::diagnosis

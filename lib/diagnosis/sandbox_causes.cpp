@@ -25,23 +25,23 @@ bool IsOfVolume(const EventFact& fact) {
 }
 
 // What follows the kubelet's own lead-in.
-std::string Detail(std::string_view text, std::initializer_list<std::string_view> lead_ins) {
+Phrase::Value Detail(std::string_view text, std::initializer_list<std::string_view> lead_ins) {
   for (const auto lead_in : lead_ins) {
     if (const auto at = text.find(lead_in); at != std::string_view::npos)
-      return Gist(text.substr(at + lead_in.size()));
+      return Quoted(Gist(text.substr(at + lead_in.size())));
   }
-  return Gist(text);
+  return Quoted(Gist(text));
 }
 
 Finding VolumeCause(const EventFact& fact, const model::Pod& pod, const Patterns& patterns) {
   // Events name a claim's volume by its PersistentVolume, and any other as the Pod does.
   const auto own = std::ranges::find(pod.spec.volumes, fact.subject, &model::Volume::name);
   const bool inline_volume = own != pod.spec.volumes.end() && own->claim.empty() && !own->ephemeral;
-  const auto claims = inline_volume ? "" : ClaimsText(pod);
-  if (fact.kind == FactKind::kPermissionChange) {
-    return Found(Cause::kVolumePermissionChange, "",
-                 "The kubelet is still giving every file of a volume to the Pod's fsGroup{}", claims);
-  }
+  const auto with_claims = [&](Finding finding) {
+    if (!inline_volume) AddClaims(pod, finding);
+    return finding;
+  };
+  if (fact.kind == FactKind::kPermissionChange) return with_claims(Found("VolumePermissionChange", ""));
   auto match = patterns.Classify(Source::kMount, fact.text);
   if (match.cause == Cause::kMissingKey && match.subject.empty() && inline_volume) {
     if (!own->secret.empty()) match.subject = "secret/" + own->secret;
@@ -54,8 +54,9 @@ Finding VolumeCause(const EventFact& fact, const model::Pod& pod, const Patterns
   const bool attach = match.cause == Cause::kVolumeAttachFailed || match.cause == Cause::kVolumeMultiAttach;
   const auto named = fmt::format("for volume \"{}\" ", fact.subject);
   if (match.subject.empty() && match.cause != Cause::kMissingKey) match.subject = fact.subject;
-  return Found(match.cause, match.subject, "{} cannot be {}: {}{}", volume, attach ? "attached" : "mounted",
-               Detail(fact.text, {named + ": ", named}), claims);
+  return with_claims(
+      As(match.cause, Found(attach ? PhraseName<2>("VolumeAttachFailed") : PhraseName<2>("VolumeMountFailed"),
+                            match.subject, volume, Detail(fact.text, {named + ": ", named}))));
 }
 
 // When the kubelet tries a volume next, at the latest.
@@ -122,9 +123,8 @@ std::optional<Finding> WorstVolumeCause(const Evidence& evidence, const model::P
   }
   if (!others.empty()) {
     const bool one = others.size() == 1;
-    worst->message +=
-        fmt::format("; volume{} {} {} failed too", one ? "" : "s",
-                    Gist(Join(std::vector(others.begin(), others.end()), ", ")), one ? "has" : "have");
+    Add(*worst, "OtherVolumes", one ? "" : "s", Gist(Join(std::vector(others.begin(), others.end()), ", ")),
+        one ? "has" : "have");
   }
   return worst;
 }
@@ -150,10 +150,8 @@ std::optional<model::Quantity> PodMemoryLimit(const model::PodSpec& spec) {
 Finding NamingMemoryLimit(const model::PodSpec& spec, bool certain, Finding finding) {
   const auto limit = PodMemoryLimit(spec);
   if (!limit || (!certain && *limit >= kLeastSandboxMemory)) return finding;
-  finding.message += fmt::format("; the Pod's memory limit of {} is {}too low for its sandbox",
-                                 limit->AsBytes(), certain ? "" : "probably ");
-  if (!limit->IsWhole()) finding.message += " (m means thousandths of a byte, and Mi mebibytes)";
-  finding.special = SpecialCase::kSandboxMemory;
+  Add(finding, "SandboxMemory", limit->AsBytes(), certain ? "" : "probably ",
+      limit->IsWhole() ? "" : "m means thousandths of a byte, and Mi mebibytes");
   return finding;
 }
 
@@ -166,8 +164,7 @@ Finding RuntimeCause(const EventFact& fact, const Match& match, const model::Pod
       R"((?i)init-p: |signal: killed|sync socket|init pipe|final child's pid|did not terminate|broken pipe|)"
       R"(container that has stopped|container init caused[:\\" ]*(?:: unknown|$)|cannot allocate memory|)"
       R"(can't (?:get final child|copy bootstrap)|procReady not received|(?:container|runtime) (?:create|start) failed\W*(?:unknown)?$)"};
-  auto finding =
-      Found(match.cause, match.subject, "The Pod's sandbox cannot be created: {}", Gist(fact.text));
+  auto finding = As(match.cause, Found("SandboxFailed", match.subject, Quoted(Gist(fact.text))));
   const bool certain = RE2::PartialMatch(fact.text, *kBlamesMemory);
   if (!certain && !RE2::PartialMatch(fact.text, *kDied)) return finding;
   return NamingMemoryLimit(spec, certain, std::move(finding));
@@ -175,19 +172,16 @@ Finding RuntimeCause(const EventFact& fact, const Match& match, const model::Pod
 
 Finding StartCause(const EventFact& fact, const model::PodSpec& spec, const Patterns& patterns) {
   if (fact.kind == FactKind::kDeviceFailed) {
-    return Found(Cause::kDevicePrepareFailed, "", "The Pod's devices cannot be prepared: {}",
-                 Detail(fact.text, {"dynamic resources: "}));
+    return Found("DevicePrepareFailed", "", Detail(fact.text, {"dynamic resources: "}));
   }
   if (fact.kind == FactKind::kNetworkNotReady) {
-    return Found(Cause::kNetworkSetupFailed, "", "The node's network is not ready: {}",
-                 Detail(fact.text, {"network is not ready: "}));
+    return Found("NetworkNotReady", "", Detail(fact.text, {"network is not ready: "}));
   }
   const auto match = patterns.Classify(Source::kSandbox, fact.text);
   if (HolderOf(match.cause) != Holder::kNetwork) return RuntimeCause(fact, match, spec);
-  return Found(match.cause, match.subject, "{}: {}",
-               match.cause == Cause::kNoPodAddress ? "The network plugin has no address for the Pod"
-                                                   : "The Pod's network cannot be set up",
-               Gist(fact.text));
+  return Found(match.cause == Cause::kNoPodAddress ? PhraseName<1>("NoPodAddress")
+                                                   : PhraseName<1>("NetworkSetupFailed"),
+               match.subject, Quoted(Gist(fact.text)));
 }
 
 // `now` is on the node's clock.
@@ -224,11 +218,8 @@ std::optional<Finding> LostSandboxCause(const Evidence& evidence, const Patterns
 }
 
 Finding SandboxLoopCause(const PodInput& c, const EventFact& loop) {
-  return NamingMemoryLimit(
-      c.pod.spec, /*certain=*/false,
-      Citing(&loop, Found(Cause::kSandboxFailed, "",
-                          "The Pod's sandbox on node {} dies and is created anew, again and again",
-                          c.pod.spec.node)));
+  return NamingMemoryLimit(c.pod.spec, /*certain=*/false,
+                           Citing(&loop, Found("SandboxLoop", "", c.pod.spec.node)));
 }
 
 }  // namespace podstall::diagnosis

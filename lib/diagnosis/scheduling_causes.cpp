@@ -1,3 +1,5 @@
+#include <re2/re2.h>
+
 #include "base/text.h"
 #include "diagnosis/autoscaler.h"
 #include "diagnosis/causes.h"
@@ -16,19 +18,22 @@ void AddInitOverhead(const model::PodSpec& spec, std::string_view message, Findi
   if (overhead.memory_bytes > 0 && Contains(message, "Insufficient memory")) {
     amounts.push_back(sizing::FormatMemory(overhead.memory_bytes) + " of memory");
   }
-  if (!amounts.empty())
-    finding.message += fmt::format("; init containers add {} to its request", Join(amounts, " and "));
+  if (!amounts.empty()) Add(finding, "InitOverhead", Join(amounts, " and "));
 }
 
 Finding VerdictCause(const SchedulerVerdict& verdict) {
   const auto summary = Gist(verdict.summary);
   // With one reason, the count says it all.
   const bool several = verdict.nodes > 0 && Contains(summary, ", ") && !IsGeneral(verdict.match.cause);
-  return several
-             ? Found(verdict.match.cause, verdict.match.subject,
-                     "No node fits the Pod, and what stops the closest is \"{}\" ({})", verdict.reason,
-                     summary)
-             : Found(verdict.match.cause, verdict.match.subject, "The Pod cannot be scheduled: {}", summary);
+  const auto& match = verdict.match;
+  auto finding = As(match.cause,
+                    several ? Found("SeveralReasons", match.subject, Quoted(verdict.reason), Quoted(summary))
+                            : Found("Unschedulable", match.subject, Quoted(summary)));
+  finding.facts.anti_affinity = Contains(verdict.summary, "anti-affinity");
+  static const LazyRE2 kShort{R"(Insufficient ([^\s,]*[^\s,.]))"};
+  if (match.cause == Cause::kInsufficientResources)
+    finding.facts.short_of = Captures(verdict.summary, *kShort);
+  return finding;
 }
 
 // Before Kubernetes 1.30 the scheduler gives up at the name of a node that does not exist. It does not say
@@ -39,24 +44,21 @@ std::optional<Finding> MissingNodeCause(const model::Pod& pod, const SchedulerVe
   const auto node =
       verdict.reason.substr(kStart.size(), verdict.reason.find('"', kStart.size()) - kStart.size());
   if (const auto named = state::NamedNodes(pod.spec); std::ranges::count(named, node) > 0) {
-    return Found(Cause::kNodeAffinityMismatch, "",
-                 "The Pod's required node affinity asks for node {}, which does not exist", Gist(node));
+    return Found("NamedNodeMissing", "", Gist(node));
   }
   if (pod.Claims().empty()) return std::nullopt;
-  return Found(Cause::kVolumeNodeConflict, "", "A volume of the Pod is tied to node {}, which does not exist",
-               Gist(node));
+  return Found("VolumeNodeMissing", "", Gist(node));
 }
 
 // A node declares the features of its kubelet, and the scheduler works out those that a spec needs.
-std::string FeatureText(const model::PodSpec& spec) {
+const char* KnownFeature(const model::PodSpec& spec) {
   const auto restarts_all = [](const model::Container& container) {
     return std::ranges::count(container.restart_rules, "RestartAllContainers", &model::RestartRule::action) >
            0;
   };
   const bool known = std::ranges::any_of(spec.init_containers, restarts_all) ||
                      std::ranges::any_of(spec.containers, restarts_all);
-  return fmt::format("; its spec needs a feature that those kubelets do not declare{}",
-                     known ? ", such as RestartAllContainers" : "");
+  return known ? "RestartAllContainers" : "";
 }
 
 std::string_view GroupOf(const model::Pod& pod) {
@@ -78,16 +80,11 @@ Finding RefusalCause(const PodInput& c, std::string_view message, const Patterns
   }
   if (finding.holder == Holder::kStorage) NameClaim(c, finding);
   AddInitOverhead(c.pod.spec, message, finding);
-  if (Contains(verdict.reason, "Pod's required features")) {
-    finding.message += FeatureText(c.pod.spec);
-    finding.special = SpecialCase::kNodeFeatures;
-  }
-  if (Contains(verdict.reason, "device binding")) finding.special = SpecialCase::kDeviceBinding;
-  if (const auto group = GroupOf(c.pod); !group.empty())
-    finding.message += fmt::format("; it is scheduled together with the rest of PodGroup {}", group);
-  if (!c.pod.status.nominated_node.empty()) {
-    finding.message += fmt::format("; it waits for room on node {}", c.pod.status.nominated_node);
-  }
+  if (Contains(verdict.reason, "Pod's required features"))
+    Add(finding, "NodeFeatures", KnownFeature(c.pod.spec));
+  if (Contains(verdict.reason, "device binding")) finding.subcause = SubcauseNamed("DeviceBinding");
+  if (const auto group = GroupOf(c.pod); !group.empty()) Add(finding, "InGroup", std::string(group));
+  if (!c.pod.status.nominated_node.empty()) Add(finding, "Nominated", c.pod.status.nominated_node);
   return finding;
 }
 
@@ -99,34 +96,21 @@ std::optional<Finding> DeviceBindingCause(const PodInput& c, const model::Condit
   if (scheduled != nullptr &&
       (c.pod.status.nominated_node.empty() || Contains(scheduled->message, "DynamicResources")))
     return std::nullopt;
-  auto finding =
-      Found(Cause::kDeviceClaimPending, "",
-            "The Pod has been given a device that its driver has not made ready: {}", Gist(newest->text));
-  finding.special = SpecialCase::kDeviceBinding;
-  return Citing(newest, std::move(finding));
+  return Citing(newest, Found("DeviceBinding", "", Quoted(Gist(newest->text))));
 }
 
 // The scheduler keeps a Pod out of its queue, and says nothing, until its ResourceClaims and its group exist.
 std::optional<Finding> NotQueuedCause(const PodInput& c) {
   const auto& spec = c.pod.spec;
   if (const auto* failed = c.evidence.Newest({FactKind::kDeviceClaimFailed})) {
-    return Citing(failed, Found(Cause::kDeviceClaimPending, "",
-                                "A ResourceClaim of the Pod cannot be created: {}", Gist(failed->text)));
+    return Citing(failed, Found("DeviceClaimFailed", "", Quoted(Gist(failed->text))));
   }
   if (!OneOf(spec.scheduler, {"", "default-scheduler"})) return std::nullopt;
-  if (!spec.group.empty()) {
-    return Tentative(Found(
-        Cause::kUnschedulable, spec.group,
-        "The scheduler has not tried the Pod, and will not until PodGroup {} exists and has enough Pods",
-        spec.group));
-  }
+  if (!spec.group.empty()) return Tentative(Found("GroupIncomplete", spec.group));
   auto claims = spec.device_claims;
   std::erase(claims, "");
   if (claims.empty()) return std::nullopt;
-  return Tentative(
-      Found(Cause::kDeviceClaimPending, claims.front(),
-            "The scheduler has not tried the Pod, and will not while ResourceClaim {} is missing",
-            Join(claims, " or ")));
+  return Tentative(Found("DeviceClaimMissing", claims.front(), Join(claims, " or ")));
 }
 
 Finding SchedulerCause(const PodInput& c, const Patterns& patterns) {
@@ -147,13 +131,13 @@ Finding SchedulerCause(const PodInput& c, const Patterns& patterns) {
   // Having picked a node, the scheduler waits in silence for a volume to be provisioned there.
   if (auto unbound = UnboundClaimCause(c)) return *std::move(unbound);
   if (scheduled != nullptr && scheduled->reason == "Unschedulable") {
-    return Tentative(
-        Found(Cause::kUnschedulable, "", "The Pod cannot be scheduled, and the scheduler gives no reason"));
+    return Tentative(Found("NoReasonGiven", ""));
   }
   if (auto held = NotQueuedCause(c)) return *std::move(held);
-  const std::string scheduler = spec.scheduler.empty() ? "default-scheduler" : spec.scheduler;
-  return Tentative(Found(Cause::kSchedulerSilent, scheduler,
-                         "Scheduler {} has neither placed nor refused the Pod", scheduler));
+  auto finding =
+      Tentative(Found("SchedulerSilent", spec.scheduler.empty() ? "default-scheduler" : spec.scheduler));
+  if (finding.subject == "default-scheduler") finding.subcause = SubcauseNamed("DefaultSchedulerSilent");
+  return finding;
 }
 
 }  // namespace
@@ -173,8 +157,7 @@ Finding UnschedulableCause(std::string_view message, const Patterns& patterns) {
 Finding SchedulingCause(const PodInput& c, const Patterns& patterns) {
   const auto& spec = c.pod.spec;
   if (const auto& gates = spec.scheduling_gates; !gates.empty()) {
-    return Found(Cause::kSchedulingGated, gates.front(), "The Pod is held by scheduling gate{} {}",
-                 gates.size() > 1 ? "s" : "", Join(gates, ", "));
+    return Found("SchedulingGated", gates.front(), gates.size() > 1 ? "s" : "", Join(gates, ", "));
   }
   auto finding = SchedulerCause(c, patterns);
   AddAutoscaler(c, finding);

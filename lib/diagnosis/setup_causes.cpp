@@ -1,4 +1,3 @@
-#include <map>
 #include <tuple>
 
 #include "base/text.h"
@@ -36,28 +35,24 @@ std::vector<NeededImage> ImagesOf(const model::Pod& pod, const ContainerView& co
 
 Finding About(const NeededImage& image, Finding finding) {
   if (finding.holder == Holder::kRegistry) finding.source = RegistryHost(image.reference);
-  if (!image.volume.empty() && finding.special == SpecialCase::kNone)
-    finding.special = SpecialCase::kImageVolume;
+  finding.facts.image_volume = !image.volume.empty();
   return finding;
 }
 
-std::string_view PullTrouble(Cause cause) {
-  static const std::map<Cause, std::string_view> kTroubles{
-      {Cause::kImageNotFound, "is not in its registry"},
-      {Cause::kInvalidImageName, "has a name that the runtime does not accept"},
-      {Cause::kImageUnauthorized, "is refused by its registry"},
-      {Cause::kImagePlatformMismatch, "is not built for the node's platform"},
-      {Cause::kRegistryUnreachable, "cannot be pulled because its registry cannot be reached"},
-      {Cause::kRegistryRateLimited, "cannot be pulled because its registry limits the rate of pulls"},
-      {Cause::kRegistryCertificate, "cannot be pulled because the node does not trust its registry's TLS"}};
-  return kTroubles.contains(cause) ? kTroubles.at(cause) : "cannot be pulled";
+PhraseName<2> PullSentence(Cause cause) {
+  static constexpr PhraseName<2> kSentences[] = {
+      "ImageNotFound",       "InvalidImageName",    "ImageUnauthorized",  "ImagePlatformMismatch",
+      "RegistryUnreachable", "RegistryRateLimited", "RegistryCertificate"};
+  const auto* own =
+      std::ranges::find(kSentences, cause, [](PhraseName<2> it) { return RowOf(it.row).cause; });
+  return own != std::end(kSentences) ? *own : PhraseName<2>("ImagePullFailed");
 }
 
 Finding FailedPull(const NeededImage& image, std::string_view error, const Patterns& patterns) {
   const auto cause = patterns.Classify(Source::kPull, error).cause;
-  auto finding = Found(cause, image.reference, "{} {}: {}", image.Title(), PullTrouble(cause), Gist(error));
+  auto finding = As(cause, Found(PullSentence(cause), image.reference, image.Title(), Quoted(Gist(error))));
   if (cause == Cause::kInvalidImageName && (Contains(error, "short name") || Contains(error, "short-name")))
-    finding.special = SpecialCase::kShortImageName;
+    finding.subcause = SubcauseNamed("ShortImageName");
   return About(image, std::move(finding));
 }
 
@@ -99,9 +94,8 @@ Finding FailedPullCause(const PodInput& c, const ContainerView& container, const
   const auto* fact = PullFact(c.evidence, container, image, {FactKind::kPullFailed});
   if (!error.empty()) return FailedPull(image, error, patterns);
   if (fact != nullptr) return Citing(fact, FailedPull(image, fact->text, patterns));
-  return About(image, Tentative(Found(Cause::kImagePullFailed, image.reference,
-                                      "{} cannot be pulled ({}), and no Event at hand gives the error",
-                                      image.Title(), container.waiting_reason())));
+  return About(image, Tentative(Found("PullErrorUnknown", image.reference, image.Title(),
+                                      std::string(container.waiting_reason()))));
 }
 
 void AddPullSecrets(const PodInput& c, Finding& finding) {
@@ -110,11 +104,13 @@ void AddPullSecrets(const PodInput& c, Finding& finding) {
   // The Event comes before every attempt for as long as it holds.
   const auto* attempt = c.evidence.Newest({FactKind::kPullFailed});
   if (missing != nullptr && (attempt == nullptr || missing->last + 1min >= attempt->last)) {
-    finding.message += fmt::format("; the kubelet did not find pull secret {}", missing->subject);
+    Add(finding, "PullSecretMissing", missing->subject);
+    finding.facts.detail = missing->subject.substr(0, missing->subject.find(','));
     finding.evidence.push_back(Describe(*missing));
+  } else if (secrets.empty()) {
+    Add(finding, "NoPullSecrets");
   } else {
-    finding.message += secrets.empty() ? "; the Pod has no imagePullSecrets"
-                                       : "; its imagePullSecrets are " + Join(secrets, ", ");
+    Add(finding, "PullSecrets", Join(secrets, ", "));
   }
 }
 
@@ -122,13 +118,12 @@ Finding WaitingCause(const PodInput& c, const ContainerView& container, const Pa
   const auto& [reason, message] = *container.status->waiting;
   const auto image = ImageAtFault(c, container);
   if (reason == "InvalidImageName") {
-    return About(image,
-                 Found(Cause::kInvalidImageName, image.reference, "{} has an invalid image name, \"{}\"",
-                       image.volume.empty() ? container.Title() : "Volume " + image.volume, image.reference));
+    return About(image, Found("NameUnparsable", image.reference,
+                              image.volume.empty() ? container.Title() : "Volume " + image.volume,
+                              Quoted('"' + image.reference + '"')));
   }
   if (reason == "ErrImageNeverPull") {
-    return About(image, Found(Cause::kImageNeverPull, image.reference,
-                              "{} is not on node {}, and {} is Never", image.Title(), c.pod.spec.node,
+    return About(image, Found("ImageNeverPull", image.reference, image.Title(), c.pod.spec.node,
                               image.volume.empty() ? "imagePullPolicy" : "its pullPolicy"));
   }
   if (OneOf(reason, {"ErrImagePull", "ImagePullBackOff", "RegistryUnavailable", "SignatureValidationFailed",
@@ -145,8 +140,7 @@ Finding WaitingCause(const PodInput& c, const ContainerView& container, const Pa
             {"CreateContainerError", "PreCreateHookError", "PreStartHookError", "ImageVolumeMountFailed"})) {
     return CreateCause(container.Title(), message, Cause::kContainerCreateFailed, patterns);
   }
-  return Found(Cause::kUnknown, "", "{} waits with reason {}{}{}", container.Title(), reason,
-               message.empty() ? "" : ": ", Gist(message));
+  return Found("UnknownReason", "", container.Title(), reason, Quoted(Gist(message)));
 }
 
 // What the newest Event about a container shows it to be held by, while its status shows nothing.
@@ -158,12 +152,10 @@ std::optional<Finding> EventCause(const ContainerView& container, const NeededIm
     case FactKind::kCreateFailed:
       return CreateCause(container.Title(), fact.text, Cause::kContainerCreateFailed, patterns);
     case FactKind::kPulling:
-      return About(image, Tentative(Found(Cause::kImagePullSlow, image.reference, "{} is still being pulled",
-                                          image.Title())));
+      return About(image, Tentative(Found("ImagePullSlow", image.reference, image.Title())));
     case FactKind::kStarted:
       if (!container.spec->post_start) return std::nullopt;
-      return Found(Cause::kPostStartHookBlocked, "",
-                   "{} has started, but its postStart hook has not returned", container.Title());
+      return Found("PostStartHookBlocked", "", container.Title());
     default:
       return std::nullopt;
   }
@@ -185,16 +177,13 @@ std::optional<Finding> MissingObjectCause(const Match& match, std::string_view u
   if (match.subject.empty()) return std::nullopt;
   switch (match.cause) {
     case Cause::kMissingSecret:
-      return Found(match.cause, match.subject, "{} needs Secret {}, which does not exist", user,
-                   match.subject);
+      return Found("MissingSecret", match.subject, std::string(user));
     case Cause::kMissingConfigMap:
-      return Found(match.cause, match.subject, "{} needs ConfigMap {}, which does not exist", user,
-                   match.subject);
+      return Found("MissingConfigMap", match.subject, std::string(user));
     case Cause::kMissingKey: {
       if (match.detail.empty()) return std::nullopt;
-      auto finding = Found(match.cause, match.subject, "{} needs key {} of {}, which has no such key", user,
-                           match.detail, match.subject);
-      finding.key = match.detail;
+      auto finding = Found("MissingKey", match.subject, std::string(user));
+      finding.facts.detail = match.detail;
       return finding;
     }
     default:
@@ -211,8 +200,9 @@ Finding CreateCause(std::string_view title, std::string_view error, Cause genera
   if (auto missing = MissingObjectCause(match, title)) return *std::move(missing);
 
   const Cause cause = match.cause == Cause::kContainerCreateFailed ? general : match.cause;
-  return Found(cause, match.subject, "{} cannot {}: {}", title,
-               cause == Cause::kCommandNotRunnable ? "run its command" : "be started", Gist(error));
+  return As(cause, Found(cause == Cause::kCommandNotRunnable ? PhraseName<2>("CommandNotRunnable")
+                                                             : PhraseName<2>("ContainerCreateFailed"),
+                         match.subject, std::string(title), Quoted(Gist(error))));
 }
 
 Finding SetupErrorCause(const PodInput& c, const ContainerView& container, const Patterns& patterns) {
@@ -254,10 +244,7 @@ Finding SilentSetupCause(const PodInput& c, const ContainerView& first, const Pa
   if (newest != nullptr && newest->kind == FactKind::kMountFailed && newest->last > SandboxTime(c.pod)) {
     if (auto finding = SandboxCause(c, patterns)) return *std::move(finding);
   }
-  return Tentative(
-      At(first, Found(Cause::kUnknown, "", "{} has not started, and {}", first.Title(),
-                      c.evidence.has_events ? "no Event says why"
-                                            : "the Events that would say why are not available")));
+  return Tentative(At(first, Found("NotStarted", "", first.Title(), LackOfEvents(c.evidence))));
 }
 
 }  // namespace podstall::diagnosis

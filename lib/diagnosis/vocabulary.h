@@ -1,6 +1,6 @@
 #pragma once
 
-#include <array>
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -120,27 +120,5 @@ inline constexpr size_t kCauseCount = static_cast<size_t>(Cause::kUnknown) + 1;
 
 // An error that retrying does not mend, so that there is little point in waiting.
 [[nodiscard]] bool IsDefinite(Cause cause);
-
-struct CauseLabel {
-  static constexpr unsigned kGeneral = 1, kDefinite = 2;  // See IsGeneral and IsDefinite.
-  Cause cause;
-  std::string_view name;
-  Holder holder;
-  unsigned flags = 0;
-};
-
-// All that podstall says of one cause.
-struct CauseRow {
-  CauseLabel label;
-  std::string_view meaning;
-  // Words separated by single spaces, with <placeholders> that advice.cpp fills and quotes. "@spec F"
-  // and "@container F" are short for the command that prints field F of the Pod's or the container's
-  // spec. Unused entries are empty. The log comes before these, and `kubectl describe` after them.
-  std::array<std::string_view, 3> commands;
-  std::string_view fix;  // For any case. fix_table.cpp has those for particular ones.
-  std::string_view prevention;
-};
-
-[[nodiscard]] const CauseRow& RowOf(Cause cause);
 
 }  // namespace podstall::diagnosis

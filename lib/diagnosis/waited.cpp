@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "diagnosis/catalogue.h"
 
 namespace podstall::diagnosis {
 namespace {
@@ -20,7 +21,7 @@ constexpr size_t kMaxScriptBytes = size_t{64} << 10;
 
 // Whether the container can be where it is for want of something else.
 bool MayBeWaiting(const PodInput& c, const Finding& finding) {
-  if (finding.special != SpecialCase::kNone) return false;
+  if (IsSpecial(finding.subcause)) return false;
   switch (finding.cause) {
     case Cause::kInitNotFinishing:
     case Cause::kStartupProbeFailing:
@@ -240,9 +241,8 @@ void AddWaits(const PodInput& c, Finding& finding) {
   if (more > 0) names.push_back(fmt::format("{} more", more));
   const auto last = names.back();
   names.pop_back();
-  finding.message +=
-      fmt::format("; it {} {}{}{}", finding.cause == Cause::kInitNotFinishing ? "waits for" : "needs",
-                  Join(names, ", "), names.empty() ? "" : " and ", last);
+  Add(finding, finding.cause == Cause::kInitNotFinishing ? PhraseName<1>("WaitsFor") : PhraseName<1>("Needs"),
+      names.empty() ? last : Join(names, ", ") + " and " + last);
 }
 
 }  // namespace podstall::diagnosis

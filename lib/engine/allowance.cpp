@@ -1,8 +1,8 @@
 #include "engine/allowance.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+
+#include "diagnosis/catalogue.h"
 
 namespace podstall::engine {
 namespace {
@@ -49,8 +49,8 @@ bool IsWait(const diagnosis::PodInput& c, const diagnosis::Position& position,
       return true;
     case Cause::kStartupProbeFailing:
     case Cause::kReadinessProbeFailing:
-      return finding.special != diagnosis::SpecialCase::kProbeCommand &&
-             finding.special != diagnosis::SpecialCase::kProbePort;
+      return finding.subcause != diagnosis::SubcauseNamed("ProbeCommand") &&
+             finding.subcause != diagnosis::SubcauseNamed("ProbePort");
     default:
       return finding.cause == Cause::kUnknown && finding.tentative;
   }
@@ -78,10 +78,9 @@ Allowance AllowanceFor(const diagnosis::PodInput& c, const diagnosis::Position& 
   if (step->kind != StepKind::kInit) {
     if (*usual < 1s) return {};
     const bool runs = step->kind == StepKind::kReadiness && container && container->status->running;
-    return {WithMargin(*usual),
-            runs ? fmt::format(" It has run for {}; it usually takes {} to become ready.",
-                               since(position.since), takes)
-                 : fmt::format(" It has waited for {}; it usually takes {}.", since(position.since), takes)};
+    const auto phrase = runs ? diagnosis::PhraseOf("UsualReadiness", since(position.since), takes)
+                             : diagnosis::PhraseOf("UsualWait", since(position.since), takes);
+    return {WithMargin(*usual), TextOf(phrase)};
   }
   // The step's clock includes the pull, which counts only for as long as this Pod's own took.
   const auto stamp = container->status->Started();
@@ -89,8 +88,7 @@ Allowance AllowanceFor(const diagnosis::PodInput& c, const diagnosis::Position& 
       std::max(position.since, std::min(stamp ? *stamp + c.skew : position.since, c.now));
   const std::vector<revisions::Step> pull{{StepKind::kPull, step->container}};
   const Duration pulling = std::min(history.Usual(pull).value_or(0s), started - position.since);
-  return {WithMargin(pulling + *usual),
-          fmt::format(" It has run for {}; it usually takes {}.", since(started), takes)};
+  return {WithMargin(pulling + *usual), TextOf(diagnosis::PhraseOf("UsualRun", since(started), takes))};
 }
 
 }  // namespace podstall::engine

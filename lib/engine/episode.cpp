@@ -62,7 +62,7 @@ bool Fits(const Episode& episode, const diagnosis::PodInput& c,
 void Episode::Update(Stage new_stage, diagnosis::Finding newer) {
   const bool same =
       new_stage == stage && newer.cause == finding.cause && newer.container == finding.container;
-  if (!same || !StillDescribes(message, newer)) message = newer.message;
+  if (!same || message.empty() || !BlameTheSame(finding, newer)) message = newer.message;
   if (newer.cause != finding.cause) {
     if (former.test(static_cast<size_t>(newer.cause))) ++recurrence;
     former.set(static_cast<size_t>(finding.cause));
@@ -70,7 +70,7 @@ void Episode::Update(Stage new_stage, diagnosis::Finding newer) {
   back_since.reset();
   stage = new_stage;
   finding = std::move(newer);
-  finding.evidence = std::vector<std::string>();  // Engine::Explain works it out again.
+  finding.evidence = std::vector<Untrusted>();  // Engine::Explain works it out again.
 }
 
 void Episode::AdoptPublishedAnnotations(const StallAnnotations& annotations, WallTime not_before) {
@@ -81,7 +81,8 @@ void Episode::AdoptPublishedAnnotations(const StallAnnotations& annotations, Wal
     return;
   }
   since = std::chrono::floor<std::chrono::seconds>(*their_since);
-  if (StillDescribes(annotations.message, finding)) message = Printable(annotations.message, kMaxMessage);
+  if (annotations.message != message && CouldHavePublished(annotations.message, finding))
+    message = Printable(annotations.message, kMaxMessage);
 }
 
 bool Episode::TakeAnnouncement(const diagnosis::Evidence& evidence, bool resumed) {
@@ -141,11 +142,7 @@ std::optional<Episode> EpisodeFromAnnotations(const diagnosis::PodInput& c,
                   .since = std::chrono::floor<std::chrono::seconds>(*since),
                   .finished = *cause == Cause::kRejectedByKubelet ||
                               (*cause == Cause::kContainerFailed && *stage == Stage::kInitError),
-                  .finding = {.cause = *cause,
-                              .holder = HolderOf(*cause, c.pod.IsInitContainer(annotations.container)),
-                              .container = annotations.container,
-                              .message = message,
-                              .evidence = {"Annotation podstall.io/cause: " + annotations.cause}},
+                  .finding = FromAnnotations(*cause, annotations.container, message, c.pod),
                   .message = message,
                   .announced = cause};
   return Fits(episode, c, position) ? std::optional(std::move(episode)) : std::nullopt;

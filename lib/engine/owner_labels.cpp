@@ -22,12 +22,6 @@ void SetOwner(Group& group, OwnerValues values) {
   group.owner = values.empty() ? nullptr : std::make_unique<const OwnerValues>(std::move(values));
 }
 
-// What does not exist has no owner, so the fault is left with whoever names it.
-bool IsAbsent(const roots::Link& root) {
-  return OneOf(root.cause,
-               {roots::kServiceMissing, roots::kJobMissing, roots::kWorkloadMissing, roots::kClaimMissing});
-}
-
 }  // namespace
 
 void OwnerLabels::Fill(OwnerValues& values, const model::Meta& meta) const {
@@ -104,7 +98,9 @@ void OwnerLabels::AddTo(MetricsSnapshot& metrics, const Groups& groups,
   for (auto& workload : metrics.workloads) {
     workload.owner = owner_of(workload.name.kind, workload.ns, workload.name.name);
     const auto* root = workload.chain ? workload.chain->root() : nullptr;
-    if (root != nullptr && !IsAbsent(*root)) workload.root_owner = owner_of(root->kind, root->ns, root->name);
+    // What does not exist has no owner, so the fault is left with whoever names it.
+    if (root != nullptr && !root->IsAbsent())
+      workload.root_owner = owner_of(root->kind, root->ns, root->name);
   }
 }
 

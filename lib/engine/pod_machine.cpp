@@ -1,6 +1,7 @@
 #include "engine/pod_machine.h"
 
 #include "base/text.h"
+#include "diagnosis/catalogue.h"
 #include "diagnosis/finishing.h"
 #include "engine/crash_loop.h"
 
@@ -245,7 +246,7 @@ void PodMachine::AllowForDependency(const PodInput& c, const Context& context, P
   if (decision.reprieved && !awaited) decision.stalls_at.reset();  // The search wakes it.
   if (!reprieve) return;
   RecheckBy(decision, decision.stalls_at, c.now);
-  decision.finding.message += decision.reprieve = reprieve->sentence;
+  decision.finding.message += reprieve->sentence;
   if (decision.stalls_at) decision.stalls_at = std::max(*decision.stalls_at, reprieve->until);
 }
 
@@ -411,7 +412,7 @@ void PodMachine::PreferRecentCrash(const model::Pod& pod, const Context& context
   if (const auto crash = diagnosis::RecentCrash(c)) {
     decision.position = crash;
     decision.finding = diagnosis::Diagnose(c, *crash, context.patterns);
-    decision.finding.message += " It is running again.";
+    decision.finding.message += TextOf(diagnosis::PhraseOf("RunningAgain"));
   }
 }
 

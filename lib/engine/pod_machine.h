@@ -61,7 +61,6 @@ struct PodDecision {
   // Set unless it was stalled before. See roots/reprieve.h.
   std::optional<roots::CrashLoop> loop;
   bool reprieved = false;  // Only a dependency keeps it from being overdue.
-  std::string reprieve;    // A sentence on that dependency, which ends the finding's message.
 
   std::optional<Episode> recovered;
   bool announce = false;  // The episode is new, or its cause is.

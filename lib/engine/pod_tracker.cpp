@@ -410,8 +410,6 @@ bool PodTracker::Decide(Key key, WallTime now) {
       (decision.finding.cause != diagnosis::Cause::kUnknown || !group.last_hold)) {
     group.last_hold = std::make_unique<diagnosis::OwnerStall>(
         diagnosis::OwnerStall{position->stage, position->since, decision.finding});
-    auto& message = group.last_hold->finding.message;  // It is read long after, when its times are stale.
-    message.resize(message.size() - decision.allowance.sentence.size() - decision.reprieve.size());
   }
 
   // A failure that no longer counts never will again.

@@ -119,7 +119,7 @@ roots::Stall StallOf(const TopOwner& workload, const std::optional<Episode>& epi
                      .reported = episode.has_value(),
                      .finished = episode && episode->finished};
   if (episode) stall.finding.message = episode->message;
-  stall.finding.evidence = std::vector<std::string>();
+  stall.finding.evidence = std::vector<Untrusted>();
   return stall;
 }
 

@@ -2,8 +2,7 @@
 
 #include <string_view>
 
-#include "base/text.h"
-#include "diagnosis/finding.h"
+#include "diagnosis/catalogue.h"
 
 namespace podstall::engine {
 
@@ -22,13 +21,14 @@ namespace podstall::engine {
       return finding.source;
     case Cause::kNetworkSetupFailed:
       // Multus works, and the Pod's own annotation names a network that is not there.
-      return Contains(finding.message, "cannot find a network-attachment-definition")
+      return finding.subcause == diagnosis::SubcauseNamed("NetworkUndefined")
                  ? std::string_view{}
                  : std::string_view{finding.source};
     case Cause::kRejectedByKubelet:
       // A node under pressure says so (pkg/kubelet/eviction/helpers.go). Other refusals are of the Pod's fit.
-      return Contains(finding.message, "node had condition") ? std::string_view{finding.source}
-                                                             : std::string_view{};
+      return finding.subcause == diagnosis::SubcauseNamed("NodeUnderPressure")
+                 ? std::string_view{finding.source}
+                 : std::string_view{};
     default:
       return {};
   }

@@ -138,7 +138,7 @@ std::string Detail(const Item& item, std::span<const model::Event> events, WallT
   out += ChangesSection(item, terminal);
   if (item.pod != nullptr) out += TimelineSection(item, events, now, terminal);
   if (const auto& evidence = item.report.finding.evidence; !evidence.empty()) {
-    out += Heading("Evidence", terminal) + Verbatim(evidence);
+    out += Heading("Evidence", terminal) + Verbatim(LinesFor(Audience::kUser, evidence));
   }
   if (item.log) out += LogSection(*item.log, terminal);
 

@@ -211,7 +211,7 @@ void Complete(engine::Report& report, const Pod& pod, int server_minor) {
   report.status = StatusText(pod, server_minor);
   if (report.finding.evidence.empty()) return;
   const auto secrets = SecretsOf(pod);
-  for (auto& line : report.finding.evidence) line = MaskedOutput(line, secrets);
+  for (auto& line : report.finding.evidence) line = MaskedOutput(line.For(Audience::kStore), secrets);
 }
 
 void Sort(std::vector<Item>& items) {

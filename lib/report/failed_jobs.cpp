@@ -134,6 +134,11 @@ class FailedJob {
     report.stalled = report.stalled || named;
     report.stalls_at.reset();
     item.workload_pods = std::max(item.workload_pods, pods_.size());
+    // `afterwards` says what to do with the Job.
+    if (report.finding.subcause == diagnosis::SubcauseNamed("JobGaveUp")) {
+      report.finding.subcause = diagnosis::Subcause::kNone;
+      diagnosis::Classify(report.finding);
+    }
     auto why =
         diagnosis::Finish({.message = fmt::format("Job {} has failed ({})", job_.meta.name, failure_.reason),
                            .evidence = {fmt::format("Job {}: condition {}, {}: {}", job_.meta.name,

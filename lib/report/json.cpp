@@ -83,7 +83,7 @@ Json JsonOf(const Item& item) {
   json["suspicion"] = chain.suspicion;
   json["changes"] = item.rollout ? ArrayOf(item.rollout->changes) : Json::array();
   json["undo"] = undo;
-  json["evidence"] = item.report.finding.evidence;
+  json["evidence"] = LinesFor(Audience::kUser, item.report.finding.evidence);
   json["log"] = item.log ? Json(item.log->lines) : Json::array();
   json["next"] = advice.next;
   json["fix"] = advice.fix;

@@ -144,7 +144,9 @@ const char* LastMention(const Change& change, const Words& clues, const diagnosi
 Fit SortLikeliestFirst(std::vector<Change>& changes, const diagnosis::Finding& finding,
                        std::string_view clues) {
   // A later mention counts for more: a log begins with every setting, and ends with the one at fault.
-  const auto text = Join(finding.evidence, " ") + " " + std::string(clues) + " " + finding.message;
+  std::string text;
+  for (const auto& line : finding.evidence) text += line.For(Audience::kRules) + " ";
+  text += std::string(clues) + " " + ValuesOf(finding);
   const auto clue_words = WordsOf(text, "._-");
   const auto suspects = Suspects(finding);
   std::vector<std::pair<std::tuple<Fit, bool, bool, ptrdiff_t, ptrdiff_t, bool>, Change>> ranked;

@@ -1,18 +1,18 @@
 #include "rollout/refusal_check.h"
 
 #include <fmt/core.h>
-#include <re2/re2.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "base/text.h"
-#include "diagnosis/refusal.h"
+#include "diagnosis/catalogue.h"
 #include "model/quantity.h"
 
 namespace podstall::rollout {
 namespace {
 
+using diagnosis::Cause;
+using diagnosis::SubcauseNamed;
 using model::Quantity;
 using nlohmann::json;
 using Mend = std::optional<std::string>;
@@ -39,22 +39,36 @@ bool AnyAt(const json& object, const std::string& pointer, auto test) {
 // One refusal, and one method for each kind of object that it may blame.
 class Obstacle {
  public:
-  Obstacle(kube::Client& client, std::string ns, std::string refusal, std::stop_token stop)
-      : client_(client), ns_(std::move(ns)), refusal_(std::move(refusal)), stop_(std::move(stop)) {}
+  Obstacle(kube::Client& client, std::string ns, const diagnosis::Finding& finding, std::stop_token stop)
+      : client_(client),
+        ns_(std::move(ns)),
+        finding_(finding),
+        refusal_(*finding.facts.refusal),
+        stop_(std::move(stop)) {}
 
   [[nodiscard]] Mend Mended() const {
-    // A webhook's answer may quote any of the others.
-    if (Contains(refusal_, "webhook \"")) return Webhook();
-    for (const auto check : {&Obstacle::MissingObject, &Obstacle::Quota, &Obstacle::LimitRange,
-                             &Obstacle::SecurityLevel, &Obstacle::Policy}) {
-      if (auto mend = (this->*check)()) return mend;
-    }
+    if (finding_.cause == Cause::kWebhookFailed) return Webhook();
+    if (finding_.cause == Cause::kQuotaExceeded) return Quota();
+    const auto subcause = finding_.subcause;
+    if (subcause == SubcauseNamed("WebhookDenied")) return Webhook();
+    if (subcause == SubcauseNamed("PolicyDenied")) return Policy();
+    if (subcause == SubcauseNamed("OutsideLimitRange")) return LimitRange();
+    if (subcause == SubcauseNamed("SecurityLevel")) return SecurityLevel();
+    if (subcause == SubcauseNamed("ServiceAccountMissing"))
+      return Created("ServiceAccount", {.plural = "serviceaccounts", .ns = ns_});
+    if (subcause == SubcauseNamed("PriorityClassMissing"))
+      return Created("PriorityClass", {.group = "scheduling.k8s.io", .plural = "priorityclasses"});
+    if (subcause == SubcauseNamed("RuntimeClassMissing"))
+      return Created("RuntimeClass", {.group = "node.k8s.io", .plural = "runtimeclasses"});
     return std::nullopt;
   }
 
  private:
-  [[nodiscard]] bool Says(const char* expression, auto*... groups) const {
-    return RE2::PartialMatch(refusal_, expression, groups...);
+  // A user's pattern can give any subject, or none.
+  [[nodiscard]] static bool IsName(std::string_view text) {
+    return !text.empty() && std::ranges::all_of(text, [](unsigned char c) {
+      return std::isalnum(c) != 0 || c == '.' || c == '-' || c == '_';
+    });
   }
 
   // Null for an object that does not exist, and empty if it cannot be read.
@@ -72,27 +86,17 @@ class Obstacle {
     return list && !list->is_null() && !AnyAt(*list, "/items", test);
   }
 
-  [[nodiscard]] Mend Created(std::string_view kind, const kube::Resource& resource,
-                             const std::string& name) const {
+  [[nodiscard]] Mend Created(std::string_view kind, const kube::Resource& resource) const {
+    const auto& name = finding_.subject;
+    if (!IsName(name)) return std::nullopt;
     const auto object = Read(resource.Path(name));
     return object && !object->is_null() ? Mend(fmt::format("{} {} exists now", kind, name)) : std::nullopt;
   }
 
-  [[nodiscard]] Mend MissingObject() const {
-    std::string name;
-    if (Says(R"re(serviceaccount "([\w.-]+)" not found)re", &name))
-      return Created("ServiceAccount", {.plural = "serviceaccounts", .ns = ns_}, name);
-    if (Says(R"(no PriorityClass with name ([\w.-]+) was found)", &name))
-      return Created("PriorityClass", {.group = "scheduling.k8s.io", .plural = "priorityclasses"}, name);
-    if (Says(R"re(RuntimeClass "([\w.-]+)" not found)re", &name))
-      return Created("RuntimeClass", {.group = "node.k8s.io", .plural = "runtimeclasses"}, name);
-    return std::nullopt;
-  }
-
   [[nodiscard]] Mend Quota() const {
     const kube::Resource quotas{.plural = "resourcequotas", .ns = ns_};
-    std::string name;
-    if (Says(R"(insufficient quota to match these scopes: \[\{(\w+))", &name)) {
+    if (finding_.subcause == SubcauseNamed("QuotaScope")) {
+      const auto& name = finding_.facts.detail;
       const auto list = Read(quotas.ListPath());
       const bool covered =
           list && AnyAt(*list, "/items", [&](const json& quota) {
@@ -101,13 +105,13 @@ class Obstacle {
           });
       return covered ? Mend("A ResourceQuota covers scope " + name + " now") : std::nullopt;
     }
-    if (!Says(R"((?:exceeded|failed) quota: ([\w.-]+))", &name)) return std::nullopt;
+    const auto& name = finding_.subject;
+    if (!IsName(name)) return std::nullopt;
     const auto quota = Read(quotas.Path(name));
     if (!quota) return std::nullopt;
     if (quota->is_null()) return "ResourceQuota " + name + " is gone";
-    if (std::string resource; Says(R"(must specify ([\w./-]+))", &resource))
-      return Unspecified(*quota, resource);
-    const auto shortages = diagnosis::QuotaShortages(refusal_);
+    if (!refusal_.resource.empty()) return Unspecified(*quota, refusal_.resource);
+    const auto& shortages = refusal_.shortages;
     const bool room = !shortages.empty() && std::ranges::all_of(shortages, [&](const auto& shortage) {
       const auto allowed = Quantity::Parse(TextOf(Part(*quota, "/spec/hard"), shortage.resource));
       const auto used = Quantity::Parse(TextOf(Part(*quota, "/status/used"), shortage.resource));
@@ -133,15 +137,13 @@ class Obstacle {
   }
 
   [[nodiscard]] Mend LimitRange() const {
-    std::string bound;
-    std::string resource;
-    std::string type;
-    std::string amount;
-    if (!Says(R"((max|min)imum (\S+) usage per (\w+) is ([\w.]*\w))", &bound, &resource, &type, &amount))
-      return std::nullopt;
+    const auto& bound = refusal_.bound;
+    const auto& resource = refusal_.resource;
+    const auto& amount = refusal_.amount;
+    if (bound.empty()) return std::nullopt;
     const bool lifted = NoneOf({.plural = "limitranges", .ns = ns_}, [&](const json& range) {
       return AnyAt(range, "/spec/limits", [&](const json& rule) {
-        return TextOf(rule, "type") == type &&
+        return TextOf(rule, "type") == finding_.facts.detail &&
                Quantity::Parse(TextOf(Part(rule, "/" + bound), resource)) == Quantity::Parse(amount);
       });
     });
@@ -150,8 +152,7 @@ class Obstacle {
   }
 
   [[nodiscard]] Mend SecurityLevel() const {
-    std::string level;
-    if (!Says(R"(violates PodSecurity "(\w+):)", &level)) return std::nullopt;
+    const auto& level = finding_.facts.detail;
     const auto space = Read(kube::Resource{.plural = "namespaces"}.Path(ns_));
     if (!space) return std::nullopt;
     const auto enforced = TextOf(Part(*space, "/metadata/labels"), "pod-security.kubernetes.io/enforce");
@@ -160,8 +161,8 @@ class Obstacle {
   }
 
   [[nodiscard]] Mend Policy() const {
-    std::string name;
-    if (!Says(R"(ValidatingAdmissionPolicy '[^']+' with binding '([\w.-]+)')", &name)) return std::nullopt;
+    const auto& name = finding_.facts.detail;
+    if (name.empty()) return std::nullopt;
     const auto binding = Read(
         kube::Resource{.group = kAdmissionGroup, .plural = "validatingadmissionpolicybindings"}.Path(name));
     if (!binding ||
@@ -171,11 +172,9 @@ class Obstacle {
   }
 
   [[nodiscard]] Mend Webhook() const {
-    std::string service;
-    std::string service_ns;
-    if (Says(
-            R"(failed calling .*https://([\w-]+)\.([\w-]+)\.svc\b.*(?:no endpoints available|service "\S+ not found))",
-            &service, &service_ns)) {
+    const auto& service = refusal_.service;
+    const auto& service_ns = refusal_.service_ns;
+    if (refusal_.no_endpoints) {
       const kube::Resource resource{.group = "discovery.k8s.io",
                                     .plural = "endpointslices",
                                     .ns = service_ns,
@@ -188,9 +187,9 @@ class Obstacle {
                            });
       if (serving) return fmt::format("The webhook's Service {}/{} has endpoints now", service_ns, service);
     }
-    std::string name;
-    if (!Says(R"re(webhook "([\w.-]+)")re", &name)) return std::nullopt;
-    const bool failed = !Contains(refusal_, "denied the request");
+    const auto& name = finding_.subject;
+    if (!IsName(name)) return std::nullopt;
+    const bool failed = finding_.cause == Cause::kWebhookFailed;
     const auto in_force = [&](const json& configuration) {
       return AnyAt(configuration, "/webhooks", [&](const json& hook) {
         return TextOf(hook, "name") == name && !(failed && TextOf(hook, "failurePolicy") == "Ignore");
@@ -205,23 +204,25 @@ class Obstacle {
   static constexpr const char* kAdmissionGroup = "admissionregistration.k8s.io";
 
   kube::Client& client_;
-  std::string ns_, refusal_;
+  std::string ns_;
+  const diagnosis::Finding& finding_;
+  const diagnosis::Refusal& refusal_;
   std::stop_token stop_;
 };
 
 }  // namespace
 
 std::optional<std::string> RefusalCheck::Mended(const engine::Report& report, const std::stop_token& stop) {
-  const auto& evidence = report.finding.evidence;
-  if (report.stage != diagnosis::Stage::kNotCreated || report.finished || evidence.empty())
+  const auto& refusal = report.finding.facts.refusal;
+  if (report.stage != diagnosis::Stage::kNotCreated || report.finished || refusal.get() == nullptr)
     return std::nullopt;
-  auto mend = Obstacle(client_, report.ns, evidence.front(), stop).Mended();
+  auto mend = Obstacle(client_, report.ns, report.finding, stop).Mended();
   if (mend != mended_) {
     mended_ = mend;
-    refusal_ = evidence.front();
+    refusal_ = refusal;
     mended_at_ = Now();
   }
-  const bool refused_again = evidence.front() != refusal_ || Now() > mended_at_ + kLongestRetry;
+  const bool refused_again = refusal != refusal_ || Now() > mended_at_ + kLongestRetry;
   return refused_again ? std::nullopt : mend;
 }
 

@@ -22,8 +22,8 @@ class RefusalCheck {
 
  private:
   kube::Client& client_;
-  std::optional<std::string> mended_;  // The last answer.
-  std::string refusal_;  // The evidence when it was first given, which changes with each attempt.
+  std::optional<std::string> mended_;   // The last answer.
+  Shared<diagnosis::Refusal> refusal_;  // When that was first given. It changes with each attempt.
   WallTime mended_at_;
 };
 

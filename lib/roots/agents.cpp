@@ -1,8 +1,7 @@
-#include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
-#include <re2/re2.h>
 
 #include "base/text.h"
+#include "diagnosis/plugins.h"
 #include "roots/edges.h"
 #include "roots/finder.h"
 
@@ -12,24 +11,8 @@ namespace podstall::roots {
 namespace {
 
 using diagnosis::Cause;
-using diagnosis::Holder;
-
-// What a network plugin is called in an error, and what its agent is called.
-constexpr auto kNetworkPlugins = std::to_array<std::pair<std::string_view, std::string_view>>({
-    {"calico", "calico"},
-    {"calico", "canal"},
-    {"cilium", "cilium"},
-    {"cilium", "anetd"},
-    {"aws-cni", "aws-node"},
-    {"flannel", "flannel"},
-    {"flannel", "canal"},
-    {"weave", "weave"},
-    {"antrea", "antrea"},
-    {"ovn", "ovn"},
-    {"azure-vnet", "azure-cns"},
-    {"kindnet", "kindnet"},
-    {"kube-router", "kube-router"},
-});
+using diagnosis::kNetworkPlugins;
+using diagnosis::Plugin;
 
 std::string DescriptionOf(const Stall& agent) {
   std::string text = agent.workload.name + " " + agent.images;
@@ -47,36 +30,22 @@ bool IsTrusted(const Stall& agent, const Stall& from) {
           }));
 }
 
-std::vector<std::string> Captures(const std::string& text, const RE2& pattern) {
-  std::vector<std::string> found;
-  re2::StringPiece rest(text);
-  for (std::string one; RE2::FindAndConsume(&rest, pattern, &one);) found.push_back(one);
-  return found;
-}
-
 bool IsNetworkAgent(const Stall& from, const std::string& agent) {
-  static const RE2 kPlugin(R"re(type="([a-z0-9-]+?)(?:-cni|-shim|-net)?")re");
-  // The error may name the Pod, which may be called anything.
-  const auto error = absl::StrReplaceAll(
-      from.finding.message, {{from.ns + "/", ""}, {from.footprint.pod, ""}, {from.footprint.node, ""}});
-  bool named = false;
-  for (const auto& [plugin, its_agent] : kNetworkPlugins) {
-    if (!Contains(error, plugin)) continue;
-    if (Contains(agent, its_agent)) return true;
-    named = true;
-  }
-  if (named) return false;  // It may be wrapped in another, such as Multus, which then is not at fault.
-  for (const auto& plugin : Captures(error, kPlugin)) {
-    if (OneOf(plugin, {"bridge", "ptp", "host-local", "portmap", "loopback"})) continue;
-    if (Contains(agent, plugin)) return true;
-    named = true;
+  const auto runs = [&](const diagnosis::NetworkPlugin& plugin) {
+    return std::ranges::any_of(plugin.agents,
+                               [&](auto name) { return !name.empty() && Contains(agent, name); });
+  };
+  const auto& named = from.finding.facts.drivers;
+  if (!named.empty()) {
+    return std::ranges::any_of(named, [&](const std::string& name) {
+      const auto* known = std::ranges::find(kNetworkPlugins, name, &diagnosis::NetworkPlugin::name);
+      return known != kNetworkPlugins.end() ? runs(*known) : Contains(agent, name);
+    });
   }
   // Without any plugin's configuration, the error names none.
-  if (named || from.finding.cause == Cause::kNoPodAddress || Contains(agent, "istio") ||
-      Contains(agent, "linkerd"))
+  if (from.finding.cause == Cause::kNoPodAddress || Contains(agent, "istio") || Contains(agent, "linkerd"))
     return false;
-  return Contains(agent, "cni") ||
-         std::ranges::any_of(kNetworkPlugins, [&](const auto& row) { return Contains(agent, row.second); });
+  return Contains(agent, "cni") || std::ranges::any_of(kNetworkPlugins, runs);
 }
 
 // Whether `agent` has the word that tells a driver or a resource from others: "ebs" in ebs.csi.aws.com.
@@ -90,8 +59,7 @@ bool HasNameOf(const std::string& driver, const std::string& agent) {
 }
 
 bool IsStorageAgent(Scene& scene, const Stall& from, const std::string& agent) {
-  static const RE2 kDriver(R"re((?:driver name |driver |/plugins/)"?([a-z0-9-]+(?:\.[a-z0-9-]+)+))re");
-  auto drivers = Captures(from.finding.message, kDriver);
+  auto drivers = from.finding.facts.drivers;
   for (const auto& name : drivers.empty() ? from.footprint.claims : std::vector<std::string>{}) {
     const auto claim = scene.view().Get<model::PersistentVolumeClaim>(from.ns, name);
     if (!claim || claim->volume != from.finding.subject) continue;
@@ -104,45 +72,19 @@ bool IsStorageAgent(Scene& scene, const Stall& from, const std::string& agent) {
 }
 
 bool IsDeviceAgent(const Stall& from, const std::string& agent) {
-  static const RE2 kDevice(
-      R"re((?:driver |Insufficient |unhealthy devices |unregistered device |resource )"?([a-z0-9-]+(?:\.[a-z0-9-]+)+))re");
-  const auto& error = from.finding.message;
-  if (from.finding.holder == Holder::kRuntime && Contains(error, "nvidia")) {
+  const auto& drivers = from.finding.facts.drivers;
+  if (std::ranges::count(drivers, diagnosis::kNvidiaRuntime) > 0) {
     return Contains(agent, "nvidia") && (Contains(agent, "driver") || Contains(agent, "toolkit"));
   }
   const bool serves_devices = Contains(agent, "device-plugin") || Contains(agent, "dra-") ||
                               Contains(agent, "kubelet-plugin") || Contains(agent, "/kubelet/plugins");
-  return serves_devices && std::ranges::any_of(Captures(error, kDevice), [&](const std::string& driver) {
-           return HasNameOf(driver, agent);
-         });
-}
-
-enum class Plugin : uint8_t { kNone, kNetwork, kStorage, kDevice };
-
-Plugin PluginOf(const diagnosis::Finding& finding) {
-  static const RE2 kExtendedResource(R"(Insufficient [a-z0-9.-]+/)");
-  const auto says = [&](std::string_view phrase) { return Contains(finding.message, phrase); };
-  if (finding.holder == Holder::kNetwork) return Plugin::kNetwork;
-  switch (finding.cause) {
-    case Cause::kNodeNotReady:
-      return says("network plugin") || says("Network plugin") || says("cni ") ? Plugin::kNetwork
-                                                                              : Plugin::kNone;
-    case Cause::kVolumeMountFailed:
-    case Cause::kVolumeAttachFailed:
-      return Plugin::kStorage;
-    case Cause::kDevicePrepareFailed:
-    case Cause::kRejectedByKubelet:
-      return Plugin::kDevice;
-    case Cause::kInsufficientResources:
-      return RE2::PartialMatch(finding.message, kExtendedResource) ? Plugin::kDevice : Plugin::kNone;
-    default:
-      return finding.holder == Holder::kRuntime && says("nvidia") ? Plugin::kDevice : Plugin::kNone;
-  }
+  return serves_devices &&
+         std::ranges::any_of(drivers, [&](const std::string& driver) { return HasNameOf(driver, agent); });
 }
 
 }  // namespace
 
-bool MayBeHeldByAgent(const diagnosis::Finding& finding) { return PluginOf(finding) != Plugin::kNone; }
+bool MayBeHeldByAgent(const diagnosis::Finding& finding) { return finding.facts.plugin != Plugin::kNone; }
 
 std::string RunningAgent(Scene& scene, std::initializer_list<std::string_view> names) {
   // A tenant that may not list them everywhere may still see those of the system.
@@ -156,13 +98,13 @@ std::string RunningAgent(Scene& scene, std::initializer_list<std::string_view> n
 }
 
 void FollowAgents(Scene& scene, const Stall& from, Edges& edges) {
-  const Plugin plugin = PluginOf(from.finding);
+  const Plugin plugin = from.finding.facts.plugin;
   if (plugin == Plugin::kNone) return;
   for (const auto* agent : scene.Agents()) {
     const bool there = from.footprint.node.empty() ? !agent->footprint.node.empty()
                                                    : agent->footprint.node == from.footprint.node;
     // One that is held by the same kind of error is another victim.
-    if (!there || !IsTrusted(*agent, from) || PluginOf(agent->finding) == plugin) continue;
+    if (!there || !IsTrusted(*agent, from) || agent->finding.facts.plugin == plugin) continue;
     const auto description = DescriptionOf(*agent);
     const bool is_it = plugin == Plugin::kNetwork   ? IsNetworkAgent(from, description)
                        : plugin == Plugin::kStorage ? IsStorageAgent(scene, from, description)

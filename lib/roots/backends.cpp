@@ -54,23 +54,17 @@ void AddSelectsNothing(Scene& scene, const model::Service& service, Edge way, Ed
   if (!service.selector.empty() && !scene.view().IsCurrent(Kind::kDeployment, ns) &&
       !scene.view().IsCurrent(Kind::kStatefulSet, ns) && !NearWorkload(scene, service))
     return edges.CannotSee(Kind::kDeployment, ns);
-  auto& root = way.links.back();
-  root.cause = kServiceSelectsNothing;
-  way.next = {Kubectl(ns, {"get", "pods", "--show-labels"}), Kubectl(ns, {"describe", "service/" + name})};
-  const auto selector = LabelsText(service.selector);
-  if (selector.empty()) {
-    root.message = fmt::format("Service {} has no selector and no endpoints.", name);
-    way.fix = fmt::format("Give Service {} a selector, or start what writes its EndpointSlices.", name);
-  } else if (const auto near = NearWorkload(scene, service)) {
-    const auto& [workload, label] = *near;
-    root.message = fmt::format("Service {} selects {}, which no Pod has ({} {} has {}).", name, selector,
-                               workload.kind, workload.name, label);
-    way.fix = fmt::format("Change the selector of Service {} to use {}.", name, label);
-  } else {
-    root.message = fmt::format("Service {} selects {}, which no Pod has.", name, selector);
-    way.fix = fmt::format("Deploy the workload behind Service {}, or correct its selector.", name);
-  }
-  edges.list.push_back(std::move(way));
+  std::vector<std::string> terms;
+  for (const auto& [key, value] : service.selector) terms.push_back(fmt::format("{}={}", key, value));
+  std::ranges::sort(terms);
+  way.links.pop_back();  // It only said that the Service has no ready Pod.
+  if (terms.empty())
+    return edges.list.push_back(Extended(std::move(way), "NoSelector", {"Service", ns, name}));
+  const auto near = NearWorkload(scene, service);
+  edges.list.push_back(Extended(std::move(way), "SelectorMatchesNothing", {"Service", ns, name},
+                                {{"selector", Join(terms, ",")},
+                                 {"workload", near ? TitleOf(near->first) : ""},
+                                 {"label", near ? near->second : ""}}));
 }
 
 // Returns false if no StatefulSet has Pods of this name.
@@ -92,14 +86,9 @@ bool FollowOnePod(Scene& scene, const Stall& from, const model::Service& service
   if (set && set->wanted == 0) {
     AddScaledToZero(ns, owner, std::move(way), edges);
   } else if (set && *ordinal >= set->first_ordinal + set->wanted) {
-    way.links.push_back({owner.kind, ns, owner.name, kTooFewReplicas,
-                         fmt::format("StatefulSet {} has {} replica{}, so there is no Pod {}.", owner.name,
-                                     set->wanted, set->wanted == 1 ? "" : "s", pod)});
-    way.fix =
-        fmt::format("Scale StatefulSet {} up, or take {} out of the hosts that the container waits for.",
-                    owner.name, pod);
-    way.next = {Kubectl(ns, {"get", KubectlName(owner)})};
-    edges.list.push_back(std::move(way));
+    const auto replicas = fmt::format("{} replica{}", set->wanted, set->wanted == 1 ? "" : "s");
+    edges.list.push_back(Extended(std::move(way), "TooFewReplicas", {owner.kind, ns, owner.name},
+                                  {{"replicas", replicas}, {"pod", pod}}));
   } else {  // A StatefulSet creates a Pod only when those before it are Ready.
     std::erase_if(stalls, [&](const Stall* stall) { return stall->workload != owner; });
     LeadTo(stalls, from, way, edges);

@@ -5,7 +5,13 @@
 #include <algorithm>
 #include <utility>
 
+#include "diagnosis/catalogue.h"
+
 namespace podstall::roots {
+
+bool Link::IsAbsent() const {
+  return diagnosis::NatureOfRoot(cause) == diagnosis::RootCause::Nature::kAbsent;
+}
 
 Link TenantRoot(const Chain& chain) {
   if (chain.links.empty()) return {};

@@ -5,33 +5,16 @@
 
 namespace podstall::roots {
 
-// What is wrong with a root that is not a stalled workload. Add to these freely; rename none.
-inline constexpr const char* kServiceMissing = "ServiceMissing";
-inline constexpr const char* kServiceSelectsNothing = "ServiceSelectsNothing";
-inline constexpr const char* kServicePortMissing = "ServicePortMissing";
-inline constexpr const char* kScaledToZero = "ScaledToZero";
-inline constexpr const char* kTooFewReplicas = "TooFewReplicas";
-inline constexpr const char* kJobMissing = "JobMissing";
-inline constexpr const char* kJobFailed = "JobFailed";
-inline constexpr const char* kJobSuspended = "JobSuspended";
-inline constexpr const char* kWorkloadMissing = "WorkloadMissing";
-inline constexpr const char* kDependencyCycle = "DependencyCycle";
-inline constexpr const char* kBlockedByNetworkPolicy = "BlockedByNetworkPolicy";
-inline constexpr const char* kClaimMissing = "ClaimMissing";
-inline constexpr const char* kStorageClassMissing = "StorageClassMissing";
-inline constexpr const char* kNoStorageClass = "NoStorageClass";
-inline constexpr const char* kProvisioningFailed = "ProvisioningFailed";
-inline constexpr const char* kHeldByOtherPod = "HeldByOtherPod";
-
 // One object on the way from a stalled workload to its root. Every string is one line of printable text, and
 // holds nothing that a container wrote, no command line and no env value but a host's name.
 struct Link {
   std::string kind, ns, name;  // `ns` is empty for an object that has none, such as a StorageClass.
-  std::string cause;    // The name of a Cause, or one of the above. Empty where the way only leads through.
+  std::string cause;    // The name of a Cause or of a RootCause. Empty where the way only leads through.
   std::string message;  // A sentence about this object alone.
-  std::string
-      tenant_message;  // The same without what it tells of other namespaces. Empty if it tells nothing.
+  // The same without what it tells of other namespaces. Empty if it tells nothing.
+  std::string tenant_message;
 
+  [[nodiscard]] bool IsAbsent() const;  // The fault is that the object does not exist.
   bool operator==(const Link&) const = default;
 };
 

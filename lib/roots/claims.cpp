@@ -1,6 +1,5 @@
 #include <re2/re2.h>
 
-#include "base/near_miss.h"
 #include "base/text.h"
 #include "diagnosis/causes.h"
 #include "roots/edges.h"
@@ -20,69 +19,27 @@ constexpr Duration kLongestProvisioning = 1h;
 constexpr Duration kPatienceWithTimeouts = 5min;
 constexpr int kPassingFailures = 2;
 
-Edge ClaimFault(const std::string& ns, const std::string& claim, const char* cause, std::string message,
-                std::string fix) {
-  return {.links = {{"PersistentVolumeClaim", ns, claim, cause, std::move(message)}},
-          .fix = std::move(fix),
-          .next = {Kubectl(ns, {"describe", "pvc/" + claim})}};
-}
-
-Edge MissingClaim(Scene& scene, const std::string& ns, const std::string& name) {
-  const auto near = NearMiss(name, scene.view().List<PersistentVolumeClaim>(ns).Names());
-  auto edge =
-      ClaimFault(ns, name, kClaimMissing, fmt::format("Claim {} does not exist{}.", name, NearMissText(near)),
-                 near ? fmt::format("Change the volume's claimName from {} to {}.", name, *near)
-                      : fmt::format("Create claim {}, or correct the volume's claimName.", name));
-  edge.next = {Kubectl(ns, {"get", "pvc"})};
-  return edge;
+Edge ClaimFault(const std::string& ns, const std::string& claim, diagnosis::RootName row,
+                diagnosis::Placeholders values) {
+  return Extended({}, row, {"PersistentVolumeClaim", ns, claim}, std::move(values));
 }
 
 Edge WithoutClass(Scene& scene, const PersistentVolumeClaim& claim) {
-  const auto classes = scene.view().List<StorageClass>("");
-  const auto& name = claim.meta.name;
   constexpr size_t kMostListed = 4;
-  const auto names = classes.Names();
-  const auto choice =
-      names.empty() || names.size() > kMostListed ? "" : fmt::format(" ({})", Join(names, ", "));
-  const bool no_default = classes.complete && std::ranges::none_of(classes.items, [](const auto& item) {
-                            return item.value->IsDefault();
-                          });
-  const bool annotated = model::Has(claim.meta.annotations, model::kClassAnnotation);
-  // No default class applies to a claim that asks for none.
-  auto edge =
-      claim.Class()
-          ? ClaimFault(
-                claim.meta.ns, name, kNoStorageClass,
-                fmt::format(
-                    R"(Claim {} sets {} to "", which asks for a volume without a class, and no free one fits it.)",
-                    name, annotated ? model::kClassAnnotation : "storageClassName"),
-                fmt::format("Create a PersistentVolume without a class for it, or create claim {} anew with "
-                            "a storageClassName{}{}.",
-                            name, choice, annotated ? " and without that annotation" : ""))
-          : ClaimFault(
-                claim.meta.ns, name, kNoStorageClass,
-                fmt::format("Claim {} names no StorageClass{}, and no free volume fits it.", name,
-                            no_default ? ", the cluster has no default class" : ""),
-                fmt::format(
-                    "Create claim {} anew with a storageClassName{}, {}or create a PersistentVolume for it.",
-                    name, choice, no_default ? "make one class the default, " : ""));
-  edge.next.push_back(Kubectl("", {"get", "storageclasses"}));
-  return edge;
-}
-
-Edge MissingClass(Scene& scene, const PersistentVolumeClaim& claim, const std::string& wanted) {
-  const auto near = NearMiss(wanted, scene.view().List<StorageClass>("").Names());
-  const auto& name = claim.meta.name;
-  auto edge = ClaimFault(claim.meta.ns, name, kStorageClassMissing,
-                         fmt::format("Claim {} asks for StorageClass {}, which does not exist{}.", name,
-                                     wanted, NearMissText(near)),
-                         fmt::format("{} A claim's class cannot be changed: correct it where the claim comes "
-                                     "from, then delete claim {}.",
-                                     near ? fmt::format("Use StorageClass {}.", *near)
-                                          : fmt::format("Create StorageClass {}, or use another.", wanted),
-                                     name));
-  edge.next.insert(edge.next.begin(), Kubectl("", {"get", "storageclasses"}));
-  return edge;
+  const auto& [ns, name] = std::tie(claim.meta.ns, claim.meta.name);
+  const auto classes = scene.view().List<StorageClass>("");
+  diagnosis::Placeholders values;
+  if (const auto names = classes.Names(); names.size() <= kMostListed) values["classes"] = Join(names, ", ");
+  if (claim.Class()) {  // No default class applies to a claim that asks for none.
+    const bool annotated = model::Has(claim.meta.annotations, model::kClassAnnotation);
+    values["field"] = annotated ? model::kClassAnnotation : "storageClassName";
+    values["annotation"] = annotated ? "that annotation" : "";
+    return ClaimFault(ns, name, "ClassEmpty", values);
+  }
+  const auto is_default = [](const auto& item) { return item.value->IsDefault(); };
+  return classes.complete && std::ranges::none_of(classes.items, is_default)
+             ? ClaimFault(ns, name, "NoDefaultClass", values)
+             : ClaimFault(ns, name, "ClassUnnamed", values);
 }
 
 // Whether a provisioner has taken the claim up, and no more than a passing failure has come of that.
@@ -116,18 +73,12 @@ std::optional<Edge> UnboundFault(Scene& scene, const Stall& from, const Persiste
   });
   const bool patience_over =
       from.overdue || (claim.meta.created && scene.HasCome(*claim.meta.created + kProvisionerPatience));
-  const auto failed = [&](const std::string& why, std::string fix) {
-    return ClaimFault(ns, name, kProvisioningFailed, fmt::format("Claim {} gets no volume: {}.", name, why),
-                      std::move(fix));
-  };
   if (!claim.volume.empty()) {
     if (!patience_over) return std::nullopt;
-    return failed(
-        failure != nullptr ? diagnosis::Gist(failure->text)
-                           : fmt::format("it is {} and names PersistentVolume {}", claim.phase, claim.volume),
-        fmt::format(
-            "See that PersistentVolume {} exists, is free, and has the claim's class, size and access mode.",
-            claim.volume));
+    const auto why = failure != nullptr
+                         ? diagnosis::Gist(failure->text)
+                         : fmt::format("it is {} and names PersistentVolume {}", claim.phase, claim.volume);
+    return ClaimFault(ns, name, "VolumeUnusable", {{"why", why}, {"volume", claim.volume}});
   }
   const auto wanted = claim.Class().value_or("");
   if (wanted.empty())
@@ -137,7 +88,9 @@ std::optional<Edge> UnboundFault(Scene& scene, const Stall& from, const Persiste
   const bool told_missing =
       failure != nullptr && Contains(failure->text, fmt::format("\"{}\" not found", wanted));
   if (!storage && (told_missing || (storage.absent() && patience_over)))
-    return MissingClass(scene, claim, wanted);
+    return ClaimFault(
+        ns, name, "StorageClassMissing",
+        {{"class", wanted}, {"near", diagnosis::CloseName<StorageClass>(scene.view(), "", wanted)}});
   const auto provisioner =
       storage ? "provisioner " + storage->provisioner : "the provisioner of StorageClass " + wanted;
   const auto newest = [&](FactKind kind) {
@@ -148,31 +101,26 @@ std::optional<Edge> UnboundFault(Scene& scene, const Stall& from, const Persiste
   if (success != nullptr && (failure == nullptr || success->last >= failure->last)) return std::nullopt;
   if (IsAtWork(scene, claim, attempt, told_missing ? nullptr : failure)) return std::nullopt;
   if (failure != nullptr && !told_missing) {
-    return failed(diagnosis::Gist(failure->text),
-                  fmt::format("Mend what {} reports. It then tries again by itself.", provisioner));
+    return ClaimFault(ns, name, "ProvisionerFails",
+                      {{"error", diagnosis::Gist(failure->text)}, {"provisioner", provisioner}});
   }
   if (!patience_over) return std::nullopt;
   if (storage && storage->provisioner == "kubernetes.io/no-provisioner") {
     if (from.finding.subject != name) return std::nullopt;
-    return failed(
-        fmt::format("StorageClass {} creates none, and no free one fits", wanted),
-        fmt::format("Create a PersistentVolume of class {} with the claim's size and access mode.", wanted));
+    return ClaimFault(ns, name, "NoProvisioner", {{"class", wanted}});
   }
   if (attempt != nullptr) {
-    return failed(fmt::format("{} has been at work on it for more than {}", provisioner,
-                              FormatDuration(kLongestProvisioning)),
-                  fmt::format("Read the log of {} for what it waits on.", provisioner));
+    return ClaimFault(ns, name, "ProvisionerSlow",
+                      {{"provisioner", provisioner}, {"duration", FormatDuration(kLongestProvisioning)}});
   }
   const bool asked = events.Newest({FactKind::kClaimWaiting}) != nullptr ||
                      model::Has(claim.meta.annotations, model::kSelectedNodeAnnotation) ||
                      (storage && storage->binding_mode != "WaitForFirstConsumer");
   if (!asked) return std::nullopt;
-  return failed(provisioner + " has not answered",
-                fmt::format("See that {} is installed and running.", provisioner));
+  return ClaimFault(ns, name, "ProvisionerSilent", {{"provisioner", provisioner}});
 }
 
 void FollowHeldClaim(Scene& scene, const Stall& from, Edges& edges) {
-  static const RE2 kUsers(R"(used by pod\(s\) ([a-z0-9][a-z0-9.-]*[a-z0-9]))");
   const auto& claims = from.footprint.claims;
   const bool unscheduled = from.footprint.node.empty();
   for (const auto& name : claims) {
@@ -192,8 +140,8 @@ void FollowHeldClaim(Scene& scene, const Stall& from, Edges& edges) {
           std::ranges::count(it.example->claims, name) > 0)
         occupant = &it;
     }
-    if (RE2::PartialMatch(from.finding.message, kUsers, &holder)) {
-      holder = "Pod " + holder;
+    if (from.finding.subcause == diagnosis::SubcauseNamed("VolumeInUse")) {
+      holder = "Pod " + from.finding.facts.detail;
     } else if (occupant != nullptr) {
       holder = PodText(*occupant);
     } else {
@@ -201,14 +149,10 @@ void FollowHeldClaim(Scene& scene, const Stall& from, Edges& edges) {
     }
     const bool rollout = occupant != nullptr && occupant->workload == from.workload &&
                          occupant->example->owner != from.footprint.owner;
-    edges.list.push_back(ClaimFault(
-        from.ns, name, kHeldByOtherPod,
-        fmt::format("Claim {} is held by {}{}, and only one {} can use it at a time.", name, holder,
-                    rollout ? " of the previous revision" : "", unscheduled ? "Pod" : "node"),
-        rollout ? fmt::format("Set the strategy of {} {} to Recreate, so that the old Pod goes first.",
-                              from.workload.kind, from.workload.name)
-                : fmt::format("Stop {}, or give each Pod a claim of its own.", holder)));
-    return;
+    const diagnosis::Placeholders values{
+        {"holder", holder}, {"user", unscheduled ? "Pod" : "node"}, {"workload", TitleOf(from.workload)}};
+    return edges.list.push_back(rollout ? ClaimFault(from.ns, name, "ClaimHeldInRollout", values)
+                                        : ClaimFault(from.ns, name, "ClaimHeld", values));
   }
 }
 
@@ -223,10 +167,11 @@ void FollowClaims(Scene& scene, const Stall& from, Edges& edges) {
     if (claim) {
       auto fault = claim->IsUnbound() ? UnboundFault(scene, from, *claim.value) : std::nullopt;
       if (fault) edges.list.push_back(*std::move(fault));
-    } else if (Contains(finding.message, fmt::format("persistentvolumeclaim \"{}\" not found", name))) {
-      // The scheduler has other words for the claim of an ephemeral volume, which is not the user's to
-      // create.
-      edges.list.push_back(MissingClaim(scene, from.ns, name));
+    } else if (finding.subcause == diagnosis::SubcauseNamed("ClaimNotFound") &&
+               finding.facts.detail == name) {
+      edges.list.push_back(
+          ClaimFault(from.ns, name, "ClaimMissing",
+                     {{"near", diagnosis::CloseName<PersistentVolumeClaim>(scene.view(), from.ns, name)}}));
     } else if (!claim.absent()) {
       edges.CannotSee(model::Kind::kPersistentVolumeClaim, from.ns);
     }

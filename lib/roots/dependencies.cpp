@@ -1,17 +1,16 @@
 #include "roots/dependencies.h"
 
-#include "base/text.h"
+#include "diagnosis/catalogue.h"
 
 namespace podstall::roots {
 namespace {
 
 constexpr size_t kMostFollowed = 200;
 
-// A root that is a stalled workload is judged here as a dependency. A Pod in the way may be leaving, and a
-// provisioner tries again.
+// A root that is a stalled workload is judged here as a dependency.
 bool IsDefiniteRoot(const Link* root) {
-  if (root == nullptr || OneOf(root->cause, {kHeldByOtherPod, kProvisioningFailed})) return false;
-  return root->cause == kJobFailed || !diagnosis::ParseCause(root->cause);
+  const auto nature = root != nullptr ? diagnosis::NatureOfRoot(root->cause) : std::nullopt;
+  return nature && nature != diagnosis::RootCause::Nature::kPassing;
 }
 
 }  // namespace

@@ -69,22 +69,21 @@ std::optional<Edge> PolicyAgainstDns(Scene& scene, const Stall& from, const wait
   bool may_be_meant = false;  // A rule for DNS leads to where a DNS that is not known may be.
   for (const auto& rule : block->ingress != nullptr ? block->ingress->ingress : block->egress->egress) {
     if (ListsPort(rule, port, "UDP")) {
-      mistake = fmt::format(" (its rule for port {} selects other namespaces or Pods)", port);
+      mistake = "selects other namespaces or Pods";
       may_be_meant =
           may_be_meant || (services.empty() && std::ranges::any_of(rule.peers, [&](const auto& peer) {
                              return peer.namespaces && MaySelectNamespace(scene, *peer.namespaces);
                            }));
     } else if (mistake.empty() && ListsPort(rule, port, "TCP")) {
-      mistake = fmt::format(" (its rule for port {} lacks UDP)", port);
+      mistake = "lacks UDP";
     }
   }
-  const auto who = fmt::format("{} {}", from.workload.kind, from.workload.name);
-  auto edge =
-      Blame(*block, wait, fmt::format("keeps {} from reaching the cluster's DNS{}", who, mistake),
-            block->ingress != nullptr
-                ? fmt::format("Add an ingress rule for UDP and TCP port {} from namespace {}.", port, from.ns)
-                : fmt::format("Add an egress rule for UDP and TCP port {} to the DNS Pods in {}.", port,
-                              to.server.ns));
+  auto edge = Blame(*block, wait, "DnsBlocked",
+                    {{"workload", TitleOf(from.workload)},
+                     {"port", std::to_string(port)},
+                     {"mistake", mistake},
+                     {"client namespace", block->ingress != nullptr ? from.ns : ""},
+                     {"dns namespace", to.server.ns}});
   const auto is_empty = [](const DnsService& it) { return it.endpoints && !it.endpoints->any; };
   if (may_be_meant || (!services.empty() && std::ranges::all_of(services, is_empty))) {
     edge.doubt = "podstall cannot see which DNS the Pod asks.";
@@ -102,13 +101,13 @@ void FollowClusterDns(Scene& scene, const Stall& from, const waits::Wait& wait, 
   if (auto policy = PolicyAgainstDns(scene, from, wait, services)) edges.list.push_back(*std::move(policy));
   if (services.empty() || !services.front().endpoints || services.front().Serves()) return;
   const auto& [service, endpoints] = services.front();
-  const Link link{"Service", service->meta.ns, service->meta.name, "",
-                  fmt::format("Service {}, the cluster's DNS, has no ready Pod.", service->meta.name)};
+  const auto way =
+      Extended({.called = wait.called}, "DnsNotReady", {"Service", service->meta.ns, service->meta.name});
   Edges behind;
-  FollowBackends(scene, from, *service, *endpoints, "", {.links = {link}, .called = wait.called}, behind);
+  FollowBackends(scene, from, *service, *endpoints, "", way, behind);
   for (auto& edge : behind.list) {
     // Some clusters keep the Service, and answer at its address by other means.
-    if (edge.links.back().cause == kServiceSelectsNothing) continue;
+    if (edge.links.back().cause == "ServiceSelectsNothing") continue;
     // A node's cache sends outside names straight to the node's resolver.
     if (edge.to == nullptr || std::ranges::any_of(services, &DnsService::Serves) ||
         (!names_service && HasNodeLocalDns(scene)))

@@ -12,21 +12,13 @@ void Edges::CannotSee(model::Kind kind, const std::string& ns) {
     unseen += " The controller reads them only with evidence.configMaps, and saved files must include them.";
 }
 
-std::string Kubectl(const std::string& ns, std::initializer_list<std::string_view> arguments) {
-  std::string command = "kubectl";
-  for (const auto argument : arguments) command += " " + ShellQuote(argument);
-  return ns.empty() ? command : command + " -n " + ShellQuote(ns);
-}
-
-std::string NearMissText(const std::optional<std::string>& near) {
-  return near ? fmt::format(" ({} does)", *near) : "";
-}
-
-std::string LabelsText(const model::StringMap& labels) {
-  std::vector<std::string> parts;
-  for (const auto& [key, value] : labels) parts.push_back(fmt::format("{}={}", key, value));
-  std::ranges::sort(parts);
-  return Join(parts, ",");
+Edge Extended(Edge way, diagnosis::RootName row, const diagnosis::Target& object,
+              diagnosis::Placeholders values) {
+  auto text = diagnosis::DescribeRoot(row, object, std::move(values));
+  way.links.push_back({object.kind, object.ns, object.name, std::move(text.cause), std::move(text.sentence)});
+  way.fix = std::move(text.advice.fix);
+  way.next = std::move(text.advice.next);
+  return way;
 }
 
 }  // namespace podstall::roots

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "diagnosis/catalogue.h"
+#include "diagnosis/hints.h"
 #include "diagnosis/waited.h"
 #include "roots/chain.h"
 #include "roots/scene.h"
@@ -35,12 +37,11 @@ struct Edges {
   void CannotSee(model::Kind kind, const std::string& ns);
 };
 
-// `kubectl` with these arguments, quoted, and with -n unless `ns` is empty.
-[[nodiscard]] std::string Kubectl(const std::string& ns, std::initializer_list<std::string_view> arguments);
-// " (fast-ssd does)", to follow "does not exist". Empty without a near miss.
-[[nodiscard]] std::string NearMissText(const std::optional<std::string>& near);
-// "app=db,tier=data"
-[[nodiscard]] std::string LabelsText(const model::StringMap& labels);
+// `way` with one more object on it, in the words of a row of catalogue_roots.h.
+[[nodiscard]] Edge Extended(Edge way, diagnosis::RootName row, const diagnosis::Target& object,
+                            diagnosis::Placeholders values = {});
+// "Deployment web"
+[[nodiscard]] inline std::string TitleOf(const model::WorkloadName& it) { return it.kind + " " + it.name; }
 
 // hosts.cpp: a host name. The Service that it leads to may not exist.
 [[nodiscard]] std::optional<diagnosis::ServiceName> ServiceOfHost(Scene& scene, const Stall& from,
@@ -79,8 +80,6 @@ void FollowWorkloadWait(Scene& scene, const Stall& from, const waits::Wait& wait
 // Whether it wants no Pods. One such as a Rollout is among `workloads` once for each of its ReplicaSets.
 [[nodiscard]] bool IsIdle(std::span<const KnownWorkload> workloads, const model::WorkloadName& name);
 void AddScaledToZero(const std::string& ns, const model::WorkloadName& workload, Edge way, Edges& edges);
-// "deployment/web"
-[[nodiscard]] std::string KubectlName(const model::WorkloadName& workload);
 
 // policies.cpp: the NetworkPolicy that is sure to keep `from` from a Service's Pods.
 [[nodiscard]] std::optional<Edge> PolicyInTheWay(Scene& scene, const Stall& from,

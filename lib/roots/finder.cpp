@@ -62,8 +62,7 @@ Edges EdgesOf(Scene& scene, const Stall& from) {
         FollowWorkloadWait(scene, from, wait, edges);
       }
       for (auto& edge : std::span(edges.list).subspan(first)) {
-        if (wait.name_unsure && !edge.links.empty() &&
-            OneOf(edge.links.back().cause, {kServiceMissing, kJobMissing, kWorkloadMissing}))
+        if (wait.name_unsure && !edge.links.empty() && edge.links.back().IsAbsent())
           edge.doubt = kMayBeOverridden;
       }
     }
@@ -113,26 +112,23 @@ Chain CycleChain(const Path& path, Path::const_iterator entry) {
                                    other.workload.name));
   }
   std::ranges::sort(others);
-  const auto self = fmt::format("{} {}", root.workload.kind, root.workload.name);
   const auto& through = least->second->links;
-  const auto via = through.empty() ? "its own Pods"
-                                   : fmt::format("{} {}, which only its own Pods can serve",
-                                                 through.front().kind, through.front().name);
-  chain.links.push_back({root.workload.kind, root.ns, root.workload.name, kDependencyCycle,
-                         others.empty()
-                             ? fmt::format("{} waits for {}.", self, via)
-                             : fmt::format("{} and {} wait for each other.", self, Join(others, " and ")),
-                         foreign ? self + " waits for something that waits for it in turn." : ""});
-  chain.fix = others.empty()
-                  ? fmt::format(
-                        "Take the wait out of container {} of {}. Peers that must find each other first need "
-                        "a headless Service with publishNotReadyAddresses, and podManagementPolicy Parallel.",
-                        root.finding.container, self)
-                  : fmt::format(
-                        "Let one of them start without the other, such as by taking the wait out of "
-                        "container {} of {}.",
-                        root.finding.container, self);
-  if (!root.footprint.pod.empty()) chain.next = {Kubectl(root.ns, {"describe", "pod/" + root.footprint.pod})};
+  const diagnosis::Target object{root.workload.kind, root.ns, root.workload.name};
+  const diagnosis::Placeholders values{
+      {"others", Join(others, " and ")},
+      {"what", through.empty() ? "its own Pods"
+                               : fmt::format("{} {}, which only its own Pods can serve", through.front().kind,
+                                             through.front().name)},
+      {"container", root.finding.container},
+      {"pod", root.footprint.pod}};
+  auto end = others.empty() ? Extended({}, "WaitsForItself", object, values)
+                            : Extended({}, "WaitForEachOther", object, values);
+  if (foreign)
+    end.links.back().tenant_message =
+        TitleOf(root.workload) + " waits for something that waits for it in turn.";
+  chain.links.push_back(std::move(end.links.back()));
+  chain.fix = std::move(end.fix);
+  chain.next = std::move(end.next);
   return chain;
 }
 

@@ -1,3 +1,5 @@
+#include <absl/strings/ascii.h>
+
 #include "base/text.h"
 #include "roots/edges.h"
 
@@ -10,28 +12,23 @@ bool IsOwn(const Occupant& occupant, const Stall& from) {
   return *occupant.ns == from.ns && occupant.workload == from.workload;
 }
 
+// A rolling update removes an old Pod only when a new one is Ready.
 bool IsOldRevision(const Occupant& occupant, const Stall& from) {
   const auto& old = *occupant.example;
   return IsOwn(occupant, from) && old.owner.kind == "ReplicaSet" && old.owner != from.footprint.owner &&
          old.created <= from.footprint.created;
 }
 
-Link HolderLink(const Occupant& occupant, std::string message) {
+// Blames one of the Pods of `from`'s own workload.
+Edge HeldBy(const Occupant& occupant, const Stall& from, diagnosis::RootName row, const std::string& what) {
   const auto& example = *occupant.example;
   const auto name = example.pod.empty() ? example.owner : model::WorkloadName{"Pod", example.pod};
-  return {name.kind, *occupant.ns, name.name, kHeldByOtherPod, std::move(message)};
-}
-
-// A rolling update removes an old Pod only when a new one is Ready.
-Edge Deadlock(const Occupant& old, const Stall& from, const std::string& what) {
-  return {
-      .links = {HolderLink(old, fmt::format("The rollout keeps {} of the previous revision until the new Pod "
-                                            "is Ready, but it holds {} that the new one needs.",
-                                            PodText(old), what))},
-      .fix = fmt::format(
-          "Let the old Pod go first: give {} {} maxSurge 0 and maxUnavailable 1, or the strategy Recreate.",
-          from.workload.kind, from.workload.name),
-      .next = {Kubectl(from.ns, {"get", KubectlName(from.workload), "-o", "jsonpath={.spec.strategy}"})}};
+  return Extended(
+      {}, row, {name.kind, *occupant.ns, name.name},
+      {{"holder", PodText(occupant)},
+       {"resource", what},
+       {"workload", TitleOf(from.workload)},
+       {"workload-target", absl::AsciiStrToLower(from.workload.kind) + "/" + from.workload.name}});
 }
 
 void FollowHostPort(Scene& scene, const Stall& from, Edges& edges) {
@@ -44,7 +41,8 @@ void FollowHostPort(Scene& scene, const Stall& from, Edges& edges) {
     if (port == from.footprint.host_ports.end()) continue;
     const auto text =
         fmt::format("host port {}{}", port->number, port->protocol == "TCP" ? "" : "/" + port->protocol);
-    if (IsOldRevision(occupant, from)) return edges.list.push_back(Deadlock(occupant, from, "the " + text));
+    if (IsOldRevision(occupant, from))
+      return edges.list.push_back(HeldBy(occupant, from, "RolloutDeadlock", text));
     const auto same = [&](const Occupant* it) {
       return *it->ns == *occupant.ns && it->workload == occupant.workload;
     };
@@ -63,21 +61,12 @@ void FollowHostPort(Scene& scene, const Stall& from, Edges& edges) {
     const auto where = holder.pods > 1               ? fmt::format("{} nodes", holder.pods)
                        : holder.example->pod.empty() ? "its node"
                                                      : "node " + holder.example->node;
-    edges.list.push_back(
-        {.links = {{kind, *holder.ns, name, kHeldByOtherPod,
-                    fmt::format("{} {} holds {} on {}{}.", kind, name, what, where,
-                                kind == "Pod" || holder.pods > 1 ? "" : ", with " + PodText(holder))}},
-         .fix = fmt::format("Give one of the two another host port, or stop {} {}.", kind, name),
-         .next = {Kubectl(*holder.ns, {"get", "pods", "-o", "wide"})}});
+    edges.list.push_back(Extended({}, "PortHeld", {kind, *holder.ns, name},
+                                  {{"resource", what},
+                                   {"nodes", where},
+                                   {"holder", kind == "Pod" || holder.pods > 1 ? "" : PodText(holder)}}));
   } else if (others.empty() && sibling != nullptr && from.workload.kind != "DaemonSet") {
-    edges.list.push_back(
-        {.links = {HolderLink(*sibling,
-                              fmt::format("Another replica, {}, holds {}, and each node has room for one.",
-                                          PodText(*sibling), what))},
-         .fix = fmt::format("Run no more replicas of {} {} than there are nodes, or use a Service in place "
-                            "of the host port.",
-                            from.workload.kind, from.workload.name),
-         .next = {Kubectl(from.ns, {"get", "pods", "-o", "wide"})}});
+    edges.list.push_back(HeldBy(*sibling, from, "PortHeldByReplica", what));
   } else if (others.empty() && !scene.KnowsPods("")) {
     edges.CannotSee(model::Kind::kPod, "");
   }
@@ -87,13 +76,13 @@ void FollowHostPort(Scene& scene, const Stall& from, Edges& edges) {
 std::string HeldResources(const Occupant& old, const Stall& from) {
   std::vector<std::string> held;
   for (const auto& [resource, asked] : from.footprint.requests) {
-    if (!Contains(from.finding.message, "Insufficient " + resource)) continue;
+    if (std::ranges::count(from.finding.facts.short_of, resource) == 0) continue;
     const auto& has = old.example->requests;
     const auto taken = std::ranges::find(has, resource, [](const auto& request) { return request.first; });
     if (taken == has.end() || taken->second < asked) return "";
     held.push_back(resource);
   }
-  return held.empty() ? "" : "the " + Join(held, " and ");
+  return Join(held, " and ");
 }
 
 }  // namespace
@@ -107,16 +96,16 @@ std::string PodText(const Occupant& occupant) {
 void FollowOccupants(Scene& scene, const Stall& from, Edges& edges) {
   const auto& finding = from.finding;
   if (finding.cause == Cause::kHostPortConflict) return FollowHostPort(scene, from, edges);
-  const bool repelled = finding.cause == Cause::kPlacementRulesUnmet &&
-                        Contains(finding.message, "anti-affinity") && from.repels_siblings;
+  const bool repelled =
+      finding.cause == Cause::kPlacementRulesUnmet && finding.facts.anti_affinity && from.repels_siblings;
   if ((finding.cause != Cause::kInsufficientResources && !repelled) ||
       from.footprint.owner.kind != "ReplicaSet")
     return;
   scene.KnowsPods(from.ns);
   for (const auto& occupant : scene.Occupants()) {
     if (!IsOldRevision(occupant, from)) continue;
-    const auto what = repelled ? "the place" : HeldResources(occupant, from);
-    if (!what.empty()) return edges.list.push_back(Deadlock(occupant, from, what));
+    const auto what = repelled ? "place" : HeldResources(occupant, from);
+    if (!what.empty()) return edges.list.push_back(HeldBy(occupant, from, "RolloutDeadlock", what));
   }
 }
 

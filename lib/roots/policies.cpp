@@ -201,17 +201,12 @@ std::optional<Block> FindBlock(Scene& scene, const Stall& from, std::span<const 
   return block;
 }
 
-Edge Blame(const Block& block, const waits::Wait& wait, const std::string& what, std::string fix) {
+Edge Blame(const Block& block, const waits::Wait& wait, diagnosis::RootName row,
+           diagnosis::Placeholders values) {
   const auto& policy = block.ingress != nullptr ? *block.ingress : *block.egress;
-  const auto& [ns, name] = std::tie(policy.meta.ns, policy.meta.name);
-  Edge edge{
-      .links = {{"NetworkPolicy", ns, name, kBlockedByNetworkPolicy,
-                 fmt::format("NetworkPolicy {} {}, and no other {} allows it.", name, what,
-                             block.engine.empty() ? "policy" : "NetworkPolicy")}},
-      .called = wait.called,
-      .fix = std::move(fix),
-      .next = {Kubectl(ns, {"describe", "networkpolicy/" + name}), Kubectl(ns, {"get", "networkpolicies"})},
-      .weak = !block.engine.empty()};
+  values["policy"] = block.engine.empty() ? "policy" : "NetworkPolicy";
+  auto edge = Extended({.called = wait.called, .weak = !block.engine.empty()}, row,
+                       {"NetworkPolicy", policy.meta.ns, policy.meta.name}, std::move(values));
   // A call that hangs bears the block out. A variable does not.
   if (edge.weak && !wait.called)
     edge.doubt = fmt::format("The cluster runs {}, whose own policies may allow it.", block.engine);
@@ -234,16 +229,17 @@ std::optional<Edge> PolicyInTheWay(Scene& scene, const Stall& from, const model:
   const auto block =
       FindBlock(scene, from, DestinationsOf(scene, service, endpoints, wait.port, one_pod), alike);
   if (!block) return std::nullopt;
-  const auto on_port = block->to.port == 0 ? "" : fmt::format(" on port {}", block->to.port);
-  const auto who =
-      fmt::format("{} {}{}", from.workload.kind, from.ns == ns ? "" : from.ns + "/", from.workload.name);
-  const auto whom =
-      fmt::format("the Pods of Service {}{}{}", from.ns == ns ? "" : ns + "/", service.meta.name, on_port);
+  const auto qualified = [&](const std::string& its_ns, const std::string& name) {
+    return from.ns == ns ? name : its_ns + "/" + name;
+  };
   const char* rule = block->egress == nullptr    ? "an ingress rule"
                      : block->ingress == nullptr ? "an egress rule"
                                                  : "an ingress and an egress rule";
-  auto edge = Blame(*block, wait, fmt::format("keeps {} from reaching {}", who, whom),
-                    fmt::format("Add {} that lets {} reach {}.", rule, who, whom));
+  auto edge = Blame(*block, wait, "CallBlocked",
+                    {{"workload", from.workload.kind + " " + qualified(from.ns, from.workload.name)},
+                     {"service", qualified(ns, service.meta.name)},
+                     {"port", block->to.port == 0 ? "" : std::to_string(block->to.port)},
+                     {"rule", rule}});
   if (wait.name_unsure && !wait.called) edge.doubt = kMayBeOverridden;
   return edge;
 }

@@ -44,9 +44,8 @@ struct Block {
                                              std::span<const Destination> destinations,
                                              const std::function<bool(const waits::Wait&)>& alike);
 
-// `what` follows the policy's name: "keeps Deployment web from reaching ...".
-[[nodiscard]] Edge Blame(const Block& block, const waits::Wait& wait, const std::string& what,
-                         std::string fix);
+[[nodiscard]] Edge Blame(const Block& block, const waits::Wait& wait, diagnosis::RootName row,
+                         diagnosis::Placeholders values);
 
 // Whether a rule lists ports, and one of them may be this one.
 [[nodiscard]] bool ListsPort(const model::PolicyRule& rule, int port, std::string_view protocol);

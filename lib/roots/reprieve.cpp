@@ -1,10 +1,9 @@
 #include "roots/reprieve.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "base/text.h"
+#include "diagnosis/catalogue.h"
 
 namespace podstall::roots {
 namespace {
@@ -12,8 +11,8 @@ namespace {
 std::optional<Reprieve> ReprieveBy(const CrashLoop& loop, const Awaited& awaited) {
   if (loop.since < awaited.loops_from) return std::nullopt;
   const auto name = Printable(awaited.name);
-  const auto waiting = [&](WallTime until, std::string_view which) {
-    return Reprieve{until, fmt::format(" It is waiting for {}, which {}.", name, which)};
+  const auto waiting = [&](WallTime until, const char* which) {
+    return Reprieve{until, TextOf(diagnosis::PhraseOf("DependencyOnItsWay", name, which))};
   };
   switch (awaited.state) {
     case Awaited::State::kNotCreated:
@@ -27,9 +26,10 @@ std::optional<Reprieve> ReprieveBy(const CrashLoop& loop, const Awaited& awaited
       break;
   }
   if (loop.failed_run > awaited.at) return std::nullopt;
-  return Reprieve{std::max(loop.attempt, awaited.at) + loop.attempt_limit,
-                  fmt::format(" {} has {} since, so it gets one more attempt.", name,
-                              awaited.state == Awaited::State::kReady ? "become ready" : "completed")};
+  return Reprieve{
+      std::max(loop.attempt, awaited.at) + loop.attempt_limit,
+      TextOf(diagnosis::PhraseOf("DependencyArrived", name,
+                                 awaited.state == Awaited::State::kReady ? "become ready" : "completed"))};
 }
 
 }  // namespace

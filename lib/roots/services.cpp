@@ -62,7 +62,8 @@ const char* DoubtOfEmptiness(Scene& scene, const Stall& from, const Service& ser
 
 void AddMissingService(Scene& scene, const Stall& from, const ServiceName& name, const Wait& wait,
                        Edges& edges) {
-  const auto near = NearMiss(name.service, scene.view().List<Service>(name.ns).Names());
+  const auto close = diagnosis::CloseName<Service>(scene.view(), name.ns, name.service);
+  const bool near = !close.empty();
   auto elsewhere = NamespacesWith(scene, name);
   // Many a variable names a Service that the program can do without.
   if ((!wait.called && !near && elsewhere.size() != 1) || IsFoundElsewhere(scene, from, wait)) return;
@@ -70,24 +71,16 @@ void AddMissingService(Scene& scene, const Stall& from, const ServiceName& name,
            .weak = wait.kind == Wait::Kind::kHost && !Contains(wait.name, ".svc"),
            .doubt = DoubtOfAbsence(from, name, wait, near || !elsewhere.empty())};
   if (!near && IsInMeshOfClusters(scene, from)) way.doubt = kServedElsewhere;
-  if (const auto close = NearMiss(name.ns, elsewhere)) elsewhere = {*close};
+  if (const auto meant = NearMiss(name.ns, elsewhere)) elsewhere = {*meant};
   elsewhere.resize(std::min(elsewhere.size(), kMostNamespaces));
-  const auto plain =
-      fmt::format("Service {} does not exist in namespace {}{}", name.service, name.ns, NearMissText(near));
-  Link root{"Service", name.ns, name.service, kServiceMissing, plain + "."};
-  way.fix = fmt::format("Create Service {} in namespace {}, or correct the name that the container uses.",
-                        name.service, name.ns);
-  if (!elsewhere.empty()) {
-    root.tenant_message =
-        std::exchange(root.message, fmt::format("{}; there is one in {}.", plain, Join(elsewhere, ", ")));
-    way.fix = fmt::format("If that is the one, name it with its namespace: {}.{}.svc.", name.service,
-                          elsewhere.front());
-  }
-  if (near)
-    way.fix = fmt::format("Change {} to {} where the container names it, or create Service {}.", name.service,
-                          *near, name.service);
-  way.next = {Kubectl(name.ns, {"get", "services"})};
-  way.links.push_back(std::move(root));
+  const diagnosis::Target service{"Service", name.ns, name.service};
+  way = Extended(std::move(way), "ServiceMissing", service,
+                 {{"near", close},
+                  {"others", Join(elsewhere, ", ")},
+                  {"other", elsewhere.empty() ? "" : elsewhere.front()}});
+  if (!elsewhere.empty())
+    way.links.back().tenant_message =
+        diagnosis::DescribeRoot("ServiceMissing", service, {{"near", close}}).sentence;
   edges.list.push_back(std::move(way));
 }
 
@@ -95,28 +88,21 @@ std::optional<Edge> MissingPort(const Service& service, const std::optional<stat
                                 int port, Edge way) {
   // A headless Service gives its Pods' own addresses, on which any port may be open.
   if (port == 0 || service.IsHeadless() || service.ports.empty()) return std::nullopt;
-  const auto& [ns, name] = std::tie(service.meta.ns, service.meta.name);
-  Link root{"Service", ns, name, kServicePortMissing};
+  const diagnosis::Target root{"Service", service.meta.ns, service.meta.name};
   const auto offered = std::ranges::find(service.ports, port, &model::ServicePort::port);
   if (offered == service.ports.end()) {
     std::vector<std::string> ports;
     for (const auto& other : service.ports) ports.push_back(std::to_string(other.port));
-    root.message = fmt::format("Service {} has no port {}; it offers {}.", name, port, Join(ports, ", "));
-    way.fix = fmt::format("Add port {} to Service {}, or have the container use {}.", port, name,
-                          Join(ports, " or "));
-  } else if (endpoints && endpoints->serving && !service.selector.empty() &&
-             !ParseNumber<int>(offered->target.text) && !offered->target.text.empty() &&
-             std::ranges::count(endpoints->ports, offered->name, &model::ServicePort::name) == 0) {
-    root.message = fmt::format("Service {} sends port {} to a port named {}, which its Pods do not have.",
-                               name, port, offered->target.text);
-    way.fix = fmt::format("Correct the targetPort of Service {}, or name the container's port {}.", name,
-                          offered->target.text);
-  } else {
-    return std::nullopt;
+    return Extended(
+        std::move(way), "PortNotOffered", root,
+        {{"port", std::to_string(port)}, {"ports", Join(ports, ", ")}, {"choice", Join(ports, " or ")}});
   }
-  way.next = {Kubectl(ns, {"get", "service/" + name, "-o", "jsonpath={.spec.ports}"})};
-  way.links.push_back(std::move(root));
-  return way;
+  const auto& target = offered->target.text;
+  if (!endpoints || !endpoints->serving || service.selector.empty() || ParseNumber<int>(target) ||
+      target.empty() || std::ranges::count(endpoints->ports, offered->name, &model::ServicePort::name) > 0)
+    return std::nullopt;
+  return Extended(std::move(way), "TargetPortMissing", root,
+                  {{"port", std::to_string(port)}, {"target port", target}});
 }
 
 bool Answers(const Service& service, const state::EndpointsState& endpoints, const ServiceName& name,
@@ -161,13 +147,11 @@ void FollowService(Scene& scene, const Stall& from, const ServiceName& name, con
     if (wait.called) edges.CannotSee(model::Kind::kEndpointSlice, name.ns);
     return;
   }
+  const diagnosis::Target object{"Service", name.ns, name.service};
   if (!Answers(*service.value, *endpoints, name, wait)) {
-    const Link link{
-        "Service", name.ns, name.service, "",
-        fmt::format("Service {} has no ready Pod{}.", name.service, name.pod.empty() ? "" : " " + name.pod)};
     const size_t first = edges.list.size();
     FollowBackends(scene, from, *service.value, *endpoints, name.pod,
-                   {.links = {link}, .called = wait.called}, edges);
+                   Extended({.called = wait.called}, "ServiceNotReady", object, {{"pod", name.pod}}), edges);
     const char* doubt = wait.kind == Wait::Kind::kHost && name.pod.empty()
                             ? DoubtOfEmptiness(scene, from, *service.value)
                             : nullptr;
@@ -180,8 +164,7 @@ void FollowService(Scene& scene, const Stall& from, const ServiceName& name, con
   }
   if (wait.kind != Wait::Kind::kHost || wait.dns_only || wait.proxied) return;
   if (auto edge = PolicyInTheWay(scene, from, *service.value, *endpoints, wait, !name.pod.empty())) {
-    edge->links.insert(edge->links.begin(), {"Service", name.ns, name.service, "",
-                                             fmt::format("Service {} has ready Pods.", name.service)});
+    edge->links.insert(edge->links.begin(), Extended({}, "ServiceReady", object).links.front());
     edges.list.push_back(*std::move(edge));
   }
 }

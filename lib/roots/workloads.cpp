@@ -1,7 +1,4 @@
-#include <absl/strings/ascii.h>
-
 #include "base/error.h"
-#include "base/near_miss.h"
 #include "model/selector.h"
 #include "roots/edges.h"
 
@@ -11,40 +8,24 @@ namespace {
 using model::Kind;
 using model::WorkloadName;
 
-void FollowJob(Scene& scene, const Stall& from, const std::string& ns, const std::string& name, Edge way,
-               Edges& edges) {
+void FollowJob(Scene& scene, const Stall& from, const std::string& ns, const std::string& name,
+               const Edge& way, Edges& edges) {
   using Outcome = state::WorkloadState::Outcome;
   const auto job = scene.view().Get<model::Workload>(ns, name, Kind::kJob);
   if (job && job->outcome == Outcome::kComplete) return;
-  Link root{"Job", ns, name};
-  way.next = {Kubectl(ns, {"describe", "job/" + name})};
+  const diagnosis::Target root{"Job", ns, name};
   if (job.absent()) {
-    const auto near = NearMiss(name, scene.view().List<model::Workload>(ns, Kind::kJob).Names());
-    root.cause = kJobMissing;
-    root.message = fmt::format("Job {} does not exist{}.", name, NearMissText(near));
-    way.fix = near ? fmt::format("Change {} to {} where the container names it.", name, *near)
-                   : fmt::format(
-                         "Create Job {}. If it ran and was deleted, by ttlSecondsAfterFinished or a Helm "
-                         "hook's policy, keep it.",
-                         name);
-    way.next = {Kubectl(ns, {"get", "jobs"})};
+    edges.list.push_back(
+        Extended(way, "JobMissing", root,
+                 {{"near", diagnosis::CloseName<model::Workload>(scene.view(), ns, name, Kind::kJob)}}));
   } else if (job && job->outcome == Outcome::kFailed) {
-    root.cause = kJobFailed;
-    root.message = fmt::format("Job {} has failed: {}.", name, job->failure);
-    way.fix = fmt::format(
-        "Mend what the log of Job {} shows. A failed Job never runs again, so delete it and create it anew.",
-        name);
-    way.next.insert(way.next.begin(), Kubectl(ns, {"logs", "job/" + name, "--all-containers"}));
+    edges.list.push_back(Extended(way, "JobFailed", root, {{"reason", job->failure}}));
   } else if (job && job->suspended) {
-    root.cause = kJobSuspended;
-    root.message = fmt::format("Job {} is suspended.", name);
-    way.fix = fmt::format("Resume Job {}, or see why its queue has not admitted it.", name);
+    edges.list.push_back(Extended(way, "JobSuspended", root));
   } else {
     if (!job) edges.CannotSee(Kind::kJob, ns);
-    return LeadTo(StallsOf(scene, ns, {"Job", name}), from, way, edges);
+    LeadTo(StallsOf(scene, ns, {"Job", name}), from, way, edges);
   }
-  way.links.push_back(std::move(root));
-  edges.list.push_back(std::move(way));
 }
 
 void FollowNamedWorkload(Scene& scene, const Stall& from, const std::string& ns, const WorkloadName& name,
@@ -55,12 +36,10 @@ void FollowNamedWorkload(Scene& scene, const Stall& from, const std::string& ns,
   if (workload && workload->wanted == 0 && passes_at_zero) return;
   if (workload && workload->wanted == 0) return AddScaledToZero(ns, name, std::move(way), edges);
   if (!workload.absent()) return LeadTo(StallsOf(scene, ns, name), from, way, edges);
-  const auto near = NearMiss(name.name, scene.view().List<model::Workload>(ns, *kind).Names());
-  way.links.push_back({name.kind, ns, name.name, kWorkloadMissing,
-                       fmt::format("{} {} does not exist{}.", name.kind, name.name, NearMissText(near))});
-  way.fix = fmt::format("Create {} {}, or correct the name that the container uses.", name.kind, name.name);
-  way.next = {Kubectl(ns, {"get", Info(*kind).plural})};
-  edges.list.push_back(std::move(way));
+  edges.list.push_back(
+      Extended(std::move(way), "WorkloadMissing", {name.kind, ns, name.name},
+               {{"near", diagnosis::CloseName<model::Workload>(scene.view(), ns, name.name, *kind)},
+                {"kinds", std::string(Info(*kind).plural)}}));
 }
 
 void FollowLabels(Scene& scene, const Stall& from, const std::string& ns, const model::Selector& selector,
@@ -81,10 +60,6 @@ void FollowLabels(Scene& scene, const Stall& from, const std::string& ns, const 
 
 }  // namespace
 
-std::string KubectlName(const WorkloadName& workload) {
-  return absl::AsciiStrToLower(workload.kind) + "/" + workload.name;
-}
-
 std::vector<const Stall*> StallsOf(Scene& scene, const std::string& ns, const WorkloadName& workload) {
   std::vector<const Stall*> found;
   for (const auto* stall : scene.StallsIn(ns)) {
@@ -99,17 +74,9 @@ bool IsIdle(std::span<const KnownWorkload> workloads, const WorkloadName& name) 
 }
 
 void AddScaledToZero(const std::string& ns, const WorkloadName& workload, Edge way, Edges& edges) {
-  const bool daemons = workload.kind == "DaemonSet";
-  way.links.push_back({workload.kind, ns, workload.name, kScaledToZero,
-                       fmt::format("{} {} {}.", workload.kind, workload.name,
-                                   daemons ? "selects no node" : "is scaled to zero")});
-  way.fix = daemons
-                ? fmt::format("Correct the nodeSelector or tolerations of DaemonSet {}.", workload.name)
-                : fmt::format("Scale {} {} up again, unless an autoscaler or an operator owns its replicas.",
-                              workload.kind, workload.name);
-  way.next = {Kubectl(ns, {"describe", KubectlName(workload)})};
-  if (!daemons) way.next.push_back(Kubectl(ns, {"scale", KubectlName(workload), "--replicas=1"}));
-  edges.list.push_back(std::move(way));
+  const diagnosis::Target root{workload.kind, ns, workload.name};
+  edges.list.push_back(workload.kind == "DaemonSet" ? Extended(std::move(way), "SelectsNoNode", root)
+                                                    : Extended(std::move(way), "ScaledToZero", root));
 }
 
 void FollowWorkloadWait(Scene& scene, const Stall& from, const waits::Wait& wait, Edges& edges) {

@@ -22,9 +22,7 @@ struct Incident {
     root = group.root != nullptr ? *group.root
                                  : roots::Link{first.workload.kind, first.ns, first.workload.name,
                                                std::string(Name(first.finding.cause)), first.finding.message};
-    root_is_workload =
-        !group.own.empty() || (model::ParseWorkloadKind(root.kind) &&
-                               !OneOf(root.cause, {roots::kJobMissing, roots::kWorkloadMissing}));
+    root_is_workload = !group.own.empty() || (model::ParseWorkloadKind(root.kind) && !root.IsAbsent());
     if (!root.ns.empty()) namespaces.insert(root.ns);
     causes.insert(root.cause);
     for (const auto* row : rows) {

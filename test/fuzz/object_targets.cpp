@@ -26,7 +26,7 @@ void CheckReport(const engine::Report& report, WallTime now) {
          "the holder is the cause's");
 
   std::vector<std::string> texts = Advise(finding, {report.kind, report.ns, report.name, report.node}).next;
-  texts.insert(texts.end(), finding.evidence.begin(), finding.evidence.end());
+  for (const auto& line : finding.evidence) texts.push_back(line.For(Audience::kUser));
   texts.insert(texts.end(), {finding.message, finding.subject, finding.source, finding.container});
   for (const auto& link : report.chain.links)
     texts.insert(texts.end(), {link.kind, link.ns, link.name, link.message, link.tenant_message});

@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "diagnosis/finding.h"
+#include "diagnosis/catalogue.h"
 #include "diagnosis/patterns.h"
 
 using namespace podstall;
@@ -50,7 +50,7 @@ std::vector<Sample> Samples() {
 }
 
 // Puts `word` wherever the sample has a name.
-std::string Named(std::string text, const std::string& word) {
+std::string WithNames(std::string text, const std::string& word) {
   const std::pair<std::string, std::string> names[] = {
       {"{image}", "{host}/{repo}:{tag}"},
       {"{url}", "https://{host}/v2/{repo}/manifests/{tag}"},
@@ -73,6 +73,10 @@ Match Classify(Source source, const std::string& text) {
                                       : patterns.Classify(source, text);
 }
 
+Finding Quoting(Cause cause, const std::string& text) {
+  return Finish(As(cause, Found("Because", "it", Quoted(text))));
+}
+
 const Target kPod{.kind = "Pod", .ns = "shop", .name = "web-0", .node = "node-a"};
 
 }  // namespace
@@ -84,11 +88,11 @@ TEST_CASE("every wording gives its cause, whatever the names in it") {
       "manifest", "secret",    "cni",     "quota",  "eof",          "status",    "network"};
   for (const Sample& sample : Samples()) {
     for (const std::string& word : words) {
-      const std::string text = Named(sample.text, word);
+      const std::string text = WithNames(sample.text, word);
       const Match match = Classify(sample.source, text);
       Lines got{std::string(Name(match.cause)), match.subject, match.detail};
       Lines want{sample.cause};
-      for (const std::string& field : sample.fields) want.push_back(Named(field, word));
+      for (const std::string& field : sample.fields) want.push_back(WithNames(field, word));
       got.resize(want.size());
       INFO("line " << sample.line << ": " << text);
       CHECK(got == want);
@@ -97,35 +101,93 @@ TEST_CASE("every wording gives its cause, whatever the names in it") {
   }
 }
 
-TEST_CASE("every wording gives one fix, whatever the names in it") {
+TEST_CASE("every wording gives one subcause, whatever the names in it") {
   const Lines words{"certificate", "x509",         "pause",    "seccomp",  "apparmor", "policy",
                     "signature",   "expired",      "subpath",  "queue",    "gang",     "network",
                     "cni",         "unauthorized", "non-root", "mount.nfs"};
   for (const Sample& sample : Samples()) {
-    const Cause cause = Classify(sample.source, Named(sample.text, "zzz")).cause;
-    const auto fix_with = [&](const std::string& word) {
-      return Advise({.cause = cause,
-                     .holder = Holder::kRegistry,
-                     .container = "app",
-                     .subject = "it",
-                     .source = "there",
-                     .message = Named(sample.text, word)},
-                    kPod)
-          .fix;
-    };
-    const auto usual = fix_with("zzz");
-    if (Contains(usual, "zzz")) continue;
+    const Cause cause = Classify(sample.source, WithNames(sample.text, "zzz")).cause;
+    const auto usual = Quoting(cause, WithNames(sample.text, "zzz")).subcause;
     for (const std::string& word : words) {
       INFO("line " << sample.line << " with " << word);
-      CHECK(fix_with(word) == usual);
+      CHECK(Quoting(cause, WithNames(sample.text, word)).subcause == usual);
     }
   }
 }
 
+TEST_CASE("every subcause that a text shows has a sample, which gives it") {
+  std::set<std::pair<Cause, std::string>> sampled;
+  std::ifstream file("test/data/subcauses.txt");
+  for (std::string line; std::getline(file, line);) {
+    if (line.empty() || line.starts_with('#')) continue;
+    std::istringstream words(line);
+    std::string cause, label, text;
+    std::getline(words >> cause >> label >> std::ws, text);
+    const auto finding = Quoting(ParseCause(cause).value(), text);
+    INFO(line);
+    REQUIRE(finding.subcause != Subcause::kNone);
+    const std::string name(RowOf(finding.subcause).name);
+    CHECK(name + (finding.facts.detail.empty() ? "" : "=" + finding.facts.detail) == label);
+    sampled.emplace(finding.cause, name);
+  }
+  for (size_t i = 0; i < kSubcauseRowCount; ++i) {
+    const auto& row = SubcauseRowAt(i);
+    INFO(row.name);
+    CHECK((row.sign.pattern.empty() || sampled.contains({row.cause, std::string(row.name)})));
+  }
+}
+
+TEST_CASE("every fix can be filled in") {
+  model::Pod pod;
+  pod.spec.containers = {
+      {.name = "app", .liveness = model::Probe{}, .readiness = model::Probe{}, .startup = model::Probe{}}};
+  pod.spec.volumes = {{.name = "data", .claim = "data"}};
+  pod.spec.pull_secrets = {"login"};
+  pod.spec.runtime_class = "gvisor";
+  for (size_t i = 0; i < kSubcauseRowCount; ++i) {
+    const auto& row = SubcauseRowAt(i);
+    const Finding finding{.cause = row.cause,
+                          .holder = HolderOf(row.cause),
+                          .subcause = FindSubcause(row.name),
+                          .container = "app",
+                          .subject = "it",
+                          .source = "there",
+                          .facts = {.detail = "this", .near_miss = "that", .exit_code = 1}};
+    INFO(row.name);
+    CHECK((row.fix.empty() ||
+           Advise(finding, {"Pod", "shop", "web-0", "node-a", &pod}).fix != RowOf(row.cause).fix));
+  }
+  for (const auto& row : rows::kOfRoots) {
+    INFO(row.name);
+    CHECK(NatureOfRoot(row.cause).has_value() == !row.fixes.front().empty());
+  }
+}
+
+TEST_CASE("advice and the choice to publish again do not depend on the sentence") {
+  const auto finding = Finish(Found("VolumeMountFailed", "data", "Volume data", Quoted("bad option")));
+  auto reworded = finding;
+  reworded.message = "hostPath type check failed: /srv; volume b has failed too.";
+  CHECK(Advise(reworded, kPod).fix == Advise(finding, kPod).fix);
+  CHECK(BlameTheSame(reworded, finding));
+
+  auto worse = finding;
+  Add(worse, "OtherVolumes", "", "b", "has");
+  worse = Finish(worse);
+  CHECK_FALSE(BlameTheSame(finding, worse));
+  CHECK_FALSE(CouldHavePublished(finding.message, worse));
+  CHECK_FALSE(CouldHavePublished(worse.message, finding));
+  CHECK(CouldHavePublished("Volume data cannot be mounted: another error.", finding));
+}
+
+static_assert(!std::is_constructible_v<std::string, Untrusted> &&
+                  !std::is_convertible_v<Untrusted, std::string_view> &&
+                  !std::is_constructible_v<Phrase::Value, Untrusted>,
+              "untrusted text reaches no sentence");
+
 TEST_CASE("every pattern decides some wording") {
   std::set<std::optional<size_t>> used;
   for (const Sample& sample : Samples()) {
-    std::string text = Named(sample.text, "web");
+    std::string text = WithNames(sample.text, "web");
     if (sample.source == Source::kScheduler) text = ReadSchedulerMessage(text, Patterns()).reason;
     used.insert(DecidingRow(sample.source, text));
   }

@@ -1,4 +1,4 @@
-// Generates docs/causes.md from the advice table.
+// Generates docs/causes.md from the catalogue.
 #include <absl/strings/ascii.h>
 #include <fmt/core.h>
 
@@ -8,15 +8,14 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "diagnosis/finding.h"
-#include "diagnosis/vocabulary.h"
+#include "diagnosis/catalogue.h"
 
 namespace podstall::diagnosis {
 namespace {
 
 constexpr std::string_view kIntroduction = R"(# Causes
 
-<!-- Generated from lib/diagnosis/vocabulary.cpp and special_cases.cpp. Edit those, then run
+<!-- Generated from lib/diagnosis/catalogue_*. Edit those, then run
      PODSTALL_UPDATE=1 build/bin/catalog_test "docs/causes.md*" -->
 
 Every stall has a *holder*, the layer to look at first, and a *cause* from this closed list. A cause in
@@ -61,7 +60,7 @@ std::string SubjectOf(const CauseRow& row) {
   return "KIND/NAME";
 }
 
-std::string Section(Cause cause) {
+std::string SectionOf(Cause cause) {
   const CauseRow& row = RowOf(cause);
   Finding finding;
   finding.cause = cause;
@@ -79,28 +78,42 @@ std::string Section(Cause cause) {
       Join(commands, "\n"), row.fix, row.prevention);
 }
 
-std::string Section(SpecialCase special) {
-  const SpecialCaseRow& row = RowOf(special);
-  const Finding finding{
-      .holder = Holder::kAppContainer, .container = "CONTAINER", .subject = "IMAGE", .special = special};
+std::string SectionOf(const SubcauseRow& row) {
+  const Finding finding{.holder = Holder::kAppContainer,
+                        .subcause = FindSubcause(row.name),
+                        .container = "CONTAINER",
+                        .subject = "IMAGE"};
   auto commands = Advise(finding, {.kind = "Pod", .ns = "NAMESPACE", .name = "POD", .node = "NODE"}).next;
   commands.pop_back();
   return fmt::format(
-      "\n### {}\n\n{}\n\n```sh\n{}\n```\n{}", row.title, row.meaning, Join(commands, "\n"),
-      row.fix.empty() ? "" : fmt::format("\n**Fix.** {}\n\n**Prevention.** {}\n", row.fix, row.prevention));
+      "\n### {}\n\n{}\n\n```sh\n{}\n```\n{}", row.section.title, row.section.meaning, Join(commands, "\n"),
+      row.fix.empty()
+          ? ""
+          : fmt::format("\n**Fix.** {}\n\n**Prevention.** {}\n", row.fix, row.section.prevention));
+}
+
+std::string RootCauses() {
+  std::string table = "| Cause | The root is |\n|---|---|\n";
+  for (const auto& root : rows::kRootCauses) table += fmt::format("| `{}` | {} |\n", root.name, root.meaning);
+  return table;
 }
 
 std::string CausesPage() {
   std::string page = std::string(kIntroduction) + Index();
-  for (size_t i = 0; i < kCauseCount; ++i) page += Section(static_cast<Cause>(i));
+  for (size_t i = 0; i < kCauseCount; ++i) page += SectionOf(static_cast<Cause>(i));
   page +=
       "\n## Special cases\n\nThese keep the name of their cause, but have a message and advice of their "
       "own.\n";
-  for (size_t i = 1; i < kSpecialCaseCount; ++i) page += Section(static_cast<SpecialCase>(i));
-  return page;
+  for (size_t i = 0; i < kSubcauseRowCount; ++i) {
+    if (!SubcauseRowAt(i).section.title.empty()) page += SectionOf(SubcauseRowAt(i));
+  }
+  return page +
+         "\n## Root causes\n\nA [root](roots.md) that is a stalled workload has that workload's cause. Any "
+         "other has one of these.\n\n" +
+         RootCauses();
 }
 
-TEST_CASE("docs/causes.md is what the advice table says") {
+TEST_CASE("docs/causes.md is what the catalogue says") {
   const std::string page = CausesPage();
   for (size_t i = 0; i < kCauseCount; ++i) {
     CHECK(Contains(page, "\n## " + std::string(Name(static_cast<Cause>(i))) + "\n"));

@@ -211,7 +211,7 @@ TEST_CASE("two volumes that fail in turn give one steady cause") {
   CHECK(verdict.answer == "Preparing config MissingSecret");
   CHECK_THAT(verdict.finding.message, Catch::EndsWith("; volume b has failed too."));
   REQUIRE(verdict.finding.evidence.size() == 2);
-  CHECK_THAT(verdict.finding.evidence[1], Contains(R"(configmap "c" not found)"));
+  CHECK_THAT(verdict.finding.evidence[1].For(Audience::kUser), Contains(R"(configmap "c" not found)"));
 }
 
 TEST_CASE("exit 137 is out of memory only when Kubernetes says so") {
@@ -344,7 +344,7 @@ TEST_CASE("what a container wrote is evidence, and never part of the message") {
   }
   const auto finding = Look(web, events).finding;
   CHECK_THAT(finding.message, Contains("Container app") && !Contains("hunter2"));
-  CHECK(std::ranges::any_of(finding.evidence,
+  CHECK(std::ranges::any_of(LinesFor(Audience::kUser, finding.evidence),
                             [](const std::string& line) { return line.ends_with("hunter2"); }));
 }
 

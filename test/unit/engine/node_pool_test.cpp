@@ -2,6 +2,7 @@
 #include <catch2/catch.hpp>
 
 #include "builders.h"
+#include "diagnosis/catalogue.h"
 
 using namespace podstall;
 using namespace podstall::test;
@@ -162,7 +163,7 @@ TEST_CASE("a passing taint calls for no toleration, whether the Nodes or the sch
   }));
   const auto finding = Among(Refused(1, "1 node(s) had untolerated taint(s)"), {PoolNode("any", {key})});
   CHECK(Name(finding.cause) == "NoUsableNodes");
-  CHECK(finding.special == diagnosis::SpecialCase::kPassingTaint);
+  CHECK(finding.subcause == diagnosis::SubcauseNamed("PassingTaint"));
   CHECK_THAT(finding.message, Contains("1 is " + state + " (taint " + key + ")"));
   CHECK(Name(Among(Refused(1, "1 node(s) had untolerated taint {" + key + ": }"), {}).cause) ==
         "NoUsableNodes");

@@ -2,6 +2,7 @@
 #include <catch2/catch.hpp>
 
 #include "builders.h"
+#include "diagnosis/catalogue.h"
 
 using namespace podstall;
 using namespace podstall::test;
@@ -198,21 +199,23 @@ TEST_CASE("a scheduler that waits for a device or a group is not called silent")
 }
 
 TEST_CASE("advice blames the autoscaler only where the Pod is not at fault") {
-  using diagnosis::SpecialCase;
-  const auto [pool, reason, text,
-              special] = GENERATE(table<std::string, std::string, std::string, SpecialCase>({
-      {"gpu", "TriggeredScaleUp", "pod triggered scale-up", SpecialCase::kNodeComing},
-      {"gpu", "FailedScaleUp", "out of quota", SpecialCase::kLaunchFailed},
-      {"gpu", "NotTriggerScaleUp", "1 max node group size reached", SpecialCase::kAutoscalerLimit},
-      {"gpu", "NotTriggerScaleUp", "1 node(s) didn't match Pod's node affinity/selector", SpecialCase::kNone},
-      {"genreal", "NotTriggerScaleUp", "1 max node group size reached", SpecialCase::kLabelNearMiss},
-      {"general-xl", "TriggeredScaleUp", "pod triggered scale-up", SpecialCase::kNodeComing},
-  }));
+  using diagnosis::SubcauseNamed;
+  const auto [pool, reason, text, special] =
+      GENERATE(table<std::string, std::string, std::string, diagnosis::Subcause>({
+          {"gpu", "TriggeredScaleUp", "pod triggered scale-up", SubcauseNamed("NodeComing")},
+          {"gpu", "FailedScaleUp", "out of quota", SubcauseNamed("LaunchFailed")},
+          {"gpu", "NotTriggerScaleUp", "1 max node group size reached", SubcauseNamed("AutoscalerLimit")},
+          {"gpu", "NotTriggerScaleUp", "1 node(s) didn't match Pod's node affinity/selector",
+           diagnosis::Subcause::kNone},
+          {"genreal", "NotTriggerScaleUp", "1 max node group size reached", SubcauseNamed("LabelNearMiss")},
+          {"general-xl", "TriggeredScaleUp", "pod triggered scale-up", SubcauseNamed("NodeComing")},
+      }));
   CAPTURE(pool, text);
   auto web = ShortOf("2 node(s) didn't match Pod's node affinity/selector");
   web.pod.spec.node_selector = {{"pool", pool}};
   model::Snapshot snapshot{.pods = {web}, .events = {web.Event(reason, text, kStart)}};
   for (const char* name : {"a", "b"})
     snapshot.nodes.push_back({.meta = {.name = name, .labels = {{"pool", "general"}}}});
-  CHECK(Judge(snapshot, {}, kStart + 20min).at(0).finding.special == special);
+  const auto subcause = Judge(snapshot, {}, kStart + 20min).at(0).finding.subcause;
+  CHECK((IsSpecial(subcause) ? subcause : diagnosis::Subcause::kNone) == special);
 }

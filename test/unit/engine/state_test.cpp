@@ -154,7 +154,7 @@ TEST_CASE("a running engine answers questions, and is not changed by them") {
   CHECK(world.notices.at(0).report.finding.evidence.empty());
   const auto explained = engine.Explain({Kind::kPod, "shop", "bad"}, world.now).value();
   CHECK(explained.finding.cause == Cause::kInvalidImageName);
-  CHECK_THAT(explained.finding.evidence.at(0), Catch::Contains("capital letters"));
+  CHECK_THAT(explained.finding.evidence.at(0).For(Audience::kUser), Catch::Contains("capital letters"));
 
   CHECK(engine.List({.only_stalled = true}, kStart + 1h).size() == 2);
   world.Run(1s);

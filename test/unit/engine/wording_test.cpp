@@ -6,13 +6,14 @@
 
 #include "base/text.h"
 #include "builders.h"
+#include "diagnosis/catalogue.h"
 
 using namespace podstall;
 using namespace podstall::test;
 using Catch::EndsWith;
 using diagnosis::Cause;
 using diagnosis::Finding;
-using diagnosis::SpecialCase;
+using diagnosis::SubcauseNamed;
 
 namespace {
 
@@ -124,8 +125,8 @@ TEST_CASE("a quota's refusal says what is asked, used and allowed") {
           R"(persistentvolumeclaims "data-db-0" is forbidden: exceeded quota: disks, requested: requests.storage=1Ti)")
           .message,
       Says("data-db-0") && EndsWith("requested: requests.storage=1Ti."));
-  CHECK(RefusalOf("insufficient quota to match these scopes: [{PriorityClass In [a]}]").special ==
-        SpecialCase::kQuotaScope);
+  CHECK(RefusalOf("insufficient quota to match these scopes: [{PriorityClass In [a]}]").subcause ==
+        SubcauseNamed("QuotaScope"));
 }
 
 TEST_CASE("a deleted Pod tells since when, and what holds it") {
@@ -141,7 +142,7 @@ TEST_CASE("a deleted Pod tells since when, and what holds it") {
     CHECK_THAT(FindingOf(web).message, EndsWith("Container app is still running."));
     web.Spec("app").pre_stop = true;
     CHECK_THAT(FindingOf(web).message, EndsWith("its preStop hook has not returned."));
-    CHECK(FindingOf(web).special == SpecialCase::kPreStopHook);
+    CHECK(FindingOf(web).subcause == SubcauseNamed("PreStopHook"));
     CHECK_THAT(FindingOf(web, {web.Event("FailedPreStopHook", "hunter2", deleted, "app")}).message,
                Says("preStop hook failed") && !Says("hunter2"));
   }
@@ -180,7 +181,7 @@ TEST_CASE("a memory limit is blamed for a sandbox only where it fits the error")
   if (!limit.empty()) web.Spec("app").resources.limits = {{"memory", limit}};
   const auto finding = FindingOf(web, {web.Event("FailedCreatePodSandBox", error, kStart)});
   INFO(finding.message);
-  CHECK((finding.special == SpecialCase::kSandboxMemory) == !says.empty());
+  CHECK((finding.subcause == SubcauseNamed("SandboxMemory")) == !says.empty());
   CHECK_THAT(finding.message, Says(says));
 }
 
@@ -218,8 +219,8 @@ TEST_CASE("a probe that cannot run has its own message and advice") {
   CHECK(Name(finding.cause) == kind + "ProbeFailing");
   CHECK(Contains(finding.message, "the probe cannot run, because " + says) == !says.empty());
   CHECK_THAT(finding.message, !Says("hunter2"));
-  REQUIRE((finding.special == diagnosis::SpecialCase::kNone) == says.empty());
-  if (!says.empty()) CHECK(Advise(finding, {}).fix == RowOf(finding.special).fix);
+  REQUIRE(!IsSpecial(finding.subcause) == says.empty());
+  if (!says.empty()) CHECK(Advise(finding, {}).fix == RowOf(finding.subcause).fix);
 }
 
 TEST_CASE("the error of an image volume names that image, and not the container's") {

@@ -163,7 +163,7 @@ TEST_CASE("a StatefulSet's Pod of an old revision must be deleted, unless it wou
   set["spec"]["updateStrategy"]["rollingUpdate"]["partition"] = partition;
   dump.UnpulledPod(1, 20, "web:1");
   const auto item = dump.Explain();
-  CHECK(item.report.finding.old_revision == (partition == 0));
+  CHECK(item.report.finding.facts.old_revision == (partition == 0));
   CHECK((item.Advise().next.back() == "kubectl delete pod web-0 -n shop") == (partition == 0));
 }
 

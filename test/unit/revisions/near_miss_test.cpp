@@ -78,7 +78,8 @@ TEST_CASE("a termination message shows neither a URL's password nor one of the P
   pod["spec"]["containers"][0]["env"] = {{{"name", "API_TOKEN"}, {"value", "opensesame"}}};
   pod["status"]["containerStatuses"][0]["lastState"]["terminated"]["message"] =
       "mq://a:hunter2@mq refuses opensesame";
-  CHECK_THAT(dump.Explain().report.finding.evidence.at(0), Catch::EndsWith("mq://a:***@mq refuses ***"));
+  CHECK_THAT(dump.Explain().report.finding.evidence.at(0).For(Audience::kUser),
+             Catch::EndsWith("mq://a:***@mq refuses ***"));
 }
 
 TEST_CASE("advice on a crash fits its exit code, and asks for no field that the Pod lacks") {

@@ -1,8 +1,8 @@
-#include "diagnosis/vocabulary.h"
-
 #include <algorithm>
 
-// docs/causes.md is generated from this table; see test/unit/catalog/causes_page_test.cpp.
+#include "diagnosis/catalogue_row.h"
+
+// The catalogue: one row for each cause.
 namespace podstall::diagnosis {
 namespace {
 
@@ -11,8 +11,6 @@ constexpr auto kGeneral = CauseLabel::kGeneral, kDefinite = CauseLabel::kDefinit
 
 constexpr std::string_view kRefusals =
     "kubectl get events -n <namespace> --field-selector reason=FailedCreate";
-constexpr std::string_view kEvents =
-    "kubectl get events -n <namespace> --field-selector involvedObject.name=<pod>";
 constexpr std::string_view kDescribeNode = "kubectl describe node <node>";
 constexpr std::string_view kNodeAgents = "kubectl get pods -A -o wide --field-selector spec.nodeName=<node>";
 constexpr std::string_view kClaims = "kubectl get pvc -n <namespace>";
@@ -85,7 +83,7 @@ constexpr std::array<CauseRow, kCauseCount> kRows{{
      "where any node would do."},
     {{kUntoleratedTaint, "UntoleratedTaint", Holder::kScheduler},
      "The nodes have taints that the Pod does not tolerate.",
-     {"kubectl get nodes -o custom-columns=NAME:.metadata.name,TAINTS:.spec.taints", "@spec tolerations"},
+     {kNodeTaints, "@spec tolerations"},
      "Look at the taints first: a node that is down, starting or ill has one too, and then needs mending. "
      "Otherwise add the toleration if the Pod belongs on those nodes, or add untainted ones.",
      "Keep a node pool without taints, and set a dedicated pool's toleration and selector together."},
@@ -111,8 +109,7 @@ constexpr std::array<CauseRow, kCauseCount> kRows{{
      "Install the driver before its workloads, and put a quota on device claims."},
     {{kNoUsableNodes, "NoUsableNodes", Holder::kScheduler},
      "The cluster has no nodes, or those that could take the Pod are cordoned, not ready or under pressure.",
-     {"kubectl get nodes -o wide",
-      "kubectl get nodes -o custom-columns=NAME:.metadata.name,TAINTS:.spec.taints"},
+     {"kubectl get nodes -o wide", kNodeTaints},
      "Uncordon, mend or add nodes. Do not tolerate the taint of a node that is ill.",
      "Drain few nodes at a time, and alert on nodes that stay cordoned or not ready."},
     {{kSchedulerSilent, "SchedulerSilent", Holder::kScheduler},
@@ -265,7 +262,7 @@ constexpr std::array<CauseRow, kCauseCount> kRows{{
     {{kRegistryCertificate, "RegistryCertificate", Holder::kRegistry, kDefinite},
      "The node cannot set up TLS with the registry: the certificate is untrusted, expired or for another "
      "name, or the registry speaks plain HTTP.",
-     {"curl -sSv https://<registry>/v2/", "kubectl get node <node> -o wide"},
+     {"curl -sSv https://<registry-api>/v2/", "kubectl get node <node> -o wide"},
      "Renew the certificate and serve its whole chain, or add its authority to the runtime on every node. "
      "Check the node's clock, and for a proxy that opens TLS.",
      "Put the authority in the node image, and alert before the certificate expires."},
@@ -431,12 +428,6 @@ static_assert(std::ranges::adjacent_find(kRows, std::ranges::greater_equal{},
                                          [](const CauseRow& row) { return row.label.cause; }) == kRows.end(),
               "one row for each cause, in the order of the enum");
 
-}  // namespace
-
-const CauseRow& RowOf(Cause cause) { return kRows.at(static_cast<size_t>(cause)); }
-
-namespace {
-
 constexpr std::array<std::string_view, kStageCount> kStages{
     "NotCreated", "Pending",  "Preparing",   "Init",      "InitError", "PodInitializing",
     "Crashing",   "NotReady", "Terminating", "Finishing", "Evicted"};
@@ -446,6 +437,8 @@ constexpr std::array<std::string_view, static_cast<size_t>(Holder::kUnknown) + 1
     "registry",  "config", "init-container", "app-container", "probe", "finalizer", "unknown"};
 
 }  // namespace
+
+const CauseRow& RowOf(Cause cause) { return kRows.at(static_cast<size_t>(cause)); }
 
 std::string_view Name(Stage stage) { return kStages.at(static_cast<size_t>(stage)); }
 std::string_view Name(Holder holder) { return kHolders.at(static_cast<size_t>(holder)); }
