@@ -12,7 +12,7 @@ namespace podstall::model {
 [[nodiscard]] Object FromProtobuf(Kind kind, std::string_view bytes);
 [[nodiscard]] Object FromJson(Kind kind, const nlohmann::json& object);
 
-// Only the name, namespace and UID, of an object of any kind.
+// Only the name, namespace, UID and time of creation, of an object of any kind.
 [[nodiscard]] Meta IdentityFromProtobuf(std::string_view bytes);
 
 // The same, where the record is known.

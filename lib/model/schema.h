@@ -34,18 +34,11 @@ void Describe(auto& f, Owner& r) {
   f(6, "controller", r.controller);
 }
 
-void DescribeIdentity(auto& f, Meta& r) {
-  f(1, "name", r.name);
-  f(3, "namespace", r.ns);
-  f(5, "uid", r.uid);
-}
-
 void Describe(auto& f, Meta& r) {
-  DescribeIdentity(f, r);
+  DescribeName(f, r);
   f(2, "generateName", r.generate_name);
   f(6, "resourceVersion", r.resource_version);
   f(7, "generation", r.generation);
-  f(8, "creationTimestamp", r.created);
   f(9, "deletionTimestamp", r.deleted);
   f(10, "deletionGracePeriodSeconds", r.grace_seconds);
   f(11, "labels", r.labels);
@@ -341,12 +334,11 @@ void DescribeJobSpec(auto& spec, Workload& r) {
   DescribePods(spec, r, 4, 6);
 }
 
+// A kind without a case here, or in DescribeStatus, has a Deployment's fields.
 void DescribeSpec(auto& spec, Workload& r) {
   switch (r.kind) {
-    case Kind::kDeployment:
-      spec(7, "paused", r.paused);
-      break;
     default:
+      spec(7, "paused", r.paused);
       break;
     case Kind::kStatefulSet:
       spec(6, "podManagementPolicy", r.pod_management);
@@ -374,7 +366,7 @@ void DescribeSpec(auto& spec, Workload& r) {
 
 void DescribeStatus(auto& status, Workload& r) {
   switch (r.kind) {
-    case Kind::kDeployment:
+    default:
       status(1, "observedGeneration", r.observed_generation);
       status(2, "replicas", r.current);
       status(3, "updatedReplicas", r.updated);
@@ -418,8 +410,6 @@ void DescribeStatus(auto& status, Workload& r) {
       break;
     case Kind::kCronJob:
       status(4, "lastScheduleTime", r.last_scheduled);
-      break;
-    default:
       break;
   }
 }

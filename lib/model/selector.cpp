@@ -1,6 +1,7 @@
 #include "model/selector.h"
 
 #include <fmt/core.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 
@@ -18,21 +19,14 @@ constexpr size_t kMaxShown = 80;
 constexpr std::string_view kSpace = " \t\r\n";
 constexpr std::string_view kWordEnd = " \t\r\n=!<>(),";
 
-bool IsLowerOrDigit(char c) { return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9'); }
-bool IsAlphanumeric(char c) { return IsLowerOrDigit(c) || (c >= 'A' && c <= 'Z'); }
-
 bool IsName(std::string_view text) {
-  return !text.empty() && text.size() <= kMaxName && IsAlphanumeric(text.front()) &&
-         IsAlphanumeric(text.back()) && std::ranges::all_of(text, [](char c) {
-           return IsAlphanumeric(c) || c == '-' || c == '_' || c == '.';
-         });
+  static const LazyRE2 kName{R"([[:alnum:]](?:[\w.-]*[[:alnum:]])?)"};
+  return text.size() <= kMaxName && RE2::FullMatch(text, *kName);
 }
 
 bool IsPrefix(std::string_view text) {
-  return !text.empty() && text.size() <= kMaxPrefix && IsLowerOrDigit(text.front()) &&
-         IsLowerOrDigit(text.back()) && !Contains(text, "..") && !Contains(text, ".-") &&
-         !Contains(text, "-.") &&
-         std::ranges::all_of(text, [](char c) { return IsLowerOrDigit(c) || c == '-' || c == '.'; });
+  static const LazyRE2 kSubdomain{R"([a-z0-9]+(?:(?:-+|\.)[a-z0-9]+)*)"};
+  return text.size() <= kMaxPrefix && RE2::FullMatch(text, *kSubdomain);
 }
 
 bool IsKey(std::string_view text) {

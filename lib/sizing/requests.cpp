@@ -10,23 +10,6 @@
 namespace podstall::sizing {
 namespace {
 
-// Sorts requests and limits, pair by pair, into a QoS class. Zero counts as unset.
-class QosTally {
- public:
-  void Add(Quantity request, Quantity limit) {
-    any_ = any_ || !request.IsZero() || !limit.IsZero();
-    pinned_ = pinned_ && !limit.IsZero() && request == limit;
-  }
-  [[nodiscard]] QosClass Result() const {
-    if (!any_) return QosClass::kBestEffort;
-    return pinned_ ? QosClass::kGuaranteed : QosClass::kBurstable;
-  }
-
- private:
-  bool any_ = false;
-  bool pinned_ = true;
-};
-
 std::optional<Quantity> FindNamed(const model::StringMap& quantities, std::string_view resource) {
   const auto text = model::Get(quantities, resource);
   const auto quantity = text.empty() ? std::nullopt : Quantity::Parse(text);
@@ -88,22 +71,27 @@ Quantity EffectiveRequest(const model::PodSpec& spec, std::string_view resource)
   return PodRequest(spec, resource) + FindNamed(spec.overhead, resource).value_or(Quantity{});
 }
 
+// Zero counts as unset.
 QosClass Qos(const model::PodSpec& spec) {
   const bool pod_level = !spec.resources.requests.empty() || !spec.resources.limits.empty();
-  QosTally tally;
+  bool any = false;
+  bool pinned = true;
+  const auto add = [&](Quantity request, Quantity limit) {
+    any = any || !request.IsZero() || !limit.IsZero();
+    pinned = pinned && !limit.IsZero() && request == limit;
+  };
   for (const auto resource : kResources) {
     if (pod_level) {
-      tally.Add(PodRequest(spec, Name(resource)), OrZero(spec.resources.limits, resource));
+      add(PodRequest(spec, Name(resource)), OrZero(spec.resources.limits, resource));
       continue;
     }
     for (const auto* containers : {&spec.init_containers, &spec.containers}) {
-      for (const auto& container : *containers) {
-        tally.Add(OrZero(container.resources.requests, resource),
-                  OrZero(container.resources.limits, resource));
-      }
+      for (const auto& container : *containers)
+        add(OrZero(container.resources.requests, resource), OrZero(container.resources.limits, resource));
     }
   }
-  return tally.Result();
+  if (!any) return QosClass::kBestEffort;
+  return pinned ? QosClass::kGuaranteed : QosClass::kBurstable;
 }
 
 namespace {

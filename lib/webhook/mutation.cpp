@@ -9,37 +9,8 @@ namespace podstall::webhook {
 namespace {
 
 using nlohmann::json;
-using Pointer = json::json_pointer;
 
 constexpr size_t kMaxBytesOfAllAnnotations = 256 << 10;  // The API server's limit.
-
-// Collects operations on one object, and adds the parents that a new value lacks.
-class Patch {
- public:
-  explicit Patch(const json& object) : object_(object) {}
-
-  [[nodiscard]] bool Has(const Pointer& path) const {
-    return object_.contains(path) && !object_.at(path).is_null();
-  }
-
-  void Set(const Pointer& path, const json& value) {
-    const auto parent = path.parent_pointer();
-    if (!Has(parent) && std::find(added_.begin(), added_.end(), parent) == added_.end()) {
-      Set(parent, json::object());
-      added_.push_back(parent);
-    }
-    operations_.push_back({{"op", "add"}, {"path", path.to_string()}, {"value", value}});
-  }
-
-  void Remove(const Pointer& path) { operations_.push_back({{"op", "remove"}, {"path", path.to_string()}}); }
-
-  [[nodiscard]] json operations() && { return std::move(operations_); }
-
- private:
-  const json& object_;
-  std::vector<Pointer> added_;
-  json operations_ = json::array();
-};
 
 healing::RequestChange Unchanged(const model::Container& container) {
   const auto requests = healing::Requests::Of(container);
@@ -88,24 +59,22 @@ Mutation Mutate(const model::Pod& pod, std::span<const model::LimitRule> rules,
 }
 
 json JsonPatch(const Mutation& mutation, const json& pod) {
-  Patch patch(pod);
+  auto wanted = pod;
   for (const auto& one : mutation.recommendations) {
     for (const auto resource : sizing::kResources) {
       if (!one.For(resource).Changes()) continue;
-      patch.Set(Pointer("/spec/initContainers") / one.index / "resources" / "requests" /
-                    std::string(Name(resource)),
-                Format(resource, one.For(resource).recommended));
+      wanted["spec"]["initContainers"][one.index]["resources"]["requests"][std::string(Name(resource))] =
+          Format(resource, one.For(resource).recommended);
     }
   }
-  const Pointer annotations("/metadata/annotations");
-  const auto own = annotations / std::string(healing::kDeclaredAnnotation);
+  const auto own = "/metadata/annotations"_json_pointer / std::string(healing::kDeclaredAnnotation);
   if (mutation.annotation.empty()) {
-    if (patch.Has(own)) patch.Remove(own);
-  } else if (!patch.Has(own) || pod.at(own) != mutation.annotation) {
-    CheckRoom(patch.Has(annotations) ? pod.at(annotations) : json::object(), mutation.annotation);
-    patch.Set(own, mutation.annotation);
+    if (pod.contains(own)) wanted[own.parent_pointer()].erase(own.back());
+  } else if (wanted[own] != mutation.annotation) {
+    CheckRoom(wanted[own.parent_pointer()], mutation.annotation);
+    wanted[own] = mutation.annotation;
   }
-  return std::move(patch).operations();
+  return json::diff(pod, wanted);
 }
 
 }  // namespace podstall::webhook
