@@ -272,9 +272,8 @@ Pod Unpack(std::string_view bytes, SharedDetails details) {
 
 Meta IdentityFromProtobuf(std::string_view bytes) {
   Meta meta;
-  ReadObject(bytes, [&](auto& field) {
-    field.Nested(1, "metadata", [&](auto& f) { DescribeName(f, meta); });
-  });
+  ReadObject(bytes,
+             [&](auto& field) { field.Nested(1, "metadata", [&](auto& f) { DescribeName(f, meta); }); });
   return meta;
 }
 

@@ -7,6 +7,7 @@
 #include "base/mask.h"
 #include "base/text.h"
 #include "model/workload_kinds.h"
+#include "revisions/listed.h"
 #include "snapshot/revisions.h"
 
 namespace podstall::report {
@@ -36,7 +37,7 @@ std::vector<std::vector<Item*>> TroubledWorkloads(std::span<Item> items) {
 void Blame(const std::vector<Item*>& items, const model::Snapshot& revisions, const model::Snapshot& pods,
            WallTime now, revisions::Values values, const PodFinder& find_pod = {}) {
   const auto& first = items.front()->report;
-  const revisions::History history(first.ns, first.workload, revisions, pods, now);
+  const revisions::ListedRevisions history(first.ns, first.workload, revisions, pods, now);
   for (auto* item : items) {
     const auto& report = item->report;
     const auto found = find_pod ? find_pod(*item) : std::nullopt;

@@ -12,6 +12,7 @@
 #include "base/harmless.h"
 #include "base/mask.h"
 #include "base/text.h"
+#include "model/workload_kinds.h"
 
 namespace podstall::revisions {
 namespace {
@@ -47,7 +48,9 @@ json Take(json& object, std::initializer_list<std::string_view> path) {
 // Removes what differs between any two revisions, or only repeats another field. Returns the restart's time.
 json TakeNoise(json& pod) {
   Take(pod, {"metadata", "creationTimestamp"});
-  Take(pod, {"metadata", "labels", "pod-template-hash"});
+  for (const auto& row : model::WorkloadKinds()) {
+    if (row.HasReplicaSets()) Take(pod, {"metadata", "labels", row.hash_label});
+  }
   if (MemberOf(pod, "spec").contains("serviceAccountName")) Take(pod, {"spec", "serviceAccount"});
   return Take(pod, {"metadata", "annotations", kRestartedAt});
 }

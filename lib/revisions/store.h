@@ -3,14 +3,12 @@
 #include <absl/container/flat_hash_map.h>
 
 #include "model/kinds.h"
-#include "revisions/blame.h"
-#include "revisions/digest.h"
-#include "state/key.h"
+#include "revisions/history.h"
 
 namespace podstall::revisions {
 
-// What the controller remembers of rollouts, from watching ReplicaSets, StatefulSets and DaemonSets: a Digest
-// of each workload's newest revision, and of the few before it for as long as they may be needed.
+// What the controller remembers of rollouts, from watching the objects that create Pods: each workload's
+// newest revision, and the few before it for as long as they may be needed.
 class RevisionStore {
  public:
   // One revision of one workload.
@@ -42,28 +40,13 @@ class RevisionStore {
   [[nodiscard]] size_t size() const;
 
  private:
-  struct Seen {
-    state::Key id = 0;
-    int64_t number = 0;  // Orders the revisions. Only a Deployment's is the one that kubectl shows.
-    WallTime started;
-    WallTime working_since;  // Meaningful while it is serving.
-    uint32_t list_number = 0;
-    Health health = Health::kUnknown;
-    bool wants_pods = false, all_ready = false;
-    Digest digest;
-
-    void Note(int32_t wanted, int32_t ready, WallTime now);
-  };
   struct Workload {
-    std::vector<Seen> revisions;  // The newest first; never empty.
+    RevisionHistory history;  // Never empty. Only the numbers of ReplicaSets are those that kubectl shows.
     state::Key ns = 0;
-    RolloutProgress progress;
     model::Kind kind{};
     bool witnessed = false;  // The newest revision's rollout has been watched from its start.
 
     void Review(bool old_pods, WallTime now);
-    // Null if none is known to.
-    [[nodiscard]] const Seen* LastWorking() const;
   };
 
   void RemoveIf(state::Key key, auto test);

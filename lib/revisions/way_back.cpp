@@ -47,9 +47,9 @@ struct HelmTarget {
   bool bypassed = false;            // The workload was changed without Helm.
 };
 
-HelmTarget FindHelmTarget(const HelmRelease& release, const Rollback& rollback,
+HelmTarget FindHelmTarget(const HelmRelease& release, MaybeTime created, MaybeTime replaced,
                           const model::Snapshot& snapshot) {
-  if (!rollback.replaced) return {};
+  if (!replaced) return {};
   const auto prefix = fmt::format("sh.helm.release.v1.{}.v", release.name);
   std::map<int64_t, const model::Meta*> earlier;
   for (const auto& object : snapshot.others) {
@@ -57,12 +57,11 @@ HelmTarget FindHelmTarget(const HelmRelease& release, const Rollback& rollback,
     if (secret == nullptr || secret->meta.ns != release.ns || !secret->meta.name.starts_with(prefix))
       continue;
     const auto number = ParseNumber<int64_t>(std::string_view{secret->meta.name}.substr(prefix.size()));
-    if (number && secret->meta.created && secret->meta.created <= rollback.replaced)
-      earlier[*number] = &secret->meta;
+    if (number && secret->meta.created && secret->meta.created <= replaced) earlier[*number] = &secret->meta;
   }
   if (earlier.empty()) return {};
   const WallTime last = *earlier.rbegin()->second->created;
-  if (*rollback.replaced - last > (last <= rollback.created ? 1s : kLongestHooks)) return {.bypassed = true};
+  if (*replaced - last > (last <= created ? 1s : kLongestHooks)) return {.bypassed = true};
   for (auto revision = std::next(earlier.rbegin()); revision != earlier.rend(); ++revision) {
     if (OneOf(model::Get(revision->second->labels, "status"), {"deployed", "superseded"}))
       return {revision->first};
@@ -85,19 +84,19 @@ WayBack ByHelm(const HelmRelease& release, std::optional<int64_t> revision, Mayb
                   replaced ? " before " + FormatTime(*replaced) : "")};
 }
 
-WayBack ByKubectl(const Rollback& rollback, bool configuration_changed) {
+WayBack ByKubectl(const Rollback& rollback, int64_t revision, bool configuration_changed) {
   const auto& [kind, ns, name, uid] = rollback.workload;
   const auto target = fmt::format(
       "{} -n {}", ShellQuote(absl::AsciiStrToLower(std::string(Name(kind))) + "/" + name), ShellQuote(ns));
-  WayBack way{.sentence = fmt::format("Or go back to revision {}.", rollback.revision)};
+  WayBack way{.sentence = fmt::format("Or go back to revision {}.", revision)};
   if (rollback.object != nullptr && rollback.object->paused)
     way.commands.push_back("kubectl rollout resume " + target);
-  way.commands.push_back(fmt::format("kubectl rollout undo {} --to-revision={}", target, rollback.revision));
+  way.commands.push_back(fmt::format("kubectl rollout undo {} --to-revision={}", target, revision));
   if (configuration_changed) {
     way.caveat =
         "A checksum changed too. Restore the ConfigMap or Secret behind it first, since this does not.";
-    way.sentence = fmt::format("Or restore the ConfigMap or Secret that changed, and go back to revision {}.",
-                               rollback.revision);
+    way.sentence =
+        fmt::format("Or restore the ConfigMap or Secret that changed, and go back to revision {}.", revision);
   }
   return way;
 }
@@ -114,8 +113,8 @@ std::optional<HelmRelease> HelmReleaseOf(const model::Workload& workload) {
                                                                                     : std::nullopt;
 }
 
-WayBack FindWayBack(const Rollback& rollback, std::span<const Change> changes,
-                    const model::Snapshot& snapshot) {
+WayBack FindWayBack(const Rollout& rollout, const Rollback& rollback, const model::Snapshot& snapshot) {
+  const auto& changes = rollout.changes;
   if (changes.empty()) return {};
   const auto* object = rollback.object;
   if (const auto source = object == nullptr ? "" : SourceOfTruth(*object); !source.empty()) {
@@ -124,13 +123,14 @@ WayBack FindWayBack(const Rollback& rollback, std::span<const Change> changes,
         .caveat = fmt::format("Revert the change in {}. A rollback in the cluster would not last.", source)};
   }
   const auto release = object == nullptr ? std::nullopt : HelmReleaseOf(*object);
-  const auto target = release ? FindHelmTarget(*release, rollback, snapshot) : HelmTarget{};
+  const auto target =
+      release ? FindHelmTarget(*release, rollback.created, rollout.replaced, snapshot) : HelmTarget{};
   const auto checksums = static_cast<size_t>(std::ranges::count_if(changes, IsChecksum));
   WayBack way;
   if (release && !target.bypassed) {
-    way = ByHelm(*release, target.revision, rollback.replaced);
+    way = ByHelm(*release, target.revision, rollout.replaced);
   } else if (checksums < changes.size()) {
-    way = ByKubectl(rollback, checksums > 0);
+    way = ByKubectl(rollback, rollout.from, checksums > 0);
   } else {
     return {.sentence = "Or restore the ConfigMap or Secret that changed with this rollout.",
             .caveat =

@@ -6,7 +6,7 @@
 #include "base/near_miss.h"
 #include "base/text.h"
 #include "revisions/diff.h"
-#include "revisions/digest.h"
+#include "revisions/pod_template.h"
 #include "targets.h"
 
 namespace podstall::fuzz {
@@ -78,15 +78,20 @@ void CheckDiff(std::string_view input) {
 }
 
 void CheckDigest(std::string_view input) {
-  const revisions::Digest whole(input);
-  const auto describe = [&](const revisions::Digest& newer) {
-    return whole.Describe(newer, {}, revisions::Fit{});
+  const auto fields = [](std::string_view bytes) {
+    return revisions::PodTemplate(model::Encoded{std::string(bytes)}).Fields();
   };
-  Expect(describe(whole).empty(), "a template equals itself");
+  const auto changes = [&](std::string_view newer) {
+    return revisions::Diff(fields(input), fields(newer), revisions::Values::kImages).changes;
+  };
   std::string edited(input);
   if (!edited.empty()) edited[static_cast<unsigned char>(edited.back()) * edited.size() / 256] ^= 1;
-  const auto text = describe(revisions::Digest(edited));
-  Expect(Printable(text) == text && text.size() <= 1024, "a change is one bounded line");
+  if (input.starts_with('{') || edited.starts_with('{')) return;  // JSON is for CheckDiff.
+  Expect(changes(input).empty(), "a template equals itself");
+  for (const auto& change : changes(edited)) {
+    for (const auto& text : {change.field, change.from, change.to})
+      Expect(Printable(text) == text && text.size() <= 1024, "a change is one bounded line");
+  }
 }
 
 Seeds MaskSeeds() {

@@ -1,6 +1,7 @@
 #include "revisions/store.h"
 
 #include <catch2/catch.hpp>
+#include <nlohmann/json.hpp>
 #include <protozero/pbf_writer.hpp>
 
 namespace podstall::revisions {
@@ -120,10 +121,38 @@ TEST_CASE_METHOD(Watched, "a StatefulSet's earlier template is remembered from t
         "the newest revision changed the image of api from pg:1 to pg:2");
 }
 
+TEST_CASE_METHOD(Watched, "the controller names containers that come and go, and fields of the Pod") {
+  // Protobuf merges two messages that follow each other.
+  auto edited = Encode("ledger:1", "db-new");
+  {
+    protozero::pbf_writer pod(edited);
+    {
+      protozero::pbf_writer meta(pod, 1);
+      protozero::pbf_writer(meta, 11).add_string(1, "tier");
+    }
+    protozero::pbf_writer spec(pod, 2);
+    for (const uint32_t account : {8, 9}) spec.add_string(account, "ledger");
+    protozero::pbf_writer(spec, 20).add_string(1, "migrate");
+  }
+  Put(1, Encode("ledger:1"), 1, 1, 24h);
+  Put(2, edited, 1, 1);
+  CHECK(Changed(2) ==
+        "revision 2 changed container migrate (added), env DB_HOST of api, serviceAccountName, and labels");
+  Put(3, Encode("ledger:3", "db-new"), 1, 0);
+  CHECK(rollouts.ChangedFields(RevisionStore::RefOf("ReplicaSet", "shop", "api-r3")) ==
+        "changed image, container migrate (removed), serviceAccountName, and labels");
+}
+
+TEST_CASE("a template from protobuf keeps no value but names and images") {
+  const auto kept = PodTemplate(model::Encoded{Encode("ledger:1", "hunter2", "yesterday")}).Fields().dump();
+  CHECK_THAT(kept, Catch::Contains("ledger:1") && Catch::Contains("DB_HOST") && !Catch::Contains("hunter2") &&
+                       !Catch::Contains("yesterday"));
+}
+
 TEST_CASE("a malformed template has no digest") {
   const auto whole = Encode("ledger:1");
-  CHECK(Digest(whole.substr(0, whole.size() - 1)).empty());
-  CHECK_FALSE(Digest(whole).empty());
+  CHECK(PodTemplate(model::Encoded{whole.substr(0, whole.size() - 1)}).empty());
+  CHECK_FALSE(PodTemplate(model::Encoded{whole}).empty());
 }
 
 }  // namespace

@@ -1,3 +1,5 @@
+#include "revisions/way_back.h"
+
 #include <catch2/catch.hpp>
 
 #include "dump.h"
@@ -60,8 +62,8 @@ TEST_CASE("an undo is not offered for a checksum alone, and comes with a caveat 
 }
 
 TEST_CASE("an annotation of HashiCorp's is no checksum") {
-  const std::vector<revisions::Change> changed{{"metadata.annotations[vault.hashicorp.com/role]"}};
-  CHECK(revisions::FindWayBack({{model::Kind::kDeployment, "shop", "web"}}, changed, {}).caveat.empty());
+  const revisions::Rollout rollout{.changes = {{"metadata.annotations[vault.hashicorp.com/role]"}}};
+  CHECK(revisions::FindWayBack(rollout, {{model::Kind::kDeployment, "shop", "web"}}, {}).caveat.empty());
 }
 
 TEST_CASE("no rollback is offered where something else would write the template again") {

@@ -1,19 +1,22 @@
-#include "revisions/digest.h"
+#include "revisions/pod_template.h"
 
 #include <absl/hash/hash.h>
-#include <fmt/core.h>
 
 #include <array>
 #include <map>
+#include <nlohmann/json.hpp>
 #include <protozero/pbf_reader.hpp>
 #include <protozero/pbf_writer.hpp>
 
 #include "base/mask.h"
 #include "base/text.h"
+#include "model/revision.h"
+#include "revisions/diff.h"
 
 namespace podstall::revisions {
 namespace {
 
+using nlohmann::json;
 using protozero::pbf_reader;
 using protozero::pbf_wire_type;
 using protozero::pbf_writer;
@@ -93,7 +96,6 @@ constexpr uint32_t kName = 1, kImage = 2, kEnv = 7;
 constexpr uint32_t kLabels = 100, kAnnotations = 101, kRestart = 102;
 
 constexpr size_t kMaxKeptName = 200;
-constexpr size_t kMostNamed = 4;
 
 std::string_view Bytes(pbf_reader& message) {
   const auto view = message.get_view();
@@ -130,8 +132,10 @@ void PackContainer(pbf_reader container, pbf_writer out) {
   HashWriter hashes;
   while (container.next()) {
     const auto number = container.tag();
-    if (container.wire_type() != pbf_wire_type::length_delimited || (number > kImage && number != kEnv)) {
+    if (number > kImage && number != kEnv) {
       hashes.Add(container);
+    } else if (container.wire_type() != pbf_wire_type::length_delimited) {
+      container.skip();
     } else if (const auto bytes = Bytes(container); number == kEnv) {
       const auto hash = static_cast<uint32_t>(absl::HashOf(bytes));
       out.add_string(number, std::string(NameOf(bytes).substr(0, kMaxKeptName))
@@ -148,7 +152,7 @@ void HashMetadata(pbf_reader meta, HashWriter& hashes) {
     const bool label = meta.tag() == 11;
     if ((!label && meta.tag() != 12) || meta.wire_type() != pbf_wire_type::length_delimited) {
       meta.skip();
-    } else if (const auto entry = Bytes(meta); NameOf(entry) != "pod-template-hash") {
+    } else if (const auto entry = Bytes(meta); !label || !model::IsRevisionLabel(NameOf(entry))) {
       hashes.Add(label ? kLabels : NameOf(entry) == kRestartedAt ? kRestart : kAnnotations, entry);
     }
   }
@@ -165,12 +169,12 @@ std::string Pack(std::string_view pod_template) {
       HashMetadata(pod.get_message(), hashes);
     } else {
       for (auto spec = pod.get_message(); spec.next();) {
-        const auto number = spec.tag();
-        if ((number == kContainers || number == kInitContainers) &&
-            spec.wire_type() == pbf_wire_type::length_delimited) {
+        if (spec.tag() != kContainers && spec.tag() != kInitContainers) {
+          hashes.Add(spec);
+        } else if (const auto number = spec.tag(); spec.wire_type() == pbf_wire_type::length_delimited) {
           PackContainer(spec.get_message(), pbf_writer(out, number));
         } else {
-          hashes.Add(spec);
+          spec.skip();
         }
       }
     }
@@ -180,124 +184,67 @@ std::string Pack(std::string_view pod_template) {
   return packed;
 }
 
-struct Field {
-  std::string container;  // Empty for a field of the Pod.
-  std::string name;       // Empty for the container as a whole.
-  std::string value;      // A hash, but for an image.
-};
-using Fields = std::map<std::string, Field>;  // By path, as in Change.
-
-std::string FieldName(std::span<const std::string_view> names, uint32_t number) {
-  return std::string(number < names.size() ? names[number] : "other fields");
+// Several numbers can have one name.
+void AddHash(json& field, pbf_reader& hash) {
+  field = (field.is_null() ? "" : field.get<std::string>()) + std::to_string(hash.get_uint32());
 }
 
-void UnpackContainer(const std::string& list, std::string_view bytes, Fields& fields) {
-  const std::string container(NameOf(bytes));
-  const auto path = fmt::format("{}[{}]", list, container);
-  fields[path] = {container};
-  for (pbf_reader field(bytes.data(), bytes.size()); field.next();) {
+json& FieldOf(json& object, std::span<const std::string_view> names, uint32_t number) {
+  return object[std::string(number < names.size() ? names[number] : "other fields")];
+}
+
+json UnpackContainer(pbf_reader field) {
+  auto container = json::object();
+  std::map<std::string, std::string> variables;  // The last of one name counts.
+  while (field.next()) {
     const auto number = field.tag();
-    auto name = FieldName(kContainerFields, number);
     if (field.wire_type() == pbf_wire_type::varint) {
-      fields[path + "." + name] = {container, name, std::to_string(field.get_uint32())};
+      AddHash(FieldOf(container, kContainerFields, number), field);
     } else if (const auto text = Bytes(field); number == kEnv) {
-      const auto variable = Printable(text.substr(0, text.size() - sizeof(uint32_t)));
-      fields[fmt::format("{}.env[{}]", path, variable)] = {container, "env " + variable, std::string(text)};
-    } else if (number == kImage) {
-      fields[path + ".image"] = {container, name, std::string(text)};
+      variables[Printable(text.substr(0, text.size() - sizeof(uint32_t)))] =
+          std::to_string(absl::HashOf(text));
+    } else {
+      FieldOf(container, kContainerFields, number) = std::string(text);
     }
   }
+  for (const auto& [name, hash] : variables) container["env"].push_back({{"name", name}, {"value", hash}});
+  return container;
 }
 
-Fields Unpack(const std::string& packed) {
-  Fields fields;
+json Unpack(const std::string& packed) {
+  json pod{{"metadata", json::object()}, {"spec", json::object()}};
+  auto& metadata = pod["metadata"];
   for (pbf_reader field(packed); field.next();) {
     const auto number = field.tag();
-    const auto name = number == kLabels        ? "labels"
-                      : number == kAnnotations ? "annotations"
-                      : number == kRestart     ? std::string(kRestartedAt)
-                                               : FieldName(kSpecFields, number);
     if (field.wire_type() == pbf_wire_type::length_delimited) {
-      UnpackContainer(name, Bytes(field), fields);
+      FieldOf(pod["spec"], kSpecFields, number).push_back(UnpackContainer(field.get_message()));
+    } else if (number == kLabels || number == kAnnotations) {
+      AddHash(metadata[number == kLabels ? "labels" : "annotations"]["*"], field);
+    } else if (number == kRestart) {
+      AddHash(metadata["annotations"][std::string(kRestartedAt)], field);
     } else {
-      auto& entry = fields[number == kLabels || number == kAnnotations ? "metadata." + name : name];
-      entry.name = name;
-      entry.value += std::to_string(field.get_uint32());
+      AddHash(FieldOf(pod["spec"], kSpecFields, number), field);
     }
   }
-  return fields;
-}
-
-// The fields that differ. Those of a container that was added or removed are left out.
-std::vector<Change> Differences(const Fields& before, const Fields& after) {
-  Fields all = before;
-  all.insert(after.begin(), after.end());
-  std::vector<Change> changes;
-  for (const auto& [path, field] : all) {
-    const auto [from, to] = std::pair(before.find(path), after.find(path));
-    const bool in_both = from != before.end() && to != after.end();
-    if (in_both && from->second.value == to->second.value) continue;
-    const auto container = path.substr(0, path.find(']') + 1);
-    if (!container.empty() && container != path && before.contains(container) != after.contains(container))
-      continue;
-    const bool image = field.name == "image" && in_both;
-    changes.push_back({path, image ? from->second.value : "", image ? to->second.value : ""});
-  }
-  return changes;
-}
-
-std::string Phrase(const Change& change, const Fields& before, const Fields& after) {
-  const bool stays = after.contains(change.field);
-  const auto& field = (stays ? after : before).at(change.field);
-  if (field.container.empty()) return field.name;
-  if (field.name.empty())
-    return fmt::format("container {} ({})", field.container, stays ? "added" : "removed");
-  if (!change.to.empty())
-    return fmt::format("the image of {} from {} to {}", field.container, change.from, change.to);
-  const auto containers =
-      std::ranges::count_if(after, [](const auto& entry) { return entry.second.name.empty(); });
-  return containers > 1 ? fmt::format("{} of {}", field.name, field.container) : field.name;
-}
-
-std::string Sentence(std::span<const Change> changes, const Fields& before, const Fields& after) {
-  std::vector<std::string> phrases;
-  for (size_t i = 0; i < std::min(changes.size(), kMostNamed); ++i)
-    phrases.push_back(Phrase(changes[i], before, after));
-  if (changes.size() > kMostNamed) phrases.push_back(fmt::format("{} more", changes.size() - kMostNamed));
-  if (phrases.size() > 1) phrases.back().insert(0, "and ");
-  return "changed " + Join(phrases, ", ");
+  return pod;
 }
 
 }  // namespace
 
-Digest::Digest(std::string_view pod_template) {
+PodTemplate::PodTemplate(const model::Encoded& encoded) {
   try {
-    packed_ = Pack(pod_template);
+    kept_.bytes = encoded.IsJson() ? encoded.bytes : Pack(encoded.bytes);
   } catch (const protozero::exception&) {
-    packed_.clear();
+    kept_.bytes.clear();
   }
 }
 
-std::string Digest::FieldNames(const Digest& newer) const {
-  if (empty() || newer.empty()) return "";
-  const auto before = Unpack(packed_);
-  const auto after = Unpack(newer.packed_);
-  auto changes = Differences(before, after);
-  std::erase_if(changes, [](const Change& change) { return change.field == kRestartedAt; });
-  for (auto& change : changes) change.to.clear();
-  return changes.empty() ? "" : Sentence(changes, before, after);
-}
-
-std::string Digest::Describe(const Digest& newer, const diagnosis::Finding& finding, Fit needed) const {
-  if (empty() || newer.empty()) return "";
-  const auto before = Unpack(packed_);
-  const auto after = Unpack(newer.packed_);
-  auto changes = Differences(before, after);
-  const bool restarted =
-      std::erase_if(changes, [](const Change& change) { return change.field == kRestartedAt; }) > 0;
-  if (SortLikeliestFirst(changes, finding) < needed) return "";
-  if (changes.empty()) return restarted ? "only restarted the Pods" : "";
-  return Sentence(changes, before, after);
+json PodTemplate::Fields() const {
+  if (empty()) return {};
+  if (!kept_.IsJson()) return Unpack(kept_.bytes);
+  auto fields = json::parse(kept_.bytes, nullptr, /*allow_exceptions=*/false);
+  const auto in_patch = "/spec/template"_json_pointer;
+  return fields.contains(in_patch) ? std::move(fields[in_patch]) : std::move(fields);
 }
 
 }  // namespace podstall::revisions

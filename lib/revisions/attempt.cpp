@@ -1,14 +1,10 @@
-#include "revisions/blame.h"
+#include "revisions/attempt.h"
 
 #include <algorithm>
 
 namespace podstall::revisions {
 namespace {
 
-// The time in which a rollout creates its first Pods: the default of progressDeadlineSeconds.
-constexpr Duration kRolloutWindow = 10min;
-// A revision that was left in place this long has most likely worked at some time.
-constexpr Duration kLongStanding = 1h;
 // Time for a Pod to pull its images and start.
 constexpr Duration kStartAllowance = 2min;
 // The kubelet's back-off doubles from 10 s to 5 minutes, and is forgotten after a run of 10 minutes.
@@ -52,37 +48,6 @@ Attempt AttemptOf(const model::Pod& pod, WallTime now) {
       .from_start = !pod.meta.deleted && (never_ready || std::ranges::any_of(status.containers, crashes) ||
                                           std::ranges::any_of(status.init_containers, sidecar_crashes)),
       .has_run = std::ranges::any_of(status.containers, has_run)};
-}
-
-bool BeganWithRollout(const Attempt& attempt, const Revision& newest, const RolloutProgress& progress) {
-  if (!attempt.from_start) return false;
-  if (progress.under_way) return true;
-  // A Pod without a readiness probe completes a rollout in the second before it crashes.
-  if (progress.completed) return attempt.has_run && attempt.created <= *progress.completed;
-  return newest.started && attempt.created <= *newest.started + kRolloutWindow;
-}
-
-Fit FitNeeded(const Revision& newest, const diagnosis::Finding& finding) {
-  const bool works_elsewhere = newest.health == Health::kServing;
-  return works_elsewhere || finding.holder == diagnosis::Holder::kNode ? Fit::kField : Fit::kNone;
-}
-
-std::optional<size_t> LastThatWorked(std::span<const Revision> revisions) {
-  for (size_t i = 1; i < revisions.size(); ++i) {
-    if (revisions[i].health == Health::kServing) return i;
-  }
-  // One that was soon replaced may have been an earlier try, so it counts only for want of a better one.
-  std::optional<size_t> doubtful;
-  for (size_t i = 1; i < revisions.size(); ++i) {
-    const auto& [started, health] = revisions[i];
-    const auto& replaced = revisions[i - 1].started;
-    const auto stood = started && replaced ? std::optional(*replaced - *started) : std::nullopt;
-    if (health == Health::kBroke || (health == Health::kFailed && stood > kLongStanding)) return std::nullopt;
-    if (health == Health::kFailed) continue;
-    if (health == Health::kWorked || stood >= kRolloutWindow) return i;
-    if (!doubtful) doubtful = i;
-  }
-  return doubtful;
 }
 
 }  // namespace podstall::revisions
