@@ -143,7 +143,7 @@ bool ListedRevisions::Source::Made(const model::Pod& pod) const {
 }
 
 // Pods that are being deleted, or have finished, say nothing.
-Health ListedRevisions::HealthOfLivePods(const Source& source, const model::Snapshot& snapshot) const {
+Health ListedRevisions::HealthOfLivePods(Source& source, const model::Snapshot& snapshot) const {
   const auto* set = source.replica_set;
   const auto& creator = set != nullptr ? set->meta.name : name_.name;
   auto health = Health::kUnknown;
@@ -151,10 +151,11 @@ Health ListedRevisions::HealthOfLivePods(const Source& source, const model::Snap
     return pod.ns == ns_ && std::ranges::count(pod.owners, creator, &model::Owner::name) > 0;
   };
   snapshot.ForEachPod(may_be_its, [&](const model::Pod& pod) {
-    if (health == Health::kServing || !source.Made(pod) || pod.meta.deleted || pod.IsFinished()) return;
+    if (!source.Made(pod) || pod.meta.deleted || pod.IsFinished()) return;
     if (IsServing(pod, now_)) {
       health = Health::kServing;
-    } else if (health != Health::kBroke) {
+      source.newest_serving = std::max(source.newest_serving, pod.meta.created);
+    } else if (health == Health::kUnknown || health == Health::kFailed) {
       health = AttemptOf(pod, now_).from_start ? Health::kFailed : Health::kBroke;
     }
   });
@@ -248,8 +249,10 @@ std::optional<Rollout> ListedRevisions::Blame(const Stalled& stall, Values value
   auto rollout = history.Blame(stall.finding, values, stall.has_root, stall.clues);
   if (!rollout) return std::nullopt;
   const auto base = std::ranges::find(sources_, rollout->from, &Source::number);
+  const auto started = history_.revisions[static_cast<size_t>(base - sources_.begin())].started;
+  const auto proven = base->newest_serving ? base->newest_serving : started;
   const model::ObjectRef workload{model::ParseKind(name_.kind).value(), ns_, name_.name};
-  rollout->back = FindWayBack(*rollout, {workload, workload_, stall.pod, base->meta->created}, seen_);
+  rollout->back = FindWayBack(*rollout, {workload, workload_, stall.pod, base->meta->created, proven}, seen_);
   return rollout;
 }
 

@@ -33,12 +33,13 @@ class ListedRevisions {
     int64_t number;
     const model::Encoded* content;
     const model::Workload* replica_set = nullptr;
+    MaybeTime newest_serving;  // The creation of the newest Pod that serves.
 
     [[nodiscard]] bool Made(const model::Pod& pod) const;
   };
 
   void FindSources();
-  [[nodiscard]] Health HealthOfLivePods(const Source& source, const model::Snapshot& snapshot) const;
+  [[nodiscard]] Health HealthOfLivePods(Source& source, const model::Snapshot& snapshot) const;
   [[nodiscard]] Health HealthOfLostPods(size_t index, const model::Snapshot& snapshot) const;
   void JudgeByStatus();
 

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <re2/re2.h>
 
+#include <algorithm>
 #include <map>
 
 #include "base/text.h"
@@ -45,9 +46,10 @@ std::string SourceOfTruth(const model::Workload& workload) {
 struct HelmTarget {
   std::optional<int64_t> revision;  // Empty if it cannot be told.
   bool bypassed = false;            // The workload was changed without Helm.
+  std::optional<int64_t> unproven;  // The newest that was passed over, since no Pod has started under it.
 };
 
-HelmTarget FindHelmTarget(const HelmRelease& release, MaybeTime created, MaybeTime replaced,
+HelmTarget FindHelmTarget(const HelmRelease& release, const Rollback& rollback, MaybeTime replaced,
                           const model::Snapshot& snapshot) {
   if (!replaced) return {};
   const auto prefix = fmt::format("sh.helm.release.v1.{}.v", release.name);
@@ -61,20 +63,32 @@ HelmTarget FindHelmTarget(const HelmRelease& release, MaybeTime created, MaybeTi
   }
   if (earlier.empty()) return {};
   const WallTime last = *earlier.rbegin()->second->created;
-  if (*replaced - last > (last <= created ? 1s : kLongestHooks)) return {.bypassed = true};
+  if (*replaced - last > (last <= rollback.created ? 1s : kLongestHooks)) return {.bypassed = true};
+  // A revision that changed only a ConfigMap or a Secret restarted no Pod, so its success proves nothing.
+  std::optional<int64_t> unproven;
   for (auto revision = std::next(earlier.rbegin()); revision != earlier.rend(); ++revision) {
-    if (OneOf(model::Get(revision->second->labels, "status"), {"deployed", "superseded"}))
-      return {revision->first};
+    const auto& [number, meta] = *revision;
+    if (!OneOf(model::Get(meta->labels, "status"), {"deployed", "superseded"})) continue;
+    if (meta->created <= rollback.proven) return {.revision = number, .unproven = unproven};
+    if (!unproven) unproven = number;
   }
-  return {};
+  return {.revision = unproven, .unproven = unproven};  // Helm has dropped the proven one, or none is known.
 }
 
-WayBack ByHelm(const HelmRelease& release, std::optional<int64_t> revision, MaybeTime replaced) {
+std::string Caveat(const HelmTarget& target) {
+  if (!target.unproven) return "";
+  const auto untried = fmt::format("No Pod is known to have started under revision {}", *target.unproven);
+  if (target.revision == target.unproven) return untried + ", so check its ConfigMaps and Secrets too.";
+  return untried + ", whose ConfigMaps and Secrets may be at fault. This takes its changes back too.";
+}
+
+WayBack ByHelm(const HelmRelease& release, const HelmTarget& target, MaybeTime replaced) {
   const auto name = ShellQuote(release.name);
   const auto ns = ShellQuote(release.ns);
-  if (revision) {
+  if (const auto revision = target.revision) {
     return {{fmt::format("helm rollback {} {} -n {}", name, *revision, ns)},
-            fmt::format("Or roll Helm release {} back to its revision {}.", name, *revision)};
+            fmt::format("Or roll Helm release {} back to its revision {}.", name, *revision),
+            Caveat(target)};
   }
   return {
       {fmt::format("helm history {} -n {}", name, ns), fmt::format("helm rollback {} -n {}", name, ns)},
@@ -123,12 +137,11 @@ WayBack FindWayBack(const Rollout& rollout, const Rollback& rollback, const mode
         .caveat = fmt::format("Revert the change in {}. A rollback in the cluster would not last.", source)};
   }
   const auto release = object == nullptr ? std::nullopt : HelmReleaseOf(*object);
-  const auto target =
-      release ? FindHelmTarget(*release, rollback.created, rollout.replaced, snapshot) : HelmTarget{};
+  const auto target = release ? FindHelmTarget(*release, rollback, rollout.replaced, snapshot) : HelmTarget{};
   const auto checksums = static_cast<size_t>(std::ranges::count_if(changes, IsChecksum));
   WayBack way;
   if (release && !target.bypassed) {
-    way = ByHelm(*release, target.revision, rollout.replaced);
+    way = ByHelm(*release, target, rollout.replaced);
   } else if (checksums < changes.size()) {
     way = ByKubectl(rollback, rollout.from, checksums > 0);
   } else {

@@ -12,6 +12,7 @@ struct Rollback {
   const model::Workload* object = nullptr;  // Null if it cannot be seen.
   const model::Pod* pod = nullptr;          // The stalled one, if any.
   MaybeTime created;                        // When the revision to go back to was first rolled out.
+  MaybeTime proven;  // The last time at which a Pod of it is known to have started well.
 };
 
 // The Helm release that a workload belongs to.

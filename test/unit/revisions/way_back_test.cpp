@@ -41,9 +41,25 @@ TEST_CASE("Helm's workload goes back to the last revision of its release that wo
   upgrade.Release(3, 40, "failed");
   upgrade.Release(4, 20, "superseded");
   upgrade.Release(5, 10, "deployed");
+  upgrade.ReadyPod(1, 50);
+  upgrade.CrashingPod(2, 20, 8);
   CHECK(upgrade.Back().commands == Lines{"helm rollback shop 2 -n shop"});
   CHECK_THAT(upgrade.Explain().Advise().fix,
              Catch::EndsWith("Or roll Helm release shop back to its revision 2."));
+}
+
+TEST_CASE("a Helm revision under which no Pod has started is no way back") {
+  Upgrade upgrade(kOfHelm);
+  upgrade.Release(2, 60, "superseded");
+  upgrade.Release(3, 20, "deployed");
+  SECTION("while Helm has the one under which the serving Pod started") {
+    upgrade.Release(1, 100, "superseded");
+    CHECK(upgrade.Back().commands == Lines{"helm rollback shop 1 -n shop"});
+  }
+  SECTION("unless it is the only one left") {
+    CHECK(upgrade.Back().commands == Lines{"helm rollback shop 2 -n shop"});
+  }
+  CHECK_THAT(upgrade.Back().caveat, Catch::StartsWith("No Pod is known to have started under revision 2"));
 }
 
 TEST_CASE("a change that was made behind Helm's back is undone in the same way") {
