@@ -6,9 +6,6 @@ namespace podstall::model {
 
 enum class Kind : uint8_t;  // In model/kinds.h.
 
-// On the Pods of a StatefulSet or a DaemonSet.
-inline constexpr std::string_view kRevisionLabel = "controller-revision-hash";
-
 // A part of an object as it arrived, in JSON or protobuf, for those who need all its fields. It holds the
 // values of variables, so nothing that stays in the controller keeps it.
 struct Encoded {

@@ -15,12 +15,12 @@ constexpr auto kWorkloadKinds = std::to_array<WorkloadKind>({
     {.kind = Kind::kReplicaSet, .tells_refusals = true},
     {.kind = Kind::kStatefulSet,
      .revisions_in = Kind::kControllerRevision,
-     .hash_label = kRevisionLabel,
+     .hash_label = "controller-revision-hash",
      .rollout_status = StatefulSetStatus,
      .ordinals = true},
     {.kind = Kind::kDaemonSet,
      .revisions_in = Kind::kControllerRevision,
-     .hash_label = kRevisionLabel,
+     .hash_label = "controller-revision-hash",
      .generation_label = "pod-template-generation",
      .generation_annotation = kTemplateGenerationAnnotation,
      .rollout_status = DaemonSetStatus,
@@ -46,6 +46,15 @@ constexpr WorkloadKind kNoTraits;
 }  // namespace
 
 std::span<const WorkloadKind> WorkloadKinds() { return kWorkloadKinds; }
+
+std::vector<Kind> ServingKinds() {
+  std::vector<Kind> kinds;
+  for (const auto& row : kWorkloadKinds) {
+    if (!row.runs_to_completion) kinds.insert(row.ordinals ? kinds.begin() : kinds.end(), row.kind);
+  }
+  std::ranges::stable_sort(kinds, {}, IsChildKind);
+  return kinds;
+}
 
 const WorkloadKind& TraitsOf(Kind kind) {
   const auto* row = std::ranges::find(kWorkloadKinds, kind, &WorkloadKind::kind);

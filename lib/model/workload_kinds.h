@@ -36,6 +36,9 @@ struct WorkloadKind {
 
 [[nodiscard]] std::span<const WorkloadKind> WorkloadKinds();
 
+// The kinds whose Pods keep running. Those with ordinals come first, and those that are children last.
+[[nodiscard]] std::vector<Kind> ServingKinds();
+
 // Any kind that is no workload, or is unknown, gets a row without traits.
 [[nodiscard]] const WorkloadKind& TraitsOf(Kind kind);
 [[nodiscard]] const WorkloadKind& TraitsOf(std::string_view kind);

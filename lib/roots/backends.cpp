@@ -2,6 +2,7 @@
 
 #include "base/near_miss.h"
 #include "base/text.h"
+#include "model/workload_kinds.h"
 #include "roots/edges.h"
 
 namespace podstall::roots {
@@ -141,8 +142,9 @@ void FollowBackends(Scene& scene, const Stall& from, const model::Service& servi
   auto stalls = scene.StallsWith(ns, service.selector);
   if (stalls.empty() && !endpoints.any) stalls = scene.StallsWith(ns, WithoutRoles(service.selector));
   if (service.selector.empty()) {  // Whatever writes its endpoints is often named as it is.
-    for (const char* kind : {"StatefulSet", "Deployment"}) {
-      if (stalls.empty()) stalls = StallsOf(scene, ns, {kind, service.meta.name});
+    for (const Kind kind : model::ServingKinds()) {
+      if (stalls.empty() && TraitsOf(kind).revisions_in && !TraitsOf(kind).per_node)
+        stalls = StallsOf(scene, ns, {std::string(Name(kind)), service.meta.name});
     }
   }
   // A Job often has its release's labels, but serves nothing. The Pods of an Indexed Job call each other.

@@ -1,6 +1,7 @@
 #include <absl/strings/ascii.h>
 
 #include "base/text.h"
+#include "model/workload_kinds.h"
 #include "roots/edges.h"
 
 namespace podstall::roots {
@@ -65,7 +66,7 @@ void FollowHostPort(Scene& scene, const Stall& from, Edges& edges) {
                                   {{"resource", what},
                                    {"nodes", where},
                                    {"holder", kind == "Pod" || holder.pods > 1 ? "" : PodText(holder)}}));
-  } else if (others.empty() && sibling != nullptr && from.workload.kind != "DaemonSet") {
+  } else if (others.empty() && sibling != nullptr && !model::TraitsOf(from.workload.kind).per_node) {
     edges.list.push_back(HeldBy(*sibling, from, "PortHeldByReplica", what));
   } else if (others.empty() && !scene.KnowsPods("")) {
     edges.CannotSee(model::Kind::kPod, "");

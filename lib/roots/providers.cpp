@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "model/selector.h"
+#include "model/workload_kinds.h"
 #include "roots/edges.h"
 
 namespace podstall::roots {
@@ -175,7 +176,7 @@ class ProviderSearch {
     // A program is often told its own address. Only a StatefulSet's Pods can wait for one another.
     std::erase_if(wanted.stalls, [&](const Stall* stall) {
       return is_own(stall->workload) &&
-             (from_.workload.kind != "StatefulSet" || stall->footprint.pod == from_.footprint.pod);
+             (!model::TraitsOf(from_.workload.kind).ordinals || stall->footprint.pod == from_.footprint.pod);
     });
     std::vector<model::WorkloadName> workloads;
     MaybeTime newest;
@@ -218,7 +219,7 @@ WallTime LoopsFrom(Scene& scene, const ListReady& ready, const Stall& starting) 
   if (!starting.footprint.created) return {};
   const auto& owner = starting.footprint.owner;
   WallTime turn = CreationOf(scene, starting.ns, owner.kind == "Job" ? owner : starting.workload);
-  if (owner.kind == "StatefulSet") {
+  if (model::TraitsOf(owner.kind).ordinals) {
     for (const auto& [workload, pods] : ready(starting.ns)) {
       if (workload == starting.workload) turn = std::max(turn, pods->last);
     }

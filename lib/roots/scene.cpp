@@ -1,5 +1,7 @@
 #include "roots/scene.h"
 
+#include "model/workload_kinds.h"
+
 namespace podstall::roots {
 namespace {
 
@@ -33,7 +35,7 @@ Scene::Scene(const state::ClusterView& view, std::vector<const Stall*> stalls,
   for (const auto* stall : stalls) {
     if (stall->stage == diagnosis::Stage::kTerminating) continue;
     stalls_[stall->ns].push_back(stall);
-    if (stall->footprint.owner.kind == "DaemonSet") agents_.push_back(stall);
+    if (model::TraitsOf(stall->footprint.owner.kind).per_node) agents_.push_back(stall);
   }
   std::ranges::sort(agents_, IsLikelierAtFault);
 }
@@ -107,7 +109,7 @@ const std::vector<KnownWorkload>& Scene::WorkloadsIn(const std::string& ns) {
   const auto [workloads, is_new] = workloads_.try_emplace(ns);
   searched_ += workloads->second.size();
   if (!is_new) return workloads->second;
-  for (const Kind kind : {Kind::kStatefulSet, Kind::kDeployment, Kind::kDaemonSet, Kind::kReplicaSet}) {
+  for (const Kind kind : model::ServingKinds()) {
     for (const auto& item : view_.List<model::Workload>(ns, kind).items) {
       const auto& above = item.value->above;
       workloads->second.push_back(

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "model/selector.h"
+#include "model/workload_kinds.h"
 #include "roots/finder.h"
 #include "sizing/requests.h"
 
@@ -52,13 +53,13 @@ void DescribePod(const model::Pod& pod, Stall& stall) {
       std::ranges::any_of(pod.details->repelled, [&](const model::LabelSelector& selector) {
         return model::Selector(selector).Matches(pod.meta.labels);
       });
-  if (stall.footprint.owner.kind != "DaemonSet") return;
+  if (!model::TraitsOf(stall.footprint.owner.kind).per_node) return;
   for (const auto& container : pod.spec.containers) stall.images += container.image + " ";
 }
 
 uint64_t KeyOf(const Stall& stall) {
   const auto& [finding, footprint] = std::tie(stall.finding, stall.footprint);
-  const bool by_node = footprint.owner.kind == "DaemonSet" || finding.holder == Holder::kNetwork ||
+  const bool by_node = model::TraitsOf(footprint.owner.kind).per_node || finding.holder == Holder::kNetwork ||
                        finding.holder == Holder::kStorage || finding.holder == Holder::kNode ||
                        finding.holder == Holder::kRuntime;
   const auto if_so = [](bool counts, const std::string& text) {
@@ -68,7 +69,7 @@ uint64_t KeyOf(const Stall& stall) {
                               stall.stage, finding.cause, finding.container, finding.subject, stall.overdue,
                               stall.reported, stall.extended, stall.finished, MayHaveRoot(finding),
                               footprint.labels, footprint.claims, if_so(by_node, footprint.node),
-                              if_so(footprint.owner.kind == "StatefulSet", footprint.pod));
+                              if_so(model::TraitsOf(footprint.owner.kind).ordinals, footprint.pod));
   if (finding.waits == nullptr) return key;
   for (const auto& wait : *finding.waits)
     key = absl::HashOf(key, wait.kind, wait.ns, wait.name, wait.port, wait.called, wait.proxied,

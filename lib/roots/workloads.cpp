@@ -1,5 +1,6 @@
 #include "base/error.h"
 #include "model/selector.h"
+#include "model/workload_kinds.h"
 #include "roots/edges.h"
 
 namespace podstall::roots {
@@ -75,8 +76,9 @@ bool IsIdle(std::span<const KnownWorkload> workloads, const WorkloadName& name) 
 
 void AddScaledToZero(const std::string& ns, const WorkloadName& workload, Edge way, Edges& edges) {
   const diagnosis::Target root{workload.kind, ns, workload.name};
-  edges.list.push_back(workload.kind == "DaemonSet" ? Extended(std::move(way), "SelectsNoNode", root)
-                                                    : Extended(std::move(way), "ScaledToZero", root));
+  edges.list.push_back(model::TraitsOf(workload.kind).per_node
+                           ? Extended(std::move(way), "SelectsNoNode", root)
+                           : Extended(std::move(way), "ScaledToZero", root));
 }
 
 void FollowWorkloadWait(Scene& scene, const Stall& from, const waits::Wait& wait, Edges& edges) {
