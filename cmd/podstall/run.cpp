@@ -51,13 +51,6 @@ std::shared_ptr<webhook::RightSizer> StartWebhook(kube::Client& client, controll
                                      .dry_run = flags.dry_run});
 }
 
-controller::Hooks HooksFor(const std::shared_ptr<webhook::RightSizer>& sizer) {
-  if (!sizer) return {};
-  return {.on_pod = [sizer](const model::Pod& pod) { sizer->Observe(pod); },
-          .on_config = [sizer](const config::Config& config) { sizer->Configure(config); },
-          .metrics = {sizer}};
-}
-
 }  // namespace
 
 int Run(const ClusterFlags& cluster, const RunFlags& flags) {
@@ -85,22 +78,18 @@ int Run(const ClusterFlags& cluster, const RunFlags& flags) {
        .dry_run = flags.dry_run,
        .leader_elect = flags.leader_elect,
        .lease_namespace = flags.lease_namespace.empty() ? client.default_namespace() : flags.lease_namespace,
-       .lease_name = flags.lease_name,
-       .journal = recording.journal()});
+       .lease_name = flags.lease_name});
   const auto sizer = StartWebhook(client, controller.writer(), flags);
   const auto healing = sizer ? sizer->StartHealing([&] { return controller.IsLeader(); }) : std::jthread();
-  auto hooks = HooksFor(sizer);
   std::optional<ui::LivePage> page;
   if (const auto& wanted = settings.ui; wanted.enabled) {
     page.emplace(controller, client, settings, ui::LiveSource::Options{.in_cluster = true},
                  ui::ServerOptions{wanted.listen, wanted.allowed_hosts, wanted.token_file, PODSTALL_VERSION,
                                    recording.ForPage(), wanted.auth == "none"});
-    page->AddTo(hooks);
     // At any log level, since nothing else tells a random token.
     spdlog::log(std::max(spdlog::level::info, spdlog::get_level()), "serving the page on {}", page->Url());
   }
-  recording.AddTo(hooks);
-  controller.Run(stop.token(), std::move(hooks));
+  controller.Run(stop.token(), {sizer.get(), recording.subscriber(), page ? page->subscriber() : nullptr});
   return 0;
 }
 

@@ -70,16 +70,12 @@ void ServeCluster(const ClusterFlags& cluster, const UiFlags& flags) {
   });
   const auto settings = config.current();
   const Recording recording(settings);
-  controller::Controller controller(
-      client, std::move(config), {.dry_run = true, .count_past_exits = true, .journal = recording.journal()});
+  controller::Controller controller(client, std::move(config), {.dry_run = true, .count_past_exits = true});
   ui::LivePage page(controller, client, settings,
                     {.kubectl = KubectlCommand(cluster.connection), .values = flags.explain.values()},
                     ServerOptionsOf(flags, recording.ForPage()));
-  controller::Hooks hooks;
-  page.AddTo(hooks);
-  recording.AddTo(hooks);
   Print(page.Url() + "\n");
-  controller.Run(stop.token(), std::move(hooks));
+  controller.Run(stop.token(), {recording.subscriber(), page.subscriber()});
 }
 
 }  // namespace

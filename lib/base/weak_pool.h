@@ -19,6 +19,14 @@ class WeakPool {
     return values_[hash];
   }
 
+  // Gives equal values one copy.
+  [[nodiscard]] std::shared_ptr<const Value> Share(size_t hash, Value value) {
+    auto& known = (*this)[hash];
+    auto shared = known.lock();
+    if (!shared || *shared != value) known = shared = std::make_shared<const Value>(std::move(value));
+    return shared;
+  }
+
  private:
   static constexpr size_t kFew = 64;
 

@@ -1,6 +1,5 @@
 #include "controller/controller.h"
 
-#include <prometheus/collectable.h>
 #include <spdlog/spdlog.h>
 
 #include <future>
@@ -32,6 +31,8 @@ constexpr Duration kStepWorthLogging = 30s;
 constexpr Duration kMetricsTimeout = 8s;
 constexpr Duration kLongestIteration = 1min;
 constexpr int kScrapesAtOnce = 4;
+// Set aside for its text, which would otherwise be copied as it grows. What is not written takes no memory.
+constexpr size_t kLargeScrape = size_t{16} << 20;
 
 }  // namespace
 
@@ -44,10 +45,8 @@ class Controller::Loop {
         writer_(client, instruments_, config_.current().writes, options_.identity,
                 [this] { return IsLeader(); }),
         publisher_(writer_, instruments_),
-        engine_(config_.current().policy, publisher_,
-                {.started = options_.count_past_exits ? WallTime{} : started_,
-                 .roots = config_.current().Watches(Info(model::Kind::kService)),
-                 .journal = options_.journal}),
+        engine_(config_.current().policy, {.started = options_.count_past_exits ? WallTime{} : started_,
+                                           .roots = config_.current().Watches(Info(model::Kind::kService))}),
         spot_check_(client, inbox_, instruments_),
         watches_(
             client, [this](watch::WatchEvent event) { inbox_.Push(std::move(event)); }, /*trim=*/true,
@@ -70,8 +69,13 @@ class Controller::Loop {
     inbox_.Post([] {});
   }
 
-  void Run(const std::stop_token& stop, Hooks hooks) {
-    hooks_ = std::move(hooks);
+  void Run(const std::stop_token& stop, std::vector<Subscriber*> subscribers) {
+    subscribers_ = std::move(subscribers);
+    std::erase(subscribers_, nullptr);
+    engine_.Subscribe([this](const engine::Transition& transition) {
+      publisher_.On(transition);
+      for (auto* subscriber : subscribers_) subscriber->On(transition);
+    });
     const std::stop_callback close(stop, [this] { inbox_.Close(); });
     Configure();
     StartWatches();
@@ -85,7 +89,8 @@ class Controller::Loop {
       if (std::chrono::abs(now - last_poll_) >= kTick) Reload(now);
       const WallTime later = Now();
       wait = Decide(later);
-      if (hooks_.on_turn) hooks_.on_turn({engine_, watches_, later, decided_at_, everywhere_});
+      for (auto* subscriber : subscribers_)
+        subscriber->OnTurn({engine_, watches_, later, decided_at_, everywhere_});
       rested_at = Now();
     }
     spdlog::info("stopping");
@@ -128,10 +133,10 @@ class Controller::Loop {
   void Configure() {
     const auto& config = config_.current();
     SetLogLevel(config.log.level);
-    writer_.SetLimits(config.writes);
+    writer_.Edit([&](WriteQueue& queue) { queue.SetLimits(config.writes); });
     engine_.SetPolicy(config.policy);
     SetMode(leading_ || elector_ == nullptr);
-    if (hooks_.on_config) hooks_.on_config(config);
+    for (auto* subscriber : subscribers_) subscriber->Configure(config);
   }
 
   void Reload(WallTime now) {
@@ -157,10 +162,7 @@ class Controller::Loop {
     const auto& event = std::get<WatchEvent>(message);
     watches_.Apply(event, engine_, now);
     const auto resource = [&] { return watches_.statuses()[event.watch].selection.Resource().Name(); };
-    if (const auto* changed = std::get_if<WatchEvent::Changed>(&event.what)) {
-      const auto* pod = std::get_if<model::Pod>(changed->object.get());
-      if (pod != nullptr && hooks_.on_pod) hooks_.on_pod(*pod);
-    } else if (const auto* failure = std::get_if<kube::Failure>(&event.what)) {
+    if (const auto* failure = std::get_if<kube::Failure>(&event.what)) {
       instruments_.ApiError(failure->verb, resource(), failure->status);
     } else if (std::holds_alternative<WatchEvent::ListEnded>(event.what)) {
       instruments_.lists.Add({{"resource", resource()}}).Increment();
@@ -254,19 +256,17 @@ class Controller::Loop {
     size_t cap;
     bool exports_pods, config_ok;
     WallTime last_contact;
-    std::vector<std::shared_ptr<const prometheus::Collectable>> of_hooks;
+    std::vector<std::vector<prometheus::MetricFamily>> of_subscribers;
   };
 
   // Empty if the controller's thread is stopping or stuck.
   std::optional<Scrape> TakeScrape() {
     auto task = std::make_shared<std::packaged_task<Scrape()>>([this] {
       const auto& config = config_.current();
-      return Scrape{engine_.Metrics(config.max_series_per_family),
-                    config.max_series_per_family,
-                    ready_ && leading_ && config.outputs.metrics,
-                    config_.ok(),
-                    watches_.LastContact(),
-                    hooks_.metrics};
+      Scrape taken{engine_.Metrics(config.max_series_per_family), config.max_series_per_family,
+                   ready_ && leading_ && config.outputs.metrics, config_.ok(), watches_.LastContact()};
+      for (const auto* subscriber : subscribers_) taken.of_subscribers.push_back(subscriber->Collect());
+      return taken;
     });
     auto scrape = task->get_future();
     inbox_.Post([task = std::move(task)] { (*task)(); });
@@ -280,7 +280,8 @@ class Controller::Loop {
   serve::Response Metrics() {
     const auto scrape = TakeScrape();
     if (!scrape) return {.status = 503, .body = "the controller is stopping or busy\n"};
-    PackedText text;
+    std::string text;
+    text.reserve(kLargeScrape);
     const auto write = [&](std::vector<prometheus::MetricFamily> families) {
       for (auto& family : families) AppendText(std::move(family), text);
     };
@@ -311,13 +312,13 @@ class Controller::Loop {
                count(scrape->metrics.evidence_bytes))});
     write(instruments_.own.Collect());
     write(ProcessSeries(started_));
-    for (const auto& more : scrape->of_hooks) write(more->Collect());
-    return {.content_type = "text/plain; version=0.0.4; charset=utf-8", .long_body = std::move(text)};
+    for (const auto& more : scrape->of_subscribers) write(more);
+    return {.content_type = "text/plain; version=0.0.4; charset=utf-8", .body = std::move(text)};
   }
 
   const WallTime started_ = Now();
   const Options options_;
-  Hooks hooks_;
+  std::vector<Subscriber*> subscribers_;
   ConfigSource config_;
   WallTime last_poll_;
   WallTime current_at_;  // The last time that every watch was up to date.
@@ -349,7 +350,9 @@ Controller::Controller(kube::Client& client, ConfigSource config, Options option
 
 Controller::~Controller() = default;
 
-void Controller::Run(const std::stop_token& stop, Hooks hooks) { loop_->Run(stop, std::move(hooks)); }
+void Controller::Run(const std::stop_token& stop, std::vector<Subscriber*> subscribers) {
+  loop_->Run(stop, std::move(subscribers));
+}
 
 void Controller::Wake() { loop_->Wake(); }
 

@@ -1,15 +1,11 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <stop_token>
 
-#include "config/config.h"
 #include "controller/config_source.h"
+#include "controller/subscriber.h"
 #include "controller/writer.h"
-#include "engine/engine.h"
-#include "model/kinds.h"
-#include "watch/watches.h"
 
 namespace podstall::controller {
 
@@ -20,29 +16,7 @@ struct Options {
   bool dry_run = false;
   bool leader_elect = false;
   std::string lease_namespace, lease_name;
-  bool count_past_exits = false;       // Of init containers, as far as the Pods still show them.
-  engine::Journal* journal = nullptr;  // It hears from every replica, and must outlive the Controller.
-};
-
-// The controller between two rounds of its work. It is valid during the hook's call.
-struct Turn {
-  const engine::Engine& engine;
-  watch::Watches& watches;
-  WallTime now;
-  MaybeTime current_at;    // When the engine was last up to date; `now` if it is.
-  bool everywhere = true;  // No namespace was behind then, and no decision was left.
-};
-
-// For what runs beside the controller. Each is optional, and is called on every replica.
-struct Hooks {
-  // Every version of every watched Pod, on the controller's thread. It must not block.
-  std::function<void(const model::Pod&)> on_pod;
-  // At the start and after each reload, on the controller's thread.
-  std::function<void(const config::Config&)> on_config;
-  // At least once a second, and after Wake, on the controller's thread.
-  std::function<void(const Turn&)> on_turn;
-  // Added to /metrics, from the listener's threads.
-  std::vector<std::shared_ptr<const prometheus::Collectable>> metrics;
+  bool count_past_exits = false;  // Of init containers, as far as the Pods still show them.
 };
 
 // Joins the watches, the engine, the writer and the listener.
@@ -52,8 +26,9 @@ class Controller {
   Controller(kube::Client& client, ConfigSource config, Options options);
   ~Controller();
 
-  // Works on the calling thread, which is the controller's, until `stop`. Call it once.
-  void Run(const std::stop_token& stop, Hooks hooks = {});
+  // Works on the calling thread, which is the controller's, until `stop`. Call it once. A subscriber
+  // may be null.
+  void Run(const std::stop_token& stop, std::vector<Subscriber*> subscribers);
 
   // True without leader election. Safe from any thread.
   [[nodiscard]] bool IsLeader() const;

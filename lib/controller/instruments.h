@@ -35,7 +35,6 @@ struct Instruments {
   void Wrote(const std::string& kind, const std::string& result) {
     writes.Add({{"kind", kind}, {"result", result}}).Increment();
   }
-  void StageLeft(diagnosis::Stage stage, Duration spent) { stages.at(stage)->Observe(Seconds(spent)); }
 
   using CounterFamily = prometheus::Family<prometheus::Counter>;
   CounterFamily& Counters(const char* name, const char* help) {

@@ -14,9 +14,6 @@ std::vector<prometheus::MetricFamily> ProcessSeries(WallTime started) {
   const auto seconds = [](const timeval& time) {
     return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
   };
-  auto cpu = Gauge("process_cpu_seconds_total", "User and system CPU time.",
-                   seconds(usage.ru_utime) + seconds(usage.ru_stime));
-  cpu.type = prometheus::MetricType::Counter;
 
   double virtual_pages = 0;
   double resident_pages = 0;
@@ -24,7 +21,8 @@ std::vector<prometheus::MetricFamily> ProcessSeries(WallTime started) {
   std::error_code unreadable;
   const auto files = std::distance(std::filesystem::directory_iterator("/proc/self/fd", unreadable), {});
   return {
-      std::move(cpu),
+      Counter("process_cpu_seconds_total", "User and system CPU time.",
+              seconds(usage.ru_utime) + seconds(usage.ru_stime)),
       Gauge("process_resident_memory_bytes", "Resident memory.",
             resident_pages * static_cast<double>(sysconf(_SC_PAGESIZE))),
       Gauge("process_open_fds", "Open file descriptors.", static_cast<double>(files)),

@@ -14,7 +14,6 @@ namespace {
 
 using diagnosis::Holder;
 using engine::MetricsSnapshot;
-using engine::Need;
 using prometheus::MetricFamily;
 using prometheus::MetricType;
 using Labels = std::vector<prometheus::ClientMetric::Label>;
@@ -31,7 +30,7 @@ struct Row {
   std::string_view ns;
   Need need;
   std::function<prometheus::ClientMetric()> build;
-  uint32_t rank = 0;  // Within its namespace.
+  uint32_t depth = 0;
 };
 
 prometheus::ClientMetric Sample(Labels labels, double value) {
@@ -44,7 +43,7 @@ prometheus::ClientMetric Sample(Labels labels, double value) {
 class Builder {
  public:
   Builder(const MetricsSnapshot& metrics, size_t cap, const FamilySink& sink)
-      : metrics_(metrics), cap_(cap), sink_(sink), needs_(metrics.workloads.size(), Need::kOther) {
+      : metrics_(metrics), cap_(cap), sink_(sink), needs_(metrics.workloads.size(), Need::kSpare) {
     for (const auto& key : metrics.owner_keys) owner_names_.push_back(config::OwnerLabelName(key));
     // A steady order, so that a cap keeps the same series from one scrape to the next.
     for (const auto& workload : metrics.workloads) workloads_.push_back(&workload);
@@ -68,7 +67,7 @@ class Builder {
     AddStartups();
     for (const auto& [place, count] : metrics_.starting) {
       rows_.push_back(
-          {place.first, Need::kOther, [&place = place, count = count] {
+          {place.first, Need::kSpare, [&place = place, count = count] {
              return Sample({{"namespace", place.first}, {"stage", std::string(Name(place.second))}}, count);
            }});
     }
@@ -83,7 +82,7 @@ class Builder {
   }
 
   [[nodiscard]] Need NeedOf(const Root& root) const {
-    Need need = root.itself != nullptr ? NeedOf(*root.itself) : Need::kStalled;
+    Need need = root.itself != nullptr ? NeedOf(*root.itself) : Need::kNeeded;
     for (const auto* workload : root.held) need = std::min(need, NeedOf(*workload));
     return need;
   }
@@ -122,7 +121,7 @@ class Builder {
              size_t most = SIZE_MAX, size_t left_out = 0) {
     const size_t cap = std::min(cap_, most);
     const size_t dropped = left_out + rows_.size() - std::min(rows_.size(), cap);
-    engine::FairCut(rows_, cap);
+    KeepFairly(rows_, cap);
     for (size_t at = 0; at < rows_.size(); at += kSamplesAtOnce) {
       const auto part = std::span(rows_).subspan(at, std::min(kSamplesAtOnce, rows_.size() - at));
       MetricFamily family{name, at == 0 ? help : "", type};
@@ -184,7 +183,7 @@ class Builder {
     std::ranges::stable_sort(widest_first, std::ranges::greater{},
                              [](const auto* source) { return source->second.size(); });
     for (const auto* source : widest_first) {
-      rows_.push_back({"", Need::kStalled, [source] {
+      rows_.push_back({"", Need::kNeeded, [source] {
                          return Sample({{"holder", std::string(Name(source->first.first))},
                                         {"source", std::string(source->first.second)}},
                                        static_cast<double>(source->second.size()));
@@ -272,7 +271,7 @@ class Builder {
     std::ranges::stable_sort(ranked, std::ranges::greater{}, per_rollout);
     for (const auto* workload : ranked) {
       if (workload->init_time == 0s) continue;
-      rows_.push_back({workload->ns, Need::kOther, [this, workload, time = per_rollout(workload)] {
+      rows_.push_back({workload->ns, Need::kSpare, [this, workload, time = per_rollout(workload)] {
                          return Sample(With(*workload, {}), Seconds(time));
                        }});
     }
@@ -281,7 +280,7 @@ class Builder {
 
     for (const auto* workload : ranked) {
       for (const auto& time : workload->steps) {
-        rows_.push_back({workload->ns, Need::kOther, [this, workload, &time] {
+        rows_.push_back({workload->ns, Need::kSpare, [this, workload, &time] {
                            return Sample(With(*workload, {{"step", std::string(Name(time.step.kind))},
                                                           {"container", time.step.container}}),
                                          Seconds(time.median));
@@ -294,7 +293,7 @@ class Builder {
 
   // The end of a ranking is left out by design, and does not count as dropped.
   void FlushRanked(const std::string& name, const char* help) {
-    engine::FairCut(rows_, std::min(cap_, kMaxRanked));
+    KeepFairly(rows_, std::min(cap_, kMaxRanked));
     Flush(name, help);
   }
 
@@ -338,13 +337,13 @@ class Builder {
 
 }  // namespace
 
-void AppendText(MetricFamily family, PackedText& text) {
+void AppendText(MetricFamily family, std::string& text) {
   const bool goes_on = family.help.empty();
   std::vector<MetricFamily> one;
   one.push_back(std::move(family));
   const auto part = static_cast<const prometheus::Serializer&>(prometheus::TextSerializer()).Serialize(one);
   // The line of its type may stand only once.
-  text.Append(std::string_view{part}.substr(goes_on ? part.find('\n') + 1 : 0));
+  text.append(part, goes_on ? part.find('\n') + 1 : 0);
 }
 
 void MakeSeries(const MetricsSnapshot& metrics, size_t cap, const FamilySink& sink) {
@@ -353,6 +352,10 @@ void MakeSeries(const MetricsSnapshot& metrics, size_t cap, const FamilySink& si
 
 MetricFamily Gauge(std::string name, std::string help, double value, Labels labels) {
   return {std::move(name), std::move(help), MetricType::Gauge, {Sample(std::move(labels), value)}};
+}
+
+MetricFamily Counter(std::string name, std::string help, double value) {
+  return {std::move(name), std::move(help), MetricType::Counter, {Sample({}, value)}};
 }
 
 }  // namespace podstall::controller

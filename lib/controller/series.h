@@ -4,7 +4,6 @@
 
 #include <functional>
 
-#include "base/packed_text.h"
 #include "engine/metrics_snapshot.h"
 
 namespace podstall::controller {
@@ -14,7 +13,7 @@ namespace podstall::controller {
 using FamilySink = std::function<void(prometheus::MetricFamily family, size_t dropped)>;
 
 // Adds a family, or a part of one, to the text of a scrape.
-void AppendText(prometheus::MetricFamily family, PackedText& text);
+void AppendText(prometheus::MetricFamily family, std::string& text);
 
 // The metrics of stalls and workloads, a family at a time. They are made anew for each scrape, so that
 // a series goes when its object does.
@@ -22,6 +21,7 @@ void MakeSeries(const engine::MetricsSnapshot& metrics, size_t cap, const Family
 
 [[nodiscard]] prometheus::MetricFamily Gauge(std::string name, std::string help, double value,
                                              std::vector<prometheus::ClientMetric::Label> labels = {});
+[[nodiscard]] prometheus::MetricFamily Counter(std::string name, std::string help, double value);
 
 // process_cpu_seconds_total and its kin, as Prometheus' own clients name them.
 [[nodiscard]] std::vector<prometheus::MetricFamily> ProcessSeries(WallTime started);

@@ -1,16 +1,15 @@
 #include "controller/write_queue.h"
 
-#include "base/archive.h"
+#include <algorithm>
+#include <utility>
 
 namespace podstall::controller {
 namespace {
 
-using state::Key;
 using std::chrono::microseconds;
 
 constexpr Duration kEventWindow = 10min;
-constexpr size_t kMaxPendingEvents = 10'000;
-constexpr size_t kLeastShare = 20;
+constexpr size_t kMostObjectsWithEvents = 10'000;
 // Beyond this many in a namespace, Events about Pods that are gone would delay those about live ones.
 constexpr size_t kEventBacklog = 200;
 constexpr size_t kMaxEventsOfObject = 4;
@@ -22,29 +21,6 @@ microseconds IntervalOf(const config::Writes& limits) {
   return microseconds{static_cast<int64_t>(1e6 / limits.per_second)};
 }
 
-void ArchiveWrite(auto& archive, auto& write) {
-  archive(write.api_version, write.kind, write.ns, write.name, write.uid);
-  for (const auto& [key, field] : engine::kAnnotationKeys) archive(write.annotations.*field);
-}
-
-Delta Pack(const Write& write, Delta::Base& base) {
-  ByteWriter writer;
-  ArchiveWrite(writer, write);
-  return {"", writer.bytes(), base};
-}
-
-Write Unpack(Key key, const Delta& packed) {
-  Write write{key};
-  const auto bytes = packed.Bytes();
-  ByteReader reader(bytes);
-  ArchiveWrite(reader, write);
-  return write;
-}
-
-Write WriteTo(const engine::Report& report, engine::StallAnnotations annotations = {}) {
-  return {0, report.api_version, report.kind, report.ns, report.name, report.uid, {}, std::move(annotations)};
-}
-
 }  // namespace
 
 WriteQueue::Extras& WriteQueue::Job::MakeExtras() {
@@ -54,36 +30,22 @@ WriteQueue::Extras& WriteQueue::Job::MakeExtras() {
 
 WallTime WriteQueue::Job::Due() const {
   if (!extras) return {};
-  return std::min(HasEvents() ? extras->event_retry.not_before : WallTime::max(),
+  return std::min(events() > 0 ? extras->event_retry.not_before : WallTime::max(),
                   annotate ? extras->annotations_retry.not_before : WallTime::max());
 }
 
-WriteQueue::Job& WriteQueue::JobOf(const engine::Report& report, Key key) {
+WriteQueue::Job& WriteQueue::SetJob(Key key, const engine::Report& report,
+                                    engine::StallAnnotations annotations) {
   auto& job = jobs_[key];
-  if (job.line != nullptr) return job;
-  const Key workload = state::KeyOf(report.ns, report.workload.kind, report.workload.name);
-  job.line = &lines_.try_emplace(workload, Line{workload, state::KeyOf(report.ns)}).first->second;
-  if (job.line->jobs++ == 0) ++tenants_[job.line->tenant].lines;
+  if (!job.common) {
+    job = {.name = report.name,
+           .uid = report.uid,
+           .workload = state::KeyOf(report.workload.kind, report.workload.name)};
+  }
+  job.since = std::exchange(annotations.since, {});
+  const size_t hash = absl::HashOf(report.kind, report.ns, annotations);
+  job.common = commons_.Share(hash, {report.api_version, report.kind, report.ns, std::move(annotations)});
   return job;
-}
-
-void WriteQueue::Drop(Key key) {
-  auto& line = *jobs_.extract(key).mapped().line;
-  if (--line.jobs > 0) return;
-  if (--tenants_.at(line.tenant).lines == 0) tenants_.erase(line.tenant);
-  lines_.erase(Key{line.key});
-}
-
-void WriteQueue::CountEvents(const Job& job, ptrdiff_t more) {
-  pending_events_ += static_cast<size_t>(more);
-  TenantOf(job).events += static_cast<size_t>(more);
-}
-
-// A namespace keeps its share of the cap, however many Events the others have.
-bool WriteQueue::HasRoomForEvent(std::string_view ns) const {
-  const auto tenant = tenants_.find(state::KeyOf(ns));
-  return pending_events_ < kMaxPendingEvents || tenant == tenants_.end() ||
-         tenant->second.events < std::max(kLeastShare, kMaxPendingEvents / tenants_.size());
 }
 
 bool WriteQueue::Admit(Key cap, WallTime now) {
@@ -103,133 +65,119 @@ bool WriteQueue::Admit(Key cap, WallTime now) {
 bool WriteQueue::AddEvent(const engine::Report& report, EventDraft event) {
   const Key key = state::UidKey(report.kind, report.ns, report.uid);
   const auto known = jobs_.find(key);
-  if (!HasRoomForEvent(report.ns) ||
-      (known != jobs_.end() && known->second.HasEvents() &&
-       known->second.extras->events.size() >= kMaxEventsOfObject) ||
-      !Admit(absl::HashOf(report.ns, report.workload.kind, report.workload.name, report.finding.cause,
-                          event.reason),
-             event.time)) {
+  const size_t waiting = known == jobs_.end() ? 0 : known->second.events();
+  const bool full = waiting == 0 && with_events_.size() >= kMostObjectsWithEvents;
+  const auto evicted = full ? with_events_.ToEvictFor(state::KeyOf(report.ns)) : std::nullopt;
+  const Key cap =
+      absl::HashOf(report.ns, report.workload.kind, report.workload.name, report.finding.cause, event.reason);
+  if ((full && !evicted) || waiting >= kMaxEventsOfObject || !Admit(cap, event.time)) {
+    ++dropped_;
     return false;
   }
-  auto& job = JobOf(report, key);
-  if (!job.write) job.write = Pack(WriteTo(report), job.line->base);
+  auto& job = known == jobs_.end() ? SetJob(key, report, {}) : known->second;
   job.MakeExtras().events.push_back(std::move(event));
-  CountEvents(job, 1);
   Place(key, latest_);
+  if (evicted) DropEvents(*evicted);
   return true;
 }
 
 void WriteQueue::Annotate(const engine::Report& pod, engine::StallAnnotations annotations) {
   const Key key = state::UidKey(pod.kind, pod.ns, pod.uid);
-  auto& job = JobOf(pod, key);
-  job.write = Pack(WriteTo(pod, std::move(annotations)), job.line->base);
-  job.annotate = true;
+  SetJob(key, pod, std::move(annotations)).annotate = true;
   Place(key, latest_);
 }
 
-size_t WriteQueue::Gone(const std::string& ns, const std::string& uid) {
-  const auto found = jobs_.find(state::UidKey("Pod", ns, uid));
-  if (found == jobs_.end()) return 0;
-  auto& job = found->second;
-  job.annotate = false;
-  size_t dropped = 0;
-  if (job.HasEvents() && TenantOf(job).events > kEventBacklog)
-    dropped = std::exchange(job.extras->events, {}).size();
-  CountEvents(job, -static_cast<ptrdiff_t>(dropped));
-  if (job.in_line && !job.HasEvents()) Leave(job);
-  Place(found->first, latest_);
-  return dropped;
+void WriteQueue::DropEvents(Key key) {
+  dropped_ += std::exchange(jobs_.at(key).MakeExtras().events, {}).size();
+  Place(key, latest_);
+}
+
+void WriteQueue::Gone(const std::string& ns, const std::string& uid) {
+  const Key key = state::UidKey("Pod", ns, uid);
+  const auto found = jobs_.find(key);
+  if (found == jobs_.end()) return;
+  found->second.annotate = false;
+  with_events_.CountOf(state::KeyOf(ns)) > kEventBacklog ? DropEvents(key) : Place(key, latest_);
 }
 
 void WriteQueue::Clear() {
   jobs_.clear();
-  lines_.clear();
-  tenants_.clear();
-  turns_.clear();
-  parked_.clear();
-  pending_events_ = 0;
+  turns_ = {};
+  retries_.clear();
+  parked_ = with_events_ = {};
 }
 
 void WriteQueue::Place(Key key, WallTime now, bool first) {
   auto& job = jobs_.at(key);
-  if (job.in_flight || job.in_line) return;
-  auto& tenant = TenantOf(job);
+  const Key ns = job.ns();
+  if (job.extras) job.events() > 0 ? with_events_.insert(ns, key) : with_events_.erase(ns, key);
+  const bool done = job.events() == 0 && !job.annotate;
+  if (job.in_flight || (job.place != 0 && !done)) return;
   if (job.extras && job.extras->parked_until) {
-    parked_.erase({*std::exchange(job.extras->parked_until, std::nullopt), key});
-    --tenant.parked;
+    retries_.erase({*std::exchange(job.extras->parked_until, std::nullopt), key});
+    parked_.erase(ns, key);
   }
-  if (!job.HasEvents() && !job.annotate) return Drop(key);
-  if (const WallTime due = job.Due(); due > now) {
+  if (done) {
+    turns_.erase(ns, job.workload, std::pair(job.place, key));
+    jobs_.erase(key);
+  } else if (const WallTime due = job.Due(); due > now) {
     job.extras->parked_until = due;
-    parked_.insert({due, key});
-    ++tenant.parked;
-    return;
+    retries_.insert({due, key});
+    parked_.insert(ns, key);
+  } else {
+    ++last_place_;
+    job.place = first ? -last_place_ : last_place_;
+    turns_.insert(ns, job.workload, std::pair(job.place, key));
   }
-  job.in_line = true;
-  auto& line = *job.line;
-  if (tenant.turns.empty()) tenant.place = turns_.insert(turns_.end(), line.tenant);
-  if (line.waiting.empty()) line.place = tenant.turns.insert(tenant.turns.end(), line.key);
-  job.place = line.waiting.insert(first ? line.waiting.begin() : line.waiting.end(), key);
-}
-
-void WriteQueue::Leave(Job& job) {
-  auto& line = *job.line;
-  auto& tenant = TenantOf(job);
-  job.in_line = false;
-  line.waiting.erase(job.place);
-  if (line.waiting.empty()) tenant.turns.erase(line.place);
-  if (tenant.turns.empty()) turns_.erase(tenant.place);
-}
-
-Key WriteQueue::NextTurn() {
-  auto& workloads = tenants_.at(turns_.front()).turns;
-  const Key key = lines_.at(workloads.front()).waiting.front();
-  turns_.splice(turns_.end(), turns_, turns_.begin());
-  workloads.splice(workloads.end(), workloads, workloads.begin());
-  return key;
 }
 
 MaybeTime WriteQueue::NextTime() const {
-  if (turns_.empty() && parked_.empty()) return std::nullopt;
-  return turns_.empty() ? std::max(Affordable(), parked_.begin()->first) : Affordable();
+  if (turns_.empty() && retries_.empty()) return std::nullopt;
+  return turns_.empty() ? std::max(Affordable(), retries_.begin()->first) : Affordable();
 }
 
 WallTime WriteQueue::Affordable() const {
   return std::chrono::ceil<Duration>(paid_until_ - IntervalOf(limits_) * (limits_.burst - 1));
 }
 
+// A clock that was set back must not stop all writes for as long.
+void WriteQueue::LimitDebt(WallTime now) {
+  paid_until_ = std::min<decltype(paid_until_)>(paid_until_, now + IntervalOf(limits_) * (limits_.burst + 1));
+}
+
+void WriteQueue::Pay(WallTime now) {
+  paid_until_ = std::max<decltype(paid_until_)>(paid_until_, now) + IntervalOf(limits_);
+}
+
 WallTime WriteQueue::Reserve(WallTime now) {
-  // A clock that was set back must not stop all writes for as long.
-  paid_until_ =
-      std::clamp<decltype(paid_until_)>(paid_until_, now, now + IntervalOf(limits_) * (limits_.burst + 1));
+  LimitDebt(now);
   const WallTime turn = std::max(now, Affordable());
-  paid_until_ += IntervalOf(limits_);
+  Pay(now);
   return turn;
 }
 
 std::optional<Write> WriteQueue::Take(WallTime now) {
   latest_ = now;
-  // A clock that was set back must not stop all writes for as long.
-  paid_until_ = std::min<decltype(paid_until_)>(paid_until_, now + IntervalOf(limits_) * (limits_.burst + 1));
-  while (!parked_.empty() && parked_.begin()->first <= now) Place(parked_.begin()->second, now);
+  LimitDebt(now);
+  while (!retries_.empty() && retries_.begin()->first <= now) Place(retries_.begin()->second, now);
   if (turns_.empty() || NextTime() > now) return std::nullopt;
 
-  const Key key = NextTurn();
+  const Key key = turns_.Take().second;
   auto& job = jobs_.at(key);
-  Leave(job);
-  auto write = Unpack(key, job.write);
+  Write write{key, job.common->api_version, job.common->kind, job.common->ns, job.name, job.uid};
   // The Event goes first: whoever finds the annotations after a crash takes it to have been sent.
-  if (job.HasEvents() && (job.extras->event_retry.not_before <= now || !job.annotate)) {
+  if (job.events() > 0 && (job.extras->event_retry.not_before <= now || !job.annotate)) {
     auto& events = job.extras->events;
     write.event = std::move(events.front());
-    write.annotations = {};
     events.erase(events.begin());
-    CountEvents(job, -1);
   } else {
+    write.annotations = job.common->annotations;
+    write.annotations.since = job.since;
     job.annotate = false;
   }
+  job.place = 0;
   job.in_flight = true;
-  paid_until_ = std::max<decltype(paid_until_)>(paid_until_, now) + IntervalOf(limits_);
+  Pay(now);
   return write;
 }
 
@@ -241,16 +189,14 @@ void WriteQueue::Finish(Write write, std::optional<Duration> retry_after, WallTi
   auto& retry = write.event ? extras.event_retry : extras.annotations_retry;
   if (retry_after) {
     // However many of a namespace's writes fail, their retries take at most half of the rate.
-    const auto crowd =
-        std::chrono::ceil<Duration>(IntervalOf(limits_) * 2 * static_cast<int64_t>(TenantOf(job).parked));
+    const auto crowd = std::chrono::ceil<Duration>(IntervalOf(limits_) * 2 *
+                                                   static_cast<int64_t>(parked_.CountOf(job.ns())));
     retry.not_before =
         now +
         std::max({*retry_after, kFirstRetry * (1 << std::min(retry.failures++, kMostDoublings)), crowd});
     if (!write.event) job.annotate = true;  // With the newest annotations.
-    if (write.event && now < write.event->time + kEventLifetime) {
+    if (write.event && now < write.event->time + kEventLifetime)
       extras.events.insert(extras.events.begin(), *std::move(write.event));
-      CountEvents(job, 1);
-    }
   } else {
     retry = {};
   }

@@ -1,12 +1,9 @@
 #pragma once
 
-#include <absl/container/btree_set.h>
-#include <absl/container/flat_hash_map.h>
 #include <absl/container/node_hash_map.h>
 
-#include <list>
-
-#include "base/delta.h"
+#include "base/fairness.h"
+#include "base/weak_pool.h"
 #include "config/config.h"
 #include "engine/report.h"
 #include "state/key.h"
@@ -40,8 +37,8 @@ class WriteQueue {
   // False if a cap drops the Event.
   bool AddEvent(const engine::Report& report, EventDraft event);
   void Annotate(const engine::Report& pod, engine::StallAnnotations annotations);
-  // Drops a deleted Pod's annotations, and in a backlog its Events too. Returns how many of those.
-  size_t Gone(const std::string& ns, const std::string& uid);
+  // Drops a deleted Pod's annotations, and in a backlog its Events too.
+  void Gone(const std::string& ns, const std::string& uid);
   void Clear();
 
   // The next write, if one may be sent now. Its object has no other until Finish.
@@ -55,27 +52,16 @@ class WriteQueue {
 
   // Objects with something to write.
   [[nodiscard]] size_t size() const { return jobs_.size(); }
+  // The Events that caps and backlogs have dropped since the last call.
+  [[nodiscard]] size_t TakeDropped() { return std::exchange(dropped_, 0); }
 
  private:
+  using Key = state::Key;
+
   // Events and annotations back off apart, so that a refusal of one does not hold up the other.
   struct Retry {
     int failures = 0;
     WallTime not_before;
-  };
-  using Turns = std::list<state::Key>;
-  // A namespace that has jobs. Here and below, `place` is valid while it is in line.
-  struct Tenant {
-    Turns turns;  // Its workloads that have a job in line.
-    Turns::iterator place;
-    size_t lines = 0, events = 0, parked = 0;
-  };
-  // A workload that has jobs.
-  struct Line {
-    state::Key key = 0, tenant = 0;
-    Turns waiting;
-    Turns::iterator place;
-    size_t jobs = 0;
-    Delta::Base base;
   };
   // What few jobs have.
   struct Extras {
@@ -83,46 +69,51 @@ class WriteQueue {
     Retry event_retry, annotations_retry;
     MaybeTime parked_until;
   };
+  // What the jobs of replicas share.
+  struct Common {
+    std::string api_version, kind, ns;
+    engine::StallAnnotations annotations;  // But for their `since`.
+    bool operator==(const Common&) const = default;
+  };
   // All that is to be written to one object. Every Pod of a cluster may have one.
   struct Job {
-    Line* line = nullptr;
-    Turns::iterator place;
-    Delta write;  // The object's names, and its annotations.
+    std::shared_ptr<const Common> common;
+    std::string name, uid, since;
+    Key workload = 0;
+    int64_t place = 0;  // In its workload's line. 0 while it is not in line.
     std::unique_ptr<Extras> extras;
-    bool annotate = false, in_line = false, in_flight = false;
+    bool annotate = false, in_flight = false;
 
     Extras& MakeExtras();
-    [[nodiscard]] bool HasEvents() const { return extras && !extras->events.empty(); }
+    [[nodiscard]] Key ns() const { return state::KeyOf(common->ns); }
+    [[nodiscard]] size_t events() const { return extras ? extras->events.size() : 0; }
     // When its next write may be tried.
     [[nodiscard]] WallTime Due() const;
   };
 
-  Job& JobOf(const engine::Report& report, state::Key key);
-  Tenant& TenantOf(const Job& job) { return tenants_.at(job.line->tenant); }
-  void CountEvents(const Job& job, ptrdiff_t more);
-  [[nodiscard]] bool HasRoomForEvent(std::string_view ns) const;
+  Job& SetJob(Key key, const engine::Report& report, engine::StallAnnotations annotations);
   // Puts the job in line, parks it until its retry, or drops it if it is done.
-  void Place(state::Key key, WallTime now, bool first = false);
-  void Drop(state::Key key);
-  // Takes the job out of its line.
-  void Leave(Job& job);
-  // The job whose turn it is. Its namespace and its workload go to the back.
-  state::Key NextTurn();
+  void Place(Key key, WallTime now, bool first = false);
+  void DropEvents(Key key);
+  // Counts one request against the rate.
+  void Pay(WallTime now);
+  void LimitDebt(WallTime now);
   [[nodiscard]] WallTime Affordable() const;
-  [[nodiscard]] bool Admit(state::Key cap, WallTime now);
+  [[nodiscard]] bool Admit(Key cap, WallTime now);
 
   config::Writes limits_;
-  absl::node_hash_map<state::Key, Job> jobs_;
-  absl::node_hash_map<state::Key, Line> lines_;
-  absl::node_hash_map<state::Key, Tenant> tenants_;
-  Turns turns_;  // The namespaces that have a job in line.
-  absl::btree_set<std::pair<WallTime, state::Key>> parked_;
-  absl::flat_hash_map<state::Key, std::vector<WallTime>> recent_events_;  // By workload and cause.
-  WallTime next_pruning_;
-  size_t pending_events_ = 0;
-  WallTime latest_;
-  std::chrono::sys_time<std::chrono::microseconds>
-      paid_until_;  // When the requests so far would end, at the steady rate.
+  absl::node_hash_map<Key, Job> jobs_;
+  WeakPool<Common> commons_;
+  Turns<Key, Turns<Key, absl::btree_set<std::pair<int64_t, Key>>>>
+      turns_;  // By namespace, workload and place.
+  int64_t last_place_ = 0;
+  absl::btree_set<std::pair<WallTime, Key>> retries_;
+  Shares<Key, Key> parked_, with_events_;                          // Jobs, by namespace.
+  absl::flat_hash_map<Key, std::vector<WallTime>> recent_events_;  // By workload and cause.
+  size_t dropped_ = 0;
+  WallTime next_pruning_, latest_;
+  // When the requests so far would end, at the steady rate.
+  std::chrono::sys_time<std::chrono::microseconds> paid_until_;
 };
 
 }  // namespace podstall::controller

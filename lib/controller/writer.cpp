@@ -2,10 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "base/hash.h"
 #include "base/text.h"
 #include "kube/sleep.h"
-#include "state/event_fact.h"
 
 namespace podstall::controller {
 namespace {
@@ -15,26 +13,6 @@ using nlohmann::json;
 // Enough to keep up the default rate when another's admission webhook adds 200 ms to each patch.
 constexpr int kWorkers = 4;
 constexpr Duration kTimeout = 15s;
-constexpr size_t kMaxEventMessage = 1024;
-constexpr size_t kMaxNamePrefix = 200;
-
-std::string NamePrefix(const engine::Report& report) {
-  std::string prefix = report.name.substr(
-      0, std::min(report.name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-."), kMaxNamePrefix));
-  prefix.erase(prefix.find_last_not_of("-.") + 1);
-  return prefix.empty() ? "podstall" : prefix;
-}
-
-// The same on every replica and after every restart, so that a repeat is refused as a conflict.
-std::string EventName(const engine::Report& report, std::string_view reason) {
-  auto occasion = FormatTime(report.since);
-  if (report.recurrence != 0 && reason == state::kStalledReason)
-    occasion += fmt::format("/{}", report.recurrence);
-  if (const auto root = roots::TenantRoot(report.chain); !root.kind.empty())
-    occasion += fmt::format("/{}/{}/{}/{}", root.kind, root.ns, root.name, root.cause);
-  return fmt::format("{}.{}", NamePrefix(report),
-                     StableHash({report.uid, reason, Name(report.finding.cause), occasion}));
-}
 
 std::string Dump(const json& body) { return body.dump(-1, ' ', false, json::error_handler_t::replace); }
 
@@ -84,19 +62,6 @@ std::string ResultOf(const Write& write, const kube::Response& response) {
 
 }  // namespace
 
-std::string StallText(const engine::Report& report) {
-  const auto& finding = report.finding;
-  auto text = fmt::format("{}: {} (stage {}, holder {})", Name(finding.cause), finding.message,
-                          Name(report.stage), Name(finding.holder));
-  const auto root = roots::TenantRoot(report.chain);
-  if (root.kind.empty() && report.chain.unseen.empty()) return text;
-  const auto rest = root.kind.empty()
-                        ? report.chain.unseen
-                        : fmt::format("{}{}/{}: {}", state::kRootPrefix, root.kind, root.name, root.message);
-  return fmt::format(
-      "{}. {}", Printable(text, kMaxEventMessage - std::min(rest.size() + 2, kMaxEventMessage / 2)), rest);
-}
-
 Writer::Writer(kube::Client& client, Instruments& instruments, config::Writes limits, std::string instance,
                std::function<bool()> may_write)
     : client_(client),
@@ -112,13 +77,6 @@ Writer::~Writer() {
   for (auto& worker : workers_) worker.request_stop();
 }
 
-void Writer::Edit(auto change) {
-  const std::lock_guard lock(mutex_);
-  change();
-  ++changes_;
-  if (queue_.size() > 0) changed_.notify_one();
-}
-
 void Writer::AddEvent(const engine::Report& about, bool warning, std::string_view reason, std::string name,
                       const std::string& message) {
   EventDraft event{warning,
@@ -127,34 +85,13 @@ void Writer::AddEvent(const engine::Report& about, bool warning, std::string_vie
                    Printable(message, kMaxEventMessage),
                    about.event_uid.empty() ? about.uid : about.event_uid,
                    Now()};
-  Edit([&] {
-    if (!queue_.AddEvent(about, std::move(event))) instruments_.suppressed_events.Increment();
-  });
-}
-
-void Writer::Stalled(const engine::Report& report) {
-  AddEvent(report, true, state::kStalledReason, EventName(report, state::kStalledReason), StallText(report));
-}
-
-void Writer::Recovered(const engine::Report& report) {
-  const auto& finding = report.finding;
-  AddEvent(report, false, state::kRecoveredReason, EventName(report, state::kRecoveredReason),
-           fmt::format("No longer held by {}{}{} in stage {}, after {}.", Name(finding.cause),
-                       finding.container.empty() ? "" : " of container ", finding.container,
-                       Name(report.stage), FormatDuration(report.until.value() - report.since)));
-}
-
-void Writer::Slower(const engine::Report& workload, const engine::Slowdown& slowdown) {
-  AddEvent(workload, true, state::kSlowerReason,
-           fmt::format("{}.{}", NamePrefix(workload),
-                       StableHash({workload.uid, state::kSlowerReason, slowdown.revision})),
-           slowdown.message);
+  Edit([&](WriteQueue& queue) { queue.AddEvent(about, std::move(event)); });
 }
 
 kube::Response Writer::SendInTurn(const std::string& verb, const kube::Resource& resource,
                                   const kube::Request& request, const std::stop_token& stop) {
   WallTime turn;
-  Edit([&] { turn = queue_.Reserve(Now()); });
+  Edit([&](WriteQueue& queue) { turn = queue.Reserve(Now()); });
   if (!kube::Sleep(turn - Now(), stop) || !may_write_()) return {.error = "this replica no longer leads"};
   auto response = client_.Send(request, stop);
   const bool failed = !response.ok() && response.status != 404 && response.status != 409;
@@ -166,27 +103,8 @@ kube::Response Writer::SendInTurn(const std::string& verb, const kube::Resource&
   return response;
 }
 
-void Writer::Annotate(const engine::Report& pod, const engine::StallAnnotations& annotations) {
-  Edit([&] { queue_.Annotate(pod, annotations); });
-}
-
-void Writer::Gone(const std::string& ns, const std::string& uid) {
-  Edit([&] {
-    for (size_t dropped = queue_.Gone(ns, uid); dropped > 0; --dropped)
-      instruments_.suppressed_events.Increment();
-  });
-}
-
 void Writer::HoldUntil(WallTime time) {
-  Edit([&] { held_until_ = time; });
-}
-
-void Writer::Clear() {
-  Edit([&] { queue_.Clear(); });
-}
-
-void Writer::SetLimits(config::Writes limits) {
-  Edit([&] { queue_.SetLimits(limits); });
+  Edit([&](WriteQueue& /*queue*/) { held_until_ = time; });
 }
 
 size_t Writer::depth() const {

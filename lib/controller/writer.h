@@ -11,6 +11,8 @@
 
 namespace podstall::controller {
 
+inline constexpr size_t kMaxEventMessage = 1024;
+
 // The one path for writes to the cluster, under one rate limit. It sends Events and annotations on threads
 // of its own, and retries those that fail. Only SendInTurn waits for the network. Safe from any thread.
 class Writer {
@@ -20,28 +22,27 @@ class Writer {
          std::function<bool()> may_write);
   ~Writer();
 
-  void Stalled(const engine::Report& report);
-  void Recovered(const engine::Report& report);
-  void Slower(const engine::Report& workload, const engine::Slowdown& slowdown);
   // Of `about`, only the names and the workload count. The server refuses a second Event of the same `name`.
   void AddEvent(const engine::Report& about, bool warning, std::string_view reason, std::string name,
                 const std::string& message);
   // For a write whose caller needs the answer. It waits for its turn under the rate limit, and is sent once.
   [[nodiscard]] kube::Response SendInTurn(const std::string& verb, const kube::Resource& resource,
                                           const kube::Request& request, const std::stop_token& stop);
-  void Annotate(const engine::Report& pod, const engine::StallAnnotations& annotations);
-  void Gone(const std::string& ns, const std::string& uid);
   // Holds writes back until `time`, while a wave of stalls comes in: workloads can take turns only
   // once they are all in line.
   void HoldUntil(WallTime time);
-  void Clear();
-  void SetLimits(config::Writes limits);
+
+  // Calls `change` with the queue, under the lock.
+  void Edit(const auto& change) {
+    const std::lock_guard lock(mutex_);
+    change(queue_);
+    instruments_.suppressed_events.Increment(static_cast<double>(queue_.TakeDropped()));
+    ++changes_;
+    if (queue_.size() > 0) changed_.notify_one();
+  }
   [[nodiscard]] size_t depth() const;
 
  private:
-  // Changes the queue under the lock, and wakes a worker.
-  void Edit(auto change);
-
   void Work(const std::stop_token& stop);
   // Returns how long to wait before trying again, if that is worth it.
   std::optional<Duration> Send(const Write& write, const std::stop_token& stop);
@@ -59,8 +60,5 @@ class Writer {
   kube::FailureLog event_failures_, patch_failures_;
   std::vector<std::jthread> workers_;
 };
-
-// "CAUSE: sentence (stage, holder)", as the PodStalled Event has it.
-[[nodiscard]] std::string StallText(const engine::Report& report);
 
 }  // namespace podstall::controller

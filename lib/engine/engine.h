@@ -4,7 +4,6 @@
 
 #include "engine/owner_labels.h"
 #include "engine/owner_tracker.h"
-#include "model/decode.h"
 #include "revisions/survey.h"
 
 namespace podstall::engine {
@@ -18,29 +17,33 @@ struct Filter {
   bool summarize = false;
 };
 
+// Names a version of a Pod. For an owner, only the namespace is set.
+struct PodVersion {
+  std::string ns, name, uid, resource_version;
+};
+
 // Follows every Pod and owner through its state machine, and answers questions about them. It reads no clock
 // and does no I/O; one thread uses it.
 //
-// Changes are only noted. Advance draws the conclusions and passes them to the Output, so a caller whose
+// Changes are only noted. Advance draws the conclusions and passes them to the subscribers, so a caller whose
 // watches are behind holds it back. Queries change nothing, and need no Advance before them.
 class Engine : public state::Sink {
  public:
-  // `output` must outlive the Engine.
-  Engine(Policy policy, Output& output, EngineOptions options);
+  Engine(Policy policy, const EngineOptions& options);
   Engine(const Engine&) = delete;
+
+  void Subscribe(Subscriber subscriber) { core_.subscribers.push_back(std::move(subscriber)); }
 
   // The next Advance is quicker if the caller still holds `object` then.
   void Put(const std::shared_ptr<const model::Object>& object, bool live, WallTime now) override;
   void Put(model::Object object, bool live, WallTime now);
   // Judges a Deployment's refusals in place of its ReplicaSets, for input that lacks those.
   void StandIn(const model::Workload& deployment, WallTime now) { owners_.Put(deployment, now); }
-  void Remove(model::Kind kind, const model::Meta& meta) override;
-  [[nodiscard]] uint32_t BeginList() override { return state_.BeginList(); }
-  void EndList(model::Kind kind, const std::string& ns, uint32_t list_number) override;
+  void Remove(const state::Removal& removal) override;
   void SetSync(model::Kind kind, const std::string& ns, state::SyncStatus status) override;
   void SetPolicy(Policy policy);
   // For a replica that takes the lead: it believes what is published, and publishes what is not.
-  void Resume();
+  void Resume() { WakeAll(/*resume=*/true); }
 
   // Replaces the namespaces in which Advance decides nothing. What it put off in any other is overdue at
   // once.
@@ -62,13 +65,12 @@ class Engine : public state::Sink {
   [[nodiscard]] std::optional<Report> Explain(const model::ObjectRef& object, WallTime now) const;
   // It names at most `most_pods` of the stalled Pods.
   [[nodiscard]] MetricsSnapshot Metrics(size_t most_pods = SIZE_MAX) const;
-  // The same with no stalls. The workloads are those of `reports`, and
-  // those with an init container.
+  // The same with no stalls. The workloads are those of `reports`, and those with an init container.
   [[nodiscard]] MetricsSnapshot Workloads(std::span<const Report> reports) const;
   // Finished ones too. An empty `ns` stands for all.
   [[nodiscard]] size_t CountPods(std::string_view ns) const;
-  // The Pod that a report is about. Empty for a workload, or if the Pod has settled.
-  [[nodiscard]] std::optional<model::PackedPod> PodOf(const Report& report) const;
+  // The Pod that a report is about. Null for a workload, or if the Pod has settled.
+  [[nodiscard]] std::shared_ptr<const model::Pod> PodOf(const Report& report) const;
   [[nodiscard]] diagnosis::Evidence EvidenceOf(const model::Pod& pod) const;
   // What it has learned of a workload's start-up. Empty if nothing.
   [[nodiscard]] revisions::StartTimes HistoryOf(std::string_view ns,
@@ -80,35 +82,23 @@ class Engine : public state::Sink {
                                             WallTime now) const;
 
  private:
-  void Track(const std::shared_ptr<const model::Object>& object, bool live, WallTime now);
-  // Of the Pods that only their usual time keeps from being overdue, those that have a root.
-  [[nodiscard]] std::set<Key> WithRoots(std::span<const std::pair<Key, size_t>> extended,
-                                        std::span<const roots::Stall> stalls, const state::ClusterView& view,
-                                        WallTime now) const;
+  void Decide(Key key, WallTime now);
+  void WakeAll(bool resume);
   // Empty if `key` is no Pod's or owner's.
   [[nodiscard]] std::string_view NamespaceOf(Key key) const;
-  // Returns whether the decision is put off.
-  bool PutOff(Key key);
   // No time passes in a namespace that is held.
   [[nodiscard]] WallTime TimeOf(Key key, WallTime now) const;
   void NoteOverrides(const model::Meta& ns);
-  [[nodiscard]] bool SeesAllPods() const { return policy_.selector == model::Selector{}; }
   // The reports in `ns` that `wanted` takes, with their chains.
   [[nodiscard]] std::vector<Report> Gather(std::string_view ns,
                                            const std::function<bool(const Report&)>& wanted, WallTime now,
                                            state::Unanswered* unanswered, bool summarize = false) const;
 
-  Policy policy_;
-  Output& output_;
-  DeadlineQueue queue_;
-  state::ClusterState state_;
-  Groups groups_;
-  RootTracker roots_;
-  revisions::RevisionStore rollouts_;
-  SlowdownTracker slowdowns_{groups_, rollouts_, output_};
-  PodTracker pods_;
-  OwnerTracker owners_;
-  OwnerLabels owner_labels_{policy_.owner_labels};
+  Core core_;
+  StartupTracker startups_{core_};
+  PodTracker pods_{core_};
+  OwnerTracker owners_{core_, pods_};
+  OwnerLabels owner_labels_{core_.policy.owner_labels};
   Holds holds_;
   std::map<std::string, absl::flat_hash_set<Key>, std::less<>> put_off_;  // By namespace.
   bool wake_all_ = false;  // Many watches change at once, so the waking is left to Advance.

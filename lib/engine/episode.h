@@ -4,7 +4,7 @@
 
 #include "diagnosis/finding.h"
 #include "diagnosis/position.h"
-#include "engine/report.h"
+#include "engine/transition.h"
 
 namespace podstall::engine {
 
@@ -42,6 +42,21 @@ struct Episode {
 
   [[nodiscard]] StallAnnotations ToAnnotations(const roots::Chain& chain) const;
   bool operator==(const Episode&) const = default;
+};
+
+// What one decision on a Pod or an owner finds, besides the episode that it leaves.
+struct Decision {
+  MaybeTime stalls_at;
+  MaybeTime recheck_at;  // When the answer may change although nothing else does.
+
+  // While it is stalled. These are as in Stalled.
+  bool announce = false;
+  MaybeTime created, failed;
+
+  // If it no longer is.
+  std::optional<Episode> recovered;               // Set if that is news.
+  StallOutcome outcome = StallOutcome::kUnknown;  // Otherwise.
+  MaybeTime ended;                                // Empty for now.
 };
 
 // `identity`, as a report of the episode.

@@ -8,6 +8,7 @@ namespace {
 
 constexpr size_t kMaxName = 253;
 constexpr size_t kMaxDormant = 1000;
+constexpr size_t kMostReadyLabels = 64;
 
 }  // namespace
 
@@ -16,6 +17,42 @@ model::SharedDetails Siblings::Share(const model::SharedDetails& own) {
   if (model::SharedDetails shared = details.lock(); shared == own) return shared;
   details = own;
   return own;
+}
+
+void Group::KeepExample(Key pod_key, const model::Pod* pod, bool keep_labels) {
+  if (pod == nullptr) {
+    if (example && example_key == pod_key) example->pod.clear();
+  } else if (placed == 1 || (example && example->pod.empty())) {
+    auto footprint = roots::FootprintOf(*pod);
+    const auto& controller = footprint.owner.kind;
+    if (model::TraitsOf(controller).ordinals) footprint.claims.clear();  // Each of its Pods has its own.
+    if (controller == "ReplicaSet") footprint.requests = roots::RequestsOf(pod->spec);
+    const bool labelled = keep_labels || footprint.host_network;
+    if (labelled) footprint.labels = pod->meta.labels;
+    if (labelled || controller == "ReplicaSet" || !footprint.claims.empty() ||
+        !footprint.host_ports.empty()) {
+      example = std::make_unique<roots::Footprint>(std::move(footprint));
+      example_key = pod_key;
+    }
+  }
+}
+
+void Group::NoteReady(const model::Pod& pod, MaybeTime since, bool keep_labels) {
+  if (since) {
+    const WallTime created = pod.meta.created.value_or(*since);
+    if (counts.ready == 1) ready = {*since, *since, created, created};
+    if (*since < ready.first) std::tie(ready.first, ready.first_created) = std::pair(*since, created);
+    if (*since > ready.last) std::tie(ready.last, ready.last_created) = std::pair(*since, created);
+  }
+  const auto* controller = pod.meta.Controller();
+  const auto& traits = model::TraitsOf(workload->ref.kind);
+  if ((controller != nullptr && controller->kind == "Job") ||
+      (!keep_labels && (traits.revisions_in && !traits.ordinals)))
+    return;
+  for (const auto& label : pod.meta.labels) {
+    if (ready.labels.size() < kMostReadyLabels && std::ranges::count(ready.labels, label) == 0)
+      ready.labels.push_back(label);
+  }
 }
 
 Group& Groups::OfPod(const model::Meta& pod) {

@@ -29,7 +29,7 @@ struct TopOwner {
   MaybeTime newest_admitted, newest_initialized;  // As in Context.
   MaybeTime newest_job;                           // Of a CronJob.
   revisions::StartTimes history;
-  Key judged = 0;  // The last revision that the SlowdownTracker has judged.
+  Key judged = 0;  // The last revision that the StartupTracker has judged.
 
   [[nodiscard]] model::WorkloadName name() const { return {ref.kind, ref.name}; }
 };
@@ -64,9 +64,8 @@ struct Group {
 
   // Set while the owner itself is known.
   std::optional<model::Kind> owner_kind;
-  uint32_t list_number = 0;
   int64_t revision = 0;  // Of a Deployment's ReplicaSet.
-  bool pinned = false;   // An OwnerMachine refers to it.
+  bool pinned = false;   // A machine of the OwnerTracker refers to it.
   bool idle = false;     // The owner wants no Pods, or none that podstall watches.
 
   // For a Job that may lose its Pods.
@@ -76,6 +75,11 @@ struct Group {
   std::unique_ptr<diagnosis::OwnerStall> last_hold;
   std::unique_ptr<std::vector<std::string>> job_containers;  // The names in the template of a Job that runs.
 
+  // For a Pod that has got a node, and with null when it no longer takes anything there. `keep_labels` is as
+  // in EngineOptions.
+  void KeepExample(Key pod_key, const model::Pod* pod, bool keep_labels);
+  // `since` is set if the Pod has just joined the Ready ones.
+  void NoteReady(const model::Pod& pod, MaybeTime since, bool keep_labels);
   [[nodiscard]] std::span<const std::string> JobContainers() const {
     return job_containers ? std::span<const std::string>(*job_containers) : std::span<const std::string>();
   }
@@ -89,7 +93,6 @@ class Groups {
   Group& OfOwner(std::string_view kind, const model::Meta& owner, const model::Owner& top);
   [[nodiscard]] Group* Find(Key key);
   [[nodiscard]] TopOwner* FindWorkload(Key key);
-  [[nodiscard]] const Group& At(Key key) const { return groups_.at(key); }
   // Destroys the group if nothing needs it any more.
   void Release(Group& group);
 

@@ -76,9 +76,8 @@ bool IsJudgedByDeployment(const model::Event& event, const model::Snapshot& snap
 
 std::unique_ptr<Engine> Load(const model::Snapshot& snapshot, const Policy& policy, WallTime now,
                              const std::function<void(const model::Pod&)>& each_pod) {
-  static Output none;
   auto engine = std::make_unique<Engine>(
-      policy, none, EngineOptions{.max_evidence_bytes = SIZE_MAX, .keep_labels = true, .publishes = false});
+      policy, EngineOptions{.max_evidence_bytes = SIZE_MAX, .keep_labels = true, .publishes = false});
 
   const auto set_current = [&](model::Kind kind, const std::string& ns) {
     if (!snapshot.partial.contains(kind)) engine->SetSync(kind, ns, state::SyncStatus::kCurrent);

@@ -4,8 +4,8 @@
 
 namespace podstall::engine {
 
-void MetricsBuilder::AddStall(const Stalled& stalled, std::string_view pod) {
-  const auto& [workload, episode, since] = stalled;
+void MetricsBuilder::AddStall(const Stalled& stalled) {
+  const auto& [workload, episode, since, chain, revision, attempt, pod] = stalled;
   const auto& finding = episode.finding;
   const size_t index = IndexOf(workload);
   const auto source = SharedSource(finding);
@@ -24,40 +24,36 @@ void MetricsBuilder::AddStall(const Stalled& stalled, std::string_view pod) {
     candidates_.push_back({workload.ns, pod, since, static_cast<uint32_t>(alike->second), 0,
                            NeedOf(episode.stage, finding.cause)});
   }
+  Choose(index, stalled);
+}
 
-  const Precedence precedence{!Pages(episode.stage, finding.cause), since, pod};
-  const auto [first, added] = first_stalls_.try_emplace(&workload, precedence);
-  if (!added && first->second <= precedence) return;
-  first->second = precedence;
+void MetricsBuilder::Choose(size_t index, const Stalled& stalled) {
+  const auto& [workload, episode, since, chain, revision, attempt, pod] = stalled;
+  const auto cause = episode.finding.cause;
   auto& metrics = metrics_.workloads[index];
-  metrics.stalled = true;
-  metrics.cause = finding.cause;
-  metrics.message = episode.message;
-}
-
-void MetricsBuilder::AddChain(const Stalled& stalled, const std::shared_ptr<const roots::Chain>& chain) {
-  if (!chain || chain->root() == nullptr) return;
-  auto& kept = metrics_.workloads[IndexOf(stalled.workload)].chain;
-  auto& since = rooted_since_.try_emplace(&stalled.workload, stalled.since).first->second;
-  if (kept && std::tie(since, kept->root()->name) <= std::tie(stalled.since, chain->root()->name)) return;
-  kept = chain;
-  since = stalled.since;
-}
-
-void MetricsBuilder::AddAttempt(const Stalled& stalled, revisions::RevisionStore::Ref revision,
-                                const revisions::Attempt& attempt) {
-  if (!rollouts_.MayBlame(revision, attempt)) return;
-  const Suspect suspect{stalled.since, &stalled.episode.finding, revision};
-  auto& oldest = suspects_.try_emplace(IndexOf(stalled.workload), suspect).first->second;
-  if (std::pair(suspect.since, suspect.finding->cause) < std::pair(oldest.since, oldest.finding->cause))
-    oldest = suspect;
+  auto& [first, rooted_since, suspect] = chosen_[index];
+  if (const Precedence precedence{!Pages(episode.stage, cause), since, pod}; !first || precedence < *first) {
+    first = precedence;
+    metrics.stalled = true;
+    metrics.cause = cause;
+    metrics.message = episode.message;
+  }
+  if (const auto* root = chain ? chain->root() : nullptr;
+      root != nullptr &&
+      (!metrics.chain || std::tie(since, root->name) < std::tie(rooted_since, metrics.chain->root()->name))) {
+    metrics.chain = chain;
+    rooted_since = since;
+  }
+  if ((!suspect || std::pair(since, cause) < std::pair(suspect->since, suspect->finding->cause)) &&
+      rollouts_.MayBlame(revision, attempt))
+    suspect = {since, &episode.finding, revision};
 }
 
 void MetricsBuilder::NamePods() {
   const auto age = [](const Candidate& candidate) { return std::tie(candidate.since, candidate.pod); };
   std::ranges::sort(candidates_, {}, age);
   metrics_.pods_left_out = candidates_.size() - std::min(candidates_.size(), most_pods_);
-  FairCut(candidates_, most_pods_);
+  KeepFairly(candidates_, most_pods_);
   std::ranges::sort(candidates_, {}, age);
   metrics_.pods.reserve(candidates_.size());
   for (const auto& candidate : candidates_) {
@@ -83,8 +79,10 @@ MetricsSnapshot MetricsBuilder::Finish(const Groups& groups, const Policy& polic
     metrics_.workloads[index->second].counts.Add(group.counts);
     metrics_.workloads[index->second].pods += static_cast<size_t>(group.pods);
   }
-  for (const auto& [index, suspect] : suspects_)
-    metrics_.workloads[index].changed = rollouts_.Describe(suspect.revision, *suspect.finding);
+  for (const auto& [index, chosen] : chosen_) {
+    if (const auto& suspect = chosen.suspect)
+      metrics_.workloads[index].changed = rollouts_.Describe(suspect->revision, *suspect->finding);
+  }
   NamePods();
   return std::move(metrics_);
 }

@@ -13,19 +13,17 @@ class MetricsBuilder {
   struct Stalled {
     const TopOwner& workload;
     const Episode& episode;
-    WallTime since = episode.since;  // Replicas share an episode, and each has its own start.
+    WallTime since;  // Replicas share an episode, and each has its own start.
+    const std::shared_ptr<const roots::Chain>& chain;
+    revisions::RevisionStore::Ref revision;
+    revisions::Attempt attempt;
+    std::string_view pod;  // As RestingPod::name_and_node, or empty for an owner.
   };
 
   explicit MetricsBuilder(const revisions::RevisionStore& rollouts, size_t most_pods = 0)
       : rollouts_(rollouts), most_pods_(most_pods) {}
 
-  // `pod` is as RestingPod::name_and_node, or empty for a workload that lacks Pods.
-  void AddStall(const Stalled& stalled, std::string_view pod = {});
-  // Of a workload's stalls that have a root, the oldest gives the workload's.
-  void AddChain(const Stalled& stalled, const std::shared_ptr<const roots::Chain>& chain);
-  // Of a workload's stalls that may have begun with a rollout, the oldest tells what that changed.
-  void AddAttempt(const Stalled& stalled, revisions::RevisionStore::Ref revision,
-                  const revisions::Attempt& attempt);
+  void AddStall(const Stalled& stalled);
   void AddWorkload(const TopOwner& workload) { IndexOf(workload); }
   void AddStarting(const std::string& ns, diagnosis::Stage stage) { ++metrics_.starting[{ns, stage}]; }
 
@@ -42,15 +40,22 @@ class MetricsBuilder {
     const diagnosis::Finding* finding;
     revisions::RevisionStore::Ref revision;
   };
+  // The stalls that speak for one workload.
+  struct Chosen {
+    std::optional<Precedence> first;
+    WallTime rooted_since;           // The oldest that has a root gives the workload's.
+    std::optional<Suspect> suspect;  // The oldest that may have begun with a rollout.
+  };
   // A stalled Pod, whose name is copied only if the cap lets it stay.
   struct Candidate {
     std::string_view ns, pod;
     WallTime since;
     uint32_t stall = 0;
-    uint32_t rank : 24 = 0;
-    Need need = Need::kStalled;
+    uint32_t depth = 0;
+    Need need = Need::kNeeded;
   };
 
+  void Choose(size_t index, const Stalled& stalled);
   void AddStartup(const TopOwner& workload);
   void NamePods();
   size_t IndexOf(const TopOwner& workload);
@@ -60,10 +65,8 @@ class MetricsBuilder {
   MetricsSnapshot metrics_;
   std::vector<Candidate> candidates_;
   absl::flat_hash_map<StallKey, size_t> stalls_;
-  absl::flat_hash_map<size_t, Suspect> suspects_;  // By index of the workload.
-  absl::flat_hash_map<const TopOwner*, WallTime> rooted_since_;
   absl::flat_hash_map<const TopOwner*, size_t> indices_;
-  absl::flat_hash_map<const TopOwner*, Precedence> first_stalls_;
+  absl::flat_hash_map<size_t, Chosen> chosen_;  // By index of the workload.
 };
 
 }  // namespace podstall::engine

@@ -3,8 +3,8 @@
 #include <map>
 #include <memory>
 
+#include "base/fairness.h"
 #include "diagnosis/vocabulary.h"
-#include "engine/fair_cut.h"
 #include "model/kinds.h"
 #include "revisions/profile.h"
 #include "roots/chain.h"
@@ -44,7 +44,7 @@ using OwnerValues = std::vector<std::string>;
 }
 
 [[nodiscard]] inline Need NeedOf(diagnosis::Stage stage, diagnosis::Cause cause) {
-  return Pages(stage, cause) ? Need::kPages : Need::kStalled;
+  return Pages(stage, cause) ? Need::kUrgent : Need::kNeeded;
 }
 
 // What the metrics show, at one moment.

@@ -34,7 +34,7 @@ void OwnerLabels::Fill(OwnerValues& values, const model::Meta& meta) const {
   }
 }
 
-void OwnerLabels::Put(const model::Object& object, uint32_t list_number, Groups& groups) {
+void OwnerLabels::Put(const model::Object& object, Groups& groups) {
   if (keys_.empty()) return;
   const auto kind = model::KindOf(object);
   if (kind == model::Kind::kEvent || !Info(kind).namespaced) return;
@@ -54,25 +54,17 @@ void OwnerLabels::Put(const model::Object& object, uint32_t list_number, Groups&
     }
   }
   if (values.empty()) return Remove(kind, meta);
-  objects_.insert_or_assign(state::NameKey(Name(kind), meta.ns, meta.name),
-                            Entry{kind, list_number, meta.ns, std::move(values)});
+  objects_.insert_or_assign(state::NameKey(Name(kind), meta.ns, meta.name), std::move(values));
 }
 
 void OwnerLabels::Remove(model::Kind kind, const model::Meta& meta) {
   if (!objects_.empty()) objects_.erase(state::NameKey(Name(kind), meta.ns, meta.name));
 }
 
-void OwnerLabels::EndList(model::Kind kind, const std::string& ns, uint32_t list_number) {
-  absl::erase_if(objects_, [&](const auto& object) {
-    const Entry& entry = object.second;
-    return entry.kind == kind && entry.list_number < list_number && (ns.empty() || entry.ns == ns);
-  });
-}
-
 OwnerValues OwnerLabels::Of(std::string_view kind, std::string_view ns, std::string_view name,
                             const Group* pods, const state::ClusterState& state) const {
   const auto object = objects_.find(state::NameKey(kind, ns, name));
-  OwnerValues values = object != objects_.end() ? object->second.values : OwnerValues{};
+  OwnerValues values = object != objects_.end() ? object->second : OwnerValues{};
   if (pods != nullptr) FillFrom(values, *pods->owner);
   if (const auto* home = state.LastSeen<model::Namespace>("", ns)) Fill(values, home->meta);
   return values;

@@ -17,21 +17,13 @@ class OwnerLabels {
   explicit OwnerLabels(std::vector<std::string> keys) : keys_(std::move(keys)) {}
 
   // Call it after the trackers have had the object.
-  void Put(const model::Object& object, uint32_t list_number, Groups& groups);
+  void Put(const model::Object& object, Groups& groups);
   void Remove(model::Kind kind, const model::Meta& meta);
-  void EndList(model::Kind kind, const std::string& ns, uint32_t list_number);
 
   // Sets the owner of each workload, and of its root.
   void AddTo(MetricsSnapshot& metrics, const Groups& groups, const state::ClusterState& state) const;
 
  private:
-  struct Entry {
-    model::Kind kind;
-    uint32_t list_number;
-    std::string ns;
-    OwnerValues values;
-  };
-
   // Gives each value that is still empty that of the label, or else the annotation, in `meta`.
   void Fill(OwnerValues& values, const model::Meta& meta) const;
   // The values of an object, or else of its Pods, or else of its Namespace. `pods` may be null.
@@ -39,7 +31,7 @@ class OwnerLabels {
                                const Group* pods, const state::ClusterState& state) const;
 
   std::vector<std::string> keys_;
-  absl::flat_hash_map<Key, Entry> objects_;  // By NameKey.
+  absl::flat_hash_map<Key, OwnerValues> objects_;  // By NameKey.
 };
 
 }  // namespace podstall::engine

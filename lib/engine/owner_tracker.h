@@ -1,72 +1,88 @@
 #pragma once
 
-#include "engine/eviction_tracker.h"
-#include "engine/owner_machine.h"
+#include "diagnosis/evictions.h"
 #include "engine/pod_tracker.h"
 
 namespace podstall::engine {
 
-// The direct owners of Pods, and a state machine for each that lacks some. The arguments must outlive it.
-// Methods without a comment are as in PodTracker.
+// The direct owners of Pods, and a state machine for each stall that has no Pod to show it. Such a stall is
+// either of missing Pods (owner_missing_pods.cpp) or of evictions (owner_evictions.cpp). The arguments must
+// outlive it. Methods without a comment are as in PodTracker.
 class OwnerTracker {
  public:
-  OwnerTracker(const Policy& policy, state::ClusterState& state, Groups& groups, DeadlineQueue& queue,
-               RootTracker& roots, Output& output, const PodTracker& pods, const EngineOptions& options)
-      : policy_(policy),
-        state_(state),
-        groups_(groups),
-        queue_(queue),
-        roots_(roots),
-        output_(output),
-        pods_(pods),
-        journal_(options.journal),
-        publishes_(options.publishes),
-        evictions_(policy, state, groups, queue, output, options.journal) {}
+  OwnerTracker(Core& core, const PodTracker& pods) : core_(core), pods_(pods) {}
 
   void Put(const model::Workload& owner, WallTime now);
   // Where owners cannot be seen, an Event that says that their Pods are refused is the only sign of them.
   void NoteRefusal(const model::Event& event);
-  [[nodiscard]] EvictionTracker& evictions() { return evictions_; }
-  void Remove(Key key, Journal::Ending ending = Journal::Ending::kDeleted);
-  void EndList(model::Kind kind, const std::string& ns, uint32_t list_number);
+  // Evicted Pods are remembered, because StatefulSets and DaemonSets delete their failed ones.
+  void NoteEviction(const model::Pod& pod, WallTime now);
+  void NoteEviction(const model::Event& event, WallTime now);
+  void Remove(Key key, StallOutcome outcome);
   void Decide(Key key, WallTime now);
   void WakeAll(bool resume);
 
-  [[nodiscard]] std::vector<Key> Unsettled(std::string_view ns) const;
-  [[nodiscard]] std::optional<Report> Explain(Key key, const state::ClusterView& view, WallTime now,
-                                              std::optional<roots::Stall>* stall = nullptr) const;
-  [[nodiscard]] const std::string& NamespaceOf(Key key) const {
-    return evictions_.Has(key) ? evictions_.NamespaceOf(key) : machines_.at(key).meta().ns;
-  }
-  [[nodiscard]] bool Has(Key key) const { return evictions_.Has(key) || machines_.contains(key); }
+  [[nodiscard]] std::vector<Example> Examples() const;
+  [[nodiscard]] Examination Examine(Key key, const state::ClusterView& view, WallTime now) const;
+  // Empty if `key` is no machine's.
+  [[nodiscard]] std::string_view NamespaceOf(Key key) const;
   void AddTo(MetricsBuilder& metrics) const;
 
  private:
-  OwnerMachine& MachineOf(Group& group);
-  void DropMachine(Key key, Journal::Ending ending);
-  void Record(Key key, const OwnerMachine::OwnerDecision& decision, WallTime now);
+  struct OwnerDecision : Decision {
+    std::optional<diagnosis::OwnerStall> stall;  // Perhaps not overdue yet.
+    bool settled = false;                        // The machine is no longer needed.
+  };
+
+  // One for missing Pods has the key of its owner's Group. One for evictions is filed by name, because an
+  // Event knows no more of a Pod's owner than the Pod's name shows.
+  struct Machine {
+    model::Owner self;  // For evictions, empty until one of its Pods is seen, or podstall's own Event.
+    model::Meta meta;   // With the labels and annotations of its Pods, so that the same limits hold.
+    std::optional<diagnosis::OwnerState> state;  // Empty if only the owner's Events are known.
+    std::optional<diagnosis::EvictionHistory> evictions;
+    std::optional<Episode> episode;
+    Track track;
+    bool resumed = true;
+
+    [[nodiscard]] Key GroupKey() const { return state::UidKey(self.kind, meta.ns, self.uid); }
+    // Begins or continues the episode of the decision's stall. `evidence` has podstall's own Events.
+    void Stall(OwnerDecision& decision, const diagnosis::Evidence& evidence);
+  };
+
+  // Stands for the owner of a Group. It differs from the group's key, on which all of a Job's Pods depend.
+  [[nodiscard]] static Key OwnerKey(Key group) { return absl::HashOf(group); }
+
+  Machine& ForMissingPods(Group& group);
+  Machine& ForEvictions(Key key);
+  void Drop(Key key, StallOutcome outcome, MaybeTime at = std::nullopt);
   void NoteJob(Group& group, const model::Workload& job);
   // Whether an owner of this kind that is not known does not exist.
   [[nodiscard]] bool SeesAll(std::string_view kind, std::string_view ns) const;
-  [[nodiscard]] OwnerMachine::OwnerDecision Step(const Group& group, OwnerMachine& machine,
-                                                 const state::ClusterView& view, WallTime now) const;
-  [[nodiscard]] std::optional<diagnosis::OwnerStall> LastHold(const Group& group, const model::Meta& job,
-                                                              const diagnosis::OwnerState& state,
-                                                              WallTime now) const;
+  // Null for the evictions of an owner that is not known, or no longer wants Pods.
+  [[nodiscard]] const Group* GroupOf(const Machine& machine) const;
+  [[nodiscard]] Report ReportOn(const Machine& machine, bool finished) const;
+  [[nodiscard]] std::optional<roots::Stall> StallFor(const Machine& machine,
+                                                     const OwnerDecision& decision) const;
 
-  const Policy& policy_;
-  state::ClusterState& state_;
-  Groups& groups_;
-  DeadlineQueue& queue_;
-  RootTracker& roots_;
-  Output& output_;
+  [[nodiscard]] OwnerDecision Judge(Machine& machine, const state::ClusterView& view, WallTime now) const {
+    return machine.evictions ? JudgeEvictions(machine, view, now) : JudgeMissingPods(machine, view, now);
+  }
+  [[nodiscard]] OwnerDecision JudgeEvictions(Machine& machine, const state::ClusterView& view,
+                                             WallTime now) const;
+  [[nodiscard]] OwnerDecision JudgeMissingPods(Machine& machine, const state::ClusterView& view,
+                                               WallTime now) const;
+  // For a Job that gave up: what kept its Pods from running their app.
+  [[nodiscard]] std::optional<diagnosis::OwnerStall> LostPods(const Machine& job,
+                                                              const diagnosis::OwnerState& state,
+                                                              const diagnosis::Evidence& evidence,
+                                                              WallTime now) const;
+  [[nodiscard]] std::optional<diagnosis::OwnerStall> LastHold(const Machine& job, WallTime now) const;
+
+  Core& core_;
   const PodTracker& pods_;
-  Journal* journal_;  // May be null.
-  bool publishes_;
-  absl::node_hash_map<Key, OwnerMachine> machines_;
-  absl::flat_hash_map<Key, RootTracker::Member> members_;  // With the keys of `machines_`.
-  absl::flat_hash_map<Key, Journal::Ticket> tickets_;      // The open ones.
-  EvictionTracker evictions_;
+  absl::node_hash_map<Key, Machine> machines_;
+  size_t with_evictions_ = 0;  // Of `machines_`.
 };
 
 }  // namespace podstall::engine

@@ -62,13 +62,28 @@ void RecheckBy(PodDecision& decision, MaybeTime time, WallTime now) {
     decision.recheck_at = time;
 }
 
-MaybeTime DueTime(const diagnosis::Position& position, Cause cause, Duration limit) {
+MaybeTime DueTime(const PodInput& c, const diagnosis::Position& position, Cause cause, Duration limit) {
   if (position.finished) return position.since;
-  WallTime due = position.since + limit;
-  if (position.latest_crash && *position.latest_crash < due) return std::nullopt;
-  if (position.not_before && position.run_after < due && cause != Cause::kNodeNotReady)
-    due = std::max(due, *position.not_before);
-  return due;
+  const WallTime due = position.since + limit;
+  // A crash loop that was down at that time has stalled, even if podstall first looks during its next run.
+  if (position.run_after) {
+    const auto started = position.container->status->running->started;
+    if (*position.run_after >= due || (started && *started + c.skew > due)) return due;
+  }
+  if (position.latest_crash) return std::nullopt;
+  return cause == Cause::kNodeNotReady ? due : std::max(due, position.not_before.value_or(due));
+}
+
+// What subscribers are told of the Pod's stall, whether that goes on or has ended.
+void NoteOutcome(const model::Pod& pod, const std::optional<Episode>& episode, PodDecision& decision) {
+  decision.created = pod.meta.created;
+  if (episode && episode->finished) decision.failed = episode->since;
+  if (pod.meta.deleted && decision.state != PodState::kIgnored) {
+    decision.outcome = StallOutcome::kDeleted;
+    decision.ended = pod.meta.DeletionRequested();
+  } else if (pod.status.phase == "Failed") {
+    decision.outcome = StallOutcome::kFailed;
+  }
 }
 
 // The limit of the decision's own finding, as far as users have set it.
@@ -222,7 +237,7 @@ void PodMachine::SetDueTime(const PodInput& c, const Context& context, PodDecisi
   const auto& position = *decision.position;
   const Cause cause = decision.finding.cause;
   decision.waits = IsWait(c, position, decision.finding, settled_.ever_ready);
-  decision.stalls_at = DueTime(position, cause, SetLimit(decision, context.limits));
+  decision.stalls_at = DueTime(c, position, cause, SetLimit(decision, context.limits));
   if (!decision.waits || context.history == nullptr) return;
 
   decision.allowance = AllowanceFor(c, position, *context.history);
@@ -385,6 +400,7 @@ PodDecision PodMachine::Decide(const model::Pod& pod, const Context& context) {
   }
   new_sandbox_ = false;
   decision.state = StateAfter(pod, context, decision);
+  NoteOutcome(pod, episode_, decision);
 
   RecheckBy(decision, diagnosis::CrashesEnd(c), now);
   for (const auto& series : crashes_)

@@ -49,23 +49,19 @@ struct Context {
   MaybeTime newest_failed;  // When the newest Pod of its owner was created that has failed in init.
 };
 
-struct PodDecision {
+struct PodDecision : Decision {
   PodState state = PodState::kSettled;
   std::optional<diagnosis::Position> position;  // Refers to the Pod that Decide was given.
   diagnosis::Finding finding;                   // Of `position`, whatever the episode says.
-  MaybeTime stalls_at;
-  bool waits = false;     // See IsWait.
-  Allowance allowance;    // Its sentence ends the finding's message.
-  bool extended = false;  // Only its usual time keeps it from being overdue.
+  bool waits = false;                           // See IsWait.
+  Allowance allowance;                          // Its sentence ends the finding's message.
+  bool extended = false;                        // Only its usual time keeps it from being overdue.
 
   // Set unless it was stalled before. See roots/reprieve.h.
   std::optional<roots::CrashLoop> loop;
   bool reprieved = false;  // Only a dependency keeps it from being overdue.
 
-  std::optional<Episode> recovered;
-  bool announce = false;  // The episode is new, or its cause is.
-  std::optional<std::pair<diagnosis::Stage, Duration>> stage_left;
-  MaybeTime recheck_at;  // When the answer may change although nothing else does.
+  std::optional<StageLeft> stage_left;
 };
 
 // The state machine of one Pod. It reads no clock and does no I/O. Observe takes every version of the Pod.

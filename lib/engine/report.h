@@ -51,6 +51,12 @@ struct StallAnnotations {
   [[nodiscard]] static StallAnnotations Of(const model::Meta& meta);
   [[nodiscard]] bool empty() const { return *this == StallAnnotations{}; }
   bool operator==(const StallAnnotations&) const = default;
+
+  template <class Hash>
+  friend Hash AbslHashValue(Hash hash, const StallAnnotations& it) {
+    return Hash::combine(std::move(hash), it.stage, it.holder, it.cause, it.container, it.since, it.message,
+                         it.root, it.root_message);
+  }
 };
 
 inline constexpr std::array<std::pair<std::string_view, std::string StallAnnotations::*>, 8> kAnnotationKeys{{
@@ -69,34 +75,5 @@ inline StallAnnotations StallAnnotations::Of(const model::Meta& meta) {
   for (const auto& [key, field] : kAnnotationKeys) annotations.*field = model::Get(meta.annotations, key);
   return annotations;
 }
-
-// A new revision that starts markedly slower than the one before.
-struct Slowdown {
-  std::string revision;  // The hash in its Pods' labels.
-  std::string message;   // Names the step and the fields that changed, but none of their values.
-};
-
-// Receives what an Engine concludes, on the Engine's thread. No call may block or call back.
-class Output {
- public:
-  virtual ~Output() = default;
-
-  // A stall began, or its cause changed.
-  virtual void Stalled(const Report& /*report*/) {}
-  // `report` is of the stall that ended.
-  virtual void Recovered(const Report& /*report*/) {}
-  // Once for a revision. Only the identity of `workload` is set.
-  virtual void Slower(const Report& /*workload*/, const Slowdown& /*slowdown*/) {}
-  // The Pod should have these annotations, and does not. Only the report's identity is set.
-  virtual void Annotate(const Report& /*pod*/, const StallAnnotations& /*annotations*/) {}
-  // The Pod that was to be annotated is gone.
-  virtual void Gone(const std::string& /*ns*/, const std::string& /*uid*/) {}
-
-  virtual void StageLeft(diagnosis::Stage /*stage*/, Duration /*spent*/) {}
-  virtual void FirstReady(Duration /*since_creation*/) {}
-
-  // An annotation that podstall reads is malformed.
-  virtual void Problem(const std::string& /*what*/) {}
-};
 
 }  // namespace podstall::engine

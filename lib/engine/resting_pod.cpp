@@ -46,26 +46,11 @@ void Archive(auto& archive, StepClock& clock) {
 }
 
 void Archive(auto& archive, OpenPod& open) {
-  auto& [machine, pod, asked, held, counted_exits, warned] = open;
+  auto& [machine, pod, asked, startup, warned] = open;
+  auto& [held, counted_exits] = startup;
   MachineArchive::Pass(archive, machine);
   archive(asked, held, counted_exits, warned);
 }
-
-namespace {
-
-// Gives equal stalls one copy.
-std::shared_ptr<const SharedStall> Share(SharedStall stall, StallPool& stalls) {
-  const auto& episode = stall.episode;
-  auto& known = stalls[absl::HashOf(stall.revision.workload, stall.revision.revision, episode.stage,
-                                    episode.announced, episode.recurrence, episode.message,
-                                    episode.finding.message, episode.finding.source)];
-  auto shared = known.lock();
-  if (!shared || shared->episode != episode || shared->revision != stall.revision)
-    known = shared = std::make_shared<const SharedStall>(std::move(stall));
-  return shared;
-}
-
-}  // namespace
 
 RestingPod::RestingPod(OpenPod&& open, Siblings& siblings, StallPool& stalls)
     : since_(open.machine.since().value_or(WallTime::max())),
@@ -82,7 +67,11 @@ RestingPod::RestingPod(OpenPod&& open, Siblings& siblings, StallPool& stalls)
   details_ = siblings.Share(pod.details);
   if (auto& episode = MachineArchive::EpisodeOf(open.machine)) {
     episode->since = {};
-    stall_ = Share({*std::move(episode), revisions::RevisionStore::RefOf(pod.meta)}, stalls);
+    const auto revision = revisions::RevisionStore::RefOf(pod.meta);
+    const size_t hash = absl::HashOf(revision.workload, revision.revision, episode->stage, episode->announced,
+                                     episode->recurrence, episode->message, episode->finding.message,
+                                     episode->finding.source);
+    stall_ = stalls.Share(hash, {*std::move(episode), revision});
   }
   writer.Append(model::Pack(pod));
   bytes_ = Delta(pod.meta.name + ' ' + pod.spec.node, writer.bytes(), siblings.base);

@@ -3,8 +3,7 @@
 #include "base/delta.h"
 #include "base/weak_pool.h"
 #include "engine/groups.h"
-#include "engine/init_exits.h"
-#include "engine/pod_machine.h"
+#include "engine/startup_tracker.h"
 #include "revisions/store.h"
 
 namespace podstall::engine {
@@ -16,8 +15,7 @@ struct OpenPod {
   // Hashes of the annotations last asked for, and of those that the Pod had then. The request is not
   // repeated until one of them changes.
   std::optional<std::pair<size_t, size_t>> asked;
-  std::vector<revisions::Step> held;  // Those at which a root or an error has stalled it.
-  CountedExits counted_exits;
+  StartupNotes startup;
   bool warned = false;
 };
 
@@ -25,6 +23,7 @@ struct OpenPod {
 struct SharedStall {
   Episode episode;  // But for its `since`.
   revisions::RevisionStore::Ref revision;
+  bool operator==(const SharedStall&) const = default;
 };
 
 using StallPool = WeakPool<SharedStall>;

@@ -1,5 +1,7 @@
 #include "engine/root_tracker.h"
 
+#include "engine/root_search.h"
+
 namespace podstall::engine {
 namespace {
 
@@ -29,49 +31,14 @@ const SharedChain& NoRoot() {
   return kNone;
 }
 
-bool AsksForReprieve(const roots::Stall& stall) { return stall.loop && stall.loop->due; }
-
-Key EntryKey(const roots::Stall& stall) {
-  return absl::HashOf(KeyOf(stall), stall.loop.has_value(), AsksForReprieve(stall),
-                      stall.starting_until.has_value() && !stall.loop);
-}
-
 bool Asks(const roots::Stall& stall) {
   return (stall.reported || stall.extended || AsksForReprieve(stall)) && roots::MayHaveRoot(stall.finding);
 }
 
-// Of alike Pods, the least is the example. Every process picks the same, and it seldom has to be replaced.
-size_t Rank(const roots::Stall& stall) { return std::hash<std::string>{}(stall.footprint.pod); }
-
-// The example of each set of alike Stalls.
-class Examples {
- public:
-  explicit Examples(std::span<const roots::Stall> stalls) {
-    for (const auto& stall : stalls) {
-      auto*& example = by_key_[EntryKey(stall)];
-      if (example == nullptr || Rank(stall) < Rank(*example)) example = &stall;
-    }
-  }
-
-  [[nodiscard]] const roots::Stall& Of(const roots::Stall& stall) const {
-    return *by_key_.at(EntryKey(stall));
-  }
-
-  [[nodiscard]] std::vector<const roots::Stall*> All() const {
-    std::vector<const roots::Stall*> examples;
-    examples.reserve(by_key_.size());
-    for (const auto& [key, example] : by_key_) examples.push_back(example);
-    return examples;
-  }
-
- private:
-  absl::flat_hash_map<Key, const roots::Stall*> by_key_;
-};
-
 // What annotations and Events hold of a chain.
 auto Published(const roots::Chain& chain) { return std::pair(roots::TenantRoot(chain), chain.unseen); }
 
-// What the Journal must hear of at once, in whichever namespace it is.
+// What the history must hear of at once, in whichever namespace it is.
 auto RootName(const roots::Chain& chain) {
   const auto root = chain.root() != nullptr ? *chain.root() : roots::Link{};
   return std::tuple(root.kind, root.ns, root.name, root.cause);
@@ -96,7 +63,7 @@ std::set<std::string> Hidden(const state::ClusterView& view, const state::Unansw
   return hidden;
 }
 
-bool Touches(const roots::Stall& stall, const roots::Chain& chain, const auto& namespaces) {
+bool Involves(const roots::Stall& stall, const roots::Chain& chain, const auto& namespaces) {
   return namespaces.contains("") || namespaces.contains(stall.ns) ||
          std::ranges::any_of(chain.links, [&](const auto& link) { return namespaces.contains(link.ns); });
 }
@@ -125,23 +92,22 @@ roots::Stall StallOf(const TopOwner& workload, const std::optional<Episode>& epi
 
 void RootTracker::Leave(Member& member) {
   const auto found = entries_.find(std::exchange(member.stall, 0));
-  const bool spoke = std::exchange(member.speaks, false);
+  const bool was_example = std::exchange(member.is_example, false);
   if (found == entries_.end()) return;
   auto& entry = found->second;
   if (--entry.members == 0) {
     if (Asks(entry.stall)) --askers_;
     entries_.erase(found);
     Invalidate();
-  } else if (spoke) {
+  } else if (was_example) {
     entry.lacks_example = true;
     queue_.WakeDependents(found->first);
   }
 }
 
 void RootTracker::Note(Member& member, std::optional<roots::Stall> stall) {
-  if (!stall || !stall->reported) member = {.stall = member.stall, .speaks = member.speaks};
   if (!stall || !enabled_) return Leave(member);
-  const Key key = EntryKey(*stall);
+  const Key key = LikenessOf(*stall);
   if (member.stall != key) {
     Leave(member);
     member.stall = key;
@@ -149,8 +115,8 @@ void RootTracker::Note(Member& member, std::optional<roots::Stall> stall) {
     if (++joined.members == 1 && Asks(*stall)) ++askers_;
   }
   auto& entry = entries_.at(key);
-  member.speaks = entry.lacks_example || Rank(*stall) <= Rank(entry.stall);
-  if (!member.speaks) return;
+  member.is_example = entry.lacks_example || RankOf(*stall) <= RankOf(entry.stall);
+  if (!member.is_example) return;
   // Until a stall is reported, its sentence changes with every restart.
   const bool same = !std::exchange(entry.lacks_example, false) && stall->footprint == entry.stall.footprint &&
                     stall->loop == entry.stall.loop && stall->starting_until == entry.stall.starting_until &&
@@ -172,18 +138,6 @@ std::optional<std::span<const roots::Awaited>> RootTracker::AwaitedBy(const Memb
   return *entry->second.awaited;
 }
 
-bool RootTracker::TakeAnnouncement(Member& member, bool due) const {
-  member.owes_event = member.owes_event || due;
-  const auto& chain = ChainOf(member);
-  if (!chain) return false;
-  const auto root = roots::TenantRoot(*chain);
-  const size_t named = absl::HashOf(root.kind, root.ns, root.name, root.cause);
-  const bool is_new = !root.kind.empty() && member.told && member.told != named;
-  const bool announce = std::exchange(member.owes_event, false) || is_new;
-  if (announce || !member.told) member.told = named;
-  return announce;
-}
-
 bool RootTracker::Decide(Key key) {
   if (key != PassKey()) return false;
   Invalidate();
@@ -192,39 +146,6 @@ bool RootTracker::Decide(Key key) {
 
 MaybeTime RootTracker::NextPass() const {
   return IsStale() && askers_ > 0 ? MaybeTime{rests_until_} : std::nullopt;
-}
-
-std::vector<roots::Occupant> RootTracker::Occupants() const {
-  std::vector<roots::Occupant> occupants;
-  for (const auto& [key, group] : groups_.all()) {
-    if (group.example && group.placed > 0)
-      occupants.push_back({&group.workload->ns, group.workload->name(), group.example.get(), group.placed});
-  }
-  return occupants;
-}
-
-std::vector<roots::Witness> RootTracker::Witnesses() const {
-  std::vector<roots::Witness> witnesses;
-  for (const auto& [key, group] : groups_.all()) {
-    if (group.progress.ready || group.progress.passage)
-      witnesses.push_back({&group.workload->ns, group.workload->name(), &group.progress});
-  }
-  return witnesses;
-}
-
-roots::ListReady RootTracker::ReadyOwners() const {
-  using ByNamespace = std::map<std::string_view, std::vector<roots::ReadyOwner>>;
-  return [this, owners = std::optional<ByNamespace>()](const std::string& ns) mutable {
-    if (!owners) {
-      owners.emplace();
-      for (const auto& [key, group] : groups_.all()) {
-        if (group.counts.ready > 0)
-          (*owners)[group.workload->ns].push_back({group.workload->name(), &group.ready});
-      }
-    }
-    const auto found = owners->find(ns);
-    return found == owners->end() ? std::span<const roots::ReadyOwner>() : found->second;
-  };
 }
 
 void RootTracker::NoteSync(model::Kind kind, const std::string& ns, state::SyncStatus status) {
@@ -283,20 +204,7 @@ bool RootTracker::Pass(WallTime now, bool all_decided, bool all_pods, const Hold
     if (entry.pass >= changed_before_ && entry.pass < round_began_) renewed = false;
   }
   const state::ClusterView view(state_);
-  bool used_occupants = false;
-  const auto occupants = [&] {
-    used_occupants = true;
-    return Occupants();
-  };
-  bool used_witnesses = false;
-  const auto witnesses = [&] {
-    used_witnesses = true;
-    return Witnesses();
-  };
-  roots::Scene scene(view, stalls, occupants, all_pods, now, witnesses);
-  roots::Finder finder(scene);
-  roots::Dependencies awaited(scene, finder, ReadyOwners());
-  const auto work = [&] { return scene.work() + awaited.work(); };
+  RootSearch search(groups_, view, std::move(stalls), all_pods, now);
   std::vector<std::tuple<Key, Entry*, std::vector<roots::Awaited>>> reprieves;
 
   const auto adopt = [&](Key key, Entry& entry, roots::Chain chain) {
@@ -309,16 +217,17 @@ bool RootTracker::Pass(WallTime now, bool all_decided, bool all_pods, const Hold
   unfinished_ = false;
   for (auto& [ns, entries] : due) {
     std::ranges::sort(entries, {}, [](const auto& it) { return it.second->pass; });
-    const size_t most = work() + kWorkPerNamespace + kWorkPerStall * entries.size();
+    const size_t most = search.work() + kWorkPerNamespace + kWorkPerStall * entries.size();
     for (const auto& [key, entry] : entries) {
-      if (work() >= most) {
+      if (search.work() >= most) {
         unfinished_ = true;
         renewed = renewed && entry->pass >= round_began_;
         break;
       }
       entry->pass = passes_;
-      if (AsksForReprieve(entry->stall)) reprieves.emplace_back(key, entry, awaited.Of(entry->stall));
-      auto chain = finder.Find(entry->stall);
+      if (AsksForReprieve(entry->stall))
+        reprieves.emplace_back(key, entry, search.dependencies.Of(entry->stall));
+      auto chain = search.finder.Find(entry->stall);
       if (entry->chain && chain == *entry->chain) continue;
       if (entry->chain && FallsShort(chain, *entry->chain)) {
         shorter.emplace_back(key, entry, std::move(chain));
@@ -328,11 +237,11 @@ bool RootTracker::Pass(WallTime now, bool all_decided, bool all_pods, const Hold
     }
   }
   // What hides a root is no sign that it is mended.
-  const auto hidden = Hidden(view, LostWatches(now, scene.changes_at()));
+  const auto hidden = Hidden(view, LostWatches(now, search.scene.changes_at()));
   for (auto& [key, entry, chain] : shorter) {
-    const bool held = Touches(entry->stall, *entry->chain, holds);
+    const bool held = Involves(entry->stall, *entry->chain, holds);
     kept_ = kept_ || held;
-    if (!held && !Touches(entry->stall, *entry->chain, hidden)) adopt(key, *entry, std::move(chain));
+    if (!held && !Involves(entry->stall, *entry->chain, hidden)) adopt(key, *entry, std::move(chain));
   }
 
   for (auto& [key, entry, found] : reprieves) {
@@ -340,65 +249,23 @@ bool RootTracker::Pass(WallTime now, bool all_decided, bool all_pods, const Hold
       if (one.state == roots::Awaited::State::kStarting) one.at += kLatestPass;
     }
     // Nor is what hides a dependency a sign that it has stalled. Its last known limit stands.
-    const bool unseen = found.empty() && entry->awaited && Touches(entry->stall, *NoRoot(), hidden);
+    const bool unseen = found.empty() && entry->awaited && Involves(entry->stall, *NoRoot(), hidden);
     if (unseen || found == entry->awaited) continue;
     entry->awaited = std::move(found);
     queue_.WakeDependents(key);
   }
 
   const auto objects = entries_.size() + view.dependencies().size() +
-                       (used_occupants || used_witnesses || !reprieves.empty() ? groups_.all().size() : 0);
+                       (!search.read.empty() || !reprieves.empty() ? groups_.all().size() : 0);
   const auto rest = std::chrono::duration_cast<Duration>(kRestPerObject * static_cast<int64_t>(objects));
   passed_at_ = now;
   rests_until_ =
       now + (rest < kShortestRest && !unfinished_ ? 0s : std::clamp(rest, kShortestRest, kLongestRest));
   stale_since_.reset();
 
-  auto dependencies = view.dependencies();
-  if (used_occupants) dependencies.push_back(OccupantsKey());
-  if (used_witnesses) dependencies.push_back(WitnessesKey());
-  DependOn(std::move(dependencies), renewed);
+  Merge(search.read, view.dependencies());
+  DependOn(std::move(search.read), renewed);
   return true;
-}
-
-std::set<std::string> RootTracker::AddChains(std::span<const roots::Stall> stalls,
-                                             std::span<const std::pair<Report*, size_t>> reports,
-                                             const state::ClusterView& view, bool all_pods,
-                                             WallTime now) const {
-  if (!enabled_) return {};
-  const Examples examples(stalls);
-  roots::Scene scene(
-      view, examples.All(), [this] { return Occupants(); }, all_pods, now, [this] { return Witnesses(); });
-  roots::Finder finder(scene);
-  for (const auto& [report, index] : reports) {
-    report->chain = finder.Find(examples.Of(stalls[index]));
-    if (report->chain.root() != nullptr) report->chain.links.front().message = report->finding.message;
-  }
-  return scene.visited();
-}
-
-std::map<Key, std::vector<roots::Awaited>> RootTracker::FindAwaited(
-    std::span<const roots::Stall> stalls, std::span<const std::pair<Key, size_t>> loops, std::string_view ns,
-    const state::ClusterView& view, bool all_pods, WallTime now, std::set<std::string>& visited) const {
-  if (!enabled_ || loops.empty()) return {};
-  const Examples examples(stalls);
-  roots::Scene scene(
-      view, examples.All(), [this] { return Occupants(); }, all_pods, now, [this] { return Witnesses(); });
-  roots::Finder finder(scene);
-  roots::Dependencies dependencies(scene, finder, ReadyOwners());
-  absl::flat_hash_map<const roots::Stall*, std::vector<roots::Awaited>> answers;
-  std::map<Key, std::vector<roots::Awaited>> found;
-  for (const bool own : {true, false}) {
-    for (const auto& [key, index] : loops) {
-      const auto& stall = examples.Of(stalls[index]);
-      if (own != (ns.empty() || stall.ns == ns) || (!own && !visited.contains(stall.ns))) continue;
-      const auto [answer, is_new] = answers.try_emplace(&stall);
-      if (is_new) answer->second = dependencies.Of(stall);
-      if (!answer->second.empty()) found[key] = answer->second;
-    }
-    visited = scene.visited();
-  }
-  return found;
 }
 
 }  // namespace podstall::engine

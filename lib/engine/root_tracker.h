@@ -10,11 +10,6 @@
 
 namespace podstall::engine {
 
-// Stands for which Pods have a node, and what they take there.
-[[nodiscard]] inline Key OccupantsKey() { return state::KeyOf("", "Pod", "occupants"); }
-// Stands for the Progress of all groups.
-[[nodiscard]] inline Key WitnessesKey() { return state::KeyOf("", "Pod", "witnesses"); }
-
 // The namespaces whose watches are behind, each with the time up to which it is known.
 using Holds = std::map<std::string, WallTime, std::less<>>;
 
@@ -29,9 +24,7 @@ class RootTracker {
   // What a Pod or an owner keeps between its decisions.
   struct Member {
     Key stall = 0;
-    bool speaks = false;         // The stall's example is this one, or was.
-    bool owes_event = false;     // An Event waits for the first pass.
-    std::optional<size_t> told;  // A hash of the last root that an Event named.
+    bool is_example = false;  // Of its stall; or it was.
   };
 
   // Without `enabled`, nothing has a root. The references must outlive it.
@@ -44,9 +37,6 @@ class RootTracker {
   [[nodiscard]] const std::shared_ptr<const roots::Chain>& ChainOf(const Member& member) const;
   // The dependencies that may excuse its crash loop, once that is past its limit. Empty until the next pass.
   [[nodiscard]] std::optional<std::span<const roots::Awaited>> AwaitedBy(const Member& member) const;
-  // Whether a PodStalled Event is to be sent now: one is `due`, or the root is a new one. After a restart,
-  // the first root counts as told.
-  [[nodiscard]] bool TakeAnnouncement(Member& member, bool due) const;
 
   // Returns false if `key` is not the tracker's own, under which the queue reports changes.
   bool Decide(Key key);
@@ -58,18 +48,6 @@ class RootTracker {
   // Makes a pass if one is due. While decisions are left, one is due only after a long time.
   // A namespace whose roots take more than their share of work gets the rest in later passes.
   bool Pass(WallTime now, bool all_decided, bool all_pods, const Holds& holds);
-
-  // For a query: the chains of `reports`, among these stalls. Returns the namespaces that it looked into.
-  std::set<std::string> AddChains(std::span<const roots::Stall> stalls,
-                                  std::span<const std::pair<Report*, size_t>> reports,
-                                  const state::ClusterView& view, bool all_pods, WallTime now) const;
-  // For a query: AwaitedBy for `loops`, which are Pods with the indices of their stalls. It leaves out those
-  // that have none, and those to whose namespace nothing in `ns` leads. `visited` gets the namespaces on the
-  // way.
-  [[nodiscard]] std::map<Key, std::vector<roots::Awaited>> FindAwaited(
-      std::span<const roots::Stall> stalls, std::span<const std::pair<Key, size_t>> loops,
-      std::string_view ns, const state::ClusterView& view, bool all_pods, WallTime now,
-      std::set<std::string>& visited) const;
 
  private:
   struct Entry {
@@ -90,10 +68,6 @@ class RootTracker {
   [[nodiscard]] std::set<Watch> LostWatches(WallTime now, MaybeTime next);
   // `renewed`: every chain has been looked at since `round_began_`.
   void DependOn(std::vector<Key> dependencies, bool renewed);
-  [[nodiscard]] std::vector<roots::Occupant> Occupants() const;
-  [[nodiscard]] std::vector<roots::Witness> Witnesses() const;
-  // It may be called only while nothing changes.
-  [[nodiscard]] roots::ListReady ReadyOwners() const;
 
   const state::ClusterState& state_;
   const Groups& groups_;

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <tuple>
 
+#include "base/fairness.h"
 #include "base/hash.h"
 #include "base/text.h"
 
@@ -90,40 +91,38 @@ bool Decisions::Add(const Decision& decision, Edits& edits) {
   if (by_key_.contains(key)) return false;
   if (by_key_.size() >= kMaxDecisions) {
     const auto expendable = Expendable(decision);
-    if (expendable == by_key_.end()) return false;
-    edits[expendable->first] = std::nullopt;
-    by_key_.erase(expendable);
+    if (!expendable) return false;
+    edits[*expendable] = std::nullopt;
+    by_key_.erase(*expendable);
   }
   by_key_.emplace(key, decision);
   edits[key] = decision.Value();
   return true;
 }
 
-Decisions::Entries::const_iterator Decisions::Expendable(const Decision& newcomer) const {
-  std::map<std::string_view, int> held;
+std::optional<std::string> Decisions::Expendable(const Decision& newcomer) const {
+  using Aged = std::pair<Duration, std::string>;  // With its key.
+  Shares<std::string, Aged> shares;
   std::map<decltype(ContainerOf(newcomer.subject)), WallTime> newest{
       {ContainerOf(newcomer.subject), newcomer.time}};
   for (const auto& [key, decision] : by_key_) {
-    ++held[decision.subject.ns];
+    shares.insert(decision.subject.ns, {newcomer.time - decision.time, key});
     auto& time = newest[ContainerOf(decision.subject)];
     time = std::max(time, decision.time);
   }
-  const int newcomer_holds = held[newcomer.subject.ns] + 1;
 
-  auto best = by_key_.end();
-  std::tuple<bool, int, Duration> best_rank;
-  for (auto entry = by_key_.begin(); entry != by_key_.end(); ++entry) {
-    const auto& decision = entry->second;
-    const auto age = newcomer.time - decision.time;
-    const int holds = held[decision.subject.ns];
-    const bool lapsed = age >= kProtectedFor && decision.time < newest[ContainerOf(decision.subject)];
-    const bool allowed =
-        lapsed || holds > newcomer_holds || (age >= kProtectedFor && holds >= newcomer_holds - 1);
-    const std::tuple rank{lapsed, holds, age};
-    if (allowed && (best == by_key_.end() || rank > best_rank))
-      std::tie(best, best_rank) = std::pair{entry, rank};
+  std::optional<Aged> superseded, of_peer;
+  for (const auto& [key, decision] : by_key_) {
+    const std::optional aged = Aged{newcomer.time - decision.time, key};
+    if (aged->first < kProtectedFor) continue;
+    if (decision.time < newest[ContainerOf(decision.subject)]) superseded = std::max(superseded, aged);
+    if (shares.CountOf(decision.subject.ns) >= shares.CountOf(newcomer.subject.ns))
+      of_peer = std::max(of_peer, aged);
   }
-  return best;
+  for (const auto& choice : {superseded, shares.ToEvictFor(newcomer.subject.ns), of_peer}) {
+    if (choice) return choice->second;
+  }
+  return std::nullopt;
 }
 
 }  // namespace podstall::healing

@@ -54,11 +54,10 @@ class Decisions {
   bool Add(const Decision& decision, Edits& edits);
 
  private:
-  using Entries = std::map<std::string, Decision>;
+  // The key of the decision to give up for `newcomer`.
+  [[nodiscard]] std::optional<std::string> Expendable(const Decision& newcomer) const;
 
-  [[nodiscard]] Entries::const_iterator Expendable(const Decision& newcomer) const;
-
-  Entries by_key_;
+  std::map<std::string, Decision> by_key_;
 };
 
 }  // namespace podstall::healing

@@ -36,21 +36,18 @@ std::string Describe(const FailedInit& failure) {
                                subject.ns, subject.workload.name));
 }
 
-// Up to `most` of `waiting`. Namespaces take turns, beginning after `last`, and each sends the one that has
-// waited longest.
+// Up to `most` of `waiting`, which is in order of namespace. Those take turns, beginning after `last`, and
+// each sends the one that has waited longest.
 template <class Tracked>
 std::vector<Tracked*> InTurn(std::vector<Tracked*> waiting, size_t most, std::string& last) {
-  std::ranges::stable_sort(waiting, {}, &Tracked::next_try);
-  std::multimap<std::string_view, Tracked*> lines;
-  for (auto* entry : waiting) lines.emplace(entry->failure.pod.ns, entry);
+  std::stable_partition(waiting.begin(), waiting.end(),
+                        [&](const Tracked* entry) { return entry->failure.pod.ns > last; });
+  Turns<std::string, absl::btree_set<std::pair<Healer::Instant, size_t>>> turns;
+  for (size_t i = 0; i < waiting.size(); ++i)
+    turns.insert(waiting[i]->failure.pod.ns, std::pair(waiting[i]->next_try, i));
   std::vector<Tracked*> chosen;
-  while (chosen.size() < most && !lines.empty()) {
-    auto next = lines.upper_bound(last);
-    if (next == lines.end()) next = lines.begin();
-    last = next->first;
-    chosen.push_back(next->second);
-    lines.erase(next);
-  }
+  while (chosen.size() < most && !turns.empty())
+    last = chosen.emplace_back(waiting[turns.Take().second])->failure.pod.ns;
   return chosen;
 }
 
@@ -68,6 +65,7 @@ void Healer::Observe(const model::Pod& pod, Instant instant) {
       ++counts_.dropped;
       continue;
     }
+    shares_.insert(pod.meta.ns, key);
     auto& entry = tracked_[key];
     entry.failure = std::move(failure);
     entry.seen = instant;
@@ -92,25 +90,17 @@ size_t Healer::open_failures() const {
                        [](const auto& entry) { return !entry.second.closed; });
 }
 
-bool Healer::MakeRoom(const std::string& ns) {
-  const auto first_in = [&](const std::string& name) { return tracked_.lower_bound({name, "", ""}); };
-  const auto held_by = [&](const std::string& name) {
-    return static_cast<size_t>(std::distance(first_in(name), first_in(name + '\0')));
-  };
-  const size_t held = held_by(ns);
-  if (held >= kMaxTrackedPerNamespace) return false;
-  if (tracked_.size() < kMaxTracked) return true;
+void Healer::Forget(const Key& key) {
+  shares_.erase(std::get<0>(key), key);
+  tracked_.erase(tracked_.find(key));
+}
 
-  // The namespace that holds most gives one up.
-  auto largest = tracked_.end();
-  size_t most = held + 1;
-  for (auto first = tracked_.begin(); first != tracked_.end();) {
-    const auto& name = std::get<0>(first->first);
-    if (const size_t count = held_by(name); count > most) std::tie(largest, most) = std::pair(first, count);
-    first = first_in(name + '\0');
-  }
-  if (largest == tracked_.end()) return false;
-  tracked_.erase(largest);
+bool Healer::MakeRoom(const std::string& ns) {
+  if (shares_.CountOf(ns) >= kMaxTrackedPerNamespace) return false;
+  if (tracked_.size() < kMaxTracked) return true;
+  const auto evicted = shares_.ToEvictFor(ns);
+  if (!evicted) return false;
+  Forget(*evicted);
   ++counts_.dropped;
   return true;
 }
@@ -123,25 +113,24 @@ void Healer::Step(const Round& round, const std::stop_token& stop) {
 
 Healer::Due Healer::TakeDue(const Round& round) {
   const std::scoped_lock lock(mutex_);
-  std::erase_if(tracked_,
-                [&](const auto& entry) { return round.instant - entry.second.seen > kForgetAfter; });
-  Due due;
-  if (round.decisions == nullptr) return due;
-
   std::vector<TrackedFailure*> to_decide, to_evict;
   for (auto place = tracked_.begin(); place != tracked_.end();) {
-    auto& entry = place->second;
-    const auto* decision = round.decisions->Find(entry.failure.subject);
-    if (decision != nullptr && !entry.closed && !MayEvict(entry.failure, *decision, round.policy)) {
-      place = tracked_.erase(place);  // Nothing is left to do.
+    auto& [key, entry] = *place++;
+    const auto* decision =
+        round.decisions != nullptr ? round.decisions->Find(entry.failure.subject) : nullptr;
+    const bool done =
+        decision != nullptr && !entry.closed && !MayEvict(entry.failure, *decision, round.policy);
+    if (done || round.instant - entry.seen > kForgetAfter) {
+      Forget(key);
       continue;
     }
-    ++place;
+    if (round.decisions == nullptr) continue;
     if (decision != nullptr && !entry.decided) entry.next_try = round.instant + kSettle;
     entry.decided = decision != nullptr;
     if (entry.closed || entry.next_try > round.instant) continue;
     (entry.decided ? to_evict : to_decide).push_back(&entry);
   }
+  Due due;
   for (auto* entry : InTurn(std::move(to_decide), kDecisionsPerStep, last_decided_in_)) {
     entry->next_try = round.instant + kRetryDecision;
     due.decisions.push_back(entry->failure);

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <mutex>
 
+#include "base/fairness.h"
 #include "healing/cluster.h"
 #include "sizing/policy.h"
 
@@ -67,9 +68,10 @@ class Healer {
     std::optional<FailedInit> eviction;
   };
 
-  // Both need the mutex held.
+  // These need the mutex held.
   void CancelEvictionLocked(const model::Meta& pod);
   [[nodiscard]] bool MakeRoom(const std::string& ns);
+  void Forget(const Key& key);
 
   [[nodiscard]] Due TakeDue(const Round& round);
   void Decide(const Round& round, std::span<const FailedInit> failures, const std::stop_token& stop);
@@ -83,6 +85,7 @@ class Healer {
 
   mutable std::mutex mutex_;  // Never held during a call to the cluster.
   std::map<Key, TrackedFailure> tracked_;
+  Shares<std::string, Key> shares_;  // Of `tracked_`, by namespace.
 };
 
 }  // namespace podstall::healing

@@ -1,3 +1,3 @@
 podstall_layer(history
-  PUBLIC podstall::config podstall::report PkgConfig::prometheus
+  PUBLIC podstall::controller podstall::report
   PRIVATE absl::strings PkgConfig::re2 SQLiteCpp spdlog::spdlog)

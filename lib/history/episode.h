@@ -1,23 +1,16 @@
 #pragma once
 
-#include <array>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "base/time.h"
+#include "engine/transition.h"
 #include "roots/chain.h"
 
 namespace podstall::history {
 
-enum class Outcome : uint8_t { kOngoing, kRecovered, kDeleted, kFailed, kUnknown };
-
-inline constexpr std::array<const char*, 5> kOutcomeNames{"ongoing", "recovered", "deleted", "failed",
-                                                          "unknown"};
-
-[[nodiscard]] inline const char* Name(Outcome outcome) {
-  return kOutcomeNames.at(static_cast<size_t>(outcome));
-}
+using Outcome = engine::StallOutcome;
 
 // An episode that is ongoing is written again this often. After kStaleAfter, nobody is watching it.
 inline constexpr Duration kConfirmEvery = 30s;

@@ -92,8 +92,9 @@ Episode EpisodeOf(const SQLite::Statement& row) {
                   TimeOf(next()),
                   Outcome::kUnknown};
   if (episode.diagnosis.root->kind.empty()) episode.diagnosis.root.reset();
-  const auto* known = std::ranges::find(kOutcomeNames, text());
-  if (known != kOutcomeNames.end()) episode.outcome = static_cast<Outcome>(known - kOutcomeNames.begin());
+  const auto& names = engine::kStallOutcomeNames;
+  const auto* known = std::ranges::find(names, text());
+  if (known != names.end()) episode.outcome = static_cast<Outcome>(known - names.begin());
   return episode;
 }
 

@@ -6,27 +6,13 @@
 #include <utility>
 
 #include "base/text.h"
+#include "engine/metrics_snapshot.h"
 
 namespace podstall::history {
 namespace {
 
 constexpr size_t kLongestMessage = 1024;
 constexpr uint64_t kIdMask = (uint64_t{1} << 61) - 1;  // What a ticket holds.
-
-Outcome OutcomeOf(engine::Journal::Ending ending) {
-  using Ending = engine::Journal::Ending;
-  switch (ending) {
-    case Ending::kRecovered:
-      return Outcome::kRecovered;
-    case Ending::kDeleted:
-      return Outcome::kDeleted;
-    case Ending::kFailed:
-      return Outcome::kFailed;
-    case Ending::kUnknown:
-      break;
-  }
-  return Outcome::kUnknown;
-}
 
 // A runtime's error quotes the program that it cannot find. By a common mistake, that is a whole command
 // line.
@@ -49,66 +35,50 @@ void Ledger::Erase(Id id) {
   const auto& entry = erased.mapped();
   const auto& ns = entry.sighting.episode.ns;
   if (entry.tickets > 0) open_.erase(entry.workload);
-  const size_t size = all_.at(ns).size();
-  by_size_.erase({size, ns});
-  if (size > 1) by_size_.emplace(size - 1, ns);
-  for (auto* ids : {&all_, &changed_}) {
-    const auto found = ids->find(ns);
-    if (found != ids->end() && found->second.erase(id) > 0 && found->second.empty()) ids->erase(found);
-  }
+  all_.erase(ns, id);
+  changed_.erase(ns, id);
 }
 
-bool Ledger::MakeRoom(const std::string& ns) {
-  if (entries_.size() < capacity_) return true;
-  const auto own = all_.find(ns);
-  const auto& [most, largest] = *by_size_.rbegin();
-  if ((own == all_.end() ? 0 : own->second.size()) + 1 >= most) return false;
-  ++dropped_;
-  Erase(*all_.at(largest).rbegin());
-  return true;
-}
-
-Ledger::Entry* Ledger::Join(Ticket& ticket, const Stall& stall) {
-  const auto& workload = stall.workload;
-  if (!open_.contains(workload.key)) {
-    if (!MakeRoom(workload.ns)) {
-      if (!ticket.open) ++dropped_;
-      ticket = {.open = true};
-      return nullptr;
+Ledger::Entry* Ledger::Join(const engine::Stalled& stall, state::Key workload) {
+  const auto& report = stall.report;
+  if (!open_.contains(workload)) {
+    if (entries_.size() >= capacity_) {
+      const auto evicted = all_.ToEvictFor(report.ns);
+      if (evicted || !stall.ticket.open) ++dropped_;
+      if (!evicted) return nullptr;
+      Erase(*evicted);
     }
-    open_[workload.key] = ++last_id_;
-    entries_[last_id_] = {.sighting = {.episode = {.ns = workload.ns,
-                                                   .kind = workload.ref.kind,
-                                                   .name = workload.ref.name,
-                                                   .since = stall.episode.since},
+    open_[workload] = ++last_id_;
+    entries_[last_id_] = {.sighting = {.episode = {.ns = report.ns,
+                                                   .kind = report.workload.kind,
+                                                   .name = report.workload.name,
+                                                   .since = report.since},
                                        .first_seen = now_,
                                        .oldest_created = now_},
-                          .workload = workload.key};
-    auto& ids = all_[workload.ns];
-    by_size_.erase({ids.size(), workload.ns});
-    ids.insert(last_id_);
-    by_size_.emplace(ids.size(), workload.ns);
+                          .workload = workload};
+    all_.insert(report.ns, last_id_);
   }
-  const Id id = open_.at(workload.key);
+  const Id id = open_.at(workload);
+  const bool pod = report.kind == "Pod";
   auto& entry = entries_.at(id);
   auto& sighting = entry.sighting;
   if (entry.tickets++ == entry.failed) sighting.ongoing_from = now_;
-  if (stall.pod) sighting.episode.pods = std::max(sighting.episode.pods, ++entry.pods);
-  sighting.oldest_created = std::min(sighting.oldest_created, stall.created.value_or(stall.episode.since));
+  if (pod) sighting.episode.pods = std::max(sighting.episode.pods, ++entry.pods);
+  sighting.oldest_created = std::min(sighting.oldest_created, stall.created.value_or(stall.report.since));
   sighting.episode.outcome = Outcome::kOngoing;
-  ticket = {.entry = id & kIdMask, .open = true, .pod = stall.pod};
+  stall.ticket = {.entry = id & kIdMask, .pod = pod};
   Touch(id);
   return &entry;
 }
 
-bool Ledger::Describe(Entry& entry, const Stall& stall) const {
-  const auto& finding = stall.episode.finding;
-  const auto* root = stall.chain != nullptr ? stall.chain->root() : nullptr;
+bool Ledger::Describe(Entry& entry, const engine::Stalled& stall) const {
+  const auto& finding = stall.report.finding;
+  const auto* root = stall.report.chain.root();
   const Rank rank{stall.failed.has_value(), root == nullptr,
-                  !engine::Pages(stall.episode.stage, finding.cause), stall.episode.since};
+                  !engine::Pages(stall.report.stage, finding.cause), stall.report.since};
   if (entry.speaker != 0 && entry.speaker != stall.key && rank >= entry.rank) return false;
   auto& diagnosis = entry.sighting.episode.diagnosis;
-  const std::string_view stage = Name(stall.episode.stage);
+  const std::string_view stage = Name(stall.report.stage);
   if (diagnosis.Outlasts(stage, root != nullptr)) return false;
   entry.speaker = stall.key;
   entry.rank = rank;
@@ -143,20 +113,23 @@ void Ledger::Close(Entry& entry, Outcome outcome, WallTime at) const {
     episode.diagnosis = *longest;
 }
 
-void Ledger::Stalled(Ticket& ticket, const Stall& stall, WallTime now) {
-  now_ = now;
+void Ledger::On(const engine::Stalled& stall) {
+  now_ = stall.now;
+  auto& ticket = stall.ticket;
+  const auto& report = stall.report;
+  const auto workload = state::KeyOf(report.ns, report.workload.kind, report.workload.name);
   const auto found = entries_.find(Id{ticket.entry});
   auto* entry = found == entries_.end() ? nullptr : &found->second;
   // Its Pod has another workload now, or a Job that gave up has gone on.
-  if (entry != nullptr && (entry->workload != stall.workload.key || (ticket.failed && !stall.failed))) {
-    Ended(ticket, Ending::kUnknown, now);
+  if (entry != nullptr && (entry->workload != workload || (ticket.failed && !stall.failed))) {
+    On(engine::Ended{ticket});
     entry = nullptr;
   }
-  if (entry == nullptr) entry = Join(ticket, stall);
+  if (entry == nullptr) entry = Join(stall, workload);
   if (entry == nullptr) return;
 
   auto& since = entry->sighting.episode.since;
-  since = std::min(since, stall.episode.since);
+  since = std::min(since, stall.report.since);
   if (Describe(*entry, stall)) Touch(ticket.entry);
   if (stall.failed && !ticket.failed) {
     ticket.failed = true;
@@ -166,21 +139,21 @@ void Ledger::Stalled(Ticket& ticket, const Stall& stall, WallTime now) {
   }
 }
 
-void Ledger::Ended(Ticket& ticket, Ending ending, MaybeTime at) {
-  const Ticket ended = std::exchange(ticket, {});
-  const auto found = entries_.find(Id{ended.entry});
+void Ledger::On(const engine::Ended& ended) {
+  const auto ticket = std::exchange(ended.ticket, {});
+  const auto found = entries_.find(Id{ticket.entry});
   if (found == entries_.end()) return;
   auto& entry = found->second;
   entry.speaker = 0;
-  if (ended.pod) --entry.pods;
+  if (ticket.pod) --entry.pods;
   --entry.tickets;
-  if (ended.failed) {
+  if (ticket.failed) {
     --entry.failed;
   } else {
-    Close(entry, OutcomeOf(ending), at.value_or(now_));
+    Close(entry, ended.outcome, ended.at.value_or(now_));
   }
   if (entry.tickets == 0) open_.erase(entry.workload);
-  if (entry.tickets == entry.failed) Touch(ended.entry);
+  if (entry.tickets == entry.failed) Touch(ticket.entry);
 }
 
 void Ledger::Confirm(WallTime now) {
@@ -190,19 +163,13 @@ void Ledger::Confirm(WallTime now) {
 
 void Ledger::TouchAll() {
   touched_at_ = now_;
-  changed_ = all_;
+  for (const auto& [id, entry] : entries_) Touch(id);
 }
 
 std::vector<Sighting> Ledger::Take(size_t most) {
   std::vector<Sighting> taken;
   while (taken.size() < most && HasChanges()) {
-    auto next = changed_.upper_bound(last_taken_);
-    if (next == changed_.end()) next = changed_.begin();
-    last_taken_ = next->first;
-    const Id id = *next->second.begin();
-    next->second.erase(id);
-    if (next->second.empty()) changed_.erase(next);
-
+    const Id id = changed_.Take();
     const auto& entry = entries_.at(id);
     auto& sighting = taken.emplace_back(entry.sighting);
     if (sighting.episode.outcome == Outcome::kOngoing) {

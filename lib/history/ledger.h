@@ -1,30 +1,27 @@
 #pragma once
 
-#include <absl/container/btree_set.h>
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/node_hash_map.h>
 
-#include <map>
 #include <memory>
-#include <set>
 #include <vector>
 
-#include "engine/journal.h"
+#include "base/fairness.h"
 #include "history/episode.h"
 
 namespace podstall::history {
 
 // Joins the stalls of Pods and owners into episodes of their workloads, and holds each until it has ended and
 // been taken. It reads no clock and does no I/O.
-class Ledger : public engine::Journal {
+class Ledger {
  public:
   static constexpr size_t kUsualCapacity = 10'000;
 
   // Beyond `capacity` episodes, the namespace that has the most loses one.
   explicit Ledger(size_t capacity = kUsualCapacity) : capacity_(capacity) {}
 
-  void Stalled(Ticket& ticket, const Stall& stall, WallTime now) override;
-  void Ended(Ticket& ticket, Ending ending, MaybeTime at) override;
+  void On(const engine::Stalled& stall);
+  void On(const engine::Ended& ended);
   // The engine is up to date, so what has not ended still lasts.
   void Confirm(WallTime now);
   // Counts every episode as changed.
@@ -38,15 +35,14 @@ class Ledger : public engine::Journal {
   [[nodiscard]] uint64_t dropped() const { return dropped_; }
 
  private:
-  using Id = uint64_t;                                                  // They rise, and none is used twice.
-  using Ids = std::map<std::string, absl::btree_set<Id>, std::less<>>;  // By namespace.
+  using Id = uint64_t;  // They rise, and none is used twice.
   using Rank = std::tuple<bool, bool, bool, WallTime>;
 
   struct Entry {
     Sighting sighting;
-    engine::Key workload = 0;
-    engine::Key speaker = 0;  // Whose diagnosis it has; 0 once that has left.
-    Rank rank;                // The speaker's.
+    state::Key workload = 0;
+    state::Key speaker = 0;  // Whose diagnosis it has; 0 once that has left.
+    Rank rank;               // The speaker's.
     WallTime described_at;
     // Of its earlier diagnoses, the one that lasted longest.
     std::unique_ptr<const Diagnosis> longest;
@@ -55,20 +51,18 @@ class Ledger : public engine::Journal {
   };
 
   // Null if there is no room.
-  Entry* Join(Ticket& ticket, const Stall& stall);
-  [[nodiscard]] bool MakeRoom(const std::string& ns);
+  Entry* Join(const engine::Stalled& stall, state::Key workload);
   void Erase(Id id);
   void Close(Entry& entry, Outcome outcome, WallTime at) const;
   // Returns whether more than the wording has changed.
-  bool Describe(Entry& entry, const Stall& stall) const;
-  void Touch(Id id) { changed_[entries_.at(id).sighting.episode.ns].insert(id); }
+  bool Describe(Entry& entry, const engine::Stalled& stall) const;
+  void Touch(Id id) { changed_.insert(entries_.at(id).sighting.episode.ns, id); }
 
   const size_t capacity_;
   absl::node_hash_map<Id, Entry> entries_;
-  absl::flat_hash_map<engine::Key, Id> open_;  // By workload: those with a ticket.
-  Ids all_, changed_;
-  std::set<std::pair<size_t, std::string>> by_size_;  // The namespaces of `all_`.
-  std::string last_taken_;                            // A namespace.
+  absl::flat_hash_map<state::Key, Id> open_;  // By workload: those with a ticket.
+  Shares<std::string, Id> all_;               // These two by namespace.
+  Turns<std::string, absl::btree_set<Id>> changed_;
   WallTime now_, touched_at_;
   Id last_id_ = 0;
   uint64_t dropped_ = 0;

@@ -1,12 +1,12 @@
 #include "history/recorder.h"
 
 #include <fmt/core.h>
-#include <prometheus/metric_family.h>
 #include <spdlog/spdlog.h>
 
 #include <utility>
 
 #include "base/text.h"
+#include "controller/series.h"
 
 namespace podstall::history {
 namespace {
@@ -35,21 +35,21 @@ Recorder::Recorder(config::History settings, std::vector<std::string> namespaces
         ReportDeleted();
       }) {}
 
-void Recorder::Stalled(Ticket& ticket, const Stall& stall, WallTime now) {
+void Recorder::On(const engine::Transition& transition) {
+  const auto* stalled = std::get_if<engine::Stalled>(&transition);
+  const auto* ended = std::get_if<engine::Ended>(&transition);
+  if (stalled == nullptr && ended == nullptr) return;
   const std::lock_guard lock(mutex_);
-  ledger_.Stalled(ticket, stall, now);
-}
-
-void Recorder::Ended(Ticket& ticket, Ending ending, MaybeTime at) {
-  const std::lock_guard lock(mutex_);
-  ledger_.Ended(ticket, ending, at);
+  if (stalled != nullptr) return ledger_.On(*stalled);
+  ledger_.On(*ended);
   if (ledger_.HasChanges()) changed_.notify_one();
 }
 
-void Recorder::Confirm(WallTime now, bool everywhere) {
+void Recorder::OnTurn(const controller::Turn& turn) {
+  if (turn.current_at != turn.now) return;
   const std::lock_guard lock(mutex_);
-  ledger_.Confirm(now);
-  if ((everywhere && !std::exchange(confirmed_, true)) || ledger_.HasChanges()) changed_.notify_one();
+  ledger_.Confirm(turn.now);
+  if ((turn.everywhere && !std::exchange(confirmed_, true)) || ledger_.HasChanges()) changed_.notify_one();
 }
 
 std::string Recorder::Problem() const {
@@ -58,21 +58,12 @@ std::string Recorder::Problem() const {
 }
 
 std::vector<prometheus::MetricFamily> Recorder::Collect() const {
-  prometheus::ClientMetric writable;
-  prometheus::ClientMetric dropped;
-  {
-    const std::lock_guard lock(mutex_);
-    writable.gauge.value = problem_.empty() ? 1 : 0;
-    dropped.counter.value = static_cast<double>(ledger_.dropped());
-  }
-  return {{"podstall_history_writable",
-           "0 while the history's file cannot be written.",
-           prometheus::MetricType::Gauge,
-           {writable}},
-          {"podstall_history_dropped_total",
-           "Stalls left out of the history for lack of room in memory.",
-           prometheus::MetricType::Counter,
-           {dropped}}};
+  const std::lock_guard lock(mutex_);
+  return {controller::Gauge("podstall_history_writable", "0 while the history's file cannot be written.",
+                            problem_.empty() ? 1 : 0),
+          controller::Counter("podstall_history_dropped_total",
+                              "Stalls left out of the history for lack of room in memory.",
+                              static_cast<double>(ledger_.dropped()))};
 }
 
 void Recorder::Report(const std::string& problem) {

@@ -1,12 +1,10 @@
 #pragma once
 
-#include <prometheus/collectable.h>
-
 #include <condition_variable>
 #include <mutex>
 #include <thread>
 
-#include "config/config.h"
+#include "controller/subscriber.h"
 #include "history/ledger.h"
 #include "history/store.h"
 
@@ -14,18 +12,15 @@ namespace podstall::history {
 
 // Keeps a Ledger, and writes its changes on a thread of its own. No call waits for the disk, and nothing that
 // is wrong with the file throws: it is logged, and tried again. Safe from any thread.
-class Recorder : public engine::Journal, public prometheus::Collectable {
+class Recorder : public controller::Subscriber {
  public:
   // `namespaces` are those that are watched; none stands for all.
   Recorder(config::History settings, std::vector<std::string> namespaces);
   // Writes what is left, if the file lets it.
   ~Recorder() override = default;
 
-  void Stalled(Ticket& ticket, const Stall& stall, WallTime now) override;
-  void Ended(Ticket& ticket, Ending ending, MaybeTime at) override;
-  // The engine has made every decision of its start, and is up to date. Until that is so `everywhere`, an
-  // earlier process's episodes stay open.
-  void Confirm(WallTime now, bool everywhere = true);
+  void On(const engine::Transition& transition) override;
+  void OnTurn(const controller::Turn& turn) override;
 
   // Why the history is not complete. Empty if it is.
   [[nodiscard]] std::string Problem() const;
@@ -47,7 +42,7 @@ class Recorder : public engine::Journal, public prometheus::Collectable {
   mutable std::mutex mutex_;  // For the four below. It is never held during I/O.
   std::condition_variable_any changed_;
   Ledger ledger_;
-  bool confirmed_ = false;
+  bool confirmed_ = false;  // The engine has been up to date everywhere, so what it lacks has ended.
   std::string problem_;
 
   // The thread's own.

@@ -2,9 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <numeric>
-#include <vector>
-
 #include "history/file.h"
 
 namespace podstall::history {
@@ -28,28 +25,10 @@ int64_t UsedBytes(SQLite::Database& database) {
          Pragma(database, "page_size");
 }
 
-// The level to which the largest of `sizes` must be cut for `excess` to go. They are in falling order.
-int64_t Level(const std::vector<int64_t>& sizes, int64_t excess) {
-  int64_t above = 0;
-  for (size_t count = 1; count <= sizes.size(); ++count) {
-    above += sizes[count - 1];
-    const int64_t level = (above - excess) / static_cast<int64_t>(count);
-    if (count == sizes.size() || level >= sizes[count]) return level;
-  }
-  return 0;
-}
-
 // Returns the number of episodes.
 int DeleteShare(SQLite::Database& database, double share, WallTime now) {
-  std::vector<int64_t> sizes;
-  SQLite::Statement sums(
-      database, fmt::format("SELECT sum({}) FROM episodes GROUP BY namespace ORDER BY 1 DESC", kRowBytes));
-  while (sums.executeStep()) sizes.push_back(sums.getColumn(0).getInt64());
-  const auto total = static_cast<double>(std::accumulate(sizes.begin(), sizes.end(), int64_t{0}));
-  const auto excess = static_cast<int64_t>(total * share) + 1;
-
-  // Each row is weighed with those of its namespace that are to be kept longer. The heaviest go, and no more
-  // of them than must, even where every namespace has a single one.
+  // This is SortForEviction, in SQL. Each row is weighed with those of its namespace that are to be kept
+  // longer. The heaviest go, and no more of them than must, even where every namespace has a single one.
   SQLite::Statement remove(database, fmt::format(R"(
       WITH sized AS MATERIALIZED (
         SELECT id, namespace, until, outcome = 'ongoing' AND last_seen >= ?1 AS ongoing, {} AS bytes FROM episodes),
@@ -58,10 +37,10 @@ int DeleteShare(SQLite::Database& database, double share, WallTime now) {
           sum(bytes) OVER (PARTITION BY namespace ORDER BY ongoing DESC, until DESC, id DESC) AS weight
         FROM sized),
       queued AS (
-        SELECT id, sum(bytes) OVER (ORDER BY weight DESC, until, id) - bytes AS gone FROM weighed WHERE weight > ?2)
-      DELETE FROM episodes WHERE id IN (SELECT id FROM queued WHERE gone < ?3))",
+        SELECT id, sum(bytes) OVER (ORDER BY weight DESC, until, id) - bytes AS gone FROM weighed)
+      DELETE FROM episodes WHERE id IN (SELECT id FROM queued WHERE gone <= ?2 * (SELECT sum(bytes) FROM sized)))",
                                                  kRowBytes));
-  SQLite::bind(remove, Millis(now - kStaleAfter), Level(sizes, excess), excess);
+  SQLite::bind(remove, Millis(now - kStaleAfter), share);
   return remove.exec();
 }
 

@@ -25,21 +25,8 @@ template <class Record>
   return std::get<Record>(FromJson(kind, object));
 }
 
-// A Pod without its details, a claim or a Service, in a fifth of the memory of its record. Valid until the
-// thread's next call.
-template <class Record>
-[[nodiscard]] std::string_view Pack(const Record& record);
+// A Pod without its details, in a fifth of the memory of its record. Valid until the thread's next call.
+[[nodiscard]] std::string_view Pack(const Pod& pod);
 [[nodiscard]] Pod Unpack(std::string_view bytes, SharedDetails details);
-
-// Keeps a Pod in that form.
-class PackedPod {
- public:
-  explicit PackedPod(const Pod& pod) : bytes_(Pack(pod)), details_(pod.details) {}
-  [[nodiscard]] Pod Unpack() const { return model::Unpack(bytes_, details_); }
-
- private:
-  std::string bytes_;
-  SharedDetails details_;
-};
 
 }  // namespace podstall::model

@@ -1,4 +1,3 @@
-
 #include <cstring>
 #include <protozero/varint.hpp>
 
@@ -141,17 +140,12 @@ class Writer {
 
 }  // namespace
 
-template <class Record>
-std::string_view Pack(const Record& record) {
+std::string_view Pack(const Pod& pod) {
   thread_local Writer writer;  // Its buffer grows to the largest record, once.
   writer.Clear();
   // The schema takes records that it may fill, but a Writer only reads them.
-  schema::Describe(writer, const_cast<Record&>(record));
+  schema::Describe(writer, const_cast<Pod&>(pod));
   return writer.bytes();
 }
-
-template std::string_view Pack(const Pod&);
-template std::string_view Pack(const PersistentVolumeClaim&);
-template std::string_view Pack(const Service&);
 
 }  // namespace podstall::model

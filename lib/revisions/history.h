@@ -26,7 +26,6 @@ struct Revision {
 
   // Only a watch fills these.
   bool wants_pods = false, all_ready = false;
-  uint32_t list_number = 0;
   state::Key id = 0;       // Of its model::RevisionMark.
   WallTime working_since;  // Meaningful while it is serving.
 };

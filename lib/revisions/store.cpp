@@ -115,17 +115,13 @@ void RevisionStore::Workload::Review(bool old_pods, WallTime now) {
   revisions.shrink_to_fit();
 }
 
-void RevisionStore::Put(const model::Workload& owner, uint32_t list_number, WallTime now) {
+void RevisionStore::Put(const model::Workload& owner, WallTime now) {
   const auto number = NumberOf(owner);
   auto ref = RefOf(Name(owner.kind), owner.meta.ns, owner.meta.name);
   const bool is_set = owner.kind == Kind::kReplicaSet;
-  if (const auto known = workloads_.find(ref.workload); !is_set && known != workloads_.end()) {
-    for (auto& revision : known->second.history.revisions) revision.list_number = list_number;
-  }
   if (number == 0) return;
   ref.revision = KeyOf(RevisionOf(owner).id);
   auto& workload = workloads_[ref.workload];
-  workload.ns = KeyOf(owner.meta.ns);
   workload.kind = owner.kind;
   auto& revisions = workload.history.revisions;
   const state::Key newest_before = revisions.empty() ? 0 : revisions.front().id;
@@ -139,7 +135,6 @@ void RevisionStore::Put(const model::Workload& owner, uint32_t list_number, Wall
     seen->started = now;
   }
   seen->number = number;
-  seen->list_number = list_number;
   const int32_t old_pods = is_set ? 0 : std::max(owner.current, owner.updated) - std::max(owner.updated, 0);
   NoteCounts(*seen, owner.wanted, std::max(owner.ready, 0) - std::max(old_pods, 0), now);
 
@@ -165,15 +160,6 @@ void RevisionStore::RemoveIf(state::Key key, auto test) {
 void RevisionStore::Remove(Kind kind, const model::Meta& meta) {
   const auto ref = RefOf(Name(kind), meta.ns, meta.name);
   RemoveIf(ref.workload, [&](const Revision& seen) { return ref.revision == 0 || seen.id == ref.revision; });
-}
-
-void RevisionStore::EndList(Kind kind, const std::string& ns, uint32_t list_number) {
-  std::vector<state::Key> listed;
-  for (const auto& [key, workload] : workloads_) {
-    if (workload.kind == kind && (ns.empty() || workload.ns == KeyOf(ns))) listed.push_back(key);
-  }
-  for (const auto key : listed)
-    RemoveIf(key, [&](const Revision& seen) { return seen.list_number < list_number; });
 }
 
 bool RevisionStore::MayBlame(Ref ref, const Attempt& attempt) const {

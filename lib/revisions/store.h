@@ -22,9 +22,8 @@ class RevisionStore {
   [[nodiscard]] static Ref RefOf(std::string_view kind, std::string_view ns, std::string_view name);
 
   // As in state::Sink.
-  void Put(const model::Workload& owner, uint32_t list_number, WallTime now);
+  void Put(const model::Workload& owner, WallTime now);
   void Remove(model::Kind kind, const model::Meta& meta);
-  void EndList(model::Kind kind, const std::string& ns, uint32_t list_number);
 
   // Whether a stall began with the rollout of its revision.
   [[nodiscard]] bool MayBlame(Ref ref, const Attempt& attempt) const;
@@ -42,7 +41,6 @@ class RevisionStore {
  private:
   struct Workload {
     RevisionHistory history;  // Never empty. Only the numbers of ReplicaSets are those that kubectl shows.
-    state::Key ns = 0;
     model::Kind kind{};
     bool witnessed = false;  // The newest revision's rollout has been watched from its start.
 

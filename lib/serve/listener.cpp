@@ -63,21 +63,8 @@ MHD_Response* HandOver(std::string text) {
   return answer;
 }
 
-MHD_Response* HandOver(PackedText text) {
-  constexpr size_t kBlockBytes = 64 << 10;
-  auto* const body = new PackedText(std::move(text));
-  const auto release = [](void* it) { delete static_cast<PackedText*>(it); };
-  const auto read = [](void* it, uint64_t /*position*/, char* buffer, size_t size) {
-    return static_cast<ssize_t>(static_cast<PackedText*>(it)->Read({buffer, size}));
-  };
-  auto* const answer = MHD_create_response_from_callback(body->size(), kBlockBytes, read, body, release);
-  if (answer == nullptr) release(body);
-  return answer;
-}
-
 MHD_Result Answer(MHD_Connection* connection, Response response, const std::string& allow = "") {
-  MHD_Response* const answer = response.long_body.size() > 0 ? HandOver(std::move(response.long_body))
-                                                             : HandOver(std::move(response.body));
+  MHD_Response* const answer = HandOver(std::move(response.body));
   if (answer == nullptr) return MHD_NO;
   MHD_add_response_header(answer, MHD_HTTP_HEADER_CONTENT_TYPE, response.content_type.c_str());
   for (const auto& [name, value] : response.headers)

@@ -7,7 +7,6 @@
 #include <string_view>
 #include <vector>
 
-#include "base/packed_text.h"
 #include "base/time.h"
 
 namespace podstall::serve {
@@ -26,7 +25,6 @@ struct Response {
   std::string content_type = "text/plain; charset=utf-8";
   std::string body;
   std::vector<std::pair<std::string, std::string>> headers;
-  PackedText long_body;  // In place of `body`, for one of many megabytes.
 };
 
 struct Route {

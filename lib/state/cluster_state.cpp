@@ -36,17 +36,15 @@ void ClusterState::Put(const model::Object& object) {
       auto& too_large = too_large_.at(static_cast<size_t>(kind));
       if (meta.trimmed && Info(kind).namespaced) {
         Remove(kind, meta);
-        too_large[{meta.ns, meta.name}] = {list_number_};
+        too_large.emplace(meta.ns, meta.name);
         return Changed(kind, {meta.ns, meta.name});
       }
       if (!too_large.empty()) too_large.erase({meta.ns, meta.name});
       auto& store = std::get<Store<Record>>(stores_.at(static_cast<size_t>(kind)));
-      Entry<Record> entry{InStore<Record>(record), list_number_};
-      const auto before = store.find(Name{meta.ns, meta.name});
-      if (before != store.end() && before->second.value == entry.value) {
-        before->second.list_number = list_number_;
-      } else {
-        store.insert_or_assign(before, {meta.ns, meta.name}, std::move(entry));
+      Stored<Record> stored(record);
+      if (const auto before = store.find(Name{meta.ns, meta.name});
+          before == store.end() || before->second != stored) {
+        store.insert_or_assign(before, {meta.ns, meta.name}, std::move(stored));
         Changed(kind, {meta.ns, meta.name});
       }
       if constexpr (std::is_same_v<Record, model::Node>) {
@@ -63,37 +61,20 @@ void ClusterState::Changed(Kind kind, Name name) {
   if (!name.first.empty()) on_change_(ListKey(kind, ""));
 }
 
-void ClusterState::Removed(Kind kind, Name name) {
-  Changed(kind, name);
-  if (kind != Kind::kNode) return;
-  node_pool_.Remove(std::string(name.second));
-  on_change_(AllNodesKey());
-}
-
 void ClusterState::Remove(Kind kind, const model::Meta& meta) {
-  const auto remove = [&](auto& store) {
-    if (store.erase({meta.ns, meta.name}) > 0) Removed(kind, {meta.ns, meta.name});
-  };
-  std::visit(remove, stores_.at(static_cast<size_t>(kind)));
-  remove(too_large_.at(static_cast<size_t>(kind)));
-}
-
-void ClusterState::EndList(Kind kind, const std::string& ns, uint32_t list_number) {
-  const auto prune = [&](auto& store) {
-    std::erase_if(store, [&](const auto& entry) {
-      const bool gone = entry.second.list_number < list_number && (ns.empty() || entry.first.first == ns);
-      if (gone) Removed(kind, entry.first);
-      return gone;
-    });
-  };
-  std::visit(prune, stores_.at(static_cast<size_t>(kind)));
-  prune(too_large_.at(static_cast<size_t>(kind)));
+  const auto erase = [&](auto& store) { return store.erase({meta.ns, meta.name}); };
+  const auto index = static_cast<size_t>(kind);
+  if (std::visit(erase, stores_.at(index)) + erase(too_large_.at(index)) == 0) return;
+  Changed(kind, {meta.ns, meta.name});
+  if (kind != Kind::kNode) return;
+  node_pool_.Remove(meta.name);
+  on_change_(AllNodesKey());
 }
 
 bool ClusterState::IsTooLarge(Kind kind, std::string_view ns, std::string_view name) const {
   const auto& store = too_large_.at(static_cast<size_t>(kind));
   const auto entry = store.lower_bound(Name{ns, name});
-  return entry != store.end() && entry->first.first == ns && (name.empty() || entry->first.second == name);
+  return entry != store.end() && entry->first == ns && (name.empty() || entry->second == name);
 }
 
 bool ClusterState::SetSync(Kind kind, const std::string& ns, SyncStatus status) {

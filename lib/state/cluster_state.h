@@ -1,10 +1,10 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "state/fact_store.h"
 #include "state/node_pool.h"
-#include "state/packed_record.h"
 #include "state/sink.h"
 #include "state/summaries.h"
 
@@ -18,12 +18,6 @@ EndpointsState SummaryOf(const model::EndpointSlice&);
 WorkloadState SummaryOf(const model::Workload&);
 template <class Record>
 using Stored = decltype(SummaryOf(std::declval<Record>()));
-template <class Record>
-inline constexpr bool kStoredPacked =
-    std::is_same_v<Record, model::PersistentVolumeClaim> || std::is_same_v<Record, model::Service>;
-// The form in which that lies in its store.
-template <class Record>
-using InStore = std::conditional_t<kStoredPacked<Record>, PackedRecord<Record>, Stored<Record>>;
 
 // The key under which the Events about an object are filed. The engine knows Pods and their owners by UID.
 // A Pod's spec knows every other object by name, so their Events are filed by name.
@@ -45,14 +39,11 @@ class ClusterState {
   // These are Sink's. SetSync returns whether the status is a new one.
   void Put(const model::Object& object);
   void Remove(model::Kind kind, const model::Meta& meta);
-  [[nodiscard]] uint32_t BeginList() { return ++list_number_; }
-  void EndList(model::Kind kind, const std::string& ns, uint32_t list_number);
   bool SetSync(model::Kind kind, const std::string& ns, SyncStatus status);
 
   [[nodiscard]] SyncStatus Sync(model::Kind kind, std::string_view ns) const;
   // Whether an object exists that was too large to store. An empty `name` stands for any in the namespace.
   [[nodiscard]] bool IsTooLarge(model::Kind kind, std::string_view ns, std::string_view name = {}) const;
-  [[nodiscard]] uint32_t list_number() const { return list_number_; }
   [[nodiscard]] FactStore& facts() { return facts_; }
   [[nodiscard]] const FactStore& facts() const { return facts_; }
   [[nodiscard]] const NodePool& node_pool() const { return node_pool_; }
@@ -63,12 +54,7 @@ class ClusterState {
                                                model::Kind kind = model::kKindOf<Record>) const {
     const auto& store = StoreOf<Record>(kind);
     const auto entry = store.find(Name{ns, name});
-    if (entry == store.end()) return nullptr;
-    if constexpr (kStoredPacked<Record>) {
-      return &entry->second.value.Unpacked();
-    } else {
-      return &entry->second.value;
-    }
+    return entry == store.end() ? nullptr : &entry->second;
   }
 
   // Calls visit(ns, name, object) for each one in `ns`, or in all if that is empty, in order of name.
@@ -77,7 +63,7 @@ class ClusterState {
     const auto& store = StoreOf<Record>(kind);
     for (auto entry = store.lower_bound(Name{ns, ""});
          entry != store.end() && (ns.empty() || entry->first.first == ns); ++entry) {
-      visit(entry->first.first, entry->first.second, entry->second.value);
+      visit(entry->first.first, entry->first.second, entry->second);
     }
   }
 
@@ -88,15 +74,7 @@ class ClusterState {
     bool operator()(Name a, Name b) const { return a < b; }
   };
   template <class Record>
-  struct Entry {
-    InStore<Record> value;
-    uint32_t list_number = 0;
-  };
-  struct Unstored {
-    uint32_t list_number = 0;
-  };
-  template <class Record>
-  using Store = std::map<std::pair<std::string, std::string>, Entry<Record>, ByName>;
+  using Store = std::map<std::pair<std::string, std::string>, Stored<Record>, ByName>;
   template <class... Records>
   static std::variant<Store<Records>...> StoreFor(std::variant<Records...>);
 
@@ -105,15 +83,12 @@ class ClusterState {
     return std::get<model::kRecord<Record>>(stores_.at(static_cast<size_t>(kind)));
   }
   void Changed(model::Kind kind, Name name);
-  void Removed(model::Kind kind, Name name);
 
   std::array<decltype(StoreFor(model::Object{})), model::kKinds.size()> stores_;
-  std::array<std::map<std::pair<std::string, std::string>, Unstored, ByName>, model::kKinds.size()>
-      too_large_;
+  std::array<std::set<std::pair<std::string, std::string>, ByName>, model::kKinds.size()> too_large_;
   FactStore facts_;
   NodePool node_pool_;
   std::array<std::map<std::string, SyncStatus, std::less<>>, model::kKinds.size()> sync_;  // By namespace.
-  uint32_t list_number_ = 0;
   std::function<void(Key)> on_change_;
 };
 

@@ -66,12 +66,12 @@ class ClusterView {
 
   // An empty `ns` stands for all.
   template <class Record>
-  [[nodiscard]] Listing<InStore<Record>> List(std::string_view ns,
-                                              model::Kind kind = model::kKindOf<Record>) const {
+  [[nodiscard]] Listing<Stored<Record>> List(std::string_view ns,
+                                             model::Kind kind = model::kKindOf<Record>) const {
     dependencies_.push_back(ListKey(kind, ns));
-    Listing<InStore<Record>> listing{.complete = Require(kind, ns)};
+    Listing<Stored<Record>> listing{.complete = Require(kind, ns)};
     state_.ForEach<Record>(
-        kind, ns, [&](const std::string& its_ns, const std::string& name, const InStore<Record>& value) {
+        kind, ns, [&](const std::string& its_ns, const std::string& name, const Stored<Record>& value) {
           if (state_.Sync(kind, its_ns) >= SyncStatus::kPartial)
             listing.items.push_back({its_ns, name, &value});
         });

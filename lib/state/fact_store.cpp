@@ -1,5 +1,7 @@
 #include "state/fact_store.h"
 
+#include "base/fairness.h"
+
 namespace podstall::state {
 namespace {
 
@@ -76,26 +78,18 @@ void FactStore::Evict() {
   struct Candidate {
     Key key, ns;
     uint64_t touched;
-    size_t depth;  // Its bytes, and then also those of all that its namespace would rather keep.
-    bool needed;
+    size_t depth;
+    Need need;
   };
   std::vector<Candidate> order;
   order.reserve(bundles_.size());
   for (const auto& [key, bundle] : bundles_)
-    order.push_back({key, bundle.ns, bundle.touched, BytesOf(bundle), is_needed_(key)});
-  std::ranges::sort(order, std::ranges::greater{},
-                    [](const Candidate& c) { return std::pair(c.needed, c.touched); });
-  absl::flat_hash_map<Key, size_t> depths;
-  for (auto& candidate : order) candidate.depth = depths[candidate.ns] += candidate.depth;
-
-  // A quarter of the budget is shared out evenly, and no other namespace's need takes it.
-  const size_t reserved = max_bytes_ / 4 / depths.size();
-  std::ranges::sort(order, std::ranges::greater{},
-                    [&](const Candidate& c) { return std::tuple(c.depth > reserved, !c.needed, c.depth); });
-  for (const auto& candidate : order) {
-    if (bytes_ <= max_bytes_ / 4 * 3) break;
-    bytes_ -= BytesOf(bundles_.extract(candidate.key).mapped());
-  }
+    order.push_back(
+        {key, bundle.ns, bundle.touched, BytesOf(bundle), is_needed_(key) ? Need::kNeeded : Need::kSpare});
+  std::ranges::sort(order, std::ranges::greater{}, &Candidate::touched);
+  SortForEviction(order, /*reserved=*/max_bytes_ / 4);
+  for (; bytes_ > max_bytes_ / 4 * 3; order.pop_back())
+    bytes_ -= BytesOf(bundles_.extract(order.back().key).mapped());
 }
 
 }  // namespace podstall::state

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "model/kinds.h"
+#include "state/key.h"
 
 namespace podstall::state {
 
@@ -15,6 +16,18 @@ enum class SyncStatus : uint8_t {
   kCurrent,
 };
 
+// An object that has been deleted.
+struct Removal {
+  model::Kind kind{};
+  Key key = 0;          // Its UidKey.
+  model::Meta meta;     // Only its name and namespace count. A Pod that is `missed` has neither.
+  bool missed = false;  // Only a relist has shown it, so it is not known when or how.
+
+  [[nodiscard]] static Removal Of(model::Kind kind, const model::Meta& meta) {
+    return {kind, UidKey(Name(kind), meta.ns, meta.uid), meta};
+  }
+};
+
 // What watches, lists and files fill. An empty `ns` stands for all namespaces.
 class Sink {
  public:
@@ -22,11 +35,7 @@ class Sink {
 
   // `live` says that the change has only just happened.
   virtual void Put(const std::shared_ptr<const model::Object>& object, bool live, WallTime now) = 0;
-  // Of `meta`, only the name, namespace and UID count.
-  virtual void Remove(model::Kind kind, const model::Meta& meta) = 0;
-  // Whatever of this kind and namespace was not put between the two calls has been deleted.
-  [[nodiscard]] virtual uint32_t BeginList() = 0;
-  virtual void EndList(model::Kind kind, const std::string& ns, uint32_t list_number) = 0;
+  virtual void Remove(const Removal& removal) = 0;
   virtual void SetSync(model::Kind kind, const std::string& ns, SyncStatus status) = 0;
 };
 

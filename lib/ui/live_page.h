@@ -14,9 +14,7 @@ class LivePage {
   // The server waits for its requests, and those may wait for a controller that has stopped.
   ~LivePage() { source_.Close(); }
 
-  void AddTo(controller::Hooks& hooks) {
-    hooks.on_turn = [this](const controller::Turn& turn) { source_.OnTurn(turn); };
-  }
+  [[nodiscard]] controller::Subscriber* subscriber() { return &source_; }
   [[nodiscard]] std::string Url() const { return server_.Url(); }
 
  private:

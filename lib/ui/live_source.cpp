@@ -23,10 +23,6 @@ constexpr int kNewestMinor = model::Snapshot::kNewestMinor;
 
 Refusal Unanswered() { return {503, "podstall is stopping or busy; try again"}; }
 
-std::optional<model::Pod> Unpacked(const std::optional<model::PackedPod>& pod) {
-  return pod ? std::optional(pod->Unpack()) : std::nullopt;
-}
-
 template <class Value>
 std::shared_ptr<const Value> Required(std::shared_ptr<const Value> value) {
   if (!value) throw Unanswered();
@@ -121,8 +117,7 @@ std::optional<LiveSource::Listed> LiveSource::ListNow(const Turn& turn, bool sum
   listed.board.pods = turn.engine.CountPods(only_ns_);
   listed.board.rows.reserve(reports.size());
   for (auto& report : reports) {
-    if (auto pod = summarize ? turn.engine.PodOf(report) : std::nullopt)
-      listed.pods.emplace(report.uid, *pod);
+    if (auto pod = summarize ? turn.engine.PodOf(report) : nullptr) listed.pods.emplace(report.uid, pod);
     const size_t pods = listed.board.FiguresOf(WorkloadId::Of(report)).pods;
     listed.board.rows.push_back({.report = std::move(report), .workload_pods = pods});
   }
@@ -141,8 +136,8 @@ LiveSource::Listed LiveSource::List(bool summarize) {
   }
 }
 
-std::vector<std::optional<model::PackedPod>> LiveSource::PodsOf(std::span<const report::Item> items) {
-  using Pods = std::vector<std::optional<model::PackedPod>>;
+std::vector<std::shared_ptr<const model::Pod>> LiveSource::PodsOf(std::span<const report::Item> items) {
+  using Pods = std::vector<std::shared_ptr<const model::Pod>>;
   return Ask<Pods>([asked = std::vector(items.begin(), items.end())](const Turn& turn) {
     Pods pods;
     pods.reserve(asked.size());
@@ -163,7 +158,7 @@ std::shared_ptr<const Board> LiveSource::CurrentBoard() {
     board.rows = MergeAlike(std::move(board.rows));
     for (auto& row : board.rows) {
       const auto pod = pods.find(row.report.uid);
-      if (pod != pods.end()) report::Complete(row.report, pod->second.Unpack(), kNewestMinor);
+      if (pod != pods.end()) report::Complete(row.report, *pod->second, kNewestMinor);
       if (options_.in_cluster) row.report.finding.evidence.clear();
     }
     return std::move(board);
@@ -181,21 +176,22 @@ std::string LiveSource::Stalls(const std::string& ns) {
   if (!options_.in_cluster && status.state == "live") {
     const auto unseen = report::AddChanges(board.rows, {}, /*whole=*/false, client_, board.at,
                                            options_.values, [this](const report::Item& item) {
-                                             return Unpacked(PodsOf({&item, 1}).front());
+                                             const auto pod = PodsOf({&item, 1}).front();
+                                             return pod ? std::optional(*pod) : std::nullopt;
                                            });
     notes.insert(notes.end(), unseen.begin(), unseen.end());
   }
 
-  // One Pod is unpacked at a time.
+  // A few Pods are unpacked at a time.
   report::ItemLines lines;
-  std::vector<std::optional<model::PackedPod>> pods;
+  std::vector<std::shared_ptr<const model::Pod>> pods;
   for (size_t i = 0; i < board.rows.size(); ++i) {
     if (i % kPodsAtOnce == 0)
       pods = PodsOf(std::span(board.rows).subspan(i, std::min(kPodsAtOnce, board.rows.size() - i)));
     auto item = std::move(board.rows[i]);
-    const auto pod = Unpacked(pods[i % kPodsAtOnce]);
+    const auto& pod = pods[i % kPodsAtOnce];
     if (!pod && item.report.kind == "Pod") continue;
-    item.pod = pod ? &*pod : nullptr;
+    item.pod = pod.get();
     if (pod) report::Complete(item.report, *pod, kNewestMinor);
     if (options_.in_cluster) item.report.finding.evidence.clear();
     lines.Add(JsonOf(item));
@@ -230,8 +226,8 @@ void LiveSource::AddFromCluster(Detail& detail, WallTime at) {
 Detail LiveSource::Inspect(const report::Item& row, WallTime at) {
   auto detail = Ask<Detail>([row, at, in_cluster = options_.in_cluster](const Turn& turn) {
     Detail found{.item = row, .history = turn.engine.HistoryOf(row.report.ns, row.report.workload)};
-    if (const auto packed = turn.engine.PodOf(row.report)) {
-      found.pod = std::make_shared<const model::Pod>(packed->Unpack());
+    found.pod = turn.engine.PodOf(row.report);
+    if (found.pod) {
       found.item->pod = found.pod.get();
       found.steps = report::TimelineSteps(*found.pod, turn.engine.EvidenceOf(*found.pod), at);
       if (in_cluster && row.report.stalled)

@@ -11,7 +11,7 @@ namespace podstall::ui {
 
 // Answers from the engine of a controller: one that leads or stands by in the cluster, or one that `podstall
 // ui` runs for itself. What the engine does not keep is read from the cluster when a reader asks for it.
-class LiveSource : public Source {
+class LiveSource : public Source, public controller::Subscriber {
  public:
   struct Options {
     // The reader may have fewer rights than the client. So it shows no logs, no evidence and no values from a
@@ -26,8 +26,7 @@ class LiveSource : public Source {
              Options options);
   ~LiveSource() override { Close(); }
 
-  // For Hooks::on_turn.
-  void OnTurn(const controller::Turn& turn);
+  void OnTurn(const controller::Turn& turn) override;
   // Refuses the calls that wait for the controller, and all later ones.
   void Close();
 
@@ -45,7 +44,8 @@ class LiveSource : public Source {
   // What is held up, as the engine lists it.
   struct Listed {
     Board board;
-    std::map<std::string, model::PackedPod> pods;  // By UID. Only of a summary, since all would be large.
+    std::map<std::string, std::shared_ptr<const model::Pod>>
+        pods;  // By UID. Only of a summary, since all would be large.
   };
 
   // Runs `question` on the controller's thread. It may run after the call has given up, so it owns what it
@@ -56,8 +56,8 @@ class LiveSource : public Source {
   // Empty while it waits for watches that it has started, if it `may_wait`.
   [[nodiscard]] std::optional<Listed> ListNow(const controller::Turn& turn, bool summarize,
                                               bool may_wait) const;
-  // As they are now: empty for a workload, and for a Pod that has settled or gone since it was listed.
-  [[nodiscard]] std::vector<std::optional<model::PackedPod>> PodsOf(std::span<const report::Item> items);
+  // As they are now: null for a workload, and for a Pod that has settled or gone since it was listed.
+  [[nodiscard]] std::vector<std::shared_ptr<const model::Pod>> PodsOf(std::span<const report::Item> items);
   void RequireInScope(const WorkloadId& id) const;
   void AddFromCluster(Detail& detail, WallTime at);
 

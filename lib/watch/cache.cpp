@@ -14,27 +14,18 @@ void Cache::Add(Selection selection) {
 }
 
 void Cache::Put(const std::shared_ptr<const model::Object>& object, bool /*live*/, WallTime /*now*/) {
-  objects_[{KindOf(*object), MetaOf(*object).ns, MetaOf(*object).uid}] = {.object = object,
-                                                                          .list_number = list_number_};
+  objects_[{KindOf(*object), MetaOf(*object).ns, MetaOf(*object).uid}] = {object};
 }
 
-Cache::Entries::iterator Cache::Drop(Entries::iterator entry) {
-  if (!keep_ || !keep_(*entry->second.object)) return objects_.erase(entry);
+void Cache::Remove(const state::Removal& removal) {
+  const auto entry = std::find_if(objects_.lower_bound({removal.kind, removal.meta.ns, ""}), objects_.end(),
+                                  [&](const auto& it) {
+                                    const auto& [kind, ns, uid] = it.first;
+                                    return state::UidKey(Name(kind), ns, uid) == removal.key;
+                                  });
+  if (entry == objects_.end()) return;
   entry->second.deleted = true;
-  return ++entry;
-}
-
-void Cache::Remove(model::Kind kind, const model::Meta& meta) {
-  if (const auto entry = objects_.find({kind, meta.ns, meta.uid}); entry != objects_.end()) Drop(entry);
-}
-
-void Cache::EndList(model::Kind kind, const std::string& ns, uint32_t list_number) {
-  for (auto entry = objects_.begin(); entry != objects_.end();) {
-    const auto& [its_kind, its_ns, uid] = entry->first;
-    const bool gone =
-        its_kind == kind && (ns.empty() || its_ns == ns) && entry->second.list_number < list_number;
-    entry = gone ? Drop(entry) : std::next(entry);
-  }
+  if (!keep_ || !keep_(*entry->second.object)) objects_.erase(entry);
 }
 
 bool Cache::IsCurrent(model::Kind kind, const std::string& ns) const {

@@ -27,7 +27,6 @@ class Cache : private state::Sink {
   struct Entry {
     std::shared_ptr<const model::Object> object;
     bool deleted = false;
-    uint32_t list_number = 0;
   };
   struct Contents {
     std::vector<Entry> entries;  // Of the watches that are current.
@@ -39,19 +38,14 @@ class Cache : private state::Sink {
   using Key = std::tuple<model::Kind, std::string, std::string>;  // With the namespace and the UID.
   using Entries = std::map<Key, Entry>;
 
-  // Returns the next entry.
-  Entries::iterator Drop(Entries::iterator entry);
   void Put(const std::shared_ptr<const model::Object>& object, bool live, WallTime now) override;
-  void Remove(model::Kind kind, const model::Meta& meta) override;
-  uint32_t BeginList() override { return ++list_number_; }
-  void EndList(model::Kind kind, const std::string& ns, uint32_t list_number) override;
+  void Remove(const state::Removal& removal) override;
   void SetSync(model::Kind /*kind*/, const std::string& /*ns*/, state::SyncStatus /*status*/) override {}
   [[nodiscard]] bool IsCurrent(model::Kind kind, const std::string& ns) const;
 
   const Keep keep_;
   mutable std::mutex mutex_;
   Entries objects_;
-  uint32_t list_number_ = 0;
   Watches watches_;  // Last, so that its thread ends before what it uses.
 };
 

@@ -6,6 +6,7 @@
 #include "model/decode.h"
 #include "model/trim.h"
 #include "state/event_fact.h"
+#include "state/inventory.h"
 
 namespace podstall::watch {
 namespace {
@@ -32,7 +33,7 @@ class Watches::Watch : public kube::InformerHandler {
   // These belong to the thread that calls Apply.
   std::optional<size_t> informer;
   int refusals = 0;  // Since it last worked.
-  uint32_t list_number = 0;
+  state::Inventory inventory{kind};
 
  private:
   void OnListBegin() override {
@@ -93,18 +94,19 @@ void Watches::Apply(const WatchEvent& event, state::Sink& sink, WallTime now) {
   auto& status = statuses_[event.watch];
   const auto& ns = status.selection.ns;
   if (const auto* changed = std::get_if<WatchEvent::Changed>(&event.what)) {
+    watch.inventory.Add(MetaOf(*changed->object), sink);
     return sink.Put(changed->object, changed->live, now);
   }
   if (const auto* deleted = std::get_if<WatchEvent::Deleted>(&event.what)) {
-    return sink.Remove(watch.kind, {.name = deleted->name, .ns = deleted->ns, .uid = deleted->uid});
+    return watch.inventory.Remove({.name = deleted->name, .ns = deleted->ns, .uid = deleted->uid}, sink);
   }
 
   if (std::holds_alternative<WatchEvent::ListBegan>(event.what)) {
-    watch.list_number = sink.BeginList();
+    watch.inventory.BeginList();
     if (status.sync == SyncStatus::kCurrent) status.sync = SyncStatus::kBehind;
   } else if (std::holds_alternative<WatchEvent::ListEnded>(event.what)) {
     // A list shows the moment at which it began. It is current only once the watch has caught up.
-    sink.EndList(watch.kind, ns, watch.list_number);
+    watch.inventory.EndList(sink);
   } else if (std::holds_alternative<WatchEvent::CaughtUp>(event.what)) {
     status = {status.selection, SyncStatus::kCurrent, /*has_worked=*/true};
     watch.refusals = 0;

@@ -161,8 +161,10 @@ class Service : public RightSizer {
     settings_ = std::move(next);
   }
 
-  void Observe(const model::Pod& pod) override {
-    if (pod.spec.init_containers.empty()) return;
+  void On(const engine::Transition& transition) override {
+    const auto* seen = std::get_if<engine::PodSeen>(&transition);
+    if (seen == nullptr || seen->pod.spec.init_containers.empty()) return;
+    const auto& pod = seen->pod;
     if (!settings()->Covers(pod.meta)) return healer_.CancelEviction(pod.meta);
     healer_.Observe(pod, std::chrono::steady_clock::now());
   }

@@ -1,12 +1,10 @@
 #pragma once
 
-#include <prometheus/collectable.h>
-
 #include <functional>
 #include <memory>
 #include <thread>
 
-#include "config/config.h"
+#include "controller/subscriber.h"
 #include "healing/cluster.h"
 
 namespace podstall::webhook {
@@ -19,8 +17,9 @@ struct Options {
 
 // The webhook and its healing, with their own listener and watches. Every replica answers
 // reviews, and leaves Pods unchanged until it is configured and has seen the LimitRanges and the
-// record. Only the leader heals. Safe from any thread.
-class RightSizer : public prometheus::Collectable {
+// record. Only the leader heals. Only Pods that the controller watches are changed, because no others could
+// be healed. Safe from any thread.
+class RightSizer : public controller::Subscriber {
  public:
   // Serves from now on. Throws Error if the address or the certificate is unusable. `client` must
   // outlive the result, and `writer` the healing thread.
@@ -30,12 +29,6 @@ class RightSizer : public prometheus::Collectable {
   // Heals whenever `leads` says so, until the thread ends, which must be before this object does.
   // Call it once.
   [[nodiscard]] virtual std::jthread StartHealing(std::function<bool()> leads) = 0;
-
-  // Only Pods that the controller watches are changed, because no others could be healed.
-  virtual void Configure(const config::Config& config) = 0;
-
-  // Takes every update of a Pod. Does not block.
-  virtual void Observe(const model::Pod& pod) = 0;
 };
 
 }  // namespace podstall::webhook

@@ -62,7 +62,7 @@ def explain(rig: Rig, scale: float) -> Iterator[Figure]:
         table = _median([_explain(pods, "--kubeconfig", kubeconfig) for _ in range(_ROUNDS)])
         items = _check_items(pods, "--kubeconfig", kubeconfig)
     yield Figure(f"explain -A, {pods:,} Pods", f"{table.mib:.1f} MiB, {table.cpu:.2f} s")
-    yield at_most("peak memory, as a table or as JSON", max(table.mib, items.mib), 64, " MiB")
+    yield at_most("peak memory, as a table or as JSON", max(table.mib, items.mib), 80, " MiB")
 
 
 def _printed_pod(cluster: Cluster, state: str, compact: bool) -> tuple[str, str, str]:

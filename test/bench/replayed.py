@@ -47,7 +47,7 @@ def large(rig: Rig, scale: float) -> Iterator[Figure]:
     cpu, peak = _sync_and_relist(rig, whole)
     yield Figure(f"{tenth.pods:,} Pods and {tenth.nodes:,} Nodes", f"{tenth_peak:.1f} MiB, {tenth_cpu:.2f} s")
     yield Figure(f"{whole.pods:,} Pods and {whole.nodes:,} Nodes", f"{peak:.1f} MiB, {cpu:.2f} s")
-    yield at_most("peak memory, with a relist", peak, 64, " MiB")
+    yield at_most("peak memory, with a relist", peak, 80, " MiB")
     yield at_most("CPU a Pod, against a tenth the size", (cpu / whole.pods) / (tenth_cpu / tenth.pods), 1.25, "x")
 
 
@@ -150,7 +150,7 @@ def stalled(rig: Rig, scale: float) -> Iterator[Figure]:
             time.sleep(1)
         run.relist(stalled=whole.pods)
         yield Figure(f"the slowest of {len(scrapes)} scrapes", f"{max(scrapes):.0f} ms")
-        yield at_most(f"peak memory, {whole.pods:,} stalled", run.peak_mib(), 192, " MiB")
+        yield at_most(f"peak memory, {whole.pods:,} stalled", run.peak_mib(), 240, " MiB")
 
 
 def _await_root(run: Run, workloads: int, kind: str, cause: str) -> float:

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "base/archive.h"
-#include "base/packed_text.h"
 #include "base/weak_pool.h"
 
 namespace podstall {
@@ -27,20 +26,6 @@ TEST_CASE("a Delta gives back its bytes, however its siblings drift") {
   }
   CHECK(Delta("", "", base).Bytes().empty());
   CHECK(Delta().Bytes().empty());
-}
-
-TEST_CASE("a packed text gives back what was appended, through a buffer of any size") {
-  const int lines = GENERATE(0, 1, 20'000);
-  std::string buffer(GENERATE(7, 65'536), '\0'), written, read;
-  PackedText text;
-  for (int i = 0; i < lines; ++i) {
-    const auto line = std::string(i % 5000 == 9 ? 200'000 : 20, 'x') + std::to_string(i) + '\n';
-    written += line;
-    text.Append(line);
-  }
-  CHECK(text.size() == written.size());
-  while (const size_t count = text.Read(buffer)) read.append(buffer, 0, count);
-  CHECK((read == written));
 }
 
 TEST_CASE("a weak pool finds what is still held, however much else came and went") {

@@ -70,7 +70,8 @@ TEST_CASE("a deleted Pod's Event is written, unless a backlog keeps live Pods wa
     REQUIRE(queue.AddEvent(PodOf(workload, 1), {.name = workload, .time = kStart}));
   };
   stall("early");
-  CHECK(queue.Gone("shop", "early1") == 0);
+  queue.Gone("shop", "early1");
+  CHECK(queue.TakeDropped() == 0);
   for (int i = 0; i < 1000; ++i) {
     const auto workload = std::to_string(i) + "-";
     stall(workload);
@@ -147,6 +148,7 @@ TEST_CASE("a namespace with thousands of bare Pods neither delays another's writ
   }
   CHECK(admitted == 10'000);
   REQUIRE(queue.AddEvent(PodOf("web", 1), {.time = kStart}));
+  CHECK(queue.TakeDropped() == 2001);
   queue.Annotate(PodOf("web", 1), {.cause = "B"});
   const auto sent = Drain(queue, kStart);
   CHECK(sent.at(1) == "web1 event");
@@ -172,12 +174,10 @@ TEST_CASE("a full family keeps what pages, and something of every namespace") {
 TEST_CASE("a large family is written in parts, under one heading") {
   engine::MetricsSnapshot metrics;
   for (int i = 0; i < 1000; ++i) AddStall(metrics, "shop", Stage::kCrashing);
-  PackedText packed;
+  std::string text;
   MakeSeries(metrics, 900, [&](prometheus::MetricFamily family, size_t) {
-    if (family.name == "podstall_stalled_pods") AppendText(std::move(family), packed);
+    if (family.name == "podstall_stalled_pods") AppendText(std::move(family), text);
   });
-  std::string text(packed.size(), '\0');
-  for (std::span<char> rest = text; const size_t count = packed.Read(rest);) rest = rest.subspan(count);
   CHECK(std::ranges::count(text, '\n') == 902);
   CHECK(std::ranges::count(text, '#') == 2);
 }

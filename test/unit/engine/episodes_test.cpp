@@ -3,6 +3,7 @@
 #include "builders.h"
 #include "engine/policy.h"
 #include "model/decode.h"
+#include "state/inventory.h"
 
 using namespace podstall;
 using namespace podstall::test;
@@ -318,9 +319,13 @@ TEST_CASE("a list shows what was deleted or made again in a gap") {
   elsewhere.pod.meta.ns = elsewhere.pod.meta.uid = "other";
   world.Put(elsewhere);
   world.Run(5min);
-  const auto list = world.engine().BeginList();
-  world.Put(Hanging(world.now));
-  world.engine().EndList(Kind::kPod, "shop", list);
+  state::Inventory shop(Kind::kPod);
+  shop.Add(Hanging().pod.meta, world.engine());
+  shop.BeginList();
+  const auto successor = Hanging(world.now);
+  shop.Add(successor.pod.meta, world.engine());
+  world.Put(successor);
+  shop.EndList(world.engine());
   const auto metrics = world.engine().Metrics();
   CHECK(metrics.watched_pods == 2);
   REQUIRE(metrics.stalls.size() == 1);
@@ -563,8 +568,7 @@ TEST_CASE("a Pod whose requests differ from its siblings' counts with its own") 
 }
 
 TEST_CASE("evidence stays within its budget, and what a stall hangs on goes last") {
-  engine::Output silent;
-  engine::Engine engine({}, silent, {.started = kStart, .max_evidence_bytes = 50'000});
+  engine::Engine engine({}, {.started = kStart, .max_evidence_bytes = 50'000});
   const auto tell = [&](const model::Event& event) { engine.Put(event, true, kStart); };
   const PodBuilder web("web", {}, {"app"});
   engine.Put(web.pod, true, kStart);
@@ -586,7 +590,7 @@ TEST_CASE("a packed Pod is the same Pod") {
     auto pod = Replay(name)->Snapshot().pods.at(0);
     for (const size_t length : {0, 100, 20'000}) {  // Lengths of one, two and three bytes.
       pod.status.message.assign(length, 'x');
-      CHECK(model::PackedPod(pod).Unpack() == pod);
+      CHECK(model::Unpack(model::Pack(pod), pod.details) == pod);
     }
   }
 }

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <catch2/catch.hpp>
 
 #include "builders.h"
@@ -53,6 +55,34 @@ TEST_CASE("a kill whose Event comes after the Pod's status keeps its cause") {
     CHECK(world.AnnotationsOf("web").cause == "KilledByLivenessProbe");
   }
   CHECK(world.Story() == std::vector{kKilledByProbe});
+}
+
+TEST_CASE("one look finds a crash loop as well while its container runs as during the back-off before") {
+  const Duration run = GENERATE(Duration{2s}, Duration{15s}, Duration{45s});
+  const auto [is_init, gets_ready] =
+      GENERATE(table<bool, bool>({{false, true}, {false, false}, {true, false}}));
+  PodBuilder web = is_init ? PodBuilder("web", {"main"}, {"app"}) : PodBuilder("web", {}, {"main"});
+  if (!is_init && !gets_ready)
+    web.Spec("main").readiness = model::Probe{.tcp = true, .initial_delay_seconds = 90};
+  const auto look = [&](WallTime now) {
+    model::Snapshot snapshot;
+    snapshot.Add(web.pod);
+    return StallIn(snapshot, now);
+  };
+  WallTime now = kStart;
+  std::string before = "well";
+  for (const Duration back_off : {0s, 10s, 20s, 40s, 80s, 160s, 300s}) {
+    CAPTURE(run, back_off, is_init, gets_ready);
+    web.Start("main", now, gets_ready);
+    if (before != "well") CHECK((look(now) == before && look(now + run) == before));
+    web.Exit("main", now + run, 1);
+    if (back_off > 0s)
+      web.Wait("main", "CrashLoopBackOff", fmt::format("back-off {}s restarting", back_off / 1s));
+    now += run + back_off;
+    before = look(now - 1s);
+  }
+  CHECK(before == (is_init ? "InitError init-container ContainerCrashing main"
+                           : "Crashing app-container ContainerCrashing main"));
 }
 
 TEST_CASE("the Event of a kill corrects the cause at once, however late it is") {

@@ -2,6 +2,7 @@
 #include <catch2/catch.hpp>
 
 #include "builders.h"
+#include "state/inventory.h"
 
 namespace podstall::test {
 namespace {
@@ -29,7 +30,7 @@ TEST_CASE("an object is absent only from a store that is current") {
   CHECK(view.Get<model::Node>("", "new").presence == unseen);
 }
 
-TEST_CASE("a list replaces one namespace's objects, and wakes whoever asked for them") {
+TEST_CASE("a removal wakes whoever asked for the object") {
   std::vector<state::Key> changed;
   state::ClusterState cluster(
       1000, [](auto) { return false; }, [&](auto key) { changed.push_back(key); });
@@ -39,10 +40,38 @@ TEST_CASE("a list replaces one namespace's objects, and wakes whoever asked for 
   REQUIRE(view.Get<model::LimitRange>("shop", "limits"));
 
   changed.clear();
-  cluster.EndList(Kind::kLimitRange, "shop", cluster.BeginList());
+  cluster.Remove(Kind::kLimitRange, {.name = "limits", .ns = "shop"});
   CHECK_THAT(changed, Catch::Contains(view.dependencies()));
   CHECK(view.Get<model::LimitRange>("shop", "limits").absent());
   CHECK(view.Get<model::LimitRange>("bank", "limits"));
+}
+
+TEST_CASE("a relist removes what it lacks and what it has anew, even after one that was cut short") {
+  struct Removals : state::Sink {
+    void Put(const std::shared_ptr<const model::Object>&, bool, WallTime) override {}
+    void SetSync(Kind, const std::string&, SyncStatus) override {}
+    void Remove(const state::Removal& removal) override {
+      seen.emplace_back(removal.meta.ns + "/" + removal.meta.name, removal.key, removal.missed);
+    }
+    std::vector<std::tuple<std::string, state::Key, bool>> seen;
+  } sink;
+  state::Inventory jobs(Kind::kJob);
+  const auto job = [](const char* name, const char* uid) {
+    return model::Meta{.name = name, .ns = "shop", .uid = uid};
+  };
+  const auto key = [](const char* uid) { return state::UidKey("Job", "shop", uid); };
+  for (const char* name : {"stays", "deleted", "anew", "early", "late"}) jobs.Add(job(name, name), sink);
+  jobs.Remove(job("deleted", "deleted"), sink);
+  jobs.BeginList();
+  jobs.Add(job("late", "late"), sink);
+  jobs.BeginList();
+  jobs.Add(job("stays", "stays"), sink);
+  jobs.Add(job("anew", "second"), sink);
+  jobs.EndList(sink);
+  CHECK(sink.seen == decltype(sink.seen){{"shop/deleted", key("deleted"), false},
+                                         {"shop/anew", key("anew"), true},
+                                         {"shop/early", key("early"), true},
+                                         {"shop/late", key("late"), true}});
 }
 
 TEST_CASE("a Service is read as it last was, and only a change wakes whoever asked") {

@@ -2,6 +2,7 @@
 #include <catch2/catch.hpp>
 
 #include "builders.h"
+#include "model/decode.h"
 #include "model/trim.h"
 
 namespace podstall::test {

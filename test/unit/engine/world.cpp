@@ -50,8 +50,9 @@ void Play(World& world, const nlohmann::json& line) {
 World::World(engine::Policy policy, WallTime start) : now(start), policy_(std::move(policy)) { Restart(); }
 
 void World::Restart() {
-  engine_ = std::make_unique<engine::Engine>(policy_, static_cast<engine::Output&>(*this),
-                                             engine::EngineOptions{.started = now - 1s, .journal = journal});
+  engine_ = std::make_unique<engine::Engine>(policy_, engine::EngineOptions{.started = now - 1s});
+  engine_->Subscribe([this](const engine::Transition& transition) { On(transition); });
+  if (subscriber) engine_->Subscribe(subscriber);
   for (const auto& [uid, pod] : pods_) engine_->Put(pod, /*live=*/false, now);
   for (const auto& [name, node] : nodes_) engine_->Put(node, false, now);
   for (const auto& [name, ns] : namespaces_) engine_->Put(ns, false, now);
@@ -121,7 +122,7 @@ void World::PutOther(const model::Object& object) {
 }
 
 void World::Delete(Kind kind, const model::Meta& meta) {
-  engine_->Remove(kind, meta);
+  engine_->Remove(state::Removal::Of(kind, meta));
   pods_.erase(meta.uid);
   owners_.erase(meta.uid);
   others_.erase({kind, meta.ns + "/" + meta.name});
@@ -146,10 +147,24 @@ void World::Note(const engine::Report& report, bool stalled) {
                   .last_timestamp = now};
 }
 
-void World::Annotate(const engine::Report& pod, const engine::StallAnnotations& annotations) {
-  ++patches;
-  annotations_[pod.uid] = annotations;
-  patched_.push_back(pod.uid);
+void World::On(const engine::Transition& transition) {
+  if (const auto* stalled = std::get_if<engine::Stalled>(&transition)) {
+    if (stalled->announce) Note(stalled->report, true);
+  } else if (const auto* ended = std::get_if<engine::Ended>(&transition)) {
+    if (ended->recovered != nullptr) Note(*ended->recovered, false);
+  } else if (const auto* due = std::get_if<engine::AnnotationsDue>(&transition)) {
+    ++patches;
+    annotations_[due->pod.uid] = due->annotations;
+    patched_.push_back(due->pod.uid);
+  } else if (const auto* left = std::get_if<engine::StageLeft>(&transition)) {
+    stage_times[left->stage].push_back(left->spent);
+  } else if (const auto* ready = std::get_if<engine::FirstReady>(&transition)) {
+    startup_times.push_back(ready->since_creation);
+  } else if (const auto* slow = std::get_if<engine::Slowdown>(&transition)) {
+    slowdowns.push_back(slow->workload.kind + " " + slow->workload.name + ": " + slow->message);
+  } else if (const auto* bad = std::get_if<engine::BadAnnotation>(&transition)) {
+    problems.push_back(bad->message);
+  }
 }
 
 engine::StallAnnotations World::AnnotationsOf(const std::string& pod) const {

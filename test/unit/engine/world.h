@@ -12,7 +12,7 @@ inline constexpr WallTime kStart = std::chrono::sys_days{std::chrono::year{2026}
 
 // A tracker with a clock that tests move, and as much of an API server as it needs: what it writes
 // comes back to it, and outlives a restart.
-class World : private engine::Output {
+class World {
  public:
   explicit World(engine::Policy policy = {}, WallTime start = kStart);
 
@@ -45,8 +45,8 @@ class World : private engine::Output {
   };
 
   WallTime now;
-  bool blind = false;                  // News is noted, but nothing is decided.
-  engine::Journal* journal = nullptr;  // From the next restart on.
+  bool blind = false;             // News is noted, but nothing is decided.
+  engine::Subscriber subscriber;  // From the next restart on.
   std::vector<Notice> notices;
   int patches = 0;
   std::map<diagnosis::Stage, std::vector<Duration>> stage_times;
@@ -55,16 +55,7 @@ class World : private engine::Output {
   std::vector<std::string> slowdowns;  // As "Deployment web: MESSAGE".
 
  private:
-  void Stalled(const engine::Report& report) override { Note(report, true); }
-  void Recovered(const engine::Report& report) override { Note(report, false); }
-  void Annotate(const engine::Report& pod, const engine::StallAnnotations& annotations) override;
-  void StageLeft(diagnosis::Stage stage, Duration spent) override { stage_times[stage].push_back(spent); }
-  void FirstReady(Duration since_creation) override { startup_times.push_back(since_creation); }
-  void Slower(const engine::Report& workload, const engine::Slowdown& slowdown) override {
-    slowdowns.push_back(workload.kind + " " + workload.name + ": " + slowdown.message);
-  }
-  void Problem(const std::string& what) override { problems.push_back(what); }
-
+  void On(const engine::Transition& transition);
   void Note(const engine::Report& report, bool stalled);
   void Settle();
 

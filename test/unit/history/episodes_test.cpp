@@ -17,7 +17,7 @@ class Recorded : public Town {
 
   // As after SIGKILL. `meanwhile` happens while no process runs.
   void StartAgain(const std::function<void()>& meanwhile = [] {}) {
-    journal = nullptr;
+    subscriber = nullptr;
     blind = true;
     Restart();
     meanwhile();
@@ -53,7 +53,10 @@ class Recorded : public Town {
 
  private:
   void Start() {
-    journal = &ledger_.emplace();
+    subscriber = [&ledger = ledger_.emplace()](const engine::Transition& transition) {
+      if (const auto* stalled = std::get_if<engine::Stalled>(&transition)) ledger.On(*stalled);
+      if (const auto* ended = std::get_if<engine::Ended>(&transition)) ledger.On(*ended);
+    };
     Restart();
     Flush();
     store_.CloseUnseen({}, now);
@@ -194,15 +197,14 @@ TEST_CASE("a command line that a runtime quotes is left out") {
 
 // Stalls without an engine.
 struct Crowd {
-  engine::Journal::Ticket Add(const std::string& ns, const std::string& name) {
-    const engine::TopOwner workload{state::KeyOf(ns, name), ns, {.kind = "Deployment", .name = name}};
-    engine::Journal::Ticket ticket;
-    ledger.Stalled(ticket, {.key = ++keys, .workload = workload, .episode = episode, .pod = true}, kStart);
+  engine::Ticket Add(const std::string& ns, const std::string& name) {
+    const engine::Report report{.kind = "Pod", .ns = ns, .workload = {"Deployment", name}, .since = kStart};
+    engine::Ticket ticket;
+    ledger.On(engine::Stalled{++keys, report, ticket, kStart});
     return ticket;
   }
 
   history::Ledger ledger{100};
-  engine::Episode episode{.since = kStart};
   engine::Key keys = 0;
 };
 
@@ -217,7 +219,7 @@ TEST_CASE("a workload takes one entry, however many Pods it has") {
 TEST_CASE("a flood takes neither the room nor the turn of a quiet namespace") {
   Crowd crowd;
   crowd.Add("quiet", "before");
-  std::vector<engine::Journal::Ticket> tickets(1000);
+  std::vector<engine::Ticket> tickets(1000);
   for (auto& ticket : tickets) ticket = crowd.Add("flood", std::to_string(crowd.keys));
   crowd.Add("quiet", "after");
   CHECK(crowd.ledger.size() == 100);
@@ -228,7 +230,8 @@ TEST_CASE("a flood takes neither the room nor the turn of a quiet namespace") {
   }
   CHECK(quiet == Lines{"before", "after"});
 
-  for (auto& ticket : tickets) crowd.ledger.Ended(ticket, engine::Journal::Ending::kDeleted, kStart + 1s);
+  for (auto& ticket : tickets)
+    crowd.ledger.On(engine::Ended{ticket, history::Outcome::kDeleted, kStart + 1s});
   CHECK(crowd.ledger.Take(SIZE_MAX).size() == 98);
   CHECK(crowd.ledger.size() == 2);
 }

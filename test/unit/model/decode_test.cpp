@@ -135,7 +135,7 @@ TEST_CASE("details are read for a Pod that may be held up") {
   CHECK(pod.details->UsesClusterDns());
   CHECK_FALSE(pod.details->containers.back().command.empty());
 
-  CHECK((PackedPod(pod).Unpack() == Read<Pod>("pod-init-hangs")));
+  CHECK((Unpack(Pack(pod), pod.details) == Read<Pod>("pod-init-hangs")));
   CHECK(Decoded<Pod>(R"({"spec": {"containers": [{"name": "app", "env": "REDACTED"}]}})")
             .spec.containers.size() == 1);
 }

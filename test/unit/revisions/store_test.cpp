@@ -46,7 +46,7 @@ struct Watched {
     set.encoded_template.bytes = pod;
     set.wanted = wanted;
     set.ready = ready;
-    rollouts.Put(set, 1, now);
+    rollouts.Put(set, now);
   }
 
   // About a Pod that is created now.
@@ -98,8 +98,7 @@ TEST_CASE_METHOD(Watched, "a healthy workload costs one revision, and a deleted 
   for (const int revision : {1, 2, 5, 3, 4})
     Put(revision, Encode("ledger"), revision == 5 ? 1 : 0, revision == 5 ? 1 : 0, 24h);
   CHECK(rollouts.size() == 1);
-  SECTION("deleted") { rollouts.Remove(Kind::kReplicaSet, {.name = "api-r5", .ns = "shop"}); }
-  SECTION("missing from a list") { rollouts.EndList(Kind::kReplicaSet, "", 2); }
+  rollouts.Remove(Kind::kReplicaSet, {.name = "api-r5", .ns = "shop"});
   CHECK(rollouts.size() == 0);
 }
 
@@ -111,7 +110,7 @@ TEST_CASE_METHOD(Watched, "a StatefulSet's earlier template is remembered from t
     set.encoded_template.bytes = Encode("pg:" + std::to_string(generation));
     set.current = set.updated = 1;
     set.ready = 2 - generation;
-    rollouts.Put(set, 1, now);
+    rollouts.Put(set, now);
   }
   now += 1h;
   const model::Meta pod{.ns = "shop",

@@ -1,0 +1,179 @@
+// Engine::List and Engine::Explain. They decide on copies of the state machines, and search for roots at
+// once.
+#include <algorithm>
+
+#include "engine/engine.h"
+#include "engine/root_search.h"
+
+namespace podstall::engine {
+namespace {
+
+// A Pod or an owner that is held up.
+struct Subject {
+  Example example;
+  std::unique_ptr<Report> report;  // Null unless it is wanted.
+  std::optional<roots::Stall> stall;
+  std::vector<roots::Awaited> awaited;  // These two are its Surroundings.
+  bool rooted = false;
+};
+
+// A search among the examples of the subjects' stalls.
+class SubjectSearch {
+ public:
+  SubjectSearch(const Core& core, const state::ClusterView& view, std::span<const Subject> subjects,
+                WallTime now)
+      : search_(core.groups, view, ChooseExamples(subjects), core.SeesAllPods(), now) {}
+
+  [[nodiscard]] roots::Chain ChainOf(const Subject& subject) {
+    return search_.finder.Find(ExampleOf(subject));
+  }
+
+  [[nodiscard]] std::vector<roots::Awaited> AwaitedBy(const Subject& subject) {
+    const auto [answer, is_new] = awaited_.try_emplace(&ExampleOf(subject));
+    if (is_new) answer->second = search_.dependencies.Of(*answer->first);
+    return answer->second;
+  }
+
+  // The namespaces that it has looked into.
+  [[nodiscard]] const std::set<std::string>& visited() const { return search_.scene.visited(); }
+
+ private:
+  std::vector<const roots::Stall*> ChooseExamples(std::span<const Subject> subjects) {
+    for (const auto& subject : subjects) {
+      if (!subject.stall) continue;
+      auto*& example = examples_[LikenessOf(*subject.stall)];
+      if (example == nullptr || RankOf(*subject.stall) < RankOf(*example)) example = &*subject.stall;
+    }
+    std::vector<const roots::Stall*> stalls;
+    stalls.reserve(examples_.size());
+    for (const auto& [key, example] : examples_) stalls.push_back(example);
+    return stalls;
+  }
+
+  [[nodiscard]] const roots::Stall& ExampleOf(const Subject& subject) const {
+    return *examples_.at(LikenessOf(*subject.stall));
+  }
+
+  absl::flat_hash_map<Key, const roots::Stall*> examples_;
+  absl::flat_hash_map<const roots::Stall*, std::vector<roots::Awaited>> awaited_;
+  RootSearch search_;
+};
+
+// Gives the subjects in `ns` their chains. `examine` decides on one again, once more is known of its
+// surroundings. Returns the namespaces that bear on the answer.
+std::set<std::string> AddChains(const Core& core, const state::ClusterView& view, std::span<Subject> subjects,
+                                std::string_view ns, WallTime now,
+                                absl::FunctionRef<void(Subject&)> examine) {
+  std::optional<SubjectSearch> search(std::in_place, core, view, subjects, now);
+  const auto examine_again = [&](auto has_changed) {
+    if (std::ranges::none_of(subjects, has_changed)) return;
+    for (auto& subject : subjects) {
+      if (has_changed(subject)) examine(subject);
+    }
+    search.emplace(core, view, subjects, now);
+  };
+  const auto is_inside = [&](const Subject& subject) { return ns.empty() || subject.stall->ns == ns; };
+
+  // Dependencies may excuse a crash loop, here and in the namespaces that those lead to.
+  for (auto& subject : subjects) {
+    if (subject.stall && subject.stall->loop && is_inside(subject))
+      subject.awaited = search->AwaitedBy(subject);
+  }
+  auto visited = search->visited();
+  for (auto& subject : subjects) {
+    if (subject.stall && subject.stall->loop && !is_inside(subject) && visited.contains(subject.stall->ns))
+      subject.awaited = search->AwaitedBy(subject);
+  }
+  visited = search->visited();
+  examine_again([](const Subject& subject) { return !subject.awaited.empty(); });
+
+  // A wait with a root does not get its usual time.
+  for (auto& subject : subjects) {
+    if (subject.stall && subject.stall->extended && is_inside(subject))
+      subject.rooted = search->ChainOf(subject).root() != nullptr;
+  }
+  examine_again([](const Subject& subject) { return subject.rooted; });
+
+  for (const auto& subject : subjects) {
+    if (!subject.stall || !subject.report) continue;
+    auto& chain = subject.report->chain = search->ChainOf(subject);
+    if (chain.root() != nullptr) chain.links.front().message = subject.report->finding.message;
+  }
+  visited.insert(search->visited().begin(), search->visited().end());
+  return visited;
+}
+
+}  // namespace
+
+std::vector<Report> Engine::Gather(std::string_view ns, const std::function<bool(const Report&)>& wanted,
+                                   WallTime now, state::Unanswered* unanswered, bool summarize) const {
+  std::map<std::string, state::Unanswered> asked;  // By the namespace that asked.
+  const auto examine = [&](Subject& subject) {
+    const Key key = subject.example.key;
+    const state::ClusterView view(core_.state);
+    const WallTime time = TimeOf(key, now);
+    auto [report, stall] = pods_.GroupOf(key) != nullptr
+                               ? pods_.Examine(key, view, time, {subject.rooted, subject.awaited})
+                               : owners_.Examine(key, view, time);
+    for (const auto& kind : view.unanswered()) asked[report ? report->ns : std::string(ns)].insert(kind);
+    const bool taken = report && (ns.empty() || report->ns == ns) && wanted(*report);
+    subject.report = taken ? std::make_unique<Report>(*std::move(report)) : nullptr;
+    subject.stall = std::move(stall);
+  };
+  std::vector<Subject> subjects;  // Of all namespaces, since a root may be in any.
+  for (const auto& examples : {pods_.Examples(summarize), owners_.Examples()}) {
+    for (const auto& example : examples) {
+      Subject subject{example};
+      examine(subject);
+      if (subject.report || subject.stall) subjects.push_back(std::move(subject));
+    }
+  }
+
+  const state::ClusterView view(core_.state);
+  std::set<std::string> visited;
+  if (core_.options.roots) visited = AddChains(core_, view, subjects, ns, now, examine);
+  if (unanswered != nullptr) {
+    *unanswered = view.unanswered();
+    for (auto& [asker, kinds] : asked) {
+      if (ns.empty() || asker == ns || visited.contains(asker)) unanswered->merge(kinds);
+    }
+  }
+
+  std::vector<Report> reports;
+  for (auto& subject : subjects) {
+    const auto report = std::move(subject.report);
+    if (!report) continue;
+    report->alike = subject.example.alike;
+    report->since = std::min(report->since, now);
+    reports.push_back(std::move(*report));
+  }
+  return reports;
+}
+
+std::vector<Report> Engine::List(const Filter& filter, WallTime now, state::Unanswered* unanswered) const {
+  const auto wanted = [&](const Report& report) {
+    return !report.ignored && (report.stalled || !filter.only_stalled);
+  };
+  auto reports = Gather(filter.ns, wanted, now, unanswered, filter.summarize);
+  // Two revisions of a workload can both be refused. One that has stalled stands for the workload.
+  const auto name = [](const Report& report) {
+    return std::tie(report.ns, report.kind, report.name, report.uid);
+  };
+  std::ranges::sort(reports, {}, [&](const Report& report) {
+    return std::tuple(name(report), !report.stalled, report.since);
+  });
+  const auto same = [&](const Report& a, const Report& b) { return name(a) == name(b); };
+  return {reports.begin(), std::unique(reports.begin(), reports.end(), same)};
+}
+
+std::optional<Report> Engine::Explain(const model::ObjectRef& object, WallTime now) const {
+  const auto wanted = [&](const Report& report) {
+    return report.kind == Name(object.kind) && report.name == object.name &&
+           (object.uid.empty() || report.uid == object.uid);
+  };
+  auto reports = Gather(object.ns, wanted, now, nullptr);
+  if (reports.empty()) return std::nullopt;
+  return std::move(*std::ranges::max_element(reports, {}, &Report::stalled));
+}
+
+}  // namespace podstall::engine
