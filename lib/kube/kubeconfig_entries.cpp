@@ -114,12 +114,7 @@ ExecConfig::Interactive ReadInteractiveMode(const Node& mode, std::string_view a
 std::string ReadExtension(const Node& extension) {
   if (extension.value().count > kMaxExtensionValues)
     extension.Fail(fmt::format("extension holds more than {} values; shorten it", kMaxExtensionValues));
-  const auto number_or_bool_or_text = [](const std::string& text) {
-    auto parsed = nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
-    return parsed.is_number() || parsed.is_boolean() ? parsed : nlohmann::json(text);
-  };
-  return ToJson(extension.value(), number_or_bool_or_text)
-      .dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  return ToJson(extension.value()).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
 ExecConfig ReadExec(const Node& exec, const Node& cluster) {

@@ -8,11 +8,10 @@
 #include <algorithm>
 #include <istream>
 #include <map>
-#include <nlohmann/json.hpp>
+#include <streambuf>
 #include <utility>
 
 #include "base/text.h"
-#include "base/view_buffer.h"
 
 namespace podstall::yaml {
 namespace {
@@ -65,6 +64,15 @@ std::string WithFix(std::string_view problem, std::string_view text) {
     return with("begin comments with #, and check the indentation");
   return with("check the indentation, and quote values that hold a colon");
 }
+
+// Lets the parser, which wants a stream, read text in place.
+struct ViewBuffer : std::streambuf {
+  explicit ViewBuffer(std::string_view text) {
+    // A stream buffer takes mutable pointers, though reading writes nothing through them.
+    auto* begin = const_cast<char*>(text.data());
+    setg(begin, begin, begin + text.size());
+  }
+};
 
 class TreeBuilder : public YAML::EventHandler {
  public:
@@ -263,22 +271,6 @@ void Read(std::string_view text, const Options& options) {
     throw Fault(Fault::Kind::kSyntax, PlaceOf(error.mark), "not valid YAML: " + WithFix(error.msg, text),
                 at_end ? std::optional(builder.last_place()) : std::nullopt);
   }
-}
-
-nlohmann::json ToJson(const Value& value, nlohmann::json (*convert)(const std::string&)) {
-  if (value.kind == Kind::kNull) return nullptr;
-  if (value.kind == Kind::kScalar) return value.plain ? convert(value.text) : nlohmann::json(value.text);
-  auto json = value.kind == Kind::kMap ? nlohmann::json::object() : nlohmann::json::array();
-  for (size_t i = 0; i < value.items.size(); ++i) {
-    (value.kind == Kind::kMap ? json[value.keys[i]->text] : json[i]) = ToJson(*value.items[i], convert);
-  }
-  return json;
-}
-
-std::optional<bool> ToBool(std::string_view text) {
-  if (OneOf(text, {"true", "True", "TRUE", "yes", "Yes", "YES", "y", "Y", "on", "On", "ON"})) return true;
-  if (OneOf(text, {"false", "False", "FALSE", "no", "No", "NO", "n", "N", "off", "Off", "OFF"})) return false;
-  return std::nullopt;
 }
 
 std::string Quoted(std::string_view text) { return '"' + Printable(text, kMaxQuoted) + '"'; }

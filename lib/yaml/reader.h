@@ -62,8 +62,8 @@ struct Options {
 // `text` is UTF-8, and shorter than 2 GiB. Throws Fault.
 void Read(std::string_view text, const Options& options);
 
-// `convert` gives the value of a plain scalar. Of repeated keys, the last wins.
-[[nodiscard]] nlohmann::json ToJson(const Value& value, nlohmann::json (*convert)(const std::string&));
+// With the types that Kubernetes gives to scalars. Of repeated keys, the last wins.
+[[nodiscard]] nlohmann::json ToJson(const Value& value);
 
 // The words for true and false in YAML 1.1, which Kubernetes and Helm read. Empty for other text.
 [[nodiscard]] std::optional<bool> ToBool(std::string_view text);
