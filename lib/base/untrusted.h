@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <string>
 #include <utility>
 #include <vector>
@@ -20,7 +21,8 @@ class UntrustedAs {
  public:
   UntrustedAs() = default;
   // NOLINTNEXTLINE(*-explicit-*): it is safe to distrust any text.
-  UntrustedAs(Text text) : text_(std::move(text)) {}
+  UntrustedAs(std::convertible_to<Text> auto text) : text_(std::move(text)) {}
+  UntrustedAs(std::initializer_list<typename Text::value_type> parts) : text_(parts) {}
 
   // Each reader says who it is, where a review can see it. There is no audience for what is published.
   [[nodiscard]] const Text& For(Audience /*audience*/) const { return text_; }

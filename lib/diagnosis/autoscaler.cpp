@@ -16,7 +16,8 @@ constexpr size_t kMaxVerdict = 480;
 
 // One source's word on a node, with its line of evidence.
 struct Word {
-  std::string text, evidence;
+  std::string text;
+  Untrusted evidence;
 };
 
 Word WordOf(const EventFact& fact) {
@@ -25,7 +26,7 @@ Word WordOf(const EventFact& fact) {
   // Karpenter lists every requirement, most of them the NodePool's, before it says what is wrong.
   static const RE2 kPadding(
       R"(daemonset overhead=\{[^}]*\}, | and requirements [^;(]*[^;( ]|, requirements=[^;{(]*\])");
-  std::string text = fact.text;
+  std::string text = fact.text();
   RE2::Replace(&text, kPreamble, "");
   RE2::GlobalReplace(&text, kPadding, "");
   if (fact.kind == FactKind::kNodeRefused) {
@@ -78,7 +79,7 @@ std::optional<Word> EarlierFailure(const PodInput& c) {
 
 // Each of these returns the verdict, and adds to `evidence`.
 std::string Quoting(const std::string& lead, const Word& word, std::vector<Untrusted>& evidence) {
-  if (std::ranges::count(evidence, Untrusted(word.evidence)) == 0) evidence.push_back(word.evidence);
+  if (std::ranges::count(evidence, word.evidence) == 0) evidence.push_back(word.evidence);
   return word.text.empty() ? lead : lead + ": " + word.text;
 }
 
@@ -114,8 +115,8 @@ std::string VerdictText(const PodInput& c, const EventFact& newest, std::vector<
 Subcause AutoscalerCase(const PodInput& c, const EventFact& newest) {
   static const RE2 kLimit("no instance type|exceed limits|limits exceeded|max [a-z ]+ reached");
   if (IsNodeComing(c)) return SubcauseNamed("NodeComing");
-  if (EarlierFailure(c) || Contains(newest.text, "in backoff")) return SubcauseNamed("LaunchFailed");
-  return RE2::PartialMatch(newest.text, kLimit) ? SubcauseNamed("AutoscalerLimit") : Subcause::kNone;
+  if (EarlierFailure(c) || Contains(newest.text(), "in backoff")) return SubcauseNamed("LaunchFailed");
+  return RE2::PartialMatch(newest.text(), kLimit) ? SubcauseNamed("AutoscalerLimit") : Subcause::kNone;
 }
 
 }  // namespace

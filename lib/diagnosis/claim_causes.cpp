@@ -59,7 +59,7 @@ void AddClaimFacts(const model::Pod& pod, const state::ClusterView& view, Eviden
 
 std::optional<Finding> UnboundClaimCause(const PodInput& c) {
   if (const auto* fact = UnboundClaimFact(c.evidence)) {
-    return Citing(fact, Found("UnboundClaim", fact->subject, Quoted(Gist(fact->text))));
+    return Citing(fact, Found("UnboundClaim", fact->subject, Quoted(Gist(fact->text()))));
   }
   // Any other unbound claim may only be waiting for the Pod to get a node.
   for (const auto* claim : UnboundClaims(c)) {
@@ -101,7 +101,7 @@ void NoteRefusedClaim(const PodInput& c, Finding& finding) {
     return fact.kind == FactKind::kClaimRefused && c.pod.meta.name + "-" + fact.subject == finding.subject;
   });
   if (refusal == nullptr || c.view.Get<model::PersistentVolumeClaim>(c.pod.meta.ns, finding.subject)) return;
-  std::string_view why = refusal->text;
+  std::string_view why = refusal->text();
   const auto lead_in = fmt::format("create PVC {}: ", finding.subject);
   const auto at = why.find(lead_in);
   if (at == std::string_view::npos) return;

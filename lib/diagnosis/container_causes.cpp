@@ -56,7 +56,7 @@ Finding OfExit(const ContainerView& container, Finding finding) {
       fmt::format("{}: {}, exit code {}{}, restarts: {}{}{}", container.Title(),
                   exit.reason.empty() ? "terminated" : exit.reason, exit.exit_code,
                   exit.finished ? " at " + FormatTime(*exit.finished) : "", container.status->restarts,
-                  exit.message.empty() ? "" : ": ", exit.message));
+                  exit.message.empty() ? "" : ": ", exit.message.For(Audience::kStore)));
   finding.has_log = !exit.NeverStarted();
   // While a container shows as terminated, that run is the current one, and the one before may be gone.
   // A restart of all containers removes them, and their earlier runs with them.
@@ -155,7 +155,8 @@ Finding CrashCause(const PodInput& c, const ContainerView& container, const Patt
     finding.tentative = made_up;  // The real exit may have told more.
     return finding;
   }
-  if (exit.NeverStarted()) return CreateCause(title, exit.message, Cause::kContainerCreateFailed, patterns);
+  if (exit.NeverStarted())
+    return CreateCause(title, exit.StartError(), Cause::kContainerCreateFailed, patterns);
   if (container.waiting_reason() == "RunContainerError") {
     return CreateCause(title, container.status->waiting->message, Cause::kContainerCreateFailed, patterns);
   }
@@ -242,7 +243,7 @@ Finding FinalExitCause(const PodInput& c, const ContainerView& container) {
   const auto& exit = *container.status->terminated;
   auto finding = exit.reason == "OOMKilled" ? OomCause(c, container, exit)
                  : exit.NeverStarted()
-                     ? Found("NeverStarted", "", container.Title(), Quoted(Gist(exit.message)))
+                     ? Found("NeverStarted", "", container.Title(), Quoted(Gist(exit.StartError())))
                      : WithCode(exit.exit_code,
                                 Found("ContainerFailed", "", container.Title(), ExitText(exit), After(exit)));
   const bool stuck = exit.exit_code == 0 && !c.pod.IsFinished();

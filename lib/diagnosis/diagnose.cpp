@@ -144,7 +144,8 @@ Evidence EvidenceOf(const model::Pod& pod, const state::ClusterView& view) {
   Evidence evidence{view.EventsOf("Pod", pod.meta.ns, pod.meta.name, pod.EventUid()),
                     view.IsCurrent(model::Kind::kEvent, pod.meta.ns)};
   for (auto& fact : evidence.facts) {
-    if (fact.kind == FactKind::kCreateFailed) fact.text = RedactedRuntimeError(fact.text, pod.details.get());
+    if (fact.kind == FactKind::kCreateFailed)
+      fact.message = RedactedRuntimeError(fact.text(), pod.details.get());
   }
   if (pod.spec.node.empty()) AddClaimFacts(pod, view, evidence);
   return evidence;

@@ -23,8 +23,8 @@ MaybeTime DueTimeOfJob(std::string_view refusal) {
 }
 
 Finding Refused(std::string_view what, EventFact refusal, const OwnerState& owner, const Patterns& patterns) {
-  refusal.text = RedactedRefusal(refusal.text, owner.details.get());
-  return Citing(&refusal, CreationRefused(what, refusal.text, &refusal, patterns));
+  refusal.message = RedactedRefusal(refusal.text(), owner.details.get());
+  return Citing(&refusal, CreationRefused(what, refusal.text(), &refusal, patterns));
 }
 
 std::optional<OwnerStall> OfLostContainer(EventFact step, const Evidence& evidence, const OwnerState& job,
@@ -32,11 +32,11 @@ std::optional<OwnerStall> OfLostContainer(EventFact step, const Evidence& eviden
   const auto title = (step.init ? "Init container " : "Container ") + step.container;
   OwnerStall stall{step.init ? Stage::kInit : Stage::kPodInitializing};
   if (step.kind == FactKind::kCreateFailed) {
-    step.text = RedactedRuntimeError(step.text, job.details.get());
-    stall.finding = CreateCause(title, step.text, Cause::kContainerCreateFailed, patterns);
+    step.message = RedactedRuntimeError(step.text(), job.details.get());
+    stall.finding = CreateCause(title, step.text(), Cause::kContainerCreateFailed, patterns);
   } else if (step.kind == FactKind::kPullFailed || step.kind == FactKind::kPulling) {
     const auto* failed = evidence.Newest({FactKind::kPullFailed}, step.container);
-    stall.finding = failed != nullptr ? PullCause(failed->subject, failed->text, patterns)
+    stall.finding = failed != nullptr ? PullCause(failed->subject, failed->text(), patterns)
                                       : Found("WasBeingPulled", step.subject);
   } else if (const auto* started = evidence.Newest({FactKind::kStarted}, step.container);
              step.init && started != nullptr) {
@@ -115,7 +115,7 @@ std::optional<OwnerStall> FindJobRefusal(const OwnerState& cron_job, const Evide
   const MaybeTime created = std::max(
       {newest_job, cron_job.last_scheduled, recovery != nullptr ? MaybeTime{recovery->last} : std::nullopt});
   if (created >= fact->last ||
-      cron_job.last_scheduled >= DueTimeOfJob(fact->text).value_or(fact->first - kStatusLag))
+      cron_job.last_scheduled >= DueTimeOfJob(fact->text()).value_or(fact->first - kStatusLag))
     return std::nullopt;
   return OwnerStall{Stage::kNotCreated, *std::max(MaybeTime{fact->first}, created),
                     Finish(Refused("Jobs", *fact, cron_job, patterns))};
@@ -131,7 +131,7 @@ std::optional<OwnerStall> FromEventsOfLostPod(const Evidence& evidence, const Ow
     return OwnerStall{Stage::kPreparing, {}, *std::move(finding)};
   const auto* attempt = evidence.Newest({FactKind::kUnschedulable});
   if (attempt == nullptr) return std::nullopt;
-  return OwnerStall{Stage::kPending, {}, Citing(attempt, UnschedulableCause(attempt->text, patterns))};
+  return OwnerStall{Stage::kPending, {}, Citing(attempt, UnschedulableCause(attempt->text(), patterns))};
 }
 
 OwnerStall OfFailedJob(const OwnerState& job, OwnerStall last_pod) {

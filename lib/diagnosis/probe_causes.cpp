@@ -14,7 +14,7 @@ std::string ProgramOf(const model::Pod& pod, std::string_view container, FactKin
     const auto& command = kind == FactKind::kStartupFailed     ? details.startup_command
                           : kind == FactKind::kReadinessFailed ? details.readiness_command
                                                                : details.liveness_command;
-    if (details.name == container && !command.empty()) return command.front();
+    if (details.name == container && !command.empty()) return command.For(Audience::kRules).front();
   }
   return "";
 }
@@ -69,8 +69,8 @@ void NoteProbeThatCannotRun(const PodInput& c, Finding& finding) {
   const auto& probe = kind == FactKind::kStartupFailed     ? container->startup
                       : kind == FactKind::kReadinessFailed ? container->readiness
                                                            : container->liveness;
-  const auto obstacle =
-      ProbeObstacle(failure->text, probe.value_or(model::Probe{}), ProgramOf(c.pod, finding.container, kind));
+  const auto obstacle = ProbeObstacle(failure->message.For(Audience::kRules), probe.value_or(model::Probe{}),
+                                      ProgramOf(c.pod, finding.container, kind));
   if (!obstacle) return;
   std::erase(finding.phrases, PhraseOf("NoStartupProbe"));
   finding.phrases.push_back(*obstacle);

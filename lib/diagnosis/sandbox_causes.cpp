@@ -42,7 +42,7 @@ Finding VolumeCause(const EventFact& fact, const model::Pod& pod, const Patterns
     return finding;
   };
   if (fact.kind == FactKind::kPermissionChange) return with_claims(Found("VolumePermissionChange", ""));
-  auto match = patterns.Classify(Source::kMount, fact.text);
+  auto match = patterns.Classify(Source::kMount, fact.text());
   if (match.cause == Cause::kMissingKey && match.subject.empty() && inline_volume) {
     if (!own->secret.empty()) match.subject = "secret/" + own->secret;
     if (!own->config_map.empty()) match.subject = "configmap/" + own->config_map;
@@ -56,7 +56,7 @@ Finding VolumeCause(const EventFact& fact, const model::Pod& pod, const Patterns
   if (match.subject.empty() && match.cause != Cause::kMissingKey) match.subject = fact.subject;
   return with_claims(
       As(match.cause, Found(attach ? PhraseName<2>("VolumeAttachFailed") : PhraseName<2>("VolumeMountFailed"),
-                            match.subject, volume, Detail(fact.text, {named + ": ", named}))));
+                            match.subject, volume, Detail(fact.text(), {named + ": ", named}))));
 }
 
 // When the kubelet tries a volume next, at the latest.
@@ -164,24 +164,24 @@ Finding RuntimeCause(const EventFact& fact, const Match& match, const model::Pod
       R"((?i)init-p: |signal: killed|sync socket|init pipe|final child's pid|did not terminate|broken pipe|)"
       R"(container that has stopped|container init caused[:\\" ]*(?:: unknown|$)|cannot allocate memory|)"
       R"(can't (?:get final child|copy bootstrap)|procReady not received|(?:container|runtime) (?:create|start) failed\W*(?:unknown)?$)"};
-  auto finding = As(match.cause, Found("SandboxFailed", match.subject, Quoted(Gist(fact.text))));
-  const bool certain = RE2::PartialMatch(fact.text, *kBlamesMemory);
-  if (!certain && !RE2::PartialMatch(fact.text, *kDied)) return finding;
+  auto finding = As(match.cause, Found("SandboxFailed", match.subject, Quoted(Gist(fact.text()))));
+  const bool certain = RE2::PartialMatch(fact.text(), *kBlamesMemory);
+  if (!certain && !RE2::PartialMatch(fact.text(), *kDied)) return finding;
   return NamingMemoryLimit(spec, certain, std::move(finding));
 }
 
 Finding StartCause(const EventFact& fact, const model::PodSpec& spec, const Patterns& patterns) {
   if (fact.kind == FactKind::kDeviceFailed) {
-    return Found("DevicePrepareFailed", "", Detail(fact.text, {"dynamic resources: "}));
+    return Found("DevicePrepareFailed", "", Detail(fact.text(), {"dynamic resources: "}));
   }
   if (fact.kind == FactKind::kNetworkNotReady) {
-    return Found("NetworkNotReady", "", Detail(fact.text, {"network is not ready: "}));
+    return Found("NetworkNotReady", "", Detail(fact.text(), {"network is not ready: "}));
   }
-  const auto match = patterns.Classify(Source::kSandbox, fact.text);
+  const auto match = patterns.Classify(Source::kSandbox, fact.text());
   if (HolderOf(match.cause) != Holder::kNetwork) return RuntimeCause(fact, match, spec);
   return Found(match.cause == Cause::kNoPodAddress ? PhraseName<1>("NoPodAddress")
                                                    : PhraseName<1>("NetworkSetupFailed"),
-               match.subject, Quoted(Gist(fact.text)));
+               match.subject, Quoted(Gist(fact.text())));
 }
 
 // `now` is on the node's clock.

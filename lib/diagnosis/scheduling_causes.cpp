@@ -96,14 +96,14 @@ std::optional<Finding> DeviceBindingCause(const PodInput& c, const model::Condit
   if (scheduled != nullptr &&
       (c.pod.status.nominated_node.empty() || Contains(scheduled->message, "DynamicResources")))
     return std::nullopt;
-  return Citing(newest, Found("DeviceBinding", "", Quoted(Gist(newest->text))));
+  return Citing(newest, Found("DeviceBinding", "", Quoted(Gist(newest->text()))));
 }
 
 // The scheduler keeps a Pod out of its queue, and says nothing, until its ResourceClaims and its group exist.
 std::optional<Finding> NotQueuedCause(const PodInput& c) {
   const auto& spec = c.pod.spec;
   if (const auto* failed = c.evidence.Newest({FactKind::kDeviceClaimFailed})) {
-    return Citing(failed, Found("DeviceClaimFailed", "", Quoted(Gist(failed->text))));
+    return Citing(failed, Found("DeviceClaimFailed", "", Quoted(Gist(failed->text()))));
   }
   if (!OneOf(spec.scheduler, {"", "default-scheduler"})) return std::nullopt;
   if (!spec.group.empty()) return Tentative(Found("GroupIncomplete", spec.group));
@@ -127,7 +127,7 @@ Finding SchedulerCause(const PodInput& c, const Patterns& patterns) {
     return finding;
   }
   if (const auto* attempt = c.evidence.Newest({FactKind::kUnschedulable}))
-    return Citing(attempt, RefusalCause(c, attempt->text, patterns));
+    return Citing(attempt, RefusalCause(c, attempt->text(), patterns));
   // Having picked a node, the scheduler waits in silence for a volume to be provisioned there.
   if (auto unbound = UnboundClaimCause(c)) return *std::move(unbound);
   if (scheduled != nullptr && scheduled->reason == "Unschedulable") {

@@ -93,7 +93,7 @@ Finding FailedPullCause(const PodInput& c, const ContainerView& container, const
   }
   const auto* fact = PullFact(c.evidence, container, image, {FactKind::kPullFailed});
   if (!error.empty()) return FailedPull(image, error, patterns);
-  if (fact != nullptr) return Citing(fact, FailedPull(image, fact->text, patterns));
+  if (fact != nullptr) return Citing(fact, FailedPull(image, fact->text(), patterns));
   return About(image, Tentative(Found("PullErrorUnknown", image.reference, image.Title(),
                                       std::string(container.waiting_reason()))));
 }
@@ -148,9 +148,9 @@ std::optional<Finding> EventCause(const ContainerView& container, const NeededIm
                                   const EventFact& fact, const Patterns& patterns) {
   switch (fact.kind) {
     case FactKind::kPullFailed:
-      return FailedPull(image, fact.text, patterns);
+      return FailedPull(image, fact.text(), patterns);
     case FactKind::kCreateFailed:
-      return CreateCause(container.Title(), fact.text, Cause::kContainerCreateFailed, patterns);
+      return CreateCause(container.Title(), fact.text(), Cause::kContainerCreateFailed, patterns);
     case FactKind::kPulling:
       return About(image, Tentative(Found("ImagePullSlow", image.reference, image.Title())));
     case FactKind::kStarted:

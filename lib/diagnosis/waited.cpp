@@ -43,7 +43,7 @@ bool MayBeWaiting(const PodInput& c, const Finding& finding) {
 }
 
 std::optional<std::string> ValueOf(const PodInput& c, const model::EnvVar& variable) {
-  if (!variable.from) return variable.value;
+  if (!variable.from) return variable.value.For(Audience::kRules);
   const auto& from = *variable.from;
   if (from.field == "metadata.namespace") return c.pod.meta.ns;
   if (from.field == "metadata.name") return c.pod.meta.name;
@@ -79,8 +79,8 @@ void AddUnseenSource(const PodInput& c, const model::EnvSource& source, std::vec
 }
 
 waits::Invocation InvocationOf(const PodInput& c, const model::ContainerDetails& container) {
-  waits::Invocation invocation{c.pod.FindContainer(container.name)->image, c.pod.meta.ns, container.command,
-                               container.args};
+  waits::Invocation invocation{c.pod.FindContainer(container.name)->image, c.pod.meta.ns,
+                               container.command.For(Audience::kRules), container.args.For(Audience::kRules)};
   for (const auto& source : container.env_from) {
     const auto map = source.config_map.empty()
                          ? state::Lookup<model::ConfigMap>{}
@@ -200,9 +200,10 @@ std::vector<ServiceName> ServiceNamesOf(std::string_view host, const std::string
 
 Waits WaitsOfInit(const model::Container& container, const std::string& ns) {
   const auto& start = container.start;
-  waits::Invocation invocation{container.image, ns, start.command, start.args};
+  waits::Invocation invocation{container.image, ns, start.command.For(Audience::kRules),
+                               start.args.For(Audience::kRules)};
   invocation.hidden_env = true;
-  for (const auto& [name, value] : start.env)
+  for (const auto& [name, value] : start.env.For(Audience::kRules))
     invocation.env.push_back({name, value.empty() ? std::nullopt : std::optional(value)});
   return RememberedWaits(std::move(invocation), {});
 }
@@ -213,11 +214,11 @@ void AddWaits(const PodInput& c, Finding& finding) {
   const auto container =
       std::ranges::find(details.containers, finding.container, &model::ContainerDetails::name);
   if (container == details.containers.end()) return;
-  static const std::vector<std::string> kNoProbe;
+  static const UntrustedList kNoProbe;
   const auto& probe = finding.cause == Cause::kReadinessProbeFailing ? container->readiness_command
                       : finding.cause == Cause::kStartupProbeFailing ? container->startup_command
                                                                      : kNoProbe;
-  auto found = RememberedWaits(InvocationOf(c, *container), probe);
+  auto found = RememberedWaits(InvocationOf(c, *container), probe.For(Audience::kRules));
   if (!details.host_aliases.empty()) {
     auto rest = *found;
     std::erase_if(rest, [&](const Wait& wait) { return IsAlias(details, wait); });

@@ -23,7 +23,7 @@ void Describe(auto& f, EnvVarSource& r) {
 
 void Describe(auto& f, EnvVar& r) {
   f(1, "name", r.name);
-  f(2, "value", r.value);
+  f(2, "value", r.value.For(Audience::kStore));
   f(3, "valueFrom", r.from);
 }
 
@@ -40,24 +40,25 @@ void Describe(auto& f, VolumeMount& r) {
 }
 
 void Describe(auto& f, ContainerDetails& r) {
-  const auto handler = [&](auto& fields, std::vector<std::string>& command) {
-    fields.Nested(1, "exec", [&](auto& exec) { exec(1, "command", command); });
+  const auto handler = [&](auto& fields, UntrustedList& command) {
+    fields.Nested(1, "exec", [&](auto& exec) { exec(1, "command", command.For(Audience::kStore)); });
     fields.Nested(2, "httpGet", [&](auto& http) {
-      http.Each(5, "httpHeaders", r.http_headers, [](auto& header, StringMap::value_type& entry) {
-        header(1, "name", entry.first);
-        header(2, "value", entry.second);
-      });
+      http.Each(5, "httpHeaders", r.http_headers.For(Audience::kStore),
+                [](auto& header, StringMap::value_type& entry) {
+                  header(1, "name", entry.first);
+                  header(2, "value", entry.second);
+                });
     });
   };
-  const auto probe = [&](uint32_t number, const char* name, std::vector<std::string>& command) {
+  const auto probe = [&](uint32_t number, const char* name, UntrustedList& command) {
     f.Nested(number, name, [&](auto& fields) {
       fields.Nested(1, nullptr, [&](auto& inlined) { handler(inlined, command); });
     });
   };
   f(1, "name", r.name);
   f(2, "image", r.image);
-  f(3, "command", r.command);
-  f(4, "args", r.args);
+  f(3, "command", r.command.For(Audience::kStore));
+  f(4, "args", r.args.For(Audience::kStore));
   f(7, "env", r.env);
   f(9, "volumeMounts", r.mounts);
   probe(10, "livenessProbe", r.liveness_command);

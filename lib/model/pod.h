@@ -51,13 +51,13 @@ struct HostPort {
 // How an init container of a Pod with a node is started. A Ready Pod has no details, and this tells what it
 // has waited for. It is never published.
 struct InitCommand {
-  std::vector<std::string> command, args;
-  StringMap env;  // Read only if its script uses a variable.
+  UntrustedList command, args;
+  UntrustedAs<StringMap> env;  // Read only if its script uses a variable.
 
   [[nodiscard]] bool UsesVariables() const {
     // It is asked at each field that is read, so it looks only at a script, which comes last.
     constexpr size_t kMostSearched = 1024;
-    const auto& words = args.empty() ? command : args;
+    const auto& words = (args.empty() ? command : args).For(Audience::kStore);
     return !words.empty() &&
            std::string_view(words.back()).substr(0, kMostSearched).find('$') != std::string_view::npos;
   }
@@ -129,11 +129,14 @@ struct Running {
 struct Terminated {
   int32_t exit_code = 0, signal = 0;
   std::string reason;
-  std::string message;  // The container may have written this.
+  Untrusted message;  // The container may have written this.
   MaybeTime started, finished;
 
-  // The message is then the runtime's.
   [[nodiscard]] bool NeverStarted() const { return reason == "StartError" || reason == "ContainerCannotRun"; }
+  // The message, if it is the runtime's. The readers have taken the spec's text out of that.
+  [[nodiscard]] std::string_view StartError() const {
+    return NeverStarted() ? std::string_view(message.For(Audience::kRules)) : std::string_view();
+  }
   bool operator==(const Terminated&) const = default;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/shared.h"
+#include "base/untrusted.h"
 #include "model/meta.h"
 
 // What a Pod's containers are started with, and how they look names up. It is read in a second pass, and only
@@ -15,7 +16,8 @@ struct EnvVarSource {
 };
 
 struct EnvVar {
-  std::string name, value;
+  std::string name;
+  Untrusted value;
   Shared<EnvVarSource> from;  // Most have none, and are half as large for its being apart.
   bool operator==(const EnvVar&) const = default;
 };
@@ -32,11 +34,11 @@ struct VolumeMount {
 
 struct ContainerDetails {
   std::string name, image;
-  std::vector<std::string> command, args;
-  std::vector<std::string> readiness_command, startup_command, liveness_command;
+  UntrustedList command, args;
+  UntrustedList readiness_command, startup_command, liveness_command;
   // Only to be masked: the words of both hooks, and the headers of all probes and hooks.
-  std::vector<std::string> hook_commands;
-  StringMap http_headers;
+  UntrustedList hook_commands;
+  UntrustedAs<StringMap> http_headers;
   std::vector<EnvVar> env;
   std::vector<EnvSource> env_from;
   std::vector<VolumeMount> mounts;

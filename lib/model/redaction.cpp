@@ -36,15 +36,19 @@ void ForEachText(const PodDetails& details, auto visit) {
   for (const auto& [key, value] : details.annotations)
     visit(Origin::kAnnotation, std::span(&value, 1), HarmlessValue(key, value));
   for (const auto& container : details.containers) {
-    auto words = container.command;
-    words.insert(words.end(), container.args.begin(), container.args.end());
+    auto words = container.command.For(Audience::kStore);
+    std::ranges::copy(container.args.For(Audience::kStore), std::back_inserter(words));
     visit(Origin::kCommand, words, HarmlessCommand(words));
-    for (const auto& [name, value, from] : container.env)
-      visit(Origin::kVariable, std::span(&value, 1), HarmlessValue(name, value));
-    for (const auto* command : {&container.readiness_command, &container.startup_command,
-                                &container.liveness_command, &container.hook_commands})
-      visit(Origin::kHandler, *command, HarmlessCommand(*command));
-    for (const auto& [name, value] : container.http_headers) {
+    for (const auto& variable : container.env) {
+      const auto& value = variable.value.For(Audience::kStore);
+      visit(Origin::kVariable, std::span(&value, 1), HarmlessValue(variable.name, value));
+    }
+    for (const auto* handler : {&container.readiness_command, &container.startup_command,
+                                &container.liveness_command, &container.hook_commands}) {
+      const auto& command = handler->For(Audience::kStore);
+      visit(Origin::kHandler, command, HarmlessCommand(command));
+    }
+    for (const auto& [name, value] : container.http_headers.For(Audience::kStore)) {
       visit(Origin::kHandler, std::span(&value, 1),
             IsPublicHeader(name) ? Harmless{value} : Harmless{.hidden = {{value, /*named=*/true}}});
     }
@@ -182,7 +186,8 @@ std::string ReasonIn(re2::StringPiece text) {
 bool ExpandsProgram(const PodDetails* details) {
   return details != nullptr &&
          std::ranges::any_of(details->containers, [](const ContainerDetails& container) {
-           const auto& words = container.command.empty() ? container.args : container.command;
+           const auto& words =
+               (container.command.empty() ? container.args : container.command).For(Audience::kStore);
            return !words.empty() && Contains(words.front().substr(0, words.front().find(' ')), "$(");
          });
 }
@@ -266,7 +271,7 @@ void Redact(Pod& pod) {
   for (auto* statuses : {&pod.status.init_containers, &pod.status.containers}) {
     for (auto& status : *statuses) {
       for (auto* exit : {&status.terminated, &status.last}) {
-        if (*exit && (*exit)->NeverStarted()) redact((*exit)->message);
+        if (*exit && (*exit)->NeverStarted()) redact((*exit)->message.For(Audience::kStore));
       }
       if (!status.waiting || status.waiting->message.empty()) continue;
       auto& [reason, message] = *status.waiting;

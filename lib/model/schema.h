@@ -152,10 +152,10 @@ void Describe(auto& f, Container& r) {
 }
 
 void Describe(auto& f, InitCommand& r) {
-  f(3, "command", r.command);
-  f(4, "args", r.args);
+  f(3, "command", r.command.For(Audience::kStore));
+  f(4, "args", r.args.For(Audience::kStore));
   if (!r.UsesVariables()) return;  // Those come before this on the wire.
-  f.Each(7, "env", r.env, [](auto& variable, StringMap::value_type& entry) {
+  f.Each(7, "env", r.env.For(Audience::kStore), [](auto& variable, StringMap::value_type& entry) {
     variable(1, "name", entry.first);
     variable(2, "value", entry.second);
   });
@@ -249,7 +249,7 @@ void Describe(auto& f, Terminated& r) {
   f(1, "exitCode", r.exit_code);
   f(2, "signal", r.signal);
   f(3, "reason", r.reason);
-  f(4, "message", r.message);
+  f(4, "message", r.message.For(Audience::kStore));
   f(5, "startedAt", r.started);
   f(6, "finishedAt", r.finished);
 }

@@ -93,8 +93,9 @@ void TrimDetails(SharedDetails& shared) {
   auto details = *shared;
   for (auto& container : details.containers) {
     for (auto& variable : container.env) {
-      if (variable.value.size() <= kShortText) continue;
-      std::string().swap(variable.value);
+      auto& value = variable.value.For(Audience::kStore);
+      if (value.size() <= kShortText) continue;
+      std::string().swap(value);
       variable.from = std::make_shared<const EnvVarSource>();
     }
   }

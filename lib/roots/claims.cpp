@@ -53,7 +53,7 @@ bool IsAtWork(Scene& scene, const PersistentVolumeClaim& claim, const state::Eve
                     kLongestProvisioning))
     return false;
   if (failure == nullptr) return true;
-  if (RE2::PartialMatch(failure->text, kUnfinished))
+  if (RE2::PartialMatch(failure->text(), kUnfinished))
     return failure->count <= kPassingFailures || !scene.HasCome(began + kPatienceWithTimeouts);
   // An attempt that fails again does so at once.
   return failure->count <= kPassingFailures && attempt != nullptr && attempt->last > failure->last &&
@@ -68,7 +68,7 @@ std::optional<Edge> UnboundFault(Scene& scene, const Stall& from, const Persiste
   const auto* failure = events.NewestIf([&](const auto& fact) {
     // A claim that had no class gets the default one as soon as there is one.
     const bool outdated =
-        Contains(fact.text, "no storage class is set") && !claim.Class().value_or("").empty();
+        Contains(fact.text(), "no storage class is set") && !claim.Class().value_or("").empty();
     return fact.kind == FactKind::kClaimFailed && fact.last >= claim.meta.created && !outdated;
   });
   const bool patience_over =
@@ -76,7 +76,7 @@ std::optional<Edge> UnboundFault(Scene& scene, const Stall& from, const Persiste
   if (!claim.volume.empty()) {
     if (!patience_over) return std::nullopt;
     const auto why = failure != nullptr
-                         ? diagnosis::Gist(failure->text)
+                         ? diagnosis::Gist(failure->text())
                          : fmt::format("it is {} and names PersistentVolume {}", claim.phase, claim.volume);
     return ClaimFault(ns, name, "VolumeUnusable", {{"why", why}, {"volume", claim.volume}});
   }
@@ -86,7 +86,7 @@ std::optional<Edge> UnboundFault(Scene& scene, const Stall& from, const Persiste
 
   const auto storage = scene.view().Get<StorageClass>("", wanted);
   const bool told_missing =
-      failure != nullptr && Contains(failure->text, fmt::format("\"{}\" not found", wanted));
+      failure != nullptr && Contains(failure->text(), fmt::format("\"{}\" not found", wanted));
   if (!storage && (told_missing || (storage.absent() && patience_over)))
     return ClaimFault(
         ns, name, "StorageClassMissing",
@@ -102,7 +102,7 @@ std::optional<Edge> UnboundFault(Scene& scene, const Stall& from, const Persiste
   if (IsAtWork(scene, claim, attempt, told_missing ? nullptr : failure)) return std::nullopt;
   if (failure != nullptr && !told_missing) {
     return ClaimFault(ns, name, "ProvisionerFails",
-                      {{"error", diagnosis::Gist(failure->text)}, {"provisioner", provisioner}});
+                      {{"error", diagnosis::Gist(failure->text())}, {"provisioner", provisioner}});
   }
   if (!patience_over) return std::nullopt;
   if (storage && storage->provisioner == "kubernetes.io/no-provisioner") {

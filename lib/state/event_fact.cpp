@@ -88,6 +88,12 @@ std::string_view Between(std::string_view text, std::string_view open, std::stri
 
 }  // namespace
 
+const std::string& EventFact::text() const {
+  static const std::string kNothing;
+  return kind >= FactKind::kStartupFailed && kind <= FactKind::kPreStopFailed ? kNothing
+                                                                              : message.For(Audience::kRules);
+}
+
 bool MayBearOnStall(const model::Event& event) {
   return std::ranges::find(kFactRows, event.reason, &FactRow::reason) != kFactRows.end();
 }
@@ -156,7 +162,7 @@ std::optional<EventFact> ToFact(const model::Event& event) {
   }
   fact.container = Printable(container, kMaxFactName);
   fact.subject = Printable(subject, kMaxFactName);
-  if (row->keep_text) fact.text = Shortened(text);
+  if (row->keep_text) fact.message = Shortened(text);
   return fact;
 }
 
@@ -192,9 +198,9 @@ bool MayBeSuppressed(std::span<const EventFact> facts, WallTime time) {
   return sent >= kBurst - 1;
 }
 
-std::string Describe(const EventFact& fact) {
+Untrusted Describe(const EventFact& fact) {
   const auto* row = std::ranges::find(kFactRows, fact.kind, &FactRow::kind);
-  const auto detail = !fact.text.empty()      ? fact.text
+  const auto detail = !fact.message.empty()   ? fact.message.For(Audience::kStore)
                       : !fact.subject.empty() ? fact.subject
                                               : "container " + fact.container;
   return fmt::format("Event {} ({}{}): {}", row->reason,

@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "base/untrusted.h"
 #include "model/event.h"
 #include "state/key.h"
 
@@ -71,7 +72,10 @@ struct EventFact {
   Key about_uid = 0;  // KeyOf the UID that the Event names, or 0.
   std::string container;
   std::string subject;  // The image, volume or claim.
-  std::string text;     // Printable and bounded; empty where the kind says it all.
+  Untrusted message;    // Printable and bounded; empty where the kind says it all.
+
+  // The message, unless it is of a probe or a hook, which have a container's output in theirs.
+  [[nodiscard]] const std::string& text() const;
 };
 
 // A quick test that is false for most Events that ToFact has no use for.
@@ -87,6 +91,6 @@ void AddFact(std::vector<EventFact>& facts, EventFact fact);
 [[nodiscard]] bool MayBeSuppressed(std::span<const EventFact> facts, WallTime time);
 
 // One line for a finding's evidence.
-[[nodiscard]] std::string Describe(const EventFact& fact);
+[[nodiscard]] Untrusted Describe(const EventFact& fact);
 
 }  // namespace podstall::state

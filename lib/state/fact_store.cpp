@@ -29,7 +29,8 @@ size_t FactStore::BytesOf(const Bundle& bundle) {
   // The table is between a third full and full.
   size_t bytes = 3 * (sizeof(Key) + sizeof(Bundle)) + bundle.facts.capacity() * sizeof(EventFact);
   for (const auto& fact : bundle.facts)
-    bytes += HeapBytes(fact.container) + HeapBytes(fact.subject) + HeapBytes(fact.text);
+    bytes +=
+        HeapBytes(fact.container) + HeapBytes(fact.subject) + HeapBytes(fact.message.For(Audience::kStore));
   return bytes;
 }
 

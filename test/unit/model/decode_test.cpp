@@ -152,7 +152,8 @@ TEST_CASE("Pods share their details only if those are equal, and they are of one
   CHECK(details_with_other(pod.spec.node).get() == pod.details.get());
   CHECK(details_with_other("kube-api-access-").get() == pod.details.get());
   CHECK(details_with_other(pod.meta.ns).get() != pod.details.get());
-  CHECK((*details_with_other(pod.details->containers.back().command.back()) != *pod.details));
+  CHECK((*details_with_other(pod.details->containers.back().command.For(Audience::kRules).back()) !=
+         *pod.details));
 }
 
 TEST_CASE("Services, their endpoints, policies and classes are filled") {
@@ -200,7 +201,7 @@ TEST_CASE("a Pod's status is filled") {
   const ContainerStatus crashing = Read<Pod>("pod-no-such-command").status.containers.at(0);
   CHECK(crashing.restarts >= 3);
   CHECK(crashing.last.value().reason == "StartError");
-  CHECK_THAT(crashing.last->message, Catch::Contains("/srv/start"));
+  CHECK_THAT(crashing.last->message.For(Audience::kRules), Catch::Contains("/srv/start"));
   CHECK_FALSE(crashing.last->started.has_value());  // The runtime writes 1970.
 
   const Waiting waiting = Read<Pod>("pod-missing-secret-env").status.containers.at(0).waiting.value();
