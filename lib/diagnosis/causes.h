@@ -40,6 +40,10 @@ void AddShortfall(const PodInput& c, const SchedulerVerdict& verdict, Finding& f
 // claim_causes.cpp
 // Adds what Events told about the Pod's claims.
 void AddClaimFacts(const model::Pod& pod, const state::ClusterView& view, Evidence& evidence);
+// One or two failures of a provisioner may pass by themselves.
+inline constexpr int kPassingFailures = 2;
+// Of the errors that a provisioner has given for the claim, the one that tells how it stands. Null if none.
+[[nodiscard]] const EventFact* ProvisionersError(const Evidence& evidence, std::string_view claim);
 // Names the claim that the scheduler waits for after it has picked a node, if any.
 [[nodiscard]] std::optional<Finding> UnboundClaimCause(const PodInput& c);
 // Adds the claim to a scheduler's refusal that blames storage, which seldom says which claim it means.

@@ -9,19 +9,23 @@ namespace {
 // a wait that has ended, or about an earlier claim of the same name.
 constexpr Duration kLongestClaimSilence = 15min;
 
-// The newest Event about a claim that is still unbound. A failure is preferred to a wait.
+// An external provisioner retries at doubling intervals up to this one.
+constexpr Duration kLongestProvisionerRetry = 5min;
+
+// The Event that says most of a claim that is still unbound. An error is preferred to a wait.
 const EventFact* UnboundClaimFact(const Evidence& evidence) {
-  for (const FactKind kind :
-       {FactKind::kClaimFailed, FactKind::kClaimProvisioning, FactKind::kClaimWaiting}) {
-    const auto* fact = evidence.NewestIf([&](const EventFact& claim) {
-      return claim.kind == kind && evidence.NewestIf([&](const EventFact& bound) {
+  const auto newest = [&](FactKind first, FactKind last) {
+    return evidence.NewestIf([&](const EventFact& claim) {
+      return claim.kind >= first && claim.kind <= last && evidence.NewestIf([&](const EventFact& bound) {
         return bound.kind == FactKind::kClaimBound && bound.subject == claim.subject &&
                bound.last >= claim.last;
       }) == nullptr;
     });
-    if (fact != nullptr) return fact;
-  }
-  return nullptr;
+  };
+  if (const auto* error = newest(FactKind::kClaimFailed, FactKind::kClaimBusy))
+    return ProvisionersError(evidence, error->subject);
+  const auto* attempt = newest(FactKind::kClaimProvisioning, FactKind::kClaimProvisioning);
+  return attempt != nullptr ? attempt : newest(FactKind::kClaimWaiting, FactKind::kClaimWaiting);
 }
 
 // The Pod's claims that can be seen to lack a volume.
@@ -41,6 +45,27 @@ std::string Describe(const model::PersistentVolumeClaim& claim) {
 }
 
 }  // namespace
+
+const EventFact* ProvisionersError(const Evidence& evidence, std::string_view claim) {
+  const auto newest = [&](FactKind kind) {
+    return evidence.NewestIf(
+        [&](const EventFact& fact) { return fact.kind == kind && fact.subject == claim; });
+  };
+  const auto* failure = newest(FactKind::kClaimFailed);
+  const auto* timeout = newest(FactKind::kClaimTimedOut);
+  const auto* busy = newest(FactKind::kClaimBusy);
+  const auto outlasts_failure = [&](const EventFact* fact, int count) {
+    return fact != nullptr &&
+           (failure == nullptr ||
+            (fact->count >= count &&
+             (fact->first > failure->last || fact->last > failure->last + kLongestProvisionerRetry)));
+  };
+  const bool timing_out = outlasts_failure(timeout, kPassingFailures + 1);
+  // While a driver works, its calls time out and are turned away in turn.
+  if (outlasts_failure(busy, 1) && (!timing_out || timeout->last <= busy->last + kLongestProvisionerRetry))
+    return busy;
+  return timing_out ? timeout : failure;
+}
 
 void AddClaimFacts(const model::Pod& pod, const state::ClusterView& view, Evidence& evidence) {
   for (const auto& name : pod.Claims()) {

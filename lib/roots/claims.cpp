@@ -1,5 +1,3 @@
-#include <re2/re2.h>
-
 #include "base/text.h"
 #include "diagnosis/causes.h"
 #include "roots/edges.h"
@@ -8,6 +6,7 @@ namespace podstall::roots {
 namespace {
 
 using diagnosis::Cause;
+using diagnosis::kPassingFailures;
 using model::PersistentVolumeClaim;
 using model::StorageClass;
 using state::FactKind;
@@ -17,7 +16,7 @@ constexpr Duration kProvisionerPatience = 1min;
 // A file system or a restored snapshot can take many minutes, during which each call of the driver times out.
 constexpr Duration kLongestProvisioning = 1h;
 constexpr Duration kPatienceWithTimeouts = 5min;
-constexpr int kPassingFailures = 2;
+constexpr std::string_view kNoProvisioner = "kubernetes.io/no-provisioner";
 
 Edge ClaimFault(const std::string& ns, const std::string& claim, diagnosis::RootName row,
                 diagnosis::Placeholders values) {
@@ -45,15 +44,13 @@ Edge WithoutClass(Scene& scene, const PersistentVolumeClaim& claim) {
 // Whether a provisioner has taken the claim up, and no more than a passing failure has come of that.
 bool IsAtWork(Scene& scene, const PersistentVolumeClaim& claim, const state::EventFact* attempt,
               const state::EventFact* failure) {
-  static const RE2 kUnfinished(
-      R"((?i)code = (?:DeadlineExceeded|Aborted)|context deadline exceeded|timed out waiting|is (?:already |still )?in progress)");
   if (attempt == nullptr && failure == nullptr) return false;
   const WallTime began = claim.meta.created.value_or((attempt != nullptr ? attempt : failure)->first);
   if (scene.HasCome(std::max(began, attempt != nullptr ? attempt->first : failure->first) +
                     kLongestProvisioning))
     return false;
   if (failure == nullptr) return true;
-  if (RE2::PartialMatch(failure->text(), kUnfinished))
+  if (failure->kind == FactKind::kClaimTimedOut)
     return failure->count <= kPassingFailures || !scene.HasCome(began + kPatienceWithTimeouts);
   // An attempt that fails again does so at once.
   return failure->count <= kPassingFailures && attempt != nullptr && attempt->last > failure->last &&
@@ -64,13 +61,19 @@ bool IsAtWork(Scene& scene, const PersistentVolumeClaim& claim, const state::Eve
 std::optional<Edge> UnboundFault(Scene& scene, const Stall& from, const PersistentVolumeClaim& claim) {
   const auto& ns = claim.meta.ns;
   const auto& name = claim.meta.name;
-  const diagnosis::Evidence events{scene.view().EventsOf("PersistentVolumeClaim", ns, name, claim.meta.uid)};
-  const auto* failure = events.NewestIf([&](const auto& fact) {
+  diagnosis::Evidence events{scene.view().EventsOf("PersistentVolumeClaim", ns, name, claim.meta.uid)};
+  std::erase_if(events.facts, [&](const state::EventFact& fact) {
     // A claim that had no class gets the default one as soon as there is one.
     const bool outdated =
         Contains(fact.text(), "no storage class is set") && !claim.Class().value_or("").empty();
-    return fact.kind == FactKind::kClaimFailed && fact.last >= claim.meta.created && !outdated;
+    return outdated || fact.last < claim.meta.created;
   });
+  const auto* failure = diagnosis::ProvisionersError(events, name);
+  const auto* attempt = events.Newest({FactKind::kClaimProvisioning});
+  if (failure != nullptr && failure->kind == FactKind::kClaimBusy) {
+    if (attempt == nullptr) attempt = failure;
+    failure = nullptr;
+  }
   const bool patience_over =
       from.overdue || (claim.meta.created && scene.HasCome(*claim.meta.created + kProvisionerPatience));
   if (!claim.volume.empty()) {
@@ -93,22 +96,19 @@ std::optional<Edge> UnboundFault(Scene& scene, const Stall& from, const Persiste
         {{"class", wanted}, {"near", diagnosis::CloseName<StorageClass>(scene.view(), "", wanted)}});
   const auto provisioner =
       storage ? "provisioner " + storage->provisioner : "the provisioner of StorageClass " + wanted;
-  const auto newest = [&](FactKind kind) {
-    return events.NewestIf(
-        [&](const auto& fact) { return fact.kind == kind && fact.last >= claim.meta.created; });
-  };
-  const auto *attempt = newest(FactKind::kClaimProvisioning), *success = newest(FactKind::kClaimBound);
+  const auto* success = events.Newest({FactKind::kClaimBound});
   if (success != nullptr && (failure == nullptr || success->last >= failure->last)) return std::nullopt;
+  if (storage ? storage->provisioner == kNoProvisioner
+              : failure != nullptr && Contains(failure->text(), kNoProvisioner)) {
+    if (failure == nullptr && (!patience_over || from.finding.subject != name)) return std::nullopt;
+    return ClaimFault(ns, name, "NoProvisioner", {{"class", wanted}});
+  }
   if (IsAtWork(scene, claim, attempt, told_missing ? nullptr : failure)) return std::nullopt;
   if (failure != nullptr && !told_missing) {
     return ClaimFault(ns, name, "ProvisionerFails",
                       {{"error", diagnosis::Gist(failure->text())}, {"provisioner", provisioner}});
   }
   if (!patience_over) return std::nullopt;
-  if (storage && storage->provisioner == "kubernetes.io/no-provisioner") {
-    if (from.finding.subject != name) return std::nullopt;
-    return ClaimFault(ns, name, "NoProvisioner", {{"class", wanted}});
-  }
   if (attempt != nullptr) {
     return ClaimFault(ns, name, "ProvisionerSlow",
                       {{"provisioner", provisioner}, {"duration", FormatDuration(kLongestProvisioning)}});

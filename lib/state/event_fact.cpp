@@ -67,6 +67,13 @@ constexpr auto kFactRows = std::to_array<FactRow>({
     {"FailedKillPod", "", FactKind::kKillFailed},
     {kEvictedReason, "", FactKind::kEvicted, false},
     {"FailedToRetrieveImagePullSecret", "", FactKind::kPullSecretMissing},
+    {"ProvisioningFailed", "code = Aborted", FactKind::kClaimBusy},  // CSI's code for a pending operation.
+    {"ProvisioningFailed", "operation with the given ", FactKind::kClaimBusy},
+    {"ProvisioningFailed", " in progress", FactKind::kClaimBusy},
+    {"ProvisioningFailed", " is being created", FactKind::kClaimBusy},
+    {"ProvisioningFailed", "code = DeadlineExceeded", FactKind::kClaimTimedOut},
+    {"ProvisioningFailed", "context deadline exceeded", FactKind::kClaimTimedOut},
+    {"ProvisioningFailed", "timed out waiting", FactKind::kClaimTimedOut},
     {"ProvisioningFailed", "", FactKind::kClaimFailed},
     {"FailedBinding", "ephemeral volume ", FactKind::kClaimRefused},
     {"FailedBinding", "", FactKind::kClaimFailed},
@@ -129,6 +136,8 @@ std::optional<EventFact> ToFact(const model::Event& event) {
       subject = Between(text, "for volume \"", "\"");
       break;
     case FactKind::kClaimFailed:
+    case FactKind::kClaimTimedOut:
+    case FactKind::kClaimBusy:
     case FactKind::kClaimWaiting:
     case FactKind::kClaimProvisioning:
     case FactKind::kClaimBound:

@@ -29,6 +29,8 @@ enum class FactKind : uint8_t {
   kDeviceClaimFailed,
   kDeviceBinding,
   kClaimFailed,
+  kClaimTimedOut,  // A call of the driver, which may go on working.
+  kClaimBusy,      // The driver says that it is still at it.
   kClaimWaiting,
   kClaimProvisioning,  // The provisioner has taken it up.
   kClaimBound,

@@ -336,6 +336,44 @@ TEST_CASE("a provisioner that is at work becomes the root after an hour, without
   CHECK(town.AnnotationsOf(db.pod.meta.name).root == "PersistentVolumeClaim/data");
 }
 
+TEST_CASE("a provisioner's errors are weighed, and not only the newest") {
+  const std::string timeout = "rpc error: code = DeadlineExceeded desc = context deadline exceeded";
+  const std::string denial = "rpc error: code = Internal desc = UnauthorizedOperation";
+  const std::string busy =
+      "rpc error: code = Aborted desc = an operation with the given Volume ID pvc-1 already exists";
+  const std::string none = "no volume plugin matched name: kubernetes.io/no-provisioner";
+  const auto [earlier, later, count, says] = GENERATE_COPY(table<std::string, std::string, int, std::string>({
+      {timeout, busy, 3, ""},
+      {busy, timeout, 3, ""},
+      {denial, "clone from snapshot is already in progress, 73% complete", 8, ""},
+      {denial, timeout, 1, "UnauthorizedOperation"},
+      {denial, timeout, 9, "deadline exceeded"},
+      {busy, denial, 3, "UnauthorizedOperation"},
+      {none, none, 1, "Create a PersistentVolume"},
+  }));
+  CAPTURE(earlier, later, count);
+  Town town;
+  auto db =
+      PodOf("db").Unscheduled("0/1 nodes are available: pod has unbound immediate PersistentVolumeClaims.");
+  db.pod.spec.volumes = {{"data", "data"}};
+  town.Put(db);
+  town.Add(Kind::kStorageClass, "files",
+           later == none ? R"({"provisioner": "kubernetes.io/no-provisioner"})"
+                         : R"({"provisioner": "files.example.com"})");
+  town.Add(Kind::kPersistentVolumeClaim, "data",
+           R"({"spec": {"storageClassName": "files"}, "status": {"phase": "Pending"}})");
+  for (const bool is_later : {false, true}) {
+    auto event =
+        db.Event("ProvisioningFailed", is_later ? later : earlier, kStart + (is_later ? 2min : 1min));
+    event.about = {.kind = "PersistentVolumeClaim", .ns = "shop", .name = "data"};
+    event.count = is_later ? count : 8;
+    town.Put(event);
+  }
+  const auto chain = town.ChainOf("db");
+  REQUIRE((chain.root() == nullptr) == says.empty());
+  if (!says.empty()) CHECK_THAT(chain.root()->message + chain.fix, Catch::Contains(says));
+}
+
 TEST_CASE("a host port leads to whoever holds it, whose name stays out of another namespace") {
   Town town;
   auto holder = PodOf("infra/proxy").Start("app", kStart);
