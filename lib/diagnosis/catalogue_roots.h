@@ -10,9 +10,9 @@ using enum RootCause::Nature;
 inline constexpr RootCause kRootCauses[] = {
     {"ServiceMissing", "A Service that does not exist.", kAbsent},
     {"ServicePortMissing", "A Service that lacks the port that is called."},
-    {"ServiceSelectsNothing", "A Service that matches no Pod."},
-    {"ScaledToZero", "A workload without replicas."},
-    {"TooFewReplicas", "A StatefulSet without the replica that is called, such as zk-2.zk."},
+    {"ServiceSelectsNothing", "A Service that matches no Pod.", kIdle},
+    {"ScaledToZero", "A workload without replicas.", kIdle},
+    {"TooFewReplicas", "A StatefulSet without the replica that is called, such as zk-2.zk.", kIdle},
     {"JobMissing", "A Job that the Pod waits for, and that does not exist.", kAbsent},
     {"JobFailed", "A Job that the Pod waits for, and that has failed."},
     {"JobSuspended", "A Job that the Pod waits for, and that is suspended."},
@@ -45,7 +45,8 @@ inline constexpr RootRow kOfRoots[] = {
      "Service <name> does not exist in namespace <namespace>[ (<near> does)][; there is one in <others>].",
      {"Change <name> to <near> where the container names it, or create Service <name>.",
       "If that is the one, name it with its namespace: <name>.<other>.svc.",
-      "Create Service <name> in namespace <namespace>, or correct the name that the container uses."},
+      "Create Service <name> in namespace <namespace>, or correct the name that the container uses.[ If "
+      "<host> is outside the cluster, check the node's search domains, or write its full name.]"},
      {"kubectl get services -n <namespace>"}},
     {"ServicePortMissing",
      "PortNotOffered",

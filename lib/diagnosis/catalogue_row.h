@@ -101,7 +101,12 @@ struct RootRow {
 };
 
 struct RootCause {
-  enum class Nature : uint8_t { kBroken, kAbsent, kPassing };  // The last may mend itself.
+  enum class Nature : uint8_t {
+    kBroken,
+    kAbsent,
+    kIdle,     // It exists without Pods, as what is no longer used does.
+    kPassing,  // It may mend itself.
+  };
   std::string_view name, meaning;
   Nature nature = Nature::kBroken;
 };

@@ -49,6 +49,13 @@ void Weigh(Scene& scene, const Stall& from, Edges& edges) {
   std::erase_if(edges.list, [](const Edge& edge) { return !edge.doubt.empty(); });
 }
 
+// It ends at what is merely absent or without Pods, as the default of an overridden variable may well be.
+bool MayBeUnused(const Edge& edge) {
+  using Nature = diagnosis::RootCause::Nature;
+  const auto nature = edge.links.empty() ? std::nullopt : diagnosis::NatureOfRoot(edge.links.back().cause);
+  return nature == Nature::kAbsent || nature == Nature::kIdle;
+}
+
 Edges EdgesOf(Scene& scene, const Stall& from) {
   Edges edges;
   if (from.finding.waits != nullptr) {
@@ -62,8 +69,7 @@ Edges EdgesOf(Scene& scene, const Stall& from) {
         FollowWorkloadWait(scene, from, wait, edges);
       }
       for (auto& edge : std::span(edges.list).subspan(first)) {
-        if (wait.name_unsure && !edge.links.empty() && edge.links.back().IsAbsent())
-          edge.doubt = kMayBeOverridden;
+        if (wait.name_unsure && edge.doubt.empty() && MayBeUnused(edge)) edge.doubt = kMayBeOverridden;
       }
     }
     Weigh(scene, from, edges);

@@ -76,6 +76,7 @@ void AddMissingService(Scene& scene, const Stall& from, const ServiceName& name,
   const diagnosis::Target service{"Service", name.ns, name.service};
   way = Extended(std::move(way), "ServiceMissing", service,
                  {{"near", close},
+                  {"host", wait.kind == Wait::Kind::kHost && !Contains(wait.name, ".") ? wait.name : ""},
                   {"others", Join(elsewhere, ", ")},
                   {"other", elsewhere.empty() ? "" : elsewhere.front()}});
   if (!elsewhere.empty())

@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "town.h"
 
 namespace podstall::test {
@@ -372,6 +373,33 @@ TEST_CASE("a provisioner's errors are weighed, and not only the newest") {
   const auto chain = town.ChainOf("db");
   REQUIRE((chain.root() == nullptr) == says.empty());
   if (!says.empty()) CHECK_THAT(chain.root()->message + chain.fix, Catch::Contains(says));
+}
+
+TEST_CASE("a workload at zero is only suspected if a Secret may override its name") {
+  const bool overridable = GENERATE(false, true);
+  Town town;
+  auto web = Waiter("web", Until("$DB_HOST"));
+  auto details = *web.pod.details;
+  details.containers[0].env_from = {{.config_map = "defaults"}};
+  if (overridable) details.containers[0].env_from.push_back({.secret = "production"});
+  web.pod.details = {std::make_shared<const model::PodDetails>(details)};
+  town.Put(web);
+  town.Serve("db", std::nullopt);
+  town.Add(Kind::kConfigMap, "defaults", R"({"data": {"DB_HOST": "db"}})");
+  town.Add(Kind::kDeployment, "db",
+           R"({"spec": {"replicas": 0, "template": {"metadata": {"labels": {"app": "db"}}}}})");
+  const auto chain = town.ChainOf("web");
+  CHECK((chain.root() == nullptr) == overridable);
+  CHECK(podstall::Contains(chain.suspicion, "scaled to zero") == overridable);
+}
+
+TEST_CASE("the fix for a bare host that names no Service tells of search domains") {
+  const std::string host = GENERATE("mainframe", "mainframe.shop.svc");
+  Town town;
+  town.Put(Waiter("web", Until(host)));
+  const auto chain = town.ChainOf("web");
+  CHECK(chain.root()->cause == "ServiceMissing");
+  CHECK(podstall::Contains(chain.fix, "search domains") == (host == "mainframe"));
 }
 
 TEST_CASE("a host port leads to whoever holds it, whose name stays out of another namespace") {
