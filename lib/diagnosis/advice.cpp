@@ -7,6 +7,7 @@
 #include "base/harmless.h"
 #include "base/text.h"
 #include "diagnosis/catalogue.h"
+#include "diagnosis/containers.h"
 #include "model/workload_kinds.h"
 
 namespace podstall::diagnosis {
@@ -78,12 +79,9 @@ bool PrintsNothing(std::string_view command, const Finding& finding, const model
       {"@spec nodeSelector", spec.node_selector.empty()},
       {"@spec affinity.nodeAffinity", spec.node.empty() && spec.node_terms.empty()},
       {"@spec runtimeClassName", spec.runtime_class.empty()}};
-  if (pod->details.get() != nullptr) {
-    for (const auto& container : pod->details->containers) {
-      if (container.name != finding.container) continue;
-      lacks["@container command"] = container.command.empty();
-      lacks["@container args"] = container.args.empty();
-    }
+  if (const auto* container = DetailsOf(*pod, finding.container)) {
+    lacks["@container command"] = container->command.empty();
+    lacks["@container args"] = container->args.empty();
   }
   return lacks[command];
 }
@@ -101,11 +99,7 @@ void AddPodValues(const model::Pod& pod, const Finding& finding, Placeholders& v
   values["pull secrets"] = Join(pod.spec.pull_secrets, ", ");
   values["claims"] = Join(pod.Claims(), ", ");
   values["runtime class"] = pod.spec.runtime_class;
-  const auto* container = pod.FindContainer(finding.container);
-  if (container == nullptr) return;
-  const auto& probe = finding.cause == Cause::kStartupProbeFailing     ? container->startup
-                      : finding.cause == Cause::kKilledByLivenessProbe ? container->liveness
-                                                                       : container->readiness;
+  const auto probe = ProbeOf(pod, finding.container, finding.cause).spec;
   if (!probe) return;
   const int64_t allowed =
       probe->initial_delay_seconds + int64_t{probe->period_seconds} * probe->failure_threshold;

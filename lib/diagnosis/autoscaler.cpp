@@ -47,9 +47,7 @@ std::optional<Word> UnmetCondition(const PodInput& c, const std::string& name, s
   if (condition == nullptr || condition->IsTrue() || condition->message.empty() ||
       condition->reason == "AwaitingReconciliation")
     return std::nullopt;
-  return Word{Gist(condition->message),
-              fmt::format("NodeClaim {}: {}={} {}: {}", name, type, condition->status, condition->reason,
-                          condition->message)};
+  return Word{Gist(condition->message), fmt::format("NodeClaim {}: {}", name, ConditionText(*condition))};
 }
 
 std::optional<Word> LaunchFailure(const PodInput& c, const EventFact& nomination) {

@@ -108,6 +108,8 @@ Finding Finish(Finding finding, const model::Pod* pod) {
     finding.message += '.';
   finding.container = Printable(finding.container, kMaxName);
   finding.subject = Printable(Masked(finding.subject), kMaxSubject);
+  if (finding.holder == Holder::kNode && finding.cause != Cause::kEvictionLoop)
+    finding.source = finding.subject;
   finding.source = finding.holder == Holder::kNetwork ? "cluster" : Printable(finding.source, kMaxName);
   for (auto& line : finding.evidence)
     line = state::Shortened(Masked(line.For(Audience::kStore)), kMaxEvidence);

@@ -19,10 +19,23 @@ namespace podstall::diagnosis {
   return finding;
 }
 
+// Puts what the status shows before any other evidence.
+[[nodiscard]] inline Finding Showing(Untrusted status, Finding finding) {
+  finding.evidence.insert(finding.evidence.begin(), std::move(status));
+  return finding;
+}
+
+[[nodiscard]] inline std::string ConditionText(const model::Condition& it) {
+  return fmt::format("{}={} {}: {}", it.type, it.status, it.reason, it.message);
+}
+
 // Why Events do not tell what holds a Pod.
 [[nodiscard]] inline const char* LackOfEvents(const Evidence& evidence) {
   return evidence.has_events ? "no Event says why" : "the Events that would say why are not available";
 }
+
+// "app=db,tier=data"
+[[nodiscard]] std::string LabelsText(const model::StringMap& labels);
 
 // A runtime's or plugin's error without the wrapping that says nothing, and within a message's room.
 [[nodiscard]] std::string Gist(std::string_view error);

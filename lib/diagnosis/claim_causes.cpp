@@ -90,9 +90,7 @@ std::optional<Finding> UnboundClaimCause(const PodInput& c) {
   for (const auto* claim : UnboundClaims(c)) {
     const auto node = model::Get(claim->meta.annotations, model::kSelectedNodeAnnotation);
     if (node.empty()) continue;
-    auto finding = Found("AwaitingProvisioner", claim->meta.name, std::string(node));
-    finding.evidence.push_back(Describe(*claim));
-    return finding;
+    return Showing(Describe(*claim), Found("AwaitingProvisioner", claim->meta.name, std::string(node)));
   }
   return std::nullopt;
 }

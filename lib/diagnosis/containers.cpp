@@ -40,6 +40,17 @@ std::vector<ContainerView> ContainerViews(const model::Pod& pod) {
   return containers;
 }
 
+const model::ContainerDetails* DetailsOf(const model::Pod& pod, std::string_view container) {
+  if (pod.details == nullptr) return nullptr;
+  const auto found = std::ranges::find(pod.details->containers, container, &model::ContainerDetails::name);
+  return found == pod.details->containers.end() ? nullptr : &*found;
+}
+
+MaybeTime Became(const model::Pod& pod, std::string_view condition, bool status) {
+  const auto* found = model::Find(pod.status.conditions, condition);
+  return found != nullptr && found->IsTrue() == status ? found->changed : std::nullopt;
+}
+
 bool HasSucceeded(const model::Pod& pod, const ContainerView& init) {
   const auto* exit = init.status->LatestExit();
   if (exit == nullptr || exit->exit_code != 0) return false;
@@ -78,6 +89,20 @@ bool LooksStopped(const model::Terminated& exit) {
 
 Duration Length(const model::Terminated& exit) {
   return exit.started && exit.finished ? std::max<Duration>(*exit.finished - *exit.started, 0s) : 0s;
+}
+
+BlamedProbe ProbeOf(const model::Pod& pod, std::string_view container, Cause cause) {
+  static const model::Container kNoSpec;
+  static const model::ContainerDetails kNoDetails;
+  const auto* found = pod.FindContainer(container);
+  const auto& spec = found != nullptr ? *found : kNoSpec;
+  const auto* known = DetailsOf(pod, container);
+  const auto& details = known != nullptr ? *known : kNoDetails;
+  if (cause == Cause::kStartupProbeFailing)
+    return {spec.startup, details.startup_command, state::FactKind::kStartupFailed};
+  if (cause == Cause::kReadinessProbeFailing)
+    return {spec.readiness, details.readiness_command, state::FactKind::kReadinessFailed};
+  return {spec.liveness, details.liveness_command, state::FactKind::kLivenessFailed};
 }
 
 Duration DeclaredTime(const model::Container& container) {

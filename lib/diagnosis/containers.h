@@ -1,6 +1,8 @@
 #pragma once
 
+#include "diagnosis/vocabulary.h"
 #include "model/pod.h"
+#include "state/event_fact.h"
 
 // What one container's status shows, read together with its spec.
 namespace podstall::diagnosis {
@@ -24,6 +26,16 @@ struct ContainerView {
 // Init containers and then app containers, in the order in which the kubelet starts them.
 [[nodiscard]] std::vector<ContainerView> ContainerViews(const model::Pod& pod);
 
+// Null if the Pod has none, or no such container.
+[[nodiscard]] const model::ContainerDetails* DetailsOf(const model::Pod& pod, std::string_view container);
+
+// When a condition last became true, or false. Empty if it is not so now.
+[[nodiscard]] MaybeTime Became(const model::Pod& pod, std::string_view condition, bool status = true);
+// When the Pod's present sandbox was first seen ready.
+[[nodiscard]] inline MaybeTime SandboxTime(const model::Pod& pod) {
+  return Became(pod, model::kSandboxReady);
+}
+
 // It has exited, and its restart policy leaves it at that.
 [[nodiscard]] bool HasEndedForGood(const model::Pod& pod, const ContainerView& container);
 
@@ -36,6 +48,14 @@ struct ContainerView {
 
 // How long a run lasted; zero for one that never started.
 [[nodiscard]] Duration Length(const model::Terminated& exit);
+
+// The probe that a cause of Holder::kProbe blames. Each part is empty if the Pod does not tell it.
+struct BlamedProbe {
+  std::optional<model::Probe> spec;
+  UntrustedList command;
+  state::FactKind failure;  // The kind of its Unhealthy Events.
+};
+[[nodiscard]] BlamedProbe ProbeOf(const model::Pod& pod, std::string_view container, Cause cause);
 
 // The time that the container's probes declare for it to start and become ready, up to an hour.
 [[nodiscard]] Duration DeclaredTime(const model::Container& container);

@@ -153,11 +153,6 @@ bool FailedOnlyBeforeStarting(const ContainerView& container, std::span<const Co
 
 }  // namespace
 
-MaybeTime SandboxTime(const model::Pod& pod) {
-  const auto* sandbox = model::Find(pod.status.conditions, model::kSandboxReady);
-  return sandbox != nullptr && sandbox->IsTrue() ? sandbox->changed : std::nullopt;
-}
-
 bool IsOfOldSandbox(const model::Terminated& exit, const model::Pod& pod, const Evidence& evidence) {
   if (OneOf(exit.reason, {"Unknown", "ContainerStatusUnknown", kRestartAllReason}) || IsRestartingAll(pod))
     return true;

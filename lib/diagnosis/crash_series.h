@@ -28,9 +28,6 @@ void NoteExits(const model::Pod& pod, const Evidence& evidence, std::vector<Cras
 [[nodiscard]] bool IsOfSeries(const EventFact& fact, const CrashSeries* series,
                               const model::ContainerStatus& status);
 
-// When the Pod's present sandbox was first seen ready.
-[[nodiscard]] MaybeTime SandboxTime(const model::Pod& pod);
-
 // The run ended with an earlier sandbox, as in a reboot, or in a restart of all containers: by no fault of
 // its own.
 [[nodiscard]] bool IsOfOldSandbox(const model::Terminated& exit, const model::Pod& pod,

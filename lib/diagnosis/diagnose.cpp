@@ -19,17 +19,10 @@ state::Lookup<state::NodeState> NodeOf(const PodInput& c) {
 }
 
 Finding NodeCause(const std::string& name, state::Lookup<state::NodeState> node) {
-  auto finding = node ? Found("NodeNotReady", name, Quoted(Gist(node->text))) : Found("NodeGone", name);
-  finding.source = name;
-  if (node && node->changed) {
-    finding.evidence.push_back(fmt::format("Node {}: not ready since {}", name, FormatTime(*node->changed)));
-  }
-  return finding;
-}
-
-Finding KubeletSilent(const PodInput& c, PhraseName<0> what) {
-  auto finding = Tentative(Found(what, c.pod.spec.node));
-  finding.source = c.pod.spec.node;
+  if (!node) return Found("NodeGone", name);
+  auto finding = Found("NodeNotReady", name, Quoted(Gist(node->text)));
+  if (node->changed)
+    finding.evidence = {fmt::format("Node {}: not ready since {}", name, FormatTime(*node->changed))};
   return finding;
 }
 
@@ -38,16 +31,15 @@ Finding RejectionCause(const PodInput& c) {
   const auto& status = c.pod.status;
   const auto why =
       std::string_view{status.message}.substr(status.message.starts_with(kPrefix) ? kPrefix.size() : 0);
-  auto finding = Found("RejectedByKubelet", c.pod.spec.node, Quoted(status.reason), Quoted(Gist(why)));
-  finding.source = c.pod.spec.node;
-  finding.evidence.push_back(fmt::format("Status {}: {}", status.reason, status.message));
-  return finding;
+  return Showing(fmt::format("Status {}: {}", status.reason, status.message),
+                 Found("RejectedByKubelet", c.pod.spec.node, Quoted(status.reason), Quoted(Gist(why))));
 }
 
 Finding PreparingCause(const PodInput& c, const Patterns& patterns) {
   if (const auto* loop = SandboxLoop(c)) return SandboxLoopCause(c, *loop);
   if (auto finding = SandboxCause(c, patterns)) return *std::move(finding);
-  if (!c.pod.status.accepted && c.pod.status.containers.empty()) return KubeletSilent(c, "NotPickedUp");
+  if (!c.pod.status.accepted && c.pod.status.containers.empty())
+    return Tentative(Found("NotPickedUp", c.pod.spec.node));
   return Tentative(Found("NothingStarted", "", c.pod.spec.node, LackOfEvents(c.evidence)));
 }
 
@@ -57,12 +49,10 @@ Finding GateCause(const PodInput& c) {
     if (condition == nullptr) return Found("GateNeverSet", gate);
     if (condition->IsTrue()) continue;
     const auto& why = condition->message.empty() ? condition->reason : condition->message;
-    auto finding = Found("ReadinessGateUnmet", gate, Quoted(gate), condition->status, Quoted(Gist(why)));
-    finding.evidence.push_back(fmt::format("Condition {}={} {}: {}", gate, condition->status,
-                                           condition->reason, condition->message));
-    return finding;
+    return Showing("Condition " + ConditionText(*condition),
+                   Found("ReadinessGateUnmet", gate, Quoted(gate), condition->status, Quoted(Gist(why))));
   }
-  return KubeletSilent(c, "NotMarkedReady");
+  return Tentative(Found("NotMarkedReady", c.pod.spec.node));
 }
 
 Finding ContainerCause(const PodInput& c, const Position& position, const Patterns& patterns) {

@@ -73,14 +73,12 @@ std::string UnmetText(const PodInput& c, const NodeMatchCounts& counts) {
 
 Finding NoNodeSelected(const PodInput& c, const NodeMatchCounts& counts, const std::string& summary) {
   const auto& spec = c.pod.spec;
-  std::vector<std::string> labels;
-  for (const auto& [key, value] : spec.node_selector) labels.push_back(fmt::format("{}={}", key, value));
-  std::ranges::sort(labels);
+  const auto labels = LabelsText(spec.node_selector);
   const std::string affinity = spec.node_terms.empty() ? "" : "required node affinity";
   const auto unmet = Gist(UnmetText(c, counts));
   auto finding = labels.empty() ? Found("AffinityUnmet", "", affinity, unmet, Quoted(summary))
                                 : Found("SelectorUnmet", "", affinity, unmet, Quoted(summary));
-  finding.facts.detail = Gist(Join(labels, ","));
+  finding.facts.detail = Gist(labels);
   if (HasSlip(c, counts)) finding.subcause = SubcauseNamed("LabelNearMiss");
   // Other values may name other tenants, so they stay out of the message.
   if (counts.unmet && !counts.unmet->values.empty()) {
@@ -141,6 +139,13 @@ Shortfall ShortfallOf(const std::string& resource, model::Quantity asked,
 }
 
 }  // namespace
+
+std::string LabelsText(const model::StringMap& labels) {
+  std::vector<std::string> terms;
+  for (const auto& [key, value] : labels) terms.push_back(fmt::format("{}={}", key, value));
+  std::ranges::sort(terms);
+  return Join(terms, ",");
+}
 
 void ReadNodes(const PodInput& c, const SchedulerVerdict& verdict, Finding& finding) {
   // The Pod's spec does not show what a volume, another plugin or the scheduler's profile rules out.

@@ -25,11 +25,11 @@ bool WasRejected(const model::Pod& pod) {
 }
 
 // When a crashed container will have recovered, on the node's clock; empty while it is not ready.
-MaybeTime RecoveryTime(const Timeline& timeline, const model::ContainerStatus& status,
+MaybeTime RecoveryTime(const model::Pod& pod, const model::ContainerStatus& status,
                        const CrashSeries& series) {
   if (!status.running || !status.ready) return std::nullopt;
   const MaybeTime ready =
-      std::max({status.running->started, timeline.Became(model::kContainersReady), {series.last}});
+      std::max({status.running->started, Became(pod, model::kContainersReady), {series.last}});
   return *ready + std::clamp(2 * series.last_length, kShortestRecovery, kCrashSeriesGap);
 }
 
@@ -253,7 +253,7 @@ class Locator {
     if (!container.status->running) return position;
     if (series->exits < 2 || !series->first || input_.now >= series->last + input_.skew + kCrashSeriesGap)
       return std::nullopt;
-    if (const auto recovery = RecoveryTime(timeline_, *container.status, *series)) {
+    if (const auto recovery = RecoveryTime(pod_, *container.status, *series)) {
       if (input_.now >= *recovery + input_.skew) return std::nullopt;
       position.latest_crash = FromNode(series->last);
     }
@@ -352,7 +352,7 @@ MaybeTime CrashesEnd(const PodInput& c) {
   for (const auto& series : c.crashes) {
     const auto* status = c.pod.FindStatus(series.container);
     if (status == nullptr) continue;
-    const auto recovery = RecoveryTime({c.pod, c.evidence}, *status, series);
+    const auto recovery = RecoveryTime(c.pod, *status, series);
     end = std::max(end, MaybeTime{recovery ? *recovery + c.skew : WallTime::max()});
   }
   return end;
@@ -361,7 +361,7 @@ MaybeTime CrashesEnd(const PodInput& c) {
 bool HasBeenReady(const model::Pod& pod) {
   if (pod.IsReady()) return true;
   // Ready is first set to False before any container starts, so a later stamp is a fall from True.
-  const auto unready = Timeline(pod, {}).Became(model::kReady, false);
+  const auto unready = Became(pod, model::kReady, false);
   if (!unready || (pod.status.accepted && *unready <= *pod.status.accepted + kRounding)) return false;
   return std::ranges::any_of(pod.status.containers, [&](const model::ContainerStatus& status) {
     const auto* exit = status.LatestExit();

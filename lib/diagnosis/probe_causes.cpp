@@ -7,18 +7,6 @@
 namespace podstall::diagnosis {
 namespace {
 
-// The program that a probe runs. Empty if it runs none, or if that is unknown.
-std::string ProgramOf(const model::Pod& pod, std::string_view container, FactKind kind) {
-  if (pod.details == nullptr) return "";
-  for (const auto& details : pod.details->containers) {
-    const auto& command = kind == FactKind::kStartupFailed     ? details.startup_command
-                          : kind == FactKind::kReadinessFailed ? details.readiness_command
-                                                               : details.liveness_command;
-    if (details.name == container && !command.empty()) return command.For(Audience::kRules).front();
-  }
-  return "";
-}
-
 // Why the probe of an Unhealthy Event never got as far as the app. See pkg/kubelet/prober/prober.go.
 // A probe's output can imitate the runtime's words, so a name counts only if it is the probe's own.
 std::optional<Phrase> ProbeObstacle(const std::string& text, const model::Probe& probe,
@@ -58,19 +46,15 @@ std::optional<Phrase> ProbeObstacle(const std::string& text, const model::Probe&
 void NoteProbeThatCannotRun(const PodInput& c, Finding& finding) {
   const auto* status = c.pod.FindStatus(finding.container);
   if (finding.holder != Holder::kProbe || status == nullptr) return;
-  const auto kind = finding.cause == Cause::kStartupProbeFailing     ? FactKind::kStartupFailed
-                    : finding.cause == Cause::kReadinessProbeFailing ? FactKind::kReadinessFailed
-                                                                     : FactKind::kLivenessFailed;
-  const auto* failure = c.evidence.Newest({kind}, finding.container);
+  const auto probe = ProbeOf(c.pod, finding.container, finding.cause);
+  const auto* failure = c.evidence.Newest({probe.failure}, finding.container);
   // An earlier run may have had another image.
-  if (failure == nullptr || (kind == FactKind::kReadinessFailed && failure->last < status->Started())) return;
-  const auto* container = c.pod.FindContainer(finding.container);
-  if (container == nullptr) return;
-  const auto& probe = kind == FactKind::kStartupFailed     ? container->startup
-                      : kind == FactKind::kReadinessFailed ? container->readiness
-                                                           : container->liveness;
-  const auto obstacle = ProbeObstacle(failure->message.For(Audience::kRules), probe.value_or(model::Probe{}),
-                                      ProgramOf(c.pod, finding.container, kind));
+  if (failure == nullptr ||
+      (probe.failure == FactKind::kReadinessFailed && failure->last < status->Started()))
+    return;
+  const auto obstacle =
+      ProbeObstacle(failure->message.For(Audience::kRules), probe.spec.value_or(model::Probe{}),
+                    probe.command.empty() ? "" : probe.command.For(Audience::kRules).front());
   if (!obstacle) return;
   std::erase(finding.phrases, PhraseOf("NoStartupProbe"));
   finding.phrases.push_back(*obstacle);

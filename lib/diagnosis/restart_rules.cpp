@@ -50,6 +50,11 @@ std::string_view RestartAction(const model::Container& container, int32_t exit_c
   return {};
 }
 
+bool HasRestartAllRule(const model::PodSpec& spec) {
+  return std::ranges::any_of(spec.init_containers, MayRestartAll) ||
+         std::ranges::any_of(spec.containers, MayRestartAll);
+}
+
 bool IsRestartingAll(const model::Pod& pod) {
   if (pod.IsFinished()) return false;
   const auto asks = [&](const model::Container& container) {
@@ -73,10 +78,7 @@ bool HasRestartedAll(const ContainerView& container) {
 }
 
 std::optional<ContainerView> RestartOfAllTrigger(const model::Pod& pod) {
-  if (std::ranges::none_of(pod.spec.init_containers, MayRestartAll) &&
-      std::ranges::none_of(pod.spec.containers, MayRestartAll)) {
-    return std::nullopt;
-  }
+  if (!HasRestartAllRule(pod.spec)) return std::nullopt;
   std::optional<ContainerView> trigger;
   for (const auto& container : ContainerViews(pod)) {
     const auto& status = *container.status;

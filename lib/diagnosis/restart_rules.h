@@ -13,6 +13,8 @@ inline constexpr std::string_view kRestartAllReason = "RestartingAllContainers";
 // The action of the first rule that matches the exit code, or "" if none does.
 [[nodiscard]] std::string_view RestartAction(const model::Container& container, int32_t exit_code);
 
+[[nodiscard]] bool HasRestartAllRule(const model::PodSpec& spec);
+
 // The kubelet is restarting all containers, or is about to.
 [[nodiscard]] bool IsRestartingAll(const model::Pod& pod);
 

@@ -4,6 +4,7 @@
 #include "diagnosis/autoscaler.h"
 #include "diagnosis/causes.h"
 #include "diagnosis/patterns.h"
+#include "diagnosis/restart_rules.h"
 #include "sizing/overhead.h"
 
 namespace podstall::diagnosis {
@@ -50,17 +51,6 @@ std::optional<Finding> MissingNodeCause(const model::Pod& pod, const SchedulerVe
   return Found("VolumeNodeMissing", "", Gist(node));
 }
 
-// A node declares the features of its kubelet, and the scheduler works out those that a spec needs.
-const char* KnownFeature(const model::PodSpec& spec) {
-  const auto restarts_all = [](const model::Container& container) {
-    return std::ranges::count(container.restart_rules, "RestartAllContainers", &model::RestartRule::action) >
-           0;
-  };
-  const bool known = std::ranges::any_of(spec.init_containers, restarts_all) ||
-                     std::ranges::any_of(spec.containers, restarts_all);
-  return known ? "RestartAllContainers" : "";
-}
-
 std::string_view GroupOf(const model::Pod& pod) {
   return pod.spec.group.empty() ? model::Get(pod.meta.labels, "scheduling.x-k8s.io/pod-group")
                                 : pod.spec.group;
@@ -80,8 +70,9 @@ Finding RefusalCause(const PodInput& c, std::string_view message, const Patterns
   }
   if (finding.holder == Holder::kStorage) NameClaim(c, finding);
   AddInitOverhead(c.pod.spec, message, finding);
+  // A node declares the features of its kubelet, and the scheduler works out those that a spec needs.
   if (Contains(verdict.reason, "Pod's required features"))
-    Add(finding, "NodeFeatures", KnownFeature(c.pod.spec));
+    Add(finding, "NodeFeatures", std::string(HasRestartAllRule(c.pod.spec) ? kRestartAllAction : ""));
   if (Contains(verdict.reason, "device binding")) finding.subcause = SubcauseNamed("DeviceBinding");
   if (const auto group = GroupOf(c.pod); !group.empty()) Add(finding, "InGroup", std::string(group));
   if (!c.pod.status.nominated_node.empty()) Add(finding, "Nominated", c.pod.status.nominated_node);
@@ -120,11 +111,7 @@ Finding SchedulerCause(const PodInput& c, const Patterns& patterns) {
   if (auto binding = DeviceBindingCause(c, scheduled)) return *std::move(binding);
   if (scheduled != nullptr && !scheduled->IsTrue() && scheduled->reason != "SchedulingGated" &&
       !scheduled->message.empty()) {
-    auto finding = RefusalCause(c, scheduled->message, patterns);
-    finding.evidence.insert(finding.evidence.begin(),
-                            fmt::format("Condition PodScheduled={} {}: {}", scheduled->status,
-                                        scheduled->reason, scheduled->message));
-    return finding;
+    return Showing("Condition " + ConditionText(*scheduled), RefusalCause(c, scheduled->message, patterns));
   }
   if (const auto* attempt = c.evidence.Newest({FactKind::kUnschedulable}))
     return Citing(attempt, RefusalCause(c, attempt->text(), patterns));

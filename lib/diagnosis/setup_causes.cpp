@@ -206,11 +206,9 @@ Finding CreateCause(std::string_view title, std::string_view error, Cause genera
 }
 
 Finding SetupErrorCause(const PodInput& c, const ContainerView& container, const Patterns& patterns) {
-  auto finding = At(container, WaitingCause(c, container, patterns));
-  finding.evidence.insert(finding.evidence.begin(),
-                          fmt::format("{}: waiting, {}: {}", container.Title(), container.waiting_reason(),
-                                      container.status->waiting->message));
-  return finding;
+  return Showing(fmt::format("{}: waiting, {}: {}", container.Title(), container.waiting_reason(),
+                             container.status->waiting->message),
+                 At(container, WaitingCause(c, container, patterns)));
 }
 
 Finding SilentSetupCause(const PodInput& c, const ContainerView& first, const Patterns& patterns) {

@@ -66,11 +66,8 @@ Finding DeletionCause(const PodInput& c) {
     return NamingRunning(c, running, Tentative(Found("InGracePeriod", "", FormatTime(*c.pod.meta.deleted))));
   }
   if (node.empty()) return Tentative(Found("StillThere", ""));
-  auto finding = Tentative(
-      Found(running.empty() ? PhraseName<0>("NotConfirmedGone") : PhraseName<0>("NotStopped"), node));
-  finding.source = node;
-  return running.empty() ? NamingMounts(c.pod, std::move(finding))
-                         : NamingRunning(c, running, std::move(finding));
+  return running.empty() ? NamingMounts(c.pod, Tentative(Found("NotConfirmedGone", node)))
+                         : NamingRunning(c, running, Tentative(Found("NotStopped", node)));
 }
 
 }  // namespace

@@ -1,6 +1,5 @@
 #include "diagnosis/timeline.h"
 
-#include "diagnosis/containers.h"
 #include "diagnosis/restart_rules.h"
 
 namespace podstall::diagnosis {
@@ -17,11 +16,6 @@ MaybeTime FirstContainerEvent(const Evidence& evidence) {
 }
 
 }  // namespace
-
-MaybeTime Timeline::Became(std::string_view condition, bool status) const {
-  const auto* found = model::Find(pod_.status.conditions, condition);
-  return found != nullptr && found->IsTrue() == status ? found->changed : std::nullopt;
-}
 
 MaybeTime Timeline::SandboxReady() const {
   MaybeTime first = Earliest(Became(model::kSandboxReady), FirstContainerEvent(evidence_));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "diagnosis/containers.h"
 #include "diagnosis/evidence.h"
 
 namespace podstall::diagnosis {
@@ -29,8 +30,9 @@ class Timeline {
  public:
   Timeline(const model::Pod& pod, const Evidence& evidence) : pod_(pod), evidence_(evidence) {}
 
-  // When a condition last became true, or false.
-  [[nodiscard]] MaybeTime Became(std::string_view condition, bool status = true) const;
+  [[nodiscard]] MaybeTime Became(std::string_view condition, bool status = true) const {
+    return diagnosis::Became(pod_, condition, status);
+  }
   [[nodiscard]] MaybeTime Scheduled() const { return Became(model::kScheduled); }
   // The first sign of a sandbox. Before Kubernetes 1.36 its condition turns True only after the first pull
   // and start, and that time belongs to the container.

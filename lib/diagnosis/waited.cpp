@@ -209,15 +209,12 @@ Waits WaitsOfInit(const model::Container& container, const std::string& ns) {
 }
 
 void AddWaits(const PodInput& c, Finding& finding) {
-  if (c.pod.details == nullptr || !MayBeWaiting(c, finding)) return;
+  const auto* container = DetailsOf(c.pod, finding.container);
+  if (container == nullptr || !MayBeWaiting(c, finding)) return;
   const auto& details = *c.pod.details;
-  const auto container =
-      std::ranges::find(details.containers, finding.container, &model::ContainerDetails::name);
-  if (container == details.containers.end()) return;
-  static const UntrustedList kNoProbe;
-  const auto& probe = finding.cause == Cause::kReadinessProbeFailing ? container->readiness_command
-                      : finding.cause == Cause::kStartupProbeFailing ? container->startup_command
-                                                                     : kNoProbe;
+  const bool by_probe =
+      finding.cause == Cause::kReadinessProbeFailing || finding.cause == Cause::kStartupProbeFailing;
+  const auto probe = by_probe ? ProbeOf(c.pod, finding.container, finding.cause).command : UntrustedList();
   auto found = RememberedWaits(InvocationOf(c, *container), probe.For(Audience::kRules));
   if (!details.host_aliases.empty()) {
     auto rest = *found;

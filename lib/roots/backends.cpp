@@ -2,6 +2,7 @@
 
 #include "base/near_miss.h"
 #include "base/text.h"
+#include "diagnosis/causes.h"
 #include "model/workload_kinds.h"
 #include "roots/edges.h"
 
@@ -55,15 +56,12 @@ void AddSelectsNothing(Scene& scene, const model::Service& service, Edge way, Ed
   if (!service.selector.empty() && !scene.view().IsCurrent(Kind::kDeployment, ns) &&
       !scene.view().IsCurrent(Kind::kStatefulSet, ns) && !NearWorkload(scene, service))
     return edges.CannotSee(Kind::kDeployment, ns);
-  std::vector<std::string> terms;
-  for (const auto& [key, value] : service.selector) terms.push_back(fmt::format("{}={}", key, value));
-  std::ranges::sort(terms);
   way.links.pop_back();  // It only said that the Service has no ready Pod.
-  if (terms.empty())
+  if (service.selector.empty())
     return edges.list.push_back(Extended(std::move(way), "NoSelector", {"Service", ns, name}));
   const auto near = NearWorkload(scene, service);
   edges.list.push_back(Extended(std::move(way), "SelectorMatchesNothing", {"Service", ns, name},
-                                {{"selector", Join(terms, ",")},
+                                {{"selector", diagnosis::LabelsText(service.selector)},
                                  {"workload", near ? TitleOf(near->first) : ""},
                                  {"label", near ? near->second : ""}}));
 }

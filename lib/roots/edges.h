@@ -5,6 +5,7 @@
 #include "diagnosis/catalogue.h"
 #include "diagnosis/hints.h"
 #include "diagnosis/waited.h"
+#include "model/selector.h"
 #include "roots/chain.h"
 #include "roots/scene.h"
 
@@ -74,6 +75,9 @@ void FollowBackends(Scene& scene, const Stall& from, const model::Service& servi
 void LeadTo(std::span<const Stall* const> stalls, const Stall& from, const Edge& way, Edges& edges);
 
 // workloads.cpp: a wait for a Job, a workload, or Pods with certain labels.
+[[nodiscard]] model::WorkloadName WorkloadOf(const waits::Wait& wait);
+// Empty if it is not valid. The wait is then the container's own fault.
+[[nodiscard]] std::optional<model::Selector> SelectorOf(const waits::Wait& wait);
 void FollowWorkloadWait(Scene& scene, const Stall& from, const waits::Wait& wait, Edges& edges);
 [[nodiscard]] std::vector<const Stall*> StallsOf(Scene& scene, const std::string& ns,
                                                  const model::WorkloadName& workload);

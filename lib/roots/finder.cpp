@@ -2,10 +2,7 @@
 
 #include <absl/container/flat_hash_set.h>
 
-#include <unordered_map>
-
 #include "base/text.h"
-#include "roots/edges.h"
 
 namespace podstall::roots {
 namespace {
@@ -182,86 +179,69 @@ Chain Finished(Chain chain) {
 
 }  // namespace
 
-class Finder::Graph {
- public:
-  explicit Graph(Scene& scene) : scene_(scene) {}
+Chain Finder::Find(const Stall& start) {
+  if (!MayHaveRoot(start.finding)) return {};
+  Chain chain = Follow(start);
+  if (const auto& suspicion = From(start).suspicion; chain.root() == nullptr && !suspicion.empty())
+    chain.suspicion = Printable("Suspected, but not proven: " + suspicion, kMaxLinkMessage);
+  return chain;
+}
 
-  Chain Find(const Stall& start) {
-    Chain chain = Follow(start);
-    if (const auto& suspicion = From(start).suspicion; chain.root() == nullptr && !suspicion.empty())
-      chain.suspicion = Printable("Suspected, but not proven: " + suspicion, kMaxLinkMessage);
-    return chain;
-  }
-
- private:
-  Chain Follow(const Stall& start) {
-    Path path;
-    for (const Stall* stall = &start; path.size() < kLongestChain; stall = path.back().second->to) {
-      const auto seen = std::ranges::find(path, stall, &Path::value_type::first);
-      if (seen != path.end()) return Finished(CycleChain(path, seen));
-      const Edge* edge = Choose(*stall);
-      if (edge == nullptr && !From(*stall).unseen.empty()) return {.unseen = Unseen(start, *stall)};
-      if (edge == nullptr && !IsBroken(*stall)) return {};
-      path.emplace_back(stall, edge);
-      if (edge == nullptr || edge->to == nullptr) return Finished(ChainOf(path));
+Chain Finder::Follow(const Stall& start) {
+  Path path;
+  for (const Stall* stall = &start; path.size() < kLongestChain; stall = path.back().second->to) {
+    const auto seen = std::ranges::find(path, stall, &Path::value_type::first);
+    if (seen != path.end()) return Finished(CycleChain(path, seen));
+    const Edge* edge = Choose(*stall);
+    if (const auto& unseen = From(*stall).unseen; edge == nullptr && !unseen.empty()) {
+      // Another namespace's sentence may name a third.
+      return {.unseen = stall->ns == start.ns
+                            ? unseen
+                            : "No root is named, because podstall cannot see all that is on the way to it."};
     }
-    return {};
+    if (edge == nullptr && !IsBroken(*stall)) return {};
+    path.emplace_back(stall, edge);
+    if (edge == nullptr || edge->to == nullptr) return Finished(ChainOf(path));
   }
+  return {};
+}
 
-  const Edges& From(const Stall& stall) {
-    const auto known = edges_.find(&stall);
-    return known != edges_.end() ? known->second
-                                 : edges_.emplace(&stall, EdgesOf(scene_, stall)).first->second;
-  }
+const Edges& Finder::From(const Stall& stall) {
+  const auto known = edges_.find(&stall);
+  return known != edges_.end() ? known->second : edges_.emplace(&stall, EdgesOf(scene_, stall)).first->second;
+}
 
-  // Whether `test` holds for `start` or a Stall that it leads to. With too many to try, it is taken to.
-  bool Reaches(const Stall& start, auto test) {
-    absl::flat_hash_set<const Stall*> seen{&start};
-    for (std::vector<const Stall*> open{&start}; !open.empty();) {
-      const Stall& stall = *open.back();
-      open.pop_back();
-      if (test(stall) || seen.size() > kMostReached) return true;
-      for (const auto& edge : From(stall).list) {
-        if (edge.to != nullptr && seen.insert(edge.to).second) open.push_back(edge.to);
-      }
+// Whether `test` holds for `start` or a Stall that it leads to. With too many to try, it is taken to.
+bool Finder::Reaches(const Stall& start, const std::function<bool(const Stall&)>& test) {
+  absl::flat_hash_set<const Stall*> seen{&start};
+  for (std::vector<const Stall*> open{&start}; !open.empty();) {
+    const Stall& stall = *open.back();
+    open.pop_back();
+    if (test(stall) || seen.size() > kMostReached) return true;
+    for (const auto& edge : From(stall).list) {
+      if (edge.to != nullptr && seen.insert(edge.to).second) open.push_back(edge.to);
     }
-    return false;
   }
+  return false;
+}
 
-  // The first Edge that leads to something broken, or null.
-  const Edge* Choose(const Stall& from) {
-    if (const auto known = chosen_.find(&from); known != chosen_.end()) return known->second;
-    const auto is_broken = [&](const Stall& stall) {
-      return IsBroken(stall) ||
-             std::ranges::any_of(From(stall).list, [](const Edge& edge) { return edge.to == nullptr; });
-    };
-    const auto& edges = From(from).list;
-    const auto edge = std::ranges::find_if(edges, [&](const Edge& it) {
-      if (it.to == nullptr) return true;
-      // Programs often know each other's addresses, and only a call shows that one waits for the other.
-      if (!it.called && Reaches(*it.to, [&](const Stall& stall) { return IsSameWorkload(stall, from); }))
-        return false;
-      return Reaches(*it.to, is_broken);
-    });
-    return chosen_[&from] = edge == edges.end() ? nullptr : &*edge;
-  }
-
-  // Another namespace's sentence may name a third.
-  std::string Unseen(const Stall& start, const Stall& last) {
-    return last.ns == start.ns
-               ? From(last).unseen
-               : "No root is named, because podstall cannot see all that is on the way to it.";
-  }
-
-  Scene& scene_;
-  std::unordered_map<const Stall*, Edges> edges_;
-  std::unordered_map<const Stall*, const Edge*> chosen_;
-};
-
-Finder::Finder(Scene& scene) : graph_(std::make_unique<Graph>(scene)) {}
-Finder::~Finder() = default;
-
-Chain Finder::Find(const Stall& stall) { return MayHaveRoot(stall.finding) ? graph_->Find(stall) : Chain{}; }
+// The first Edge that leads to something broken, or null.
+const Edge* Finder::Choose(const Stall& from) {
+  if (const auto known = chosen_.find(&from); known != chosen_.end()) return known->second;
+  const auto is_broken = [&](const Stall& stall) {
+    return IsBroken(stall) ||
+           std::ranges::any_of(From(stall).list, [](const Edge& edge) { return edge.to == nullptr; });
+  };
+  const auto& edges = From(from).list;
+  const auto edge = std::ranges::find_if(edges, [&](const Edge& it) {
+    if (it.to == nullptr) return true;
+    // Programs often know each other's addresses, and only a call shows that one waits for the other.
+    if (!it.called && Reaches(*it.to, [&](const Stall& stall) { return IsSameWorkload(stall, from); }))
+      return false;
+    return Reaches(*it.to, is_broken);
+  });
+  return chosen_[&from] = edge == edges.end() ? nullptr : &*edge;
+}
 
 bool MayHaveRoot(const diagnosis::Finding& finding) {
   constexpr std::array kFollowed{Cause::kUnboundClaim,        Cause::kVolumeMultiAttach,

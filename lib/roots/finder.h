@@ -1,25 +1,28 @@
 #pragma once
 
-#include <memory>
+#include <unordered_map>
 
-#include "roots/chain.h"
-#include "roots/scene.h"
+#include "roots/edges.h"
 
 namespace podstall::roots {
 
 // Follows Stalls to their roots. It remembers each step, so it must not outlive the Scene.
 class Finder {
  public:
-  explicit Finder(Scene& scene);
-  ~Finder();
-  Finder(const Finder&) = delete;
+  explicit Finder(Scene& scene) : scene_(scene) {}
 
-  // `stall` must be one of the Scene's.
-  [[nodiscard]] Chain Find(const Stall& stall);
+  // `start` must be one of the Scene's.
+  [[nodiscard]] Chain Find(const Stall& start);
 
  private:
-  class Graph;
-  std::unique_ptr<Graph> graph_;
+  Chain Follow(const Stall& start);
+  const Edges& From(const Stall& stall);
+  bool Reaches(const Stall& start, const std::function<bool(const Stall&)>& test);
+  const Edge* Choose(const Stall& from);
+
+  Scene& scene_;
+  std::unordered_map<const Stall*, Edges> edges_;
+  std::unordered_map<const Stall*, const Edge*> chosen_;
 };
 
 // False if no rule leads anywhere from this finding, whatever the cluster holds.

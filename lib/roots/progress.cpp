@@ -8,11 +8,6 @@
 namespace podstall::roots {
 namespace {
 
-MaybeTime TrueSince(const model::Pod& pod, std::string_view type) {
-  const auto* condition = model::Find(pod.status.conditions, type);
-  return condition != nullptr && condition->IsTrue() ? condition->changed : std::nullopt;
-}
-
 uint64_t TemplateOfPod(const model::Pod& pod) {
   const auto* owner = pod.meta.Controller();
   return owner != nullptr ? TemplateOf(owner->kind, owner->name, pod.meta.labels)
@@ -22,7 +17,7 @@ uint64_t TemplateOfPod(const model::Pod& pod) {
 bool NotePassage(const model::Pod& pod, std::unique_ptr<Progress::Passage>& passage) {
   // No policy holds for a Pod in its node's network, and it has another resolver.
   if (pod.spec.init_containers.empty() || pod.spec.host_network) return false;
-  const auto at = TrueSince(pod, model::kInitialized);
+  const auto at = diagnosis::Became(pod, model::kInitialized);
   if (!at || (passage && passage->at >= *at)) return false;
   if (passage && passage->pod_template == TemplateOfPod(pod)) {
     passage->at = *at;
@@ -53,7 +48,7 @@ bool Progress::Note(uint64_t key, const model::Pod& pod) {
   const bool sound = !pod.meta.deleted && std::ranges::all_of(pod.status.containers, [](const auto& status) {
     return status.restarts == 0;
   });
-  const auto since = sound ? TrueSince(pod, model::kReady) : std::nullopt;
+  const auto since = sound ? diagnosis::Became(pod, model::kReady) : std::nullopt;
   if (key == ready_pod ? since == ready : since <= ready) return passed;
   ready_pod = key;
   ready_template = TemplateOfPod(pod);

@@ -1,8 +1,6 @@
 #include "roots/providers.h"
 
-#include "base/error.h"
 #include "base/text.h"
-#include "model/selector.h"
 #include "model/workload_kinds.h"
 #include "roots/edges.h"
 
@@ -56,11 +54,11 @@ class ProviderSearch {
       case waits::Wait::Kind::kJob:
         return OfJob(ns, wait.name);
       case waits::Wait::Kind::kWorkload:
-        return OfWorkload(ns, wait.name);
+        return OfWorkload(ns, WorkloadOf(wait));
       case waits::Wait::Kind::kPods:
         break;
     }
-    return OfLabels(ns, wait.name);
+    return OfLabels(ns, wait);
   }
 
  private:
@@ -117,9 +115,7 @@ class ProviderSearch {
     return provider;
   }
 
-  std::optional<Provider> OfWorkload(const std::string& ns, const std::string& reference) {
-    const auto slash = reference.find('/');
-    const model::WorkloadName name{reference.substr(0, slash), reference.substr(slash + 1)};
+  std::optional<Provider> OfWorkload(const std::string& ns, const model::WorkloadName& name) {
     return OfPods(Title(name.kind, ns, name.name),
                   {.ns = ns,
                    .takes = [&](const auto& workload, const auto& /*labels*/) { return workload == name; },
@@ -128,20 +124,16 @@ class ProviderSearch {
                    .missing = true});
   }
 
-  std::optional<Provider> OfLabels(const std::string& ns, const std::string& text) {
-    model::Selector selector;
-    try {
-      selector = model::Selector(text);
-    } catch (const Error&) {
-      return std::nullopt;
-    }
+  std::optional<Provider> OfLabels(const std::string& ns, const waits::Wait& wait) {
+    const auto selector = SelectorOf(wait);
+    if (!selector) return std::nullopt;
     WantedPods wanted{
         .ns = ns,
-        .takes = [&](const auto& /*workload*/, const auto& labels) { return selector.Matches(labels); },
+        .takes = [&](const auto& /*workload*/, const auto& labels) { return selector->Matches(labels); },
         .all = true,
         .missing = true};
     wanted.stalls = Taken(wanted);
-    return OfPods("the workload with " + text, std::move(wanted));
+    return OfPods("the workload with " + wait.name, std::move(wanted));
   }
 
   std::vector<const Stall*> Taken(const WantedPods& wanted) {

@@ -30,14 +30,11 @@ Footprint FootprintOf(const model::Pod& pod) {
 }
 
 std::vector<std::pair<std::string, model::Quantity>> RequestsOf(const model::PodSpec& spec) {
-  std::map<std::string, model::Quantity> sums;
+  std::map<std::string, model::Quantity> sums{{"cpu", {}}, {"memory", {}}};
   for (const auto& container : spec.containers) {
-    for (const auto& [resource, text] : container.resources.requests) {
-      sums[resource] += model::Quantity::Parse(text).value_or(model::Quantity{});
-    }
+    for (const auto& [resource, text] : container.resources.requests) sums[resource];
   }
-  for (const auto resource : sizing::kResources)
-    sums[std::string(Name(resource))] = EffectiveRequest(spec, resource);
+  for (auto& [resource, sum] : sums) sum = sizing::EffectiveRequest(spec, resource);
   std::erase_if(sums, [](const auto& sum) { return sum.second.IsZero(); });
   return {sums.begin(), sums.end()};
 }

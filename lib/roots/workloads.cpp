@@ -1,5 +1,4 @@
 #include "base/error.h"
-#include "model/selector.h"
 #include "model/workload_kinds.h"
 #include "roots/edges.h"
 
@@ -61,6 +60,19 @@ void FollowLabels(Scene& scene, const Stall& from, const std::string& ns, const 
 
 }  // namespace
 
+WorkloadName WorkloadOf(const waits::Wait& wait) {
+  const auto slash = wait.name.find('/');
+  return {wait.name.substr(0, slash), wait.name.substr(slash + 1)};
+}
+
+std::optional<model::Selector> SelectorOf(const waits::Wait& wait) {
+  try {
+    return model::Selector(wait.name);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
 std::vector<const Stall*> StallsOf(Scene& scene, const std::string& ns, const WorkloadName& workload) {
   std::vector<const Stall*> found;
   for (const auto* stall : scene.StallsIn(ns)) {
@@ -85,18 +97,9 @@ void FollowWorkloadWait(Scene& scene, const Stall& from, const waits::Wait& wait
   const auto& ns = wait.ns.empty() ? from.ns : wait.ns;
   const Edge way{.called = wait.called};
   if (wait.kind == waits::Wait::Kind::kJob) return FollowJob(scene, from, ns, wait.name, way, edges);
-  if (wait.kind == waits::Wait::Kind::kWorkload) {
-    const auto slash = wait.name.find('/');
-    return FollowNamedWorkload(scene, from, ns, {wait.name.substr(0, slash), wait.name.substr(slash + 1)},
-                               wait.passes_at_zero, way, edges);
-  }
-  std::optional<model::Selector> selector;
-  try {
-    selector.emplace(wait.name);
-  } catch (const Error&) {  // Then the wait is the container's own fault.
-    return;
-  }
-  FollowLabels(scene, from, ns, *selector, way, edges);
+  if (wait.kind == waits::Wait::Kind::kWorkload)
+    return FollowNamedWorkload(scene, from, ns, WorkloadOf(wait), wait.passes_at_zero, way, edges);
+  if (const auto selector = SelectorOf(wait)) FollowLabels(scene, from, ns, *selector, way, edges);
 }
 
 }  // namespace podstall::roots
