@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <cstring>
 #include <optional>
 #include <string>
@@ -8,95 +9,66 @@
 #include <utility>
 #include <vector>
 
-// Turns values into bytes and back, within one process. Both classes take numbers, times, text, and
-// optionals, pairs and vectors of them. For any other type they call `Archive(archive, value)`, which passes
-// its fields to `archive`. Name them in a structured binding, so that a field that is added cannot be
-// forgotten.
 namespace podstall {
 
-class ByteWriter {
+// Turns values into bytes or back, within one process. It takes numbers, times, text, and optionals, pairs
+// and vectors of them. For any other type it calls `PassFields(archive, value)`, which passes the fields to
+// `archive`. Name them in a structured binding, so that a field that is added cannot be forgotten.
+class Archive {
  public:
-  void operator()(const auto&... values) { (Write(values), ...); }
-  // Without a length, for what comes last.
-  void Append(std::string_view bytes) { bytes_.append(bytes); }
+  // Appends to `bytes`, and leaves the values as they are.
+  explicit Archive(std::string* bytes) : written_(bytes) {}
+  // Fills blank values. It trusts `bytes` to have been written from the same types.
+  explicit Archive(std::string_view bytes) : unread_(bytes) {}
 
-  [[nodiscard]] std::string_view bytes() const { return bytes_; }
-  void Clear() { bytes_.clear(); }
+  void operator()(auto&... values) { (Pass(values), ...); }
+  [[nodiscard]] std::string_view unread() const { return unread_; }
 
  private:
-  template <class Value>
-  void Write(const Value& value) {
-    if constexpr (std::has_unique_object_representations_v<Value>) {
-      bytes_.append(reinterpret_cast<const char*>(&value), sizeof value);
+  void PassBytes(void* data, size_t size) {
+    if (written_ != nullptr) {
+      written_->append(static_cast<const char*>(data), size);
     } else {
-      Archive(*this, const_cast<Value&>(value));  // It only hands the fields back.
+      std::memcpy(data, unread_.data(), size);
+      unread_.remove_prefix(size);
     }
   }
-  void Write(std::string_view text) {
-    Write(static_cast<uint32_t>(text.size()));
-    Append(text);
+  void PassSize(auto& items) {
+    auto size = static_cast<uint32_t>(items.size());
+    Pass(size);
+    items.resize(size);
   }
-  void Write(const std::string& text) { Write(std::string_view{text}); }
+
+  template <class Value>
+  void Pass(Value& value) {
+    if constexpr (std::has_unique_object_representations_v<Value>) {
+      PassBytes(&value, sizeof value);
+    } else {
+      PassFields(*this, value);
+    }
+  }
+  void Pass(std::string& text) {
+    PassSize(text);
+    PassBytes(text.data(), text.size());
+  }
   template <class First, class Second>
-  void Write(const std::pair<First, Second>& pair) {
+  void Pass(std::pair<First, Second>& pair) {
     (*this)(pair.first, pair.second);
   }
   template <class Value>
-  void Write(const std::optional<Value>& value) {
-    Write(value.has_value());
-    if (value) Write(*value);
+  void Pass(std::optional<Value>& value) {
+    bool is_set = value.has_value();
+    Pass(is_set);
+    if (is_set) Pass(value ? *value : value.emplace(Value{}));
   }
   template <class Item>
-  void Write(const std::vector<Item>& items) {
-    Write(static_cast<uint32_t>(items.size()));
-    for (const auto& item : items) Write(item);
+  void Pass(std::vector<Item>& items) {
+    PassSize(items);
+    for (auto& item : items) Pass(item);
   }
 
-  std::string bytes_;
-};
-
-// It trusts its input: that must be what a ByteWriter made of the same types.
-class ByteReader {
- public:
-  explicit ByteReader(std::string_view bytes) : rest_(bytes) {}
-
-  void operator()(auto&... values) { (Read(values), ...); }
-  [[nodiscard]] std::string_view rest() const { return rest_; }
-
- private:
-  std::string_view Take(size_t size) { return std::exchange(rest_, rest_.substr(size)).substr(0, size); }
-  template <class Value>
-  Value Take() {
-    Value value{};
-    Read(value);
-    return value;
-  }
-
-  template <class Value>
-  void Read(Value& value) {
-    if constexpr (std::has_unique_object_representations_v<Value>) {
-      std::memcpy(static_cast<void*>(&value), Take(sizeof value).data(), sizeof value);
-    } else {
-      Archive(*this, value);
-    }
-  }
-  void Read(std::string_view& text) { text = Take(Take<uint32_t>()); }
-  void Read(std::string& text) { text = Take<std::string_view>(); }
-  template <class First, class Second>
-  void Read(std::pair<First, Second>& pair) {
-    (*this)(pair.first, pair.second);
-  }
-  template <class Value>
-  void Read(std::optional<Value>& value) {
-    value = Take<bool>() ? std::optional(Take<Value>()) : std::nullopt;
-  }
-  template <class Item>
-  void Read(std::vector<Item>& items) {
-    items.resize(Take<uint32_t>());
-    for (auto& item : items) Read(item);
-  }
-
-  std::string_view rest_;
+  std::string* written_ = nullptr;
+  std::string_view unread_;
 };
 
 }  // namespace podstall

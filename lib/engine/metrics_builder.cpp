@@ -4,7 +4,7 @@
 
 namespace podstall::engine {
 
-void MetricsBuilder::AddStall(const Stalled& stalled) {
+void MetricsBuilder::AddStall(const StalledObject& stalled) {
   const auto& [workload, episode, since, chain, revision, attempt, pod] = stalled;
   const auto& finding = episode.finding;
   const size_t index = IndexOf(workload);
@@ -27,7 +27,7 @@ void MetricsBuilder::AddStall(const Stalled& stalled) {
   Choose(index, stalled);
 }
 
-void MetricsBuilder::Choose(size_t index, const Stalled& stalled) {
+void MetricsBuilder::Choose(size_t index, const StalledObject& stalled) {
   const auto& [workload, episode, since, chain, revision, attempt, pod] = stalled;
   const auto cause = episode.finding.cause;
   auto& metrics = metrics_.workloads[index];

@@ -10,7 +10,7 @@ namespace podstall::engine {
 // Gathers a MetricsSnapshot from the trackers. What it is given must last until Finish.
 class MetricsBuilder {
  public:
-  struct Stalled {
+  struct StalledObject {
     const TopOwner& workload;
     const Episode& episode;
     WallTime since;  // Replicas share an episode, and each has its own start.
@@ -23,7 +23,7 @@ class MetricsBuilder {
   explicit MetricsBuilder(const revisions::RevisionStore& rollouts, size_t most_pods = 0)
       : rollouts_(rollouts), most_pods_(most_pods) {}
 
-  void AddStall(const Stalled& stalled);
+  void AddStall(const StalledObject& stalled);
   void AddWorkload(const TopOwner& workload) { IndexOf(workload); }
   void AddStarting(const std::string& ns, diagnosis::Stage stage) { ++metrics_.starting[{ns, stage}]; }
 
@@ -55,7 +55,7 @@ class MetricsBuilder {
     Need need = Need::kNeeded;
   };
 
-  void Choose(size_t index, const Stalled& stalled);
+  void Choose(size_t index, const StalledObject& stalled);
   void AddStartup(const TopOwner& workload);
   void NamePods();
   size_t IndexOf(const TopOwner& workload);

@@ -1,6 +1,5 @@
 #include "engine/pod_machine.h"
 
-#include "base/text.h"
 #include "diagnosis/catalogue.h"
 #include "diagnosis/finishing.h"
 #include "engine/crash_loop.h"
@@ -13,9 +12,6 @@ using diagnosis::PodInput;
 using diagnosis::Stage;
 
 constexpr Duration kReadyToReset = 1min;
-// A kubelet mostly reports within seconds, so an error below this cannot be measured.
-constexpr Duration kSkewTolerance = 20s;
-constexpr Duration kMostSkew = 1h;
 // Other Pods change a usual time without waking those that live on it.
 constexpr Duration kRelearnAfter = 1min;
 // When a control plane comes back, it may mark nodes as not ready until their kubelets have reported again.
@@ -39,23 +35,6 @@ bool MayBeKill(const model::Pod& pod, const diagnosis::Finding& finding) {
 }
 
 WallTime WholeSeconds(WallTime time) { return std::chrono::floor<std::chrono::seconds>(time); }
-
-MaybeTime NewestNodeStamp(const model::Pod& pod) {
-  MaybeTime newest = pod.status.accepted;
-  for (const auto& condition : pod.status.conditions) {
-    if (OneOf(condition.type,
-              {model::kSandboxReady, model::kInitialized, model::kContainersReady, model::kReady})) {
-      newest = std::max(newest, condition.changed);
-    }
-  }
-  for (const auto* statuses : {&pod.status.init_containers, &pod.status.containers}) {
-    for (const auto& status : *statuses) {
-      if (status.running) newest = std::max(newest, status.running->started);
-      if (const auto* exit = status.LatestExit()) newest = std::max(newest, exit->finished);
-    }
-  }
-  return newest;
-}
 
 void RecheckBy(PodDecision& decision, MaybeTime time, WallTime now) {
   if (time > now && time < WallTime::max() && (!decision.recheck_at || time < decision.recheck_at))
@@ -150,28 +129,6 @@ MaybeTime PodMachine::since() const {
 
 std::optional<Stage> PodMachine::stage() const {
   return clock_ ? std::optional(clock_->stage) : std::nullopt;
-}
-
-void PodMachine::EstimateSkew(const model::Pod& pod, Arrival arrival, WallTime now) {
-  const auto newest = NewestNodeStamp(pod);
-  if (!newest) return;
-  const auto stamp = static_cast<uint32_t>(newest->time_since_epoch() / 1s);
-  if (std::exchange(settled_.newest_stamp, stamp) >= stamp) return;
-  const Duration age = now - *newest;
-  if (std::chrono::abs(age) > kMostSkew) return;
-  // An old timestamp means a slow clock or a busy kubelet. Only a slow clock dates the Pod's start before
-  // its creation, unless it is a static Pod.
-  const bool proven_slow = pod.status.accepted && pod.meta.created > *pod.status.accepted + kSkewTolerance &&
-                           !model::Has(pod.meta.annotations, model::kMirrorAnnotation);
-  // A timestamp in the future proves a fast clock however it arrives.
-  if (arrival != Arrival::kLive && age > -kSkewTolerance) {
-    if (proven_slow && skew_ == 0s && !diagnosis::HasBeenReady(pod))
-      skew_ = std::min(*pod.meta.created - *pod.status.accepted, age);
-    return;
-  }
-  const Duration lag = proven_slow && skew_ == 0s ? kSkewTolerance : diagnosis::kLongestStatusLag;
-  if (age < skew_ - kSkewTolerance || age > skew_ + lag)
-    skew_ = std::chrono::abs(age) > kSkewTolerance ? age : 0s;
 }
 
 void PodMachine::Observe(const model::Pod& pod, const diagnosis::Evidence& evidence, Arrival arrival,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/archive.h"
 #include "diagnosis/diagnose.h"
 #include "engine/allowance.h"
 #include "engine/episode.h"
@@ -97,7 +98,8 @@ class PodMachine {
   [[nodiscard]] bool has_crashed() const { return !crashes_.empty(); }
 
  private:
-  friend class MachineArchive;
+  friend class RestingPod;
+  friend void PassFields(Archive& archive, PodMachine& machine);
 
   // Whether the Pod's annotations and Events may be from another process.
   enum class History : uint8_t { kNew, kTakenOver, kOwn };

@@ -39,17 +39,18 @@ TEST_CASE("a weak pool finds what is still held, however much else came and went
 
 TEST_CASE("an archive gives back its values") {
   using Values = std::vector<std::pair<std::string, std::optional<int64_t>>>;
-  const Values values{{"", 7}, {std::string("a\0b", 3), std::nullopt}};
-  ByteWriter writer;
-  writer(values, true);
-  writer.Append("rest");
+  Values values{{"", 7}, {std::string("a\0b", 3), std::nullopt}};
+  std::string bytes;
+  bool set = true;
+  Archive{&bytes}(values, set);
+  bytes += "rest";
 
   Values read;
   bool flag = false;
-  ByteReader reader(writer.bytes());
+  Archive reader(bytes);
   reader(read, flag);
   CHECK((read == values && flag));
-  CHECK(reader.rest() == "rest");
+  CHECK(reader.unread() == "rest");
 }
 
 }  // namespace podstall
