@@ -5,11 +5,11 @@
 #include "commands.h"
 #include "config/config.h"
 #include "connection_flags.h"
+#include "inspector/list_feed.h"
 #include "model/workload_kinds.h"
 #include "report/formats.h"
 #include "shared.h"
 #include "snapshot/files.h"
-#include "snapshot/lister.h"
 
 namespace podstall::cmd {
 namespace {
@@ -37,19 +37,20 @@ sizing::Survey SurveyCluster(const ClusterFlags& cluster, bool with_templates, b
   std::string ns;
   if (!cluster.all_namespaces) ns = cluster.ns.empty() ? client.default_namespace() : cluster.ns;
 
-  snapshot::Lister lister(client);
-  lister.List({Kind::kPod, ns, cluster.selector, "status.phase!=Succeeded,status.phase!=Failed"});
-  const bool sees_ranges = lister.List({Kind::kLimitRange, ns});
+  inspector::LiveCluster live(client);
+  inspector::ListFeed feed(live, {ns});
+  feed.List({Kind::kPod, ns, cluster.selector, "status.phase!=Succeeded,status.phase!=Failed"},
+            inspector::ListFeed::IfForbidden::kThrow);
+  feed.List({Kind::kLimitRange, ns});
   for (const auto& row : model::WorkloadKinds()) {
-    if (IsChildKind(row.kind)) lister.List({row.kind, ns});  // These tell a Pod's top owner.
+    if (IsChildKind(row.kind)) feed.List({row.kind, ns});  // These tell a Pod's top owner.
   }
   for (const auto& row : model::WorkloadKinds()) {
-    if (with_templates && !IsChildKind(row.kind)) lister.List({row.kind, ns});
+    if (with_templates && !IsChildKind(row.kind)) feed.List({row.kind, ns});
   }
-  Tell(lister.Notes());
-  if (!ns.empty() && lister.snapshot().pods.empty()) lister.RequireNamespace(ns);
-  if (!sees_ranges) Tell({"A recommendation may break a LimitRange."});
-  return sizing::TakeSurvey(lister.snapshot(), {.live = true, .raise = raise});
+  Tell(feed.Notes(/*has_items=*/true));
+  if (!ns.empty() && feed.snapshot().pods.empty()) feed.RequireNamespace();
+  return sizing::TakeSurvey(feed.snapshot(), {.live = true, .raise = raise});
 }
 
 }  // namespace

@@ -2,7 +2,9 @@
 
 #include <string_view>
 
+#include "commands.h"
 #include "engine/policy.h"
+#include "inspector/inspector.h"
 
 // What the commands for people and pipelines have in common.
 namespace podstall::cmd {
@@ -10,8 +12,28 @@ namespace podstall::cmd {
 // The limits and patterns of --config, if it was given, under those of --stall-after.
 [[nodiscard]] engine::Policy LoadPolicy(const std::string& config_file, std::optional<Duration> stall_after);
 
-// -f takes several files, so it also takes the name in `explain -f dump.json web`.
-void SeparateTarget(std::vector<std::string>& files, std::vector<std::string>& target);
+// What a command reads: the files of -f, or else the cluster.
+class Input {
+ public:
+  // Throws Error for a bad target, file or kubeconfig.
+  Input(const ClusterFlags& flags, std::vector<std::string> files, std::vector<std::string> target);
+
+  [[nodiscard]] const inspector::Scope& scope() const { return scope_; }
+  // Null for files.
+  [[nodiscard]] inspector::Cluster* cluster() { return cluster_ ? &*cluster_ : nullptr; }
+  [[nodiscard]] snapshot::Saved ReadFiles() const;
+  // It must not outlive the Input.
+  [[nodiscard]] inspector::Inspector Inspect(const engine::Policy& policy, MaybeTime at);
+  // Whether Inspect had to skip a part of the files.
+  [[nodiscard]] bool has_skipped() const { return has_skipped_; }
+
+ private:
+  std::vector<std::string> files_;
+  inspector::Scope scope_;
+  std::optional<kube::Client> client_;
+  std::optional<inspector::LiveCluster> cluster_;
+  bool has_skipped_ = false;
+};
 
 // Writes to standard output at once. Throws Error if that fails, unless the reader has only left early.
 void Print(std::string_view text);

@@ -1,35 +1,33 @@
 #include "report/startup.h"
 
 #include "commands.h"
+#include "inspector/list_feed.h"
 #include "report/formats.h"
 #include "shared.h"
-#include "snapshot/files.h"
 
 namespace podstall::cmd {
 
-int Startup(const ClusterFlags& cluster, const StartupFlags& given) {
-  auto flags = given;
-  SeparateTarget(flags.files, flags.target);
-  snapshot::Scope scope{.ns = cluster.all_namespaces ? "" : cluster.ns,
-                        .selector = cluster.selector,
-                        .target = snapshot::ParseTarget(flags.target)};
-  snapshot::Seen seen;
-  if (flags.files.empty()) {
-    kube::Client client(cluster.connection);
-    client.CheckCredentials();
-    if (scope.ns.empty() && !cluster.all_namespaces) scope.ns = client.default_namespace();
-    seen = snapshot::FetchStartups(client, scope);
+int Startup(const ClusterFlags& cluster, const StartupFlags& flags) {
+  Input input(cluster, flags.files, flags.target);
+  const auto& scope = input.scope();
+  std::vector<inspector::StartupItem> items;
+  std::vector<std::string> notes;
+  if (input.cluster() != nullptr) {
+    inspector::ListFeed feed(*input.cluster(), scope);
+    feed.ListForStartups();
+    items = Startups(feed.snapshot(), scope);
+    notes = feed.Notes(!items.empty());
   } else {
-    auto saved = snapshot::ReadFiles(flags.files, scope.ns.empty() ? "default" : scope.ns);
-    seen = {std::move(saved.snapshot), std::move(saved.notes)};
+    const auto saved = input.ReadFiles();
+    items = Startups(saved.snapshot, scope);
+    notes = saved.notes;
   }
 
-  const auto items = report::Startups(seen.snapshot, scope);
   if (flags.output == "json") {
-    Print(report::StartupJson(items, seen.notes));
+    Print(report::StartupJson(items, notes));
   } else {
     const auto terminal = report::Terminal::Detect();
-    Print(report::StartupText(items, scope, terminal) + report::Notes(seen.notes, terminal));
+    Print(report::StartupText(items, scope, terminal) + report::Notes(notes, terminal));
   }
   return 0;
 }

@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "commands.h"
 #include "connection_flags.h"
-#include "explain.h"
 #include "model/owner_keys.h"
 #include "recording.h"
 #include "serve/socket.h"
@@ -36,12 +35,9 @@ void ServeFiles(const ClusterFlags& cluster, const UiFlags& flags) {
   auto config = given.config.empty() ? config::Config{} : config::Load(given.config);
   config.policy.stall_after = given.stall_after;
   model::SetOwnerKeys(config.policy.owner_labels);
-  const snapshot::Scope scope{.ns = cluster.all_namespaces ? "" : cluster.ns, .selector = cluster.selector};
-  snapshot::Saved saved;
-  auto explanation = JudgeFiles(given, scope, config.policy, saved);
-  ui::DumpSource source(
-      saved, std::move(explanation),
-      {Join(given.files, ", "), scope, config.policy, config.init_requests.raise, given.values()});
+  Input input(cluster, given.files, {});
+  const auto inspector = input.Inspect(config.policy, given.at);
+  ui::DumpSource source(inspector, {Join(given.files, ", "), config.init_requests.raise, given.values()});
 
   StopSignal stop;
   controller::StartLogging({.level = "warn"});

@@ -24,11 +24,11 @@ bool IsTargetWord(const std::string& word) {
       OneOf(std::filesystem::path(word).extension().string(), {".json", ".yaml", ".yml", ".sh"})) {
     return false;
   }
-  return model::ParseKind(snapshot::ParseTarget({&word, 1}).value().kind).has_value();
+  return model::ParseKind(inspector::ParseTarget({&word, 1}).value().kind).has_value();
 }
 
 model::ObjectRef ReadTarget(const std::vector<std::string>& words) {
-  const auto target = snapshot::ParseTarget(words);
+  const auto target = inspector::ParseTarget(words);
   if (!target) throw Error("wait needs the name of a Pod; or choose by labels, with -l and no kind");
   const auto kind = model::ParseKind(target->kind);
   if (!kind || !rollout::RollsOut(*kind)) {
@@ -59,18 +59,16 @@ void ReadManifests(const WaitFlags& flags, const std::string& ns, rollout::WaitO
   if (saved.loss != snapshot::Saved::Loss::kNone)
     options.warnings.insert(options.warnings.end(), saved.notes.begin(), saved.notes.end());
 
-  for (const auto& object : rollout::TakeRollingObjects(std::move(saved.snapshot))) {
-    const auto& meta = MetaOf(object);
-    if (!rollout::IsDeployed(object) || rollout::IsTestHook(meta) ||
-        !rollout::Matches(options.release.selector, object))
-      continue;
-    const model::ObjectRef name{KindOf(object), meta.ns, meta.name};
+  for (const auto& object : rollout::DeployablesIn(saved.snapshot)) {
+    const auto& meta = object.meta;
+    if (rollout::IsTestHook(meta) || !object.Matches(options.release.selector)) continue;
+    const model::ObjectRef name{object.kind, meta.ns, meta.name};
     if (meta.name != meta.generate_name && meta.name != "(unnamed)") {
       options.release.named.push_back({name, /*may_be_absent=*/rollout::IsHook(meta)});
     } else if (flags.command.empty()) {
       options.warnings.push_back(fmt::format(
           "{} was not followed: the file does not give its name. Choose it with -l, or create it after --.",
-          rollout::TargetOf(name).Text()));
+          inspector::Target::Of(name).Text()));
     } else {
       options.release.namespaces.push_back(meta.ns);
     }

@@ -43,4 +43,9 @@ template <class Number>
   return number;
 }
 
+// "1 Pod", "2 Pods".
+[[nodiscard]] inline std::string Counted(size_t count, std::string_view noun) {
+  return std::to_string(count).append(" ").append(noun).append(count == 1 ? "" : "s");
+}
+
 }  // namespace podstall

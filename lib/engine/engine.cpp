@@ -24,7 +24,7 @@ void Engine::Put(const std::shared_ptr<const model::Object>& object, bool live, 
     owners_.NoteEviction(*pod, now);
     pods_.Put({object, pod}, live ? Arrival::kLive : Arrival::kListed, now);
   } else if (const auto* owner = std::get_if<model::Workload>(object.get())) {
-    if (!TraitsOf(owner->kind).HasReplicaSets()) owners_.Put(*owner, now);
+    if (!TraitsOf(owner->kind).HasReplicaSets() || core_.policy.rollout_began) owners_.Put(*owner, now);
     core_.rollouts.Put(*owner, now);
   } else if (const auto* event = std::get_if<model::Event>(object.get())) {
     if (event->reason == state::kRefusedReason) owners_.NoteRefusal(*event);

@@ -46,11 +46,11 @@ std::vector<model::EndpointSlice> InferSlices(const model::Snapshot& snapshot) {
     services[service->meta.ns].emplace_back(service, slices.size());
     slices.push_back(SliceOf(*service));
   }
-  snapshot.ForEachPod([&](const model::PodTag& pod) { return services.contains(pod.ns); },
-                      [&](const model::Pod& pod) {
-                        for (const auto& [service, place] : services.at(pod.meta.ns))
-                          AddEndpoint(*service, pod, slices[place]);
-                      });
+  snapshot.pods.ForEach([&](const model::PodTag& pod) { return services.contains(pod.ns); },
+                        [&](const model::Pod& pod) {
+                          for (const auto& [service, place] : services.at(pod.meta.ns))
+                            AddEndpoint(*service, pod, slices[place]);
+                        });
   return slices;
 }
 

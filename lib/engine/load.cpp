@@ -17,10 +17,11 @@ class Uids {
       by_name_ |= reference.kind == "Pod" && reference.uid.empty();
     };
     for (const auto& event : snapshot.events) note(event.about);
-    snapshot.ForEachPodTag([&](const model::PodTag& pod) {
+    for (size_t i = 0; i < snapshot.pods.size(); ++i) {
+      const auto pod = snapshot.pods.Tag(i);
       by_name_ |= pod.uid.empty();
       for (const auto& owner : pod.owners) note(owner);
-    });
+    }
   }
 
   // Whether a Pod, or a reference to one, lacks a UID.
@@ -74,8 +75,7 @@ bool IsJudgedByDeployment(const model::Event& event, const model::Snapshot& snap
 
 }  // namespace
 
-std::unique_ptr<Engine> Load(const model::Snapshot& snapshot, const Policy& policy, WallTime now,
-                             const std::function<void(const model::Pod&)>& each_pod) {
+std::unique_ptr<Engine> Load(const model::Snapshot& snapshot, const Policy& policy, WallTime now) {
   auto engine = std::make_unique<Engine>(
       policy, EngineOptions{.max_evidence_bytes = SIZE_MAX, .keep_labels = true, .publishes = false});
 
@@ -110,16 +110,13 @@ std::unique_ptr<Engine> Load(const model::Snapshot& snapshot, const Policy& poli
 
   // Events go in before their Pods, because a Pod's exits are judged with its Events.
   if (uids.pods_go_by_name())
-    snapshot.ForEachPod([&](const model::Pod& pod) { uids.Complete(model::Pod{pod.meta}); });
+    snapshot.pods.ForEach([&](const model::Pod& pod) { uids.Complete(model::Pod{pod.meta}); });
   for (auto event : snapshot.events) {
     if (IsJudgedByDeployment(event, snapshot)) continue;
     event.about.uid = uids.Of(event.Namespace(), event.about.kind, event.about.name, event.about.uid);
     put(std::move(event));
   }
-  snapshot.ForEachPod([&](model::Pod pod) {
-    if (each_pod) each_pod(pod);
-    put(uids.Complete(std::move(pod)));
-  });
+  snapshot.pods.ForEach([&](const model::Pod& pod) { put(uids.Complete(pod)); });
   for (auto& slice : InferSlices(snapshot)) put(std::move(slice));
   set_sync();
   // A Deployment's ReplicaSets are read together, so one that is absent beside another is gone.

@@ -82,6 +82,10 @@ OwnerTracker::OwnerDecision OwnerTracker::JudgeEvictions(Machine& machine, const
                                                          WallTime now) const {
   auto& history = *machine.evictions;
   history.Expire(now);
+  // These kinds delete evicted Pods, so an earlier eviction may be of the revision that is being replaced.
+  if (const auto began = core_.policy.rollout_began;
+      began && model::TraitsOf(machine.self.kind).HasControllerRevisions())
+    history.Expire(*began + EvictionHistory::kKeptFor - 1s);
   OwnerDecision decision{.settled = history.all().empty()};
   if (!decision.settled) decision.recheck_at = history.all().back().at + EvictionHistory::kKeptFor;
   auto episode = std::exchange(machine.episode, std::nullopt);  // It gets it back if the loop goes on.

@@ -34,6 +34,9 @@ struct Policy {
   Limits limits;
   Duration while_scaling_up = 15min;
   bool learn = true;  // A wait with a default limit gets the time that its workload usually needs.
+  // Set to judge a rollout that began then, in which only the newest revision counts. Each ReplicaSet's
+  // refusals and each Deployment's own then get a report apart.
+  MaybeTime rollout_began;
   diagnosis::Patterns patterns;
   std::vector<std::string> owner_labels;  // Keys of labels or annotations. An Engine keeps its first.
 };

@@ -162,6 +162,7 @@ std::vector<Report> Engine::List(const Filter& filter, WallTime now, state::Unan
   std::ranges::sort(reports, {}, [&](const Report& report) {
     return std::tuple(name(report), !report.stalled, report.since);
   });
+  if (core_.policy.rollout_began) return reports;
   const auto same = [&](const Report& a, const Report& b) { return name(a) == name(b); };
   return {reports.begin(), std::unique(reports.begin(), reports.end(), same)};
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <condition_variable>
+#include <functional>
 #include <mutex>
 #include <stop_token>
 #include <thread>
@@ -17,11 +18,12 @@ inline bool Sleep(Duration duration, const std::stop_token& stop) {
   return !stop.stop_requested();
 }
 
-// Requests a stop after a time, or never.
+// Requests a stop after a time, or never; and as soon as `sooner` does.
 class Deadline {
  public:
-  explicit Deadline(std::optional<Duration> after)
-      : timer_([this, after](const std::stop_token& abandoned) {
+  explicit Deadline(std::optional<Duration> after, const std::stop_token& sooner = {})
+      : on_sooner_(sooner, [this] { passed_.request_stop(); }),
+        timer_([this, after](const std::stop_token& abandoned) {
           if (after && Sleep(*after, abandoned)) passed_.request_stop();
         }) {}
 
@@ -29,6 +31,7 @@ class Deadline {
 
  private:
   std::stop_source passed_;
+  std::stop_callback<std::function<void()>> on_sooner_;
   std::jthread timer_;  // Last, so that it ends before what it uses.
 };
 

@@ -1,3 +1,3 @@
 podstall_layer(report
-  PUBLIC podstall::sizing podstall::snapshot podstall::engine
+  PUBLIC podstall::inspector podstall::sizing
   PRIVATE yaml-cpp)

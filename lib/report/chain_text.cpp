@@ -1,11 +1,11 @@
 #include "report/chain_text.h"
 
-#include "snapshot/target.h"
+#include "inspector/scope.h"
 
 namespace podstall::report {
 
 std::string LinkText(const roots::Link& link, std::string_view here) {
-  auto text = snapshot::Target{link.kind, link.name}.Text();
+  auto text = inspector::Target{link.kind, link.name}.Text();
   if (!link.ns.empty() && link.ns != here) text += " in namespace " + link.ns;
   if (!link.cause.empty()) text += " (" + link.cause + ")";
   return text;

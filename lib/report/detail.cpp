@@ -3,14 +3,15 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "inspector/timeline.h"
 #include "report/chain_text.h"
 #include "report/changes.h"
 #include "report/formats.h"
-#include "report/timeline.h"
 
 namespace podstall::report {
 namespace {
 
+using inspector::Step;
 using State = Step::State;
 
 constexpr size_t kIndent = 2;
@@ -56,7 +57,7 @@ std::string Header(const Item& item, WallTime now, const Terminal& terminal) {
   };
   add(report.kind + ":", {report.ns + "/" + report.name, Style::kBold});
   if (report.workload.kind != report.kind || report.workload.name != report.name) {
-    add("Workload:", {snapshot::Target{report.workload.kind, report.workload.name}.Text()});
+    add("Workload:", {inspector::Target{report.workload.kind, report.workload.name}.Text()});
   }
   add("Status:", {report.status});
   add("Verdict:", Verdict(item, now));
@@ -91,11 +92,10 @@ std::string LongestStep(const model::Pod& pod, const std::vector<Step>& steps) {
                      longest->name.substr(longest->name.find_first_not_of(' ')), Rounded(*longest->took));
 }
 
-std::string TimelineSection(const Item& item, std::span<const model::Event> events, WallTime now,
-                            const Terminal& terminal) {
+std::string TimelineSection(const Item& item, WallTime now, const Terminal& terminal) {
   const auto& pod = *item.pod;
   const auto created = pod.meta.created;
-  const auto steps = TimelineSteps(pod, events, now);
+  const auto& steps = item.timeline;
   Table table({"STEP", "STATE", "AT", "TOOK", "DETAIL"});
   for (const auto& step : steps) {
     Cell state{"-", Style::kFaint};
@@ -123,7 +123,7 @@ std::string TimelineSection(const Item& item, std::span<const model::Event> even
          Paragraph(LongestStep(pod, steps), terminal, kIndent);
 }
 
-std::string LogSection(const snapshot::LogTail& log, const Terminal& terminal) {
+std::string LogSection(const inspector::LogTail& log, const Terminal& terminal) {
   const auto title = fmt::format("Log of {}{}", log.container, log.previous ? ", previous run" : "");
   if (!log.lines.empty()) return Heading(title, terminal) + Verbatim(log.lines);
   const auto why = log.problem.empty() ? "It is empty." : "Could not see it: " + log.problem;
@@ -132,11 +132,10 @@ std::string LogSection(const snapshot::LogTail& log, const Terminal& terminal) {
 
 }  // namespace
 
-std::string Detail(const Item& item, std::span<const model::Event> events, WallTime now,
-                   const Terminal& terminal) {
+std::string Detail(const Item& item, WallTime now, const Terminal& terminal) {
   auto out = Header(item, now, terminal) + ChainSection(item.report, terminal);
   out += ChangesSection(item, terminal);
-  if (item.pod != nullptr) out += TimelineSection(item, events, now, terminal);
+  if (!item.timeline.empty()) out += TimelineSection(item, now, terminal);
   if (const auto& evidence = item.report.finding.evidence; !evidence.empty()) {
     out += Heading("Evidence", terminal) + Verbatim(LinesFor(Audience::kUser, evidence));
   }

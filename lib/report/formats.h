@@ -2,24 +2,27 @@
 
 #include <span>
 
-#include "report/explanation.h"
+#include "inspector/explanation.h"
+#include "inspector/scope.h"
 #include "report/table.h"
 #include "sizing/survey.h"
 
 // Each gives whole lines, safe for a terminal.
 namespace podstall::report {
 
+using inspector::Explanation;
+using inspector::Item;
+
 // A row for each workload and diagnosis, under its root, and a count; or the sentence that nothing is wrong.
-[[nodiscard]] std::string Overview(const Explanation& explanation, const snapshot::Scope& scope,
+[[nodiscard]] std::string Overview(const Explanation& explanation, const inspector::Scope& scope,
                                    const Terminal& terminal);
 
 // A row for each Pod, with its node, container and root.
-[[nodiscard]] std::string WideOverview(const Explanation& explanation, const snapshot::Scope& scope,
+[[nodiscard]] std::string WideOverview(const Explanation& explanation, const inspector::Scope& scope,
                                        const Terminal& terminal);
 
 // All that is known of one item: verdict, chain, timeline, evidence, log and advice.
-[[nodiscard]] std::string Detail(const Item& item, std::span<const model::Event> events, WallTime now,
-                                 const Terminal& terminal);
+[[nodiscard]] std::string Detail(const Item& item, WallTime now, const Terminal& terminal);
 
 [[nodiscard]] std::string Notes(std::span<const std::string> notes, const Terminal& terminal);
 

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "report/explanation.h"
+#include "inspector/explanation.h"
 #include "report/startup.h"
 #include "sizing/survey.h"
 
@@ -10,6 +10,8 @@
 // A tree holds text as it came, so it leaves only through Dump or ItemLines.
 namespace podstall::report {
 
+using inspector::Explanation;
+using inspector::Item;
 using Json = nlohmann::ordered_json;
 
 [[nodiscard]] Json JsonOf(MaybeTime time);  // "" for none.

@@ -5,12 +5,14 @@
 #include <set>
 
 #include "base/text.h"
+#include "inspector/root_groups.h"
 #include "report/chain_text.h"
 #include "report/formats.h"
-#include "report/root_groups.h"
 
 namespace podstall::report {
 namespace {
+
+using inspector::RootGroup;
 
 Cell StalledCell(const Item& item, WallTime now) {
   const auto& report = item.report;
@@ -25,7 +27,7 @@ Cell StalledCell(const Item& item, WallTime now) {
 std::vector<Cell> Cells(const Item& item, const std::string& pods, WallTime now, bool with_namespace) {
   const auto& report = item.report;
   std::vector<Cell> row{
-      {snapshot::Target{report.workload.kind, report.workload.name}.Text(), Style::kBold},
+      {inspector::Target{report.workload.kind, report.workload.name}.Text(), Style::kBold},
       {pods},
       {report.status.empty() ? "-" : report.status},
       {std::string(Name(report.stage))},
@@ -67,7 +69,7 @@ std::vector<std::span<const Item* const>> RowsOf(std::span<const Item* const> it
   return rows;
 }
 
-void AddGroup(Table& table, const RootGroup& group, const snapshot::Scope& scope, WallTime now) {
+void AddGroup(Table& table, const RootGroup& group, const inspector::Scope& scope, WallTime now) {
   // One root may wrong its dependants in different ways, as a Service does that lacks two ports.
   std::set<std::string_view> said;
   const auto say = [&](const roots::Link* root) {
@@ -95,7 +97,7 @@ void AddGroup(Table& table, const RootGroup& group, const snapshot::Scope& scope
   }
 }
 
-std::string NothingWrong(const Explanation& explanation, const snapshot::Scope& scope) {
+std::string NothingWrong(const Explanation& explanation, const inspector::Scope& scope) {
   std::vector<std::string> counts;
   for (const auto& [phase, count] : explanation.phases) counts.push_back(fmt::format("{} {}", count, phase));
 
@@ -108,7 +110,7 @@ std::string NothingWrong(const Explanation& explanation, const snapshot::Scope& 
                      Counted(explanation.PodCount(), "Pod"), Join(counts, ", "));
 }
 
-std::string Summary(const Explanation& explanation, const snapshot::Scope& scope) {
+std::string Summary(const Explanation& explanation, const inspector::Scope& scope) {
   size_t pods = 0, workloads = 0;
   std::set<std::pair<std::string_view, std::string_view>> failed;
   for (const auto& item : explanation.items) {
@@ -131,7 +133,7 @@ std::string Summary(const Explanation& explanation, const snapshot::Scope& scope
   return Join(sentences, " ");
 }
 
-std::string WithoutRows(const Explanation& explanation, const snapshot::Scope& scope,
+std::string WithoutRows(const Explanation& explanation, const inspector::Scope& scope,
                         const Terminal& terminal) {
   if (explanation.untraced.empty() && !explanation.AnyStalled())
     return Paragraph(NothingWrong(explanation, scope), terminal, 0, Style::kGreen);
@@ -140,7 +142,8 @@ std::string WithoutRows(const Explanation& explanation, const snapshot::Scope& s
 
 }  // namespace
 
-std::string Overview(const Explanation& explanation, const snapshot::Scope& scope, const Terminal& terminal) {
+std::string Overview(const Explanation& explanation, const inspector::Scope& scope,
+                     const Terminal& terminal) {
   const auto& items = explanation.items;
   if (items.empty()) return WithoutRows(explanation, scope, terminal);
 
@@ -155,7 +158,7 @@ std::string Overview(const Explanation& explanation, const snapshot::Scope& scop
   return table.Render(terminal) + "\n" + Paragraph(Summary(explanation, scope), terminal);
 }
 
-std::string WideOverview(const Explanation& explanation, const snapshot::Scope& scope,
+std::string WideOverview(const Explanation& explanation, const inspector::Scope& scope,
                          const Terminal& terminal) {
   std::vector<std::string> header{"WORKLOAD", "POD",   "STATUS",    "STAGE", "FOR", "STALLED",
                                   "HOLDER",   "CAUSE", "CONTAINER", "NODE",  "ROOT"};
@@ -169,7 +172,7 @@ std::string WideOverview(const Explanation& explanation, const snapshot::Scope& 
     auto row = Cells(item, item.pod == nullptr ? "-" : report.name, explanation.at, scope.ns.empty());
     const auto* root = report.chain.root();
     row.insert(row.end(), {cell(report.finding.container), cell(report.node),
-                           cell(root == nullptr ? "" : snapshot::Target{root->kind, root->name}.Text())});
+                           cell(root == nullptr ? "" : inspector::Target{root->kind, root->name}.Text())});
     table.AddStyled(std::move(row));
     table.AddRemark({report.finding.message, Style::kFaint});
     any = true;

@@ -3,11 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 
 #include "base/text.h"
-#include "model/selector.h"
-#include "report/explanation.h"
 #include "state/event_fact.h"
 
 namespace podstall::report {
@@ -24,7 +21,7 @@ std::string Bar(Duration time, Duration longest, int64_t width) {
 }
 
 std::string NameOf(const revisions::WorkloadStartup& workload) {
-  return snapshot::Target{workload.name.kind, workload.name.name}.Text();
+  return inspector::Target{workload.name.kind, workload.name.name}.Text();
 }
 
 std::string Remark(const StartupItem& item) {
@@ -96,39 +93,7 @@ std::optional<revisions::RevisionComparison> SlowdownOf(const revisions::Workloa
   return result;
 }
 
-std::vector<StartupItem> Startups(const model::Snapshot& snapshot, const snapshot::Scope& scope) {
-  const model::Selector selector(scope.selector);
-  const auto takes = [&](std::string_view kind, const model::Meta& meta) {
-    return (scope.ns.empty() || meta.ns == scope.ns) &&
-           (!scope.target || BelongsTo(*scope.target, kind, meta, snapshot.workloads));
-  };
-  const auto takes_pod = [&](const model::Pod& pod) { return takes("Pod", pod.meta); };
-  const auto takes_workload = [&](const model::Workload& it) { return takes(Name(it.kind), it.meta); };
-  if (scope.target && std::ranges::none_of(snapshot.pods, takes_pod) &&
-      std::ranges::none_of(snapshot.workloads, takes_workload))
-    throw NotFound(snapshot, scope, "startup ranks the workloads");
-
-  std::map<std::tuple<std::string, std::string, std::string>, const model::Event*> events;
-  for (const auto& event : snapshot.events) {
-    if (event.reason != state::kSlowerReason) continue;
-    auto*& newest = events[{event.Namespace(), event.about.kind, event.about.name}];
-    if (newest == nullptr || newest->First() < event.First()) newest = &event;
-  }
-  const auto wanted = [&](const model::Pod& pod) {
-    return takes_pod(pod) && selector.Matches(pod.meta.labels);
-  };
-  std::vector<StartupItem> items;
-  for (auto& workload : revisions::Survey(snapshot, wanted)) {
-    const auto event = events.find({workload.ns, workload.name.kind, workload.name.name});
-    // An Event from before the newest revision's Pods is about another revision.
-    const bool applies =
-        event != events.end() && event->second->First() >= workload.revisions.front().first_pod;
-    items.push_back({std::move(workload), applies ? Printable(event->second->message) : ""});
-  }
-  return items;
-}
-
-std::string StartupText(std::span<const StartupItem> items, const snapshot::Scope& scope,
+std::string StartupText(std::span<const StartupItem> items, const inspector::Scope& scope,
                         const Terminal& terminal) {
   if (items.empty()) {
     return Paragraph(fmt::format("No Pod{}{} has a node, so there is no start-up to show.",

@@ -150,7 +150,7 @@ Health ListedRevisions::HealthOfLivePods(Source& source, const model::Snapshot& 
   const auto may_be_its = [&](const model::PodTag& pod) {
     return pod.ns == ns_ && std::ranges::count(pod.owners, creator, &model::Owner::name) > 0;
   };
-  snapshot.ForEachPod(may_be_its, [&](const model::Pod& pod) {
+  snapshot.pods.ForEach(may_be_its, [&](const model::Pod& pod) {
     if (!source.Made(pod) || pod.meta.deleted || pod.IsFinished()) return;
     if (IsServing(pod, now_)) {
       health = Health::kServing;
@@ -182,10 +182,10 @@ Health ListedRevisions::HealthOfLostPods(size_t index, const model::Snapshot& sn
     if (!ours || event.Namespace() != ns_) continue;
     if (auto fact = state::ToFact(event)) by_uid[about.uid].push_back(*std::move(fact));
   }
-  snapshot.ForEachPod([&](const model::PodTag& pod) { return by_uid.contains(pod.uid); },
-                      [&](const model::Pod& pod) {
-                        if (!source.Made(pod)) by_uid.erase(pod.meta.uid);
-                      });
+  snapshot.pods.ForEach([&](const model::PodTag& pod) { return by_uid.contains(pod.uid); },
+                        [&](const model::Pod& pod) {
+                          if (!source.Made(pod)) by_uid.erase(pod.meta.uid);
+                        });
   std::erase_if(by_uid, [&](const auto& pod) {
     const auto first = std::ranges::min_element(pod.second, {}, &EventFact::first)->first;
     return !own_names && (first < started || first > replaced);

@@ -1,3 +1,3 @@
 podstall_layer(rollout
-  PUBLIC podstall::report podstall::revisions
+  PUBLIC podstall::report
   PRIVATE absl::strings PkgConfig::re2)

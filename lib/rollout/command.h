@@ -72,7 +72,7 @@ class Command {
   bool Reap();
   // `longest` counts from when the signal that is due has been sent.
   bool AwaitAll(Duration longest);
-  // Looks at its processes, and sends the signal that is due as soon as that is safe.
+  // Relists at its processes, and sends the signal that is due as soon as that is safe.
   void Supervise();
   // Takes back the terminal and the signals.
   void Release();

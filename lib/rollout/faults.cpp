@@ -5,9 +5,8 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "report/changes.h"
+#include "inspector/root_groups.h"
 #include "report/formats.h"
-#include "report/root_groups.h"
 
 namespace podstall::rollout {
 namespace {
@@ -17,58 +16,50 @@ using report::Style;
 // Each takes a screen and several requests. Further faults get their headline alone.
 constexpr size_t kMostDiagnoses = 5;
 
-void SayBlocked(const engine::Report& pod, const Narrator& narrator) {
+void SayBlocked(const engine::Report& pod, const ProgressLog& log) {
   if (pod.stage == diagnosis::Stage::kTerminating) {
-    return narrator.Say(fmt::format("The rollout waits for Pod {} to go.", pod.name));
+    return log.Say(fmt::format("The rollout waits for Pod {} to go.", pod.name));
   }
-  narrator.Say(
+  log.Say(
       fmt::format("Pod {} is of an older revision, and a StatefulSet does not roll on while it is unready. "
                   "If the new revision mends it, delete it:",
                   pod.name));
-  narrator.Say(fmt::format("  kubectl delete pod {} -n {}", ShellQuote(pod.name), ShellQuote(pod.ns)));
+  log.Say(fmt::format("  kubectl delete pod {} -n {}", ShellQuote(pod.name), ShellQuote(pod.ns)));
 }
 
-void SayHeadline(const Fault& fault, const Narrator& narrator) {
-  const auto& follower = *fault.lead.follower;
+void SayHeadline(const Fault& fault, const ProgressLog& log) {
+  const auto& follower = *fault.follower;
   const auto& verdict = follower.verdict();
-  narrator.Say(fault.lead.headline, Style::kRed);
-  if (follower.standing() == Standing::kStalled && verdict.old_revision)
-    SayBlocked(verdict.culprit->report, narrator);
+  log.Say(fault.headline, Style::kRed);
+  if (follower.state() == RolloutState::kStalled && verdict.old_revision)
+    SayBlocked(verdict.culprit->report, log);
   const auto root = follower.IsBad() ? DescribeRoot(verdict) : "";
-  if (!root.empty()) narrator.Say(root, Style::kBold);
+  if (!root.empty()) log.Say(root, Style::kBold);
   if (fault.also_holds.empty()) return;
   const bool is_root = follower.Holder()->report.chain.root() == nullptr;
-  narrator.Say(fmt::format("{} holds up {}.", is_root ? "It" : "The same root", Join(fault.also_holds, ", ")),
-               Style::kBold);
+  log.Say(fmt::format("{} holds up {}.", is_root ? "It" : "The same root", Join(fault.also_holds, ", ")),
+          Style::kBold);
 }
 
-void AddNew(const std::vector<std::string>& notes, std::vector<std::string>& all) {
-  for (const auto& note : notes) {
-    if (std::ranges::count(all, note) == 0) all.push_back(note);
-  }
-}
-
-}  // namespace
-
-std::vector<Fault> GroupFaults(std::span<const Trouble> troubles) {
-  std::vector<report::Item> items;
-  std::vector<const Trouble*> owners;
-  for (const auto& trouble : troubles) {
-    if (const auto* item = trouble.follower->Holder()) {
+std::vector<Fault> GroupFaults(std::span<const Fault> ungrouped) {
+  std::vector<inspector::Item> items;
+  std::vector<const Fault*> owners;
+  for (const auto& fault : ungrouped) {
+    if (const auto* item = fault.follower->Holder()) {
       items.push_back(*item);
-      owners.push_back(&trouble);
+      owners.push_back(&fault);
     }
   }
 
   std::vector<Fault> faults;
-  for (const auto& group : report::GroupByRoot(items)) {
-    std::vector<const Trouble*> members;
+  for (const auto& group : inspector::GroupByRoot(items)) {
+    std::vector<const Fault*> members;
     for (const auto* part : {&group.own, &group.held}) {
       for (const auto* item : *part) members.push_back(owners[static_cast<size_t>(item - items.data())]);
     }
     for (const auto* lead : members) {
       if (lead->headline.empty()) continue;
-      auto& fault = faults.emplace_back(Fault{*lead});
+      auto& fault = faults.emplace_back(*lead);
       if (group.root == nullptr) continue;
       for (const auto* other : members) {
         if (other != lead) fault.also_holds.push_back(other->follower->name());
@@ -76,37 +67,42 @@ std::vector<Fault> GroupFaults(std::span<const Trouble> troubles) {
       break;
     }
   }
-  for (const auto& trouble : troubles) {
-    if (trouble.follower->Holder() == nullptr && !trouble.headline.empty()) faults.push_back({trouble});
+  for (const auto& fault : ungrouped) {
+    if (fault.follower->Holder() == nullptr && !fault.headline.empty()) faults.push_back(fault);
   }
   return faults;
 }
 
-void TellFaults(std::span<const Fault> faults, Shared& shared, Result& result) {
-  if (faults.empty()) return;
-  result.message = faults.front().lead.headline;
-  for (const auto& fault : faults) SayHeadline(fault, shared.narrator);
+}  // namespace
 
-  const auto& console = shared.narrator.console();
+void TellFaults(std::span<const Fault> ungrouped, WaitContext& context, Result& result) {
+  const auto faults = GroupFaults(ungrouped);
+  if (faults.empty()) return;
+  result.message = faults.front().headline;
+  for (const auto& fault : faults) SayHeadline(fault, context.log);
+
+  const auto& console = context.log.console();
   for (const auto& fault : faults) {
-    const auto& follower = *fault.lead.follower;
+    const auto& follower = *fault.follower;
     if (follower.Holder() == nullptr || result.diagnoses.size() == kMostDiagnoses) continue;
     auto item = *follower.Holder();
-    const auto& snapshot = follower.snapshot();
-    report::AddLog(item, shared.client);
-    if (const auto* seen = shared.looks.Last(follower.object().ns)) AddNew(seen->notes, result.notes);
-    const bool whole = follower.object().kind != model::Kind::kPod;
-    const auto values = console.shows_values ? revisions::Values::kAll : revisions::Values::kImages;
-    AddNew(report::AddChanges({&item, 1}, *snapshot, whole, shared.client, Now(), values), result.notes);
+    auto& explanation = result.explanation;
+    follower.source().AddDetails(item);
+    const auto& listed = context.relists.last();
+    if (const auto found = listed.find(follower.object().ns); found != listed.end())
+      explanation.AddNotes(found->second->feed().Notes(/*has_items=*/true));
+    explanation.AddNotes(follower.source().AddChanges(
+        {&item, 1}, console.shows_values ? revisions::Values::kAll : revisions::Values::kImages));
     if (!console.shows_logs) {  // The log has served to rank the changes.
-      if (item.log) AddNew({"The container's log is left out; --show-logs adds it."}, result.notes);
+      if (item.log) explanation.AddNotes({"The container's log is left out; --show-logs adds it."});
       item.log.reset();
       item.report.finding.evidence.clear();
     }
-    console.print("\n" + report::Detail(item, snapshot->events, Now(), console.terminal));
-    result.diagnoses.push_back({fault.lead.headline, fault.also_holds, std::move(item), snapshot});
+    console.print("\n" + report::Detail(item, Now(), console.terminal));
+    explanation.items.push_back(std::move(item));
+    result.diagnoses.push_back({fault.headline, fault.also_holds});
   }
-  if (!result.diagnoses.empty()) console.print(report::Notes(result.notes, console.terminal));
+  if (!result.diagnoses.empty()) console.print(report::Notes(result.explanation.notes, console.terminal));
 }
 
 }  // namespace podstall::rollout

@@ -9,7 +9,6 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
-#include "rollout/release.h"
 #include "snapshot/files.h"
 #include "snapshot/text_input.h"
 
@@ -45,9 +44,9 @@ json FetchRevision(kube::Client& client, const kube::Resource& records, const js
   return json::parse(snapshot::TextInput::OfBytes(bytes, kMaxRecordBytes).PeekAll());
 }
 
-std::vector<model::Object> WorkloadsIn(const std::string& manifest, const std::string& ns) {
+std::vector<Deployable> WorkloadsIn(const std::string& manifest, const std::string& ns) {
   try {
-    return TakeRollingObjects(snapshot::ReadBytes(manifest, model::PodForm::kWhole, ns).snapshot);
+    return DeployablesIn(snapshot::ReadBytes(manifest, ns).snapshot);
   } catch (const Error&) {
     return {};  // It holds no objects.
   }
@@ -106,11 +105,11 @@ void HelmRecord::Refresh(kube::Client& client, const std::stop_token& stop) {
   }
 }
 
-bool HelmRecord::Brings(const model::Object& workload) const {
-  const auto& meta = MetaOf(workload);
-  const auto is_it = [&](const model::Object& hook) {
-    const auto& its = MetaOf(hook);
-    return KindOf(hook) == KindOf(workload) && its.ns == meta.ns &&
+bool HelmRecord::Brings(const Deployable& workload) const {
+  const auto& meta = workload.meta;
+  const auto is_it = [&](const Deployable& hook) {
+    const auto& its = hook.meta;
+    return hook.kind == workload.kind && its.ns == meta.ns &&
            (its.name == meta.name || (!its.generate_name.empty() && its.generate_name == meta.generate_name));
   };
   return std::ranges::any_of(hooks_, is_it) ||

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "kube/client.h"
-#include "model/kinds.h"
+#include "rollout/release.h"
 
 namespace podstall::rollout {
 
@@ -19,15 +19,15 @@ class HelmRecord {
   [[nodiscard]] bool is_known() const { return known_; }
   // An upgrade is under way, and has the same manifest as the revision before it.
   [[nodiscard]] bool is_repeating() const { return repeating_; }
-  [[nodiscard]] const std::vector<model::Object>& workloads() const { return workloads_; }
+  [[nodiscard]] const std::vector<Deployable>& workloads() const { return workloads_; }
   // Whether this is one of its hooks, or an operator has made it for one of its objects.
-  [[nodiscard]] bool Brings(const model::Object& workload) const;
+  [[nodiscard]] bool Brings(const Deployable& workload) const;
 
  private:
   kube::Resource records_;
   bool known_ = false, repeating_ = false;
   std::string uid_, manifest_;
-  std::vector<model::Object> workloads_, hooks_;
+  std::vector<Deployable> workloads_, hooks_;
 };
 
 }  // namespace podstall::rollout

@@ -27,37 +27,25 @@ std::string RollingKindsText() {
   return Join(std::vector(names.begin(), names.end() - 1), ", ") + " or " + names.back();
 }
 
-model::ObjectRef RefOf(const model::Object& object) {
-  const auto& meta = MetaOf(object);
-  return {KindOf(object), meta.ns, meta.name, meta.uid};
-}
-
-snapshot::Target TargetOf(const model::ObjectRef& object) {
-  return {std::string(Name(object.kind)), object.name};
-}
-
 bool SameName(const model::ObjectRef& a, const model::ObjectRef& b) {
   return a.kind == b.kind && a.ns == b.ns && a.name == b.name;
 }
 
-bool IsDeployed(const model::Object& object) {
-  const auto& meta = MetaOf(object);
+bool IsDeployed(Kind kind, const model::Meta& meta) {
   const auto* owner = meta.Controller();
-  if (!RollsOut(KindOf(object))) return false;
+  if (!RollsOut(kind)) return false;
   if (owner == nullptr) return true;
-  if (owner->kind != "CronJob") return KindOf(object) != Kind::kPod;
+  if (owner->kind != "CronJob") return kind != Kind::kPod;
   // The schedule appends the minutes since 1970. `kubectl create job --from` sets the same owner.
   static const RE2 kScheduled(R"((.*)-\d{8})");
   std::string stem;
   return !RE2::FullMatch(meta.name, kScheduled, &stem) || stem != owner->name;
 }
 
-bool Matches(const model::Selector& selector, const model::Object& object) {
-  auto labels = MetaOf(object).labels;
-  if (const auto* workload = std::get_if<model::Workload>(&object)) {
-    for (const auto& label : workload->template_meta.labels) {
-      if (!model::Has(labels, label.first)) labels.push_back(label);
-    }
+bool Deployable::Matches(const model::Selector& selector) const {
+  auto labels = meta.labels;
+  for (const auto& label : pod_labels) {
+    if (!model::Has(labels, label.first)) labels.push_back(label);
   }
   return selector.Matches(labels);
 }
@@ -69,13 +57,21 @@ bool IsTestHook(const model::Meta& meta) {
   return RE2::FullMatch(std::string(model::Get(meta.annotations, model::kHelmHookAnnotation)), kOnlyTests);
 }
 
-std::vector<model::Object> TakeRollingObjects(model::Snapshot snapshot) {
-  std::vector<model::Object> objects;
-  for (auto& workload : snapshot.workloads) {
-    if (RollsOut(workload.kind)) objects.emplace_back(std::move(workload));
+std::vector<Deployable> DeployablesIn(const model::Snapshot& snapshot) {
+  std::vector<Deployable> all;
+  for (const auto& it : snapshot.workloads) {
+    const bool held =
+        (it.paused || it.update_strategy == "OnDelete") &&
+        (TraitsOf(it.kind).runs_to_completion || (it.updated < it.wanted && it.ready >= it.wanted));
+    if (IsDeployed(it.kind, it.meta))
+      all.push_back({it.kind, it.meta, it.template_meta.labels, it.wanted, held});
   }
-  for (auto& pod : snapshot.pods) objects.emplace_back(std::move(pod));
-  return objects;
+  snapshot.pods.ForEach(
+      [](const model::PodTag& pod) { return std::ranges::none_of(pod.owners, &model::Owner::controller); },
+      [&](const model::Pod& pod) {
+        all.push_back({Kind::kPod, pod.meta});
+      });
+  return all;
 }
 
 }  // namespace podstall::rollout

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "inspector/scope.h"
 #include "model/selector.h"
 #include "model/workload_kinds.h"
-#include "snapshot/target.h"
 
 namespace podstall::rollout {
 
@@ -28,23 +28,33 @@ struct Release {
 };
 
 [[nodiscard]] bool RollsOut(model::Kind kind);
-[[nodiscard]] model::ObjectRef RefOf(const model::Object& object);
-[[nodiscard]] snapshot::Target TargetOf(const model::ObjectRef& object);
 // Whether they have the same kind, namespace and name.
 [[nodiscard]] bool SameName(const model::ObjectRef& a, const model::ObjectRef& b);
 
 // Whether someone may have deployed this object: it rolls out, and is neither a Pod that has an owner nor a
 // Job that a CronJob's schedule made.
-[[nodiscard]] bool IsDeployed(const model::Object& object);
-
-// A workload has its own labels, and for other keys those of its Pods.
-[[nodiscard]] bool Matches(const model::Selector& selector, const model::Object& object);
-
+[[nodiscard]] bool IsDeployed(model::Kind kind, const model::Meta& meta);
 [[nodiscard]] bool IsHook(const model::Meta& meta);
 // It runs only at `helm test`, so its outcome says nothing of this release.
 [[nodiscard]] bool IsTestHook(const model::Meta& meta);
 
-// The snapshot's workloads and Pods.
-[[nodiscard]] std::vector<model::Object> TakeRollingObjects(model::Snapshot snapshot);
+// What is needed of a workload or Pod that IsDeployed, to tell whether it is part of a release.
+struct Deployable {
+  model::Kind kind;
+  model::Meta meta;
+  model::StringMap pod_labels;
+  int32_t replicas = 0;
+  bool awaits_person = false;  // It is paused or OnDelete, and would keep every later release waiting.
+  bool gone = false;
+
+  [[nodiscard]] model::ObjectRef Ref() const { return {kind, meta.ns, meta.name, meta.uid}; }
+  // It has its own labels, and for other keys those of its Pods.
+  [[nodiscard]] bool Matches(const model::Selector& selector) const;
+  // It matches, is there to stay, and is no test.
+  [[nodiscard]] bool IsChosenBy(const model::Selector& selector) const {
+    return !gone && !meta.deleted && !IsTestHook(meta) && Matches(selector);
+  }
+};
+[[nodiscard]] std::vector<Deployable> DeployablesIn(const model::Snapshot& snapshot);
 
 }  // namespace podstall::rollout

@@ -24,7 +24,7 @@ struct Words {
   const char* text;
 };
 
-const Words& WordsOf(Outcome outcome) {
+const Words& WordsOf(WaitOutcome outcome) {
   static constexpr auto kWords = std::to_array<Words>({{"RolledOut", "The release has rolled out"},
                                                        {"Stalled", "The release has stalled or failed"},
                                                        {"Slower", "The release starts too slowly"},
@@ -34,21 +34,21 @@ const Words& WordsOf(Outcome outcome) {
   return kWords.at(static_cast<size_t>(outcome));
 }
 
-const Words& WordsOf(Standing standing) {
+const Words& WordsOf(RolloutState state) {
   static constexpr auto kWords = std::to_array<Words>({{"UnderWay", "under way"},
                                                        {"RolledOut", "rolled out"},
                                                        {"Stalled", "**stalled**"},
                                                        {"Failed", "**failed**"},
                                                        {"Slower", "**slower**"},
                                                        {"Deleted", "deleted"}});
-  return kWords.at(static_cast<size_t>(standing));
+  return kWords.at(static_cast<size_t>(state));
 }
 
 Json WorkloadJson(const WorkloadResult& workload) {
   Json object{{"kind", Name(workload.object.kind)},
               {"namespace", workload.object.ns},
               {"name", workload.object.name},
-              {"state", WordsOf(workload.standing).json},
+              {"state", WordsOf(workload.state).json},
               {"message", workload.message},
               {"cause", workload.cause},
               {"root", workload.root ? report::JsonOf(*workload.root) : Json()},
@@ -90,9 +90,9 @@ std::string Cell(std::string_view raw) {
 }  // namespace
 
 int Result::ExitCode() const {
-  if (outcome == Outcome::kRolledOut) return 0;
-  if (outcome == Outcome::kInterrupted) return kExitBySignal + signal;
-  return outcome == Outcome::kTimedOut ? kExitTimedOut : kExitFailed;
+  if (outcome == WaitOutcome::kRolledOut) return 0;
+  if (outcome == WaitOutcome::kInterrupted) return kExitBySignal + signal;
+  return outcome == WaitOutcome::kTimedOut ? kExitTimedOut : kExitFailed;
 }
 
 std::string ToJson(const Result& result) {
@@ -108,9 +108,7 @@ std::string ToJson(const Result& result) {
                          {"interrupted", end->interrupted}};
   }
 
-  report::Explanation explanation{.at = result.at, .notes = result.notes};
-  for (const auto& diagnosis : result.diagnoses) explanation.items.push_back(diagnosis.item);
-  object.update(JsonOf(explanation));
+  object.update(report::JsonOf(result.explanation));
   return report::Dump(std::move(object));
 }
 
@@ -120,17 +118,18 @@ std::string ToMarkdown(const Result& result) {
   for (const auto& workload : result.workloads) {
     auto detail = Cell(workload.message);
     if (workload.root) detail += "; root: " + Cell(report::LinkText(*workload.root, workload.object.ns));
-    out += fmt::format("| {} | {} | {} |\n", Cell(workload.name), WordsOf(workload.standing).text, detail);
+    out += fmt::format("| {} | {} | {} |\n", Cell(workload.name), WordsOf(workload.state).text, detail);
   }
   for (const auto& warning : result.warnings) out += "\n**Warning:** " + Inline(warning) + "\n";
-  for (const auto& diagnosis : result.diagnoses) {
+  for (size_t i = 0; i < result.diagnoses.size(); ++i) {
+    const auto& diagnosis = result.diagnoses[i];
     out += "\n#### " + Inline(diagnosis.headline) + "\n";
     if (!diagnosis.also_holds.empty())
       out += "\nThe same root holds up " + Inline(Join(diagnosis.also_holds, ", ")) + ".\n";
-    const auto detail = report::Detail(diagnosis.item, diagnosis.snapshot->events, result.at, {});
+    const auto detail = report::Detail(result.explanation.items.at(i), result.explanation.at, {});
     out += fmt::format("\n{0}text\n{1}{0}\n", Fence(detail, 3), detail);
   }
-  for (const auto& note : result.notes) out += "\n**Note:** " + Inline(note) + "\n";
+  for (const auto& note : result.explanation.notes) out += "\n**Note:** " + Inline(note) + "\n";
   return out;
 }
 

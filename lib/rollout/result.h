@@ -2,20 +2,20 @@
 
 #include <memory>
 
-#include "report/explanation.h"
+#include "inspector/explanation.h"
 #include "revisions/profile.h"
 #include "rollout/command.h"
 
 namespace podstall::rollout {
 
-enum class Outcome : uint8_t { kRolledOut, kStalled, kSlower, kCommandFailed, kTimedOut, kInterrupted };
+enum class WaitOutcome : uint8_t { kRolledOut, kStalled, kSlower, kCommandFailed, kTimedOut, kInterrupted };
 
-enum class Standing : uint8_t { kUnderWay, kRolledOut, kStalled, kFailed, kSlower, kDeleted };
+enum class RolloutState : uint8_t { kUnderWay, kRolledOut, kStalled, kFailed, kSlower, kDeleted };
 
 struct WorkloadResult {
   model::ObjectRef object;
   std::string name;  // As the lines of progress have it.
-  Standing standing = Standing::kUnderWay;
+  RolloutState state = RolloutState::kUnderWay;
   std::string message;
   std::string cause;  // Empty unless something is known to hold it.
   std::optional<roots::Link> root;
@@ -27,22 +27,19 @@ struct WorkloadResult {
 struct Diagnosis {
   std::string headline;
   std::vector<std::string> also_holds;  // The names of the other workloads with the same root.
-  report::Item item;
-  std::shared_ptr<const model::Snapshot> snapshot;  // What `item` points into.
 };
 
 // How a wait ended.
 struct Result {
-  Outcome outcome = Outcome::kRolledOut;
+  WaitOutcome outcome = WaitOutcome::kRolledOut;
   int signal = 0;  // What interrupted the wait.
   std::string message;
-  WallTime at;
   Duration took{};
   std::optional<Command::End> command;
   std::vector<WorkloadResult> workloads;
   std::vector<Diagnosis> diagnoses;
-  std::vector<std::string> warnings;  // Checks that could not be made.
-  std::vector<std::string> notes;     // What the diagnoses could not see.
+  inspector::Explanation explanation;  // With an item for each diagnosis.
+  std::vector<std::string> warnings;   // Checks that could not be made.
 
   [[nodiscard]] int ExitCode() const;
 };

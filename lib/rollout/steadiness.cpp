@@ -22,8 +22,8 @@ bool IsWithin(MaybeTime time, Duration span, WallTime now) {
 }
 
 // Calls `find` for each container that is meant to keep running, until it gives a phrase.
-std::string FindInContainers(std::span<const model::Pod* const> pods, auto find) {
-  for (const auto* pod : pods) {
+std::string FindInContainers(std::span<const model::SharedPod> pods, auto find) {
+  for (const auto& pod : pods) {
     if (pod->meta.deleted || pod->IsFinished()) continue;
     for (const auto* containers : {&pod->spec.containers, &pod->spec.init_containers}) {
       for (const auto& container : *containers) {
@@ -38,7 +38,7 @@ std::string FindInContainers(std::span<const model::Pod* const> pods, auto find)
 
 }  // namespace
 
-std::string RecentCrash(std::span<const model::Pod* const> pods, WallTime now) {
+std::string RecentCrash(std::span<const model::SharedPod> pods, WallTime now) {
   return FindInContainers(pods, [&](const model::Container& container, const model::ContainerStatus& status) {
     const auto* exit = status.LatestExit();
     if (exit == nullptr) return std::string();
@@ -51,9 +51,9 @@ std::string RecentCrash(std::span<const model::Pod* const> pods, WallTime now) {
   });
 }
 
-std::string RecentEviction(std::span<const model::Pod* const> pods, std::span<const model::Event> events,
-                           const std::string& creator, WallTime now) {
-  const auto is_evicted = [&](const model::Pod* pod) {
+std::string RecentEviction(std::span<const model::SharedPod> pods, std::span<const model::Event> events,
+                           const std::string& creator, MaybeTime since, WallTime now) {
+  const auto is_evicted = [&](const model::SharedPod& pod) {
     const auto* ready = Find(pod->status.conditions, model::kReady);
     return pod->status.reason == state::kEvictedReason && ready != nullptr &&
            IsWithin(ready->changed, kAfterEviction, now);
@@ -62,14 +62,14 @@ std::string RecentEviction(std::span<const model::Pod* const> pods, std::span<co
     const auto& name = event.about.name;
     return event.reason == state::kEvictedReason && !pods.empty() &&
            event.Namespace() == pods.front()->meta.ns && name.substr(0, name.rfind('-')) == creator &&
-           IsWithin(event.Last(), kAfterEviction, now);
+           event.Last() >= since && IsWithin(event.Last(), kAfterEviction, now);
   };
   return std::ranges::any_of(pods, is_evicted) || std::ranges::any_of(events, tells_of_one)
              ? "a new Pod was evicted, and its replacement has yet to stay"
              : "";
 }
 
-std::string JustStarted(std::span<const model::Pod* const> pods, Duration least, WallTime now) {
+std::string JustStarted(std::span<const model::SharedPod> pods, Duration least, WallTime now) {
   return FindInContainers(pods, [&](const model::Container& container, const model::ContainerStatus& status) {
     const bool unproven = !container.readiness && !container.startup && status.running &&
                           IsWithin(status.running->started, least, now);

@@ -2,7 +2,8 @@
 
 #include <span>
 
-#include "model/snapshot.h"
+#include "model/event.h"
+#include "model/pod_list.h"
 
 namespace podstall::rollout {
 
@@ -13,14 +14,14 @@ inline constexpr Duration kFirstSeconds = 10s;
 // These say why Pods that are Ready may not stay so, as a phrase for the user, or give "".
 
 // One has crashed, and has not yet run for clearly longer than it did then.
-[[nodiscard]] std::string RecentCrash(std::span<const model::Pod* const> pods, WallTime now);
+[[nodiscard]] std::string RecentCrash(std::span<const model::SharedPod> pods, WallTime now);
 
-// A Pod that `creator` made was evicted a moment ago. The snapshot's Events tell of those that are gone.
-[[nodiscard]] std::string RecentEviction(std::span<const model::Pod* const> pods,
+// A Pod that `creator` made was evicted a moment ago. Events from `since` on tell of those that are gone.
+[[nodiscard]] std::string RecentEviction(std::span<const model::SharedPod> pods,
                                          std::span<const model::Event> events, const std::string& creator,
-                                         WallTime now);
+                                         MaybeTime since, WallTime now);
 
 // A container without a probe has run for less than `least`.
-[[nodiscard]] std::string JustStarted(std::span<const model::Pod* const> pods, Duration least, WallTime now);
+[[nodiscard]] std::string JustStarted(std::span<const model::SharedPod> pods, Duration least, WallTime now);
 
 }  // namespace podstall::rollout

@@ -43,8 +43,7 @@ kube::ClusterConfig ClusterOf(kube::ClusterOptions options, const kube::Environm
 }
 
 // Throws Error or filesystem_error, as for standard input or a URL.
-std::vector<model::Object> ReadManifests(const Invocation& call, const fs::path& folder,
-                                         const std::string& ns) {
+std::vector<Deployable> ReadManifests(const Invocation& call, const fs::path& folder, const std::string& ns) {
   std::vector<std::string> paths;
   for (const auto& name : call.files) {
     const auto path = folder / name;
@@ -60,9 +59,9 @@ std::vector<model::Object> ReadManifests(const Invocation& call, const fs::path&
   }
   auto saved = snapshot::ReadFiles(paths, ns);
   if (saved.loss == snapshot::Saved::Loss::kObjects) throw Error("not all were read");
-  auto workloads = TakeRollingObjects(std::move(saved.snapshot));
+  auto workloads = DeployablesIn(saved.snapshot);
   const model::Selector selector(call.selector);
-  std::erase_if(workloads, [&](const model::Object& each) { return !selector.Matches(MetaOf(each).labels); });
+  std::erase_if(workloads, [&](const Deployable& each) { return !selector.Matches(each.meta.labels); });
   return workloads;
 }
 
@@ -95,17 +94,17 @@ bool ToolRun::Applies() const {
          (call.verb == "create" && !call.files.empty());
 }
 
-bool ToolRun::Has(const model::Object& workload) const {
+bool ToolRun::Has(const Deployable& workload) const {
   if (files) {
     return std::ranges::any_of(
-        *files, [name = RefOf(workload)](const auto& each) { return SameName(RefOf(each), name); });
+        *files, [name = workload.Ref()](const auto& each) { return SameName(each.Ref(), name); });
   }
-  const auto& annotations = MetaOf(workload).annotations;
+  const auto& annotations = workload.meta.annotations;
   return record && model::Get(annotations, model::kHelmReleaseAnnotation) == call.release &&
          (ns.empty() || model::Get(annotations, model::kHelmNamespaceAnnotation) == ns);
 }
 
-const std::vector<model::Object>* ToolRun::Workloads() const {
+const std::vector<Deployable>* ToolRun::Workloads() const {
   if (files) return &*files;
   return record && record->is_known() ? &record->workloads() : nullptr;
 }

@@ -18,15 +18,15 @@ struct ToolRun {
   // Whether it brings all its workloads to their manifests, including those that need no change.
   [[nodiscard]] bool Applies() const;
   // Whether the workload bears the mark of its release, or is in its files.
-  [[nodiscard]] bool Has(const model::Object& workload) const;
+  [[nodiscard]] bool Has(const Deployable& workload) const;
   // Those in its manifests, or null if that is not known.
-  [[nodiscard]] const std::vector<model::Object>* Workloads() const;
+  [[nodiscard]] const std::vector<Deployable>* Workloads() const;
 
   Invocation call;
-  std::string server, ns;                           // The server is empty if its kubeconfig is unreadable.
-  std::optional<HelmRecord> record;                 // For Helm, with a release that it names.
-  std::optional<std::vector<model::Object>> files;  // For kubectl, if all its manifests are plain files.
-  bool seen_here = false;                           // The watches have shown a change of its own.
+  std::string server, ns;                        // The server is empty if its kubeconfig is unreadable.
+  std::optional<HelmRecord> record;              // For Helm, with a release that it names.
+  std::optional<std::vector<Deployable>> files;  // For kubectl, if all its manifests are plain files.
+  bool seen_here = false;                        // The watches have shown a change of its own.
 };
 
 }  // namespace podstall::rollout

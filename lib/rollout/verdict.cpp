@@ -6,7 +6,7 @@
 #include <map>
 
 #include "base/text.h"
-#include "engine/policy.h"
+#include "inspector/failed_jobs.h"
 #include "model/revision.h"
 #include "report/chain_text.h"
 #include "rollout/release.h"
@@ -16,45 +16,25 @@ namespace podstall::rollout {
 namespace {
 
 using diagnosis::Stage;
+using inspector::Inspector;
+using inspector::Item;
 using model::Pod;
-using model::Snapshot;
+using model::SharedPod;
 using model::Workload;
-using report::Item;
 using State = model::RolloutStatus::State;
 
 // As for an init container that is restarted in place: one failure may be bad luck.
 constexpr size_t kFailuresOfAStall = 2;
 
-bool IsOwnedBy(const model::Meta& meta, const Workload& owner) {
-  const auto* controller = meta.Controller();
-  return controller != nullptr && controller->uid == owner.meta.uid;
-}
-
-// The name of the ReplicaSet that has the Deployment's template, or "" while there is none.
-std::string NewestReplicaSet(const Snapshot& snapshot, const Workload& deployment) {
-  const auto revision = RevisionNumber(deployment.meta);
-  for (const auto& set : snapshot.workloads) {
-    if (!IsOwnedBy(set.meta, deployment) || RevisionNumber(set.meta) != revision) continue;
-    // While it is paused, or Recreate stops the old Pods, the revision is still the old template's.
-    return deployment.updated == 0 && set.current > 0 ? "" : set.meta.name;
-  }
-  // For a user who may not read ReplicaSets: ReplicaSet "web-5d4f" is progressing.
-  const auto* progressing = Find(deployment.conditions, "Progressing");
-  if (progressing == nullptr || deployment.updated == 0) return "";
-  const auto& message = progressing->message;
-  const auto start = message.find('"') + 1;
-  return start == 0 ? "" : message.substr(start, message.find('"', start) - start);
-}
-
 // Tells the Pods and refusals of the newest revision from older ones.
 class NewestRevision {
  public:
-  NewestRevision(const Snapshot& snapshot, const Workload& workload)
-      : workload_(workload),
-        creator_(TraitsOf(workload.kind).HasReplicaSets() ? NewestReplicaSet(snapshot, workload)
-                                                          : workload.meta.name) {}
+  NewestRevision(const Inspector& inspector, const Workload& workload)
+      : workload_(workload), creator_(workload.meta.name), creator_uid_(workload.meta.uid) {
+    if (TraitsOf(workload.kind).HasReplicaSets()) FindReplicaSet(inspector.snapshot());
+  }
 
-  // The name of the object that creates the Pods.
+  // The name of the object that creates the Pods, or "" while there is none.
   [[nodiscard]] const std::string& creator() const { return creator_; }
 
   [[nodiscard]] bool Has(const Pod& pod) const {
@@ -65,22 +45,42 @@ class NewestRevision {
     return owner->uid == workload_.meta.uid && IsUpToDate(pod.meta, workload_);
   }
 
+  // For a report on the workload itself. `pods` are those of this revision.
+  [[nodiscard]] bool Has(const engine::Report& report, std::span<const SharedPod> pods) const {
+    if (!TraitsOf(workload_.kind).HasReplicaSets()) return true;
+    if (report.stage != Stage::kEvicted) return report.owner_uid == creator_uid_;
+    return std::ranges::any_of(
+        pods, [&](const auto& pod) { return pod->meta.Controller()->uid == report.owner_uid; });
+  }
+
  private:
+  void FindReplicaSet(const model::Snapshot& snapshot) {
+    creator_.clear();
+    for (const auto& set : snapshot.workloads) {
+      const auto* owner = set.meta.Controller();
+      if (owner == nullptr || owner->uid != workload_.meta.uid ||
+          RevisionNumber(set.meta) != RevisionNumber(workload_.meta))
+        continue;
+      // While it is paused, or Recreate stops the old Pods, the revision is still the old template's.
+      if (workload_.updated > 0 || set.current == 0)
+        std::tie(creator_, creator_uid_) = std::tie(set.meta.name, set.meta.uid);
+      return;
+    }
+    // For a user who may not read ReplicaSets: ReplicaSet "web-5d4f" is progressing.
+    const auto* progressing = Find(workload_.conditions, "Progressing");
+    if (progressing == nullptr || workload_.updated == 0) return;
+    const auto& message = progressing->message;
+    if (const auto start = message.find('"') + 1; start > 0)
+      creator_ = message.substr(start, message.find('"', start) - start);
+  }
+
   const Workload& workload_;
   std::string creator_;
+  std::string creator_uid_;  // A Deployment's own, where it has to tell the refusals of its ReplicaSet.
 };
 
-bool IsEvictionOfOldPods(const Item& item, const std::vector<const Pod*>& pods,
-                         const NewestRevision& revision) {
-  return item.report.stage == Stage::kEvicted && model::TraitsOf(item.report.kind).HasReplicaSets() &&
-         std::ranges::none_of(pods, [&](const Pod* pod) {
-           return revision.Has(*pod) && pod->meta.Controller()->uid == item.report.owner_uid;
-         });
-}
-
 // Pods that fail for good are replaced, so it takes several, over the time that a crash loop gets.
-bool KeepsFailing(const std::vector<Item>& items, const Snapshot& snapshot, const engine::Policy& policy,
-                  WallTime now) {
+bool KeepsFailing(const std::vector<Item>& items, const Inspector& inspector, WallTime now) {
   const Item* first = nullptr;
   size_t failures = 0;
   for (const auto& item : items) {
@@ -89,10 +89,7 @@ bool KeepsFailing(const std::vector<Item>& items, const Snapshot& snapshot, cons
     if (first == nullptr || item.report.since < first->report.since) first = &item;
   }
   if (failures < kFailuresOfAStall) return false;
-  const auto ns = std::ranges::find_if(
-      snapshot.namespaces, [&](const model::Namespace& each) { return each.meta.name == first->report.ns; });
-  const engine::ObjectLimits limits(policy, first->pod->meta,
-                                    ns == snapshot.namespaces.end() ? nullptr : &*ns);
+  const auto limits = inspector.LimitsOf(first->pod->meta);
   return now - first->report.since >= limits.For(Stage::kInitError, diagnosis::Cause::kContainerCrashing);
 }
 
@@ -107,23 +104,11 @@ bool MayBlock(const Item& old, const Workload& workload, bool leaving) {
          workload.updated < workload.wanted && workload.available >= workload.ready;
 }
 
-std::optional<Item> WhyItFailed(const std::vector<Item>& items, const std::vector<const Pod*>& pods,
-                                const NewestRevision& revision, const Snapshot& snapshot) {
-  const Pod* last_failed = nullptr;
-  for (const auto* pod : pods) {
-    if (pod->status.phase != "Failed" || !revision.Has(*pod)) continue;
-    if (last_failed == nullptr || pod->meta.created > last_failed->meta.created) last_failed = pod;
-  }
-  // A Pod has a log to show, which a report on the Job lacks.
-  if (last_failed != nullptr) {
-    const auto item = std::ranges::find(items, last_failed, &Item::pod);
-    if (item != items.end()) return *item;
-  }
-  const auto telling = std::ranges::find_if(items, [&](const Item& item) {
-    return last_failed == nullptr || (!item.report.finished && !item.report.finding.tentative);
-  });
-  if (telling != items.end()) return *telling;
-  return last_failed == nullptr ? std::nullopt : std::optional{report::Undiagnosed(*last_failed, snapshot)};
+std::optional<Item> WhyItFailed(const Inspector& inspector, const Workload& workload,
+                                const std::vector<Item>& items) {
+  if (TraitsOf(workload.kind).runs_to_completion) return WhyJobFailed(inspector, workload, items);
+  if (items.empty()) return std::nullopt;
+  return items.front();
 }
 
 // A Parallel StatefulSet replaces its Pods whether or not they are Ready.
@@ -133,98 +118,89 @@ bool IsToBeReplaced(const Item& old, const Workload& workload) {
 }
 
 // Takes back a "done" that rests on Pods which may not stay Ready. Returns whether it has.
-bool AwaitSteadiness(Verdict& verdict, std::span<const Pod* const> pods, const std::string& eviction,
+bool AwaitSteadiness(Verdict& verdict, std::span<const SharedPod> pods, const std::string& eviction,
                      Duration first_seconds, WallTime now) {
   auto doubt = eviction.empty() ? RecentCrash(pods, now) : eviction;
-  verdict.shaken = !doubt.empty();
+  verdict.unsteady = !doubt.empty();
   if (doubt.empty()) doubt = JustStarted(pods, first_seconds, now);
   if (doubt.empty() || verdict.progress.state != State::kDone) return false;
   verdict.progress = {State::kUnderWay, "ready, but " + doubt};
   return true;
 }
 
-Verdict AssessPod(const Snapshot& snapshot, const snapshot::Scope& scope, const engine::Policy& policy,
-                  WallTime now, Duration first_seconds) {
-  auto explanation = report::Explain(snapshot, scope, policy, now);
-  const auto& item = explanation.items.front();
-  Verdict verdict{.progress = RolloutStatusOf(*item.pod)};
+Verdict AssessPod(const Inspector& inspector, const SharedPod& pod, WallTime now, Duration first_seconds) {
+  const auto& meta = pod->meta;
+  const auto items = inspector.Find(inspector::Scope::Of({model::Kind::kPod, meta.ns, meta.name})).items;
+  const auto& item = *std::ranges::find(items, meta.uid, [](const Item& each) { return each.report.uid; });
+  Verdict verdict{.progress = RolloutStatusOf(*pod), .is_hook = IsHook(meta)};
   // The kubelet reports a final exit at once, but the phase Failed only when it has stopped the sandbox.
   if (item.diagnosed && item.report.finished && verdict.progress.state == State::kUnderWay)
     verdict.progress = {State::kFailed, item.report.status};
   if (item.diagnosed) verdict.items.push_back(item);
   // Helm waits for its hook's end.
-  if (AwaitSteadiness(verdict, {&item.pod, 1}, "", IsHook(item.pod->meta) ? 0s : first_seconds, now))
-    return verdict;
-  if (verdict.progress.state == State::kFailed ||
-      (verdict.progress.state == State::kUnderWay && item.report.stalled)) {
-    verdict.culprit = item;
-  }
+  if (AwaitSteadiness(verdict, {&pod, 1}, "", verdict.is_hook ? 0s : first_seconds, now)) return verdict;
+  if (verdict.progress.state == State::kFailed) verdict.culprit = WhyPodFailed(inspector, item);
+  if (verdict.progress.state == State::kUnderWay && item.report.stalled) verdict.culprit = item;
   return verdict;
+}
+
+// `old` are the items of earlier revisions.
+void FindBlocker(Verdict& verdict, const Workload& workload, std::vector<Item> old) {
+  if (TraitsOf(workload.kind).ordinals) {  // It creates its Pods from the lowest ordinal up.
+    std::ranges::sort(old, {},
+                      [](const Item& item) { return std::pair(item.report.name.size(), item.report.name); });
+  }
+  const auto blocker = std::ranges::find_if(
+      old, [&](const Item& item) { return MayBlock(item, workload, verdict.leaving > 0); });
+  if (blocker == old.end()) return;
+  verdict.culprit = *blocker;
+  verdict.old_revision = true;
+  verdict.to_be_replaced = IsToBeReplaced(*blocker, workload);
 }
 
 }  // namespace
 
-const Workload* FindWorkload(const Snapshot& snapshot, const std::string& ns,
-                             const snapshot::Target& target) {
-  const auto found = std::ranges::find_if(snapshot.workloads, [&](const Workload& workload) {
-    return Name(workload.kind) == target.kind && workload.meta.ns == ns && workload.meta.name == target.name;
-  });
-  return found == snapshot.workloads.end() ? nullptr : &*found;
-}
-
-Verdict Assess(Snapshot& snapshot, const std::string& ns, const snapshot::Target& target,
-               const engine::Policy& policy, WallTime now, Duration first_seconds) {
-  const snapshot::Scope scope{.ns = ns, .target = target};
-  if (target.IsPod()) return AssessPod(snapshot, scope, policy, now, first_seconds);
-  const auto* found = FindWorkload(snapshot, ns, target);
-  if (found == nullptr) throw Error(fmt::format("{} not found", target.Text()));
-  const auto workload = *found;
-  Verdict verdict{.progress = RolloutStatusOf(workload)};
+std::optional<Verdict> Assess(const Inspector& inspector, const model::ObjectRef& object, WallTime now,
+                              Duration first_seconds) {
+  if (const auto pod = inspector.FindPod(object)) return AssessPod(inspector, pod, now, first_seconds);
+  const auto* found = inspector.FindWorkload(object);
+  if (found == nullptr) return std::nullopt;
+  const auto& workload = *found;
+  const auto& traits = TraitsOf(workload.kind);
+  Verdict verdict{.progress = RolloutStatusOf(workload), .is_hook = IsHook(workload.meta)};
   if (!IsObserved(workload)) return verdict;
 
-  const NewestRevision revision(snapshot, workload);
-  const auto& traits = TraitsOf(workload.kind);
+  const NewestRevision revision(inspector, workload);
+  auto pods = inspector.PodsOf(object);
+  const auto leaving =
+      std::ranges::count_if(pods, [](const auto& pod) { return pod->meta.deleted.has_value(); });
+  std::erase_if(pods, [&](const SharedPod& pod) { return !revision.Has(*pod); });
   bool ready = false;
   if (!traits.runs_to_completion) {
-    std::vector<const Pod*> pods;
-    for (const auto& pod : snapshot.pods) {
-      if (pod.meta.ns == ns && revision.Has(pod)) pods.push_back(&pod);
-    }
-    const auto eviction = RecentEviction(pods, snapshot.events, revision.creator(), now);
+    // These kinds delete evicted Pods, and an earlier Event may be about the revision that is being replaced.
+    const auto since = traits.HasControllerRevisions() ? inspector.policy().rollout_began : std::nullopt;
+    const auto eviction = RecentEviction(pods, inspector.snapshot().events, revision.creator(), since, now);
     ready = AwaitSteadiness(verdict, pods, eviction, first_seconds, now);
   }
-  if (verdict.progress.state == State::kDone || (ready && !verdict.shaken)) return verdict;
+  if (verdict.progress.state == State::kDone || (ready && !verdict.unsteady)) return verdict;
 
-  std::erase_if(snapshot.workloads, [&](const Workload& other) {
-    return other.kind == traits.child && IsOwnedBy(other.meta, workload) &&
-           other.meta.name != revision.creator();
-  });
-  if (traits.runs_to_completion && verdict.progress.state == State::kFailed) {
-    // A Job that gives up deletes its Pods. What matters is what held them before.
-    for (auto& pod : snapshot.pods) {
-      if (revision.Has(pod)) pod.meta.deleted.reset();
-    }
-  }
-  auto explanation = report::Explain(snapshot, scope, policy, now);
+  const bool failed = verdict.progress.state == State::kFailed;
   std::vector<Item> old;
+  auto explanation = inspector.Find(inspector::Scope::Of(object));
   for (auto& item : explanation.items) {
     // A Pod that is being deleted matters only as an old one does: if it keeps its successor from coming.
-    const bool superseded =
-        item.pod != nullptr && item.pod->meta.deleted && verdict.progress.state != State::kFailed;
-    const bool newest = item.pod == nullptr ? !IsEvictionOfOldPods(item, explanation.pods, revision)
-                                            : revision.Has(*item.pod) && !superseded;
+    const bool newest = item.pod ? revision.Has(*item.pod) && (failed || !item.pod->meta.deleted)
+                                 : revision.Has(item.report, pods);
     (newest ? verdict.items : old).push_back(std::move(item));
   }
-
-  if (verdict.progress.state == State::kFailed) {
-    verdict.culprit = WhyItFailed(verdict.items, explanation.pods, revision, snapshot);
+  if (failed) {
+    verdict.culprit = WhyItFailed(inspector, workload, verdict.items);
     return verdict;
   }
-  if (!traits.runs_to_completion && workload.updated < workload.wanted) {
-    verdict.leaving = static_cast<size_t>(std::ranges::count_if(
-        explanation.pods, [](const Pod* pod) { return pod->meta.deleted.has_value(); }));
-  }
-  const bool keeps_failing = KeepsFailing(verdict.items, snapshot, policy, now);
+  if (!traits.runs_to_completion && workload.updated < workload.wanted)
+    verdict.leaving = static_cast<size_t>(leaving);
+
+  const bool keeps_failing = KeepsFailing(verdict.items, inspector, now);
   const auto stalled = std::ranges::find_if(verdict.items, [&](const Item& item) {
     // A Pod that has stopped crashing still counts as stalled for a while.
     if (ready && item.report.stage != Stage::kEvicted) return false;
@@ -234,15 +210,7 @@ Verdict Assess(Snapshot& snapshot, const std::string& ns, const snapshot::Target
     verdict.culprit = *stalled;
   } else if (!ready &&
              std::ranges::all_of(verdict.items, [](const Item& item) { return item.report.finished; })) {
-    if (traits.ordinals) {  // It creates its Pods from the lowest ordinal up.
-      std::ranges::sort(
-          old, {}, [](const Item& item) { return std::pair(item.report.name.size(), item.report.name); });
-    }
-    const auto blocker = std::ranges::find_if(
-        old, [&](const Item& item) { return MayBlock(item, workload, verdict.leaving > 0); });
-    verdict.old_revision = blocker != old.end();
-    if (verdict.old_revision) verdict.culprit = *blocker;
-    verdict.to_be_replaced = verdict.old_revision && IsToBeReplaced(*blocker, workload);
+    FindBlocker(verdict, workload, std::move(old));
   }
   return verdict;
 }
@@ -257,8 +225,7 @@ std::string Describe(const Verdict& verdict) {
   }
   std::vector<std::string> parts;
   for (const auto& [stage, count] : counts) parts.push_back(fmt::format("{} {}", count, stage));
-  if (verdict.leaving > 0)
-    parts.push_back(report::Counted(verdict.leaving, "old Pod") + " still terminating");
+  if (verdict.leaving > 0) parts.push_back(Counted(verdict.leaving, "old Pod") + " still terminating");
   return verdict.progress.text + (parts.empty() ? "" : "; " + Join(parts, ", "));
 }
 

@@ -2,7 +2,7 @@
 
 #include "engine/policy.h"
 #include "kube/client.h"
-#include "rollout/narrator.h"
+#include "rollout/progress_log.h"
 #include "rollout/release.h"
 #include "rollout/result.h"
 

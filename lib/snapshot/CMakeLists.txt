@@ -1,3 +1,3 @@
 podstall_layer(snapshot
-  PUBLIC podstall::watch absl::flat_hash_map
-  PRIVATE podstall::engine podstall::yaml absl::strings utf8cpp ZLIB::ZLIB)
+  PUBLIC podstall::model absl::flat_hash_map
+  PRIVATE podstall::yaml absl::strings utf8cpp ZLIB::ZLIB)

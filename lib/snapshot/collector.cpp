@@ -72,7 +72,7 @@ void NoteEditedNamespace(Saved& saved) {
   const auto note = [&](const auto& object) {
     if (object.meta.created && is_first(object.meta.ns)) found = object.meta.ns;
   };
-  saved.snapshot.ForEachPod([&](const model::PodTag& pod) { return is_first(pod.ns); }, note);
+  saved.snapshot.pods.ForEach([&](const model::PodTag& pod) { return is_first(pod.ns); }, note);
   std::ranges::for_each(saved.snapshot.events, note);
   std::ranges::for_each(saved.snapshot.workloads, note);
   if (!found) return;
@@ -287,11 +287,11 @@ void Collector::Keep(model::Object&& record, bool has_status, bool deleted) {
   }
 }
 
-Saved Collector::Finish(model::PodForm form) && {
+Saved Collector::Finish() && {
   auto& snapshot = saved_.snapshot;
   places_ = {};
-  pod_records_.EraseWhole([](const model::Pod& pod) { return pod.meta.name.empty(); });
-  snapshot.packed = std::move(pod_records_);
+  pod_records_.EraseUnhealthy([](const model::Pod& pod) { return pod.meta.name.empty(); });
+  snapshot.pods = std::move(pod_records_);
   for (; !records_.empty(); records_.pop_front()) {
     if (!MetaOf(records_.front()).name.empty()) snapshot.Add(std::move(records_.front()));
   }
@@ -302,10 +302,9 @@ Saved Collector::Finish(model::PodForm form) && {
   // Events expire and get lost in a cluster too, so one that is missing changes nothing.
   snapshot.partial.erase(model::Kind::kEvent);
   std::erase_if(snapshot.complete, [&](const auto& entry) { return snapshot.partial.contains(entry.first); });
-  snapshot.ForEachWholePod([&](const model::Pod& pod) {
+  snapshot.pods.ForEachUnhealthy([&](const model::Pod& pod) {
     if (IsBackingOff(pod)) NotePulse(saved_, kKubeletPulse);
   });
-  if (form == model::PodForm::kWhole) snapshot.UnpackPods();
   // Files do not hold the server's version, but no kubelet is newer than it.
   snapshot.server_minor = kubelet_minor_.value_or(snapshot.server_minor);
   return std::move(saved_);

@@ -48,7 +48,7 @@ class Collector {
   // The last document was a Pod from a server, and lacked the end of its status.
   [[nodiscard]] bool ended_inside_pod() const { return ended_inside_pod_; }
 
-  [[nodiscard]] Saved Finish(model::PodForm form) &&;
+  [[nodiscard]] Saved Finish() &&;
 
  private:
   struct Type {
@@ -77,7 +77,7 @@ class Collector {
   Saved saved_;
   Moments moments_{Now()};
   std::deque<model::Object> records_;  // All but Pods.
-  model::PackedPods pod_records_;
+  model::PodList pod_records_;
   absl::flat_hash_map<std::string, Place> places_;  // By kind and name.
   std::vector<Problem> problems_;
   std::set<model::Kind> seen_;

@@ -102,8 +102,8 @@ class Reader {
     throw Error(WithSaveCommand(Label(path) + ": no .json or .yaml file in it holds Kubernetes objects"));
   }
 
-  Saved Finish(model::PodForm form) && {
-    auto saved = std::move(collector_).Finish(form);
+  Saved Finish() && {
+    auto saved = std::move(collector_).Finish();
     saved.modified = pods_modified_ ? pods_modified_ : others_modified_;
     NoteSkipped(skipped_, saved);
     if (!unrelated_.empty()) {
@@ -158,8 +158,7 @@ std::string LogKey(std::string_view ns, std::string_view pod, std::string_view c
   return fmt::format("{}/{}/{}", ns, pod, container);
 }
 
-Saved ReadFiles(std::span<const std::string> paths, const std::string& default_namespace,
-                model::PodForm form) {
+Saved ReadFiles(std::span<const std::string> paths, const std::string& default_namespace) {
   Reader reader(default_namespace);
   for (const auto& path : paths) {
     std::error_code unreadable;  // Reading reports it.
@@ -169,14 +168,14 @@ Saved ReadFiles(std::span<const std::string> paths, const std::string& default_n
       reader.File(path);
     }
   }
-  return std::move(reader).Finish(form);
+  return std::move(reader).Finish();
 }
 
-Saved ReadBytes(std::string_view bytes, model::PodForm form, const std::string& default_namespace) {
+Saved ReadBytes(std::string_view bytes, const std::string& default_namespace) {
   Collector collector(default_namespace);
   ReadObjects(TextInput::OfBytes(bytes, kMaxFileBytes), collector);
   const auto skipped = collector.TakeProblems();
-  auto saved = std::move(collector).Finish(form);
+  auto saved = std::move(collector).Finish();
   NoteSkipped(skipped, saved);
   return saved;
 }

@@ -41,12 +41,10 @@ struct Saved {
 // Objects that name no namespace are put in `default_namespace`. A bad object, or a bad file in a
 // folder, is skipped with a note. Throws Error, with the path and the cause, if one of `paths` gives nothing.
 [[nodiscard]] Saved ReadFiles(std::span<const std::string> paths,
-                              const std::string& default_namespace = "default",
-                              model::PodForm form = model::PodForm::kWhole);
+                              const std::string& default_namespace = "default");
 
 // The same for the bytes of one file, without a path in its errors.
-[[nodiscard]] Saved ReadBytes(std::string_view bytes, model::PodForm form = model::PodForm::kWhole,
-                              const std::string& default_namespace = "default");
+[[nodiscard]] Saved ReadBytes(std::string_view bytes, const std::string& default_namespace = "default");
 
 // The time at which to judge saved objects, and the sentence that tells the user why.
 struct Moment {

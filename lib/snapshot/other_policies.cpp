@@ -5,7 +5,6 @@
 #include <re2/re2.h>
 
 #include "base/text.h"
-#include "snapshot/lister.h"
 
 // Whatever is not understood here counts as allowing, so that no NetworkPolicy is blamed for what it lets
 // pass.
@@ -182,12 +181,6 @@ PolicyPart AntreaPart(const Json& spec, const std::string& ns) {
   return {subject, rules("ingress", "from"), rules("egress", "to")};
 }
 
-struct PolicyKind {
-  const char *group, *version, *kind, *plural;
-  bool namespaced;
-  PolicyPart (*read)(const Json& spec, const std::string& ns);
-};
-
 constexpr PolicyKind kPolicyKinds[] = {
     {"policy.networking.k8s.io", "v1alpha1", "AdminNetworkPolicy", "adminnetworkpolicies", false, AdminPart},
     {"policy.networking.k8s.io", "v1alpha2", "ClusterNetworkPolicy", "clusternetworkpolicies", false,
@@ -227,19 +220,6 @@ std::optional<model::OtherPolicy> ReadOtherPolicy(std::string_view api_version, 
   return std::nullopt;
 }
 
-bool Lister::ListOtherPolicies() {
-  bool all = true;
-  model::JsonParser parser;
-  for (const auto& kind : kPolicyKinds) {
-    const auto response =
-        client_.Send({.path = kube::Resource{kind.group, kind.version, kind.plural}.ListPath()}, stop_);
-    if (response.status == 404) continue;
-    const auto list = parser.Parse(response.body).value_or(Json());
-    all = all && response.ok() && list.contains("items");
-    for (const auto& item : Elements(list, "items")) snapshot_.Add(PolicyOf(kind, item, ""));
-  }
-  if (all) snapshot_.complete.emplace(model::Kind::kOtherPolicy, "");
-  return true;
-}
+std::span<const PolicyKind> OtherPolicyKinds() { return kPolicyKinds; }
 
 }  // namespace podstall::snapshot

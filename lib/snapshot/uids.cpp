@@ -23,9 +23,8 @@ std::string UidOfName(std::string_view kind, std::string_view ns, std::string_vi
   return uid;
 }
 
-// Leaves out Pods that are in `packed`.
+// Leaves out the Pods.
 void ForEachMeta(model::Snapshot& snapshot, const auto& visit) {
-  for (auto& pod : snapshot.pods) visit(Kind::kPod, pod.meta);
   for (auto& event : snapshot.events) visit(Kind::kEvent, event.meta);
   for (auto& node : snapshot.nodes) visit(Kind::kNode, node.meta);
   for (auto& ns : snapshot.namespaces) visit(Kind::kNamespace, ns.meta);
@@ -36,7 +35,7 @@ void ForEachMeta(model::Snapshot& snapshot, const auto& visit) {
 std::unordered_set<std::string> SharedUids(model::Snapshot& snapshot) {
   std::unordered_set<std::string> shared;
   absl::flat_hash_map<std::string_view, std::string> holders;
-  holders.reserve(snapshot.PodCount() + snapshot.events.size());
+  holders.reserve(snapshot.pods.size() + snapshot.events.size());
   const model::Owner* last_owners = nullptr;  // Packed siblings share theirs.
   const auto claim = [&](std::string_view uid, std::string holder) {
     if (uid.empty()) return;
@@ -53,7 +52,7 @@ std::unordered_set<std::string> SharedUids(model::Snapshot& snapshot) {
     for (const auto& owner : object.owners) claim(owner.uid, UidOfName(owner.kind, object.ns, owner.name));
   };
   ForEachMeta(snapshot, add);
-  if (snapshot.packed) snapshot.ForEachPodTag([&](const model::PodTag& pod) { add(Kind::kPod, pod); });
+  for (size_t i = 0; i < snapshot.pods.size(); ++i) add(Kind::kPod, snapshot.pods.Tag(i));
   for (const auto& event : snapshot.events)
     claim(event.about.uid, UidOfName(event.about.kind, event.Namespace(), event.about.name));
   return shared;
@@ -64,10 +63,13 @@ std::unordered_set<std::string> SharedUids(model::Snapshot& snapshot) {
 void ReplaceBlankedUids(model::Snapshot& snapshot) {
   const auto shared = SharedUids(snapshot);
   if (shared.empty()) return;
-  snapshot.UnpackPods();
+  const auto for_each = [&](const auto& visit) {
+    for (size_t i = 0; i < snapshot.pods.size(); ++i) visit(Kind::kPod, snapshot.pods[i].meta);
+    ForEachMeta(snapshot, visit);
+  };
 
   std::unordered_map<std::string, const model::Meta*> by_name;
-  ForEachMeta(snapshot, [&](Kind kind, model::Meta& meta) {
+  for_each([&](Kind kind, model::Meta& meta) {
     const auto made = UidOfName(Name(kind), meta.ns, meta.name);
     if (shared.contains(meta.uid)) meta.uid = made;
     by_name[made] = &meta;
@@ -80,7 +82,7 @@ void ReplaceBlankedUids(model::Snapshot& snapshot) {
     uid = meta == nullptr ? made : meta->uid;
     return meta;
   };
-  ForEachMeta(snapshot, [&](Kind /*kind*/, model::Meta& meta) {
+  for_each([&](Kind /*kind*/, model::Meta& meta) {
     for (auto& owner : meta.owners) refer(owner.uid, UidOfName(owner.kind, meta.ns, owner.name));
   });
   for (auto& event : snapshot.events) {

@@ -34,8 +34,8 @@ std::map<WorkloadId, WorkloadFigures> FiguresByWorkload(engine::MetricsSnapshot 
   return workloads;
 }
 
-std::vector<report::Item> MergeAlike(std::vector<report::Item> items) {
-  std::vector<report::Item> rows;
+std::vector<inspector::Item> MergeAlike(std::vector<inspector::Item> items) {
+  std::vector<inspector::Item> rows;
   for (auto& item : items) {
     if (!rows.empty() && SameDiagnosis(rows.back(), item)) {
       rows.back().report.alike += item.report.alike;

@@ -4,7 +4,8 @@
 #include <map>
 
 #include "engine/metrics_snapshot.h"
-#include "report/explanation.h"
+#include "inspector/explanation.h"
+#include "inspector/scope.h"
 
 namespace podstall::ui {
 
@@ -15,6 +16,7 @@ struct WorkloadId {
   [[nodiscard]] static WorkloadId Of(const engine::Report& report) {
     return {report.ns, report.workload.kind, report.workload.name};
   }
+  [[nodiscard]] inspector::Scope Scope() const { return {ns, "", inspector::Target{kind, name}}; }
   [[nodiscard]] std::string Text() const { return ns + "/" + kind + "/" + name; }
   auto operator<=>(const WorkloadId&) const = default;
 };
@@ -31,7 +33,7 @@ struct WorkloadFigures {
 // What the lists of the page are made from, at one moment.
 struct Board {
   WallTime at;
-  std::vector<report::Item> rows;  // Those of `explain`'s table, in its order. Each counts its alike Pods.
+  std::vector<inspector::Item> rows;  // Those of `explain`'s table, in its order. Each counts its alike Pods.
   std::map<WorkloadId, WorkloadFigures> workloads;  // Those with a row or an init container.
   size_t pods = 0;
 
@@ -44,7 +46,7 @@ struct Board {
 [[nodiscard]] std::map<WorkloadId, WorkloadFigures> FiguresByWorkload(engine::MetricsSnapshot metrics,
                                                                       std::string_view ns);
 
-// Makes one row of the items that read the same. They must be in the order of report::Sort.
-[[nodiscard]] std::vector<report::Item> MergeAlike(std::vector<report::Item> items);
+// Makes one row of the items that read the same. They must be in the order of inspector::Sort.
+[[nodiscard]] std::vector<inspector::Item> MergeAlike(std::vector<inspector::Item> items);
 
 }  // namespace podstall::ui

@@ -2,33 +2,30 @@
 
 #include <set>
 
-#include "engine/load.h"
-#include "report/changes.h"
 #include "report/formats.h"
 
 namespace podstall::ui {
 
-DumpSource::DumpSource(const snapshot::Saved& saved, report::Explanation explanation, Options options)
-    : saved_(saved),
-      explanation_(std::move(explanation)),
-      options_(std::move(options)),
-      engine_(engine::Load(saved.snapshot, options_.policy, explanation_.at)) {
-  Board board{
-      .at = explanation_.at, .rows = MergeAlike(explanation_.items), .pods = explanation_.pods.size()};
+DumpSource::DumpSource(const inspector::Inspector& inspector, Options options)
+    : inspector_(inspector),
+      explanation_(inspector.Explain(inspector.scope())),
+      options_(std::move(options)) {
+  // The page has no row for what has failed for good.
+  Board board{.at = explanation_.at,
+              .rows = MergeAlike(inspector.Find(inspector.scope()).items),
+              .pods = explanation_.PodCount()};
   std::vector<engine::Report> reports;
   std::set<WorkloadId> in_scope;
   for (const auto& row : board.rows) in_scope.insert(WorkloadId::Of(reports.emplace_back(row.report)));
-  const report::Owners owners(saved.snapshot);
-  for (const auto* pod : explanation_.pods) {
-    const auto workload = owners.Of(*pod);
+  inspector.ForEachPod(inspector.scope(), [&](const model::SharedPod& pod) {
+    const auto workload = inspector.owners().TopOf(pod->meta);
     in_scope.insert({pod->meta.ns, workload.kind, workload.name});
-  }
-
-  board.workloads = FiguresByWorkload(engine_->Workloads(reports), "");
+  });
+  board.workloads = FiguresByWorkload(inspector_.engine().Workloads(reports), "");
   std::erase_if(board.workloads, [&](const auto& workload) { return !in_scope.contains(workload.first); });
   board_ = std::make_shared<const Board>(std::move(board));
 
-  auto startups = revisions::Survey(saved.snapshot);
+  auto startups = revisions::Survey(inspector.snapshot());
   std::erase_if(startups, [&](const revisions::WorkloadStartup& workload) {
     return !in_scope.contains({workload.ns, workload.name.kind, workload.name.name});
   });
@@ -38,37 +35,36 @@ DumpSource::DumpSource(const snapshot::Saved& saved, report::Explanation explana
 Status DumpSource::Describe() {
   Status status{.source = "files",
                 .name = options_.name,
-                .selector = options_.scope.selector,
+                .selector = inspector_.scope().selector,
                 .at = explanation_.at,
                 .state = "dump",
                 .notes = explanation_.notes};
-  if (!options_.scope.ns.empty()) status.namespaces = {options_.scope.ns};
+  if (!inspector_.scope().ns.empty()) status.namespaces = {inspector_.scope().ns};
   return status;
 }
 
 std::string DumpSource::Stalls(const std::string& ns) {
   auto part = explanation_;
-  std::erase_if(part.items, [&](const report::Item& item) { return !ns.empty() && item.report.ns != ns; });
-  AddChanges(part.items, saved_.snapshot, part.at, options_.values);
+  std::erase_if(part.items, [&](const inspector::Item& item) { return !ns.empty() && item.report.ns != ns; });
+  inspector_.AddChanges(part.items, options_.values);
   return report::ToJson(part);
 }
 
-Detail DumpSource::Inspect(const report::Item& row, WallTime at) {
-  Detail detail{.item = row, .history = engine_->HistoryOf(row.report.ns, row.report.workload)};
-  AddLog(*detail.item, saved_);
-  report::AddChanges({&*detail.item, 1}, saved_.snapshot, at, options_.values);
-  if (row.pod != nullptr) detail.steps = report::TimelineSteps(*row.pod, saved_.snapshot.events, at);
+Detail DumpSource::Inspect(const inspector::Item& row, WallTime /*at*/) {
+  Detail detail{.item = row, .history = inspector_.engine().HistoryOf(row.report.ns, row.report.workload)};
+  inspector_.AddDetails(*detail.item);
+  inspector_.AddChanges({&*detail.item, 1}, options_.values);
   return detail;
 }
 
 Detail DumpSource::InspectHealthy(const WorkloadId& id, WallTime at) {
-  auto detail = NewestPod(saved_.snapshot, id, at);
-  detail.history = engine_->HistoryOf(id.ns, {id.kind, id.name});
+  auto detail = NewestPod(inspector_.snapshot(), id, at);
+  detail.history = inspector_.engine().HistoryOf(id.ns, {id.kind, id.name});
   return detail;
 }
 
 Sizing DumpSource::Size(const WorkloadId& id) {
-  return {sizing::TakeSurvey(saved_.snapshot, {.ns = id.ns, .raise = options_.raise})};
+  return {sizing::TakeSurvey(inspector_.snapshot(), {.ns = id.ns, .raise = options_.raise})};
 }
 
 }  // namespace podstall::ui

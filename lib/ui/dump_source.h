@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/engine.h"
+#include "inspector/inspector.h"
 #include "ui/source.h"
 
 namespace podstall::ui {
@@ -10,19 +10,17 @@ class DumpSource : public Source {
  public:
   struct Options {
     std::string name;
-    snapshot::Scope scope;
-    engine::Policy policy;
     bool raise = true;  // As in sizing::Policy.
     revisions::Values values = revisions::Values::kHarmless;
   };
 
-  // `explanation` is of `saved`, which must outlive the source.
-  DumpSource(const snapshot::Saved& saved, report::Explanation explanation, Options options);
+  // `inspector` must outlive it.
+  DumpSource(const inspector::Inspector& inspector, Options options);
 
   [[nodiscard]] Status Describe() override;
   [[nodiscard]] std::shared_ptr<const Board> CurrentBoard() override { return board_; }
   [[nodiscard]] std::string Stalls(const std::string& ns) override;
-  [[nodiscard]] Detail Inspect(const report::Item& row, WallTime at) override;
+  [[nodiscard]] Detail Inspect(const inspector::Item& row, WallTime at) override;
   [[nodiscard]] Detail InspectHealthy(const WorkloadId& id, WallTime at) override;
   [[nodiscard]] std::shared_ptr<const std::vector<revisions::WorkloadStartup>> Startups() override {
     return startups_;
@@ -31,10 +29,9 @@ class DumpSource : public Source {
   [[nodiscard]] Sizing Size(const WorkloadId& id) override;
 
  private:
-  const snapshot::Saved& saved_;
-  const report::Explanation explanation_;
+  const inspector::Inspector& inspector_;
+  const inspector::Explanation explanation_;
   const Options options_;
-  const std::unique_ptr<const engine::Engine> engine_;
   std::shared_ptr<const Board> board_;
   std::shared_ptr<const std::vector<revisions::WorkloadStartup>> startups_;
 };

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "base/text.h"
-#include "report/root_groups.h"
+#include "inspector/root_groups.h"
 #include "ui/views.h"
 
 namespace podstall::ui {
@@ -12,11 +12,11 @@ namespace {
 
 constexpr size_t kRowsOfAnIncident = 20;
 
-size_t PodsOf(const report::Item& row) { return row.report.kind == "Pod" ? row.report.alike : 0; }
+size_t PodsOf(const inspector::Item& row) { return row.report.kind == "Pod" ? row.report.alike : 0; }
 
 // A root and what it holds.
 struct Incident {
-  Incident(const report::RootGroup& group, const Board& board) : rows(group.own) {
+  Incident(const inspector::RootGroup& group, const Board& board) : rows(group.own) {
     rows.insert(rows.end(), group.held.begin(), group.held.end());
     const auto& first = rows.front()->report;
     root = group.root != nullptr ? *group.root
@@ -71,7 +71,7 @@ struct Incident {
             {"rows", std::move(shown)}};
   }
 
-  std::vector<const report::Item*> rows;
+  std::vector<const inspector::Item*> rows;
   roots::Link root;
   bool root_is_workload = false, stalled = false;
   std::set<std::string> namespaces, causes, owners;
@@ -94,8 +94,8 @@ Json TotalsJson(const Board& board, size_t incidents) {
 
 }  // namespace
 
-Json RowJson(const report::Item& row, const Board& board) {
-  auto json = SummaryJson(row);
+Json RowJson(const inspector::Item& row, const Board& board) {
+  auto json = report::SummaryJson(row);
   json["pod"] = row.report.kind == "Pod" ? row.report.name : "";
   json["pods"] = PodsOf(row);
   json["of"] = row.workload_pods;
@@ -111,7 +111,7 @@ Json IncidentsView(Source& source, const Query& query) {
   Facets namespaces;
   Facets causes;
   Facets owners;
-  for (const auto& group : report::GroupByRoot(board->rows)) {
+  for (const auto& group : inspector::GroupByRoot(board->rows)) {
     const Incident incident(group, *board);
     for (const auto& ns : incident.namespaces) ++namespaces[ns];
     for (const auto& cause : incident.causes) ++causes[cause];

@@ -4,11 +4,9 @@
 
 #include <thread>
 
-#include "report/changes.h"
+#include "inspector/details.h"
 #include "report/json.h"
 #include "ui/contact.h"
-#include "ui/fetch.h"
-#include "ui/follow.h"
 
 namespace podstall::ui {
 namespace {
@@ -19,7 +17,6 @@ constexpr Duration kLongestAnswer = 8s;
 constexpr Duration kLongestFollowing = 8s;
 constexpr Duration kNoteEvery = 200ms;
 constexpr size_t kPodsAtOnce = 256;
-constexpr int kNewestMinor = model::Snapshot::kNewestMinor;
 
 Refusal Unanswered() { return {503, "podstall is stopping or busy; try again"}; }
 
@@ -97,7 +94,21 @@ Status LiveSource::Describe() {
   return status;
 }
 
-std::optional<LiveSource::Listed> LiveSource::ListNow(const Turn& turn, bool summarize, bool may_wait) const {
+bool LiveSource::Watch(const Turn& turn, const watch::Selection& selection) const {
+  const auto covers = [&](const watch::WatchStatus& running) {
+    return running.selection.kind == selection.kind &&
+           (running.selection.ns.empty() || running.selection.ns == selection.ns);
+  };
+  // No API serves other engines' policies as one kind, and the page of one namespace does not watch all.
+  if (selection.kind == model::Kind::kOtherPolicy || !selection.IsComplete() ||
+      (selection.ns.empty() && Info(selection.kind).namespaced && !only_ns_.empty()) ||
+      std::ranges::any_of(turn.watches.statuses(), covers))
+    return false;
+  turn.watches.Add(selection);
+  return true;
+}
+
+std::optional<LiveSource::Listed> LiveSource::ListNow(const Turn& turn, bool summarize, bool may_wait) {
   const auto is_starting = [](const watch::WatchStatus& watch) {
     return watch.sync == state::SyncStatus::kBehind && !watch.has_worked && !watch.failure;
   };
@@ -106,13 +117,12 @@ std::optional<LiveSource::Listed> LiveSource::ListNow(const Turn& turn, bool sum
 
   // Without contact, time passes for no Pod.
   Listed listed{{.at = turn.current_at.value()}};
-  state::Unanswered asked;
-  auto reports = turn.engine.List({.ns = only_ns_, .summarize = summarize}, listed.board.at, &asked);
-  if (follows) {
-    const auto wanted = WatchesWanted(turn.watches.statuses(), std::move(asked), reports);
-    for (const auto& selection : wanted) turn.watches.Add(selection);
-    if (!wanted.empty()) return std::nullopt;
-  }
+  const engine::Filter filter{.ns = only_ns_, .summarize = summarize};
+  const auto watch = [&](const watch::Selection& selection) { return Watch(turn, selection); };
+  auto answer = follows ? rules_questions_.List(turn.engine, filter, listed.board.at, watch)
+                        : turn.engine.List(filter, listed.board.at);
+  if (!answer) return std::nullopt;
+  auto& reports = *answer;
   listed.board.workloads = FiguresByWorkload(turn.engine.Workloads(reports), only_ns_);
   listed.board.pods = turn.engine.CountPods(only_ns_);
   listed.board.rows.reserve(reports.size());
@@ -131,13 +141,13 @@ LiveSource::Listed LiveSource::List(bool summarize) {
     auto listed = Ask<std::optional<Listed>>(
         [=, this](const Turn& turn) { return ListNow(turn, summarize, may_wait); });
     if (!listed) continue;
-    report::Sort(listed->board.rows);
+    inspector::Sort(listed->board.rows);
     return *std::move(listed);
   }
 }
 
-std::vector<std::shared_ptr<const model::Pod>> LiveSource::PodsOf(std::span<const report::Item> items) {
-  using Pods = std::vector<std::shared_ptr<const model::Pod>>;
+std::vector<model::SharedPod> LiveSource::PodsOf(std::span<const inspector::Item> items) {
+  using Pods = std::vector<model::SharedPod>;
   return Ask<Pods>([asked = std::vector(items.begin(), items.end())](const Turn& turn) {
     Pods pods;
     pods.reserve(asked.size());
@@ -158,7 +168,8 @@ std::shared_ptr<const Board> LiveSource::CurrentBoard() {
     board.rows = MergeAlike(std::move(board.rows));
     for (auto& row : board.rows) {
       const auto pod = pods.find(row.report.uid);
-      if (pod != pods.end()) report::Complete(row.report, *pod->second, kNewestMinor);
+      if (pod != pods.end()) row.SetPod(pod->second);
+      row.pod.reset();  // A board of whole Pods would be large.
       if (options_.in_cluster) row.report.finding.evidence.clear();
     }
     return std::move(board);
@@ -168,31 +179,27 @@ std::shared_ptr<const Board> LiveSource::CurrentBoard() {
 std::string LiveSource::Stalls(const std::string& ns) {
   const std::lock_guard lock(stalls_mutex_);
   auto board = List(/*summarize=*/false).board;
-  std::erase_if(board.rows, [&](const report::Item& item) { return !ns.empty() && item.report.ns != ns; });
+  std::erase_if(board.rows, [&](const inspector::Item& item) { return !ns.empty() && item.report.ns != ns; });
   std::vector<std::string> notes;
   const auto status = Describe();
   if (status.state != "live") notes.push_back("This is out of date: " + status.problem);
   for (const auto& missing : status.missing) notes.push_back(missing.message);
   if (!options_.in_cluster && status.state == "live") {
-    const auto unseen = report::AddChanges(board.rows, {}, /*whole=*/false, client_, board.at,
-                                           options_.values, [this](const report::Item& item) {
-                                             const auto pod = PodsOf({&item, 1}).front();
-                                             return pod ? std::optional(*pod) : std::nullopt;
-                                           });
+    const auto find_pod = [this](const inspector::Item& item) { return PodsOf({&item, 1}).front(); };
+    const auto unseen =
+        inspector::AddChanges(board.rows, {&cluster_, nullptr, find_pod}, board.at, options_.values);
     notes.insert(notes.end(), unseen.begin(), unseen.end());
   }
 
   // A few Pods are unpacked at a time.
   report::ItemLines lines;
-  std::vector<std::shared_ptr<const model::Pod>> pods;
+  std::vector<model::SharedPod> pods;
   for (size_t i = 0; i < board.rows.size(); ++i) {
     if (i % kPodsAtOnce == 0)
       pods = PodsOf(std::span(board.rows).subspan(i, std::min(kPodsAtOnce, board.rows.size() - i)));
     auto item = std::move(board.rows[i]);
-    const auto& pod = pods[i % kPodsAtOnce];
-    if (!pod && item.report.kind == "Pod") continue;
-    item.pod = pod.get();
-    if (pod) report::Complete(item.report, *pod, kNewestMinor);
+    item.SetPod(pods[i % kPodsAtOnce]);
+    if (!item.pod && item.report.kind == "Pod") continue;
     if (options_.in_cluster) item.report.finding.evidence.clear();
     lines.Add(JsonOf(item));
   }
@@ -205,16 +212,11 @@ void LiveSource::AddFromCluster(Detail& detail, WallTime at) {
   const auto key = fmt::format("{}/{}/{}/{}", report.uid, Name(report.finding.cause),
                                report.finding.container, report.stalled);
   detail.pending = true;
-  const auto with_log = logs_.Get(key, [this, copy = Detail{item, detail.pod}]() mutable {
-    AddLog(copy.item.value(), client_);
-    return copy;
-  });
-  if (!with_log) return;
-  item.log = with_log->item.value().log;
-
-  const auto with_rollout = rollouts_.Get(key, [this, at, copy = Detail{item, detail.pod}]() mutable {
-    copy.notes =
-        report::AddChanges({&copy.item.value(), 1}, {}, /*whole=*/false, client_, at, options_.values);
+  const auto log = logs_.Get(key, [this, item] { return FetchLog(cluster_, item); });
+  if (!log) return;
+  item.log = *log;
+  const auto with_rollout = rollouts_.Get(key, [this, at, copy = Detail{item}]() mutable {
+    copy.notes = inspector::AddChanges({&copy.item.value(), 1}, {&cluster_}, at, options_.values);
     return copy;
   });
   if (!with_rollout) return;
@@ -223,15 +225,14 @@ void LiveSource::AddFromCluster(Detail& detail, WallTime at) {
   detail.pending = false;
 }
 
-Detail LiveSource::Inspect(const report::Item& row, WallTime at) {
+Detail LiveSource::Inspect(const inspector::Item& row, WallTime at) {
   auto detail = Ask<Detail>([row, at, in_cluster = options_.in_cluster](const Turn& turn) {
     Detail found{.item = row, .history = turn.engine.HistoryOf(row.report.ns, row.report.workload)};
-    found.pod = turn.engine.PodOf(row.report);
-    if (found.pod) {
-      found.item->pod = found.pod.get();
-      found.steps = report::TimelineSteps(*found.pod, turn.engine.EvidenceOf(*found.pod), at);
+    if (const auto pod = turn.engine.PodOf(row.report)) {
+      found.item->pod = pod;
+      found.item->timeline = inspector::TimelineSteps(*pod, turn.engine.EvidenceOf(*pod), at);
       if (in_cluster && row.report.stalled)
-        found.changed = turn.engine.DescribeRollout(*found.pod, row.report.finding, at);
+        found.changed = turn.engine.DescribeRollout(*pod, row.report.finding, at);
     }
     return found;
   });
@@ -245,12 +246,21 @@ void LiveSource::RequireInScope(const WorkloadId& id) const {
     throw Refusal(404, fmt::format("namespace {} is not watched", id.ns));
 }
 
+std::unique_ptr<inspector::ListFeed> LiveSource::ListWorkload(const WorkloadId& id, bool limit_ranges) try {
+  auto feed = std::make_unique<inspector::ListFeed>(cluster_, id.Scope(), closed_.get_token());
+  feed->ListPods();
+  if (limit_ranges) feed->List({model::Kind::kLimitRange, id.ns});
+  return feed;
+} catch (const Error& error) {
+  throw Refusal(503, error.what());
+}
+
 Detail LiveSource::InspectHealthy(const WorkloadId& id, WallTime /*at*/) {
   RequireInScope(id);
   const auto detail = healthy_.Get(id.Text(), [this, id] {
-    auto seen = FetchWorkload(client_, id, /*limit_ranges=*/false, closed_.get_token());
-    auto newest = NewestPod(seen.snapshot, id, Now());
-    newest.notes = std::move(seen.notes);
+    const auto feed = ListWorkload(id, /*limit_ranges=*/false);
+    auto newest = NewestPod(feed->snapshot(), id, Now());
+    newest.notes = feed->Notes(/*has_items=*/true);
     newest.history = Ask<revisions::StartTimes>([id](const Turn& turn) {
       return turn.engine.HistoryOf(id.ns, {id.kind, id.name});
     });
@@ -278,9 +288,9 @@ OverheadSeries LiveSource::PastOverhead(const std::string& ns) {
 
 Sizing LiveSource::Size(const WorkloadId& id) {
   RequireInScope(id);
-  auto seen = FetchWorkload(client_, id, /*limit_ranges=*/true, closed_.get_token());
-  return {sizing::TakeSurvey(seen.snapshot, {.live = true, .raise = raise_}), std::move(seen.notes),
-          options_.kubectl};
+  const auto feed = ListWorkload(id, /*limit_ranges=*/true);
+  return {sizing::TakeSurvey(feed->snapshot(), {.live = true, .raise = raise_}),
+          feed->Notes(/*has_items=*/true), options_.kubectl};
 }
 
 }  // namespace podstall::ui

@@ -3,6 +3,8 @@
 #include <deque>
 
 #include "controller/controller.h"
+#include "inspector/list_feed.h"
+#include "inspector/questions.h"
 #include "ui/overhead_log.h"
 #include "ui/refresher.h"
 #include "ui/source.h"
@@ -34,7 +36,7 @@ class LiveSource : public Source, public controller::Subscriber {
   [[nodiscard]] std::shared_ptr<const Board> CurrentBoard() override;
   [[nodiscard]] std::shared_ptr<const Board> RecentBoard() override;
   [[nodiscard]] std::string Stalls(const std::string& ns) override;
-  [[nodiscard]] Detail Inspect(const report::Item& row, WallTime at) override;
+  [[nodiscard]] Detail Inspect(const inspector::Item& row, WallTime at) override;
   [[nodiscard]] Detail InspectHealthy(const WorkloadId& id, WallTime at) override;
   [[nodiscard]] std::shared_ptr<const std::vector<revisions::WorkloadStartup>> Startups() override;
   [[nodiscard]] OverheadSeries PastOverhead(const std::string& ns) override;
@@ -44,8 +46,8 @@ class LiveSource : public Source, public controller::Subscriber {
   // What is held up, as the engine lists it.
   struct Listed {
     Board board;
-    std::map<std::string, std::shared_ptr<const model::Pod>>
-        pods;  // By UID. Only of a summary, since all would be large.
+    // By UID. Only of a summary, since all would be large.
+    std::map<std::string, model::SharedPod> pods;
   };
 
   // Runs `question` on the controller's thread. It may run after the call has given up, so it owns what it
@@ -54,21 +56,26 @@ class LiveSource : public Source, public controller::Subscriber {
   Answer Ask(std::function<Answer(const controller::Turn&)> question);
   [[nodiscard]] Listed List(bool summarize);
   // Empty while it waits for watches that it has started, if it `may_wait`.
-  [[nodiscard]] std::optional<Listed> ListNow(const controller::Turn& turn, bool summarize,
-                                              bool may_wait) const;
+  [[nodiscard]] std::optional<Listed> ListNow(const controller::Turn& turn, bool summarize, bool may_wait);
   // As they are now: null for a workload, and for a Pod that has settled or gone since it was listed.
-  [[nodiscard]] std::vector<std::shared_ptr<const model::Pod>> PodsOf(std::span<const report::Item> items);
+  [[nodiscard]] std::vector<model::SharedPod> PodsOf(std::span<const inspector::Item> items);
+  // Starts a watch for what the rules have asked about, unless there is one.
+  bool Watch(const controller::Turn& turn, const watch::Selection& selection) const;
+  // A workload, its Pods and the owners between them. Throws Refusal if the server fails.
+  [[nodiscard]] std::unique_ptr<inspector::ListFeed> ListWorkload(const WorkloadId& id, bool limit_ranges);
   void RequireInScope(const WorkloadId& id) const;
   void AddFromCluster(Detail& detail, WallTime at);
 
   controller::Controller& controller_;
   kube::Client& client_;
+  inspector::LiveCluster cluster_{client_, /*only_lists=*/true};
   const Options options_;
   const std::vector<std::string> namespaces_;
   const std::string selector_;
   const std::string only_ns_;  // Where watches may be added in other namespaces, the one to show.
   const bool raise_;
   std::stop_source closed_;
+  inspector::Questions rules_questions_;  // It belongs to the controller's thread.
 
   std::mutex mutex_;  // For the five below.
   std::deque<std::function<void(const controller::Turn&)>> questions_;
@@ -81,7 +88,7 @@ class LiveSource : public Source, public controller::Subscriber {
   // Last, since their threads use the rest.
   Refresher<Board> boards_{500ms, 10s};
   Refresher<std::vector<revisions::WorkloadStartup>> startups_{2s, 10s};
-  Refresher<Detail> logs_{5s, 25ms};
+  Refresher<std::optional<inspector::LogTail>> logs_{5s, 25ms};
   Refresher<Detail> rollouts_{30s, 25ms};
   Refresher<Detail> healthy_{10s, 25ms};
 };

@@ -4,28 +4,28 @@
 
 #include <algorithm>
 
-#include "snapshot/target.h"
+#include "inspector/scope.h"
 
 namespace podstall::ui {
 
 Detail NewestPod(const model::Snapshot& snapshot, const WorkloadId& id, WallTime at) {
-  const snapshot::Target target{id.kind, id.name};
+  const model::Owners owners(snapshot.workloads);
+  const auto scope = id.Scope();
+  const inspector::ScopeFilter filter(owners, scope);
   Detail detail;
-  const model::Pod* newest = nullptr;
-  for (const auto& pod : snapshot.pods) {
-    if (pod.meta.ns != id.ns || !BelongsTo(target, "Pod", pod.meta, snapshot.workloads)) continue;
+  model::SharedPod newest;
+  for (size_t i = 0; i < snapshot.pods.size(); ++i) {
+    const auto pod = snapshot.pods.Tag(i).ns == id.ns ? snapshot.pods.Share(i) : nullptr;
+    if (!pod || !filter.Takes(*pod)) continue;
     ++detail.pods;
-    if (newest == nullptr || pod.meta.created > newest->meta.created) newest = &pod;
+    if (!newest || pod->meta.created > newest->meta.created) newest = pod;
   }
-  const auto is_it = [&](const model::Workload& workload) {
-    return WorkloadId{workload.meta.ns, std::string(Name(workload.kind)), workload.meta.name} == id;
-  };
-  if (newest == nullptr && std::ranges::none_of(snapshot.workloads, is_it))
-    throw Refusal(404, fmt::format("{} not found in namespace {}", target.Text(), id.ns));
-  if (newest == nullptr) return detail;
-  detail.pod = std::make_shared<const model::Pod>(*newest);
-  detail.item = report::Undiagnosed(*detail.pod, snapshot);
-  detail.steps = report::TimelineSteps(*newest, snapshot.events, at);
+  if (newest) {
+    detail.item = inspector::Undiagnosed(newest, owners, snapshot.server_minor);
+    detail.item->timeline = inspector::TimelineSteps(*newest, snapshot.events, at);
+  } else if (owners.Find(id.ns, id.kind, id.name) == nullptr) {
+    throw Refusal(404, fmt::format("{} not found in namespace {}", scope.target->Text(), id.ns));
+  }
   return detail;
 }
 

@@ -3,7 +3,6 @@
 #include <memory>
 
 #include "base/error.h"
-#include "report/timeline.h"
 #include "revisions/start_times.h"
 #include "revisions/survey.h"
 #include "sizing/survey.h"
@@ -40,9 +39,7 @@ struct Status {
 
 // One row of a workload in full, or the newest Pod of a workload that has no row.
 struct Detail {
-  std::optional<report::Item> item;
-  std::shared_ptr<const model::Pod> pod;  // Keeps the item's alive, unless the source does.
-  std::vector<report::Step> steps;
+  std::optional<inspector::Item> item;
   revisions::StartTimes history;  // Of the workload.
   std::string changed;            // In place of the item's rollout, for a reader who may see no values.
   size_t pods = 0;                // Set where there is no row.
@@ -71,7 +68,7 @@ class Source {
   // What `explain -o json` prints, for one namespace or for all.
   [[nodiscard]] virtual std::string Stalls(const std::string& ns) = 0;
   // `row` is one of the board's.
-  [[nodiscard]] virtual Detail Inspect(const report::Item& row, WallTime at) = 0;
+  [[nodiscard]] virtual Detail Inspect(const inspector::Item& row, WallTime at) = 0;
   [[nodiscard]] virtual Detail InspectHealthy(const WorkloadId& id, WallTime at) = 0;
   // The costliest first.
   [[nodiscard]] virtual std::shared_ptr<const std::vector<revisions::WorkloadStartup>> Startups() = 0;

@@ -49,7 +49,7 @@ Json StartupView(Source& source, const Query& query) {
     ++namespaces[workload.ns];
     const WorkloadId id{workload.ns, workload.name.kind, workload.name.name};
     if (query.Takes(id) && ++matched <= query.limit.value_or(kUsualLimit))
-      items.push_back(JsonOf(report::StartupItem{workload}));
+      items.push_back(JsonOf(inspector::StartupItem{workload}));
   }
   return {{"at", JsonOf(source.Describe().at)},
           {"items", std::move(items)},

@@ -9,12 +9,12 @@ namespace {
 Json SecondsJson(std::optional<Duration> duration) { return duration ? Json(Seconds(*duration)) : Json(); }
 
 Json TimelineJson(const Detail& detail, WallTime created, WallTime at) {
-  using State = report::Step::State;
+  using State = inspector::Step::State;
   auto array = Json::array();
   // Until a Pod has got through, the only times may be those of the one that is shown.
   const bool has_usual = std::ranges::any_of(
       detail.history.Profiles(), [](const revisions::Profile& profile) { return profile.pods > 0; });
-  for (const auto& step : detail.steps) {
+  for (const auto& step : detail.item ? detail.item->timeline : std::vector<inspector::Step>()) {
     const auto usual = has_usual && !step.parts.empty() ? detail.history.Usual(step.parts) : std::nullopt;
     const auto end = step.state == State::kCurrent && step.took ? MaybeTime{at} : step.reached;
     const auto start =
@@ -35,7 +35,7 @@ Json TimelineJson(const Detail& detail, WallTime created, WallTime at) {
 
 Json RolloutJson(const revisions::Rollout& rollout) { return {{"from", rollout.from}, {"to", rollout.to}}; }
 
-Json LogJson(const snapshot::LogTail& log) {
+Json LogJson(const inspector::LogTail& log) {
   return {{"container", log.container},
           {"previous", log.previous},
           {"lines", log.lines},
@@ -62,7 +62,7 @@ Json WorkloadView(Source& source, const Query& query) {
   // A new board keeps the engine busy, so it is asked for after the Pod.
   const auto board = source.RecentBoard();
   auto rows = Json::array();
-  const report::Item* chosen = nullptr;
+  const inspector::Item* chosen = nullptr;
   for (const auto& row : board->rows) {
     const auto& report = row.report;
     // A Job of a CronJob can be a root.

@@ -2,8 +2,8 @@
 
 namespace podstall::watch {
 
-Cache::Cache(kube::Client& client, Keep keep)
-    : keep_(std::move(keep)), watches_(client, [this](const WatchEvent& event) {
+Cache::Cache(kube::Client& client)
+    : watches_(client, [this](const WatchEvent& event) {
         const std::scoped_lock lock(mutex_);
         watches_.Apply(event, *this, Now());
       }) {}
@@ -14,7 +14,7 @@ void Cache::Add(Selection selection) {
 }
 
 void Cache::Put(const std::shared_ptr<const model::Object>& object, bool /*live*/, WallTime /*now*/) {
-  objects_[{KindOf(*object), MetaOf(*object).ns, MetaOf(*object).uid}] = {object};
+  objects_[{KindOf(*object), MetaOf(*object).ns, MetaOf(*object).uid}] = object;
 }
 
 void Cache::Remove(const state::Removal& removal) {
@@ -23,9 +23,7 @@ void Cache::Remove(const state::Removal& removal) {
                                     const auto& [kind, ns, uid] = it.first;
                                     return state::UidKey(Name(kind), ns, uid) == removal.key;
                                   });
-  if (entry == objects_.end()) return;
-  entry->second.deleted = true;
-  if (!keep_ || !keep_(*entry->second.object)) objects_.erase(entry);
+  if (entry != objects_.end()) objects_.erase(entry);
 }
 
 bool Cache::IsCurrent(model::Kind kind, const std::string& ns) const {
@@ -48,19 +46,9 @@ std::optional<std::vector<std::shared_ptr<const model::Object>>> Cache::List(mod
   if (!IsCurrent(kind, ns)) return std::nullopt;
   std::vector<std::shared_ptr<const model::Object>> objects;
   const auto end = objects_.lower_bound({kind, ns + '\0', ""});
-  for (auto entry = objects_.lower_bound({kind, ns, ""}); entry != end; ++entry) {
-    if (!entry->second.deleted) objects.push_back(entry->second.object);
-  }
+  for (auto entry = objects_.lower_bound({kind, ns, ""}); entry != end; ++entry)
+    objects.push_back(entry->second);
   return objects;
-}
-
-Cache::Contents Cache::Copy() const {
-  const std::scoped_lock lock(mutex_);
-  Contents contents{.statuses = watches_.statuses()};
-  for (const auto& [key, entry] : objects_) {
-    if (IsCurrent(std::get<0>(key), std::get<1>(key))) contents.entries.push_back(entry);
-  }
-  return contents;
 }
 
 }  // namespace podstall::watch

@@ -1,4 +1,4 @@
-"""The rows that run a command to its end: `explain` on a cluster, and on a file."""
+"""The rows that run a command to its end: `explain` on a cluster and on a file, and `wait`."""
 import json
 import statistics
 import subprocess
@@ -7,7 +7,7 @@ import uuid
 from pathlib import Path
 from typing import Iterator, NamedTuple
 
-from harness import PODSTALL, Cluster, staging
+from harness import PODSTALL, Cluster, path_of, staging
 
 from . import load
 from .rig import Figure, Rig, at_most
@@ -127,3 +127,38 @@ def file(scale: float) -> Iterator[Figure]:
                 _write_dump(dump, pods, cluster, dump == compact)
         for dump in compact, indented:
             yield from _against_jq(dump, pods)
+
+
+def _add_rollout(cluster: Cluster, namespace: str, app: str, replicas: int) -> None:
+    """A Deployment whose Pods are all in their init container. No controller runs, so its status is written here."""
+    template, began = load.pod_template(app), staging.ago(60)
+    spec = {"replicas": replicas, "selector": {"matchLabels": {"app.kubernetes.io/name": app}}, "template": template}
+    metadata = {"labels": template["metadata"]["labels"], "annotations": {"deployment.kubernetes.io/revision": "1"}}
+    uid = ""
+    for kind, name in ("Deployment", app), ("ReplicaSet", f"{app}-{load.TEMPLATE_HASH}"):
+        owners = load.owner("Deployment", app, uid) if uid else []
+        made = cluster.api.create({"kind": kind, "metadata": metadata | {"name": name, "ownerReferences": owners},
+                                   "spec": spec}, namespace)
+        cluster.api.call("PATCH", path_of(kind, namespace, name) + "/status",
+                         {"status": {"observedGeneration": 1, "replicas": replicas, "updatedReplicas": replicas}})
+        uid = made["metadata"]["uid"]
+    for index in range(replicas):
+        pod = load.pod(app, f"{index:05}", staging.NODE, uid)
+        load.create(cluster.api, namespace, pod)
+        load.set_state(cluster.api, namespace, pod, "starting", began, began)
+
+
+def wait(scale: float) -> Iterator[Figure]:
+    """It lasts long enough for the search for roots, which lists the namespace again."""
+    workloads = max(1, round(200 * scale))
+    with Cluster.up() as cluster:
+        staging.make_node(cluster.api)
+        load.make_namespace(cluster.api, "shop")
+        for index in range(workloads):
+            _add_rollout(cluster, "shop", f"app-{index}", replicas=2)
+        output, cost = _run(PODSTALL, "wait", "--kubeconfig", cluster.kubeconfig, "-n", "shop", "-o", "json", "-l",
+                            "app.kubernetes.io/name", "--stall-after", "24h", "--timeout", "30s", code=3)
+    messages = [each["message"] for each in json.loads(output)["workloads"]]
+    assert len(messages) == workloads and all("; 2 Init" in message for message in messages), messages[:5]
+    yield Figure(f"wait for 30 s on {workloads} Deployments", f"{cost.mib:.1f} MiB, {cost.cpu:.2f} s")
+    yield at_most("peak memory", cost.mib, 96, " MiB")

@@ -39,7 +39,7 @@ void CheckReport(const engine::Report& report, WallTime now) {
 void CheckJudgement(const model::Snapshot& snapshot) {
   constexpr WallTime kUndated = std::chrono::sys_days{std::chrono::year{2026} / 1 / 1};
   const WallTime start =
-      snapshot.pods.empty() ? kUndated : snapshot.pods.front().meta.created.value_or(kUndated);
+      snapshot.pods.empty() ? kUndated : snapshot.pods.at(0).meta.created.value_or(kUndated);
   for (const WallTime now : {start + 20s, start + 1h, start - 1h}) {
     for (const engine::Report& report : engine::Load(snapshot, {}, now)->List({}, now))
       CheckReport(report, now);

@@ -20,7 +20,6 @@ Link BrokenDatabase() { return {"Deployment", "shop", "db", "ImageNotFound", "It
 
 // A stalled Pod of Deployment `workload`, whose chain goes on through `way`.
 Item Waiting(const std::string& workload, const std::vector<Link>& way = {}) {
-  static const model::Pod kPod;
   Item item{.report = {.kind = "Pod",
                        .ns = "shop",
                        .name = workload + "-1",
@@ -34,7 +33,7 @@ Item Waiting(const std::string& workload, const std::vector<Link>& way = {}) {
                                    .container = "wait",
                                    .message = "It waits.",
                                    .has_log = true}},
-            .pod = &kPod};
+            .pod = std::make_shared<const model::Pod>()};
   if (way.empty()) return item;
   auto& chain = item.report.chain;
   chain = {.links = way, .next = {"kubectl get services -n shop"}, .fix = "Change dbb to db."};
@@ -59,7 +58,7 @@ TEST_CASE("the chain is drawn from the workload to its root, within the terminal
                "Its Pod db-0 cannot be scheduled, because it mounts claim data-db-0, which is not bound."},
               {"StorageClass", "", "fast", "ProvisioningFailed",
                "The provisioner disk.csi.example.com of StorageClass fast has not answered for 5m."}});
-  CHECK_THAT(Detail(item, {}, kJudged, {.columns = 80}), Catch::Contains(R"(
+  CHECK_THAT(Detail(item, kJudged, {.columns = 80}), Catch::Contains(R"(
 Root:        storageclass/fast (ProvisioningFailed)
 
 It waits.
@@ -77,14 +76,14 @@ Chain
      for 5m.
 
 )"));
-  CHECK_THAT(Detail(Waiting("web"), {}, kJudged, {}), !Catch::Contains("Chain") && !Catch::Contains("Root"));
+  CHECK_THAT(Detail(Waiting("web"), kJudged, {}), !Catch::Contains("Chain") && !Catch::Contains("Root"));
 }
 
 TEST_CASE("advice is for the root, even before the limit, and the workload's own log follows") {
   auto item = Waiting("web", {MissingService()});
   item.report.stalled = GENERATE(true, false);
   item.report.finding.tentative = true;
-  CHECK_THAT(Detail(item, {}, kJudged, {}),
+  CHECK_THAT(Detail(item, kJudged, {}),
              Catch::Contains("Next\n  kubectl get services -n shop\n  kubectl logs web-1 -n shop -c wait\n\n"
                              "Fix\n  Change dbb to db.\n"));
   item.report.finding.has_log = false;
@@ -94,7 +93,7 @@ TEST_CASE("advice is for the root, even before the limit, and the workload's own
 TEST_CASE("what could not be seen is said in every form") {
   auto item = Waiting("web");
   item.report.chain.unseen = "Services could not be seen.";
-  CHECK_THAT(Detail(item, {}, kJudged, {}), Catch::Contains("It waits.\nServices could not be seen.\n"));
+  CHECK_THAT(Detail(item, kJudged, {}), Catch::Contains("It waits.\nServices could not be seen.\n"));
   CHECK(Outline({item}).back() == "  Services could not be seen.");
   CHECK(nlohmann::json::parse(ToJson({.items = {item}}))["items"][0]["unseen"] ==
         "Services could not be seen.");

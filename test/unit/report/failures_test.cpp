@@ -2,9 +2,8 @@
 
 #include <catch2/catch.hpp>
 
-#include "report/failed_jobs.h"
+#include "inspector/inspector.h"
 #include "report/formats.h"
-#include "report/untraced.h"
 
 namespace podstall::report {
 namespace {
@@ -60,20 +59,17 @@ std::string RunningPod(std::string_view name, std::string_view owner, bool ready
 
 // What `explain` makes of saved objects.
 struct Look {
-  Look(const std::string& yaml, const std::string& target, int minute)
-      : saved(snapshot::ReadBytes(yaml, model::PodForm::kPacked)) {
-    if (!target.empty()) scope.target = snapshot::ParseTarget(std::vector{target});
-    explanation = Explain(saved.snapshot, scope, {}, Minute(minute));
-    AddFailures(explanation, saved.snapshot, scope, {});
-    explanation.untraced = Untraced(saved.snapshot, scope);
+  Look(const std::string& yaml, const std::string& target, int minute) {
+    if (!target.empty()) scope.target = inspector::ParseTarget(std::vector{target});
+    const auto feed = std::make_shared<inspector::Feed>(snapshot::ReadBytes(yaml).snapshot);
+    explanation = inspector::Inspector(feed, scope, {}, Minute(minute)).Explain(scope);
   }
 
   [[nodiscard]] bool failed() const { return explanation.AnyStalled(); }
   [[nodiscard]] const Item& first() const { return explanation.items.at(0); }
   [[nodiscard]] std::string table() const { return Overview(explanation, scope, {}); }
 
-  snapshot::Saved saved;
-  snapshot::Scope scope;
+  inspector::Scope scope;
   Explanation explanation;
 };
 

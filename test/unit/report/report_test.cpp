@@ -4,15 +4,17 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "inspector/inspector.h"
 #include "report/formats.h"
-#include "report/timeline.h"
 
 namespace podstall::report {
 namespace {
 
 using Lines = std::vector<std::string>;
-using snapshot::Scope;
-using snapshot::Target;
+using inspector::Scope;
+using inspector::Step;
+using inspector::Target;
+using inspector::TimelineSteps;
 
 const WallTime kCreated = ParseTime("2026-01-01T00:00:00Z").value();
 
@@ -43,6 +45,11 @@ status:
 )"
                 : "spec: {schedulingGates: [{name: queue}], containers: [{name: app}]}\nstatus: {phase: "
                   "Pending}\n");
+}
+
+Explanation Explain(const model::Snapshot& snapshot, const Scope& scope, const engine::Policy& policy,
+                    WallTime now) {
+  return inspector::Inspector(std::make_shared<inspector::Feed>(snapshot), scope, policy, now).Explain(scope);
 }
 
 Lines NamesOf(const Explanation& explanation) {
@@ -196,7 +203,10 @@ firstTimestamp: @22
                                      "sidecar proxy done 20s", "init migrate done 40s", "Initialized done 1s",
                                      "container app done 1s", "ContainersReady done 5s", "Ready done 0s"});
   const auto detail = [&] {
-    return Detail(Undiagnosed(snapshot.pods[0], snapshot), snapshot.events, kCreated + 1h, {});
+    const inspector::Inspector inspector(std::make_shared<inspector::Feed>(snapshot), {}, {}, kCreated + 1h);
+    auto item = inspector.Find({.target = Target{"Pod", "a"}}).items.at(0);
+    inspector.AddDetails(item);
+    return Detail(item, kCreated + 1h, {});
   };
   CHECK_THAT(detail(),
              Catch::Contains("Ready 1m10s after creation; the longest step was init migrate (40s).") &&

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "inspector/inspector.h"
 #include "report/changes.h"
 
 namespace podstall::test {
@@ -82,11 +83,12 @@ class Dump {
   }
 
   // The item of the Pod that was added last, or else the only item.
-  report::Item Explain() {
+  inspector::Item Explain() {
     snapshot_ = snapshot::ReadBytes(Json{{"kind", "List"}, {"items", items_}}.dump()).snapshot;
-    auto items = report::Explain(snapshot_, {}, {}, kNow).items;
-    report::AddChanges(items, snapshot_, kNow, revisions::Values::kHarmless);
-    std::erase_if(items, [&](const report::Item& item) {
+    const inspector::Inspector inspector(std::make_shared<inspector::Feed>(snapshot_), {}, {}, kNow);
+    auto items = inspector.Find({}).items;
+    inspector.AddChanges(items, revisions::Values::kHarmless);
+    std::erase_if(items, [&](const inspector::Item& item) {
       return item.pod != nullptr && item.report.name != last_pod_;
     });
     return items.at(0);

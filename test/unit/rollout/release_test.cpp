@@ -12,7 +12,6 @@
 
 #include "rollout/invocation.h"
 #include "rollout/result.h"
-#include "rollout/view.h"
 
 namespace podstall::rollout {
 namespace {
@@ -33,18 +32,20 @@ model::Pod PodOfJob(const std::string& name, const std::string& job) {
                    .owners = {{"batch/v1", "Job", job, job, true}}}};
 }
 
-watch::Cache::Entry Cached(model::Object object, bool deleted = false) {
-  return {std::make_shared<const model::Object>(std::move(object)), deleted};
+bool Deployed(const model::Object& object) { return IsDeployed(KindOf(object), MetaOf(object)); }
+
+bool Matches(const model::Selector& selector, const model::Workload& workload) {
+  return DeployablesIn({.workloads = {workload}}).at(0).Matches(selector);
 }
 
 TEST_CASE("what a schedule or an owner makes is not deployed") {
-  CHECK(IsDeployed(JobNamed("migrate-20260101")));
-  CHECK(IsDeployed(JobNamed("backup-manual", "backup")));
-  CHECK(IsDeployed(JobNamed("backup-manual-20260101", "backup")));
-  CHECK_FALSE(IsDeployed(JobNamed("backup-29000000", "backup")));
-  CHECK(IsDeployed(model::Pod{}));
-  CHECK_FALSE(IsDeployed(PodOfJob("migrate-x", "migrate")));
-  CHECK_FALSE(IsDeployed(model::Workload{.kind = model::Kind::kReplicaSet}));
+  CHECK(Deployed(JobNamed("migrate-20260101")));
+  CHECK(Deployed(JobNamed("backup-manual", "backup")));
+  CHECK(Deployed(JobNamed("backup-manual-20260101", "backup")));
+  CHECK_FALSE(Deployed(JobNamed("backup-29000000", "backup")));
+  CHECK(Deployed(model::Pod{}));
+  CHECK_FALSE(Deployed(PodOfJob("migrate-x", "migrate")));
+  CHECK_FALSE(Deployed(model::Workload{.kind = model::Kind::kReplicaSet}));
 }
 
 TEST_CASE("a selector reads a workload's own labels before those of its Pods") {
@@ -62,19 +63,6 @@ TEST_CASE("a test hook runs on no other occasion") {
   CHECK(is_test("test-success, test"));
   CHECK_FALSE(is_test("post-upgrade,test"));
   CHECK_FALSE(IsTestHook({}));
-}
-
-TEST_CASE("a view of a workload has its deleted Pods only once it is deleted too") {
-  const auto pods = [](bool job_is_deleted) {
-    const View view(
-        {.entries = {Cached(JobNamed("migrate"), job_is_deleted), Cached(PodOfJob("old", "migrate"), true),
-                     Cached(PodOfJob("new", "migrate")), Cached(PodOfJob("other", "seed"))}});
-    std::vector<std::string> names;
-    for (const auto& pod : view.About("migrate").pods) names.push_back(pod.meta.name);
-    return names;
-  };
-  CHECK(pods(false) == std::vector<std::string>{"new"});
-  CHECK(pods(true) == std::vector<std::string>{"old", "new"});
 }
 
 Invocation Call(const std::string& line) {
@@ -151,11 +139,11 @@ TEST_CASE("a command that ignores the interrupt is terminated, and then killed")
 }
 
 TEST_CASE("text from the cluster stays text in a report") {
-  const Result result{.outcome = Outcome::kStalled,
+  const Result result{.outcome = WaitOutcome::kStalled,
                       .message = "# <b>@all</b>",
                       .workloads = {{.object = {model::Kind::kJob, "shop", "migrate"},
                                      .name = "job/migrate",
-                                     .standing = Standing::kFailed,
+                                     .state = RolloutState::kFailed,
                                      .message = "a|b \\| `c`\n\x1b[31m[d](e) \xff"}},
                       .warnings = {"see https://example.com", "Plain, as in: this."}};
   const auto markdown = ToMarkdown(result);

@@ -2,6 +2,8 @@
 
 #include <catch2/catch.hpp>
 
+#include "inspector/watch_feed.h"
+
 namespace podstall::rollout {
 namespace {
 
@@ -58,13 +60,60 @@ model::Pod FailedInInit(const std::string& name, const Workload& job, Duration a
   return pod;
 }
 
-// The name of what ends the wait, or "".
-std::string Culprit(model::Snapshot snapshot, Duration age = 2h) {
-  const auto workload =
-      *std::ranges::find_if(snapshot.workloads, [](const Workload& each) { return each.meta.ns == "shop"; });
-  const auto verdict =
-      Assess(snapshot, "shop", {std::string(Name(workload.kind)), workload.meta.name}, {}, kStart + age);
+// An inspector as `wait` has it, fed by hand in place of watches. It keeps what is deleted, but for Events.
+struct Watched {
+  explicit Watched(WallTime began = kStart) : inspector(feed, {}, {.rollout_began = began}, kStart) {
+    for (const Kind kind : {Kind::kPod, Kind::kReplicaSet, Kind::kStatefulSet, Kind::kJob})
+      feed->SetSync(kind, "shop", state::SyncStatus::kCurrent);
+  }
+
+  void Put(model::Object object, Duration age = {}) const {
+    feed->Put(std::make_shared<const model::Object>(std::move(object)), /*live=*/true, kStart + age);
+  }
+  void Remove(const model::Object& object) const {
+    feed->Remove(state::Removal::Of(KindOf(object), MetaOf(object)));
+  }
+
+  std::optional<Verdict> VerdictOn(const model::Object& object, Duration age, Duration first_seconds = {}) {
+    inspector.Update(kStart + age);
+    const auto& meta = MetaOf(object);
+    return Assess(inspector, {KindOf(object), meta.ns, meta.name, meta.uid}, kStart + age, first_seconds);
+  }
+
+  std::shared_ptr<inspector::WatchFeed> feed =
+      std::make_shared<inspector::WatchFeed>(nullptr, [](const model::Object& object) {
+        return KindOf(object) == Kind::kJob || MetaOf(object).name == "failed";
+      });
+  inspector::Inspector inspector;
+};
+
+std::string NameOfCulprit(const Verdict& verdict) {
   return verdict.culprit ? verdict.culprit->report.name + (verdict.old_revision ? " (old)" : "") : "";
+}
+
+// The verdict on the first workload in shop. The watches and a relist must agree on it.
+Verdict Judge(const model::Snapshot& snapshot, Duration age, Duration first_seconds = {},
+              WallTime began = kStart) {
+  const auto& workload =
+      *std::ranges::find_if(snapshot.workloads, [](const Workload& each) { return each.meta.ns == "shop"; });
+  const inspector::Inspector listed(std::make_shared<inspector::Feed>(snapshot), {}, {.rollout_began = began},
+                                    kStart + age);
+  auto verdict =
+      Assess(listed, {workload.kind, "shop", workload.meta.name}, kStart + age, first_seconds).value();
+
+  Watched watched(began);
+  for (const auto& event : snapshot.events) watched.Put(event, age);
+  for (const auto& pod : snapshot.pods) watched.Put(pod, age);
+  for (const auto& each : snapshot.workloads) watched.Put(each, age);
+  const auto other = watched.VerdictOn(workload, age, first_seconds).value();
+  CHECK(Describe(other) == Describe(verdict));
+  CHECK(NameOfCulprit(other) == NameOfCulprit(verdict));
+  return verdict;
+}
+
+// The name of what ends the wait, or "".
+std::string Culprit(const model::Snapshot& snapshot, Duration age = 2h) {
+  return NameOfCulprit(Judge(snapshot, age));
 }
 
 TEST_CASE("only evictions of the newest revision stall a Deployment") {
@@ -83,11 +132,12 @@ TEST_CASE("only evictions of the newest revision stall a Deployment") {
 }
 
 TEST_CASE("a failed Job is explained by what held the Pod that it is deleting") {
-  const auto job = Make(Kind::kJob, {.conditions = {{"Failed", "True", "BackoffLimitExceeded"}}});
+  const auto job =
+      Make(Kind::kJob, {.conditions = {{"Failed", "True", "BackoffLimitExceeded", "", kStart + 2h}}});
   auto pod = Gated("web-a", job);
   pod.meta.deleted = kStart + 2h;
   model::Snapshot snapshot{.pods = {pod}, .workloads = {job}};
-  const auto verdict = Assess(snapshot, "shop", {"Job", "web"}, {}, kStart + 2h);
+  const auto verdict = Judge(snapshot, 2h);
   REQUIRE(verdict.culprit);
   CHECK(verdict.culprit->report.finding.cause == diagnosis::Cause::kSchedulingGated);
 }
@@ -180,11 +230,11 @@ TEST_CASE("an old broken Pod blocks a StatefulSet, once no new one is on its way
   CHECK(Culprit(snapshot) == "web-0 (old)");
 
   snapshot.pods.push_back(Gated("web-2", set, {{"controller-revision-hash", "old"}}));
-  snapshot.pods.back().meta.created = kStart - 1h;
+  snapshot.pods[snapshot.pods.size() - 1].meta.created = kStart - 1h;
   CHECK(Culprit(snapshot) == "web-0 (old)");
 
   snapshot.pods.push_back(Gated("web-1", set, {{"controller-revision-hash", "new"}}));
-  snapshot.pods.back().meta.created = kStart + 119min;
+  snapshot.pods[snapshot.pods.size() - 1].meta.created = kStart + 119min;
   CHECK(Culprit(snapshot).empty());
 }
 
@@ -194,7 +244,7 @@ TEST_CASE("an old broken Pod does not block a StatefulSet that is replacing its 
   model::Snapshot snapshot{.pods = {Gated("web-0", set, {{"controller-revision-hash", "old"}}),
                                     Gated("web-1", set, {{"controller-revision-hash", "old"}})},
                            .workloads = {set}};
-  const auto assess = [&] { return Assess(snapshot, "shop", {"StatefulSet", "web"}, {}, kStart + 2h); };
+  const auto assess = [&] { return Judge(snapshot, 2h); };
   CHECK(assess().to_be_replaced);
 
   SECTION("while one of them goes") {
@@ -221,7 +271,7 @@ TEST_CASE("a Ready Pod must look as if it will stay so") {
                 .conditions = {{"Ready", "True", "", "", started}},
                 .containers = {{.name = "app", .running = {{started}}, .ready = true, .started = true}}};
   const auto done_after = [&](Duration time) {
-    const auto verdict = Assess(snapshot, "shop", {"StatefulSet", "web"}, {}, started + time, 10s);
+    const auto verdict = Judge(snapshot, started + time - kStart, 10s);
     CHECK_FALSE(verdict.culprit);
     return verdict.progress.state == State::kDone;
   };
@@ -262,8 +312,7 @@ TEST_CASE("a rollout says that it waits for an old Pod to go") {
                            .workloads = {set}};
   snapshot.pods[0].meta.deleted = kStart + 10min;
   snapshot.pods[0].status.phase = GENERATE("Pending", "Failed");
-  CHECK(Describe(Assess(snapshot, "shop", {"StatefulSet", "web"}, {}, kStart + 1min)) ==
-        "0 of 1 Pod updated; 1 old Pod still terminating");
+  CHECK(Describe(Judge(snapshot, 1min)) == "0 of 1 Pod updated; 1 old Pod still terminating");
 }
 
 TEST_CASE("a namesake in another namespace, fetched on the way to a root, is not judged") {
@@ -276,17 +325,107 @@ TEST_CASE("a namesake in another namespace, fetched on the way to a root, is not
   CHECK(Culprit(snapshot) == "web-2");
 }
 
-TEST_CASE("only the target's own old ReplicaSets are put aside") {
-  const auto web = Revised(Make(Kind::kDeployment, {.wanted = 1, .updated = 1}), "2");
-  auto other = Make(Kind::kReplicaSet, {}, "db-1");
-  other.meta.owners = {OwnerOf(Make(Kind::kDeployment, {}, "db"))};
-  model::Snapshot snapshot{.workloads = {web, other, ReplicaSet(web, "2")}};
-  CHECK_FALSE(Assess(snapshot, "shop", {"Deployment", "web"}, {}, kStart).culprit);
-  CHECK(FindWorkload(snapshot, "shop", {"ReplicaSet", "db-1"}) != nullptr);
+Workload Refused(Workload creator, Duration since) {
+  creator.current = 0;
+  creator.conditions = {{"ReplicaFailure", "True", "FailedCreate",
+                         R"(pods "web-" is forbidden: serviceaccount "web" not found)", kStart + since}};
+  return creator;
+}
+
+TEST_CASE("only the refusals of a Deployment's newest revision count") {
+  // A Deployment repeats the refusal of any of its ReplicaSets.
+  const auto web = Refused(Revised(Make(Kind::kDeployment), "2"), 0s);
+  const auto old_set = Refused(ReplicaSet(web, "1"), 0s);
+  auto new_set = ReplicaSet(web, "2");
+  new_set.current = 0;
+  CHECK(Culprit({.workloads = {web, old_set, new_set}}).empty());
+
+  const model::Snapshot both{.workloads = {web, old_set, Refused(new_set, 1h)}};
+  CHECK(Culprit(both, 1h + 1s).empty());
+  CHECK(Judge(both, 2h).culprit.value().report.owner_uid == new_set.meta.uid);
+  // For a user who may not read ReplicaSets.
+  CHECK(Culprit({.workloads = {web}}) == "web");
+}
+
+TEST_CASE("a StatefulSet's evictions from before the wait may be of the revision that it replaces") {
+  const auto set =
+      Make(Kind::kStatefulSet, {.wanted = 1, .current = 1, .updated = 1, .update_revision = "new"});
+  model::Snapshot snapshot{.pods = {Gated("web-0", set, {{"controller-revision-hash", "new"}})},
+                           .workloads = {set}};
+  snapshot.pods[0].meta.created = kStart + 12min;
+  for (int i = 1; i <= 3; ++i) {
+    const auto uid = std::to_string(i);
+    snapshot.events.push_back({.meta = {.name = uid, .ns = "shop", .uid = uid},
+                               .about = {"Pod", "shop", "web-0", uid},
+                               .reason = "Evicted",
+                               .last_timestamp = kStart + 4min * i});
+  }
+  CHECK(NameOfCulprit(Judge(snapshot, 13min)) == "web");
+  const auto later = Judge(snapshot, 13min, {}, kStart + 12min + 30s);
+  CHECK_FALSE(later.culprit);
+  CHECK_FALSE(later.unsteady);
+}
+
+TEST_CASE("the verdict follows the watches from a broken revision to one that mends it") {
+  auto web = Revised(Make(Kind::kDeployment, {.current = 1, .updated = 1}), "1");
+  const auto broken = Gated("broken", ReplicaSet(web, "1"));
+  Watched watched;
+  CHECK_FALSE(watched.VerdictOn(web, 0s));
+  for (const auto& object : std::vector<model::Object>{web, ReplicaSet(web, "1"), broken})
+    watched.Put(object);
+  CHECK(NameOfCulprit(watched.VerdictOn(web, 59min).value()).empty());
+  CHECK(NameOfCulprit(watched.VerdictOn(web, 61min).value()) == "broken");
+
+  web = Revised(web, "2");
+  web.current = 2;
+  auto next = Gated("next", ReplicaSet(web, "2"));
+  next.meta.created = kStart + 1h;
+  for (const auto& object : std::vector<model::Object>{web, ReplicaSet(web, "2"), next})
+    watched.Put(object, 1h);
+  CHECK(NameOfCulprit(watched.VerdictOn(web, 62min).value()).empty());
+
+  watched.Remove(broken);
+  watched.Remove(ReplicaSet(web, "1"));
+  CHECK(NameOfCulprit(watched.VerdictOn(web, 3h).value()) == "next");
+  CHECK(watched.inspector.snapshot().pods.size() == 1);
+  watched.Remove(web);
+  CHECK_FALSE(watched.VerdictOn(web, 3h));
+}
+
+TEST_CASE("a hook that is deleted as it fails is still explained, and its namesake is not") {
+  const auto job =
+      Make(Kind::kJob, {.conditions = {{"Failed", "True", "BackoffLimitExceeded", "", kStart + 5s}}});
+  const auto pod = FailedInInit("failed", job, 0s);
+  auto namesake = Make(Kind::kJob);
+  namesake.meta.uid = "again";
+  Watched watched;
+  for (const auto& object : std::vector<model::Object>{job, pod}) {
+    watched.Put(object, 5s);
+    watched.Remove(object);
+  }
+  watched.Put(namesake, 6s);
+
+  CHECK(watched.feed->IsGone({Kind::kJob, "shop", "web", job.meta.uid}));
+  const auto verdict = watched.VerdictOn(job, 7s).value();
+  CHECK(verdict.progress.state == State::kFailed);
+  CHECK_THAT(verdict.culprit.value().report.finding.message, Catch::Contains("exited with code 3"));
+  CHECK_FALSE(watched.VerdictOn(namesake, 7s).value().culprit);
+}
+
+TEST_CASE("a Pod has failed in init before its phase says so") {
+  auto pod = FailedInInit("check", Make(Kind::kJob), 0s);
+  pod.meta.owners.clear();
+  pod.status.phase = "Pending";
+  Watched watched;
+  watched.Put(pod);
+  const auto verdict = watched.VerdictOn(pod, 1s).value();
+  CHECK(verdict.progress.state == State::kFailed);
+  CHECK(verdict.progress.text == "Init:Error");
+  CHECK(verdict.culprit.value().report.finding.container == "migrate");
 }
 
 TEST_CASE("a rollout names the root of its culprit, or else of any Pod that has one") {
-  const report::Item plain{.report = {.ns = "shop"}};
+  const inspector::Item plain{.report = {.ns = "shop"}};
   auto held = plain;
   held.report.chain.links = {{"Deployment", "shop", "web"},
                              {"Service", "data", "db", "ServiceMissing", "It does not exist."}};

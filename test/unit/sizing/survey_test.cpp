@@ -143,7 +143,7 @@ TEST_CASE("an edit is for the current template, in the light of injected contain
   REQUIRE(edits[0].recommendations.size() == 1);
   CHECK(edits[0].recommendations[0].cpu.recommended.Millis() == 350);
 
-  snapshot.pods.pop_back();
+  snapshot.pods.Erase(1);
   CHECK(TakeSurvey(snapshot).edits.at(0).recommendations.at(0).cpu.recommended.Millis() == 250);
   snapshot.workloads.clear();
   CHECK(TakeSurvey(snapshot).edits.at(0).api_version.empty());

@@ -205,7 +205,7 @@ TEST_CASE("the end of a block may fall anywhere in an item") {
 }
 
 TEST_CASE("only healthy Pods are packed, and they lose nothing") {
-  model::PackedPods packed;
+  model::PodList packed;
   std::vector<model::Pod> pods;
   std::set<std::string> small;
   for (const auto& entry : std::filesystem::directory_iterator("test/data/objects")) {
@@ -217,10 +217,9 @@ TEST_CASE("only healthy Pods are packed, and they lose nothing") {
     const auto tag = packed.Tag(packed.size() - 1);
     CHECK(std::pair(tag.name, tag.uid) ==
           std::pair<std::string_view, std::string_view>(pods.back().meta.name, pods.back().meta.uid));
-    if (tag.packed) small.insert(stem);
+    if (tag.healthy) small.insert(stem);
   }
-  const auto unpacked = std::move(packed).Unpack();
-  CHECK((unpacked == pods));
+  CHECK(std::ranges::equal(packed, pods));
   for (const char* healthy : {"pod-healthy", "pod-healthy-sidecar", "pod-completed"})
     CHECK(small.contains(healthy));
   for (const char* other : {"pod-crashes-twice-then-runs", "pod-never-ready", "pod-finalizer-pending"})

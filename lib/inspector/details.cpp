@@ -1,0 +1,177 @@
+#include "inspector/details.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "base/mask.h"
+#include "base/text.h"
+#include "inspector/list_feed.h"
+#include "kube/sleep.h"
+#include "model/redaction.h"
+#include "model/workload_kinds.h"
+#include "revisions/listed.h"
+#include "revisions/way_back.h"
+
+namespace podstall::inspector {
+namespace {
+
+using model::Kind;
+
+// The API server waits 30 s for a dead node's log. The diagnosis should not wait with it.
+constexpr Duration kLogTimeout = 8s;
+constexpr size_t kMaxLogBytes = size_t{4} << 20;
+constexpr size_t kMaxLineBytes = 1000;
+
+// Each costs up to four requests. The items come worst first.
+constexpr size_t kMostWorkloadsAsked = 40;
+// The diagnosis is at hand, and should not wait long for what only adds to it.
+constexpr Duration kRevisionsTimeout = 10s;
+constexpr Duration kLongestAsking = 20s;
+
+struct LogAnswer {
+  LogTail tail;
+  bool from_node = false;  // The node was reached, and the user may read logs.
+};
+
+LogAnswer FetchOneLog(Cluster& cluster, const model::Pod& pod, const std::string& container, bool previous) {
+  auto path = kube::Resource{.plural = "pods", .ns = pod.meta.ns}.Path(pod.meta.name) + "/log";
+  kube::AddQuery(path, "container", container);
+  kube::AddQuery(path, "tailLines", std::to_string(kLogLines));
+  kube::AddQuery(path, "limitBytes", std::to_string(kMaxLogBytes));
+  kube::AddQuery(path, "previous", previous ? "true" : "");
+  const auto response = cluster.Send({.path = path, .timeout = kLogTimeout}, {});
+
+  LogTail tail{.container = container, .previous = previous};
+  if (response.status == 404 && Contains(response.body, "\"kind\":\"pods\"")) {
+    tail.problem = "the Pod has been deleted";
+  } else if (!response.ok()) {
+    tail.problem = DescribeFailure("get", {.plural = "pods/log", .ns = pod.meta.ns}, response);
+  } else if (response.body.starts_with("unable to retrieve container logs for ")) {
+    tail.problem = "the node has already removed it";  // The kubelet says this with status 200.
+  } else {
+    tail.lines = LastLines(response.body, SecretsOf(pod));
+  }
+  return {std::move(tail), response.ok() || response.status == 400};
+}
+
+// The items that are in trouble, for each workload that has revisions.
+std::vector<std::vector<Item*>> TroubledWorkloads(std::span<Item> items) {
+  std::vector<std::vector<Item*>> workloads;
+  std::map<std::string, size_t> places;
+  for (auto& item : items) {
+    const auto& report = item.report;
+    const bool failing = report.stalled || !report.finding.tentative || report.chain.root() != nullptr;
+    if (!item.diagnosed || !failing || !model::TraitsOf(report.workload.kind).revisions_in) continue;
+    const auto key = fmt::format("{}/{}/{}", report.ns, report.workload.kind, report.workload.name);
+    const auto [place, is_new] = places.try_emplace(key, workloads.size());
+    if (is_new) workloads.emplace_back();
+    workloads[place->second].push_back(&item);
+  }
+  return workloads;
+}
+
+void Blame(const std::vector<Item*>& items, const model::Snapshot& revisions, const model::Snapshot& pods,
+           WallTime now, revisions::Values values, const RevisionSource& source) {
+  const auto& first = items.front()->report;
+  const revisions::ListedRevisions history(first.ns, first.workload, revisions, pods, now);
+  for (auto* item : items) {
+    const auto& report = item->report;
+    const auto pod = source.find_pod ? source.find_pod(*item) : item->pod;
+    if (pod == nullptr && report.stage != diagnosis::Stage::kNotCreated) continue;
+    auto clues = item->log ? Join(item->log->lines, " ") : "";
+    for (const auto& link : report.chain.links) clues += fmt::format(" {} {}", link.name, link.message);
+    item->rollout = history.Blame(
+        {report.finding, pod.get(), report.owner_uid, report.since, report.chain.root() != nullptr, clues},
+        values);
+  }
+}
+
+// A workload and its revisions. With `pods`, also its Pods and the Events of its namespace. Throws Error.
+void ListRevisions(ListFeed& feed, const model::ObjectRef& object, bool pods) {
+  feed.Get(object, ListFeed::IfForbidden::kThrow);
+  if (feed.snapshot().workloads.empty()) return;
+  const auto workload = feed.snapshot().workloads.front();
+  if (workload.meta.generation == 1) return;
+
+  if (const auto release = revisions::HelmReleaseOf(workload)) {
+    feed.Read({{Kind::kSecret, release->ns, "owner=helm,name=" + release->name, "type=helm.sh/release.v1"},
+               Query::Form::kMetadata});
+  }
+  const auto its_pods = PartsOf(workload).front();
+  feed.Read(
+      {{TraitsOf(object.kind).revisions_in.value(), object.ns, its_pods.label_selector}, Query::Form::kJson},
+      ListFeed::IfForbidden::kThrow);
+  if (!pods) return;
+  feed.List(its_pods, ListFeed::IfForbidden::kThrow);
+  feed.List({Kind::kEvent, object.ns});
+}
+
+}  // namespace
+
+std::vector<std::string> LastLines(std::string_view log, std::span<const std::string> secrets) {
+  std::vector<std::string> lines;
+  log = log.substr(0, log.find_last_not_of(" \t\r\n") + 1);
+  size_t first = log.size();
+  for (size_t count = 0; count < kLogLines && first > 0; ++count)
+    first = log.substr(0, first - 1).rfind('\n') + 1;
+  const auto masked = MaskedOutput(log.substr(first), secrets);  // Together, since a key spans lines.
+  log = masked;
+  while (!log.empty() && lines.size() < kLogLines) {
+    const auto start = log.rfind('\n') + 1;
+    auto line = log.substr(start);
+    if (line.ends_with('\r')) line.remove_suffix(1);
+    // Colour codes may have stood between a name and its value.
+    lines.push_back(Printable(MaskedOutput(Printable(line, kMaxLineBytes * 8), secrets), kMaxLineBytes));
+    log = log.substr(0, start == 0 ? 0 : start - 1);
+  }
+  std::ranges::reverse(lines);
+  return lines;
+}
+
+std::optional<LogTail> FetchLog(Cluster& cluster, const Item& item) {
+  const auto& finding = item.report.finding;
+  if (!item.pod || !finding.has_log) return std::nullopt;
+  auto answer = FetchOneLog(cluster, *item.pod, finding.container, finding.previous_log);
+  // The container may have restarted, or been cleaned up, since its status was written.
+  if (answer.from_node && answer.tail.lines.empty()) {
+    auto other = FetchOneLog(cluster, *item.pod, finding.container, !finding.previous_log);
+    if (!other.tail.lines.empty()) return std::move(other.tail);
+  }
+  return std::move(answer.tail);
+}
+
+std::vector<std::string> AddChanges(std::span<Item> items, const RevisionSource& source, WallTime now,
+                                    revisions::Values values) {
+  const auto workloads = TroubledWorkloads(items);
+  const auto give_up = std::chrono::steady_clock::now() + kLongestAsking;
+  std::vector<std::string> notes;
+  for (size_t i = 0; i < workloads.size(); ++i) {
+    if (source.cluster == nullptr) {
+      Blame(workloads[i], *source.snapshot, *source.snapshot, now, values, source);
+      continue;
+    }
+    if (i == kMostWorkloadsAsked || std::chrono::steady_clock::now() >= give_up) {
+      notes.push_back(fmt::format(
+          "Rollouts were looked at only for the first {} of {}. Name another to see what changed in it.", i,
+          Counted(workloads.size(), "workload")));
+      break;
+    }
+    const auto& report = workloads[i].front()->report;
+    const kube::Deadline deadline(kRevisionsTimeout);
+    ListFeed feed(*source.cluster, {}, deadline.token());
+    try {
+      ListRevisions(feed, {model::ParseKind(report.workload.kind).value(), report.ns, report.workload.name},
+                    source.snapshot == nullptr);
+      Blame(workloads[i], feed.snapshot(), source.snapshot != nullptr ? *source.snapshot : feed.snapshot(),
+            now, values, source);
+    } catch (const Error& error) {
+      if (notes.empty())
+        notes.push_back(fmt::format("Could not see whether a rollout changed something: {}", error.what()));
+    }
+  }
+  return notes;
+}
+
+}  // namespace podstall::inspector

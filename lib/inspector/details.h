@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "inspector/cluster.h"
+#include "inspector/explanation.h"
+
+// What is read only for the items that are shown in full: their logs, and their workloads' revisions.
+namespace podstall::inspector {
+
+// Enough for a stack trace's end, and little enough that the diagnosis stays on the screen.
+inline constexpr size_t kLogLines = 15;
+
+// The last lines of `log`, made printable. Secrets are masked, and so is each of `secrets`.
+[[nodiscard]] std::vector<std::string> LastLines(std::string_view log,
+                                                 std::span<const std::string> secrets = {});
+
+// The log of the container at fault, where that bears on the cause. A failure is in the result.
+[[nodiscard]] std::optional<LogTail> FetchLog(Cluster& cluster, const Item& item);
+
+// Where the revisions of a workload and its Pods are to be found. One of the first two is set.
+struct RevisionSource {
+  Cluster* cluster = nullptr;
+  // It has all the Pods of the workloads, and their Events. Without a cluster, it has the revisions too.
+  const model::Snapshot* snapshot = nullptr;
+  // Gives the Pod of an item that does not hold its own.
+  std::function<model::SharedPod(const Item&)> find_pod;
+};
+
+// See Inspector::AddChanges.
+std::vector<std::string> AddChanges(std::span<Item> items, const RevisionSource& source, WallTime now,
+                                    revisions::Values values);
+
+}  // namespace podstall::inspector

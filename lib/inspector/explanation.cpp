@@ -1,0 +1,189 @@
+#include "inspector/explanation.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "base/mask.h"
+#include "base/text.h"
+#include "inspector/root_groups.h"
+#include "model/redaction.h"
+
+namespace podstall::inspector {
+namespace {
+
+using model::Pod;
+
+std::string WorkloadKey(const engine::Report& report) {
+  return fmt::format("{}/{}/{}", report.ns, report.workload.kind, report.workload.name);
+}
+
+auto DiagnosisOf(const Item& item) {
+  const auto& report = item.report;
+  return std::tie(report.kind, report.stalled, report.finished, report.stage, report.finding.holder,
+                  report.finding.cause, report.finding.container);
+}
+
+// Workloads with a stall come first: those that have lost the largest share of their Pods, then the
+// most Pods, then for the longest. Rows within a workload are ordered alike.
+void SortWorstFirst(std::vector<Item>& items) {
+  struct Weight {
+    size_t stalled = 0, pods = 1;
+    bool live = false;  // Not only Pods that have failed for good.
+    WallTime since = WallTime::max();
+
+    void Add(const Item& item) {
+      stalled += item.report.stalled ? item.report.alike : 0;
+      pods = std::max({item.workload_pods, stalled, size_t{1}});
+      live |= !item.report.finished;
+      since = std::min(since, item.report.since);
+    }
+    [[nodiscard]] auto Rank() const {
+      const auto count = static_cast<double>(stalled);
+      return std::tuple(-count / static_cast<double>(pods), -count, !live, since);
+    }
+  };
+  const auto row_key = [](const Item& item) {
+    const auto& report = item.report;
+    return fmt::format("{}/{}/{}/{}/{}/{}/{}", WorkloadKey(report), report.kind, report.stalled,
+                       report.finished, Name(report.stage), Name(report.finding.cause),
+                       report.finding.container);
+  };
+  std::map<std::string, Weight> weights;
+  for (const auto& item : items) {
+    weights[WorkloadKey(item.report)].Add(item);
+    weights[row_key(item)].Add(item);
+  }
+  const auto place = [&](const Item& item, size_t index) {
+    auto workload = WorkloadKey(item.report);
+    auto row = row_key(item);
+    return std::tuple(weights[workload].Rank(), workload, weights[row].Rank(), row, item.report.since, index);
+  };
+  std::vector<decltype(place(items.front(), 0))> places;
+  places.reserve(items.size());
+  for (size_t i = 0; i < items.size(); ++i) places.push_back(place(items[i], i));
+  std::ranges::sort(places);
+
+  std::vector<Item> sorted;
+  sorted.reserve(items.size());
+  for (const auto& entry : places) sorted.push_back(std::move(items[std::get<size_t>(entry)]));
+  items = std::move(sorted);
+}
+
+void SortByRoot(std::vector<Item>& items) {
+  std::vector<Item> sorted;
+  sorted.reserve(items.size());
+  for (const auto& group : GroupByRoot(items)) {
+    for (const auto* part : {&group.own, &group.held}) {
+      for (const auto* item : *part)
+        sorted.push_back(std::move(items[static_cast<size_t>(item - items.data())]));
+    }
+  }
+  items = std::move(sorted);
+}
+
+void DescribeFailure(const Pod& pod, diagnosis::Finding& finding) {
+  const auto& status = pod.status;
+  finding.message = status.message.empty() ? "The Pod has failed." : "The Pod has failed: " + status.message;
+  for (const auto* containers : {&status.init_containers, &status.containers}) {
+    for (const auto& container : *containers) {
+      const auto* spec = pod.FindContainer(container.name);
+      const bool sidecar = containers == &status.init_containers && spec != nullptr && spec->IsSidecar();
+      if (sidecar || !container.terminated || container.terminated->exit_code == 0) continue;
+      finding.container = Printable(container.name);
+      finding.has_log = true;
+      if (status.message.empty()) {
+        const auto& exit = *container.terminated;
+        finding.message =
+            fmt::format("The Pod has failed: container {} exited with code {}{}.", container.name,
+                        exit.exit_code, OneOf(exit.reason, {"", "Error"}) ? "" : " (" + exit.reason + ")");
+      }
+      return;
+    }
+  }
+}
+
+}  // namespace
+
+diagnosis::Advice Item::Advise() const {
+  if (!diagnosed) return {};
+  auto advice =
+      diagnosis::Advise(report.finding, {report.kind, report.ns, report.name, report.node, pod.get()});
+  const auto& chain = report.chain;
+  const auto or_back = rollout && !rollout->back.sentence.empty() ? " " + rollout->back.sentence : "";
+  advice.fix = (chain.root() == nullptr ? advice.fix : chain.fix) + afterwards + or_back;
+  if (chain.root() == nullptr) return advice;
+  // Of the workload's own commands, only its log can add to what the root shows.
+  std::erase_if(advice.next, [&](const std::string& command) {
+    return !report.finding.has_log || !command.starts_with("kubectl logs ") ||
+           std::ranges::count(chain.next, command) > 0;
+  });
+  advice.next.insert(advice.next.begin(), chain.next.begin(), chain.next.end());
+  return advice;
+}
+
+// A termination message or a probe's output may repeat a password without a sign that it is one.
+void Item::SetPod(model::SharedPod its_pod, int server_minor) {
+  pod = std::move(its_pod);
+  if (!pod) return;
+  report.status = StatusText(*pod, server_minor);
+  if (report.finding.evidence.empty()) return;
+  const auto secrets = SecretsOf(*pod);
+  for (auto& line : report.finding.evidence) line = MaskedOutput(line.For(Audience::kStore), secrets);
+}
+
+void Sort(std::vector<Item>& items) {
+  SortWorstFirst(items);
+  SortByRoot(items);
+}
+
+void Explanation::AddNotes(const std::vector<std::string>& more) {
+  for (const auto& note : more) {
+    if (std::ranges::count(notes, note) == 0) notes.push_back(note);
+  }
+}
+
+size_t Explanation::PodCount() const {
+  size_t count = 0;
+  for (const auto& phase : phases) count += phase.second;
+  return count;
+}
+
+bool Explanation::AnyStalled() const {
+  return std::ranges::any_of(items, [](const Item& item) { return item.report.stalled || item.failed; });
+}
+
+Item Undiagnosed(model::SharedPod shared, const model::Owners& owners, int server_minor) {
+  const auto& pod = *shared;
+  Item item{.report = {.api_version = "v1",
+                       .kind = "Pod",
+                       .ns = pod.meta.ns,
+                       .name = pod.meta.name,
+                       .uid = pod.meta.uid,
+                       .workload = owners.TopOf(pod.meta),
+                       .node = pod.spec.node,
+                       .status = StatusText(pod, server_minor)},
+            .diagnosed = false,
+            .pod = std::move(shared)};
+  auto& finding = item.report.finding;
+  if (pod.status.phase == "Failed") {
+    DescribeFailure(pod, finding);
+  } else if (pod.status.phase == "Succeeded") {
+    finding.message = "The Pod has completed.";
+  } else if (pod.meta.deleted) {
+    finding.message = "The Pod is being deleted.";
+  } else {
+    finding.message = pod.IsReady() ? "The Pod is Ready." : "Nothing holds the Pod up.";
+  }
+  finding.message = Printable(Masked(finding.message));
+  return item;
+}
+
+bool SameDiagnosis(const Item& a, const Item& b) {
+  return a.report.ns == b.report.ns && a.report.workload == b.report.workload &&
+         DiagnosisOf(a) == DiagnosisOf(b) && SameRoot(a.report.chain, b.report.chain);
+}
+
+}  // namespace podstall::inspector

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <map>
+
+#include "diagnosis/finding.h"
+#include "engine/report.h"
+#include "inspector/timeline.h"
+#include "model/owners.h"
+#include "model/snapshot.h"
+#include "revisions/history.h"
+
+namespace podstall::inspector {
+
+struct LogTail {
+  std::string container;
+  bool previous = false;  // Of the run before the current one.
+  std::vector<std::string> lines;
+  std::string problem;  // Why there is none to show.
+};
+
+// One Pod or workload to tell the user about.
+struct Item {
+  engine::Report report;
+  // False for a Pod that is neither starting nor stalled. Of `report`, only the names, the status and
+  // the finding's message then mean anything, and its container if one failed.
+  bool diagnosed = true;
+  model::SharedPod pod;        // Null for a workload.
+  size_t workload_pods = 0;    // How many Pods its workload has in the scope.
+  std::optional<LogTail> log;  // These two are set by AddDetails.
+  std::vector<Step> timeline;
+  std::optional<revisions::Rollout> rollout;  // Set by AddChanges, if the stall began with one.
+  bool failed = false;                        // These two are set by AddFailures.
+  std::string afterwards;                     // A sentence to follow the fix.
+
+  // Also adds the Pod's status to the report, and masks its secrets in the evidence.
+  void SetPod(model::SharedPod its_pod, int server_minor = model::Snapshot::kNewestMinor);
+  // Where there is a root, the commands and the fix are for the root.
+  [[nodiscard]] diagnosis::Advice Advise() const;
+};
+
+// What `explain` has to say.
+struct Explanation {
+  WallTime at;
+  // Worst first, each root before what it holds up. Items that share a row of the table are adjacent.
+  std::vector<Item> items;
+  std::map<std::string, size_t> phases;  // How many in the scope are "Ready", or else in each phase.
+  std::vector<std::string> notes;
+  std::string untraced;  // See Untraced.
+
+  // Adds those that it lacks.
+  void AddNotes(const std::vector<std::string>& more);
+  [[nodiscard]] size_t PodCount() const;
+
+  // Or has failed.
+  [[nodiscard]] bool AnyStalled() const;
+};
+
+// Puts items in the order of an Explanation.
+void Sort(std::vector<Item>& items);
+
+// The item for a Pod that nothing holds up.
+[[nodiscard]] Item Undiagnosed(model::SharedPod shared, const model::Owners& owners, int server_minor);
+
+// Whether two items would read the same in a table.
+[[nodiscard]] bool SameDiagnosis(const Item& a, const Item& b);
+
+}  // namespace podstall::inspector

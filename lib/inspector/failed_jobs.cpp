@@ -1,0 +1,315 @@
+#include "inspector/failed_jobs.h"
+
+#include "base/text.h"
+#include "diagnosis/causes.h"
+#include "engine/load.h"
+
+namespace podstall::inspector {
+namespace {
+
+using diagnosis::Cause;
+using diagnosis::Stage;
+using model::Kind;
+
+using model::SharedPod;
+
+// FailureTarget comes first, while the Job's Pods are being stopped.
+const model::Condition* FailureOf(const model::Workload& job) {
+  for (const char* type : {"FailureTarget", "Failed"}) {
+    if (model::IsTrue(job.conditions, type)) return Find(job.conditions, type);
+  }
+  return nullptr;
+}
+
+bool Controls(const model::Meta& owner, std::string_view kind, const model::Meta& meta) {
+  const auto* controller = meta.Controller();
+  return controller != nullptr && controller->kind == kind && controller->name == owner.name &&
+         meta.ns == owner.ns &&
+         (controller->uid.empty() || owner.uid.empty() || controller->uid == owner.uid);
+}
+
+// Whether a later run of the Job's CronJob has finished.
+bool IsSuperseded(const model::Workload& job, const model::Snapshot& snapshot) {
+  const auto* owner = job.meta.Controller();
+  if (owner == nullptr || owner->kind != "CronJob") return false;
+  const model::Meta cron_job{.name = owner->name, .ns = job.meta.ns, .uid = owner->uid};
+  MaybeTime newest, scheduled;
+  for (const auto& other : snapshot.workloads) {
+    if (other.kind == Kind::kCronJob && Controls(other.meta, "CronJob", job.meta))
+      scheduled = other.last_scheduled;
+    if (other.kind != Kind::kJob || !Controls(cron_job, "CronJob", other.meta)) continue;
+    newest = std::max(newest, other.meta.created);
+    const bool finished = FailureOf(other) != nullptr || model::IsTrue(other.conditions, "Complete");
+    if (finished && other.meta.created > job.meta.created) return true;
+  }
+  // A CronJob may delete the Jobs that succeed at once. One that had failed would have outlasted this one.
+  return newest && scheduled > newest && snapshot.HasAll(Kind::kJob, job.meta.ns);
+}
+
+// The Pod's first container that failed by itself, as if that had been its last run.
+std::optional<diagnosis::Finding> FailedContainer(model::Pod pod, WallTime now) {
+  if (!pod.status.reason.empty()) return std::nullopt;  // The kubelet has ended it.
+  const auto is_failure = [](const std::optional<model::Terminated>& exit) {
+    return exit && (exit->exit_code != 0 || exit->reason == "OOMKilled");
+  };
+  for (auto* statuses : {&pod.status.init_containers, &pod.status.containers}) {
+    for (auto& status : *statuses) {
+      const bool stopped = status.terminated && pod.meta.deleted &&
+                           status.terminated->reason != "OOMKilled" &&
+                           diagnosis::LooksStopped(*status.terminated);
+      const bool earlier = stopped || !status.terminated;
+      const auto* spec = pod.FindContainer(status.name);
+      const bool init = statuses == &pod.status.init_containers;
+      if (spec == nullptr || (init && spec->IsSidecar()) ||
+          !is_failure(earlier ? status.last : status.terminated))
+        continue;
+      if (earlier) status.terminated = status.last;
+      const state::ClusterState nothing(0, {}, {});
+      auto finding =
+          diagnosis::FinalExitCause({pod, state::ClusterView(nothing), {}, {}, now}, {spec, &status, init});
+      finding.previous_log = finding.has_log && earlier;
+      return diagnosis::Finish(std::move(finding));
+    }
+  }
+  return std::nullopt;
+}
+
+// Empty unless one of the Pod's containers has failed.
+std::optional<Item> FailedPodItem(const SharedPod& pod, const Inspector& inspector, WallTime now) {
+  auto finding = FailedContainer(*pod, now);
+  if (!finding) return std::nullopt;
+  const int server_minor = inspector.snapshot().server_minor;
+  auto item = Undiagnosed(pod, inspector.owners(), server_minor);
+  item.diagnosed = item.report.finished = true;
+  item.report.stage = pod->IsInitContainer(finding->container) ? Stage::kInitError : Stage::kCrashing;
+  item.report.since =
+      std::min(pod->FindStatus(finding->container)->LatestExit()->finished.value_or(now), now);
+  item.report.finding = *std::move(finding);
+  item.SetPod(pod, server_minor);
+  return item;
+}
+
+// Explains one Job that has failed.
+class FailedJob {
+ public:
+  FailedJob(const model::Workload& job, const Inspector& inspector)
+      : job_(job),
+        failure_(*FailureOf(job)),
+        inspector_(inspector),
+        failed_at_(std::min(failure_.changed.value_or(inspector.at()), inspector.at())),
+        pods_(inspector.PodsOf({job.kind, job.meta.ns, job.meta.name})) {
+    std::erase_if(pods_, [&](const SharedPod& pod) {
+      return pod->status.phase == "Succeeded" || !Controls(job.meta, "Job", pod->meta);
+    });
+    std::ranges::stable_sort(pods_, std::ranges::greater{},
+                             [](const auto& pod) { return pod->meta.created; });
+  }
+
+  // Returns the name in the item that tells most.
+  std::string AddTo(std::vector<Item>& items, bool named) const {
+    const auto is_its = [&](const Item& item) {
+      return item.pod != nullptr ? Controls(job_.meta, "Job", item.pod->meta)
+                                 : item.report.kind == "Job" && item.report.ns == job_.meta.ns &&
+                                       item.report.name == job_.meta.name;
+    };
+    // Its Pods are being stopped. Only one that will not go is still of interest.
+    std::erase_if(items, [&](const Item& item) {
+      return is_its(item) && !item.report.finished &&
+             (!item.report.stalled || item.report.stage != Stage::kTerminating);
+    });
+    const auto is_last = [&](const Item& item) {
+      return is_its(item) && item.report.finished &&
+             (!item.pod || (!pods_.empty() && item.pod == pods_.front()));
+    };
+    auto known = std::ranges::find_if(items, is_last);
+    if (known == items.end()) {
+      auto last = LastAttempt();
+      std::erase_if(items, [&](const Item& item) { return last.pod != nullptr && item.pod == last.pod; });
+      known = items.insert(items.end(), std::move(last));
+    }
+    for (auto& item : items) {
+      if (is_its(item) && item.report.finished) MarkFailed(item, named);
+    }
+    return known->report.name;
+  }
+
+ private:
+  [[nodiscard]] bool ByDeadline() const { return failure_.reason == "DeadlineExceeded"; }
+
+  void MarkFailed(Item& item, bool named) const {
+    auto& report = item.report;
+    item.failed = true;
+    report.stalled = report.stalled || named;
+    report.stalls_at.reset();
+    item.workload_pods = std::max(item.workload_pods, pods_.size());
+    // `afterwards` says what to do with the Job.
+    if (report.finding.subcause == diagnosis::SubcauseNamed("JobGaveUp")) {
+      report.finding.subcause = diagnosis::Subcause::kNone;
+      diagnosis::Classify(report.finding);
+    }
+    auto why =
+        diagnosis::Finish({.message = fmt::format("Job {} has failed ({})", job_.meta.name, failure_.reason),
+                           .evidence = {fmt::format("Job {}: condition {}, {}: {}", job_.meta.name,
+                                                    failure_.type, failure_.reason, failure_.message)}});
+    report.finding.message = why.message + " " + report.finding.message;
+    report.finding.evidence.push_back(std::move(why.evidence.front()));
+    const auto* owner = job_.meta.Controller();
+    item.afterwards = owner != nullptr && owner->kind == "CronJob"
+                          ? " A failed Job never runs again, but its CronJob starts the next as scheduled."
+                          : " A failed Job never runs again, so delete it before you apply it anew.";
+  }
+
+  [[nodiscard]] Item LastAttempt() const {
+    for (const auto& pod : pods_) {
+      if (auto item = FailedPodItem(pod, inspector_, failed_at_)) return *std::move(item);
+    }
+    if (auto held = HeldBeforeItsApp()) return *std::move(held);
+    return WithoutExit();
+  }
+
+  // What the engine found at the time of the failure, if the app never ran.
+  [[nodiscard]] std::optional<Item> HeldBeforeItsApp() const {
+    model::Snapshot then{.workloads = {job_}, .complete = {{Kind::kEvent, job_.meta.ns}}};
+    for (const auto& pod : pods_) {
+      auto before_deletion = *pod;
+      before_deletion.meta.deleted.reset();
+      then.pods.push_back(std::move(before_deletion));
+    }
+    std::ranges::copy_if(snapshot_.events, std::back_inserter(then.events),
+                         [&](const model::Event& event) { return MayBeItsOwn(event); });
+    for (auto& report : engine::Load(then, inspector_.policy(), failed_at_)->List({}, failed_at_)) {
+      if (report.kind != "Job" || !report.finished) continue;
+      report.stalled = false;  // It was then.
+      return Item{.report = std::move(report)};
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] bool MayBeItsOwn(const model::Event& event) const {
+    constexpr size_t kKeptInPodName = 50;
+    return event.Namespace() == job_.meta.ns && event.Last() >= job_.meta.created &&
+           event.about.name.starts_with(job_.meta.name.substr(0, kKeptInPodName));
+  }
+
+  // No container's status shows a failure.
+  [[nodiscard]] Item WithoutExit() const {
+    const auto* above = model::WorkloadAbove(job_);
+    Item item{.report = {.api_version = "batch/v1",
+                         .kind = "Job",
+                         .ns = job_.meta.ns,
+                         .name = job_.meta.name,
+                         .uid = job_.meta.uid,
+                         .workload = above != nullptr ? model::WorkloadName{above->kind, above->name}
+                                                      : model::WorkloadName{"Job", job_.meta.name}}};
+    if (!pods_.empty()) item = Undiagnosed(pods_.front(), inspector_.owners(), snapshot_.server_minor);
+    const auto& containers = job_.template_spec.containers;
+    auto& finding = item.report.finding;
+    std::string container = containers.size() == 1 ? containers.front().name : "";
+    std::string what = ByDeadline() ? "It had not finished when its activeDeadlineSeconds ran out."
+                                    : "Its Pods failed more often than it allows.";
+    if (item.pod == nullptr) {
+      for (const auto& event : snapshot_.events) {
+        const auto fact = MayBeItsOwn(event) ? state::ToFact(event) : std::nullopt;
+        if (!fact || fact->kind != state::FactKind::kRestartBackOff ||
+            event.about.name.rfind('-') != job_.meta.name.size())
+          continue;
+        container = fact->container;
+        finding.evidence = {Describe(*fact)};
+      }
+      if (!finding.evidence.empty()) what = fmt::format("Container {} kept failing.", container);
+      what += " None of its Pods is left to show an exit code or a log.";
+    } else if (!item.pod->status.reason.empty()) {
+      what = finding.message;
+    }
+    finding = diagnosis::Finish({.cause = Cause::kJobFailed,
+                                 .holder = HolderOf(Cause::kJobFailed),
+                                 .container = container,
+                                 .message = what,
+                                 .evidence = finding.evidence,
+                                 .has_log = item.pod != nullptr && !container.empty()});
+    item.diagnosed = item.report.finished = true;
+    item.report.stage = ByDeadline() ? Stage::kFinishing : Stage::kCrashing;
+    item.report.since = failed_at_;
+    return item;
+  }
+
+  const model::Workload& job_;
+  const model::Condition& failure_;
+  const Inspector& inspector_;
+  const model::Snapshot& snapshot_ = inspector_.snapshot();
+  const WallTime failed_at_;
+  std::vector<SharedPod> pods_;  // Those that have not succeeded, the newest first.
+};
+
+bool IsIgnored(const model::Workload& job, const Inspector& inspector) {
+  auto of_pods = job.template_meta;
+  of_pods.ns = job.meta.ns;
+  return inspector.LimitsOf(of_pods).ignored();
+}
+
+// A Job that has not given up, or that cannot be seen, may have nothing but failed Pods.
+void AddLatestFailure(Explanation& explanation, const Inspector& inspector, const Scope& scope) {
+  SharedPod newest;
+  inspector.ForEachPod(scope, [&](const SharedPod& pod) {
+    const auto* owner = pod->meta.Controller();
+    if (owner != nullptr && owner->kind == "Job" && (!newest || pod->meta.created >= newest->meta.created))
+      newest = pod;
+  });
+  if (!newest || newest->status.phase != "Failed") return;
+  const auto* job = inspector.owners().ControllerOf(newest->meta);
+  const bool unseen = job == nullptr || !Controls(job->meta, "Job", newest->meta);
+  if (!unseen && (FailureOf(*job) != nullptr || model::IsTrue(job->conditions, "Complete"))) return;
+  auto item = FailedPodItem(newest, inspector, explanation.at);
+  if (!item) return;
+  item->report.stalled = item->failed = unseen;
+  item->report.finding.message +=
+      unseen ? " Its Job cannot be seen, and has no newer Pod." : " Its Job has not given up yet.";
+  explanation.items.push_back(*std::move(item));
+}
+
+auto FindNamed(std::vector<Item>& items, const std::string& name) {
+  return std::ranges::find(items, name, [](const Item& item) { return item.report.name; });
+}
+
+}  // namespace
+
+Item WhyJobFailed(const Inspector& inspector, const model::Workload& job, std::vector<Item> items) {
+  const auto telling = FailedJob(job, inspector).AddTo(items, /*named=*/true);
+  return std::move(*FindNamed(items, telling));
+}
+
+Item WhyPodFailed(const Inspector& inspector, Item item) {
+  if (!item.pod || item.pod->status.phase != "Failed") return item;
+  if (auto failure = item.diagnosed ? std::nullopt : FailedPodItem(item.pod, inspector, inspector.at()))
+    item = *std::move(failure);
+  item.failed = true;
+  return item;
+}
+
+void AddFailures(Explanation& explanation, const Inspector& inspector, const Scope& scope) {
+  auto& items = explanation.items;
+  if (scope.target && scope.target->IsPod()) {
+    for (auto& item : items) item = WhyPodFailed(inspector, std::move(item));
+    return;
+  }
+
+  const ScopeFilter filter(inspector.owners(), scope);
+  std::string telling;
+  for (const auto& job : inspector.snapshot().workloads) {
+    const auto* failure = job.kind == Kind::kJob ? FailureOf(job) : nullptr;
+    if (failure == nullptr || !filter.Takes(job)) continue;
+    if (!scope.target && (failure->changed < explanation.at - kFailedJobListed || IsIgnored(job, inspector)))
+      continue;
+    if ((!scope.target || scope.target->kind != "Job") && IsSuperseded(job, inspector.snapshot())) continue;
+    telling = FailedJob(job, inspector).AddTo(items, scope.target.has_value());
+  }
+  if (scope.target && items.empty()) AddLatestFailure(explanation, inspector, scope);
+  if (telling.empty()) return;
+
+  Sort(items);
+  // The first is shown in full, and should be the last attempt.
+  const auto last = FindNamed(items, telling);
+  if (scope.target && items.front().failed && last != items.end()) std::rotate(items.begin(), last, last + 1);
+}
+
+}  // namespace podstall::inspector

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "inspector/inspector.h"
+
+namespace podstall::inspector {
+
+// How long the table lists a Job that has failed.
+inline constexpr Duration kFailedJobListed = 1h;
+
+// Adds what has failed for good, which the engine takes for no stall: a Job or Pod that the scope names, and
+// any other Job that failed lately. Of a CronJob's Jobs, only the last that finished counts.
+void AddFailures(Explanation& explanation, const Inspector& inspector, const Scope& scope);
+
+// The item that tells why a Job has failed. `items` are those that the inspector finds of it.
+[[nodiscard]] Item WhyJobFailed(const Inspector& inspector, const model::Workload& job,
+                                std::vector<Item> items);
+// The same for a Pod, from its own item.
+[[nodiscard]] Item WhyPodFailed(const Inspector& inspector, Item item);
+
+}  // namespace podstall::inspector

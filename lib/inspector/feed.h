@@ -1,0 +1,61 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "inspector/cluster.h"
+#include "inspector/explanation.h"
+#include "model/snapshot.h"
+#include "snapshot/files.h"
+#include "state/sink.h"
+
+namespace podstall::inspector {
+
+// Where an inspector's objects come from. This class itself holds a fixed set of them.
+class Feed {
+ public:
+  // `cluster` must outlive it.
+  explicit Feed(model::Snapshot snapshot = {}, Cluster* cluster = nullptr)
+      : snapshot_(std::move(snapshot)), cluster_(cluster) {}
+  Feed(const Feed&) = delete;
+  virtual ~Feed() = default;
+
+  [[nodiscard]] const model::Snapshot& snapshot() const { return snapshot_; }
+  // Where to ask for logs and revisions. Null if the feed has all that there is.
+  [[nodiscard]] Cluster* cluster() const { return cluster_; }
+
+  // Adds objects that the rules have asked about. Returns false if it has nothing new.
+  virtual bool Fetch(const watch::Selection& /*selection*/) { return false; }
+  // `engine` has been loaded with the snapshot, and is to be told of each change to it.
+  virtual void Attach(state::Sink& /*engine*/) {}
+  // The end of the log that tells of the item's finding.
+  [[nodiscard]] virtual std::optional<LogTail> Log(const Item& item) const;
+  // Sentences on what could not be seen, for an explanation that has items or none.
+  [[nodiscard]] virtual std::vector<std::string> Notes(bool /*has_items*/) const { return {}; }
+  // Why the user may not read a kind, or "".
+  [[nodiscard]] virtual std::string WhyForbidden(model::Kind /*kind*/) const { return ""; }
+
+ protected:
+  model::Snapshot snapshot_;
+  Cluster* const cluster_;
+};
+
+// Saved files, as of one moment.
+class FileFeed : public Feed {
+ public:
+  // Without `at`, the files tell when they were saved.
+  FileFeed(snapshot::Saved saved, MaybeTime at);
+
+  [[nodiscard]] WallTime at() const { return at_; }
+  [[nodiscard]] bool is_whole() const { return saved_.loss == snapshot::Saved::Loss::kNone; }
+
+  [[nodiscard]] std::optional<LogTail> Log(const Item& item) const override;
+  [[nodiscard]] std::vector<std::string> Notes(bool has_items) const override;
+
+ private:
+  snapshot::Saved saved_;  // Without its snapshot.
+  WallTime at_;
+};
+
+}  // namespace podstall::inspector

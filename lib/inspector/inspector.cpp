@@ -1,0 +1,202 @@
+#include "inspector/inspector.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <tuple>
+
+#include "base/text.h"
+#include "engine/load.h"
+#include "inspector/details.h"
+#include "inspector/failed_jobs.h"
+#include "inspector/questions.h"
+#include "inspector/untraced.h"
+
+namespace podstall::inspector {
+namespace {
+
+using model::SharedPod;
+
+// Without this note, explain would seem to deny a stall that has just paged.
+void NoteOtherLimits(Explanation& explanation) {
+  const auto early = std::ranges::count_if(explanation.items, [&](const Item& item) {
+    return item.pod && !item.report.stalled && item.report.stalls_at &&
+           engine::StallAnnotations::Of(item.pod->meta).stage == Name(item.report.stage);
+  });
+  if (early == 0) return;
+  explanation.notes.push_back(
+      fmt::format("The controller already reports {} as stalled. To judge by its limits, pass its --config "
+                  "or --stall-after.",
+                  Counted(static_cast<size_t>(early), "Pod")));
+}
+
+}  // namespace
+
+Inspector::Inspector(std::shared_ptr<Feed> feed, Scope scope, engine::Policy policy, WallTime at)
+    : feed_(std::move(feed)), scope_(std::move(scope)), policy_(std::move(policy)), at_(at) {
+  const auto fetch = [this](const watch::Selection& selection) { return feed_->Fetch(selection); };
+  Questions questions;
+  std::optional<std::vector<engine::Report>> reports;
+  // The engine is loaded anew, since it stands in for objects that it lacks, such as EndpointSlices.
+  while (!reports) {
+    engine_.reset();
+    engine_ = engine::Load(snapshot(), policy_, at_);
+    reports = questions.List(*engine_, {scope_.ns}, at_, fetch);
+  }
+  reports_ = *std::move(reports);
+  feed_->Attach(*engine_);
+  Index();
+}
+
+void Inspector::Update(WallTime at) {
+  at_ = at;
+  reports_ = engine_->List({scope_.ns}, at_);
+  Index();
+}
+
+void Inspector::Index() {
+  const auto& objects = snapshot();
+  owners_ = model::Owners(objects.workloads);
+  workloads_by_uid_.clear();
+  for (const auto& workload : objects.workloads) {
+    if (!workload.meta.uid.empty()) workloads_by_uid_.emplace(workload.meta.uid, &workload);
+  }
+  pods_by_name_.clear();
+  for (size_t i = 0; i < objects.pods.size(); ++i) {
+    const auto pod = objects.pods.Tag(i);
+    pods_by_name_.emplace_back(pod.name, i);
+    for (const auto* owner : owners_.Above(pod.ns, pod.owners)) pods_by_name_.emplace_back(owner->name, i);
+    // A ReplicaSet that cannot be seen is named after its Deployment.
+    for (const auto& owner : pod.owners)
+      pods_by_name_.emplace_back(std::string_view(owner.name).substr(0, owner.name.rfind('-')), i);
+  }
+  std::ranges::sort(pods_by_name_);
+  pods_by_name_.erase(std::unique(pods_by_name_.begin(), pods_by_name_.end()), pods_by_name_.end());
+}
+
+void Inspector::ForEachPod(const Scope& scope, const std::function<void(const SharedPod&)>& visit) const {
+  const auto& pods = snapshot().pods;
+  const ScopeFilter filter(owners_, scope);
+  const auto offer = [&](size_t place) {
+    if (const auto pod = pods.Share(place); filter.Takes(*pod)) visit(pod);
+  };
+  if (!scope.target) {
+    for (size_t i = 0; i < pods.size(); ++i) offer(i);
+    return;
+  }
+  const std::string_view name = scope.target->name;
+  for (auto entry = std::ranges::lower_bound(pods_by_name_, std::pair(name, size_t{0}));
+       entry != pods_by_name_.end() && entry->first == name; ++entry)
+    offer(entry->second);
+}
+
+std::vector<SharedPod> Inspector::PodsOf(const model::ObjectRef& workload_or_pod) const {
+  std::vector<SharedPod> pods;
+  ForEachPod(Scope::Of(workload_or_pod), [&](const SharedPod& pod) { pods.push_back(pod); });
+  return pods;
+}
+
+const model::Workload* Inspector::FindWorkload(const model::ObjectRef& object) const {
+  if (object.uid.empty()) return owners_.Find(object.ns, Name(object.kind), object.name);
+  const auto found = workloads_by_uid_.find(object.uid);
+  return found == workloads_by_uid_.end() ? nullptr : found->second;
+}
+
+SharedPod Inspector::FindPod(const model::ObjectRef& object) const {
+  if (object.kind != model::Kind::kPod) return nullptr;
+  for (auto& pod : PodsOf(object)) {
+    if (object.uid.empty() || pod->meta.uid == object.uid) return pod;
+  }
+  return nullptr;
+}
+
+engine::ObjectLimits Inspector::LimitsOf(const model::Meta& meta) const {
+  const auto& namespaces = snapshot().namespaces;
+  const auto ns = std::ranges::find(namespaces, meta.ns, [](const auto& each) { return each.meta.name; });
+  return {policy_, meta, ns == namespaces.end() ? nullptr : &*ns};
+}
+
+const engine::Report* Inspector::ReportOn(const model::Pod& pod) const {
+  using Names = std::tuple<std::string_view, std::string_view, std::string_view>;
+  const auto names = [](const engine::Report& report) { return Names(report.ns, report.kind, report.name); };
+  const Names wanted(pod.meta.ns, "Pod", pod.meta.name);
+  for (auto report = std::ranges::lower_bound(reports_, wanted, {}, names);
+       report != reports_.end() && names(*report) == wanted; ++report) {
+    if (pod.meta.uid.empty() || pod.meta.uid == report->uid) return &*report;
+  }
+  return nullptr;
+}
+
+bool Inspector::Takes(const ScopeFilter& filter, const engine::Report& about_workload) const {
+  const auto& report = about_workload;
+  const auto creator = workloads_by_uid_.find(report.owner_uid.empty() ? report.uid : report.owner_uid);
+  if (creator != workloads_by_uid_.end()) return filter.Takes(*creator->second);
+  return filter.Takes(report.kind, {.name = report.name, .ns = report.ns}, {});
+}
+
+// A Pod that podstall is told to ignore still gets its diagnosis when asked for, but is never stalled.
+void Inspector::AddNamedPod(const SharedPod& pod, Explanation& explanation) const {
+  if (ReportOn(*pod) != nullptr) return;
+  const auto& meta = pod->meta;
+  auto report = LimitsOf(meta).ignored()
+                    ? engine_->Explain({model::Kind::kPod, meta.ns, meta.name, meta.uid}, at_)
+                    : std::nullopt;
+  if (!report) return explanation.items.push_back(Undiagnosed(pod, owners_, snapshot().server_minor));
+  explanation.items.emplace_back(Item{*std::move(report)}).SetPod(pod, snapshot().server_minor);
+  explanation.notes.push_back(fmt::format(
+      "This Pod never counts as stalled: {} or the configuration says so.", engine::kIgnoreAnnotation));
+}
+
+Explanation Inspector::Find(const Scope& scope) const {
+  Explanation explanation{.at = at_};
+  std::map<std::tuple<std::string, std::string, std::string>, size_t> sizes;
+  std::map<const engine::Report*, SharedPod> taken;
+  ForEachPod(scope, [&](const SharedPod& pod) {
+    ++explanation.phases[pod->IsReady() ? "Ready" : pod->status.phase];
+    const auto workload = owners_.TopOf(pod->meta);
+    ++sizes[{pod->meta.ns, workload.kind, workload.name}];
+    if (const auto* report = ReportOn(*pod)) taken[report] = pod;
+  });
+  const ScopeFilter filter(owners_, scope);
+  for (const auto& report : reports_) {
+    if (report.kind != "Pod" && Takes(filter, report)) taken[&report];
+  }
+
+  for (const auto& [report, pod] : taken) {
+    auto& item = explanation.items.emplace_back(Item{*report});
+    item.SetPod(pod, snapshot().server_minor);
+    item.workload_pods = sizes[{report->ns, report->workload.kind, report->workload.name}];
+  }
+  Sort(explanation.items);
+  NoteOtherLimits(explanation);
+  if (!scope.target) return explanation;
+
+  if (explanation.phases.empty() && explanation.items.empty())
+    RequireTarget(snapshot(), owners_, scope, "explain lists what is starting or stalled");
+  if (scope.target->IsPod()) ForEachPod(scope, [&](const SharedPod& pod) { AddNamedPod(pod, explanation); });
+  return explanation;
+}
+
+Explanation Inspector::Explain(const Scope& scope) const {
+  auto explanation = Find(scope);
+  explanation.AddNotes(feed_->Notes(!explanation.items.empty()));
+  AddFailures(explanation, *this, scope);
+  explanation.untraced = Untraced(snapshot(), owners_, scope);
+  return explanation;
+}
+
+void Inspector::AddDetails(Item& item) const {
+  item.log = feed_->Log(item);
+  if (item.pod) item.timeline = TimelineSteps(*item.pod, snapshot().events, at_);
+}
+
+std::vector<std::string> Inspector::AddChanges(std::span<Item> items, revisions::Values values) const {
+  // A scope that takes only some of a workload's Pods has not read the others.
+  const auto& target = scope_.target;
+  const bool has_pods = scope_.selector.empty() && !(target && OneOf(target->kind, {"Pod", "ReplicaSet"}));
+  auto* cluster = feed_->cluster();
+  return inspector::AddChanges(items, {cluster, has_pods || cluster == nullptr ? &snapshot() : nullptr}, at_,
+                               values);
+}
+
+}  // namespace podstall::inspector

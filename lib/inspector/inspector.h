@@ -1,0 +1,73 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+
+#include "engine/engine.h"
+#include "inspector/feed.h"
+#include "inspector/scope.h"
+
+namespace podstall::inspector {
+
+// Answers the commands' questions from an engine and its feed. It reads no clock. Its const methods are safe
+// from any thread.
+class Inspector {
+ public:
+  // Loads an engine from the feed, and has the feed fetch what the rules ask about, until they ask nothing
+  // new. It can then answer about `scope`, or any part of that, as of `at`. Throws what the feed throws.
+  Inspector(std::shared_ptr<Feed> feed, Scope scope, engine::Policy policy, WallTime at);
+  Inspector(const Inspector&) = delete;
+
+  // Judges again. It must follow any change of the feed, before the next question.
+  void Update(WallTime at);
+
+  // What is starting or stalled. A Pod that is asked for by name always gets an item. Throws Error if the
+  // target is not there.
+  [[nodiscard]] Explanation Find(const Scope& scope) const;
+  // All that `explain` says: the same, with the Jobs and Pods that have failed, and the feed's notes.
+  [[nodiscard]] Explanation Explain(const Scope& scope) const;
+
+  // Adds the item's timeline, and the log of the container at fault where that bears on the cause.
+  void AddDetails(Item& item) const;
+  // Gives each item whose stall began with a rollout what that changed. It goes after AddDetails, since a log
+  // can point to the change. Returns notes on what could not be seen.
+  std::vector<std::string> AddChanges(std::span<Item> items, revisions::Values values) const;
+
+  void ForEachPod(const Scope& scope, const std::function<void(const model::SharedPod&)>& visit) const;
+  [[nodiscard]] std::vector<model::SharedPod> PodsOf(const model::ObjectRef& workload_or_pod) const;
+  // These give null for one that is not there.
+  [[nodiscard]] const model::Workload* FindWorkload(const model::ObjectRef& object) const;
+  [[nodiscard]] model::SharedPod FindPod(const model::ObjectRef& object) const;
+  // The limits of an object with these labels and annotations.
+  [[nodiscard]] engine::ObjectLimits LimitsOf(const model::Meta& meta) const;
+
+  [[nodiscard]] const Feed& feed() const { return *feed_; }
+  [[nodiscard]] const model::Snapshot& snapshot() const { return feed_->snapshot(); }
+  [[nodiscard]] const model::Owners& owners() const { return owners_; }
+  [[nodiscard]] const engine::Engine& engine() const { return *engine_; }
+  [[nodiscard]] const Scope& scope() const { return scope_; }
+  [[nodiscard]] const engine::Policy& policy() const { return policy_; }
+  [[nodiscard]] WallTime at() const { return at_; }
+
+ private:
+  void Index();
+  [[nodiscard]] const engine::Report* ReportOn(const model::Pod& pod) const;
+  [[nodiscard]] bool Takes(const ScopeFilter& filter, const engine::Report& about_workload) const;
+  void AddNamedPod(const model::SharedPod& pod, Explanation& explanation) const;
+
+  const std::shared_ptr<Feed> feed_;
+  const Scope scope_;
+  const engine::Policy policy_;
+  WallTime at_;
+  std::unique_ptr<engine::Engine> engine_;
+  std::vector<engine::Report> reports_;  // By namespace, kind and name.
+
+  // These point into the feed's snapshot.
+  model::Owners owners_;
+  std::map<std::string_view, const model::Workload*> workloads_by_uid_;
+  // Each Pod's place, under every name by which a target may take it. Sorted.
+  std::vector<std::pair<std::string_view, size_t>> pods_by_name_;
+};
+
+}  // namespace podstall::inspector

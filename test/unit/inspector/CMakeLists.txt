@@ -1,0 +1,1 @@
+podstall_test(inspector podstall::inspector)
