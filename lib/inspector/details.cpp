@@ -80,7 +80,7 @@ void Blame(const std::vector<Item*>& items, const model::Snapshot& revisions, co
     const auto& report = item->report;
     const auto pod = source.find_pod ? source.find_pod(*item) : item->pod;
     if (pod == nullptr && report.stage != diagnosis::Stage::kNotCreated) continue;
-    auto clues = item->log ? Join(item->log->lines, " ") : "";
+    auto clues = item->log ? Join(item->log->lines.For(Audience::kRules), " ") : "";
     for (const auto& link : report.chain.links) clues += fmt::format(" {} {}", link.name, link.message);
     item->rollout = history.Blame(
         {report.finding, pod.get(), report.owner_uid, report.since, report.chain.root() != nullptr, clues},

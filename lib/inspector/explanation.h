@@ -14,7 +14,7 @@ namespace podstall::inspector {
 struct LogTail {
   std::string container;
   bool previous = false;  // Of the run before the current one.
-  std::vector<std::string> lines;
+  UntrustedList lines;
   std::string problem;  // Why there is none to show.
 };
 

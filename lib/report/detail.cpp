@@ -125,7 +125,7 @@ std::string TimelineSection(const Item& item, WallTime now, const Terminal& term
 
 std::string LogSection(const inspector::LogTail& log, const Terminal& terminal) {
   const auto title = fmt::format("Log of {}{}", log.container, log.previous ? ", previous run" : "");
-  if (!log.lines.empty()) return Heading(title, terminal) + Verbatim(log.lines);
+  if (!log.lines.empty()) return Heading(title, terminal) + Verbatim(log.lines.For(Audience::kUser));
   const auto why = log.problem.empty() ? "It is empty." : "Could not see it: " + log.problem;
   return Heading(title, terminal) + Paragraph(why, terminal, kIndent, Style::kFaint);
 }

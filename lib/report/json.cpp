@@ -84,7 +84,7 @@ Json JsonOf(const Item& item) {
   json["changes"] = item.rollout ? ArrayOf(item.rollout->changes) : Json::array();
   json["undo"] = undo;
   json["evidence"] = LinesFor(Audience::kUser, item.report.finding.evidence);
-  json["log"] = item.log ? Json(item.log->lines) : Json::array();
+  json["log"] = item.log ? Json(item.log->lines.For(Audience::kUser)) : Json::array();
   json["next"] = advice.next;
   json["fix"] = advice.fix;
   json["prevention"] = advice.prevention;

@@ -38,7 +38,7 @@ Json RolloutJson(const revisions::Rollout& rollout) { return {{"from", rollout.f
 Json LogJson(const inspector::LogTail& log) {
   return {{"container", log.container},
           {"previous", log.previous},
-          {"lines", log.lines},
+          {"lines", log.lines.For(Audience::kUser)},
           {"problem", log.problem}};
 }
 

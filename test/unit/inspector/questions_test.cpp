@@ -218,7 +218,7 @@ TEST_CASE("a log is read only for an item that is shown in full") {
   auto item = cluster.Explain(kWeb).items.at(0);
   CHECK(cluster.Count("/api") == 0);
   cluster.inspector->AddDetails(item);
-  CHECK(item.log.value().lines == std::vector<std::string>{"still waiting"});
+  CHECK(item.log.value().lines.For(Audience::kUser) == std::vector<std::string>{"still waiting"});
   CHECK_FALSE(item.timeline.empty());
 }
 
