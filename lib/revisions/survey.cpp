@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "model/owners.h"
 #include "model/revision.h"
 #include "model/workload_kinds.h"
 #include "revisions/start_times.h"
@@ -14,59 +15,26 @@ namespace podstall::revisions {
 namespace {
 
 using Names = std::tuple<std::string, std::string, std::string>;  // A namespace, a kind and a name.
+using EventsByPod = std::multimap<std::pair<std::string_view, std::string_view>, const model::Event*>;
 
 struct Gathered {
   StartTimes history;
   std::set<std::string_view> live_pods;
 };
 
-// What the snapshot knows of Pods, beside the Pods themselves.
-class Surroundings {
- public:
-  explicit Surroundings(const model::Snapshot& snapshot) {
-    for (const auto& workload : snapshot.workloads)
-      owners_[{workload.meta.ns, std::string(Name(workload.kind)), workload.meta.name}] = &workload;
-    for (const auto& event : snapshot.events) {
-      if (event.about.kind == "Pod") events_[{event.Namespace(), "Pod", event.about.name}].push_back(&event);
-    }
+diagnosis::Evidence EvidenceIn(const EventsByPod& events, const model::Pod& pod) {
+  diagnosis::Evidence evidence;
+  for (auto [entry, end] = events.equal_range({pod.meta.ns, pod.meta.name}); entry != end; ++entry) {
+    const auto& event = *entry->second;
+    if (!event.about.uid.empty() && event.about.uid != pod.EventUid()) continue;
+    if (auto fact = state::ToFact(event)) state::AddFact(evidence.facts, *std::move(fact));
   }
+  return evidence;
+}
 
-  [[nodiscard]] const model::Workload* Find(const Names& names) const {
-    const auto found = owners_.find(names);
-    return found == owners_.end() ? nullptr : found->second;
-  }
-
-  [[nodiscard]] const model::Workload* OwnerOf(const model::Meta& pod) const {
-    const auto* owner = pod.Controller();
-    return owner == nullptr ? nullptr : Find({pod.ns, owner->kind, owner->name});
-  }
-
-  [[nodiscard]] model::WorkloadName WorkloadOf(const model::Meta& pod) const {
-    const auto* owner = OwnerOf(pod);
-    if (owner == nullptr) return model::ApparentWorkload(pod);
-    const auto* above = model::WorkloadAbove(*owner);
-    if (above != nullptr) return {above->kind, above->name};
-    return {std::string(Name(owner->kind)), owner->meta.name};
-  }
-
-  [[nodiscard]] diagnosis::Evidence EvidenceOf(const model::Pod& pod) const {
-    diagnosis::Evidence evidence;
-    const auto events = events_.find({pod.meta.ns, "Pod", pod.meta.name});
-    if (events == events_.end()) return evidence;
-    for (const auto* event : events->second) {
-      if (!event->about.uid.empty() && event->about.uid != pod.EventUid()) continue;
-      if (auto fact = state::ToFact(*event)) state::AddFact(evidence.facts, *std::move(fact));
-    }
-    return evidence;
-  }
-
- private:
-  std::map<Names, const model::Workload*> owners_;
-  std::map<Names, std::vector<const model::Event*>> events_;
-};
-
-WorkloadStartup Summarize(const Names& names, const Gathered& gathered, const model::Workload* workload) {
+WorkloadStartup Summarize(const Names& names, const Gathered& gathered, const model::Owners& owners) {
   const auto& [ns, kind, name] = names;
+  const auto* workload = owners.Find(ns, kind, name);
   WorkloadStartup result{
       ns, {kind, name}, static_cast<int>(gathered.live_pods.size()), gathered.history.Profiles()};
   if (workload != nullptr && TraitsOf(workload->kind).child != model::Kind::kJob)
@@ -82,21 +50,25 @@ WorkloadStartup Summarize(const Names& names, const Gathered& gathered, const mo
 }
 
 std::vector<WorkloadStartup> SurveyIf(const model::Snapshot& snapshot, auto wanted) {
-  const Surroundings surroundings(snapshot);
+  const model::Owners owners(snapshot.workloads);
+  EventsByPod events;
+  for (const auto& event : snapshot.events) {
+    if (event.about.kind == "Pod") events.insert({{event.Namespace(), event.about.name}, &event});
+  }
   std::map<Names, Gathered> workloads;
   for (const auto& pod : snapshot.pods) {
-    auto [kind, name] = surroundings.WorkloadOf(pod.meta);
+    auto [kind, name] = owners.TopOf(pod.meta);
     const Names names{pod.meta.ns, std::move(kind), std::move(name)};
     if (!wanted(pod, names)) continue;
     auto& gathered = workloads[names];
-    gathered.history.Add(pod, surroundings.EvidenceOf(pod), {SIZE_MAX, SIZE_MAX});
+    gathered.history.Add(pod, EvidenceIn(events, pod), {SIZE_MAX, SIZE_MAX});
     if (!pod.IsFinished() && !pod.meta.deleted) gathered.live_pods.insert(pod.meta.name);
-    if (const auto* owner = surroundings.OwnerOf(pod.meta))
+    if (const auto* owner = owners.ControllerOf(pod.meta))
       gathered.history.Number(RevisionOf(pod.meta).hash, RevisionNumber(owner->meta).value_or(0));
   }
   std::vector<WorkloadStartup> results;
   for (const auto& [names, gathered] : workloads) {
-    if (!gathered.history.empty()) results.push_back(Summarize(names, gathered, surroundings.Find(names)));
+    if (!gathered.history.empty()) results.push_back(Summarize(names, gathered, owners));
   }
   return results;
 }

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "model/owners.h"
 #include "model/workload_kinds.h"
 #include "sizing/policy.h"
 #include "sizing/requests.h"
@@ -53,7 +54,8 @@ bool MadeFrom(const model::Pod& pod, const model::PodSpec& pattern) {
 
 class Surveyor {
  public:
-  Surveyor(const model::Snapshot& snapshot, const SurveyFilter& scope) : snapshot_(snapshot), scope_(scope) {
+  Surveyor(const model::Snapshot& snapshot, const SurveyFilter& scope)
+      : snapshot_(snapshot), scope_(scope), owners_(snapshot.workloads) {
     for (const auto& range : snapshot.limit_ranges) {
       auto& rules = rules_[NamespaceOf(range.meta)];
       rules.insert(rules.end(), range.rules.begin(), range.rules.end());
@@ -85,7 +87,10 @@ class Surveyor {
   }
 
  private:
-  using Id = std::tuple<std::string, std::string, std::string>;  // Namespace, kind, name.
+  struct Id {
+    std::string ns, kind, name;
+    auto operator<=>(const Id&) const = default;
+  };
 
   struct Entry {
     std::vector<Group> groups;
@@ -110,28 +115,21 @@ class Surveyor {
   }
 
   [[nodiscard]] Id WorkloadOf(const model::Meta& pod) const {
-    const auto& ns = NamespaceOf(pod);
-    if (const auto* reference = pod.Controller()) {
-      const auto* owner = Lookup({ns, reference->kind, reference->name});
-      const auto* top = owner != nullptr ? model::WorkloadAbove(*owner) : nullptr;
-      if (top != nullptr) return {ns, top->kind, top->name};
-    }
-    const auto apparent = model::ApparentWorkload(pod);
-    return {ns, apparent.kind, apparent.name.empty() ? pod.generate_name : apparent.name};
+    const auto [kind, name] = owners_.TopOf(pod);
+    return {NamespaceOf(pod), kind, name.empty() ? pod.generate_name : name};
   }
 
   [[nodiscard]] bool InScope(const Id& id, const model::StringMap& labels) const {
-    return (scope_.ns.empty() || std::get<0>(id) == scope_.ns) && scope_.selector.Matches(labels);
+    return (scope_.ns.empty() || id.ns == scope_.ns) && scope_.selector.Matches(labels);
   }
 
-  std::span<const model::LimitRule> RulesOf(const Id& id) { return rules_[std::get<0>(id)]; }
+  std::span<const model::LimitRule> RulesOf(const Id& id) { return rules_[id.ns]; }
 
   model::PodSpec Defaulted(const Id& id, model::PodSpec spec) {
     try {
       ApplyDefaults(spec, RulesOf(id));
     } catch (const Error& error) {
-      throw Error(
-          fmt::format("{} {}/{}: {}", std::get<1>(id), std::get<0>(id), std::get<2>(id), error.what()));
+      throw Error(fmt::format("{} {}/{}: {}", id.kind, id.ns, id.name, error.what()));
     }
     return spec;
   }
@@ -149,7 +147,7 @@ class Surveyor {
     auto id = IdOf(workload);
     const auto pods = WantedPods(workload);
     if (const auto* owner = model::WorkloadAbove(workload)) {
-      id = {std::get<0>(id), owner->kind, owner->name};
+      id = {id.ns, owner->kind, owner->name};
       if (Lookup(id) != nullptr || pods == 0) return;
     }
     if (!pods || !HasOrdinaryInit(workload.template_spec) || !InScope(id, workload.template_meta.labels))
@@ -158,8 +156,8 @@ class Surveyor {
   }
 
   Group& Add(const Id& id, model::PodSpec spec, int64_t pods) {
-    Group group{.ns = std::get<0>(id),
-                .workload = {std::get<1>(id), std::get<2>(id)},
+    Group group{.ns = id.ns,
+                .workload = {id.kind, id.name},
                 .pods = pods,
                 .request_per_pod = {EffectiveRequest(spec, Resource::kCpu).Millis(),
                                     EffectiveRequest(spec, Resource::kMemory).Units()},
@@ -193,7 +191,7 @@ class Surveyor {
 
   Edit EditFor(const Id& id) {
     const auto& entry = entries_.at(id);
-    Edit edit{.ns = std::get<0>(id), .workload = {std::get<1>(id), std::get<2>(id)}};
+    Edit edit{.ns = id.ns, .workload = {id.kind, id.name}};
     const model::PodSpec* spec = nullptr;
     // A Pod's requests and a Job's template are fixed once they exist.
     if (const auto* workload = Lookup(id);
@@ -228,6 +226,7 @@ class Surveyor {
 
   const model::Snapshot& snapshot_;
   const SurveyFilter& scope_;
+  const model::Owners owners_;
   std::map<std::string, std::vector<model::LimitRule>> rules_;
   std::map<Id, const model::Workload*> workloads_;
   std::map<Id, Entry> entries_;
