@@ -37,7 +37,7 @@ class CommandTracker {
   };
   // What has gone to a cluster or a namespace that is not watched.
   [[nodiscard]] std::vector<Unseen> Elsewhere() const;
-  // Why its runs that were in sight may have left nothing to follow, or "".
+  // Why those of its runs that were watched may have left nothing to follow, or "".
   [[nodiscard]] std::string WhyNothing() const;
 
  private:

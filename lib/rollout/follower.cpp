@@ -18,9 +18,6 @@ constexpr Duration kSettle = 2s;
 constexpr Duration kSettleOldPod = 10s;
 // Only maxUnavailable keeps a Parallel StatefulSet from replacing it, so there a slow controller is likelier.
 constexpr Duration kSettleReplaceable = 2min;
-// The kubelet tries again every 10 to 15 s, but restarts a container after a back-off of up to 5 minutes.
-constexpr Duration kNextTry = 20s;
-constexpr Duration kNextRestart = 6min;
 // The least time between two relists that disagree with the watches.
 constexpr Duration kConfirmEvery = 10s;
 // The watches do not show roots. When the rollout has stood still for this long, a relist is made, and
@@ -65,14 +62,7 @@ void Follower::Conclude(bool may_stall) {
 }
 
 bool Follower::HasAnotherTry() const {
-  if (!left_alone_at_) return false;
-  const auto waited = Now() - *left_alone_at_;
-  const auto* pod = verdict_.culprit ? verdict_.culprit->pod.get() : nullptr;
-  const auto* status = pod == nullptr || pod->IsFinished()
-                           ? nullptr
-                           : pod->FindStatus(verdict_.culprit->report.finding.container);
-  const auto* exit = status == nullptr || status->running ? nullptr : status->LatestExit();
-  return waited < (exit != nullptr && exit->started < left_alone_at_ ? kNextRestart : kNextTry);
+  return left_alone_at_ && rollout::HasAnotherTry(verdict_, *left_alone_at_, Now());
 }
 
 void Follower::Recheck(const ReleaseWatches& watches) {

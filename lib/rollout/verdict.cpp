@@ -25,6 +25,9 @@ using State = model::RolloutStatus::State;
 
 // As for an init container that is restarted in place: one failure may be bad luck.
 constexpr size_t kFailuresOfAStall = 2;
+// The kubelet tries again every 10 to 15 s, but restarts a container after a back-off of up to 5 minutes.
+constexpr Duration kNextTry = 20s;
+constexpr Duration kNextRestart = 6min;
 
 // Tells the Pods and refusals of the newest revision from older ones.
 class NewestRevision {
@@ -213,6 +216,18 @@ std::optional<Verdict> Assess(const Inspector& inspector, const model::ObjectRef
     FindBlocker(verdict, workload, std::move(old));
   }
   return verdict;
+}
+
+bool HasAnotherTry(const Verdict& verdict, WallTime left_alone_at, WallTime now) {
+  if (now - left_alone_at < kNextTry) return true;
+  const auto* pod = verdict.culprit ? verdict.culprit->pod.get() : nullptr;
+  const auto* status = pod == nullptr || pod->IsFinished()
+                           ? nullptr
+                           : pod->FindStatus(verdict.culprit->report.finding.container);
+  const auto* exit = status == nullptr ? nullptr : status->LatestExit();
+  if (exit == nullptr || exit->started >= left_alone_at || now - left_alone_at >= kNextRestart) return false;
+  // The run after the back-off needs its time to become Ready.
+  return !status->running || status->running->started > now - kNextTry;
 }
 
 std::string Describe(const Verdict& verdict) {

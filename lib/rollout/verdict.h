@@ -34,6 +34,10 @@ struct Verdict {
                                             const model::ObjectRef& object, WallTime now,
                                             Duration first_seconds = {});
 
+// For a workload that a release has left unchanged, but whose ConfigMap it may have mended: whether its Pods
+// have yet to try again.
+[[nodiscard]] bool HasAnotherTry(const Verdict& verdict, WallTime left_alone_at, WallTime now);
+
 // One line on what the rollout waits for. It holds no times, so it changes only when something happens.
 [[nodiscard]] std::string Describe(const Verdict& verdict);
 

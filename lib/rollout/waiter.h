@@ -22,8 +22,9 @@ struct WaitOptions {
 
 // Blocks until the whole release has rolled out, a part of it has stalled or failed, or the timeout has
 // passed. Prints a line at each change, and the diagnosis at the end. Throws Error if the first requests
-// fail, if a workload does not exist or is deleted by anything but the command, or if the release was out of
-// sight; later outages of the API server are waited out. However it ends, the command has ended too.
+// fail, if a workload does not exist or is deleted by anything but the command, or if a part of the release
+// was not watched; later outages of the API server are waited out. However it ends, the command has ended
+// too.
 [[nodiscard]] Result Wait(kube::Client& client, const WaitOptions& options);
 
 }  // namespace podstall::rollout

@@ -424,6 +424,24 @@ TEST_CASE("a Pod has failed in init before its phase says so") {
   CHECK(verdict.culprit.value().report.finding.container == "migrate");
 }
 
+TEST_CASE("a crashing workload that a release leaves unchanged gets one more run, and time to become Ready") {
+  model::ContainerStatus app{.name = "app", .last = {{.exit_code = 1, .started = kStart - 5s}}};
+  const auto has_try = [&](Duration waited) {
+    auto pod = std::make_shared<model::Pod>();
+    pod->status.containers = {app};
+    const inspector::Item culprit{.report = {.finding = {.container = "app"}}, .pod = pod};
+    return HasAnotherTry({.culprit = culprit}, kStart, kStart + waited);
+  };
+  CHECK(has_try(5min));
+  CHECK_FALSE(has_try(6min));
+  app.running = {{kStart + 45s}};
+  CHECK(has_try(64s));
+  CHECK_FALSE(has_try(65s));
+  app.running.reset();
+  app.last->started = kStart + 45s;
+  CHECK_FALSE(has_try(46s));
+}
+
 TEST_CASE("a rollout names the root of its culprit, or else of any Pod that has one") {
   const inspector::Item plain{.report = {.ns = "shop"}};
   auto held = plain;
