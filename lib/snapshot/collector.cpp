@@ -17,9 +17,11 @@ namespace {
 using model::Json;
 
 // A kubelet reports its Node's status, and restarts a crashed container, at least every 5 minutes.
-constexpr Duration kKubeletPulse = 7min;
+constexpr Duration kKubeletMaxQuiet = 7min;
 // Events expire after an hour by default, and after three on OpenShift.
-constexpr Duration kEventPulse = 3h;
+constexpr Duration kEventMaxQuiet = 3h;
+
+constexpr size_t kMaxSkipNotes = 10;
 
 bool IsInGroup(std::string_view api_version, std::string_view group) {
   const auto slash = api_version.find('/');
@@ -61,7 +63,9 @@ bool IsBackingOff(const model::Pod& pod) {
           std::ranges::any_of(pod.status.containers, backs_off));
 }
 
-void NotePulse(Saved& saved, Duration pulse) { saved.pulse = std::min(saved.pulse.value_or(pulse), pulse); }
+void NoteMaxQuiet(Saved& saved, Duration max_quiet) {
+  saved.max_quiet = std::min(saved.max_quiet.value_or(max_quiet), max_quiet);
+}
 
 // A namespace that no cluster accepts was edited by hand, perhaps not everywhere.
 void NoteEditedNamespace(Saved& saved) {
@@ -81,7 +85,20 @@ void NoteEditedNamespace(Saved& saved) {
       Printable(*found, 63)));
 }
 
+void NoteSkipped(std::span<const Collector::Problem> skipped, Saved& saved) {
+  for (const auto& problem : skipped) saved.loss = std::max(saved.loss, problem.loss);
+  for (const auto& problem : skipped.first(std::min(skipped.size(), kMaxSkipNotes)))
+    saved.notes.push_back("Skipped " + problem.WithFile());
+  if (skipped.size() > kMaxSkipNotes)
+    saved.notes.push_back(fmt::format("Skipped {} more objects or files.", skipped.size() - kMaxSkipNotes));
+}
+
 }  // namespace
+
+void Collector::BeginFile(std::string label) {
+  file_ = std::move(label);
+  before_file_ = problems_.size();
+}
 
 void Collector::BeginItems(const Json& head) {
   const auto api_version = Text(head, "apiVersion"), kind = Text(head, "kind");
@@ -163,7 +180,13 @@ void Collector::Abandon(bool last_is_whole) {
 
 void Collector::Skip(Problem problem) {
   lost_any_kind_ = lost_any_kind_ || problem.loss != Saved::Loss::kNone;
+  problem.file = file_;
   problems_.push_back(std::move(problem));
+}
+
+void Collector::SkipFile(Problem problem) {
+  problems_.resize(before_file_);
+  Skip(std::move(problem));
 }
 
 void Collector::EndList(Type type, const Json& list) {
@@ -224,7 +247,7 @@ void Collector::TakeAs(Type type, const Json& object, bool deleted) {
     if (meta.is_null() && object.contains("metadata"))
       throw Error("metadata is empty; the lines below it may have lost their indentation");
     auto record = model::FromJson(*kind, object);
-    moments_.Add(object, record);
+    timestamps_.Add(object, record);
     Keep(std::move(record), object.contains("status"), deleted);
   } catch (const Error& error) {
     saved_.snapshot.partial.insert(*kind);
@@ -232,13 +255,13 @@ void Collector::TakeAs(Type type, const Json& object, bool deleted) {
     return problems_.push_back(
         {fmt::format("line {}: {} \"{}\": {}", line_, type.kind, Printable(Text(meta, "name"), 253),
                      error.what()),
-         kind <= model::Kind::kLimitRange ? Saved::Loss::kObjects : Saved::Loss::kOther});
+         kind <= model::Kind::kLimitRange ? Saved::Loss::kObjects : Saved::Loss::kOther, file_});
   }
   coverage_.Note(*kind, object);
   Count(*kind);
   if (kind == model::Kind::kNode) {
     kubelet_minor_ = std::max(kubelet_minor_, KubeletMinor(object));
-    if (HasHeartbeat(object)) NotePulse(saved_, kKubeletPulse);
+    if (HasHeartbeat(object)) NoteMaxQuiet(saved_, kKubeletMaxQuiet);
   }
 }
 
@@ -250,7 +273,7 @@ void Collector::Count(model::Kind kind) {
     ++pods_;
   } else if (kind == model::Kind::kEvent) {
     saved_.snapshot.complete.emplace(kind, "");
-    NotePulse(saved_, kEventPulse);
+    NoteMaxQuiet(saved_, kEventMaxQuiet);
   }
 }
 
@@ -297,13 +320,14 @@ Saved Collector::Finish() && {
   }
   ReplaceBlankedUids(snapshot);
   NoteEditedNamespace(saved_);
-  std::move(moments_).Settle(saved_);
+  NoteSkipped(problems_, saved_);
+  std::move(timestamps_).Settle(saved_);
   if (!lost_any_kind_) coverage_.Apply(snapshot);
   // Events expire and get lost in a cluster too, so one that is missing changes nothing.
   snapshot.partial.erase(model::Kind::kEvent);
   std::erase_if(snapshot.complete, [&](const auto& entry) { return snapshot.partial.contains(entry.first); });
   snapshot.pods.ForEachUnhealthy([&](const model::Pod& pod) {
-    if (IsBackingOff(pod)) NotePulse(saved_, kKubeletPulse);
+    if (IsBackingOff(pod)) NoteMaxQuiet(saved_, kKubeletMaxQuiet);
   });
   // Files do not hold the server's version, but no kubelet is newer than it.
   snapshot.server_minor = kubelet_minor_.value_or(snapshot.server_minor);

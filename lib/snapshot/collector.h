@@ -3,13 +3,14 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <deque>
+#include <span>
 #include <string>
 #include <utility>
 
 #include "model/json.h"
 #include "snapshot/coverage.h"
 #include "snapshot/files.h"
-#include "snapshot/moments.h"
+#include "snapshot/timestamps.h"
 
 namespace podstall::snapshot {
 
@@ -21,10 +22,15 @@ class Collector {
   struct Problem {
     std::string text;
     Saved::Loss loss = Saved::Loss::kObjects;
+    std::string file;  // Set by the collector.
+
+    [[nodiscard]] std::string WithFile() const { return file.empty() ? text : file + ": " + text; }
   };
 
   explicit Collector(std::string default_namespace) : default_namespace_(std::move(default_namespace)) {}
 
+  // `label` is how notes name it.
+  void BeginFile(std::string label);
   // What a document says before its items, or null for an array. If that settles what kind they are, those
   // that name none need not be held until the document ends.
   void BeginItems(const model::Json& head);
@@ -36,11 +42,12 @@ class Collector {
   void Abandon(bool last_is_whole);
   // Something of no known kind was lost, so what the files lack may exist after all.
   void Skip(Problem problem);
+  // The same for the rest of the file. It stands for the file's earlier problems too.
+  void SkipFile(Problem problem);
 
   [[nodiscard]] Saved& saved() { return saved_; }
-  // What was skipped since the last call.
-  [[nodiscard]] std::vector<Problem> TakeProblems() { return std::exchange(problems_, {}); }
-  [[nodiscard]] const std::vector<Problem>& problems() const { return problems_; }
+  [[nodiscard]] std::span<const Problem> problems() const { return problems_; }
+  [[nodiscard]] std::span<const Problem> file_problems() const { return problems().subspan(before_file_); }
   // Objects of any kind and empty lists, Pods, and documents with objects, that have been read so far.
   [[nodiscard]] size_t objects() const { return objects_; }
   [[nodiscard]] size_t pods() const { return pods_; }
@@ -75,7 +82,7 @@ class Collector {
 
   std::string default_namespace_;
   Saved saved_;
-  Moments moments_{Now()};
+  Timestamps timestamps_{Now()};
   std::deque<model::Object> records_;  // All but Pods.
   model::PodList pod_records_;
   absl::flat_hash_map<std::string, Place> places_;  // By kind and name.
@@ -85,6 +92,9 @@ class Collector {
   std::optional<int> kubelet_minor_;  // The newest.
   size_t objects_ = 0, pods_ = 0, documents_ = 0;
   bool ended_inside_pod_ = false, lost_any_kind_ = false;
+
+  std::string file_;
+  size_t before_file_ = 0;  // How many problems the earlier files had.
 
   // Of the current document.
   size_t line_ = 0;  // Where the current object begins.

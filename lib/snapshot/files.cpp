@@ -19,7 +19,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kLogFile = "logs.txt";
-constexpr size_t kMaxSkipNotes = 10;
 
 std::string Label(const std::string& path) { return path == "-" ? "standard input" : Printable(path); }
 
@@ -69,14 +68,6 @@ void CheckGzip(const std::string& path) {
     text.Consume(text.pending().size());
 }
 
-void NoteSkipped(std::span<const Collector::Problem> skipped, Saved& saved) {
-  for (const auto& problem : skipped) saved.loss = std::max(saved.loss, problem.loss);
-  for (const auto& problem : skipped.first(std::min(skipped.size(), kMaxSkipNotes)))
-    saved.notes.push_back("Skipped " + problem.text);
-  if (skipped.size() > kMaxSkipNotes)
-    saved.notes.push_back(fmt::format("Skipped {} more objects or files.", skipped.size() - kMaxSkipNotes));
-}
-
 class Reader {
  public:
   explicit Reader(const std::string& default_namespace) : collector_(default_namespace) {}
@@ -86,6 +77,7 @@ class Reader {
       throw Error(fmt::format("standard input is a terminal; pipe objects into it: {} | podstall ... -f -",
                               SaveCommand()));
     }
+    collector_.BeginFile(Label(path));
     try {
       Read(path);
     } catch (const Error& error) {
@@ -95,17 +87,17 @@ class Reader {
 
   void Folder(const std::string& path) {
     const auto objects_before = collector_.objects();
-    const auto skipped_before = skipped_.size();
+    const auto skipped_before = collector_.problems().size();
     for (const auto& file : FindFiles(path)) FileOfFolder(file.string());
     if (collector_.objects() > objects_before) return;
-    if (skipped_.size() > skipped_before) throw Error(skipped_[skipped_before].text);
+    if (const auto skipped = collector_.problems().subspan(skipped_before); !skipped.empty())
+      throw Error(skipped.front().WithFile());
     throw Error(WithSaveCommand(Label(path) + ": no .json or .yaml file in it holds Kubernetes objects"));
   }
 
   Saved Finish() && {
     auto saved = std::move(collector_).Finish();
     saved.modified = pods_modified_ ? pods_modified_ : others_modified_;
-    NoteSkipped(skipped_, saved);
     if (!unrelated_.empty()) {
       const auto others = unrelated_.size() > 1 ? fmt::format(" and {} more", unrelated_.size() - 1) : "";
       saved.notes.push_back(fmt::format("No Kubernetes objects in {}{}.", Label(unrelated_.front()), others));
@@ -117,12 +109,12 @@ class Reader {
   void Read(const std::string& path) {
     const auto pods_before = collector_.pods();
     ReadObjects(TextInput::OfFile(path, kMaxFileBytes), collector_);
-    for (const auto& problem : collector_.TakeProblems()) Note(path, problem);
     auto& modified = collector_.pods() > pods_before ? pods_modified_ : others_modified_;
     modified = std::max(modified, MaybeTime{ModifiedAt(path)});
   }
 
   void FileOfFolder(const std::string& path) {
+    collector_.BeginFile(Label(path));
     const bool is_log = UnpackedName(path) == kLogFile;
     try {
       if (is_log) return ReadLogs(TextInput::OfFile(path, kMaxFileBytes), collector_.saved());
@@ -131,24 +123,14 @@ class Reader {
     } catch (const Unrelated&) {
       unrelated_.push_back(path);
     } catch (const NotObjects& error) {
-      SkipFile(path, {error.what(), Saved::Loss::kOther});
+      collector_.SkipFile({error.what(), Saved::Loss::kOther});
     } catch (const Error& error) {
-      SkipFile(path, {error.what(), is_log ? Saved::Loss::kNone : Saved::Loss::kObjects});
+      collector_.SkipFile({error.what(), is_log ? Saved::Loss::kNone : Saved::Loss::kObjects});
     }
-  }
-
-  void SkipFile(const std::string& path, Collector::Problem problem) {
-    collector_.Skip(std::move(problem));
-    Note(path, collector_.TakeProblems().back());  // It stands for the file's earlier problems too.
-  }
-
-  void Note(const std::string& path, const Collector::Problem& problem) {
-    skipped_.push_back({fmt::format("{}: {}", Label(path), problem.text), problem.loss});
   }
 
   Collector collector_;
   MaybeTime pods_modified_, others_modified_;
-  std::vector<Collector::Problem> skipped_;
   std::vector<std::string> unrelated_;
 };
 
@@ -174,44 +156,7 @@ Saved ReadFiles(std::span<const std::string> paths, const std::string& default_n
 Saved ReadBytes(std::string_view bytes, const std::string& default_namespace) {
   Collector collector(default_namespace);
   ReadObjects(TextInput::OfBytes(bytes, kMaxFileBytes), collector);
-  const auto skipped = collector.TakeProblems();
-  auto saved = std::move(collector).Finish();
-  NoteSkipped(skipped, saved);
-  return saved;
-}
-
-namespace {
-
-// A file's time is that of its last copy or download, so it is trusted only while it is this recent.
-constexpr Duration kJustNow = 15min;
-
-Moment ByAge(const Saved& saved, WallTime now) {
-  const auto modified = std::min(saved.modified.value_or(now), now);
-  const auto newest = saved.newest.value_or(modified);
-  const bool plausible = !saved.pulse || modified - newest <= *saved.pulse;
-  if (plausible && now - modified <= kJustNow && modified >= newest) {
-    const auto doubt = modified - newest > kJustNow
-                           ? fmt::format(" Nothing in it is newer than {}: if it is that old, add --at {}.",
-                                         FormatDuration(modified - newest), FormatTime(newest))
-                           : "";
-    return {modified, fmt::format("Judged at {}, when the input was saved.{}", FormatTime(modified), doubt)};
-  }
-  const auto hint =
-      plausible && modified > newest + 1s
-          ? fmt::format("If it was saved when the file was last written, add --at {}.", FormatTime(modified))
-          : "--at picks another time.";
-  return {newest, fmt::format("Judged at {}, the newest moment in the input. {}", FormatTime(newest), hint)};
-}
-
-}  // namespace
-
-Moment ChooseMoment(const Saved& saved, WallTime now) {
-  auto moment = ByAge(saved, now);
-  if (saved.future) {
-    moment.note += fmt::format(" The timestamp {} in {} is in the future, and did not decide the time.",
-                               FormatTime(saved.future->time), saved.future->object);
-  }
-  return moment;
+  return std::move(collector).Finish();
 }
 
 }  // namespace podstall::snapshot

@@ -32,7 +32,7 @@ struct Saved {
   MaybeTime modified;           // When the Pods were written to disk; for a pipe, when they were read.
   // Set if some object changes at least this often in a live cluster. The files were then saved no
   // later than this long after `newest`.
-  std::optional<Duration> pulse;
+  std::optional<Duration> max_quiet;
 };
 
 [[nodiscard]] std::string LogKey(std::string_view ns, std::string_view pod, std::string_view container);

@@ -286,7 +286,7 @@ TEST_CASE("files are judged when they were saved, if that can be believed") {
   struct Row {
     std::string why;
     Duration newest_age, file_age;
-    std::optional<Duration> pulse;
+    std::optional<Duration> max_quiet;
     Duration judged_age;
   };
   const std::vector<Row> rows{
@@ -301,7 +301,7 @@ TEST_CASE("files are judged when they were saved, if that can be believed") {
   for (const auto& row : rows) {
     INFO(row.why);
     const auto moment = ChooseMoment(
-        {.newest = now - row.newest_age, .modified = now - row.file_age, .pulse = row.pulse}, now);
+        {.newest = now - row.newest_age, .modified = now - row.file_age, .max_quiet = row.max_quiet}, now);
     CHECK(moment.at == now - row.judged_age);
     CHECK_THAT(moment.note, Catch::StartsWith("Judged at " + FormatTime(moment.at)));
   }

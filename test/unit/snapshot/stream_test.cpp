@@ -70,7 +70,7 @@ TEST_CASE("real objects are the same in a List, one after another, and as YAML")
   const auto content = [](const Saved& saved) {
     const auto& all = saved.snapshot;
     return std::tie(all.pods, all.events, all.nodes, all.workloads, all.others, all.complete, saved.notes,
-                    saved.newest, saved.pulse);
+                    saved.newest, saved.max_quiet);
   };
   CHECK((content(ReadBytes(documents)) == content(listed)));
   CHECK((content(ReadBytes(yaml)) == content(listed)));

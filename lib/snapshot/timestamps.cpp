@@ -1,4 +1,4 @@
-#include "snapshot/moments.h"
+#include "snapshot/timestamps.h"
 
 #include <fmt/core.h>
 
@@ -20,16 +20,37 @@ bool IsPastMoment(std::string_view key) {
                      "lastTimestamp", "deprecatedLastTimestamp", "eventTime", "lastObservedTime"});
 }
 
+// A file's time is that of its last copy or download, so it is trusted only while it is this recent.
+constexpr Duration kJustNow = 15min;
+
+Moment ByAge(const Saved& saved, WallTime now) {
+  const auto modified = std::min(saved.modified.value_or(now), now);
+  const auto newest = saved.newest.value_or(modified);
+  const bool plausible = !saved.max_quiet || modified - newest <= *saved.max_quiet;
+  if (plausible && now - modified <= kJustNow && modified >= newest) {
+    const auto doubt = modified - newest > kJustNow
+                           ? fmt::format(" Nothing in it is newer than {}: if it is that old, add --at {}.",
+                                         FormatDuration(modified - newest), FormatTime(newest))
+                           : "";
+    return {modified, fmt::format("Judged at {}, when the input was saved.{}", FormatTime(modified), doubt)};
+  }
+  const auto hint =
+      plausible && modified > newest + 1s
+          ? fmt::format("If it was saved when the file was last written, add --at {}.", FormatTime(modified))
+          : "--at picks another time.";
+  return {newest, fmt::format("Judged at {}, the newest moment in the input. {}", FormatTime(newest), hint)};
+}
+
 }  // namespace
 
-void Moments::Add(const model::Json& object, const model::Object& record) {
+void Timestamps::Add(const model::Json& object, const model::Object& record) {
   // deletionTimestamp is the end of the grace period, which may not have come yet.
   if (Member(object, "metadata").contains("deletionGracePeriodSeconds"))
     AddTime(MetaOf(record).DeletionRequested(), record);
   Visit(object, record);
 }
 
-void Moments::Visit(const model::Json& value, const model::Object& record) {
+void Timestamps::Visit(const model::Json& value, const model::Object& record) {
   value.ForEachChild([&](std::string_view key, const model::Json& child) {
     if (child.is_structured()) {
       if (!OneOf(key, {"spec", "labels", "data", "annotations", "managedFields"})) Visit(child, record);
@@ -39,7 +60,7 @@ void Moments::Visit(const model::Json& value, const model::Object& record) {
   });
 }
 
-void Moments::AddTime(MaybeTime time, const model::Object& record) {
+void Timestamps::AddTime(MaybeTime time, const model::Object& record) {
   if (!time) return;
   if (*time > now_ + kClockSkew) {
     const auto name = Printable(MetaOf(record).name, 253);
@@ -49,7 +70,7 @@ void Moments::AddTime(MaybeTime time, const model::Object& record) {
   ++past_;
 }
 
-void Moments::Settle(Saved& saved) && {
+void Timestamps::Settle(Saved& saved) && {
   std::ranges::sort(ahead_, {}, &Saved::Stamp::time);
   auto doubted = ahead_.begin();
   if (ahead_.size() > std::max<size_t>(past_, 1)) {
@@ -59,6 +80,15 @@ void Moments::Settle(Saved& saved) && {
   }
   saved.newest = newest_;
   if (doubted != ahead_.end()) saved.future = ahead_.back();
+}
+
+Moment ChooseMoment(const Saved& saved, WallTime now) {
+  auto moment = ByAge(saved, now);
+  if (saved.future) {
+    moment.note += fmt::format(" The timestamp {} in {} is in the future, and did not decide the time.",
+                               FormatTime(saved.future->time), saved.future->object);
+  }
+  return moment;
 }
 
 }  // namespace podstall::snapshot

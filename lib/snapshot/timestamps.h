@@ -10,9 +10,9 @@ namespace podstall::snapshot {
 
 // Finds the newest moment that saved objects record as past. A timestamp in the future was written by a wrong
 // clock or by hand, and does not count, unless so many agree that this machine's clock must be the wrong one.
-class Moments {
+class Timestamps {
  public:
-  explicit Moments(WallTime now) : now_(now) {}
+  explicit Timestamps(WallTime now) : now_(now) {}
 
   void Add(const model::Json& object, const model::Object& record);
   // Sets `newest` and `future`.

@@ -228,7 +228,7 @@ void ReadObjects(TextInput text, Collector& collector) {
   }
   if (documents.error() && collector.documents() == documents_before) throw Error(*documents.error());
   if (collector.objects() > objects_before) return;
-  if (!collector.problems().empty()) throw Error(collector.problems().front().text);
+  if (!collector.file_problems().empty()) throw Error(collector.file_problems().front().text);
   throw Unrelated(WithSaveCommand("holds no Kubernetes objects (nothing in it has a \"kind\")"));
 }
 
