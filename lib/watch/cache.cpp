@@ -14,16 +14,11 @@ void Cache::Add(Selection selection) {
 }
 
 void Cache::Put(const std::shared_ptr<const model::Object>& object, bool /*live*/, WallTime /*now*/) {
-  objects_[{KindOf(*object), MetaOf(*object).ns, MetaOf(*object).uid}] = object;
+  objects_[{KindOf(*object), MetaOf(*object).ns, MetaOf(*object).name}] = object;
 }
 
 void Cache::Remove(const state::Removal& removal) {
-  const auto entry = std::find_if(objects_.lower_bound({removal.kind, removal.meta.ns, ""}), objects_.end(),
-                                  [&](const auto& it) {
-                                    const auto& [kind, ns, uid] = it.first;
-                                    return state::UidKey(Name(kind), ns, uid) == removal.key;
-                                  });
-  if (entry != objects_.end()) objects_.erase(entry);
+  objects_.erase({removal.kind, removal.meta.ns, removal.meta.name});
 }
 
 bool Cache::IsCurrent(model::Kind kind, const std::string& ns) const {

@@ -7,7 +7,8 @@
 
 namespace podstall::watch {
 
-// Watches that keep whole records, for callers that need few objects and all of each. Safe from any thread.
+// Watches that keep whole records, for callers that need few objects and all of each. It is not for Pods,
+// whose removal may lack a name. Safe from any thread.
 class Cache : private state::Sink {
  public:
   // `client` must outlive it.
@@ -21,7 +22,7 @@ class Cache : private state::Sink {
   [[nodiscard]] bool IsCurrent() const;
 
  private:
-  using Key = std::tuple<model::Kind, std::string, std::string>;  // With the namespace and the UID.
+  using Key = std::tuple<model::Kind, std::string, std::string>;  // With the namespace and the name.
 
   void Put(const std::shared_ptr<const model::Object>& object, bool live, WallTime now) override;
   void Remove(const state::Removal& removal) override;
