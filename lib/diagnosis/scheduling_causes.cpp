@@ -30,6 +30,8 @@ Finding VerdictCause(const SchedulerVerdict& verdict) {
   auto finding = As(match.cause,
                     several ? Found("SeveralReasons", match.subject, Quoted(verdict.reason), Quoted(summary))
                             : Found("Unschedulable", match.subject, Quoted(summary)));
+  // The catalogue's patterns are for the reason alone, even where the sentence has no place for it.
+  if (!several) finding.phrases.front().values.push_back(Quoted(verdict.reason));
   finding.facts.anti_affinity = Contains(verdict.summary, "anti-affinity");
   static const LazyRE2 kShort{R"(Insufficient ([^\s,]*[^\s,.]))"};
   if (match.cause == Cause::kInsufficientResources)

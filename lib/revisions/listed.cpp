@@ -1,7 +1,6 @@
 #include "revisions/listed.h"
 
 #include <algorithm>
-#include <array>
 #include <map>
 #include <nlohmann/json.hpp>
 
@@ -75,18 +74,24 @@ Health HealthOfPod(std::span<const EventFact> facts, WallTime replaced) {
   return any(started) ? Health::kWorked : Health::kUnknown;
 }
 
-// Whether the object that is missing, or the image that cannot be pulled, is named in the template.
-bool NamesSubject(const nlohmann::json& value, std::string_view subject) {
-  if (value.is_string()) return value.get_ref<const std::string&>() == subject;
-  return value.is_structured() && std::any_of(value.begin(), value.end(), [&](const auto& child) {
-           return NamesSubject(child, subject);
-         });
+// The word in the keys under which a template names what this finding misses, as in secretKeyRef. Empty if
+// the finding is about no name.
+std::string_view KeyOfSubject(const diagnosis::Finding& finding) {
+  using enum diagnosis::Cause;
+  if (finding.cause == kImageNotFound || finding.cause == kInvalidImageName) return "image";
+  return finding.cause == kMissingSecret ? "secret" : finding.cause == kMissingConfigMap ? "configMap" : "";
 }
 
-bool IsAboutAName(const diagnosis::Finding& finding) {
-  using enum diagnosis::Cause;
-  constexpr std::array kCauses{kImageNotFound, kInvalidImageName, kMissingSecret, kMissingConfigMap};
-  return std::ranges::find(kCauses, finding.cause) != kCauses.end();
+// Whether `fields` has `name` under a key that begins with `key`. A label or a container of that name is not
+// it.
+bool HasName(const nlohmann::json& fields, std::string_view key, std::string_view name,
+             bool under_key = false) {
+  if (fields.is_string()) return under_key && fields.get_ref<const std::string&>() == name;
+  if (!fields.is_structured()) return false;
+  for (const auto& field : fields.items()) {
+    if (HasName(field.value(), key, name, under_key || field.key().starts_with(key))) return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -241,9 +246,10 @@ std::optional<Rollout> ListedRevisions::Blame(const Stalled& stall, Values value
 
   // Going back to a revision that names the same missing thing mends nothing, unless its Pods still run.
   auto history = history_;
-  for (size_t i = 1; IsAboutAName(stall.finding) && i < history.revisions.size(); ++i) {
+  const auto key = KeyOfSubject(stall.finding);
+  for (size_t i = 1; !key.empty() && i < history.revisions.size(); ++i) {
     auto& older = history.revisions[i];
-    if (older.health != Health::kServing && NamesSubject(older.pod_template.Fields(), stall.finding.subject))
+    if (older.health != Health::kServing && HasName(older.pod_template.Fields(), key, stall.finding.subject))
       older.health = older.health == Health::kWorked ? Health::kBroke : Health::kFailed;
   }
   auto rollout = history.Blame(stall.finding, values, stall.has_root, stall.clues);

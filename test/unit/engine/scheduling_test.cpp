@@ -219,3 +219,15 @@ TEST_CASE("advice blames the autoscaler only where the Pod is not at fault") {
   const auto subcause = Judge(snapshot, {}, kStart + 20min).at(0).finding.subcause;
   CHECK((IsSpecial(subcause) ? subcause : diagnosis::Subcause::kNone) == special);
 }
+
+TEST_CASE("a reason has the same subcause alone as among others") {
+  const auto [reason, subcause] = GENERATE(table<std::string, std::string>({
+      {"Too many pods", "TooManyPods"},
+      {"Insufficient nvidia.com/gpu", "DeviceShort"},
+      {"node(s) exceed max volume count", "TooManyVolumes"},
+      {"node(s) didn't match pod anti-affinity rules", "AntiAffinity"},
+  }));
+  const std::string others = GENERATE("", ", 1 node(s) had untolerated taint {gpu: true}");
+  const auto finding = Judge({.pods = {ShortOf("1 " + reason + others)}}, {}, kStart + 20min).at(0).finding;
+  CHECK(RowOf(finding.subcause).name == subcause);
+}

@@ -56,6 +56,12 @@ TEST_CASE("without old Pods, Events and times tell which revision worked") {
     dump.Event("web-r1-x", 23, "BackOff", "Back-off restarting failed container app");
     CHECK(WayBack(dump) == 0);
   }
+  SECTION("one whose container is only named like the missing Secret is") {
+    dump.Revision(2, 20, "web:1", 1)["spec"]["template"]["spec"]["containers"][0]["envFrom"] = {
+        {{"secretRef", {{"name", "app"}}}}};
+    dump.WaitingPod(2, 20, "CreateContainerConfigError", R"(secret "app" not found)");
+    CHECK(WayBack(dump) == 1);
+  }
   SECTION("one with the same missing image is no way back") {
     dump.Revision(2, 50, "web:3");
     dump.Revision(3, 20, "web:3", 1, "db-new");
