@@ -17,15 +17,14 @@ Json TimelineJson(const Detail& detail, WallTime created, WallTime at) {
   for (const auto& step : detail.item ? detail.item->timeline : std::vector<inspector::Step>()) {
     const auto usual = has_usual && !step.parts.empty() ? detail.history.Usual(step.parts) : std::nullopt;
     const auto end = step.state == State::kCurrent && step.took ? MaybeTime{at} : step.reached;
-    const auto start =
-        end ? std::optional(std::max(*end - step.took.value_or(0s) - created, Duration{})) : std::nullopt;
+    const auto start = std::max(end.value_or(created) - step.took.value_or(0s) - created, Duration{});
     const auto indent = step.name.find_first_not_of(' ');
     array.push_back({{"name", step.name.substr(indent)},
                      {"nested", indent > 0},
                      {"state", step.state == State::kDone      ? "done"
                                : step.state == State::kCurrent ? "current"
                                                                : "ahead"},
-                     {"start", SecondsJson(start)},
+                     {"start", end ? Json(Seconds(start)) : Json()},
                      {"took", SecondsJson(step.took)},
                      {"usual", SecondsJson(usual)},
                      {"detail", step.detail}});
