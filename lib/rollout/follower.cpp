@@ -56,7 +56,7 @@ void Follower::Conclude(bool may_stall) {
     return;
   } else if (verdict_.progress.state == State::kFailed) {
     state_ = RolloutState::kFailed;
-  } else if (may_stall && !AwaitsRetry() && verdict_.IsStalled()) {
+  } else if (may_stall && !AwaitsRetry() && verdict_.IsStalled() && !AwaitsOther()) {
     state_ = RolloutState::kStalled;
   }
 }
@@ -145,6 +145,19 @@ bool Follower::AwaitsRetry() {
   }
   told_mend_ = mend;
   return mend.has_value();
+}
+
+bool Follower::AwaitsOther() {
+  if (!other_starting_at_ || !verdict_.IsUnexplainedCrashLoop() ||
+      !rollout::HasAnotherTry(verdict_, *other_starting_at_, Now()))
+    return false;
+  if (std::exchange(told_other_, other_) != other_) {
+    context_.log.Say(
+        fmt::format("{} keeps crashing, but may need {}. It gets one more restart once that has started.",
+                    name_, other_),
+        Style::kYellow);
+  }
+  return true;
 }
 
 void Follower::Tell(const std::string& progress) {

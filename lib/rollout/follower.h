@@ -41,6 +41,12 @@ class Follower {
   // The command has not changed the workload, but may just have mended what it needs, such as a ConfigMap. So
   // its Pods get another try before a stall counts.
   void LeaveAlone() { left_alone_at_ = Now(); }
+  // Another workload is still starting. This one may need it by a name that podstall cannot see, as in a
+  // Secret, so a crash loop without a root gets another try afterwards.
+  void AwaitOther(const Follower& other) {
+    other_ = other.name();
+    other_starting_at_ = Now();
+  }
 
   [[nodiscard]] const model::ObjectRef& object() const { return object_; }
   [[nodiscard]] const std::string& name() const { return name_; }
@@ -66,6 +72,7 @@ class Follower {
   [[nodiscard]] bool HasAnotherTry() const;
   void Conclude(bool may_stall);
   bool AwaitsRetry();
+  bool AwaitsOther();
   void LookForRoot();
   void TellRoot(const std::string& root);
   void Tell(const std::string& progress);
@@ -82,7 +89,8 @@ class Follower {
   std::string told_, told_root_;
   Duration told_at_{}, next_root_search_{}, next_confirmation_{};  // Since the wait began.
   std::optional<Duration> stalled_since_;
-  MaybeTime left_alone_at_;
+  MaybeTime left_alone_at_, other_starting_at_;
+  std::string other_, told_other_;
 };
 
 }  // namespace podstall::rollout

@@ -120,6 +120,24 @@ bool IsToBeReplaced(const Item& old, const Workload& workload) {
          workload.updated < workload.wanted - workload.partition && old.report.stage != Stage::kTerminating;
 }
 
+bool IsCrashing(const Item& item) {
+  return item.report.stage == Stage::kCrashing || item.report.stage == Stage::kInitError;
+}
+
+// What its probes declare, and at least kNextTry.
+Duration TimeToBecomeReady(const model::Container* container) {
+  if (container == nullptr) return kNextTry;
+  Duration declared{};
+  for (const auto* probe : {&container->startup, &container->readiness}) {
+    if (*probe) {
+      declared +=
+          1s * (*probe)->initial_delay_seconds +
+          1s * std::min<int64_t>(int64_t{(*probe)->period_seconds} * (*probe)->failure_threshold, INT32_MAX);
+    }
+  }
+  return std::max(declared, kNextTry);
+}
+
 // Takes back a "done" that rests on Pods which may not stay Ready. Returns whether it has.
 bool AwaitSteadiness(Verdict& verdict, std::span<const SharedPod> pods, const std::string& eviction,
                      Duration first_seconds, WallTime now) {
@@ -135,7 +153,8 @@ Verdict AssessPod(const Inspector& inspector, const SharedPod& pod, WallTime now
   const auto& meta = pod->meta;
   const auto items = inspector.Find(inspector::Scope::Of({model::Kind::kPod, meta.ns, meta.name})).items;
   const auto& item = *std::ranges::find(items, meta.uid, [](const Item& each) { return each.report.uid; });
-  Verdict verdict{.progress = RolloutStatusOf(*pod), .is_hook = IsHook(meta)};
+  Verdict verdict{
+      .progress = RolloutStatusOf(*pod), .is_hook = IsHook(meta), .has_ready_pod = pod->IsReady()};
   // The kubelet reports a final exit at once, but the phase Failed only when it has stopped the sandbox.
   if (item.diagnosed && item.report.finished && verdict.progress.state == State::kUnderWay)
     verdict.progress = {State::kFailed, item.report.status};
@@ -170,7 +189,9 @@ std::optional<Verdict> Assess(const Inspector& inspector, const model::ObjectRef
   if (found == nullptr) return std::nullopt;
   const auto& workload = *found;
   const auto& traits = TraitsOf(workload.kind);
-  Verdict verdict{.progress = RolloutStatusOf(workload), .is_hook = IsHook(workload.meta)};
+  Verdict verdict{.progress = RolloutStatusOf(workload),
+                  .is_hook = IsHook(workload.meta),
+                  .has_ready_pod = workload.ready > 0};
   if (!IsObserved(workload)) return verdict;
 
   const NewestRevision revision(inspector, workload);
@@ -218,16 +239,27 @@ std::optional<Verdict> Assess(const Inspector& inspector, const model::ObjectRef
   return verdict;
 }
 
-bool HasAnotherTry(const Verdict& verdict, WallTime left_alone_at, WallTime now) {
-  if (now - left_alone_at < kNextTry) return true;
+bool Verdict::IsUnexplainedCrashLoop() const {
+  return IsStalled() && IsCrashing(*culprit) && culprit->report.chain.root() == nullptr;
+}
+
+bool Verdict::IsStarting() const {
+  return !has_ready_pod && !items.empty() && std::ranges::none_of(items, [](const Item& item) {
+    return item.report.stalled || item.report.finished || IsCrashing(item);
+  });
+}
+
+bool HasAnotherTry(const Verdict& verdict, WallTime mended_at, WallTime now) {
+  if (now - mended_at < kNextTry) return true;
   const auto* pod = verdict.culprit ? verdict.culprit->pod.get() : nullptr;
-  const auto* status = pod == nullptr || pod->IsFinished()
-                           ? nullptr
-                           : pod->FindStatus(verdict.culprit->report.finding.container);
+  if (pod == nullptr || pod->IsFinished()) return false;
+  const auto& container = verdict.culprit->report.finding.container;
+  const auto* status = pod->FindStatus(container);
   const auto* exit = status == nullptr ? nullptr : status->LatestExit();
-  if (exit == nullptr || exit->started >= left_alone_at || now - left_alone_at >= kNextRestart) return false;
-  // The run after the back-off needs its time to become Ready.
-  return !status->running || status->running->started > now - kNextTry;
+  if (exit == nullptr || exit->started >= mended_at) return false;
+  if (!status->running) return now - mended_at < kNextRestart;
+  const auto started = std::min(status->running->started.value_or(mended_at), mended_at + kNextRestart);
+  return now - started < TimeToBecomeReady(pod->FindContainer(container));
 }
 
 std::string Describe(const Verdict& verdict) {

@@ -21,7 +21,12 @@ struct Verdict {
   bool unsteady = false;        // A new Pod has lately crashed or been evicted, so the rollout is not done.
 
   bool is_hook = false;
+  bool has_ready_pod = false;  // Of any revision.
 
+  // It has stalled in a crash loop that has no root.
+  [[nodiscard]] bool IsUnexplainedCrashLoop() const;
+  // It serves nothing yet, and its Pods are on their way, within their limits.
+  [[nodiscard]] bool IsStarting() const;
   [[nodiscard]] bool IsStalled() const {
     return culprit && progress.state == model::RolloutStatus::State::kUnderWay;
   }
@@ -34,9 +39,9 @@ struct Verdict {
                                             const model::ObjectRef& object, WallTime now,
                                             Duration first_seconds = {});
 
-// For a workload that a release has left unchanged, but whose ConfigMap it may have mended: whether its Pods
-// have yet to try again.
-[[nodiscard]] bool HasAnotherTry(const Verdict& verdict, WallTime left_alone_at, WallTime now);
+// Whether the workload's Pods have yet to try again since `mended_at`, when what they need may have been
+// mended.
+[[nodiscard]] bool HasAnotherTry(const Verdict& verdict, WallTime mended_at, WallTime now);
 
 // One line on what the rollout waits for. It holds no times, so it changes only when something happens.
 [[nodiscard]] std::string Describe(const Verdict& verdict);

@@ -228,7 +228,20 @@ class Waiter {
     }
   }
 
+  void AwaitThoseStarting() {
+    std::vector<const Follower*> starting;
+    for (const auto& each : followers_) {
+      if (each.state() == RolloutState::kUnderWay && each.verdict().IsStarting()) starting.push_back(&each);
+    }
+    for (auto& follower : followers_) {
+      const auto other =
+          std::ranges::find_if(starting, [&](const Follower* each) { return each != &follower; });
+      if (other != starting.end()) follower.AwaitOther(**other);
+    }
+  }
+
   void Step() {
+    AwaitThoseStarting();
     const bool commanding = changed_.has_value();
     if (commanding) {
       const bool last = command_ended_ && command_ended_->ok() && changed_->HasCaughtUp(timed_out_);

@@ -426,8 +426,10 @@ TEST_CASE("a Pod has failed in init before its phase says so") {
 
 TEST_CASE("a crashing workload that a release leaves unchanged gets one more run, and time to become Ready") {
   model::ContainerStatus app{.name = "app", .last = {{.exit_code = 1, .started = kStart - 5s}}};
+  model::Container spec{.name = "app"};
   const auto has_try = [&](Duration waited) {
     auto pod = std::make_shared<model::Pod>();
+    pod->spec.containers = {spec};
     pod->status.containers = {app};
     const inspector::Item culprit{.report = {.finding = {.container = "app"}}, .pod = pod};
     return HasAnotherTry({.culprit = culprit}, kStart, kStart + waited);
@@ -437,9 +439,30 @@ TEST_CASE("a crashing workload that a release leaves unchanged gets one more run
   app.running = {{kStart + 45s}};
   CHECK(has_try(64s));
   CHECK_FALSE(has_try(65s));
+  spec.readiness = {.initial_delay_seconds = 60};
+  CHECK(has_try(45s + 89s));
+  CHECK_FALSE(has_try(45s + 90s));
   app.running.reset();
   app.last->started = kStart + 45s;
   CHECK_FALSE(has_try(46s));
+}
+
+TEST_CASE(
+    "only a workload that serves nothing yet, and is within its limit, may be what a crash loop needs") {
+  const auto set = Make(Kind::kStatefulSet, {.wanted = 2, .update_revision = "new"});
+  model::Snapshot snapshot{.pods = {Gated("web-0", set, {{"controller-revision-hash", "new"}})},
+                           .workloads = {set}};
+  CHECK(Judge(snapshot, 1min).IsStarting());
+  CHECK_FALSE(Judge(snapshot, 2h).IsStarting());
+  CHECK_FALSE(Judge(snapshot, 2h).IsUnexplainedCrashLoop());
+  snapshot.workloads[0].ready = 1;
+  CHECK_FALSE(Judge(snapshot, 1min).IsStarting());
+
+  inspector::Item crashing{.report = {.stage = diagnosis::Stage::kCrashing}};
+  CHECK_FALSE(Verdict{.items = {crashing}}.IsStarting());
+  CHECK(Verdict{.culprit = crashing}.IsUnexplainedCrashLoop());
+  crashing.report.chain.links = {{"Deployment", "shop", "web"}, {"Service", "shop", "db", "ServiceMissing"}};
+  CHECK_FALSE(Verdict{.culprit = crashing}.IsUnexplainedCrashLoop());
 }
 
 TEST_CASE("a rollout names the root of its culprit, or else of any Pod that has one") {
