@@ -75,7 +75,7 @@ std::vector<Fault> GroupFaults(std::span<const Fault> ungrouped) {
 
 }  // namespace
 
-void TellFaults(std::span<const Fault> ungrouped, WaitContext& context, Result& result) {
+void TellFaults(std::span<const Fault> ungrouped, bool helm_runs_on, WaitContext& context, Result& result) {
   const auto faults = GroupFaults(ungrouped);
   if (faults.empty()) return;
   result.message = faults.front().headline;
@@ -93,6 +93,9 @@ void TellFaults(std::span<const Fault> ungrouped, WaitContext& context, Result& 
       explanation.AddNotes(found->second->feed().Notes(/*has_items=*/true));
     explanation.AddNotes(follower.source().AddChanges(
         {&item, 1}, console.shows_values ? revisions::Values::kAll : revisions::Values::kImages));
+    // A rollback beside it would pass for the success of its upgrade.
+    if (helm_runs_on && item.rollout)
+      item.rollout->back = {.caveat = "Run nothing now: Helm is still running, and rolls back by itself."};
     if (!console.shows_logs) {  // The log has served to rank the changes.
       if (item.log) explanation.AddNotes({"The container's log is left out; --show-logs adds it."});
       item.log.reset();

@@ -15,7 +15,8 @@ struct Fault {
 };
 
 // Prints each with its diagnosis, and adds that to `result`, whose message becomes the first headline. Those
-// with one root are told as one, and the root that holds up the most comes first.
-void TellFaults(std::span<const Fault> ungrouped, WaitContext& context, Result& result);
+// with one root are told as one, and the root that holds up the most comes first. `helm_runs_on` says that a
+// Helm will be left to end by itself.
+void TellFaults(std::span<const Fault> ungrouped, bool helm_runs_on, WaitContext& context, Result& result);
 
 }  // namespace podstall::rollout

@@ -311,6 +311,8 @@ class Waiter {
     return answered;
   }
 
+  bool IsHelmLeftToEnd() { return command_ && !command_->Poll() && command_->MustEndByItself(); }
+
   // `headline` is asked about each workload that is still under way.
   void Tell(const std::function<std::string(const Follower&)>& headline) {
     std::vector<Fault> faults;
@@ -323,7 +325,7 @@ class Waiter {
         faults.push_back({&follower, headline(follower)});
       }
     }
-    TellFaults(faults, context_, result_);
+    TellFaults(faults, IsHelmLeftToEnd(), context_, result_);
   }
 
   WaitOutcome Stall() {
@@ -403,12 +405,13 @@ class Waiter {
     if (!result_.diagnoses.empty()) log_.console().print("\n");
     LetHelmEnd();
     if (result_.outcome == WaitOutcome::kInterrupted) {
-      result_.message = "Interrupted; the rollout goes on.";
+      result_.message = IsHelmLeftToEnd() ? "Interrupted; Helm was left to end by itself."
+                                          : "Interrupted; the rollout goes on.";
       log_.Say(fmt::format("Interrupted; waiting for {} to end.", Program()), Style::kYellow);
     } else if (!command_->Poll() && !command_->MustEndByItself()) {
       log_.Say(fmt::format("Interrupting {}, and waiting for it to end.", Program()), Style::kYellow);
     }
-    if (!command_->Poll() && command_->MustEndByItself()) {
+    if (IsHelmLeftToEnd()) {
       log_.Say(
           "Helm is not interrupted, since that could harm the release. Waiting for it to end by itself, "
           "which can take until its --timeout.",
