@@ -59,6 +59,10 @@ void ReadManifests(const WaitFlags& flags, const std::string& ns, rollout::WaitO
   if (saved.loss != snapshot::Saved::Loss::kNone)
     options.warnings.insert(options.warnings.end(), saved.notes.begin(), saved.notes.end());
 
+  if (!saved.custom_resources.empty()) {
+    options.warnings.push_back(fmt::format("wait does not follow custom resources, so it says nothing of {}.",
+                                           Join(saved.custom_resources, ", ")));
+  }
   for (const auto& object : rollout::DeployablesIn(saved.snapshot)) {
     const auto& meta = object.meta;
     if (rollout::IsTestHook(meta) || !object.Matches(options.release.selector)) continue;

@@ -23,6 +23,8 @@ struct Saved {
   model::Snapshot snapshot;
   // The ends of the logs that `kubectl cluster-info dump` saved, by LogKey.
   std::map<std::string, std::string> logs;
+  // The first hundred custom resources, as KIND/NAME. Nothing else of them is read.
+  std::vector<std::string> custom_resources;
   // What was passed over, as sentences for the user.
   std::vector<std::string> notes;
   Loss loss = Loss::kNone;
