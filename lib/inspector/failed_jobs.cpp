@@ -1,5 +1,7 @@
 #include "inspector/failed_jobs.h"
 
+#include <set>
+
 #include "base/text.h"
 #include "diagnosis/causes.h"
 #include "engine/load.h"
@@ -217,7 +219,10 @@ class FailedJob {
         finding.evidence = {Describe(*fact)};
       }
       if (!finding.evidence.empty()) what = fmt::format("Container {} kept failing.", container);
-      what += " None of its Pods is left to show an exit code or a log.";
+      const bool unsaved =
+          inspector_.feed().cluster() == nullptr && !snapshot_.HasAll(Kind::kPod, job_.meta.ns);
+      what += unsaved ? " The input has none of its Pods, to show an exit code or a log."
+                      : " None of its Pods is left to show an exit code or a log.";
     } else if (!item.pod->status.reason.empty()) {
       what = finding.message;
     }
@@ -247,24 +252,66 @@ bool IsIgnored(const model::Workload& job, const Inspector& inspector) {
   return inspector.LimitsOf(of_pods).ignored();
 }
 
-// A Job that has not given up, or that cannot be seen, may have nothing but failed Pods.
-void AddLatestFailure(Explanation& explanation, const Inspector& inspector, const Scope& scope) {
-  SharedPod newest;
-  inspector.ForEachPod(scope, [&](const SharedPod& pod) {
-    const auto* owner = pod->meta.Controller();
-    if (owner != nullptr && owner->kind == "Job" && (!newest || pod->meta.created >= newest->meta.created))
-      newest = pod;
-  });
-  if (!newest || newest->status.phase != "Failed") return;
+// For the newest Pod of a Job that has not given up, or that cannot be seen.
+std::optional<Item> LatestFailure(const SharedPod& newest, const Inspector& inspector) {
+  if (newest->status.phase != "Failed") return std::nullopt;
   const auto* job = inspector.owners().ControllerOf(newest->meta);
   const bool unseen = job == nullptr || !Controls(job->meta, "Job", newest->meta);
-  if (!unseen && (FailureOf(*job) != nullptr || model::IsTrue(job->conditions, "Complete"))) return;
-  auto item = FailedPodItem(newest, inspector, explanation.at);
-  if (!item) return;
-  item->report.stalled = item->failed = unseen;
+  if (!unseen && (FailureOf(*job) != nullptr || model::IsTrue(job->conditions, "Complete")))
+    return std::nullopt;
+  auto item = FailedPodItem(newest, inspector, inspector.at());
+  if (!item) return std::nullopt;
+  item->failed = unseen;
   item->report.finding.message +=
       unseen ? " Its Job cannot be seen, and has no newer Pod." : " Its Job has not given up yet.";
-  explanation.items.push_back(*std::move(item));
+  return item;
+}
+
+bool IsOfJob(const model::Pod& pod) {
+  const auto* owner = pod.meta.Controller();
+  return owner != nullptr && owner->kind == "Job";
+}
+
+void KeepNewer(SharedPod& newest, const SharedPod& pod) {
+  if (!newest || pod->meta.created >= newest->meta.created) newest = pod;
+}
+
+// For a target that has no item, but may have nothing but failed Pods.
+std::optional<Item> WhyOwnerFailed(const Inspector& inspector, const Scope& scope) {
+  SharedPod newest, newest_of_job;
+  bool all_failed = true;
+  inspector.ForEachPod(scope, [&](const SharedPod& pod) {
+    KeepNewer(IsOfJob(*pod) ? newest_of_job : newest, pod);
+    // Kubernetes' own workloads replace a failed Pod, or want it no more.
+    const auto* owner = pod->meta.Controller();
+    all_failed = all_failed && pod->status.phase == "Failed" &&
+                 (owner == nullptr || !model::ParseWorkloadKind(owner->kind));
+  });
+  if (newest_of_job) return LatestFailure(newest_of_job, inspector);
+  if (!newest || !all_failed) return std::nullopt;
+  return WhyPodFailed(inspector, Undiagnosed(newest, inspector.owners(), inspector.snapshot().server_minor));
+}
+
+// Where Jobs cannot be read, their Pods tell which have failed lately. Returns whether any has.
+bool AddUnseenJobs(std::vector<Item>& items, const Inspector& inspector, const Scope& scope) {
+  const auto& snapshot = inspector.snapshot();
+  const ScopeFilter filter(inspector.owners(), scope);
+  std::set<std::pair<std::string, std::string>> jobs;
+  snapshot.pods.ForEachUnhealthy([&](const model::Pod& pod) {
+    if (pod.status.phase == "Failed" && IsOfJob(pod) && !snapshot.HasAll(Kind::kJob, pod.meta.ns) &&
+        filter.Takes(pod) && !inspector.LimitsOf(pod.meta).ignored())
+      jobs.emplace(pod.meta.ns, pod.meta.Controller()->name);
+  });
+  for (const auto& item : items) {
+    if (item.pod && IsOfJob(*item.pod)) jobs.erase({item.report.ns, item.pod->meta.Controller()->name});
+  }
+  const size_t before = items.size();
+  for (const auto& [ns, name] : jobs) {
+    auto item = WhyOwnerFailed(inspector, Scope::Of({Kind::kJob, ns, name}));
+    if (item && item->failed && item->report.since >= inspector.at() - kFailedJobListed)
+      items.push_back(*std::move(item));
+  }
+  return items.size() > before;
 }
 
 auto FindNamed(std::vector<Item>& items, const std::string& name) {
@@ -303,8 +350,12 @@ void AddFailures(Explanation& explanation, const Inspector& inspector, const Sco
     if ((!scope.target || scope.target->kind != "Job") && IsSuperseded(job, inspector.snapshot())) continue;
     telling = FailedJob(job, inspector).AddTo(items, scope.target.has_value());
   }
-  if (scope.target && items.empty()) AddLatestFailure(explanation, inspector, scope);
-  if (telling.empty()) return;
+  if (auto item = scope.target && items.empty() ? WhyOwnerFailed(inspector, scope) : std::nullopt) {
+    item->report.stalled = item->failed;
+    items.push_back(*std::move(item));
+  }
+  const bool any_unseen = !scope.target && AddUnseenJobs(items, inspector, scope);
+  if (telling.empty() && !any_unseen) return;
 
   Sort(items);
   // The first is shown in full, and should be the last attempt.

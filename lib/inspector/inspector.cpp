@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "base/error.h"
 #include "base/text.h"
 #include "engine/load.h"
 #include "inspector/details.h"
@@ -171,8 +172,13 @@ Explanation Inspector::Find(const Scope& scope) const {
   NoteOtherLimits(explanation);
   if (!scope.target) return explanation;
 
-  if (explanation.phases.empty() && explanation.items.empty())
+  if (explanation.phases.empty() && explanation.items.empty()) {
+    const auto kind = model::ParseWorkloadKind(scope.target->kind);
+    if (const auto why = kind ? feed_->WhyForbidden(*kind) : ""; !why.empty())
+      throw Error(
+          fmt::format("no Pod belongs to {}, and it cannot be read itself: {}", scope.target->Text(), why));
     RequireTarget(snapshot(), owners_, scope, "explain lists what is starting or stalled");
+  }
   if (scope.target->IsPod()) ForEachPod(scope, [&](const SharedPod& pod) { AddNamedPod(pod, explanation); });
   return explanation;
 }

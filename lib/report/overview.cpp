@@ -126,7 +126,12 @@ std::string Summary(const Explanation& explanation, const inspector::Scope& scop
   std::vector<std::string> sentences;
   if (!counts.empty()) sentences.push_back("Stalled: " + Join(counts, ", and ") + ".");
   const bool is_pod = scope.target && scope.target->IsPod();
-  if (!failed.empty()) sentences.push_back("Failed: " + Counted(failed.size(), is_pod ? "Pod" : "Job") + ".");
+  const auto is_job = [](const Item& item) {
+    return !item.failed || !item.pod ||
+           std::ranges::count(item.pod->meta.owners, "Job", &model::Owner::kind) > 0;
+  };
+  const auto* noun = is_pod || !std::ranges::all_of(explanation.items, is_job) ? "Pod" : "Job";
+  if (!failed.empty()) sentences.push_back("Failed: " + Counted(failed.size(), noun) + ".");
   if (!explanation.untraced.empty()) sentences.push_back(explanation.untraced);
   if (sentences.empty()) sentences.emplace_back("Nothing is stalled.");
   if (!scope.target) sentences.emplace_back("Name a Pod or a workload to see its evidence, log and fix.");

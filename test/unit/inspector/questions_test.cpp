@@ -210,6 +210,9 @@ TEST_CASE("what is not there is an error that says what may have been meant") {
   FakeCluster cluster(TwoNamespaces());
   CHECK_THROWS_WITH(cluster.Explain({"shop", "", Target{"Deployment", "web"}}),
                     Contains("did you mean statefulset/web?"));
+  cluster.failures["jobs shop"] = 403;
+  CHECK_THROWS_WITH(cluster.Explain({"shop", "", Target{"Job", "load"}}),
+                    Contains("cannot read jobs shop") && !Contains("not found"));
   CHECK_THROWS_WITH(cluster.Explain({"shpo"}), Contains(R"(namespace "shpo" does not exist)"));
 }
 

@@ -104,9 +104,11 @@ TEST_CASE("a failed Job whose Pods are gone is explained without them") {
     return fmt::format("{}: {}", Name(look.first().report.finding.cause),
                        look.first().report.finding.message);
   };
-  CHECK_THAT(finding(FinishedJob("load", 0, "DeadlineExceeded")), Contains("JobFailed: ") &&
-                                                                      Contains("activeDeadlineSeconds") &&
-                                                                      Contains("None of its Pods is left"));
+  CHECK_THAT(finding(FinishedJob("load", 0, "DeadlineExceeded")),
+             Contains("JobFailed: ") && Contains("activeDeadlineSeconds") &&
+                 Contains("The input has none of its Pods"));
+  CHECK_THAT(finding(FinishedJob("load", 0, "DeadlineExceeded") + RunningPod("other", "", true)),
+             Contains("None of its Pods is left"));
   CHECK_THAT(
       finding(FinishedJob("load", 0, "BackoffLimitExceeded") + event("Started", "Started container app") +
               event("BackOff", "Back-off restarting failed container app")),
@@ -159,6 +161,25 @@ TEST_CASE("a failed Pod is no all-clear, whatever its Job does") {
   const Look retrying(pod + Object("Job", "load", 0, "", "status: {failed: 1}"), "job/load", 1);
   CHECK_FALSE(retrying.failed());
   CHECK_THAT(retrying.table(), Contains("code 7"));
+}
+
+TEST_CASE("the table lists a failed Job of which only the Pods can be seen") {
+  const auto pods = FailedPod("load", "first", 0, 1) + FailedPod("load", "final", 1, 7);
+  CHECK(Look(pods, "", 5).failed());
+  CHECK_THAT(Look(pods, "", 5).table(), Contains("load-final") && Contains("Failed: 1 Job."));
+  CHECK_FALSE(Look(pods, "", 62).failed());
+  CHECK_FALSE(Look(pods + Object("Job", "other", 0, "", "spec: {parallelism: 0}"), "", 5).failed());
+}
+
+TEST_CASE("an owner of any kind whose Pods have all failed is explained by the newest") {
+  auto pods = FailedPod("load", "first", 0, 1) + FailedPod("load", "final", 1, 7);
+  for (auto at = pods.find("kind: Job"); at != std::string::npos; at = pods.find("kind: Job"))
+    pods.replace(at, 9, "kind: TaskRun");
+  const Look look(pods, "taskrun/load", 500);
+  CHECK(look.failed());
+  CHECK_THAT(look.table(), Contains("load-final") && Contains("code 7") && Contains("Failed: 1 Pod."));
+  CHECK_FALSE(
+      Look(pods + RunningPod("again", OwnedBy("TaskRun", "load"), true), "taskrun/load", 500).failed());
 }
 
 TEST_CASE("an owner whose Pods cannot all be traced is never said to be well") {
