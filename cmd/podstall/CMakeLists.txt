@@ -16,7 +16,7 @@ target_link_libraries(podstall PRIVATE
   podstall::controller
   podstall::history
   podstall::report
-  podstall::rollout
+  podstall::wait
   podstall::ui
   podstall::webhook
   spdlog::spdlog

@@ -5,11 +5,11 @@
 #include "commands.h"
 #include "config/config.h"
 #include "connection_flags.h"
+#include "files/files.h"
 #include "inspector/list_feed.h"
 #include "model/workload_kinds.h"
 #include "report/formats.h"
 #include "shared.h"
-#include "snapshot/files.h"
 
 namespace podstall::cmd {
 namespace {
@@ -22,10 +22,10 @@ void Tell(const std::vector<std::string>& notes) {
 
 sizing::Survey SurveyFiles(const ClusterFlags& cluster, const OverheadFlags& flags, bool raise) {
   // A patch must name a namespace only if its manifest does, so none is filled in here.
-  const auto saved = snapshot::ReadFiles(flags.files, "");
+  const auto saved = files::ReadFiles(flags.files, "");
   Tell(saved.notes);
   // A total or a patch that leaves out a workload or a LimitRange would mislead.
-  if (saved.loss == snapshot::Saved::Loss::kObjects) throw Error("part of the input could not be read");
+  if (saved.loss == files::Saved::Loss::kObjects) throw Error("part of the input could not be read");
   return sizing::TakeSurvey(saved.snapshot, {.ns = cluster.all_namespaces ? "" : cluster.ns,
                                              .selector = model::Selector(cluster.selector),
                                              .default_ns = cluster.ns.empty() ? "default" : cluster.ns,

@@ -53,8 +53,8 @@ Input::Input(const ClusterFlags& flags, std::vector<std::string> files, std::vec
   if (scope_.ns.empty() && !flags.all_namespaces) scope_.ns = client_->default_namespace();
 }
 
-snapshot::Saved Input::ReadFiles() const {
-  return snapshot::ReadFiles(files_, scope_.ns.empty() ? "default" : scope_.ns);
+files::Saved Input::ReadFiles() const {
+  return files::ReadFiles(files_, scope_.ns.empty() ? "default" : scope_.ns);
 }
 
 inspector::Inspector Input::Inspect(const engine::Policy& policy, MaybeTime at) {

@@ -21,7 +21,7 @@ class Input {
   [[nodiscard]] const inspector::Scope& scope() const { return scope_; }
   // Null for files.
   [[nodiscard]] inspector::Cluster* cluster() { return cluster_ ? &*cluster_ : nullptr; }
-  [[nodiscard]] snapshot::Saved ReadFiles() const;
+  [[nodiscard]] files::Saved ReadFiles() const;
   // It must not outlive the Input.
   [[nodiscard]] inspector::Inspector Inspect(const engine::Policy& policy, MaybeTime at);
   // Whether Inspect had to skip a part of the files.

@@ -6,8 +6,8 @@
 #include <cstdio>
 
 #include "commands.h"
-#include "rollout/invocation.h"
 #include "shared.h"
+#include "wait/invocation.h"
 #include "wait_release.h"
 
 namespace podstall::cmd {
@@ -18,7 +18,7 @@ constexpr int kExitBySignal = 128;
 // Only a command needs cleaning up, but as process 1 of a CI container, podstall would ignore these signals.
 extern "C" void OnInterrupt(int signal) {
   const int interrupted_errno = errno;
-  if (rollout::Command::PassOn(signal)) {
+  if (wait::Command::PassOn(signal)) {
     errno = interrupted_errno;
     return;
   }
@@ -34,31 +34,30 @@ void PrintToStderr(std::string_view text) { std::fwrite(text.data(), 1, text.siz
 int Wait(const ClusterFlags& cluster, const WaitFlags& given) {
   const auto flags = SortArguments(cluster, given);
   const bool report = flags.output == "json" || flags.output == "markdown";
-  rollout::WaitOptions options{
-      .policy = LoadPolicy(flags.config, flags.stall_after),
-      .timeout = flags.timeout == Duration{} ? std::nullopt : flags.timeout,
-      .max_slowdown = flags.max_slowdown,
-      .allow_empty = flags.allow_empty,
-      .console = {.terminal = report ? report::Terminal{} : report::Terminal::Detect(),
-                  .print = report ? PrintToStderr : Print,
-                  .warn = PrintToStderr,
-                  .shows_logs = flags.show_logs,
-                  .shows_values = flags.show_values},
-      .command_to_stderr = report};
+  wait::WaitOptions options{.policy = LoadPolicy(flags.config, flags.stall_after),
+                            .timeout = flags.timeout == Duration{} ? std::nullopt : flags.timeout,
+                            .max_slowdown = flags.max_slowdown,
+                            .allow_empty = flags.allow_empty,
+                            .console = {.terminal = report ? report::Terminal{} : report::Terminal::Detect(),
+                                        .print = report ? PrintToStderr : Print,
+                                        .warn = PrintToStderr,
+                                        .shows_logs = flags.show_logs,
+                                        .shows_values = flags.show_values},
+                            .command_to_stderr = report};
   std::signal(SIGINT, OnInterrupt);
   std::signal(SIGTERM, OnInterrupt);
   // Under nohup, it stays ignored.
   if (!flags.command.empty() && std::signal(SIGHUP, OnInterrupt) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);
   spdlog::set_level(spdlog::level::off);  // An outage gets one line of progress, not one for each watch.
 
-  const auto call = rollout::ReadInvocation(rollout::Unwrapped(flags.command));
+  const auto call = wait::ReadInvocation(wait::Unwrapped(flags.command));
   auto connection = cluster.connection;
   if (connection.context.empty()) connection.context = call.cluster.context;
   if (connection.kubeconfig.empty()) connection.kubeconfig = call.cluster.kubeconfig;
   kube::Client client(connection);
   ReadRelease(cluster, flags, call.ns, client.default_namespace(), options);
 
-  const auto result = rollout::Wait(client, options);
+  const auto result = wait::Wait(client, options);
   if (report) Print(flags.output == "json" ? ToJson(result) : ToMarkdown(result));
   return result.ExitCode();
 }

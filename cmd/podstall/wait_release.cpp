@@ -9,7 +9,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "snapshot/files.h"
+#include "files/files.h"
 
 namespace podstall::cmd {
 namespace {
@@ -31,9 +31,9 @@ model::ObjectRef ReadTarget(const std::vector<std::string>& words) {
   const auto target = inspector::ParseTarget(words);
   if (!target) throw Error("wait needs the name of a Pod; or choose by labels, with -l and no kind");
   const auto kind = model::ParseKind(target->kind);
-  if (!kind || !rollout::RollsOut(*kind)) {
+  if (!kind || !wait::RollsOut(*kind)) {
     throw Error(fmt::format("cannot wait for {}; name a {}", target->Text(),
-                            absl::AsciiStrToLower(rollout::RollingKindsText())));
+                            absl::AsciiStrToLower(wait::RollingKindsText())));
   }
   return {.kind = *kind, .name = target->name};
 }
@@ -52,23 +52,23 @@ std::vector<model::ObjectRef> ReadTargets(const std::vector<std::string>& words)
   return targets;
 }
 
-void ReadManifests(const WaitFlags& flags, const std::string& ns, rollout::WaitOptions& options) {
-  auto saved = snapshot::ReadFiles(flags.files, ns);
+void ReadManifests(const WaitFlags& flags, const std::string& ns, wait::WaitOptions& options) {
+  auto saved = files::ReadFiles(flags.files, ns);
   // A release must not pass because its broken part could not be read.
-  if (saved.loss == snapshot::Saved::Loss::kObjects) throw Error(Join(saved.notes, " "));
-  if (saved.loss != snapshot::Saved::Loss::kNone)
+  if (saved.loss == files::Saved::Loss::kObjects) throw Error(Join(saved.notes, " "));
+  if (saved.loss != files::Saved::Loss::kNone)
     options.warnings.insert(options.warnings.end(), saved.notes.begin(), saved.notes.end());
 
   if (!saved.custom_resources.empty()) {
     options.warnings.push_back(fmt::format("wait does not follow custom resources, so it says nothing of {}.",
                                            Join(saved.custom_resources, ", ")));
   }
-  for (const auto& object : rollout::DeployablesIn(saved.snapshot)) {
+  for (const auto& object : wait::DeployablesIn(saved.snapshot)) {
     const auto& meta = object.meta;
-    if (rollout::IsTestHook(meta) || !object.Matches(options.release.selector)) continue;
+    if (wait::IsTestHook(meta) || !object.Matches(options.release.selector)) continue;
     const model::ObjectRef name{object.kind, meta.ns, meta.name};
     if (meta.name != meta.generate_name && meta.name != "(unnamed)") {
-      options.release.named.push_back({name, /*may_be_absent=*/rollout::IsHook(meta)});
+      options.release.named.push_back({name, /*may_be_absent=*/wait::IsHook(meta)});
     } else if (flags.command.empty()) {
       options.warnings.push_back(fmt::format(
           "{} was not followed: the file does not give its name. Choose it with -l, or create it after --.",
@@ -102,7 +102,7 @@ WaitFlags SortArguments(const ClusterFlags& cluster, WaitFlags flags) {
 }
 
 void ReadRelease(const ClusterFlags& cluster, const WaitFlags& flags, const std::string& commands_ns,
-                 const std::string& default_ns, rollout::WaitOptions& options) {
+                 const std::string& default_ns, wait::WaitOptions& options) {
   auto& release = options.release;
   const auto& ns = !cluster.ns.empty() ? cluster.ns : !commands_ns.empty() ? commands_ns : default_ns;
   options.ns = cluster.all_namespaces ? "" : ns;

@@ -75,7 +75,9 @@ class Builder {
   }
 
  private:
-  static Need NeedOf(const MetricsSnapshot::Stall& stall) { return engine::NeedOf(stall.stage, stall.cause); }
+  static Need NeedOf(const MetricsSnapshot::StallMetrics& stall) {
+    return engine::NeedOf(stall.stage, stall.cause);
+  }
 
   [[nodiscard]] Need NeedOf(const MetricsSnapshot::WorkloadMetrics& workload) const {
     return needs_[static_cast<size_t>(&workload - metrics_.workloads.data())];
@@ -108,7 +110,7 @@ class Builder {
     return more;
   }
 
-  [[nodiscard]] const MetricsSnapshot::WorkloadMetrics& Of(const MetricsSnapshot::Stall& stall) const {
+  [[nodiscard]] const MetricsSnapshot::WorkloadMetrics& Of(const MetricsSnapshot::StallMetrics& stall) const {
     return metrics_.workloads[stall.workload];
   }
 
@@ -330,7 +332,7 @@ class Builder {
   const FamilySink& sink_;
   std::vector<Need> needs_;  // Of each workload.
   std::vector<const MetricsSnapshot::WorkloadMetrics*> workloads_;
-  std::vector<const MetricsSnapshot::Stall*> stalls_;
+  std::vector<const MetricsSnapshot::StallMetrics*> stalls_;
   std::vector<std::string> owner_names_;
   std::vector<Row> rows_;
 };

@@ -37,7 +37,7 @@ Word WordOf(const EventFact& fact) {
     });
     text = Printable(Join(reasons, "; "), kMaxVerdict);
   }
-  return {Gist(text), Describe(fact)};
+  return {ErrorSummary(text), Describe(fact)};
 }
 
 // A NodeClaim's condition of this type, if Karpenter has looked at it and found it unmet.
@@ -47,7 +47,8 @@ std::optional<Word> UnmetCondition(const PodInput& c, const std::string& name, s
   if (condition == nullptr || condition->IsTrue() || condition->message.empty() ||
       condition->reason == "AwaitingReconciliation")
     return std::nullopt;
-  return Word{Gist(condition->message), fmt::format("NodeClaim {}: {}", name, ConditionText(*condition))};
+  return Word{ErrorSummary(condition->message),
+              fmt::format("NodeClaim {}: {}", name, ConditionText(*condition))};
 }
 
 std::optional<Word> LaunchFailure(const PodInput& c, const EventFact& nomination) {

@@ -38,7 +38,7 @@ namespace podstall::diagnosis {
 [[nodiscard]] std::string LabelsText(const model::StringMap& labels);
 
 // A runtime's or plugin's error without the wrapping that says nothing, and within a message's room.
-[[nodiscard]] std::string Gist(std::string_view error);
+[[nodiscard]] std::string ErrorSummary(std::string_view error);
 
 // scheduling_causes.cpp
 [[nodiscard]] Finding SchedulingCause(const PodInput& c, const Patterns& patterns);

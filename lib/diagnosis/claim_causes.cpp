@@ -84,7 +84,7 @@ void AddClaimFacts(const model::Pod& pod, const state::ClusterView& view, Eviden
 
 std::optional<Finding> UnboundClaimCause(const PodInput& c) {
   if (const auto* fact = UnboundClaimFact(c.evidence)) {
-    return Citing(fact, Found("UnboundClaim", fact->subject, Quoted(Gist(fact->text()))));
+    return Citing(fact, Found("UnboundClaim", fact->subject, Quoted(ErrorSummary(fact->text()))));
   }
   // Any other unbound claim may only be waiting for the Pod to get a node.
   for (const auto* claim : UnboundClaims(c)) {

@@ -243,7 +243,7 @@ Finding FinalExitCause(const PodInput& c, const ContainerView& container) {
   const auto& exit = *container.status->terminated;
   auto finding = exit.reason == "OOMKilled" ? OomCause(c, container, exit)
                  : exit.NeverStarted()
-                     ? Found("NeverStarted", "", container.Title(), Quoted(Gist(exit.StartError())))
+                     ? Found("NeverStarted", "", container.Title(), Quoted(ErrorSummary(exit.StartError())))
                      : WithCode(exit.exit_code,
                                 Found("ContainerFailed", "", container.Title(), ExitText(exit), After(exit)));
   const bool stuck = exit.exit_code == 0 && !c.pod.IsFinished();

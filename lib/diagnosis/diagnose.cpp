@@ -20,7 +20,7 @@ state::Lookup<state::NodeState> NodeOf(const PodInput& c) {
 
 Finding NodeCause(const std::string& name, state::Lookup<state::NodeState> node) {
   if (!node) return Found("NodeGone", name);
-  auto finding = Found("NodeNotReady", name, Quoted(Gist(node->text)));
+  auto finding = Found("NodeNotReady", name, Quoted(ErrorSummary(node->text)));
   if (node->changed)
     finding.evidence = {fmt::format("Node {}: not ready since {}", name, FormatTime(*node->changed))};
   return finding;
@@ -31,8 +31,9 @@ Finding RejectionCause(const PodInput& c) {
   const auto& status = c.pod.status;
   const auto why =
       std::string_view{status.message}.substr(status.message.starts_with(kPrefix) ? kPrefix.size() : 0);
-  return Showing(fmt::format("Status {}: {}", status.reason, status.message),
-                 Found("RejectedByKubelet", c.pod.spec.node, Quoted(status.reason), Quoted(Gist(why))));
+  return Showing(
+      fmt::format("Status {}: {}", status.reason, status.message),
+      Found("RejectedByKubelet", c.pod.spec.node, Quoted(status.reason), Quoted(ErrorSummary(why))));
 }
 
 Finding PreparingCause(const PodInput& c, const Patterns& patterns) {
@@ -49,8 +50,9 @@ Finding GateCause(const PodInput& c) {
     if (condition == nullptr) return Found("GateNeverSet", gate);
     if (condition->IsTrue()) continue;
     const auto& why = condition->message.empty() ? condition->reason : condition->message;
-    return Showing("Condition " + ConditionText(*condition),
-                   Found("ReadinessGateUnmet", gate, Quoted(gate), condition->status, Quoted(Gist(why))));
+    return Showing(
+        "Condition " + ConditionText(*condition),
+        Found("ReadinessGateUnmet", gate, Quoted(gate), condition->status, Quoted(ErrorSummary(why))));
   }
   return Tentative(Found("NotMarkedReady", c.pod.spec.node));
 }

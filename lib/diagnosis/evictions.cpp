@@ -63,7 +63,7 @@ std::optional<Eviction> EvictionOf(const model::Pod& pod) {
                   pod.spec.node,
                   pod.meta.created,
                   at,
-                  Gist(pod.status.message),
+                  ErrorSummary(pod.status.message),
                   proven};
 }
 
@@ -76,7 +76,7 @@ std::optional<Eviction> EvictionOf(const model::Event& event) {
                   .name = Printable(event.about.name, kMaxPodName),
                   .created = turned_away ? MaybeTime{event.First()} : std::nullopt,
                   .at = event.First(),
-                  .reason = Gist(event.message),
+                  .reason = ErrorSummary(event.message),
                   .from_event = true};
 }
 

@@ -7,10 +7,10 @@
 #include "base/shared.h"
 #include "base/time.h"
 #include "base/untrusted.h"
+#include "dependencies/waits.h"
 #include "diagnosis/facts.h"
 #include "diagnosis/vocabulary.h"
 #include "model/pod.h"
-#include "waits/waits.h"
 
 namespace podstall::diagnosis {
 
@@ -56,7 +56,7 @@ struct Finding {
   std::vector<Untrusted> evidence;
 
   // What the container waits for, or may. Null if nothing.
-  Shared<std::vector<waits::Wait>> waits;
+  Shared<std::vector<dependencies::Wait>> waits;
 
   bool hidden_waits = false;  // It hangs, and a ConfigMap that cannot be seen may say what for.
 

@@ -75,10 +75,10 @@ Finding NoNodeSelected(const PodInput& c, const NodeMatchCounts& counts, const s
   const auto& spec = c.pod.spec;
   const auto labels = LabelsText(spec.node_selector);
   const std::string affinity = spec.node_terms.empty() ? "" : "required node affinity";
-  const auto unmet = Gist(UnmetText(c, counts));
+  const auto unmet = ErrorSummary(UnmetText(c, counts));
   auto finding = labels.empty() ? Found("AffinityUnmet", "", affinity, unmet, Quoted(summary))
                                 : Found("SelectorUnmet", "", affinity, unmet, Quoted(summary));
-  finding.facts.detail = Gist(labels);
+  finding.facts.detail = ErrorSummary(labels);
   if (HasSlip(c, counts)) finding.subcause = SubcauseNamed("LabelNearMiss");
   // Other values may name other tenants, so they stay out of the message.
   if (counts.unmet && !counts.unmet->values.empty()) {
@@ -159,7 +159,7 @@ void ReadNodes(const PodInput& c, const SchedulerVerdict& verdict, Finding& find
     finding.tentative = true;  // The nodes have changed since the scheduler wrote, or not all were saved.
     return;
   }
-  const auto summary = Gist(verdict.summary);
+  const auto summary = ErrorSummary(verdict.summary);
   const auto dedicated = counts->By(TaintClass::kDedicated);
   const auto reserved = counts->By(TaintClass::kReserved);
   const int unusable = counts->selected - dedicated.nodes - reserved.nodes;

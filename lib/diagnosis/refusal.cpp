@@ -73,7 +73,7 @@ std::string RefusalDetail(std::string_view refusal) {
     RE2::Replace(&text, QuotaFigures(), " (" + figures + ")");
     RE2::Replace(&text, "exceeded quota: ", "exceeded quota ");
   }
-  return Gist(text);
+  return ErrorSummary(text);
 }
 
 Finding CreationRefused(std::string_view what, std::string_view refusal, const EventFact* event,

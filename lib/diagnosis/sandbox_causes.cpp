@@ -28,9 +28,9 @@ bool IsOfVolume(const EventFact& fact) {
 Phrase::Value Detail(std::string_view text, std::initializer_list<std::string_view> lead_ins) {
   for (const auto lead_in : lead_ins) {
     if (const auto at = text.find(lead_in); at != std::string_view::npos)
-      return Quoted(Gist(text.substr(at + lead_in.size())));
+      return Quoted(ErrorSummary(text.substr(at + lead_in.size())));
   }
-  return Quoted(Gist(text));
+  return Quoted(ErrorSummary(text));
 }
 
 Finding VolumeCause(const EventFact& fact, const model::Pod& pod, const Patterns& patterns) {
@@ -123,8 +123,8 @@ std::optional<Finding> WorstVolumeCause(const Evidence& evidence, const model::P
   }
   if (!others.empty()) {
     const bool one = others.size() == 1;
-    Add(*worst, "OtherVolumes", one ? "" : "s", Gist(Join(std::vector(others.begin(), others.end()), ", ")),
-        one ? "has" : "have");
+    Add(*worst, "OtherVolumes", one ? "" : "s",
+        ErrorSummary(Join(std::vector(others.begin(), others.end()), ", ")), one ? "has" : "have");
   }
   return worst;
 }
@@ -164,7 +164,7 @@ Finding RuntimeCause(const EventFact& fact, const Match& match, const model::Pod
       R"((?i)init-p: |signal: killed|sync socket|init pipe|final child's pid|did not terminate|broken pipe|)"
       R"(container that has stopped|container init caused[:\\" ]*(?:: unknown|$)|cannot allocate memory|)"
       R"(can't (?:get final child|copy bootstrap)|procReady not received|(?:container|runtime) (?:create|start) failed\W*(?:unknown)?$)"};
-  auto finding = As(match.cause, Found("SandboxFailed", match.subject, Quoted(Gist(fact.text()))));
+  auto finding = As(match.cause, Found("SandboxFailed", match.subject, Quoted(ErrorSummary(fact.text()))));
   const bool certain = RE2::PartialMatch(fact.text(), *kBlamesMemory);
   if (!certain && !RE2::PartialMatch(fact.text(), *kDied)) return finding;
   return NamingMemoryLimit(spec, certain, std::move(finding));
@@ -181,7 +181,7 @@ Finding StartCause(const EventFact& fact, const model::PodSpec& spec, const Patt
   if (HolderOf(match.cause) != Holder::kNetwork) return RuntimeCause(fact, match, spec);
   return Found(match.cause == Cause::kNoPodAddress ? PhraseName<1>("NoPodAddress")
                                                    : PhraseName<1>("NetworkSetupFailed"),
-               match.subject, Quoted(Gist(fact.text())));
+               match.subject, Quoted(ErrorSummary(fact.text())));
 }
 
 // `now` is on the node's clock.

@@ -23,7 +23,7 @@ void AddInitOverhead(const model::PodSpec& spec, std::string_view message, Findi
 }
 
 Finding VerdictCause(const SchedulerVerdict& verdict) {
-  const auto summary = Gist(verdict.summary);
+  const auto summary = ErrorSummary(verdict.summary);
   // With one reason, the count says it all.
   const bool several = verdict.nodes > 0 && Contains(summary, ", ") && !IsGeneral(verdict.match.cause);
   const auto& match = verdict.match;
@@ -47,10 +47,10 @@ std::optional<Finding> MissingNodeCause(const model::Pod& pod, const SchedulerVe
   const auto node =
       verdict.reason.substr(kStart.size(), verdict.reason.find('"', kStart.size()) - kStart.size());
   if (const auto named = state::NamedNodes(pod.spec); std::ranges::count(named, node) > 0) {
-    return Found("NamedNodeMissing", "", Gist(node));
+    return Found("NamedNodeMissing", "", ErrorSummary(node));
   }
   if (pod.Claims().empty()) return std::nullopt;
-  return Found("VolumeNodeMissing", "", Gist(node));
+  return Found("VolumeNodeMissing", "", ErrorSummary(node));
 }
 
 std::string_view GroupOf(const model::Pod& pod) {
@@ -89,14 +89,14 @@ std::optional<Finding> DeviceBindingCause(const PodInput& c, const model::Condit
   if (scheduled != nullptr &&
       (c.pod.status.nominated_node.empty() || Contains(scheduled->message, "DynamicResources")))
     return std::nullopt;
-  return Citing(newest, Found("DeviceBinding", "", Quoted(Gist(newest->text()))));
+  return Citing(newest, Found("DeviceBinding", "", Quoted(ErrorSummary(newest->text()))));
 }
 
 // The scheduler keeps a Pod out of its queue, and says nothing, until its ResourceClaims and its group exist.
 std::optional<Finding> NotQueuedCause(const PodInput& c) {
   const auto& spec = c.pod.spec;
   if (const auto* failed = c.evidence.Newest({FactKind::kDeviceClaimFailed})) {
-    return Citing(failed, Found("DeviceClaimFailed", "", Quoted(Gist(failed->text()))));
+    return Citing(failed, Found("DeviceClaimFailed", "", Quoted(ErrorSummary(failed->text()))));
   }
   if (!OneOf(spec.scheduler, {"", "default-scheduler"})) return std::nullopt;
   if (!spec.group.empty()) return Tentative(Found("GroupIncomplete", spec.group));

@@ -50,7 +50,8 @@ PhraseName<2> PullSentence(Cause cause) {
 
 Finding FailedPull(const NeededImage& image, std::string_view error, const Patterns& patterns) {
   const auto cause = patterns.Classify(Source::kPull, error).cause;
-  auto finding = As(cause, Found(PullSentence(cause), image.reference, image.Title(), Quoted(Gist(error))));
+  auto finding =
+      As(cause, Found(PullSentence(cause), image.reference, image.Title(), Quoted(ErrorSummary(error))));
   if (cause == Cause::kInvalidImageName && (Contains(error, "short name") || Contains(error, "short-name")))
     finding.subcause = SubcauseNamed("ShortImageName");
   return About(image, std::move(finding));
@@ -140,7 +141,7 @@ Finding WaitingCause(const PodInput& c, const ContainerView& container, const Pa
             {"CreateContainerError", "PreCreateHookError", "PreStartHookError", "ImageVolumeMountFailed"})) {
     return CreateCause(container.Title(), message, Cause::kContainerCreateFailed, patterns);
   }
-  return Found("UnknownReason", "", container.Title(), reason, Quoted(Gist(message)));
+  return Found("UnknownReason", "", container.Title(), reason, Quoted(ErrorSummary(message)));
 }
 
 // What the newest Event about a container shows it to be held by, while its status shows nothing.
@@ -202,7 +203,7 @@ Finding CreateCause(std::string_view title, std::string_view error, Cause genera
   const Cause cause = match.cause == Cause::kContainerCreateFailed ? general : match.cause;
   return As(cause, Found(cause == Cause::kCommandNotRunnable ? PhraseName<2>("CommandNotRunnable")
                                                              : PhraseName<2>("ContainerCreateFailed"),
-                         match.subject, std::string(title), Quoted(Gist(error))));
+                         match.subject, std::string(title), Quoted(ErrorSummary(error))));
 }
 
 Finding SetupErrorCause(const PodInput& c, const ContainerView& container, const Patterns& patterns) {

@@ -55,7 +55,7 @@ Finding DeletionCause(const PodInput& c) {
   // The kubelet also stops a sandbox in order to replace it. A failure to do that is not about the deletion.
   if (kill != nullptr && kill->last + c.skew + kLongestStatusLag >= c.pod.meta.DeletionRequested() &&
       (!released || finalizers.empty())) {
-    return Citing(kill, Found("KillFailed", "", node, Quoted(Gist(kill->text()))));
+    return Citing(kill, Found("KillFailed", "", node, Quoted(ErrorSummary(kill->text()))));
   }
   if (!finalizers.empty() && running.empty()) {
     // One finalizer is enough to hold the Pod, and the first is as good as any.

@@ -11,7 +11,7 @@
 namespace podstall::diagnosis {
 namespace {
 
-using waits::Wait;
+using dependencies::Wait;
 using Waits = std::shared_ptr<const std::vector<Wait>>;
 
 constexpr size_t kMostNamedWaits = 3;
@@ -53,7 +53,8 @@ std::optional<std::string> ValueOf(const PodInput& c, const model::EnvVar& varia
   return std::string(model::Get(map->data, from.key));
 }
 
-void AddMountedFiles(const PodInput& c, const model::VolumeMount& mount, std::vector<waits::File>& files) {
+void AddMountedFiles(const PodInput& c, const model::VolumeMount& mount,
+                     std::vector<dependencies::File>& files) {
   const auto& volumes = c.pod.details->volumes;
   const auto volume = std::ranges::find(volumes, mount.volume, &model::VolumeDetails::name);
   if (volume == volumes.end() || volume->config_map.empty()) return;
@@ -70,7 +71,8 @@ void AddMountedFiles(const PodInput& c, const model::VolumeMount& mount, std::ve
 }
 
 // Of two envFrom sources, the later counts. Saved files may tell which keys a Secret has.
-void AddUnseenSource(const PodInput& c, const model::EnvSource& source, std::vector<waits::Variable>& env) {
+void AddUnseenSource(const PodInput& c, const model::EnvSource& source,
+                     std::vector<dependencies::Variable>& env) {
   if (const auto* secret = c.view.Peek<model::Secret>(c.pod.meta.ns, source.secret)) {
     for (const auto& key : secret->keys.names) env.push_back({source.prefix + key, std::nullopt, true});
     if (!secret->keys.names.empty()) return;  // Otherwise they were likely blanked out.
@@ -78,9 +80,10 @@ void AddUnseenSource(const PodInput& c, const model::EnvSource& source, std::vec
   for (auto& variable : env) variable.overridable |= variable.name.starts_with(source.prefix);
 }
 
-waits::Invocation InvocationOf(const PodInput& c, const model::ContainerDetails& container) {
-  waits::Invocation invocation{c.pod.FindContainer(container.name)->image, c.pod.meta.ns,
-                               container.command.For(Audience::kRules), container.args.For(Audience::kRules)};
+dependencies::Invocation InvocationOf(const PodInput& c, const model::ContainerDetails& container) {
+  dependencies::Invocation invocation{c.pod.FindContainer(container.name)->image, c.pod.meta.ns,
+                                      container.command.For(Audience::kRules),
+                                      container.args.For(Audience::kRules)};
   for (const auto& source : container.env_from) {
     const auto map = source.config_map.empty()
                          ? state::Lookup<model::ConfigMap>{}
@@ -115,19 +118,19 @@ bool UsesUnseenConfigMap(const PodInput& c, const model::ContainerDetails& conta
 }
 
 // A readiness or startup probe may be what waits.
-std::vector<Wait> ReadWaits(waits::Invocation invocation, const std::vector<std::string>& probe) {
-  auto found = waits::FindWaits(invocation);
+std::vector<Wait> ReadWaits(dependencies::Invocation invocation, const std::vector<std::string>& probe) {
+  auto found = dependencies::FindWaits(invocation);
   if (probe.empty()) return found;
   invocation.command = probe;
   invocation.args.clear();
-  auto of_probe = waits::FindWaits(invocation);
+  auto of_probe = dependencies::FindWaits(invocation);
   std::erase_if(of_probe, [](const Wait& wait) { return !wait.called; });
   found.insert(found.begin(), of_probe.begin(), of_probe.end());
   return found;
 }
 
 // The replicas of a workload all ask the same, at every decision, and then share the answer.
-Waits RememberedWaits(waits::Invocation invocation, const std::vector<std::string>& probe) {
+Waits RememberedWaits(dependencies::Invocation invocation, const std::vector<std::string>& probe) {
   thread_local absl::flat_hash_map<size_t, Waits> answers;
   size_t question = absl::HashOf(invocation.image, invocation.ns, invocation.command, invocation.args, probe,
                                  invocation.hidden_env);
@@ -200,8 +203,8 @@ std::vector<ServiceName> ServiceNamesOf(std::string_view host, const std::string
 
 Waits WaitsOfInit(const model::Container& container, const std::string& ns) {
   const auto& start = container.start;
-  waits::Invocation invocation{container.image, ns, start.command.For(Audience::kRules),
-                               start.args.For(Audience::kRules)};
+  dependencies::Invocation invocation{container.image, ns, start.command.For(Audience::kRules),
+                                      start.args.For(Audience::kRules)};
   invocation.hidden_env = true;
   for (const auto& [name, value] : start.env.For(Audience::kRules))
     invocation.env.push_back({name, value.empty() ? std::nullopt : std::optional(value)});

@@ -18,8 +18,8 @@ struct ServiceName {
 [[nodiscard]] std::vector<ServiceName> ServiceNamesOf(std::string_view host, const std::string& ns);
 
 // What an init container waited for, as far as the record of a Pod without its details tells.
-[[nodiscard]] std::shared_ptr<const std::vector<waits::Wait>> WaitsOfInit(const model::Container& container,
-                                                                          const std::string& ns);
+[[nodiscard]] std::shared_ptr<const std::vector<dependencies::Wait>> WaitsOfInit(
+    const model::Container& container, const std::string& ns);
 
 // If `finding` is of a container that has run and may be waiting, adds its waits, and names them in its
 // message.

@@ -57,7 +57,7 @@ std::optional<roots::CrashLoop> LoopOf(const diagnosis::PodInput& c, const Conte
   const auto* owner = c.pod.meta.Controller();
   if (owner == nullptr || owner->kind != "Job") return std::nullopt;
   const auto job = c.view.Get<model::Workload>(c.pod.meta.ns, owner->name, model::Kind::kJob);
-  if (!job || job->outcome != state::WorkloadState::Outcome::kOpen) return std::nullopt;
+  if (!job || job->outcome != state::WorkloadState::JobResult::kOpen) return std::nullopt;
   loop.since = job->created;
   loop.failed_run = std::max(loop.failed_run, context.newest_failed.value_or(WallTime{}));
   loop.attempt_limit = kLongestJobBackOff + diagnosis::kLongestStatusLag;

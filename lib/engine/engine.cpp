@@ -59,7 +59,7 @@ void Engine::Remove(const state::Removal& removal) {
 
 void Engine::SetSync(Kind kind, const std::string& ns, state::SyncStatus status) {
   // While Pods are behind nothing is decided, and no answer depends on their status but for a refusal.
-  const bool was_refused = core_.state.Sync(kind, ns) == state::SyncStatus::kRefused;
+  const bool was_refused = core_.state.Sync(kind, ns) == state::SyncStatus::kForbidden;
   if (!core_.state.SetSync(kind, ns, status)) return;
   core_.roots.NoteSync(kind, ns, status);
   if (kind != Kind::kPod || was_refused) wake_all_ = true;
@@ -103,7 +103,7 @@ void Engine::Decide(Key key, WallTime now) {
   const auto ns = NamespaceOf(key);
   if (const auto hold = holds_.find(ns); hold != holds_.end()) {
     put_off_[hold->first].insert(key);
-  } else if (core_.state.Sync(Kind::kPod, ns) != state::SyncStatus::kRefused && !pods_.Decide(key, now)) {
+  } else if (core_.state.Sync(Kind::kPod, ns) != state::SyncStatus::kForbidden && !pods_.Decide(key, now)) {
     owners_.Decide(key, now);
   }
 }
@@ -131,7 +131,7 @@ std::vector<std::pair<Key, std::string_view>> Engine::Overdue(WallTime now, size
   for (const Key key : core_.queue.Overdue(now, most)) {
     const auto ns = NamespaceOf(key);
     if (!ns.empty() && !holds_.contains(ns) &&
-        core_.state.Sync(Kind::kPod, ns) != state::SyncStatus::kRefused)
+        core_.state.Sync(Kind::kPod, ns) != state::SyncStatus::kForbidden)
       overdue.emplace_back(key, ns);
   }
   return overdue;

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "model/workload_kinds.h"
-#include "roots/scene.h"
+#include "roots/input.h"
 
 namespace podstall::engine {
 namespace {

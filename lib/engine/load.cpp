@@ -80,7 +80,7 @@ std::unique_ptr<Engine> Load(const model::Snapshot& snapshot, const Policy& poli
       policy, EngineOptions{.max_evidence_bytes = SIZE_MAX, .keep_labels = true, .publishes = false});
 
   const auto set_current = [&](model::Kind kind, const std::string& ns) {
-    if (!snapshot.partial.contains(kind)) engine->SetSync(kind, ns, state::SyncStatus::kCurrent);
+    if (!snapshot.partial.contains(kind)) engine->SetSync(kind, ns, state::SyncStatus::kSynced);
   };
   const auto set_sync = [&] {
     for (const auto& info : model::kKinds) engine->SetSync(info.kind, "", state::SyncStatus::kPartial);

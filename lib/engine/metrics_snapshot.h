@@ -68,7 +68,7 @@ struct MetricsSnapshot {
     Duration init_time{};
   };
   // Alike Pods of one workload, or a workload that lacks Pods.
-  struct Stall {
+  struct StallMetrics {
     size_t workload;  // An index into `workloads`.
     std::string container, source;
     diagnosis::Stage stage;
@@ -84,7 +84,7 @@ struct MetricsSnapshot {
   };
 
   std::vector<WorkloadMetrics> workloads;  // Those with a stall, an init container or a slow start.
-  std::vector<Stall> stalls;
+  std::vector<StallMetrics> stalls;
   std::vector<StalledPod> pods;  // The oldest first.
   size_t pods_left_out = 0;
   std::map<std::pair<std::string, diagnosis::Stage>, int> starting;  // By namespace.

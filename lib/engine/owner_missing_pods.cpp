@@ -161,7 +161,7 @@ OwnerTracker::OwnerDecision OwnerTracker::JudgeMissingPods(Machine& machine, con
   const auto jobs = view.Sync(Kind::kJob, ns);
   // Only its Events are left; or without Jobs, nothing would show that a CronJob's refusal has ended.
   if ((!group.owner_kind && SeesAll(machine.self.kind, ns)) ||
-      (makes_jobs && (jobs == state::SyncStatus::kUnwatched || jobs == state::SyncStatus::kRefused))) {
+      (makes_jobs && (jobs == state::SyncStatus::kUnwatched || jobs == state::SyncStatus::kForbidden))) {
     episode.reset();
     return {.settled = true};
   }

@@ -37,7 +37,7 @@ void OwnerTracker::Remove(Key key, StallOutcome outcome) {
 bool OwnerTracker::SeesAll(std::string_view kind, std::string_view ns) const {
   const auto creator =
       model::TraitsOf(kind).HasReplicaSets() ? model::Kind::kReplicaSet : model::ParseWorkloadKind(kind);
-  return creator && core_.state.Sync(*creator, ns) == state::SyncStatus::kCurrent;
+  return creator && core_.state.Sync(*creator, ns) == state::SyncStatus::kSynced;
 }
 
 const Group* OwnerTracker::GroupOf(const Machine& machine) const {

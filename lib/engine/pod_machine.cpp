@@ -109,7 +109,7 @@ bool StillCounts(const diagnosis::Position& position, const Context& context) {
 }  // namespace
 
 PodMachine::PodMachine(std::optional<SettledPod> settled)
-    : settled_(settled.value_or(SettledPod{})), history_(settled ? History::kOwn : History::kNew) {}
+    : settled_(settled.value_or(SettledPod{})), origin_(settled ? Origin::kOwn : Origin::kNew) {}
 
 PodInput PodMachine::InputOf(const model::Pod& pod, const Context& context) const {
   return {pod,
@@ -157,7 +157,7 @@ void PodMachine::Observe(const model::Pod& pod, const diagnosis::Evidence& evide
 }
 
 void PodMachine::Resume() {
-  if (history_ == History::kOwn) history_ = History::kTakenOver;
+  if (origin_ == Origin::kOwn) origin_ = Origin::kTakenOver;
   if (episode_) episode_->announced.reset();
 }
 
@@ -311,8 +311,8 @@ void PodMachine::Revise(const PodInput& c, const Context& context, bool stalled,
 
 PodDecision PodMachine::Decide(const model::Pod& pod, const Context& context) {
   const WallTime now = context.now;
-  const History history = std::exchange(history_, History::kOwn);
-  if (history == History::kNew) {  // At start-up, Events are listed after their Pods.
+  const Origin origin = std::exchange(origin_, Origin::kOwn);
+  if (origin == Origin::kNew) {  // At start-up, Events are listed after their Pods.
     crashes_.clear();
     diagnosis::NoteExits(pod, context.evidence, crashes_);
   }
@@ -320,7 +320,7 @@ PodDecision PodMachine::Decide(const model::Pod& pod, const Context& context) {
   PodDecision decision{.position = diagnosis::Locate(c)};
   KeepClock(c, decision);
 
-  if (history != History::kOwn) {
+  if (origin != Origin::kOwn) {
     if (auto published = EpisodeFromAnnotations(c, decision.position)) episode_ = std::move(published);
   }
 
@@ -353,7 +353,7 @@ PodDecision PodMachine::Decide(const model::Pod& pod, const Context& context) {
     episode_->AdoptPublishedAnnotations(StallAnnotations::Of(pod.meta),
                                         std::max(ended_since_ + 1s, pod.meta.created.value_or(WallTime{})));
     episode_->limit = LimitOf(*episode_, decision, context.limits);
-    decision.announce = episode_->TakeAnnouncement(context.evidence, history != History::kOwn);
+    decision.announce = episode_->TakeAnnouncement(context.evidence, origin != Origin::kOwn);
   }
   new_sandbox_ = false;
   decision.state = StateAfter(pod, context, decision);

@@ -102,7 +102,7 @@ class PodMachine {
   friend void PassFields(Archive& archive, PodMachine& machine);
 
   // Whether the Pod's annotations and Events may be from another process.
-  enum class History : uint8_t { kNew, kTakenOver, kOwn };
+  enum class Origin : uint8_t { kNew, kTakenOver, kOwn };
 
   [[nodiscard]] diagnosis::PodInput InputOf(const model::Pod& pod, const Context& context) const;
   [[nodiscard]] PodState StateAfter(const model::Pod& pod, const Context& context,
@@ -128,7 +128,7 @@ class PodMachine {
   WallTime ended_since_;  // The start of the last episode that ended.
   bool first_ready_ = false;
   bool new_sandbox_ = false;
-  History history_;
+  Origin origin_;
 };
 
 }  // namespace podstall::engine

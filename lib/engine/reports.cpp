@@ -35,7 +35,7 @@ class SubjectSearch {
   }
 
   // The namespaces that it has looked into.
-  [[nodiscard]] const std::set<std::string>& visited() const { return search_.scene.visited(); }
+  [[nodiscard]] const std::set<std::string>& visited() const { return search_.input.visited(); }
 
  private:
   std::vector<const roots::Stall*> ChooseExamples(std::span<const Subject> subjects) {

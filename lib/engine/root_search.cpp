@@ -49,7 +49,7 @@ size_t RankOf(const roots::Stall& stall) { return std::hash<std::string>{}(stall
 
 RootSearch::RootSearch(const Groups& groups, const state::ClusterView& view,
                        std::vector<const roots::Stall*> stalls, bool all_pods, WallTime now)
-    : scene(
+    : input(
           view, std::move(stalls),
           [this, &groups] {
             read.push_back(OccupantsKey());
@@ -60,6 +60,6 @@ RootSearch::RootSearch(const Groups& groups, const state::ClusterView& view,
             read.push_back(WitnessesKey());
             return Witnesses(groups);
           }),
-      dependencies(scene, finder, ReadyOwners(groups)) {}
+      dependencies(input, finder, ReadyOwners(groups)) {}
 
 }  // namespace podstall::engine

@@ -23,11 +23,11 @@ struct RootSearch {
              bool all_pods, WallTime now);
   RootSearch(const RootSearch&) = delete;
 
-  [[nodiscard]] size_t work() const { return scene.work() + dependencies.work(); }
+  [[nodiscard]] size_t work() const { return input.work() + dependencies.work(); }
 
   std::vector<Key> read;  // The keys of what it has read of the groups.
-  roots::Scene scene;
-  roots::Finder finder{scene};
+  roots::RootInput input;
+  roots::Finder finder{input};
   roots::Dependencies dependencies;
 };
 

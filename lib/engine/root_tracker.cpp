@@ -13,7 +13,7 @@ constexpr Duration kShortestRest = 20ms;  // A shorter one is not worth a timer.
 constexpr Duration kLongestRest = 5s;
 // A root that is looked for before every Pod is decided may be wrong, so this is longer than any start-up.
 constexpr Duration kLongestWaitForDecisions = 30s;
-// The work that a pass spends on one namespace, in the Scene's units. Ordinary roots never use it up. It
+// The work that a pass spends on one namespace, in the RootInput's units. Ordinary roots never use it up. It
 // takes many stalls that each search many objects, such as for a near miss.
 constexpr size_t kWorkPerNamespace = 30'000;
 constexpr size_t kWorkPerStall = 30;
@@ -149,7 +149,7 @@ MaybeTime RootTracker::NextPass() const {
 }
 
 void RootTracker::NoteSync(model::Kind kind, const std::string& ns, state::SyncStatus status) {
-  if (status == state::SyncStatus::kCurrent) refused_since_[{kind, ns}].reset();
+  if (status == state::SyncStatus::kSynced) refused_since_[{kind, ns}].reset();
   Invalidate();
 }
 
@@ -162,7 +162,7 @@ std::set<RootTracker::Watch> RootTracker::LostWatches(WallTime now, MaybeTime ne
   for (auto& [watch, since] : refused_since_) {
     const auto sync = state_.Sync(watch.first, watch.second);
     if (sync == state::SyncStatus::kBehind) lost.insert(watch);
-    if (sync != state::SyncStatus::kRefused) continue;
+    if (sync != state::SyncStatus::kForbidden) continue;
     since = since.value_or(now);
     const WallTime until = *since + kKeptWithoutRight;
     if (now >= until) continue;
@@ -237,7 +237,7 @@ bool RootTracker::Pass(WallTime now, bool all_decided, bool all_pods, const Hold
     }
   }
   // What hides a root is no sign that it is mended.
-  const auto hidden = Hidden(view, LostWatches(now, search.scene.changes_at()));
+  const auto hidden = Hidden(view, LostWatches(now, search.input.changes_at()));
   for (auto& [key, entry, chain] : shorter) {
     const bool held = Involves(entry->stall, *entry->chain, holds);
     kept_ = kept_ || held;

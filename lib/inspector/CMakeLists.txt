@@ -1,3 +1,3 @@
 podstall_layer(inspector
-  PUBLIC podstall::engine podstall::snapshot podstall::watch
+  PUBLIC podstall::engine podstall::files podstall::watch
   PRIVATE absl::strings)

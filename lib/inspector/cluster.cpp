@@ -4,9 +4,9 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "files/other_policies.h"
 #include "model/decode.h"
 #include "model/json.h"
-#include "snapshot/other_policies.h"
 
 namespace podstall::inspector {
 
@@ -63,14 +63,14 @@ std::optional<kube::Failure> LiveCluster::ReadJson(const Query& query, const Add
 std::optional<kube::Failure> LiveCluster::ReadOtherPolicies(const Add& add, const std::stop_token& stop) {
   std::optional<kube::Failure> failure;
   model::JsonParser parser;
-  for (const auto& kind : snapshot::OtherPolicyKinds()) {
+  for (const auto& kind : files::OtherPolicyKinds()) {
     const auto response =
         client_.Send({.path = kube::Resource{kind.group, kind.version, kind.plural}.ListPath()}, stop);
     if (response.status == 404) continue;
     const auto list = parser.Parse(response.body).value_or(model::Json());
     if (!response.ok() || !list.contains("items")) failure = {"list", 403};
     for (const auto& item : Elements(list, "items"))
-      add(snapshot::ReadOtherPolicy(kind.group, kind.kind, item, ""));
+      add(files::ReadOtherPolicy(kind.group, kind.kind, item, ""));
   }
   return failure;
 }

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "files/failures.h"
 #include "inspector/details.h"
 #include "model/redaction.h"
-#include "snapshot/failures.h"
 
 namespace podstall::inspector {
 
@@ -13,18 +13,18 @@ std::optional<LogTail> Feed::Log(const Item& item) const {
   return cluster_ == nullptr ? std::nullopt : FetchLog(*cluster_, item);
 }
 
-FileFeed::FileFeed(snapshot::Saved saved, MaybeTime at) : saved_(std::move(saved)) {
+FileFeed::FileFeed(files::Saved saved, MaybeTime at) : saved_(std::move(saved)) {
   snapshot_ = std::exchange(saved_.snapshot, {});
   // A manifest has never met a cluster.
   snapshot_.pods.EraseUnhealthy([](const model::Pod& pod) { return pod.status == model::PodStatus{}; });
-  const auto moment = ChooseMoment(saved_, Now());
+  const auto moment = ChooseTime(saved_, Now());
   at_ = at.value_or(moment.at);
   if (!at && (saved_.newest || saved_.future)) saved_.notes.insert(saved_.notes.begin(), moment.note);
 }
 
 std::optional<LogTail> FileFeed::Log(const Item& item) const {
   const auto& report = item.report;
-  const auto log = saved_.logs.find(snapshot::LogKey(report.ns, report.name, report.finding.container));
+  const auto log = saved_.logs.find(files::LogKey(report.ns, report.name, report.finding.container));
   if (!item.pod || !report.finding.has_log || log == saved_.logs.end()) return std::nullopt;
   return LogTail{.container = report.finding.container,
                  .lines = LastLines(log->second, SecretsOf(*item.pod))};
@@ -42,7 +42,7 @@ std::vector<std::string> FileFeed::Notes(bool has_items) const {
   if (missing.empty()) return notes;
   notes.push_back(fmt::format(
       "The input holds no {}, so a stall or its cause may go unseen. To save all that is needed: {}",
-      Join(missing, " and no "), snapshot::SaveCommand()));
+      Join(missing, " and no "), files::SaveCommand()));
   return notes;
 }
 

@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
+#include "files/files.h"
 #include "inspector/cluster.h"
 #include "inspector/explanation.h"
 #include "model/snapshot.h"
-#include "snapshot/files.h"
 #include "state/sink.h"
 
 namespace podstall::inspector {
@@ -45,16 +45,16 @@ class Feed {
 class FileFeed : public Feed {
  public:
   // Without `at`, the files tell when they were saved.
-  FileFeed(snapshot::Saved saved, MaybeTime at);
+  FileFeed(files::Saved saved, MaybeTime at);
 
   [[nodiscard]] WallTime at() const { return at_; }
-  [[nodiscard]] bool is_whole() const { return saved_.loss == snapshot::Saved::Loss::kNone; }
+  [[nodiscard]] bool is_whole() const { return saved_.loss == files::Saved::Loss::kNone; }
 
   [[nodiscard]] std::optional<LogTail> Log(const Item& item) const override;
   [[nodiscard]] std::vector<std::string> Notes(bool has_items) const override;
 
  private:
-  snapshot::Saved saved_;  // Without its snapshot.
+  files::Saved saved_;  // Without its snapshot.
   WallTime at_;
 };
 

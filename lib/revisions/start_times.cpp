@@ -23,7 +23,7 @@ Duration LowerMedian(std::vector<uint32_t>& seconds) {
 
 }  // namespace
 
-std::optional<size_t> StartTimes::Revision::ColumnOf(const Step& step) const {
+std::optional<size_t> StartTimes::RevisionTimes::ColumnOf(const Step& step) const {
   if (step.kind == StepKind::kScheduling) return 0;
   if (step.kind == StepKind::kPreparing) return 1;
   const auto init = std::ranges::find(inits, step.container);
@@ -31,7 +31,7 @@ std::optional<size_t> StartTimes::Revision::ColumnOf(const Step& step) const {
   return 2 * static_cast<size_t>(init - inits.begin()) + (step.kind == StepKind::kPull ? 2 : 3);
 }
 
-std::optional<size_t> StartTimes::Revision::Place(Row row, size_t most) {
+std::optional<size_t> StartTimes::RevisionTimes::Place(Row row, size_t most) {
   first_created = std::min(first_created, row.created);
   const auto at = std::ranges::lower_bound(rows, row.Order(), std::ranges::greater{}, &Row::Order);
   const auto index = static_cast<size_t>(at - rows.begin());
@@ -58,28 +58,28 @@ std::optional<size_t> StartTimes::Revision::Place(Row row, size_t most) {
   return place;
 }
 
-StartTimes::Revision* StartTimes::Place(std::string_view name, std::span<const std::string> inits,
-                                        uint32_t created, size_t most) {
-  const auto known = std::ranges::find_if(revisions_, [&](const Revision& revision) {
+StartTimes::RevisionTimes* StartTimes::Place(std::string_view name, std::span<const std::string> inits,
+                                             uint32_t created, size_t most) {
+  const auto known = std::ranges::find_if(revisions_, [&](const RevisionTimes& revision) {
     return revision.name == name && std::ranges::equal(revision.inits, inits);
   });
   if (known != revisions_.end()) return &*known;
   if (revisions_.size() >= most) {
     // A run of broken revisions must not push out the last that worked.
-    const auto worked = [](const Revision& revision) {
+    const auto worked = [](const RevisionTimes& revision) {
       return std::ranges::any_of(revision.rows, [](const Row& row) { return row.complete; });
     };
-    const auto least = std::ranges::min_element(revisions_, {}, [&](const Revision& revision) {
+    const auto least = std::ranges::min_element(revisions_, {}, [&](const RevisionTimes& revision) {
       return std::pair(worked(revision), revision.rows.front().created);
     });
     if (worked(*least) && least->rows.front().created > created) return nullptr;
     revisions_.erase(least);
   }
   revisions_.reserve(revisions_.size() + 1);
-  return &revisions_.emplace_back(Revision{std::string(name), {inits.begin(), inits.end()}});
+  return &revisions_.emplace_back(RevisionTimes{std::string(name), {inits.begin(), inits.end()}});
 }
 
-std::pair<StartTimes::Revision*, size_t> StartTimes::Place(const model::Pod& pod, Bounds bounds) {
+std::pair<StartTimes::RevisionTimes*, size_t> StartTimes::Place(const model::Pod& pod, Bounds bounds) {
   if (!pod.meta.created || pod.spec.init_containers.size() > kMostInits) return {};
   std::vector<std::string> inits;
   inits.reserve(pod.spec.init_containers.size());

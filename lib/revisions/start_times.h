@@ -39,7 +39,7 @@ class StartTimes {
 
     [[nodiscard]] std::pair<uint32_t, uint32_t> Order() const { return {created, uint32_t{pod}}; }
   };
-  struct Revision {
+  struct RevisionTimes {
     std::string name;
     std::vector<std::string> inits;
     std::vector<Row> rows;          // The newest first; never empty.
@@ -54,10 +54,11 @@ class StartTimes {
   };
 
   // Null if the revision is too old to be kept.
-  Revision* Place(std::string_view name, std::span<const std::string> inits, uint32_t created, size_t most);
-  std::pair<Revision*, size_t> Place(const model::Pod& pod, Bounds bounds);
+  RevisionTimes* Place(std::string_view name, std::span<const std::string> inits, uint32_t created,
+                       size_t most);
+  std::pair<RevisionTimes*, size_t> Place(const model::Pod& pod, Bounds bounds);
 
-  std::vector<Revision> revisions_;
+  std::vector<RevisionTimes> revisions_;
 };
 
 // Of `profiles`, the revision that `newer` took over from: the one with the newest Pod among those that began

@@ -3,7 +3,7 @@
 
 namespace podstall::roots {
 
-void FollowRefusal(Scene& scene, const Stall& from, Edges& edges) {
+void FollowRefusal(RootInput& input, const Stall& from, Edges& edges) {
   const auto& finding = from.finding;
   if (finding.facts.refusal == nullptr) return;
   const auto& refusal = *finding.facts.refusal;
@@ -17,8 +17,9 @@ void FollowRefusal(Scene& scene, const Stall& from, Edges& edges) {
     edges.list.push_back(std::move(edge));
   }
   if (finding.cause != diagnosis::Cause::kWebhookFailed || refusal.port == 0) return;
-  const waits::Wait call{.kind = waits::Wait::Kind::kService, .port = refusal.port, .called = true};
-  FollowService(scene, from, {.ns = refusal.service_ns, .service = refusal.service, .certain = true}, call,
+  const dependencies::Wait call{
+      .kind = dependencies::Wait::Kind::kService, .port = refusal.port, .called = true};
+  FollowService(input, from, {.ns = refusal.service_ns, .service = refusal.service, .certain = true}, call,
                 edges);
 }
 

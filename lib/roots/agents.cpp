@@ -58,12 +58,12 @@ bool HasNameOf(const std::string& driver, const std::string& agent) {
   return word != words.end() && word->size() > 1 && Contains(agent, *word);
 }
 
-bool IsStorageAgent(Scene& scene, const Stall& from, const std::string& agent) {
+bool IsStorageAgent(RootInput& input, const Stall& from, const std::string& agent) {
   auto drivers = from.finding.facts.drivers;
   for (const auto& name : drivers.empty() ? from.footprint.claims : std::vector<std::string>{}) {
-    const auto claim = scene.view().Get<model::PersistentVolumeClaim>(from.ns, name);
+    const auto claim = input.view().Get<model::PersistentVolumeClaim>(from.ns, name);
     if (!claim || claim->volume != from.finding.subject) continue;
-    if (const auto storage = scene.view().Get<model::StorageClass>("", claim->Class().value_or("")))
+    if (const auto storage = input.view().Get<model::StorageClass>("", claim->Class().value_or("")))
       drivers.push_back(storage->provisioner);
   }
   return std::ranges::any_of(drivers, [&](const std::string& driver) {
@@ -86,10 +86,10 @@ bool IsDeviceAgent(const Stall& from, const std::string& agent) {
 
 bool MayBeHeldByAgent(const diagnosis::Finding& finding) { return finding.facts.plugin != Plugin::kNone; }
 
-std::string RunningAgent(Scene& scene, std::initializer_list<std::string_view> names) {
+std::string RunningAgent(RootInput& input, std::initializer_list<std::string_view> names) {
   // A tenant that may not list them everywhere may still see those of the system.
   for (const char* ns : {"kube-system", ""}) {
-    for (const auto& item : scene.view().List<model::Workload>(ns, model::Kind::kDaemonSet).items) {
+    for (const auto& item : input.view().List<model::Workload>(ns, model::Kind::kDaemonSet).items) {
       const bool trusted = item.ns == "kube-system" || item.value->host_network;
       if (trusted && item.value->wanted > 0 && OneOf(item.name, names)) return std::string(item.name);
     }
@@ -97,20 +97,20 @@ std::string RunningAgent(Scene& scene, std::initializer_list<std::string_view> n
   return "";
 }
 
-void FollowAgents(Scene& scene, const Stall& from, Edges& edges) {
+void FollowAgents(RootInput& input, const Stall& from, Edges& edges) {
   const Plugin plugin = from.finding.facts.plugin;
   if (plugin == Plugin::kNone) return;
-  for (const auto* agent : scene.Agents()) {
+  for (const auto* agent : input.Agents()) {
     const bool there = from.footprint.node.empty() ? !agent->footprint.node.empty()
                                                    : agent->footprint.node == from.footprint.node;
     // One that is held by the same kind of error is another victim.
     if (!there || !IsTrusted(*agent, from) || agent->finding.facts.plugin == plugin) continue;
     const auto description = DescriptionOf(*agent);
     const bool is_it = plugin == Plugin::kNetwork   ? IsNetworkAgent(from, description)
-                       : plugin == Plugin::kStorage ? IsStorageAgent(scene, from, description)
+                       : plugin == Plugin::kStorage ? IsStorageAgent(input, from, description)
                                                     : IsDeviceAgent(from, description);
     if (!is_it) continue;
-    (void)scene.StallsIn(agent->ns);  // So that a command reads its Events.
+    (void)input.StallsIn(agent->ns);  // So that a command reads its Events.
     return edges.list.push_back({.to = agent});
   }
 }

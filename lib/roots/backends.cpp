@@ -29,12 +29,12 @@ std::optional<std::string> NearLabel(const StringMap& selector, const StringMap&
 }
 
 // The workload whose Pods the selector was likely meant for, and their label.
-std::optional<std::pair<WorkloadName, std::string>> NearWorkload(Scene& scene,
+std::optional<std::pair<WorkloadName, std::string>> NearWorkload(RootInput& input,
                                                                  const model::Service& service) {
   std::vector<std::pair<WorkloadName, const StringMap*>> candidates;
-  for (const auto& workload : scene.WorkloadsIn(service.meta.ns))
+  for (const auto& workload : input.WorkloadsIn(service.meta.ns))
     candidates.emplace_back(workload.name, &workload.state->labels);
-  for (const auto& occupant : scene.Occupants()) {
+  for (const auto& occupant : input.Occupants()) {
     if (*occupant.ns == service.meta.ns)
       candidates.emplace_back(occupant.workload, &occupant.example->labels);
   }
@@ -46,20 +46,20 @@ std::optional<std::pair<WorkloadName, std::string>> NearWorkload(Scene& scene,
   return found;
 }
 
-void AddSelectsNothing(Scene& scene, const model::Service& service, Edge way, Edges& edges) {
+void AddSelectsNothing(RootInput& input, const model::Service& service, Edge way, Edges& edges) {
   const auto& [ns, name] = std::tie(service.meta.ns, service.meta.name);
   for (const Kind kind : {Kind::kDeployment, Kind::kStatefulSet}) {  // One may be scaled to zero.
-    if (scene.view().Sync(kind, ns) < state::SyncStatus::kPartial) return edges.CannotSee(kind, ns);
+    if (input.view().Sync(kind, ns) < state::SyncStatus::kPartial) return edges.CannotSee(kind, ns);
   }
-  if (!scene.KnowsPods(ns)) return edges.CannotSee(Kind::kPod, ns);
+  if (!input.KnowsPods(ns)) return edges.CannotSee(Kind::kPod, ns);
   // Files that hold no workload at all were saved without them.
-  if (!service.selector.empty() && !scene.view().IsCurrent(Kind::kDeployment, ns) &&
-      !scene.view().IsCurrent(Kind::kStatefulSet, ns) && !NearWorkload(scene, service))
+  if (!service.selector.empty() && !input.view().IsCurrent(Kind::kDeployment, ns) &&
+      !input.view().IsCurrent(Kind::kStatefulSet, ns) && !NearWorkload(input, service))
     return edges.CannotSee(Kind::kDeployment, ns);
   way.links.pop_back();  // It only said that the Service has no ready Pod.
   if (service.selector.empty())
     return edges.list.push_back(Extended(std::move(way), "NoSelector", {"Service", ns, name}));
-  const auto near = NearWorkload(scene, service);
+  const auto near = NearWorkload(input, service);
   edges.list.push_back(Extended(std::move(way), "SelectorMatchesNothing", {"Service", ns, name},
                                 {{"selector", diagnosis::LabelsText(service.selector)},
                                  {"workload", near ? TitleOf(near->first) : ""},
@@ -67,20 +67,20 @@ void AddSelectsNothing(Scene& scene, const model::Service& service, Edge way, Ed
 }
 
 // Returns false if no StatefulSet has Pods of this name.
-bool FollowOnePod(Scene& scene, const Stall& from, const model::Service& service, const std::string& pod,
+bool FollowOnePod(RootInput& input, const Stall& from, const model::Service& service, const std::string& pod,
                   Edge way, Edges& edges) {
   const auto& ns = service.meta.ns;
   const auto dash = pod.rfind('-');
   const WorkloadName owner{"StatefulSet", pod.substr(0, dash)};
   auto stalls =
-      service.selector.empty() ? StallsOf(scene, ns, owner) : scene.StallsWith(ns, service.selector);
+      service.selector.empty() ? StallsOf(input, ns, owner) : input.StallsWith(ns, service.selector);
   const auto named = std::ranges::find(stalls, pod, [](const Stall* stall) { return stall->footprint.pod; });
   if (named != stalls.end()) {
     LeadTo({named, 1}, from, way, edges);
     return true;
   }
   const auto ordinal = dash == std::string::npos ? std::nullopt : ParseNumber<int>(pod.substr(dash + 1));
-  const auto set = scene.view().Get<model::Workload>(ns, owner.name, Kind::kStatefulSet);
+  const auto set = input.view().Get<model::Workload>(ns, owner.name, Kind::kStatefulSet);
   if (!ordinal || (set && !HasAll(set->labels, service.selector))) return false;
   if (set && set->wanted == 0) {
     AddScaledToZero(ns, owner, std::move(way), edges);
@@ -124,25 +124,25 @@ void LeadTo(std::span<const Stall* const> stalls, const Stall& from, const Edge&
   for (const auto* stall : chosen) edges.list.emplace_back(way).to = stall;
 }
 
-void FollowBackends(Scene& scene, const Stall& from, const model::Service& service,
+void FollowBackends(RootInput& input, const Stall& from, const model::Service& service,
                     const state::EndpointsState& endpoints, const std::string& pod, Edge way, Edges& edges) {
   const auto& ns = service.meta.ns;
-  const auto& workloads = scene.WorkloadsIn(ns);
-  if (!pod.empty() && (FollowOnePod(scene, from, service, pod, way, edges) || endpoints.any)) return;
+  const auto& workloads = input.WorkloadsIn(ns);
+  if (!pod.empty() && (FollowOnePod(input, from, service, pod, way, edges) || endpoints.any)) return;
   // Charts give each Pod of a StatefulSet a Service of its own.
   constexpr std::string_view kPodNameLabel = "statefulset.kubernetes.io/pod-name";
   if (const std::string only(model::Get(service.selector, kPodNameLabel)); !only.empty() && !endpoints.any) {
     auto of_all = service;
     std::erase_if(of_all.selector, [&](const auto& label) { return label.first == kPodNameLabel; });
-    if (FollowOnePod(scene, from, of_all, only, way, edges)) return;
+    if (FollowOnePod(input, from, of_all, only, way, edges)) return;
   }
 
-  auto stalls = scene.StallsWith(ns, service.selector);
-  if (stalls.empty() && !endpoints.any) stalls = scene.StallsWith(ns, WithoutRoles(service.selector));
+  auto stalls = input.StallsWith(ns, service.selector);
+  if (stalls.empty() && !endpoints.any) stalls = input.StallsWith(ns, WithoutRoles(service.selector));
   if (service.selector.empty()) {  // Whatever writes its endpoints is often named as it is.
     for (const Kind kind : model::ServingKinds()) {
       if (stalls.empty() && TraitsOf(kind).revisions_in && !TraitsOf(kind).per_node)
-        stalls = StallsOf(scene, ns, {std::string(Name(kind)), service.meta.name});
+        stalls = StallsOf(input, ns, {std::string(Name(kind)), service.meta.name});
     }
   }
   // A Job often has its release's labels, but serves nothing. The Pods of an Indexed Job call each other.
@@ -160,7 +160,7 @@ void FollowBackends(Scene& scene, const Stall& from, const model::Service& servi
         (ns == from.ns && workload.name == from.workload))
       continue;
     if (workload.state->wanted > 0) {  // Its Pods are on their way, or cannot be seen.
-      if (!scene.KnowsPods(ns)) edges.CannotSee(Kind::kPod, ns);
+      if (!input.KnowsPods(ns)) edges.CannotSee(Kind::kPod, ns);
       return;
     }
     if (IsIdle(workloads, workload.name) && (idle == nullptr || workload.name.name == service.meta.name))
@@ -168,8 +168,8 @@ void FollowBackends(Scene& scene, const Stall& from, const model::Service& servi
   }
   if (idle != nullptr) return AddScaledToZero(ns, idle->name, std::move(way), edges);
   if (!stalls.empty()) return LeadTo(stalls, from, way, edges);
-  if (!endpoints.any) return AddSelectsNothing(scene, service, std::move(way), edges);
-  if (!scene.KnowsPods(ns)) edges.CannotSee(Kind::kPod, ns);
+  if (!endpoints.any) return AddSelectsNothing(input, service, std::move(way), edges);
+  if (!input.KnowsPods(ns)) edges.CannotSee(Kind::kPod, ns);
 }
 
 }  // namespace podstall::roots

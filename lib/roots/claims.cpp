@@ -23,10 +23,10 @@ Edge ClaimFault(const std::string& ns, const std::string& claim, diagnosis::Root
   return Extended({}, row, {"PersistentVolumeClaim", ns, claim}, std::move(values));
 }
 
-Edge WithoutClass(Scene& scene, const PersistentVolumeClaim& claim) {
+Edge WithoutClass(RootInput& input, const PersistentVolumeClaim& claim) {
   constexpr size_t kMostListed = 4;
   const auto& [ns, name] = std::tie(claim.meta.ns, claim.meta.name);
-  const auto classes = scene.view().List<StorageClass>("");
+  const auto classes = input.view().List<StorageClass>("");
   diagnosis::Placeholders values;
   if (const auto names = classes.Names(); names.size() <= kMostListed) values["classes"] = Join(names, ", ");
   if (claim.Class()) {  // No default class applies to a claim that asks for none.
@@ -42,26 +42,26 @@ Edge WithoutClass(Scene& scene, const PersistentVolumeClaim& claim) {
 }
 
 // Whether a provisioner has taken the claim up, and no more than a passing failure has come of that.
-bool IsAtWork(Scene& scene, const PersistentVolumeClaim& claim, const state::EventFact* attempt,
+bool IsAtWork(RootInput& input, const PersistentVolumeClaim& claim, const state::EventFact* attempt,
               const state::EventFact* failure) {
   if (attempt == nullptr && failure == nullptr) return false;
   const WallTime began = claim.meta.created.value_or((attempt != nullptr ? attempt : failure)->first);
-  if (scene.HasCome(std::max(began, attempt != nullptr ? attempt->first : failure->first) +
+  if (input.HasCome(std::max(began, attempt != nullptr ? attempt->first : failure->first) +
                     kLongestProvisioning))
     return false;
   if (failure == nullptr) return true;
   if (failure->kind == FactKind::kClaimTimedOut)
-    return failure->count <= kPassingFailures || !scene.HasCome(began + kPatienceWithTimeouts);
+    return failure->count <= kPassingFailures || !input.HasCome(began + kPatienceWithTimeouts);
   // An attempt that fails again does so at once.
   return failure->count <= kPassingFailures && attempt != nullptr && attempt->last > failure->last &&
-         scene.HasCome(attempt->last + kProvisionerPatience);
+         input.HasCome(attempt->last + kProvisionerPatience);
 }
 
 // What is wrong with a claim that is not bound. Empty if it may only be waiting for its Pod, or for a moment.
-std::optional<Edge> UnboundFault(Scene& scene, const Stall& from, const PersistentVolumeClaim& claim) {
+std::optional<Edge> UnboundFault(RootInput& input, const Stall& from, const PersistentVolumeClaim& claim) {
   const auto& ns = claim.meta.ns;
   const auto& name = claim.meta.name;
-  diagnosis::Evidence events{scene.view().EventsOf("PersistentVolumeClaim", ns, name, claim.meta.uid)};
+  diagnosis::Evidence events{input.view().EventsOf("PersistentVolumeClaim", ns, name, claim.meta.uid)};
   std::erase_if(events.facts, [&](const state::EventFact& fact) {
     // A claim that had no class gets the default one as soon as there is one.
     const bool outdated =
@@ -75,25 +75,25 @@ std::optional<Edge> UnboundFault(Scene& scene, const Stall& from, const Persiste
     failure = nullptr;
   }
   const bool patience_over =
-      from.overdue || (claim.meta.created && scene.HasCome(*claim.meta.created + kProvisionerPatience));
+      from.overdue || (claim.meta.created && input.HasCome(*claim.meta.created + kProvisionerPatience));
   if (!claim.volume.empty()) {
     if (!patience_over) return std::nullopt;
     const auto why = failure != nullptr
-                         ? diagnosis::Gist(failure->text())
+                         ? diagnosis::ErrorSummary(failure->text())
                          : fmt::format("it is {} and names PersistentVolume {}", claim.phase, claim.volume);
     return ClaimFault(ns, name, "VolumeUnusable", {{"why", why}, {"volume", claim.volume}});
   }
   const auto wanted = claim.Class().value_or("");
   if (wanted.empty())
-    return failure != nullptr || patience_over ? std::optional(WithoutClass(scene, claim)) : std::nullopt;
+    return failure != nullptr || patience_over ? std::optional(WithoutClass(input, claim)) : std::nullopt;
 
-  const auto storage = scene.view().Get<StorageClass>("", wanted);
+  const auto storage = input.view().Get<StorageClass>("", wanted);
   const bool told_missing =
       failure != nullptr && Contains(failure->text(), fmt::format("\"{}\" not found", wanted));
   if (!storage && (told_missing || (storage.absent() && patience_over)))
     return ClaimFault(
         ns, name, "StorageClassMissing",
-        {{"class", wanted}, {"near", diagnosis::CloseName<StorageClass>(scene.view(), "", wanted)}});
+        {{"class", wanted}, {"near", diagnosis::CloseName<StorageClass>(input.view(), "", wanted)}});
   const auto provisioner =
       storage ? "provisioner " + storage->provisioner : "the provisioner of StorageClass " + wanted;
   const auto* success = events.Newest({FactKind::kClaimBound});
@@ -103,10 +103,10 @@ std::optional<Edge> UnboundFault(Scene& scene, const Stall& from, const Persiste
     if (failure == nullptr && (!patience_over || from.finding.subject != name)) return std::nullopt;
     return ClaimFault(ns, name, "NoProvisioner", {{"class", wanted}});
   }
-  if (IsAtWork(scene, claim, attempt, told_missing ? nullptr : failure)) return std::nullopt;
+  if (IsAtWork(input, claim, attempt, told_missing ? nullptr : failure)) return std::nullopt;
   if (failure != nullptr && !told_missing) {
     return ClaimFault(ns, name, "ProvisionerFails",
-                      {{"error", diagnosis::Gist(failure->text())}, {"provisioner", provisioner}});
+                      {{"error", diagnosis::ErrorSummary(failure->text())}, {"provisioner", provisioner}});
   }
   if (!patience_over) return std::nullopt;
   if (attempt != nullptr) {
@@ -120,20 +120,20 @@ std::optional<Edge> UnboundFault(Scene& scene, const Stall& from, const Persiste
   return ClaimFault(ns, name, "ProvisionerSilent", {{"provisioner", provisioner}});
 }
 
-void FollowHeldClaim(Scene& scene, const Stall& from, Edges& edges) {
+void FollowHeldClaim(RootInput& input, const Stall& from, Edges& edges) {
   const auto& claims = from.footprint.claims;
   const bool unscheduled = from.footprint.node.empty();
   for (const auto& name : claims) {
-    const auto claim = scene.view().Get<PersistentVolumeClaim>(from.ns, name);
+    const auto claim = input.view().Get<PersistentVolumeClaim>(from.ns, name);
     const bool is_it =
         claims.size() == 1 ||
         (claim && (unscheduled ? std::ranges::count(claim->access_modes, "ReadWriteOncePod") > 0
                                : claim->volume == from.finding.subject));
     if (!is_it) continue;
-    scene.KnowsPods(from.ns);
+    input.KnowsPods(from.ns);
     std::string holder;
     const Occupant* occupant = nullptr;
-    for (const auto& it : scene.Occupants()) {
+    for (const auto& it : input.Occupants()) {
       const bool other =
           it.example->pod != from.footprint.pod && (unscheduled || it.example->node != from.footprint.node);
       if (occupant == nullptr && other && *it.ns == from.ns &&
@@ -158,20 +158,20 @@ void FollowHeldClaim(Scene& scene, const Stall& from, Edges& edges) {
 
 }  // namespace
 
-void FollowClaims(Scene& scene, const Stall& from, Edges& edges) {
+void FollowClaims(RootInput& input, const Stall& from, Edges& edges) {
   const auto& finding = from.finding;
-  if (finding.cause == Cause::kVolumeMultiAttach) return FollowHeldClaim(scene, from, edges);
+  if (finding.cause == Cause::kVolumeMultiAttach) return FollowHeldClaim(input, from, edges);
   if (finding.cause != Cause::kUnboundClaim) return;
   for (const auto& name : from.footprint.claims) {
-    const auto claim = scene.view().Get<PersistentVolumeClaim>(from.ns, name);
+    const auto claim = input.view().Get<PersistentVolumeClaim>(from.ns, name);
     if (claim) {
-      auto fault = claim->IsUnbound() ? UnboundFault(scene, from, *claim.value) : std::nullopt;
+      auto fault = claim->IsUnbound() ? UnboundFault(input, from, *claim.value) : std::nullopt;
       if (fault) edges.list.push_back(*std::move(fault));
     } else if (finding.subcause == diagnosis::SubcauseNamed("ClaimNotFound") &&
                finding.facts.detail == name) {
       edges.list.push_back(
           ClaimFault(from.ns, name, "ClaimMissing",
-                     {{"near", diagnosis::CloseName<PersistentVolumeClaim>(scene.view(), from.ns, name)}}));
+                     {{"near", diagnosis::CloseName<PersistentVolumeClaim>(input.view(), from.ns, name)}}));
     } else if (!claim.absent()) {
       edges.CannotSee(model::Kind::kPersistentVolumeClaim, from.ns);
     }

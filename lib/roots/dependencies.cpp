@@ -29,7 +29,7 @@ bool Dependencies::Add(const Provider& provider, size_t calls_from, std::vector<
                 [&](const auto& it) { return std::ranges::count(broken, it.first->footprint.owner) > 0; });
   if (starting.empty() && !broken.empty()) return false;
   for (const auto& [stall, until] : starting)
-    awaited.push_back({provider.name, Awaited::State::kStarting, until, LoopsFrom(scene_, ready_, *stall)});
+    awaited.push_back({provider.name, Awaited::State::kStarting, until, LoopsFrom(input_, ready_, *stall)});
   // One that keeps crashing can be Ready between its crashes.
   const bool relapses =
       provider.serves && std::ranges::any_of(provider.stalls, [](const Stall* stall) {
@@ -48,7 +48,7 @@ Dependencies::Outlook Dependencies::Follow(const Stall& stall, size_t calls_from
   if (outlooks_.size() + path_.size() >= kMostFollowed) return {};
 
   const auto [providers, is_new] = providers_.try_emplace(&stall);
-  if (is_new) providers->second = ProvidersOf(scene_, ready_, stall);
+  if (is_new) providers->second = ProvidersOf(input_, ready_, stall);
   Outlook outlook;
   path_.push_back(&stall);
   for (const auto& provider : providers->second) {
@@ -56,7 +56,7 @@ Dependencies::Outlook Dependencies::Follow(const Stall& stall, size_t calls_from
   }
   path_.pop_back();
 
-  const auto reprieve = stall.loop ? ReprieveOf(*stall.loop, outlook.awaited, scene_.now()) : std::nullopt;
+  const auto reprieve = stall.loop ? ReprieveOf(*stall.loop, outlook.awaited, input_.now()) : std::nullopt;
   if (stall.loop && stall.loop->due) {
     // The Pod that asks has times of its own, which may be later than its example's.
     outlook.broken = outlook.broken || (!reprieve && !path_.empty());

@@ -8,15 +8,15 @@
 namespace podstall::roots {
 
 // Finds the dependencies that may excuse a crash loop. It remembers each step, so it must not outlive the
-// Scene.
+// RootInput.
 class Dependencies {
  public:
-  Dependencies(Scene& scene, Finder& finder, ListReady ready)
-      : scene_(scene), finder_(finder), ready_(std::move(ready)) {}
+  Dependencies(RootInput& input, Finder& finder, ListReady ready)
+      : input_(input), finder_(finder), ready_(std::move(ready)) {}
 
   // Empty if nothing that `stall` waits for is on its way, or if something that it needs is broken.
   [[nodiscard]] std::vector<Awaited> Of(const Stall& stall);
-  // As Scene::work.
+  // As RootInput::work.
   [[nodiscard]] size_t work() const { return work_; }
 
  private:
@@ -32,7 +32,7 @@ class Dependencies {
   // Returns false if the provider is broken.
   bool Add(const Provider& provider, size_t calls_from, std::vector<Awaited>& awaited);
 
-  Scene& scene_;
+  RootInput& input_;
   Finder& finder_;
   ListReady ready_;
   std::unordered_map<const Stall*, std::vector<Provider>> providers_;

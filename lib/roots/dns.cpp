@@ -13,36 +13,36 @@ struct DnsService {
 };
 
 // A cluster may have several, as one that is moving from one to another has.
-std::vector<DnsService> DnsServices(Scene& scene) {
+std::vector<DnsService> DnsServices(RootInput& input) {
   std::vector<DnsService> found;
   const auto add = [&](const char* ns, const char* name) {
-    if (scene.view().Get<model::Namespace>("", ns).absent()) return;
-    if (const auto service = scene.view().Get<model::Service>(ns, name))
-      found.push_back({service.value, scene.EndpointsOf(ns, name)});
+    if (input.view().Get<model::Namespace>("", ns).absent()) return;
+    if (const auto service = input.view().Get<model::Service>(ns, name))
+      found.push_back({service.value, input.EndpointsOf(ns, name)});
   };
   for (const char* name : {"kube-dns", "coredns", "rke2-coredns-rke2-coredns"}) add("kube-system", name);
   if (found.empty()) add("openshift-dns", "dns-default");
   return found;
 }
 
-bool HasNodeLocalDns(Scene& scene) {
-  return !RunningAgent(scene, {"node-local-dns", "nodelocaldns"}).empty();
+bool HasNodeLocalDns(RootInput& input) {
+  return !RunningAgent(input, {"node-local-dns", "nodelocaldns"}).empty();
 }
 
 // Without a Service to tell, it is where clusters usually have it.
-std::vector<Destination> DnsDestinations(Scene& scene, const Stall& from,
+std::vector<Destination> DnsDestinations(RootInput& input, const Stall& from,
                                          std::span<const DnsService> services) {
   std::vector<Destination> all;
   for (const auto& [service, endpoints] : services) {
     for (auto& to :
-         DestinationsOf(scene, *service, endpoints.value_or(state::EndpointsState({})), kDnsPort, false)) {
+         DestinationsOf(input, *service, endpoints.value_or(state::EndpointsState({})), kDnsPort, false)) {
       if (to.port == 0 && service->meta.ns == "kube-system") to.port = kDnsPort;
       all.push_back(std::move(to));
     }
   }
   if (all.empty()) {
     all.push_back({{"kube-system"}, kDnsPort});
-    if (!scene.view().Get<model::Namespace>("", "openshift-dns").absent())
+    if (!input.view().Get<model::Namespace>("", "openshift-dns").absent())
       all.push_back({{"openshift-dns"}, 5353});
   }
   // A resolver asks over UDP, and tries TCP only for an answer that was cut short.
@@ -51,15 +51,15 @@ std::vector<Destination> DnsDestinations(Scene& scene, const Stall& from,
   return all;
 }
 
-std::optional<Edge> PolicyAgainstDns(Scene& scene, const Stall& from, const waits::Wait& wait,
+std::optional<Edge> PolicyAgainstDns(RootInput& input, const Stall& from, const dependencies::Wait& wait,
                                      std::span<const DnsService> services) {
   const auto has_policies = [&](const std::string& ns) {
-    return !scene.view().List<model::NetworkPolicy>(ns).items.empty();
+    return !input.view().List<model::NetworkPolicy>(ns).items.empty();
   };
   if (!has_policies(from.ns) && (services.empty() || !has_policies(services.front().service->meta.ns)))
     return std::nullopt;
   // Any call by name shows that names are found.
-  const auto block = FindBlock(scene, from, DnsDestinations(scene, from, services),
+  const auto block = FindBlock(input, from, DnsDestinations(input, from, services),
                                [](const auto& /*call*/) { return true; });
   if (!block) return std::nullopt;
 
@@ -72,7 +72,7 @@ std::optional<Edge> PolicyAgainstDns(Scene& scene, const Stall& from, const wait
       mistake = "selects other namespaces or Pods";
       may_be_meant =
           may_be_meant || (services.empty() && std::ranges::any_of(rule.peers, [&](const auto& peer) {
-                             return peer.namespaces && MaySelectNamespace(scene, *peer.namespaces);
+                             return peer.namespaces && MaySelectNamespace(input, *peer.namespaces);
                            }));
     } else if (mistake.empty() && ListsPort(rule, port, "TCP")) {
       mistake = "lacks UDP";
@@ -87,7 +87,7 @@ std::optional<Edge> PolicyAgainstDns(Scene& scene, const Stall& from, const wait
   const auto is_empty = [](const DnsService& it) { return it.endpoints && !it.endpoints->any; };
   if (may_be_meant || (!services.empty() && std::ranges::all_of(services, is_empty))) {
     edge.doubt = "podstall cannot see which DNS the Pod asks.";
-  } else if (HasNodeLocalDns(scene)) {
+  } else if (HasNodeLocalDns(input)) {
     edge.doubt = "The Pod may ask the DNS cache on its own node, which network plugins often exempt.";
   }
   return edge;
@@ -95,22 +95,22 @@ std::optional<Edge> PolicyAgainstDns(Scene& scene, const Stall& from, const wait
 
 }  // namespace
 
-void FollowClusterDns(Scene& scene, const Stall& from, const waits::Wait& wait, bool names_service,
+void FollowClusterDns(RootInput& input, const Stall& from, const dependencies::Wait& wait, bool names_service,
                       Edges& edges) {
-  const auto services = DnsServices(scene);
-  if (auto policy = PolicyAgainstDns(scene, from, wait, services)) edges.list.push_back(*std::move(policy));
+  const auto services = DnsServices(input);
+  if (auto policy = PolicyAgainstDns(input, from, wait, services)) edges.list.push_back(*std::move(policy));
   if (services.empty() || !services.front().endpoints || services.front().Serves()) return;
   const auto& [service, endpoints] = services.front();
   const auto way =
       Extended({.called = wait.called}, "DnsNotReady", {"Service", service->meta.ns, service->meta.name});
   Edges behind;
-  FollowBackends(scene, from, *service, *endpoints, "", way, behind);
+  FollowBackends(input, from, *service, *endpoints, "", way, behind);
   for (auto& edge : behind.list) {
     // Some clusters keep the Service, and answer at its address by other means.
     if (edge.links.back().cause == "ServiceSelectsNothing") continue;
     // A node's cache sends outside names straight to the node's resolver.
     if (edge.to == nullptr || std::ranges::any_of(services, &DnsService::Serves) ||
-        (!names_service && HasNodeLocalDns(scene)))
+        (!names_service && HasNodeLocalDns(input)))
       edge.doubt = "Another DNS may answer in its place.";
     edges.list.push_back(std::move(edge));
   }

@@ -7,7 +7,7 @@
 #include "diagnosis/waited.h"
 #include "model/selector.h"
 #include "roots/chain.h"
-#include "roots/scene.h"
+#include "roots/input.h"
 
 // The rules that take one step from a Stall. Each is in a file of its own.
 namespace podstall::roots {
@@ -16,7 +16,7 @@ namespace podstall::roots {
 struct Edge {
   std::vector<Link> links;  // The objects on the way. Without `to`, the last is the root.
   const Stall* to = nullptr;
-  bool called = true;  // As in waits::Wait.
+  bool called = true;  // As in dependencies::Wait.
   std::string fix;     // These two are for a root.
   std::vector<std::string> next;
   // It may have another explanation, as a name that is only absent has. So it is tried after the others.
@@ -45,29 +45,29 @@ struct Edges {
 [[nodiscard]] inline std::string TitleOf(const model::WorkloadName& it) { return it.kind + " " + it.name; }
 
 // hosts.cpp: a host name. The Service that it leads to may not exist.
-[[nodiscard]] std::optional<diagnosis::ServiceName> ServiceOfHost(Scene& scene, const Stall& from,
-                                                                  waits::Wait wait);
-void FollowHost(Scene& scene, const Stall& from, const waits::Wait& wait, Edges& edges);
+[[nodiscard]] std::optional<diagnosis::ServiceName> ServiceOfHost(RootInput& input, const Stall& from,
+                                                                  dependencies::Wait wait);
+void FollowHost(RootInput& input, const Stall& from, const dependencies::Wait& wait, Edges& edges);
 
 // services.cpp: a Service, by a host name or through the API.
-void FollowService(Scene& scene, const Stall& from, const diagnosis::ServiceName& name,
-                   const waits::Wait& wait, Edges& edges);
+void FollowService(RootInput& input, const Stall& from, const diagnosis::ServiceName& name,
+                   const dependencies::Wait& wait, Edges& edges);
 // The other namespaces that have a Service of this name.
-[[nodiscard]] std::vector<std::string> NamespacesWith(Scene& scene, const diagnosis::ServiceName& name);
+[[nodiscard]] std::vector<std::string> NamespacesWith(RootInput& input, const diagnosis::ServiceName& name);
 
 // dns.cpp: the cluster's DNS, and the policies on the way to it.
-void FollowClusterDns(Scene& scene, const Stall& from, const waits::Wait& wait, bool names_service,
+void FollowClusterDns(RootInput& input, const Stall& from, const dependencies::Wait& wait, bool names_service,
                       Edges& edges);
 
 // witnesses.cpp: what other Pods have got past.
 // Whether a Pod with the template of `from`, or any of its workload, has been Ready from `since` or later on.
-[[nodiscard]] bool HasReadySibling(Scene& scene, const Stall& from, WallTime since, bool same_template);
+[[nodiscard]] bool HasReadySibling(RootInput& input, const Stall& from, WallTime since, bool same_template);
 // Whether init containers in the namespace of `from` completed a call that `fits`, at `since` or later.
-using PassageTest = std::function<bool(const model::StringMap& labels, const waits::Wait& call)>;
-[[nodiscard]] bool WasPassed(Scene& scene, const Stall& from, WallTime since, const PassageTest& fits);
+using PassageTest = std::function<bool(const model::StringMap& labels, const dependencies::Wait& call)>;
+[[nodiscard]] bool WasPassed(RootInput& input, const Stall& from, WallTime since, const PassageTest& fits);
 
 // backends.cpp: what is behind a Service that does not serve. `way` leads to the Service.
-void FollowBackends(Scene& scene, const Stall& from, const model::Service& service,
+void FollowBackends(RootInput& input, const Stall& from, const model::Service& service,
                     const state::EndpointsState& endpoints, const std::string& pod, Edge way, Edges& edges);
 // The selector without labels that an operator or a leader election sets once a Pod runs.
 [[nodiscard]] model::StringMap WithoutRoles(model::StringMap selector);
@@ -75,33 +75,33 @@ void FollowBackends(Scene& scene, const Stall& from, const model::Service& servi
 void LeadTo(std::span<const Stall* const> stalls, const Stall& from, const Edge& way, Edges& edges);
 
 // workloads.cpp: a wait for a Job, a workload, or Pods with certain labels.
-[[nodiscard]] model::WorkloadName WorkloadOf(const waits::Wait& wait);
+[[nodiscard]] model::WorkloadName WorkloadOf(const dependencies::Wait& wait);
 // Empty if it is not valid. The wait is then the container's own fault.
-[[nodiscard]] std::optional<model::Selector> SelectorOf(const waits::Wait& wait);
-void FollowWorkloadWait(Scene& scene, const Stall& from, const waits::Wait& wait, Edges& edges);
-[[nodiscard]] std::vector<const Stall*> StallsOf(Scene& scene, const std::string& ns,
+[[nodiscard]] std::optional<model::Selector> SelectorOf(const dependencies::Wait& wait);
+void FollowWorkloadWait(RootInput& input, const Stall& from, const dependencies::Wait& wait, Edges& edges);
+[[nodiscard]] std::vector<const Stall*> StallsOf(RootInput& input, const std::string& ns,
                                                  const model::WorkloadName& workload);
 // Whether it wants no Pods. One such as a Rollout is among `workloads` once for each of its ReplicaSets.
 [[nodiscard]] bool IsIdle(std::span<const KnownWorkload> workloads, const model::WorkloadName& name);
 void AddScaledToZero(const std::string& ns, const model::WorkloadName& workload, Edge way, Edges& edges);
 
 // policies.cpp: the NetworkPolicy that is sure to keep `from` from a Service's Pods.
-[[nodiscard]] std::optional<Edge> PolicyInTheWay(Scene& scene, const Stall& from,
+[[nodiscard]] std::optional<Edge> PolicyInTheWay(RootInput& input, const Stall& from,
                                                  const model::Service& service,
                                                  const state::EndpointsState& endpoints,
-                                                 const waits::Wait& wait, bool one_pod);
+                                                 const dependencies::Wait& wait, bool one_pod);
 
 // claims.cpp
-void FollowClaims(Scene& scene, const Stall& from, Edges& edges);
+void FollowClaims(RootInput& input, const Stall& from, Edges& edges);
 // occupants.cpp: a host port, or the room that an old Pod takes.
-void FollowOccupants(Scene& scene, const Stall& from, Edges& edges);
+void FollowOccupants(RootInput& input, const Stall& from, Edges& edges);
 // "Pod web-7d9f-x2k", or "a Pod of ReplicaSet web-7d9f" once the example is gone.
 [[nodiscard]] std::string PodText(const Occupant& occupant);
 // admission.cpp: a webhook or a quota.
-void FollowRefusal(Scene& scene, const Stall& from, Edges& edges);
+void FollowRefusal(RootInput& input, const Stall& from, Edges& edges);
 // agents.cpp: the agent of a network, storage or device plugin.
 // The first of these DaemonSets that the cluster runs, or "".
-[[nodiscard]] std::string RunningAgent(Scene& scene, std::initializer_list<std::string_view> names);
-void FollowAgents(Scene& scene, const Stall& from, Edges& edges);
+[[nodiscard]] std::string RunningAgent(RootInput& input, std::initializer_list<std::string_view> names);
+void FollowAgents(RootInput& input, const Stall& from, Edges& edges);
 
 }  // namespace podstall::roots

@@ -7,8 +7,8 @@
 namespace podstall::roots {
 namespace {
 
+using dependencies::Wait;
 using diagnosis::Cause;
-using waits::Wait;
 
 // These bound the work that one Stall can cause.
 constexpr size_t kLongestChain = 64;  // In workloads.
@@ -23,7 +23,7 @@ bool IsBroken(const Stall& stall) { return stall.overdue || IsDefinite(stall.fin
 
 // A variable that only names something is no proof that the container needs it. It does not, if a Pod of its
 // workload became Ready while that was broken, or while this Pod was already failing.
-bool IsDisproved(Scene& scene, const Stall& from, const Edge& edge) {
+bool IsDisproved(RootInput& input, const Stall& from, const Edge& edge) {
   if (edge.called || !from.footprint.created) return false;
   WallTime since = *from.footprint.created;
   const auto* to = edge.to;
@@ -31,12 +31,12 @@ bool IsDisproved(Scene& scene, const Stall& from, const Edge& edge) {
       to != nullptr && (!to->finding.has_log || to->finding.holder == diagnosis::Holder::kInitContainer) &&
       to->finding.holder != diagnosis::Holder::kNode;
   if (never_served) since = std::min(since, to->footprint.created.value_or(since));
-  return HasReadySibling(scene, from, since, /*same_template=*/false);
+  return HasReadySibling(input, from, since, /*same_template=*/false);
 }
 
 // Keeps the steps that have proof, the strongest first.
-void Weigh(Scene& scene, const Stall& from, Edges& edges) {
-  std::erase_if(edges.list, [&](const Edge& edge) { return IsDisproved(scene, from, edge); });
+void Weigh(RootInput& input, const Stall& from, Edges& edges) {
+  std::erase_if(edges.list, [&](const Edge& edge) { return IsDisproved(input, from, edge); });
   std::ranges::stable_sort(edges.list, {},
                            [](const Edge& edge) { return std::pair(!edge.called, edge.weak); });
   const auto doubted = std::ranges::find_if(edges.list, [](const Edge& edge) {
@@ -53,29 +53,29 @@ bool MayBeUnused(const Edge& edge) {
   return nature == Nature::kAbsent || nature == Nature::kIdle;
 }
 
-Edges EdgesOf(Scene& scene, const Stall& from) {
+Edges EdgesOf(RootInput& input, const Stall& from) {
   Edges edges;
   if (from.finding.waits != nullptr) {
     for (const auto& wait : *from.finding.waits) {
       const size_t first = edges.list.size();
       if (wait.kind == Wait::Kind::kHost) {
-        FollowHost(scene, from, wait, edges);
+        FollowHost(input, from, wait, edges);
       } else if (wait.kind == Wait::Kind::kService) {
-        FollowService(scene, from, {wait.ns.empty() ? from.ns : wait.ns, wait.name, "", true}, wait, edges);
+        FollowService(input, from, {wait.ns.empty() ? from.ns : wait.ns, wait.name, "", true}, wait, edges);
       } else {
-        FollowWorkloadWait(scene, from, wait, edges);
+        FollowWorkloadWait(input, from, wait, edges);
       }
       for (auto& edge : std::span(edges.list).subspan(first)) {
         if (wait.name_unsure && edge.doubt.empty() && MayBeUnused(edge)) edge.doubt = kMayBeOverridden;
       }
     }
-    Weigh(scene, from, edges);
+    Weigh(input, from, edges);
   }
   if (from.finding.hidden_waits) edges.CannotSee(model::Kind::kConfigMap, from.ns);
-  FollowClaims(scene, from, edges);
-  FollowOccupants(scene, from, edges);
-  FollowRefusal(scene, from, edges);
-  FollowAgents(scene, from, edges);
+  FollowClaims(input, from, edges);
+  FollowOccupants(input, from, edges);
+  FollowRefusal(input, from, edges);
+  FollowAgents(input, from, edges);
   return edges;
 }
 
@@ -208,7 +208,7 @@ Chain Finder::Follow(const Stall& start) {
 
 const Edges& Finder::From(const Stall& stall) {
   const auto known = edges_.find(&stall);
-  return known != edges_.end() ? known->second : edges_.emplace(&stall, EdgesOf(scene_, stall)).first->second;
+  return known != edges_.end() ? known->second : edges_.emplace(&stall, EdgesOf(input_, stall)).first->second;
 }
 
 // Whether `test` holds for `start` or a Stall that it leads to. With too many to try, it is taken to.

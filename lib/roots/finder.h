@@ -6,12 +6,12 @@
 
 namespace podstall::roots {
 
-// Follows Stalls to their roots. It remembers each step, so it must not outlive the Scene.
+// Follows Stalls to their roots. It remembers each step, so it must not outlive the RootInput.
 class Finder {
  public:
-  explicit Finder(Scene& scene) : scene_(scene) {}
+  explicit Finder(RootInput& input) : input_(input) {}
 
-  // `start` must be one of the Scene's.
+  // `start` must be one of the RootInput's.
   [[nodiscard]] Chain Find(const Stall& start);
 
  private:
@@ -20,7 +20,7 @@ class Finder {
   bool Reaches(const Stall& start, const std::function<bool(const Stall&)>& test);
   const Edge* Choose(const Stall& from);
 
-  Scene& scene_;
+  RootInput& input_;
   std::unordered_map<const Stall*, Edges> edges_;
   std::unordered_map<const Stall*, const Edge*> chosen_;
 };

@@ -5,13 +5,13 @@
 namespace podstall::roots {
 namespace {
 
+using dependencies::Wait;
 using diagnosis::ServiceName;
 using model::Service;
-using waits::Wait;
 
 // Which of the Services that a host may name it does name. Empty for a host outside the cluster.
-std::optional<ServiceName> Resolve(Scene& scene, const Stall& from, const Wait& wait, Edges& edges) {
-  const auto& view = scene.view();
+std::optional<ServiceName> Resolve(RootInput& input, const Stall& from, const Wait& wait, Edges& edges) {
+  const auto& view = input.view();
   const auto names = diagnosis::ServiceNamesOf(wait.name, from.ns);
   std::optional<ServiceName> missing;
   for (const auto& name : names) {
@@ -35,34 +35,34 @@ std::optional<ServiceName> Resolve(Scene& scene, const Stall& from, const Wait& 
   }
   if (missing || names.size() != 2 || !view.Get<model::Namespace>("", names.back().ns).absent())
     return missing;
-  const auto near = NearMiss(names.back().ns, NamespacesWith(scene, names.back()));
+  const auto near = NearMiss(names.back().ns, NamespacesWith(input, names.back()));
   return near && EditDistance(*near, names.back().ns) <= 2 ? std::optional(names.back()) : std::nullopt;
 }
 
 // The Service that a host names in one of the domains of the Pod's dnsConfig.
-std::optional<ServiceName> InSearchedDomain(Scene& scene, const Stall& from, const std::string& host) {
+std::optional<ServiceName> InSearchedDomain(RootInput& input, const Stall& from, const std::string& host) {
   for (const auto& domain : from.details->dns_searches) {
     for (const auto& name : diagnosis::ServiceNamesOf(host + "." + domain, from.ns)) {
-      if (name.certain && scene.view().Get<Service>(name.ns, name.service)) return name;
+      if (name.certain && input.view().Get<Service>(name.ns, name.service)) return name;
     }
   }
   return std::nullopt;
 }
 
 // The Service that a host names or is meant to, before any alias is followed.
-std::optional<ServiceName> NamedBy(Scene& scene, const Stall& from, const Wait& wait, Edges& edges) {
-  auto name = Resolve(scene, from, wait, edges);
-  if (name && scene.view().Get<Service>(name->ns, name->service)) return name;
-  auto searched = InSearchedDomain(scene, from, wait.name);
+std::optional<ServiceName> NamedBy(RootInput& input, const Stall& from, const Wait& wait, Edges& edges) {
+  auto name = Resolve(input, from, wait, edges);
+  if (name && input.view().Get<Service>(name->ns, name->service)) return name;
+  auto searched = InSearchedDomain(input, from, wait.name);
   return searched ? searched : name;
 }
 
 // An ExternalName Service is often an alias for one in another namespace. `host` gets the name that leads
 // there.
-ServiceName BehindAliases(Scene& scene, ServiceName name, std::string& host) {
+ServiceName BehindAliases(RootInput& input, ServiceName name, std::string& host) {
   constexpr int kMostAliases = 4;
   for (int i = 0; i < kMostAliases; ++i) {
-    const auto alias = scene.view().Get<Service>(name.ns, name.service);
+    const auto alias = input.view().Get<Service>(name.ns, name.service);
     if (!alias || !Contains(alias->external_name, ".svc.")) break;
     const auto target = diagnosis::ServiceNamesOf(alias->external_name, name.ns);
     if (target.empty() || !target.front().certain) break;
@@ -74,22 +74,22 @@ ServiceName BehindAliases(Scene& scene, ServiceName name, std::string& host) {
 
 }  // namespace
 
-std::optional<ServiceName> ServiceOfHost(Scene& scene, const Stall& from, Wait wait) {
+std::optional<ServiceName> ServiceOfHost(RootInput& input, const Stall& from, Wait wait) {
   if (from.details == nullptr || !from.details->UsesClusterDns()) return std::nullopt;
   Edges unused;
-  const auto name = NamedBy(scene, from, wait, unused);
-  return name ? std::optional(BehindAliases(scene, *name, wait.name)) : std::nullopt;
+  const auto name = NamedBy(input, from, wait, unused);
+  return name ? std::optional(BehindAliases(input, *name, wait.name)) : std::nullopt;
 }
 
-void FollowHost(Scene& scene, const Stall& from, const Wait& wait, Edges& edges) {
+void FollowHost(RootInput& input, const Stall& from, const Wait& wait, Edges& edges) {
   if (from.details == nullptr || !from.details->UsesClusterDns()) return;
-  const auto name = NamedBy(scene, from, wait, edges);
-  const bool exists = name && scene.view().Get<Service>(name->ns, name->service);
+  const auto name = NamedBy(input, from, wait, edges);
+  const bool exists = name && input.view().Get<Service>(name->ns, name->service);
   // To a proxy, only a Service's full name means that Service.
   if (name && (!wait.proxied || Contains(wait.name, ".svc"))) {
     Wait aliased = wait;
-    const auto target = BehindAliases(scene, *name, aliased.name);
-    FollowService(scene, from, target, aliased, edges);
+    const auto target = BehindAliases(input, *name, aliased.name);
+    FollowService(input, from, target, aliased, edges);
   }
   if (wait.proxied && exists && edges.suspicion.empty()) {
     edges.suspicion = fmt::format(
@@ -98,7 +98,7 @@ void FollowHost(Scene& scene, const Stall& from, const Wait& wait, Edges& edges)
         wait.name, name->service);
   }
   // A variable alone does not show that the program looks an outside name up.
-  if (!wait.proxied && (wait.called || exists)) FollowClusterDns(scene, from, wait, exists, edges);
+  if (!wait.proxied && (wait.called || exists)) FollowClusterDns(input, from, wait, exists, edges);
 }
 
 }  // namespace podstall::roots

@@ -32,12 +32,12 @@ Edge HeldBy(const Occupant& occupant, const Stall& from, diagnosis::RootName row
        {"workload-target", absl::AsciiStrToLower(from.workload.kind) + "/" + from.workload.name}});
 }
 
-void FollowHostPort(Scene& scene, const Stall& from, Edges& edges) {
-  if (!scene.KnowsPods("")) scene.KnowsPods(from.ns);
+void FollowHostPort(RootInput& input, const Stall& from, Edges& edges) {
+  if (!input.KnowsPods("")) input.KnowsPods(from.ns);
   const Occupant* sibling = nullptr;
   std::vector<const Occupant*> others;
   std::string what;
-  for (const auto& occupant : scene.Occupants()) {
+  for (const auto& occupant : input.Occupants()) {
     const auto port = std::ranges::find_first_of(from.footprint.host_ports, occupant.example->host_ports);
     if (port == from.footprint.host_ports.end()) continue;
     const auto text =
@@ -68,7 +68,7 @@ void FollowHostPort(Scene& scene, const Stall& from, Edges& edges) {
                                    {"holder", kind == "Pod" || holder.pods > 1 ? "" : PodText(holder)}}));
   } else if (others.empty() && sibling != nullptr && !model::TraitsOf(from.workload.kind).per_node) {
     edges.list.push_back(HeldBy(*sibling, from, "PortHeldByReplica", what));
-  } else if (others.empty() && !scene.KnowsPods("")) {
+  } else if (others.empty() && !input.KnowsPods("")) {
     edges.CannotSee(model::Kind::kPod, "");
   }
 }
@@ -94,16 +94,16 @@ std::string PodText(const Occupant& occupant) {
                              : "Pod " + example.pod;
 }
 
-void FollowOccupants(Scene& scene, const Stall& from, Edges& edges) {
+void FollowOccupants(RootInput& input, const Stall& from, Edges& edges) {
   const auto& finding = from.finding;
-  if (finding.cause == Cause::kHostPortConflict) return FollowHostPort(scene, from, edges);
+  if (finding.cause == Cause::kHostPortConflict) return FollowHostPort(input, from, edges);
   const bool repelled =
       finding.cause == Cause::kPlacementRulesUnmet && finding.facts.anti_affinity && from.repels_siblings;
   if ((finding.cause != Cause::kInsufficientResources && !repelled) ||
       from.footprint.owner.kind != "ReplicaSet")
     return;
-  scene.KnowsPods(from.ns);
-  for (const auto& occupant : scene.Occupants()) {
+  input.KnowsPods(from.ns);
+  for (const auto& occupant : input.Occupants()) {
     if (!IsOldRevision(occupant, from)) continue;
     const auto what = repelled ? "place" : HeldResources(occupant, from);
     if (!what.empty()) return edges.list.push_back(HeldBy(occupant, from, "RolloutDeadlock", what));

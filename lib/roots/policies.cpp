@@ -30,38 +30,38 @@ Answer Selects(const model::LabelSelector& selector, const Labels& labels) {
   return answer;
 }
 
-Labels NamespaceLabels(Scene& scene, const std::string& name) {
-  const auto ns = scene.view().Get<model::Namespace>("", name);
+Labels NamespaceLabels(RootInput& input, const std::string& name) {
+  const auto ns = input.view().Get<model::Namespace>("", name);
   Labels labels{ns ? ns->meta.labels : model::StringMap{}, static_cast<bool>(ns)};
   labels.known.emplace_back("kubernetes.io/metadata.name", name);
   return labels;
 }
 
 // Without a selector of namespaces, a peer is in `home`, or in any if that is empty.
-bool MayBe(Scene& scene, const model::PolicyPeer& peer, const std::string& home, const Party& party) {
+bool MayBe(RootInput& input, const model::PolicyPeer& peer, const std::string& home, const Party& party) {
   if (peer.ip_block) return true;
   const bool in_namespace = peer.namespaces
-                                ? Selects(*peer.namespaces, NamespaceLabels(scene, party.ns)) != Answer::kNo
+                                ? Selects(*peer.namespaces, NamespaceLabels(input, party.ns)) != Answer::kNo
                                 : home.empty() || party.ns == home;
   return in_namespace && (!peer.pods || Selects(*peer.pods, party.pod) != Answer::kNo);
 }
 
-bool MayAllow(Scene& scene, std::span<const model::PolicyRule> rules, const std::string& home,
+bool MayAllow(RootInput& input, std::span<const model::PolicyRule> rules, const std::string& home,
               const Party& other, const Destination& to) {
   return std::ranges::any_of(rules, [&](const model::PolicyRule& rule) {
     return (rule.ports.empty() || ListsPort(rule, to.port, to.protocol)) &&
            (rule.peers.empty() || std::ranges::any_of(rule.peers, [&](const auto& peer) {
-              return MayBe(scene, peer, home, other);
+              return MayBe(input, peer, home, other);
             }));
   });
 }
 
-bool OtherEngineMayAllow(Scene& scene, bool egress, const Party& subject, const Party& other,
+bool OtherEngineMayAllow(RootInput& input, bool egress, const Party& subject, const Party& other,
                          const Destination& to) {
-  for (const auto& item : scene.view().List<model::OtherPolicy>("").items) {
+  for (const auto& item : input.view().List<model::OtherPolicy>("").items) {
     for (const auto& part : item.value->parts) {
-      if (MayBe(scene, part.subject, "", subject) &&
-          MayAllow(scene, egress ? part.egress : part.ingress, "", other, to))
+      if (MayBe(input, part.subject, "", subject) &&
+          MayAllow(input, egress ? part.egress : part.ingress, "", other, to))
         return true;
     }
   }
@@ -76,10 +76,10 @@ struct PolicyAge {
 
 // The policy to mend, if those of one end are sure to shut the other out. One with a rule for this port, or
 // with any rules, is likelier to be wrong than one that denies all.
-const NetworkPolicy* Blocker(Scene& scene, bool egress, const Party& client, const Destination& to,
+const NetworkPolicy* Blocker(RootInput& input, bool egress, const Party& client, const Destination& to,
                              PolicyAge& age) {
   const Party &subject = egress ? client : to.server, &other = egress ? to.server : client;
-  const auto policies = scene.view().List<NetworkPolicy>(subject.ns);
+  const auto policies = input.view().List<NetworkPolicy>(subject.ns);
   if (!policies.complete) return nullptr;
   const auto rules = [&](const NetworkPolicy& policy) -> const auto& {
     return egress ? policy.egress : policy.ingress;
@@ -99,24 +99,24 @@ const NetworkPolicy* Blocker(Scene& scene, bool egress, const Party& client, con
                              : std::ranges::count(policy.types, egress ? "Egress" : "Ingress") > 0;
     const auto selected = applies ? Selects(policy.pods, subject.pod) : Answer::kNo;
     if (selected == Answer::kNo) continue;
-    if (MayAllow(scene, rules(policy), policy.meta.ns, other, to)) return nullptr;
+    if (MayAllow(input, rules(policy), policy.meta.ns, other, to)) return nullptr;
     with_these = {std::max(with_these.created, policy.meta.created.value_or(WallTime{})),
                   with_these.edited || policy.meta.generation > 1};
     if (selected == Answer::kYes && (blocker == nullptr || rank(policy) > rank(*blocker))) blocker = &policy;
   }
-  if (blocker == nullptr || OtherEngineMayAllow(scene, egress, subject, other, to)) return nullptr;
+  if (blocker == nullptr || OtherEngineMayAllow(input, egress, subject, other, to)) return nullptr;
   age = with_these;
   return blocker;
 }
 
-std::optional<Block> BlockOf(Scene& scene, const Party& client, std::span<const Destination> destinations,
+std::optional<Block> BlockOf(RootInput& input, const Party& client, std::span<const Destination> destinations,
                              PolicyAge& age) {
   std::optional<Block> first;
   for (const auto& to : destinations) {
     // What a policy does to a Pod in its node's network is left to the plugin, and most ignore it.
     if (to.server.host_network) return std::nullopt;
-    const Block block{Blocker(scene, /*egress=*/true, client, to, age),
-                      Blocker(scene, /*egress=*/false, client, to, age), to};
+    const Block block{Blocker(input, /*egress=*/true, client, to, age),
+                      Blocker(input, /*egress=*/false, client, to, age), to};
     if (block.egress == nullptr && block.ingress == nullptr) return std::nullopt;
     if (!first) first = block;
   }
@@ -148,14 +148,14 @@ bool ListsPort(const model::PolicyRule& rule, int port, std::string_view protoco
   });
 }
 
-bool MaySelectNamespace(Scene& scene, const model::LabelSelector& selector) {
-  const auto namespaces = scene.view().List<model::Namespace>("");
+bool MaySelectNamespace(RootInput& input, const model::LabelSelector& selector) {
+  const auto namespaces = input.view().List<model::Namespace>("");
   return namespaces.items.empty() || std::ranges::any_of(namespaces.items, [&](const auto& item) {
-           return Selects(selector, NamespaceLabels(scene, std::string(item.name))) != Answer::kNo;
+           return Selects(selector, NamespaceLabels(input, std::string(item.name))) != Answer::kNo;
          });
 }
 
-std::vector<Destination> DestinationsOf(Scene& scene, const model::Service& service,
+std::vector<Destination> DestinationsOf(RootInput& input, const model::Service& service,
                                         const state::EndpointsState& endpoints, int port, bool one_pod) {
   const auto& ns = service.meta.ns;
   const auto target = TargetOf(service, endpoints, port, one_pod);
@@ -165,11 +165,11 @@ std::vector<Destination> DestinationsOf(Scene& scene, const model::Service& serv
       found.emplace_back(target).server = {ns, {labels, complete}, host_network};
   };
   if (!service.selector.empty()) {
-    for (const auto& workload : scene.WorkloadsIn(ns)) {
+    for (const auto& workload : input.WorkloadsIn(ns)) {
       if (workload.state->wanted > 0) add(workload.state->labels, true, workload.state->host_network);
     }
-    scene.KnowsPods(ns);
-    for (const auto& occupant : scene.Occupants()) {
+    input.KnowsPods(ns);
+    for (const auto& occupant : input.Occupants()) {
       if (*occupant.ns == ns) add(occupant.example->labels, true, occupant.example->host_network);
     }
   }
@@ -177,31 +177,31 @@ std::vector<Destination> DestinationsOf(Scene& scene, const model::Service& serv
   return found;
 }
 
-std::optional<Block> FindBlock(Scene& scene, const Stall& from, std::span<const Destination> destinations,
-                               const std::function<bool(const waits::Wait&)>& alike) {
+std::optional<Block> FindBlock(RootInput& input, const Stall& from, std::span<const Destination> destinations,
+                               const std::function<bool(const dependencies::Wait&)>& alike) {
   // Policies do not hold for a Pod in its node's network.
   if (from.details == nullptr || from.details->host_network) return std::nullopt;
   PolicyAge age;
-  auto block = BlockOf(scene, {from.ns, {from.footprint.labels, true}}, destinations, age);
+  auto block = BlockOf(input, {from.ns, {from.footprint.labels, true}}, destinations, age);
   if (!block) return block;
   // Nothing tells when a policy was edited, but it was before this Pod was shut out.
   const WallTime since =
       age.edited ? std::max(age.created, from.footprint.created.value_or(WallTime::max())) : age.created;
-  const auto disproves = [&](const model::StringMap& labels, const waits::Wait& call) {
+  const auto disproves = [&](const model::StringMap& labels, const dependencies::Wait& call) {
     PolicyAge unused;
     const auto its =
-        alike(call) ? BlockOf(scene, {from.ns, {labels, true}}, destinations, unused) : std::nullopt;
+        alike(call) ? BlockOf(input, {from.ns, {labels, true}}, destinations, unused) : std::nullopt;
     return its && its->egress == block->egress && its->ingress == block->ingress;
   };
-  if (HasReadySibling(scene, from, since, /*same_template=*/true) || WasPassed(scene, from, since, disproves))
+  if (HasReadySibling(input, from, since, /*same_template=*/true) || WasPassed(input, from, since, disproves))
     return std::nullopt;
-  if (const auto others = scene.view().List<model::OtherPolicy>(""); !others.complete && others.items.empty())
+  if (const auto others = input.view().List<model::OtherPolicy>(""); !others.complete && others.items.empty())
     block->engine = RunningAgent(
-        scene, {"cilium", "anetd", "calico-node", "canal", "antrea-agent", "ovnkube-node", "kube-ovn-cni"});
+        input, {"cilium", "anetd", "calico-node", "canal", "antrea-agent", "ovnkube-node", "kube-ovn-cni"});
   return block;
 }
 
-Edge Blame(const Block& block, const waits::Wait& wait, diagnosis::RootName row,
+Edge Blame(const Block& block, const dependencies::Wait& wait, diagnosis::RootName row,
            diagnosis::Placeholders values) {
   const auto& policy = block.ingress != nullptr ? *block.ingress : *block.egress;
   values["policy"] = block.engine.empty() ? "policy" : "NetworkPolicy";
@@ -213,21 +213,21 @@ Edge Blame(const Block& block, const waits::Wait& wait, diagnosis::RootName row,
   return edge;
 }
 
-std::optional<Edge> PolicyInTheWay(Scene& scene, const Stall& from, const model::Service& service,
-                                   const state::EndpointsState& endpoints, const waits::Wait& wait,
+std::optional<Edge> PolicyInTheWay(RootInput& input, const Stall& from, const model::Service& service,
+                                   const state::EndpointsState& endpoints, const dependencies::Wait& wait,
                                    bool one_pod) {
   const auto& ns = service.meta.ns;
-  if (service.selector.empty() || (scene.view().List<NetworkPolicy>(ns).items.empty() &&
-                                   scene.view().List<NetworkPolicy>(from.ns).items.empty()))
+  if (service.selector.empty() || (input.view().List<NetworkPolicy>(ns).items.empty() &&
+                                   input.view().List<NetworkPolicy>(from.ns).items.empty()))
     return std::nullopt;
-  const auto alike = [&](const waits::Wait& call) {
+  const auto alike = [&](const dependencies::Wait& call) {
     return !call.dns_only && (call.port == wait.port || wait.port == 0) &&
            std::ranges::any_of(diagnosis::ServiceNamesOf(call.name, from.ns), [&](const auto& name) {
              return name.ns == ns && name.service == service.meta.name;
            });
   };
   const auto block =
-      FindBlock(scene, from, DestinationsOf(scene, service, endpoints, wait.port, one_pod), alike);
+      FindBlock(input, from, DestinationsOf(input, service, endpoints, wait.port, one_pod), alike);
   if (!block) return std::nullopt;
   const auto qualified = [&](const std::string& its_ns, const std::string& name) {
     return from.ns == ns ? name : its_ns + "/" + name;

@@ -34,22 +34,22 @@ struct Block {
 };
 
 // Each sort of Pod behind a Service, with the port to which it sends `port`. Never empty.
-[[nodiscard]] std::vector<Destination> DestinationsOf(Scene& scene, const model::Service& service,
+[[nodiscard]] std::vector<Destination> DestinationsOf(RootInput& input, const model::Service& service,
                                                       const state::EndpointsState& endpoints, int port,
                                                       bool one_pod);
 
 // What keeps `from` from all of `destinations`. A Pod that the policies shut out as well, and that got past a
 // call which is `alike`, disproves that.
-[[nodiscard]] std::optional<Block> FindBlock(Scene& scene, const Stall& from,
+[[nodiscard]] std::optional<Block> FindBlock(RootInput& input, const Stall& from,
                                              std::span<const Destination> destinations,
-                                             const std::function<bool(const waits::Wait&)>& alike);
+                                             const std::function<bool(const dependencies::Wait&)>& alike);
 
-[[nodiscard]] Edge Blame(const Block& block, const waits::Wait& wait, diagnosis::RootName row,
+[[nodiscard]] Edge Blame(const Block& block, const dependencies::Wait& wait, diagnosis::RootName row,
                          diagnosis::Placeholders values);
 
 // Whether a rule lists ports, and one of them may be this one.
 [[nodiscard]] bool ListsPort(const model::PolicyRule& rule, int port, std::string_view protocol);
 // False if namespaces can be seen, and the selector selects none of them.
-[[nodiscard]] bool MaySelectNamespace(Scene& scene, const model::LabelSelector& selector);
+[[nodiscard]] bool MaySelectNamespace(RootInput& input, const model::LabelSelector& selector);
 
 }  // namespace podstall::roots

@@ -23,12 +23,13 @@ bool NotePassage(const model::Pod& pod, std::unique_ptr<Progress::Passage>& pass
     passage->at = *at;
     return true;
   }
-  std::vector<waits::Wait> hosts;
+  std::vector<dependencies::Wait> hosts;
   for (const auto& container : pod.spec.init_containers) {
     if (container.IsSidecar() || (container.start.command.empty() && container.start.args.empty())) continue;
     std::ranges::copy_if(*diagnosis::WaitsOfInit(container, pod.meta.ns), std::back_inserter(hosts),
-                         [](const waits::Wait& wait) {
-                           return wait.called && !wait.proxied && wait.kind == waits::Wait::Kind::kHost;
+                         [](const dependencies::Wait& wait) {
+                           return wait.called && !wait.proxied &&
+                                  wait.kind == dependencies::Wait::Kind::kHost;
                          });
   }
   if (hosts.empty()) return false;

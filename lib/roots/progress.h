@@ -10,7 +10,7 @@ struct Progress {
   struct Passage {
     uint64_t pod_template = 0;
     model::StringMap labels;
-    std::vector<waits::Wait> hosts;  // Those that they called.
+    std::vector<dependencies::Wait> hosts;  // Those that they called.
     WallTime at;
   };
 

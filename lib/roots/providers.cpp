@@ -17,10 +17,10 @@ constexpr Duration kLatestReplacement = 5min;
 // A workload can be replaced again and again, too.
 constexpr Duration kLatestDependency = 30min;
 
-WallTime CreationOf(Scene& scene, const std::string& ns, const model::WorkloadName& name) {
+WallTime CreationOf(RootInput& input, const std::string& ns, const model::WorkloadName& name) {
   const auto kind = model::ParseWorkloadKind(name.kind);
   if (!kind || *kind == model::Kind::kCronJob) return {};
-  const auto workload = scene.view().Get<model::Workload>(ns, name.name, *kind);
+  const auto workload = input.view().Get<model::Workload>(ns, name.name, *kind);
   return workload ? workload->created : WallTime{};
 }
 
@@ -41,21 +41,21 @@ struct WantedPods {
 
 class ProviderSearch {
  public:
-  ProviderSearch(Scene& scene, const ListReady& ready, const Stall& from)
-      : scene_(scene), view_(scene.view()), ready_(ready), from_(from) {}
+  ProviderSearch(RootInput& input, const ListReady& ready, const Stall& from)
+      : input_(input), view_(input.view()), ready_(ready), from_(from) {}
 
-  std::optional<Provider> Of(const waits::Wait& wait) {
+  std::optional<Provider> Of(const dependencies::Wait& wait) {
     const auto& ns = wait.ns.empty() ? from_.ns : wait.ns;
     switch (wait.kind) {
-      case waits::Wait::Kind::kHost:
+      case dependencies::Wait::Kind::kHost:
         return OfHost(wait);
-      case waits::Wait::Kind::kService:
+      case dependencies::Wait::Kind::kService:
         return OfService({ns, wait.name}, wait);
-      case waits::Wait::Kind::kJob:
+      case dependencies::Wait::Kind::kJob:
         return OfJob(ns, wait.name);
-      case waits::Wait::Kind::kWorkload:
+      case dependencies::Wait::Kind::kWorkload:
         return OfWorkload(ns, WorkloadOf(wait));
-      case waits::Wait::Kind::kPods:
+      case dependencies::Wait::Kind::kPods:
         break;
     }
     return OfLabels(ns, wait);
@@ -66,27 +66,27 @@ class ProviderSearch {
     return fmt::format("{} {}{}", kind, ns == from_.ns ? "" : ns + "/", name);
   }
 
-  std::optional<Provider> OfHost(const waits::Wait& wait) {
-    const auto name = ServiceOfHost(scene_, from_, wait);
+  std::optional<Provider> OfHost(const dependencies::Wait& wait) {
+    const auto name = ServiceOfHost(input_, from_, wait);
     return name ? OfService(*name, wait) : std::nullopt;
   }
 
-  std::optional<Provider> OfService(const diagnosis::ServiceName& name, const waits::Wait& wait) {
+  std::optional<Provider> OfService(const diagnosis::ServiceName& name, const dependencies::Wait& wait) {
     const auto service = view_.Get<model::Service>(name.ns, name.service);
     if (!service || !service->external_name.empty() || (wait.dns_only && !service->IsHeadless()))
       return std::nullopt;
-    const auto endpoints = scene_.EndpointsOf(name.ns, name.service);
+    const auto endpoints = input_.EndpointsOf(name.ns, name.service);
     WantedPods wanted{.ns = name.ns, .lag = service->IsHeadless() ? kDnsCacheLag : kProxyLag};
     auto selector = service->selector;
     const auto is_selected = [&](const KnownWorkload& it) { return HasAll(it.state->labels, selector); };
-    if (endpoints && !endpoints->any && scene_.StallsWith(name.ns, selector).empty() &&
-        std::ranges::none_of(scene_.WorkloadsIn(name.ns), is_selected))
+    if (endpoints && !endpoints->any && input_.StallsWith(name.ns, selector).empty() &&
+        std::ranges::none_of(input_.WorkloadsIn(name.ns), is_selected))
       selector = WithoutRoles(std::move(selector));
     // Whatever writes the endpoints of a Service without a selector is often named as it is.
     wanted.takes = [&](const model::WorkloadName& workload, const model::StringMap& labels) {
       return selector.empty() ? workload.name == name.service : HasAll(labels, selector);
     };
-    wanted.stalls = selector.empty() ? Taken(wanted) : scene_.StallsWith(name.ns, selector);
+    wanted.stalls = selector.empty() ? Taken(wanted) : input_.StallsWith(name.ns, selector);
     // A Job often has its release's labels, but serves nothing.
     std::erase_if(wanted.stalls,
                   [](const Stall* stall) { return stall->finished || stall->footprint.owner.kind == "Job"; });
@@ -94,7 +94,7 @@ class ProviderSearch {
     wanted.missing = !endpoints || (wanted.all ? std::ranges::count(endpoints->serving_hosts, name.pod) == 0
                                                : !endpoints->serving);
     // Endpoints can be ahead of their Pods, so the Pods decide. That takes all of them.
-    if (!wanted.missing && (wanted.all || selector.empty() || !scene_.KnowsPods(name.ns)))
+    if (!wanted.missing && (wanted.all || selector.empty() || !input_.KnowsPods(name.ns)))
       std::erase_if(wanted.stalls, [&](const Stall* stall) { return stall->footprint.pod != name.pod; });
     // A StatefulSet creates a Pod only when those before it are Ready, so they stand in for it.
     const auto is_named = [&](const Stall* stall) { return stall->footprint.pod == name.pod; };
@@ -104,14 +104,14 @@ class ProviderSearch {
   }
 
   std::optional<Provider> OfJob(const std::string& ns, const std::string& name) {
-    using Outcome = state::WorkloadState::Outcome;
+    using JobResult = state::WorkloadState::JobResult;
     const auto job = view_.Get<model::Workload>(ns, name, model::Kind::kJob);
-    if (!job || job->suspended || job->outcome == Outcome::kFailed) return std::nullopt;
-    Provider provider{.name = Title("Job", ns, name), .serves = job->outcome == Outcome::kComplete};
+    if (!job || job->suspended || job->outcome == JobResult::kFailed) return std::nullopt;
+    Provider provider{.name = Title("Job", ns, name), .serves = job->outcome == JobResult::kComplete};
     provider.awaited = {{provider.name,
                          provider.serves ? Awaited::State::kJobComplete : Awaited::State::kJobRunning,
                          provider.serves ? job->completed : job->created, job->created - kLatestDependency}};
-    if (!provider.serves) provider.stalls = StallsOf(scene_, ns, {"Job", name});
+    if (!provider.serves) provider.stalls = StallsOf(input_, ns, {"Job", name});
     return provider;
   }
 
@@ -119,12 +119,12 @@ class ProviderSearch {
     return OfPods(Title(name.kind, ns, name.name),
                   {.ns = ns,
                    .takes = [&](const auto& workload, const auto& /*labels*/) { return workload == name; },
-                   .stalls = StallsOf(scene_, ns, name),
+                   .stalls = StallsOf(input_, ns, name),
                    .all = true,
                    .missing = true});
   }
 
-  std::optional<Provider> OfLabels(const std::string& ns, const waits::Wait& wait) {
+  std::optional<Provider> OfLabels(const std::string& ns, const dependencies::Wait& wait) {
     const auto selector = SelectorOf(wait);
     if (!selector) return std::nullopt;
     WantedPods wanted{
@@ -138,7 +138,7 @@ class ProviderSearch {
 
   std::vector<const Stall*> Taken(const WantedPods& wanted) {
     std::vector<const Stall*> stalls;
-    for (const auto* stall : scene_.StallsIn(wanted.ns)) {
+    for (const auto* stall : input_.StallsIn(wanted.ns)) {
       if (wanted.takes(stall->workload, stall->footprint.labels)) stalls.push_back(stall);
     }
     return stalls;
@@ -156,7 +156,7 @@ class ProviderSearch {
       if (arrival && (wanted.all ? at <= arrival->at : at >= arrival->at)) continue;
       arrival = {name, Awaited::State::kReady, at,
                  wanted.all ? pods->last_created - kLatestDependency
-                            : LoopsFromPod(pods->first_created, CreationOf(scene_, wanted.ns, workload))};
+                            : LoopsFromPod(pods->first_created, CreationOf(input_, wanted.ns, workload))};
     }
     return arrival;
   }
@@ -172,7 +172,7 @@ class ProviderSearch {
     });
     std::vector<model::WorkloadName> workloads;
     MaybeTime newest;
-    for (const auto& [workload, state] : scene_.WorkloadsIn(wanted.ns)) {
+    for (const auto& [workload, state] : input_.WorkloadsIn(wanted.ns)) {
       if (state->wanted == 0 || is_own(workload) || !wanted.takes(workload, state->labels)) continue;
       workloads.push_back(workload);
       newest = std::max(newest, MaybeTime{state->created});
@@ -183,13 +183,13 @@ class ProviderSearch {
     if (auto arrival = Arrival(provider.name, wanted, workloads)) {
       provider.serves = !wanted.all || provider.stalls.empty();
       provider.awaited = {*std::move(arrival)};
-    } else if (newest && provider.stalls.empty() && wanted.missing && scene_.KnowsPods(wanted.ns)) {
+    } else if (newest && provider.stalls.empty() && wanted.missing && input_.KnowsPods(wanted.ns)) {
       provider.awaited = {{provider.name, Awaited::State::kNotCreated, *newest, *newest - kLatestDependency}};
     }
     return provider;
   }
 
-  Scene& scene_;
+  RootInput& input_;
   const state::ClusterView& view_;
   const ListReady& ready_;
   const Stall& from_;
@@ -197,20 +197,20 @@ class ProviderSearch {
 
 }  // namespace
 
-std::vector<Provider> ProvidersOf(Scene& scene, const ListReady& ready, const Stall& from) {
+std::vector<Provider> ProvidersOf(RootInput& input, const ListReady& ready, const Stall& from) {
   std::vector<Provider> providers;
   if (from.finding.waits == nullptr) return providers;
-  ProviderSearch search(scene, ready, from);
+  ProviderSearch search(input, ready, from);
   for (const auto& wait : *from.finding.waits) {
     if (auto provider = search.Of(wait)) providers.emplace_back(*std::move(provider)).called = wait.called;
   }
   return providers;
 }
 
-WallTime LoopsFrom(Scene& scene, const ListReady& ready, const Stall& starting) {
+WallTime LoopsFrom(RootInput& input, const ListReady& ready, const Stall& starting) {
   if (!starting.footprint.created) return {};
   const auto& owner = starting.footprint.owner;
-  WallTime turn = CreationOf(scene, starting.ns, owner.kind == "Job" ? owner : starting.workload);
+  WallTime turn = CreationOf(input, starting.ns, owner.kind == "Job" ? owner : starting.workload);
   if (model::TraitsOf(owner.kind).ordinals) {
     for (const auto& [workload, pods] : ready(starting.ns)) {
       if (workload == starting.workload) turn = std::max(turn, pods->last);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "roots/scene.h"
+#include "roots/input.h"
 
 // The Pods behind what a container waits for, whether they are held up or Ready.
 namespace podstall::roots {
@@ -29,9 +29,9 @@ struct Provider {
 };
 
 // One for each wait of `from` that leads to Pods or to a Job.
-[[nodiscard]] std::vector<Provider> ProvidersOf(Scene& scene, const ListReady& ready, const Stall& from);
+[[nodiscard]] std::vector<Provider> ProvidersOf(RootInput& input, const ListReady& ready, const Stall& from);
 
 // See Awaited::loops_from.
-[[nodiscard]] WallTime LoopsFrom(Scene& scene, const ListReady& ready, const Stall& starting);
+[[nodiscard]] WallTime LoopsFrom(RootInput& input, const ListReady& ready, const Stall& starting);
 
 }  // namespace podstall::roots

@@ -7,9 +7,9 @@
 namespace podstall::roots {
 namespace {
 
+using dependencies::Wait;
 using diagnosis::ServiceName;
 using model::Service;
-using waits::Wait;
 
 // Of other namespaces that have a Service of the wanted name.
 constexpr size_t kMostNamespaces = 3;
@@ -30,11 +30,11 @@ std::string DoubtOfAbsence(const Stall& from, const ServiceName& name, const Wai
 
 // A short name may also be a Node's or the Pod's own. Or another Pod has found it since this one began to
 // wait.
-bool IsFoundElsewhere(Scene& scene, const Stall& from, const Wait& wait) {
+bool IsFoundElsewhere(RootInput& input, const Stall& from, const Wait& wait) {
   if (wait.kind != Wait::Kind::kHost || Contains(wait.name, ".")) return false;
-  if (wait.name == from.footprint.pod || scene.view().Get<model::Node>("", wait.name)) return true;
+  if (wait.name == from.footprint.pod || input.view().Get<model::Node>("", wait.name)) return true;
   return from.finding.holder == diagnosis::Holder::kInitContainer && from.footprint.created &&
-         WasPassed(scene, from, *from.footprint.created,
+         WasPassed(input, from, *from.footprint.created,
                    [&](const auto& /*labels*/, const Wait& call) { return call.name == wait.name; });
 }
 
@@ -45,32 +45,32 @@ bool HasMeshProxy(const Stall& from, std::string_view name) {
 }
 
 // Istio marks no Service that other clusters serve, but their networks and the gateway between them.
-bool IsInMeshOfClusters(Scene& scene, const Stall& from) {
+bool IsInMeshOfClusters(RootInput& input, const Stall& from) {
   if (!HasMeshProxy(from, "istio-proxy")) return false;
-  const auto system = scene.view().Get<model::Namespace>("", "istio-system");
+  const auto system = input.view().Get<model::Namespace>("", "istio-system");
   return (system && model::Has(system->meta.labels, "topology.istio.io/network")) ||
-         !scene.NamespacesOfService("istio-eastwestgateway").empty();
+         !input.NamespacesOfService("istio-eastwestgateway").empty();
 }
 
 // Why a Service may answer although it has no ready Pod.
-const char* DoubtOfEmptiness(Scene& scene, const Stall& from, const Service& service) {
-  if (service.IsMultiCluster() || IsInMeshOfClusters(scene, from)) return kServedElsewhere;
+const char* DoubtOfEmptiness(RootInput& input, const Stall& from, const Service& service) {
+  if (service.IsMultiCluster() || IsInMeshOfClusters(input, from)) return kServedElsewhere;
   if (service.selector.empty() && (HasMeshProxy(from, "istio-proxy") || HasMeshProxy(from, "linkerd-proxy")))
     return "The service mesh may route it to another Service.";
   return nullptr;
 }
 
-void AddMissingService(Scene& scene, const Stall& from, const ServiceName& name, const Wait& wait,
+void AddMissingService(RootInput& input, const Stall& from, const ServiceName& name, const Wait& wait,
                        Edges& edges) {
-  const auto close = diagnosis::CloseName<Service>(scene.view(), name.ns, name.service);
+  const auto close = diagnosis::CloseName<Service>(input.view(), name.ns, name.service);
   const bool near = !close.empty();
-  auto elsewhere = NamespacesWith(scene, name);
+  auto elsewhere = NamespacesWith(input, name);
   // Many a variable names a Service that the program can do without.
-  if ((!wait.called && !near && elsewhere.size() != 1) || IsFoundElsewhere(scene, from, wait)) return;
+  if ((!wait.called && !near && elsewhere.size() != 1) || IsFoundElsewhere(input, from, wait)) return;
   Edge way{.called = wait.called,
            .weak = wait.kind == Wait::Kind::kHost && !Contains(wait.name, ".svc"),
            .doubt = DoubtOfAbsence(from, name, wait, near || !elsewhere.empty())};
-  if (!near && IsInMeshOfClusters(scene, from)) way.doubt = kServedElsewhere;
+  if (!near && IsInMeshOfClusters(input, from)) way.doubt = kServedElsewhere;
   if (const auto meant = NearMiss(name.ns, elsewhere)) elsewhere = {*meant};
   elsewhere.resize(std::min(elsewhere.size(), kMostNamespaces));
   const diagnosis::Target service{"Service", name.ns, name.service};
@@ -117,19 +117,20 @@ bool Answers(const Service& service, const state::EndpointsState& endpoints, con
 
 }  // namespace
 
-std::vector<std::string> NamespacesWith(Scene& scene, const ServiceName& name) {
+std::vector<std::string> NamespacesWith(RootInput& input, const ServiceName& name) {
   std::vector<std::string> found;
-  for (const auto ns : scene.NamespacesOfService(name.service)) {
+  for (const auto ns : input.NamespacesOfService(name.service)) {
     if (ns != name.ns) found.emplace_back(ns);
   }
   return found;
 }
 
-void FollowService(Scene& scene, const Stall& from, const ServiceName& name, const Wait& wait, Edges& edges) {
-  const auto service = scene.view().Get<Service>(name.ns, name.service);
+void FollowService(RootInput& input, const Stall& from, const ServiceName& name, const Wait& wait,
+                   Edges& edges) {
+  const auto service = input.view().Get<Service>(name.ns, name.service);
   if (!service) {
     if (!service.absent() && wait.called) edges.CannotSee(model::Kind::kService, name.ns);
-    if (service.absent()) AddMissingService(scene, from, name, wait, edges);
+    if (service.absent()) AddMissingService(input, from, name, wait, edges);
     return;
   }
   if (!service->external_name.empty() || (wait.dns_only && !service->IsHeadless() && name.pod.empty()))
@@ -139,7 +140,7 @@ void FollowService(Scene& scene, const Stall& from, const ServiceName& name, con
       name.ns == from.ns && !service->selector.empty() && HasAll(from.footprint.labels, service->selector);
   if (own && !wait.called) return;
 
-  const auto endpoints = scene.EndpointsOf(name.ns, name.service);
+  const auto endpoints = input.EndpointsOf(name.ns, name.service);
   // A Pod's own name gives its own address, on which any port may be open.
   if (auto edge = MissingPort(*service.value, endpoints, name.pod.empty() ? wait.port : 0,
                               {.called = wait.called, .doubt = wait.port_unsure ? kMayBeOverridden : ""}))
@@ -151,10 +152,10 @@ void FollowService(Scene& scene, const Stall& from, const ServiceName& name, con
   const diagnosis::Target object{"Service", name.ns, name.service};
   if (!Answers(*service.value, *endpoints, name, wait)) {
     const size_t first = edges.list.size();
-    FollowBackends(scene, from, *service.value, *endpoints, name.pod,
+    FollowBackends(input, from, *service.value, *endpoints, name.pod,
                    Extended({.called = wait.called}, "ServiceNotReady", object, {{"pod", name.pod}}), edges);
     const char* doubt = wait.kind == Wait::Kind::kHost && name.pod.empty()
-                            ? DoubtOfEmptiness(scene, from, *service.value)
+                            ? DoubtOfEmptiness(input, from, *service.value)
                             : nullptr;
     for (auto& edge : std::span(edges.list).subspan(doubt != nullptr ? first : edges.list.size())) {
       // Pods that are meant to serve a call here, and are stalled, are at fault all the same.
@@ -164,7 +165,7 @@ void FollowService(Scene& scene, const Stall& from, const ServiceName& name, con
     return;
   }
   if (wait.kind != Wait::Kind::kHost || wait.dns_only || wait.proxied) return;
-  if (auto edge = PolicyInTheWay(scene, from, *service.value, *endpoints, wait, !name.pod.empty())) {
+  if (auto edge = PolicyInTheWay(input, from, *service.value, *endpoints, wait, !name.pod.empty())) {
     edge->links.insert(edge->links.begin(), Extended({}, "ServiceReady", object).links.front());
     edges.list.push_back(*std::move(edge));
   }

@@ -2,23 +2,23 @@
 
 namespace podstall::roots {
 
-bool HasReadySibling(Scene& scene, const Stall& from, WallTime since, bool same_template) {
+bool HasReadySibling(RootInput& input, const Stall& from, WallTime since, bool same_template) {
   // A container without a readiness probe is Ready until it first crashes.
   constexpr Duration kSteady = 1min;
   const auto own = TemplateOf(from.footprint.owner.kind, from.footprint.owner.name, from.footprint.labels);
-  return std::ranges::any_of(scene.WitnessesIn(from.ns), [&](const Witness& witness) {
+  return std::ranges::any_of(input.WitnessesIn(from.ns), [&](const Witness& witness) {
     const auto& progress = *witness.progress;
     return witness.workload == from.workload && progress.ready >= since &&
-           (!same_template || progress.ready_template == own) && scene.HasCome(*progress.ready + kSteady);
+           (!same_template || progress.ready_template == own) && input.HasCome(*progress.ready + kSteady);
   });
 }
 
-bool WasPassed(Scene& scene, const Stall& from, WallTime since, const PassageTest& fits) {
-  return std::ranges::any_of(scene.WitnessesIn(from.ns), [&](const Witness& witness) {
+bool WasPassed(RootInput& input, const Stall& from, WallTime since, const PassageTest& fits) {
+  return std::ranges::any_of(input.WitnessesIn(from.ns), [&](const Witness& witness) {
     const auto& passage = witness.progress->passage;
     return passage && passage->at >= since &&
            std::ranges::any_of(passage->hosts,
-                               [&](const waits::Wait& call) { return fits(passage->labels, call); });
+                               [&](const dependencies::Wait& call) { return fits(passage->labels, call); });
   });
 }
 

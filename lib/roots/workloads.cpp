@@ -8,64 +8,64 @@ namespace {
 using model::Kind;
 using model::WorkloadName;
 
-void FollowJob(Scene& scene, const Stall& from, const std::string& ns, const std::string& name,
+void FollowJob(RootInput& input, const Stall& from, const std::string& ns, const std::string& name,
                const Edge& way, Edges& edges) {
-  using Outcome = state::WorkloadState::Outcome;
-  const auto job = scene.view().Get<model::Workload>(ns, name, Kind::kJob);
-  if (job && job->outcome == Outcome::kComplete) return;
+  using JobResult = state::WorkloadState::JobResult;
+  const auto job = input.view().Get<model::Workload>(ns, name, Kind::kJob);
+  if (job && job->outcome == JobResult::kComplete) return;
   const diagnosis::Target root{"Job", ns, name};
   if (job.absent()) {
     edges.list.push_back(
         Extended(way, "JobMissing", root,
-                 {{"near", diagnosis::CloseName<model::Workload>(scene.view(), ns, name, Kind::kJob)}}));
-  } else if (job && job->outcome == Outcome::kFailed) {
+                 {{"near", diagnosis::CloseName<model::Workload>(input.view(), ns, name, Kind::kJob)}}));
+  } else if (job && job->outcome == JobResult::kFailed) {
     edges.list.push_back(Extended(way, "JobFailed", root, {{"reason", job->failure}}));
   } else if (job && job->suspended) {
     edges.list.push_back(Extended(way, "JobSuspended", root));
   } else {
     if (!job) edges.CannotSee(Kind::kJob, ns);
-    LeadTo(StallsOf(scene, ns, {"Job", name}), from, way, edges);
+    LeadTo(StallsOf(input, ns, {"Job", name}), from, way, edges);
   }
 }
 
-void FollowNamedWorkload(Scene& scene, const Stall& from, const std::string& ns, const WorkloadName& name,
+void FollowNamedWorkload(RootInput& input, const Stall& from, const std::string& ns, const WorkloadName& name,
                          bool passes_at_zero, Edge way, Edges& edges) {
   const auto kind = model::ParseWorkloadKind(name.kind);
   if (!kind) return;
-  const auto workload = scene.view().Get<model::Workload>(ns, name.name, *kind);
+  const auto workload = input.view().Get<model::Workload>(ns, name.name, *kind);
   if (workload && workload->wanted == 0 && passes_at_zero) return;
   if (workload && workload->wanted == 0) return AddScaledToZero(ns, name, std::move(way), edges);
-  if (!workload.absent()) return LeadTo(StallsOf(scene, ns, name), from, way, edges);
+  if (!workload.absent()) return LeadTo(StallsOf(input, ns, name), from, way, edges);
   edges.list.push_back(
       Extended(std::move(way), "WorkloadMissing", {name.kind, ns, name.name},
-               {{"near", diagnosis::CloseName<model::Workload>(scene.view(), ns, name.name, *kind)},
+               {{"near", diagnosis::CloseName<model::Workload>(input.view(), ns, name.name, *kind)},
                 {"kinds", std::string(Info(*kind).plural)}}));
 }
 
-void FollowLabels(Scene& scene, const Stall& from, const std::string& ns, const model::Selector& selector,
+void FollowLabels(RootInput& input, const Stall& from, const std::string& ns, const model::Selector& selector,
                   const Edge& way, Edges& edges) {
   std::vector<const Stall*> stalls;
-  for (const auto* stall : scene.StallsIn(ns)) {
+  for (const auto* stall : input.StallsIn(ns)) {
     if (selector.Matches(stall->footprint.labels)) stalls.push_back(stall);
   }
   if (!stalls.empty()) return LeadTo(stalls, from, way, edges);
   const KnownWorkload* idle = nullptr;
-  for (const auto& workload : scene.WorkloadsIn(ns)) {
+  for (const auto& workload : input.WorkloadsIn(ns)) {
     if (!selector.Matches(workload.state->labels)) continue;
     if (workload.state->wanted > 0) return;
-    if (idle == nullptr && IsIdle(scene.WorkloadsIn(ns), workload.name)) idle = &workload;
+    if (idle == nullptr && IsIdle(input.WorkloadsIn(ns), workload.name)) idle = &workload;
   }
   if (idle != nullptr) AddScaledToZero(ns, idle->name, way, edges);
 }
 
 }  // namespace
 
-WorkloadName WorkloadOf(const waits::Wait& wait) {
+WorkloadName WorkloadOf(const dependencies::Wait& wait) {
   const auto slash = wait.name.find('/');
   return {wait.name.substr(0, slash), wait.name.substr(slash + 1)};
 }
 
-std::optional<model::Selector> SelectorOf(const waits::Wait& wait) {
+std::optional<model::Selector> SelectorOf(const dependencies::Wait& wait) {
   try {
     return model::Selector(wait.name);
   } catch (const Error&) {
@@ -73,9 +73,9 @@ std::optional<model::Selector> SelectorOf(const waits::Wait& wait) {
   }
 }
 
-std::vector<const Stall*> StallsOf(Scene& scene, const std::string& ns, const WorkloadName& workload) {
+std::vector<const Stall*> StallsOf(RootInput& input, const std::string& ns, const WorkloadName& workload) {
   std::vector<const Stall*> found;
-  for (const auto* stall : scene.StallsIn(ns)) {
+  for (const auto* stall : input.StallsIn(ns)) {
     if (stall->workload == workload || stall->footprint.owner == workload) found.push_back(stall);
   }
   return found;
@@ -93,13 +93,13 @@ void AddScaledToZero(const std::string& ns, const WorkloadName& workload, Edge w
                            : Extended(std::move(way), "ScaledToZero", root));
 }
 
-void FollowWorkloadWait(Scene& scene, const Stall& from, const waits::Wait& wait, Edges& edges) {
+void FollowWorkloadWait(RootInput& input, const Stall& from, const dependencies::Wait& wait, Edges& edges) {
   const auto& ns = wait.ns.empty() ? from.ns : wait.ns;
   const Edge way{.called = wait.called};
-  if (wait.kind == waits::Wait::Kind::kJob) return FollowJob(scene, from, ns, wait.name, way, edges);
-  if (wait.kind == waits::Wait::Kind::kWorkload)
-    return FollowNamedWorkload(scene, from, ns, WorkloadOf(wait), wait.passes_at_zero, way, edges);
-  if (const auto selector = SelectorOf(wait)) FollowLabels(scene, from, ns, *selector, way, edges);
+  if (wait.kind == dependencies::Wait::Kind::kJob) return FollowJob(input, from, ns, wait.name, way, edges);
+  if (wait.kind == dependencies::Wait::Kind::kWorkload)
+    return FollowNamedWorkload(input, from, ns, WorkloadOf(wait), wait.passes_at_zero, way, edges);
+  if (const auto selector = SelectorOf(wait)) FollowLabels(input, from, ns, *selector, way, edges);
 }
 
 }  // namespace podstall::roots

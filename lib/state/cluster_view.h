@@ -53,7 +53,7 @@ class ClusterView {
     const auto sync = Consult(kind, ns);
     const auto* value = sync >= SyncStatus::kPartial ? state_.LastSeen<Record>(ns, name, kind) : nullptr;
     if (value != nullptr) return {Presence::kPresent, value};
-    if (sync == SyncStatus::kCurrent && !state_.IsTooLarge(kind, ns, name)) return {Presence::kAbsent};
+    if (sync == SyncStatus::kSynced && !state_.IsTooLarge(kind, ns, name)) return {Presence::kAbsent};
     unanswered_.emplace(kind, ns);
     return {};
   }
@@ -81,7 +81,7 @@ class ClusterView {
 
   // Whether all objects of a kind are known. If not, a command then lists them.
   bool Require(model::Kind kind, std::string_view ns) const {
-    const bool current = Consult(kind, ns) == SyncStatus::kCurrent && !state_.IsTooLarge(kind, ns);
+    const bool current = Consult(kind, ns) == SyncStatus::kSynced && !state_.IsTooLarge(kind, ns);
     if (!current) unanswered_.emplace(kind, ns);
     return current;
   }
@@ -105,7 +105,7 @@ class ClusterView {
 
   [[nodiscard]] SyncStatus Sync(model::Kind kind, std::string_view ns) const { return state_.Sync(kind, ns); }
   [[nodiscard]] bool IsCurrent(model::Kind kind, std::string_view ns) const {
-    return state_.Sync(kind, ns) == SyncStatus::kCurrent;
+    return state_.Sync(kind, ns) == SyncStatus::kSynced;
   }
 
   [[nodiscard]] const std::vector<Key>& dependencies() const { return dependencies_; }

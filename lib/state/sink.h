@@ -11,9 +11,9 @@ namespace podstall::state {
 enum class SyncStatus : uint8_t {
   kUnwatched,  // Nothing has asked for this kind.
   kBehind,     // Its watch is starting, or has failed and may have missed changes.
-  kRefused,    // The API server refuses to list or watch it.
+  kForbidden,  // The API server refuses to list or watch it.
   kPartial,    // The objects at hand are current, but there may be others, as with a saved file.
-  kCurrent,
+  kSynced,
 };
 
 // An object that has been deleted.

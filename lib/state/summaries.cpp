@@ -41,12 +41,12 @@ WorkloadState::WorkloadState(const model::Workload& workload)
   suspended = workload.paused;
   if (const auto* complete = Find(workload.conditions, "Complete");
       complete != nullptr && complete->IsTrue()) {
-    outcome = Outcome::kComplete;
+    outcome = JobResult::kComplete;
     completed = complete->changed.value_or(created);
   }
   for (const auto& condition : workload.conditions) {
     if (!condition.IsTrue() || !OneOf(condition.type, {"Failed", "FailureTarget"})) continue;
-    outcome = Outcome::kFailed;
+    outcome = JobResult::kFailed;
     failure =
         Printable(condition.message.empty() ? condition.reason : Masked(condition.message), kMaxFailure);
     if (failure.starts_with("Job ")) failure.replace(0, 3, "it");  // It follows "Job NAME has failed: ".

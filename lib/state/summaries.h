@@ -19,7 +19,7 @@ struct EndpointsState {
 };
 
 struct WorkloadState {
-  enum class Outcome : uint8_t { kOpen, kComplete, kFailed };
+  enum class JobResult : uint8_t { kOpen, kComplete, kFailed };
 
   std::optional<model::WorkloadName> above;  // A ReplicaSet's owner.
   bool host_network = false;
@@ -31,7 +31,7 @@ struct WorkloadState {
   WallTime created, completed;  // The second is a Job's.
   int32_t wanted = 0, first_ordinal = 0, partition = 0;
   bool suspended = false;
-  Outcome outcome = Outcome::kOpen;
+  JobResult outcome = JobResult::kOpen;
 
   explicit WorkloadState(const model::Workload& workload);
   bool operator==(const WorkloadState&) const = default;

@@ -15,7 +15,7 @@ void DescribeContact(std::span<const watch::WatchStatus> watches, MaybeTime curr
   bool may_read_pods = false;
   for (const auto& watch : watches) {
     const bool of_pods = watch.selection.kind == model::Kind::kPod;
-    const bool refused = watch.sync == state::SyncStatus::kRefused;
+    const bool refused = watch.sync == state::SyncStatus::kForbidden;
     const bool rejected = watch.failure && watch.failure->status == 401;
     may_read_pods = may_read_pods || (of_pods && !refused && !rejected);
     if (!watch.failure) continue;

@@ -11,19 +11,19 @@ DumpSource::DumpSource(const inspector::Inspector& inspector, Options options)
       explanation_(inspector.Explain(inspector.scope())),
       options_(std::move(options)) {
   // The page has no row for what has failed for good.
-  Board board{.at = explanation_.at,
-              .rows = MergeAlike(inspector.Find(inspector.scope()).items),
-              .pods = explanation_.PodCount()};
+  Overview overview{.at = explanation_.at,
+                    .rows = MergeAlike(inspector.Find(inspector.scope()).items),
+                    .pods = explanation_.PodCount()};
   std::vector<engine::Report> reports;
   std::set<WorkloadId> in_scope;
-  for (const auto& row : board.rows) in_scope.insert(WorkloadId::Of(reports.emplace_back(row.report)));
+  for (const auto& row : overview.rows) in_scope.insert(WorkloadId::Of(reports.emplace_back(row.report)));
   inspector.ForEachPod(inspector.scope(), [&](const model::SharedPod& pod) {
     const auto workload = inspector.owners().TopOf(pod->meta);
     in_scope.insert({pod->meta.ns, workload.kind, workload.name});
   });
-  board.workloads = FiguresByWorkload(inspector_.engine().Workloads(reports), "");
-  std::erase_if(board.workloads, [&](const auto& workload) { return !in_scope.contains(workload.first); });
-  board_ = std::make_shared<const Board>(std::move(board));
+  overview.workloads = FiguresByWorkload(inspector_.engine().Workloads(reports), "");
+  std::erase_if(overview.workloads, [&](const auto& workload) { return !in_scope.contains(workload.first); });
+  overview_ = std::make_shared<const Overview>(std::move(overview));
 
   auto startups = revisions::Survey(inspector.snapshot());
   std::erase_if(startups, [&](const revisions::WorkloadStartup& workload) {

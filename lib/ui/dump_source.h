@@ -18,7 +18,7 @@ class DumpSource : public Source {
   DumpSource(const inspector::Inspector& inspector, Options options);
 
   [[nodiscard]] Status Describe() override;
-  [[nodiscard]] std::shared_ptr<const Board> CurrentBoard() override { return board_; }
+  [[nodiscard]] std::shared_ptr<const Overview> CurrentOverview() override { return overview_; }
   [[nodiscard]] std::string Stalls(const std::string& ns) override;
   [[nodiscard]] Detail Inspect(const inspector::Item& row, WallTime at) override;
   [[nodiscard]] Detail InspectHealthy(const WorkloadId& id, WallTime at) override;
@@ -32,7 +32,7 @@ class DumpSource : public Source {
   const inspector::Inspector& inspector_;
   const inspector::Explanation explanation_;
   const Options options_;
-  std::shared_ptr<const Board> board_;
+  std::shared_ptr<const Overview> overview_;
   std::shared_ptr<const std::vector<revisions::WorkloadStartup>> startups_;
 };
 

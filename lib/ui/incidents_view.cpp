@@ -16,7 +16,7 @@ size_t PodsOf(const inspector::Item& row) { return row.report.kind == "Pod" ? ro
 
 // A root and what it holds.
 struct Incident {
-  Incident(const inspector::RootGroup& group, const Board& board) : rows(group.own) {
+  Incident(const inspector::RootGroup& group, const Overview& overview) : rows(group.own) {
     rows.insert(rows.end(), group.held.begin(), group.held.end());
     const auto& first = rows.front()->report;
     root = group.root != nullptr ? *group.root
@@ -28,7 +28,7 @@ struct Incident {
     for (const auto* row : rows) {
       namespaces.insert(row->report.ns);
       causes.emplace(Name(row->report.finding.cause));
-      const auto& its_owners = board.FiguresOf(WorkloadId::Of(row->report)).owners;
+      const auto& its_owners = overview.FiguresOf(WorkloadId::Of(row->report)).owners;
       owners.insert(its_owners.begin(), its_owners.end());
       stalled = stalled || row->report.stalled;
     }
@@ -49,16 +49,16 @@ struct Incident {
     return query.Finds(std::move(text));
   }
 
-  [[nodiscard]] Json ToJson(const Board& board) const {
+  [[nodiscard]] Json ToJson(const Overview& overview) const {
     std::set<WorkloadId> workloads;
     size_t pods = 0;
-    auto since = board.at;
+    auto since = overview.at;
     auto shown = Json::array();
     for (const auto* row : rows) {
       workloads.insert(WorkloadId::Of(row->report));
       pods += PodsOf(*row);
       if (row->report.stalled == stalled) since = std::min(since, row->report.since);
-      if (shown.size() < kRowsOfAnIncident) shown.push_back(RowJson(*row, board));
+      if (shown.size() < kRowsOfAnIncident) shown.push_back(RowJson(*row, overview));
     }
     return {{"id", WorkloadId{root.ns, root.kind, root.name}.Text()},
             {"root", JsonOf(root)},
@@ -77,11 +77,11 @@ struct Incident {
   std::set<std::string> namespaces, causes, owners;
 };
 
-Json TotalsJson(const Board& board, size_t incidents) {
+Json TotalsJson(const Overview& overview, size_t incidents) {
   std::set<WorkloadId> workloads;
   size_t stalled = 0;
   size_t starting = 0;
-  for (const auto& row : board.rows) {
+  for (const auto& row : overview.rows) {
     (row.report.stalled ? stalled : starting) += PodsOf(row);
     if (row.report.stalled) workloads.insert(WorkloadId::Of(row.report));
   }
@@ -89,41 +89,41 @@ Json TotalsJson(const Board& board, size_t incidents) {
           {"stalledWorkloads", workloads.size()},
           {"stalledPods", stalled},
           {"startingPods", starting},
-          {"pods", board.pods}};
+          {"pods", overview.pods}};
 }
 
 }  // namespace
 
-Json RowJson(const inspector::Item& row, const Board& board) {
+Json RowJson(const inspector::Item& row, const Overview& overview) {
   auto json = report::SummaryJson(row);
   json["pod"] = row.report.kind == "Pod" ? row.report.name : "";
   json["pods"] = PodsOf(row);
   json["of"] = row.workload_pods;
-  json["owners"] = board.FiguresOf(WorkloadId::Of(row.report)).owners;
+  json["owners"] = overview.FiguresOf(WorkloadId::Of(row.report)).owners;
   return json;
 }
 
 Json IncidentsView(Source& source, const Query& query) {
-  const auto board = source.CurrentBoard();
+  const auto overview = source.CurrentOverview();
   auto shown = Json::array();
   size_t matched = 0;
   size_t stalled = 0;
   Facets namespaces;
   Facets causes;
   Facets owners;
-  for (const auto& group : inspector::GroupByRoot(board->rows)) {
-    const Incident incident(group, *board);
+  for (const auto& group : inspector::GroupByRoot(overview->rows)) {
+    const Incident incident(group, *overview);
     for (const auto& ns : incident.namespaces) ++namespaces[ns];
     for (const auto& cause : incident.causes) ++causes[cause];
     for (const auto& owner : incident.owners) ++owners[owner];
     if (incident.stalled) ++stalled;
     if (incident.Passes(query) && ++matched <= query.limit.value_or(kUsualLimit))
-      shown.push_back(incident.ToJson(*board));
+      shown.push_back(incident.ToJson(*overview));
   }
-  return {{"at", FormatTime(board->at)},
+  return {{"at", FormatTime(overview->at)},
           {"incidents", std::move(shown)},
           {"matched", matched},
-          {"totals", TotalsJson(*board, stalled)},
+          {"totals", TotalsJson(*overview, stalled)},
           {"facets",
            {{"namespaces", FacetsJson(namespaces)},
             {"causes", FacetsJson(causes)},

@@ -119,17 +119,17 @@ std::optional<LiveSource::Listed> LiveSource::ListNow(const Turn& turn, bool sum
   Listed listed{{.at = turn.current_at.value()}};
   const engine::Filter filter{.ns = only_ns_, .summarize = summarize};
   const auto watch = [&](const watch::Selection& selection) { return Watch(turn, selection); };
-  auto answer = follows ? rules_questions_.List(turn.engine, filter, listed.board.at, watch)
-                        : turn.engine.List(filter, listed.board.at);
+  auto answer = follows ? rules_questions_.List(turn.engine, filter, listed.overview.at, watch)
+                        : turn.engine.List(filter, listed.overview.at);
   if (!answer) return std::nullopt;
   auto& reports = *answer;
-  listed.board.workloads = FiguresByWorkload(turn.engine.Workloads(reports), only_ns_);
-  listed.board.pods = turn.engine.CountPods(only_ns_);
-  listed.board.rows.reserve(reports.size());
+  listed.overview.workloads = FiguresByWorkload(turn.engine.Workloads(reports), only_ns_);
+  listed.overview.pods = turn.engine.CountPods(only_ns_);
+  listed.overview.rows.reserve(reports.size());
   for (auto& report : reports) {
     if (auto pod = summarize ? turn.engine.PodOf(report) : nullptr) listed.pods.emplace(report.uid, pod);
-    const size_t pods = listed.board.FiguresOf(WorkloadId::Of(report)).pods;
-    listed.board.rows.push_back({.report = std::move(report), .workload_pods = pods});
+    const size_t pods = listed.overview.FiguresOf(WorkloadId::Of(report)).pods;
+    listed.overview.rows.push_back({.report = std::move(report), .workload_pods = pods});
   }
   return listed;
 }
@@ -141,7 +141,7 @@ LiveSource::Listed LiveSource::List(bool summarize) {
     auto listed = Ask<std::optional<Listed>>(
         [=, this](const Turn& turn) { return ListNow(turn, summarize, may_wait); });
     if (!listed) continue;
-    inspector::Sort(listed->board.rows);
+    inspector::Sort(listed->overview.rows);
     return *std::move(listed);
   }
 }
@@ -156,30 +156,31 @@ std::vector<model::SharedPod> LiveSource::PodsOf(std::span<const inspector::Item
   });
 }
 
-std::shared_ptr<const Board> LiveSource::RecentBoard() {
+std::shared_ptr<const Overview> LiveSource::RecentOverview() {
   constexpr Duration kTolerance = 2s;
   const auto last = boards_.Last("", kTolerance);
-  return last ? last : CurrentBoard();
+  return last ? last : CurrentOverview();
 }
 
-std::shared_ptr<const Board> LiveSource::CurrentBoard() {
+std::shared_ptr<const Overview> LiveSource::CurrentOverview() {
   return Required(boards_.Get("", [this] {
-    auto [board, pods] = List(/*summarize=*/true);
-    board.rows = MergeAlike(std::move(board.rows));
-    for (auto& row : board.rows) {
+    auto [overview, pods] = List(/*summarize=*/true);
+    overview.rows = MergeAlike(std::move(overview.rows));
+    for (auto& row : overview.rows) {
       const auto pod = pods.find(row.report.uid);
       if (pod != pods.end()) row.SetPod(pod->second);
-      row.pod.reset();  // A board of whole Pods would be large.
+      row.pod.reset();  // A overview of whole Pods would be large.
       if (options_.in_cluster) row.report.finding.evidence.clear();
     }
-    return std::move(board);
+    return std::move(overview);
   }));
 }
 
 std::string LiveSource::Stalls(const std::string& ns) {
   const std::lock_guard lock(stalls_mutex_);
-  auto board = List(/*summarize=*/false).board;
-  std::erase_if(board.rows, [&](const inspector::Item& item) { return !ns.empty() && item.report.ns != ns; });
+  auto overview = List(/*summarize=*/false).overview;
+  std::erase_if(overview.rows,
+                [&](const inspector::Item& item) { return !ns.empty() && item.report.ns != ns; });
   std::vector<std::string> notes;
   const auto status = Describe();
   if (status.state != "live") notes.push_back("This is out of date: " + status.problem);
@@ -187,23 +188,23 @@ std::string LiveSource::Stalls(const std::string& ns) {
   if (!options_.in_cluster && status.state == "live") {
     const auto find_pod = [this](const inspector::Item& item) { return PodsOf({&item, 1}).front(); };
     const auto unseen =
-        inspector::AddChanges(board.rows, {&cluster_, nullptr, find_pod}, board.at, options_.values);
+        inspector::AddChanges(overview.rows, {&cluster_, nullptr, find_pod}, overview.at, options_.values);
     notes.insert(notes.end(), unseen.begin(), unseen.end());
   }
 
   // A few Pods are unpacked at a time.
   report::ItemLines lines;
   std::vector<model::SharedPod> pods;
-  for (size_t i = 0; i < board.rows.size(); ++i) {
+  for (size_t i = 0; i < overview.rows.size(); ++i) {
     if (i % kPodsAtOnce == 0)
-      pods = PodsOf(std::span(board.rows).subspan(i, std::min(kPodsAtOnce, board.rows.size() - i)));
-    auto item = std::move(board.rows[i]);
+      pods = PodsOf(std::span(overview.rows).subspan(i, std::min(kPodsAtOnce, overview.rows.size() - i)));
+    auto item = std::move(overview.rows[i]);
     item.SetPod(pods[i % kPodsAtOnce]);
     if (!item.pod && item.report.kind == "Pod") continue;
     if (options_.in_cluster) item.report.finding.evidence.clear();
     lines.Add(JsonOf(item));
   }
-  return std::move(lines).Finish({{"at", FormatTime(board.at)}, {"notes", notes}});
+  return std::move(lines).Finish({{"at", FormatTime(overview.at)}, {"notes", notes}});
 }
 
 void LiveSource::AddFromCluster(Detail& detail, WallTime at) {

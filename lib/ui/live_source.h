@@ -33,8 +33,8 @@ class LiveSource : public Source, public controller::Subscriber {
   void Close();
 
   [[nodiscard]] Status Describe() override;
-  [[nodiscard]] std::shared_ptr<const Board> CurrentBoard() override;
-  [[nodiscard]] std::shared_ptr<const Board> RecentBoard() override;
+  [[nodiscard]] std::shared_ptr<const Overview> CurrentOverview() override;
+  [[nodiscard]] std::shared_ptr<const Overview> RecentOverview() override;
   [[nodiscard]] std::string Stalls(const std::string& ns) override;
   [[nodiscard]] Detail Inspect(const inspector::Item& row, WallTime at) override;
   [[nodiscard]] Detail InspectHealthy(const WorkloadId& id, WallTime at) override;
@@ -45,7 +45,7 @@ class LiveSource : public Source, public controller::Subscriber {
  private:
   // What is held up, as the engine lists it.
   struct Listed {
-    Board board;
+    Overview overview;
     // By UID. Only of a summary, since all would be large.
     std::map<std::string, model::SharedPod> pods;
   };
@@ -86,7 +86,7 @@ class LiveSource : public Source, public controller::Subscriber {
 
   std::mutex stalls_mutex_;  // The whole list is large, so one is made at a time.
   // Last, since their threads use the rest.
-  Refresher<Board> boards_{500ms, 10s};
+  Refresher<Overview> boards_{500ms, 10s};
   Refresher<std::vector<revisions::WorkloadStartup>> startups_{2s, 10s};
   Refresher<std::optional<inspector::LogTail>> logs_{5s, 25ms};
   Refresher<Detail> rollouts_{30s, 25ms};

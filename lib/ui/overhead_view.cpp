@@ -38,12 +38,12 @@ Json ExitsJson(const std::map<int32_t, uint64_t>& exits) {
 }  // namespace
 
 Json OverheadView(Source& source, const Query& query) {
-  const auto board = source.CurrentBoard();
+  const auto overview = source.CurrentOverview();
   Facets namespaces;
   sizing::Amount total;
   std::map<int32_t, uint64_t> exits;
   std::multimap<sizing::Quantity, const Entry*, std::greater<>> matched;
-  for (const auto& entry : board->workloads) {
+  for (const auto& entry : overview->workloads) {
     const auto& [id, figures] = entry;
     if (!figures.has_init) continue;
     ++namespaces[id.ns];
@@ -60,9 +60,9 @@ Json OverheadView(Source& source, const Query& query) {
     items.push_back(WorkloadOverheadJson(entry->first, entry->second));
   }
   auto series = source.PastOverhead(query.id.ns);
-  std::erase_if(series, [&](const auto& point) { return point.first + 1s > board->at; });
-  series.emplace_back(board->at, total);
-  return {{"at", FormatTime(board->at)},         {"total", JsonOf(total)},    {"matched", matched.size()},
+  std::erase_if(series, [&](const auto& point) { return point.first + 1s > overview->at; });
+  series.emplace_back(overview->at, total);
+  return {{"at", FormatTime(overview->at)},      {"total", JsonOf(total)},    {"matched", matched.size()},
           {"series", SeriesJson(series)},        {"exits", ExitsJson(exits)}, {"items", std::move(items)},
           {"namespaces", FacetsJson(namespaces)}};
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "serve/listener.h"
-#include "ui/board.h"
+#include "ui/overview.h"
 
 namespace podstall::ui {
 

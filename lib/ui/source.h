@@ -6,7 +6,7 @@
 #include "revisions/start_times.h"
 #include "revisions/survey.h"
 #include "sizing/survey.h"
-#include "ui/board.h"
+#include "ui/overview.h"
 
 namespace podstall::ui {
 
@@ -62,17 +62,17 @@ class Source {
   virtual ~Source() = default;
 
   [[nodiscard]] virtual Status Describe() = 0;
-  [[nodiscard]] virtual std::shared_ptr<const Board> CurrentBoard() = 0;
+  [[nodiscard]] virtual std::shared_ptr<const Overview> CurrentOverview() = 0;
   // The same, or one that is a moment older if that spares the work of a new one.
-  [[nodiscard]] virtual std::shared_ptr<const Board> RecentBoard() { return CurrentBoard(); }
+  [[nodiscard]] virtual std::shared_ptr<const Overview> RecentOverview() { return CurrentOverview(); }
   // What `explain -o json` prints, for one namespace or for all.
   [[nodiscard]] virtual std::string Stalls(const std::string& ns) = 0;
-  // `row` is one of the board's.
+  // `row` is one of the overview's.
   [[nodiscard]] virtual Detail Inspect(const inspector::Item& row, WallTime at) = 0;
   [[nodiscard]] virtual Detail InspectHealthy(const WorkloadId& id, WallTime at) = 0;
   // The costliest first.
   [[nodiscard]] virtual std::shared_ptr<const std::vector<revisions::WorkloadStartup>> Startups() = 0;
-  // Before the moment of the board.
+  // Before the moment of the overview.
   [[nodiscard]] virtual OverheadSeries PastOverhead(const std::string& ns) = 0;
   [[nodiscard]] virtual Sizing Size(const WorkloadId& id) = 0;
 };

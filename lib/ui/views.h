@@ -28,7 +28,7 @@ inline constexpr size_t kUsualLimit = 100;
 using Facets = std::map<std::string, size_t>;
 
 [[nodiscard]] Json FacetsJson(const Facets& facets);
-[[nodiscard]] Json RowJson(const inspector::Item& row, const Board& board);
+[[nodiscard]] Json RowJson(const inspector::Item& row, const Overview& overview);
 [[nodiscard]] Json About(const WorkloadId& id, const Json& rest);
 
 }  // namespace podstall::ui

@@ -41,10 +41,10 @@ Json LogJson(const inspector::LogTail& log) {
           {"problem", log.problem}};
 }
 
-Json HeldJson(const Board& board, const WorkloadId& id) {
+Json HeldJson(const Overview& overview, const WorkloadId& id) {
   std::set<WorkloadId> seen;
   auto held = Json::array();
-  for (const auto& row : board.rows) {
+  for (const auto& row : overview.rows) {
     const auto* root = row.report.chain.root();
     if (root == nullptr || WorkloadId{root->ns, root->kind, root->name} != id || held.size() == kUsualLimit)
       continue;
@@ -58,23 +58,23 @@ Json HeldJson(const Board& board, const WorkloadId& id) {
 
 Json WorkloadView(Source& source, const Query& query) {
   const auto& id = query.Named();
-  // A new board keeps the engine busy, so it is asked for after the Pod.
-  const auto board = source.RecentBoard();
+  // A new overview keeps the engine busy, so it is asked for after the Pod.
+  const auto overview = source.RecentOverview();
   auto rows = Json::array();
   const inspector::Item* chosen = nullptr;
-  for (const auto& row : board->rows) {
+  for (const auto& row : overview->rows) {
     const auto& report = row.report;
     // A Job of a CronJob can be a root.
     if (WorkloadId::Of(report) != id && WorkloadId{report.ns, report.kind, report.name} != id) continue;
-    if (rows.size() < kUsualLimit) rows.push_back(RowJson(row, *board));
+    if (rows.size() < kUsualLimit) rows.push_back(RowJson(row, *overview));
     if (chosen == nullptr || report.name == query.pod) chosen = &row;
   }
   const auto detail =
-      chosen != nullptr ? source.Inspect(*chosen, board->at) : source.InspectHealthy(id, board->at);
-  std::ignore = source.CurrentBoard();
+      chosen != nullptr ? source.Inspect(*chosen, overview->at) : source.InspectHealthy(id, overview->at);
+  std::ignore = source.CurrentOverview();
   const auto& item = detail.item;
   const auto created = item && item->pod != nullptr ? item->pod->meta.created : std::nullopt;
-  return {{"at", FormatTime(board->at)},
+  return {{"at", FormatTime(overview->at)},
           {"namespace", id.ns},
           {"kind", id.kind},
           {"name", id.name},
@@ -82,11 +82,11 @@ Json WorkloadView(Source& source, const Query& query) {
           {"rows", std::move(rows)},
           {"item", item ? JsonOf(*item) : Json()},
           {"created", JsonOf(created)},
-          {"timeline", TimelineJson(detail, created.value_or(board->at), board->at)},
+          {"timeline", TimelineJson(detail, created.value_or(overview->at), overview->at)},
           {"rollout", item && item->rollout ? RolloutJson(*item->rollout) : Json()},
           {"changed", detail.changed},
           {"log", item && item->log ? LogJson(*item->log) : Json()},
-          {"holds", HeldJson(*board, id)},
+          {"holds", HeldJson(*overview, id)},
           {"notes", detail.notes},
           {"pending", detail.pending}};
 }

@@ -25,14 +25,14 @@ bool Cache::IsCurrent(model::Kind kind, const std::string& ns) const {
   return std::ranges::any_of(watches_.statuses(), [&](const WatchStatus& status) {
     const auto& selection = status.selection;
     return selection.kind == kind && (selection.ns.empty() || selection.ns == ns) &&
-           status.sync == state::SyncStatus::kCurrent;
+           status.sync == state::SyncStatus::kSynced;
   });
 }
 
 bool Cache::IsCurrent() const {
   const std::scoped_lock lock(mutex_);
   return std::ranges::all_of(watches_.statuses(),
-                             [](const auto& status) { return status.sync == state::SyncStatus::kCurrent; });
+                             [](const auto& status) { return status.sync == state::SyncStatus::kSynced; });
 }
 
 std::optional<std::vector<std::shared_ptr<const model::Object>>> Cache::List(model::Kind kind,

@@ -103,12 +103,12 @@ void Watches::Apply(const WatchEvent& event, state::Sink& sink, WallTime now) {
 
   if (std::holds_alternative<WatchEvent::ListBegan>(event.what)) {
     watch.inventory.BeginList();
-    if (status.sync == SyncStatus::kCurrent) status.sync = SyncStatus::kBehind;
+    if (status.sync == SyncStatus::kSynced) status.sync = SyncStatus::kBehind;
   } else if (std::holds_alternative<WatchEvent::ListEnded>(event.what)) {
     // A list shows the moment at which it began. It is current only once the watch has caught up.
     watch.inventory.EndList(sink);
   } else if (std::holds_alternative<WatchEvent::CaughtUp>(event.what)) {
-    status = {status.selection, SyncStatus::kCurrent, /*has_worked=*/true};
+    status = {status.selection, SyncStatus::kSynced, /*has_worked=*/true};
     watch.refusals = 0;
     if (watch.kind == Kind::kPod) OnPodsCurrent(ns, now);
   } else if (const auto* failure = std::get_if<kube::Failure>(&event.what)) {
@@ -116,10 +116,10 @@ void Watches::Apply(const WatchEvent& event, state::Sink& sink, WallTime now) {
     status.failing_since = status.failing_since.value_or(now);
     const bool denied = failure->forbidden() || failure->status == 401;
     status.denied_since = denied ? MaybeTime{status.denied_since.value_or(now)} : std::nullopt;
-    if (status.sync == SyncStatus::kCurrent) status.sync = SyncStatus::kBehind;
+    if (status.sync == SyncStatus::kSynced) status.sync = SyncStatus::kBehind;
     if ((failure->forbidden() || failure->not_found()) &&
         (!status.has_worked || ++watch.refusals >= kRefusalsToBelieve)) {
-      status.sync = SyncStatus::kRefused;
+      status.sync = SyncStatus::kForbidden;
     }
   }
   sink.SetSync(watch.kind, ns, status.sync);
@@ -159,7 +159,7 @@ std::set<std::string> Watches::Behind(WallTime now) const {
 
 bool Watches::SeesPodsOutside(const std::set<std::string>& scopes) const {
   return !scopes.contains("") && std::ranges::any_of(scopes_, [&](const auto& scope) {
-    return statuses_[scope.second.pods].sync == SyncStatus::kCurrent && !scopes.contains(scope.first);
+    return statuses_[scope.second.pods].sync == SyncStatus::kSynced && !scopes.contains(scope.first);
   });
 }
 

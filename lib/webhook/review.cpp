@@ -74,27 +74,27 @@ bool CreatesPod(const json& request) {
 }
 
 // Sets the patch, if there is one, and the remark.
-Outcome Judge(const json& request, const ReviewContext& context, json& patch, std::string& remark) {
-  if (!CreatesPod(request)) return Outcome::kSkipped;
+ReviewResult Judge(const json& request, const ReviewContext& context, json& patch, std::string& remark) {
+  if (!CreatesPod(request)) return ReviewResult::kSkipped;
   const auto& object = request.at("object");
   auto pod = model::FromJson<model::Pod>(object);
   pod.meta.ns = Text(request, "namespace");  // The object's own may be empty still.
-  if (pod.meta.ns.empty() || !context.Applies(pod.meta)) return Outcome::kSkipped;
+  if (pod.meta.ns.empty() || !context.Applies(pod.meta)) return ReviewResult::kSkipped;
 
   const auto rules = context.LimitRules(pod.meta.ns);
   const auto decisions = context.Decisions();
-  if (!rules || !decisions) return Outcome::kNotReady;
+  if (!rules || !decisions) return ReviewResult::kNotReady;
 
   const auto mutation = Mutate(pod, *rules, *decisions, context.MayRaise());
   patch = JsonPatch(mutation, object);
-  if (patch.empty()) return Outcome::kUnchanged;
+  if (patch.empty()) return ReviewResult::kUnchanged;
   const auto* job = JobOf(pod.meta);
   if (!GetsAnotherAttempt(pod, object, job != nullptr ? context.Job(pod.meta.ns, job->name) : json()))
-    return Outcome::kSkipped;
+    return ReviewResult::kSkipped;
   const auto workload = healing::WorkloadAtAdmission(pod.meta);
   remark =
       fmt::format("a Pod of {} {}/{}: {}", workload.kind, pod.meta.ns, workload.name, mutation.annotation);
-  return Outcome::kChanged;
+  return ReviewResult::kChanged;
 }
 
 }  // namespace
@@ -104,7 +104,8 @@ Answer Review(std::string_view body, const ReviewContext& context, bool dry_run)
   try {
     request = ReadRequest(body);
   } catch (const Error& error) {
-    return {Outcome::kRefused, fmt::format("cannot review this request: {}\n", error.what()), error.what()};
+    return {ReviewResult::kRefused, fmt::format("cannot review this request: {}\n", error.what()),
+            error.what()};
   }
 
   Answer answer;
@@ -112,12 +113,12 @@ Answer Review(std::string_view body, const ReviewContext& context, bool dry_run)
   try {
     answer.outcome = Judge(request, context, patch, answer.remark);
   } catch (const std::exception& error) {
-    answer = {.outcome = Outcome::kError, .remark = error.what()};
+    answer = {.outcome = ReviewResult::kError, .remark = error.what()};
   }
-  if (dry_run && answer.outcome == Outcome::kChanged) answer.outcome = Outcome::kDryRun;
+  if (dry_run && answer.outcome == ReviewResult::kChanged) answer.outcome = ReviewResult::kDryRun;
 
   json response{{"uid", Text(request, "uid")}, {"allowed", true}};
-  if (answer.outcome == Outcome::kChanged) {
+  if (answer.outcome == ReviewResult::kChanged) {
     response["patchType"] = "JSONPatch";
     response["patch"] = absl::Base64Escape(patch.dump());
   }

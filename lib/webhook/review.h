@@ -26,7 +26,7 @@ class ReviewContext {
   [[nodiscard]] virtual nlohmann::json Job(const std::string& ns, const std::string& name) const = 0;
 };
 
-enum class Outcome : uint8_t {
+enum class ReviewResult : uint8_t {
   kChanged,
   kUnchanged,  // There is nothing to change.
   kSkipped,    // Not the creation of a Pod that the policy covers, or it gets no second attempt.
@@ -39,7 +39,7 @@ inline constexpr std::array<std::string_view, 7> kOutcomeNames{"changed", "uncha
                                                                "dry_run", "error",     "refused"};
 
 struct Answer {
-  Outcome outcome = Outcome::kRefused;
+  ReviewResult outcome = ReviewResult::kRefused;
   // A review that allows the Pod; for kRefused, one line of text that says what is wrong.
   std::string body;
   std::string remark;  // For the log: what was changed, or the error.

@@ -202,22 +202,22 @@ class Service : public RightSizer {
         Review(request.body, CurrentContext(settings(), cache_, record_, client_), options_.dry_run);
     ++reviews_.at(static_cast<size_t>(answer.outcome));
     Log(answer);
-    if (answer.outcome == Outcome::kRefused) return {.status = 400, .body = std::move(answer.body)};
+    if (answer.outcome == ReviewResult::kRefused) return {.status = 400, .body = std::move(answer.body)};
     return {.content_type = "application/json", .body = std::move(answer.body)};
   }
 
   void Log(const Answer& answer) {
     const auto remark = Printable(answer.remark, kMaxRemarkBytes);
-    if (answer.outcome == Outcome::kChanged) {
+    if (answer.outcome == ReviewResult::kChanged) {
       spdlog::debug("webhook: changed {}", remark);
-    } else if (answer.outcome == Outcome::kDryRun) {
+    } else if (answer.outcome == ReviewResult::kDryRun) {
       spdlog::info("webhook: dry run: would change {}", remark);
     } else if (!remark.empty()) {
       const auto now = std::chrono::steady_clock::now();
       if (now < next_warning_.load()) return;
       next_warning_ = now + kBetweenWarnings;
       spdlog::warn("webhook: {}: {}",
-                   answer.outcome == Outcome::kRefused ? "refused a request" : "left a Pod unchanged",
+                   answer.outcome == ReviewResult::kRefused ? "refused a request" : "left a Pod unchanged",
                    remark);
     }
   }

@@ -2,7 +2,7 @@ add_library(fuzz_targets STATIC file_targets.cpp object_targets.cpp review_targe
   text_targets.cpp wait_target.cpp)
 target_include_directories(fuzz_targets PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(fuzz_targets SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
-target_link_libraries(fuzz_targets PRIVATE podstall::config podstall::snapshot podstall::waits podstall::webhook absl::strings
+target_link_libraries(fuzz_targets PRIVATE podstall::config podstall::files podstall::dependencies podstall::webhook absl::strings
   podstall::revisions ZLIB::ZLIB podstall_warnings)
 
 if(PODSTALL_SANITIZE MATCHES "fuzzer")

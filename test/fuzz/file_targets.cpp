@@ -4,8 +4,8 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "files/text_input.h"
 #include "kube/kuberc.h"
-#include "snapshot/text_input.h"
 #include "targets.h"
 
 namespace podstall::fuzz {
@@ -29,7 +29,7 @@ std::string Gzipped(std::string text) {
 
 std::optional<std::string> TryGunzip(std::string_view bytes, size_t most) {
   try {
-    return std::string(snapshot::TextInput::OfBytes(bytes, most).PeekAll());
+    return std::string(files::TextInput::OfBytes(bytes, most).PeekAll());
   } catch (const Error& error) {
     Expect(Printable(error.what()) == error.what(), "an error is one printable line");
     return std::nullopt;

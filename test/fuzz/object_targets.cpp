@@ -4,10 +4,10 @@
 #include "base/text.h"
 #include "diagnosis/finding.h"
 #include "engine/load.h"
+#include "files/files.h"
 #include "kube/stream_parsers.h"
 #include "model/config_map.h"
 #include "model/decode.h"
-#include "snapshot/files.h"
 #include "targets.h"
 
 namespace podstall::fuzz {
@@ -101,9 +101,9 @@ void CheckPortions(std::string_view input, Transcript (*read)(std::string_view, 
 }  // namespace
 
 void CheckFiles(std::string_view input) {
-  snapshot::Saved saved;
+  files::Saved saved;
   try {
-    saved = snapshot::ReadBytes(std::string(input));
+    saved = files::ReadBytes(std::string(input));
   } catch (const Error& error) {
     return Expect(Printable(error.what()) == error.what(), "an error is one printable line");
   }

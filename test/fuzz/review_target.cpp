@@ -41,15 +41,15 @@ json Patched(const json& review, const webhook::Answer& answer) {
 
 void CheckReview(std::string_view input) {
   const auto answer = webhook::Review(input, Everywhere());
-  if (answer.outcome == webhook::Outcome::kRefused) {
+  if (answer.outcome == webhook::ReviewResult::kRefused) {
     return Expect(Printable(answer.remark) == answer.remark, "a refusal is one printable line");
   }
   auto review = json::parse(input);
   const auto once = Patched(review, answer);
-  if (answer.outcome != webhook::Outcome::kChanged) return;
+  if (answer.outcome != webhook::ReviewResult::kChanged) return;
   review["request"]["object"] = once;
   const auto again = webhook::Review(review.dump(), Everywhere());
-  if (again.outcome == webhook::Outcome::kRefused) return;  // The patch took it past the size limit.
+  if (again.outcome == webhook::ReviewResult::kRefused) return;  // The patch took it past the size limit.
   Expect(Patched(review, again).value("spec", json()) == once.value("spec", json()),
          "a second call changes no request");
 }

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "waits/waits.h"
+#include "dependencies/waits.h"
 
 // Reads test/data/waits.txt, whose first lines describe the format.
 namespace podstall::fuzz {
@@ -30,8 +30,8 @@ inline std::vector<WaitCase> WaitCases() {
   return cases;
 }
 
-inline waits::Invocation ReadInvocation(std::string_view text) {
-  waits::Invocation invocation{.image = "shop/app:1", .ns = "shop"};
+inline dependencies::Invocation ReadInvocation(std::string_view text) {
+  dependencies::Invocation invocation{.image = "shop/app:1", .ns = "shop"};
   std::string script;
   const std::vector<std::string> lines = absl::StrSplit(std::string(text), '\n', absl::SkipEmpty());
   for (const std::string& line : lines) {

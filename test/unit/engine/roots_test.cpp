@@ -108,7 +108,7 @@ TEST_CASE("a watch that is behind keeps a root, and so does a missing right for 
   town.engine().SetSync(Kind::kService, "", state::SyncStatus::kBehind);
   town.Run(1min);
   CHECK(town.AnnotationsOf("web-5d4f7c9b8d-x2kzq").root == "Service/db");
-  town.engine().SetSync(Kind::kService, "", state::SyncStatus::kRefused);
+  town.engine().SetSync(Kind::kService, "", state::SyncStatus::kForbidden);
   town.Run(4min);
   CHECK(town.AnnotationsOf("web-5d4f7c9b8d-x2kzq").root == "Service/db");
   town.Run(1min);
@@ -120,7 +120,7 @@ TEST_CASE("a watch that is behind keeps a root, and so does a missing right for 
 TEST_CASE("a watch that is behind in one namespace keeps no root in another") {
   Town town;
   for (const auto* app : {"shop/web", "infra/api"}) town.Put(Waiter(app, Until("db")));
-  town.engine().SetSync(Kind::kService, "infra", state::SyncStatus::kCurrent);
+  town.engine().SetSync(Kind::kService, "infra", state::SyncStatus::kSynced);
   REQUIRE(town.RootOf("web") != "none");
   town.engine().SetSync(Kind::kService, "infra", state::SyncStatus::kBehind);
   town.Serve("db", true);
@@ -137,13 +137,13 @@ TEST_CASE("a root does not move up the chain while the watch of its kind is behi
   town.Put(Waiter("web", Until("api")));
   town.Put(Waiter("api", Until("db.infra")));
   town.Serve("api", false);
-  town.engine().SetSync(Kind::kService, "infra", state::SyncStatus::kCurrent);
+  town.engine().SetSync(Kind::kService, "infra", state::SyncStatus::kSynced);
   REQUIRE(town.RootOf("web") == "Service infra/db ServiceMissing");
   const size_t notices = town.notices.size();
   for (const auto& info : model::kKinds) {
     for (const auto* ns : {"", "infra"}) {
       for (const auto status :
-           {state::SyncStatus::kBehind, state::SyncStatus::kRefused, state::SyncStatus::kCurrent}) {
+           {state::SyncStatus::kBehind, state::SyncStatus::kForbidden, state::SyncStatus::kSynced}) {
         if (*ns != 0 && info.kind != Kind::kService) continue;
         const int patches = town.patches;
         town.engine().SetSync(info.kind, ns, status);

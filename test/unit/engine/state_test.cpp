@@ -18,10 +18,10 @@ TEST_CASE("an object is absent only from a store that is current") {
       1000, [](auto) { return false; }, [](auto) {});
   cluster.Put(model::Node{{.name = "old"}});
   const auto [sync, old, unseen] = GENERATE(table<SyncStatus, Presence, Presence>({
-      {SyncStatus::kCurrent, Presence::kPresent, Presence::kAbsent},
+      {SyncStatus::kSynced, Presence::kPresent, Presence::kAbsent},
       {SyncStatus::kPartial, Presence::kPresent, Presence::kUnknown},
       {SyncStatus::kBehind, Presence::kUnknown, Presence::kUnknown},
-      {SyncStatus::kRefused, Presence::kUnknown, Presence::kUnknown},
+      {SyncStatus::kForbidden, Presence::kUnknown, Presence::kUnknown},
       {SyncStatus::kUnwatched, Presence::kUnknown, Presence::kUnknown},
   }));
   cluster.SetSync(Kind::kNode, "", sync);
@@ -35,7 +35,7 @@ TEST_CASE("a removal wakes whoever asked for the object") {
   state::ClusterState cluster(
       1000, [](auto) { return false; }, [&](auto key) { changed.push_back(key); });
   for (const char* ns : {"shop", "bank"}) cluster.Put(model::LimitRange{{.name = "limits", .ns = ns}});
-  cluster.SetSync(Kind::kLimitRange, "", SyncStatus::kCurrent);
+  cluster.SetSync(Kind::kLimitRange, "", SyncStatus::kSynced);
   const state::ClusterView view(cluster);
   REQUIRE(view.Get<model::LimitRange>("shop", "limits"));
 
@@ -78,7 +78,7 @@ TEST_CASE("a Service is read as it last was, and only a change wakes whoever ask
   size_t changes = 0;
   state::ClusterState cluster(
       1000, [](auto) { return false; }, [&](auto) { ++changes; });
-  cluster.SetSync(Kind::kService, "", SyncStatus::kCurrent);
+  cluster.SetSync(Kind::kService, "", SyncStatus::kSynced);
   model::Service service{{.name = "db", .ns = "shop"}};
   for (const char* app : {"db", "postgres"}) {
     service.selector = {{"app", app}};
@@ -100,7 +100,7 @@ TEST_CASE("while the watch of Nodes fails, a Pod's new node is not missing") {
   CHECK_THAT(world.AnnotationsOf("web").message, !Catch::Contains("does not exist"));
   CHECK(world.AnnotationsOf("web").cause != "NodeNotReady");
 
-  world.engine().SetSync(Kind::kNode, "", SyncStatus::kCurrent);
+  world.engine().SetSync(Kind::kNode, "", SyncStatus::kSynced);
   world.Run(1s);
   CHECK_THAT(world.AnnotationsOf("web").message, Catch::Contains("node new, which does not exist"));
 }
@@ -110,7 +110,7 @@ TEST_CASE("a watch that falls behind does not change the cause of a stall") {
   world.Put(PodBuilder("web", {}, {"app"}).Sandbox(kStart).Wait("app", "InvalidImageName"));
   world.Put(NodeThatIs("Unknown", kStart));
   world.Run(5min);
-  for (const auto sync : {SyncStatus::kBehind, SyncStatus::kCurrent}) {
+  for (const auto sync : {SyncStatus::kBehind, SyncStatus::kSynced}) {
     world.engine().SetSync(Kind::kNode, "", sync);
     world.Run(1min);
   }

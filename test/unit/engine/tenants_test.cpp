@@ -77,7 +77,7 @@ TEST_CASE("a huge Pod keeps its status, and no part of a script") {
 TEST_CASE("an object that is too large to keep is unknown, and only its own namespace lacks a list") {
   state::ClusterState cluster(
       1000, [](auto) { return false; }, [](auto) {});
-  cluster.SetSync(Kind::kConfigMap, "", state::SyncStatus::kCurrent);
+  cluster.SetSync(Kind::kConfigMap, "", state::SyncStatus::kSynced);
   const auto put = [&](size_t size) {
     model::Object object = model::ConfigMap{{.name = "big", .ns = "loud"}, {{"key", std::string(size, 'x')}}};
     model::Trim(object, size);

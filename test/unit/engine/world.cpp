@@ -57,10 +57,10 @@ void World::Restart() {
   for (const auto& [name, node] : nodes_) engine_->Put(node, false, now);
   for (const auto& [name, ns] : namespaces_) engine_->Put(ns, false, now);
   for (const auto& [uid, owner] : owners_) engine_->Put(owner, false, now);
-  for (const auto kind : RecordedKinds()) engine_->SetSync(kind, "", state::SyncStatus::kCurrent);
+  for (const auto kind : RecordedKinds()) engine_->SetSync(kind, "", state::SyncStatus::kSynced);
   for (const auto& [name, object] : others_) engine_->Put(object, false, now);
   for (const auto& info : model::kKinds) {
-    if (!others_.empty()) engine_->SetSync(info.kind, "", state::SyncStatus::kCurrent);
+    if (!others_.empty()) engine_->SetSync(info.kind, "", state::SyncStatus::kSynced);
   }
   for (const auto& [uid, event] : events_) {
     engine_->Put(event, false, now);
@@ -114,7 +114,7 @@ void World::Put(const model::Workload& owner) {
 
 void World::PutOther(const model::Object& object) {
   for (const auto& info : model::kKinds) {
-    if (others_.empty()) engine_->SetSync(info.kind, "", state::SyncStatus::kCurrent);
+    if (others_.empty()) engine_->SetSync(info.kind, "", state::SyncStatus::kSynced);
   }
   const auto& meta = MetaOf(object);
   engine_->Put(others_[{KindOf(object), meta.ns + "/" + meta.name}] = object, false, now);

@@ -19,7 +19,7 @@ const WallTime kLater = ParseTime("2026-01-01T02:00:00Z").value();
 class FakeCluster : public Cluster {
  public:
   explicit FakeCluster(const std::string& yaml) {
-    const auto saved = snapshot::ReadBytes(yaml).snapshot;
+    const auto saved = files::ReadBytes(yaml).snapshot;
     const auto add = [&](const auto&... lists) {
       (objects_.insert(objects_.end(), lists.begin(), lists.end()), ...);
     };

@@ -61,7 +61,7 @@ std::string RunningPod(std::string_view name, std::string_view owner, bool ready
 struct Look {
   Look(const std::string& yaml, const std::string& target, int minute) {
     if (!target.empty()) scope.target = inspector::ParseTarget(std::vector{target});
-    const auto feed = std::make_shared<inspector::Feed>(snapshot::ReadBytes(yaml).snapshot);
+    const auto feed = std::make_shared<inspector::Feed>(files::ReadBytes(yaml).snapshot);
     explanation = inspector::Inspector(feed, scope, {}, Minute(minute)).Explain(scope);
   }
 

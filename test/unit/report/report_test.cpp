@@ -25,7 +25,7 @@ model::Snapshot Read(std::string yaml) {
     const auto seconds = std::chrono::seconds{std::stoi(yaml.substr(at + 1), &digits)};
     yaml.replace(at, digits + 1, '"' + FormatTime(kCreated + seconds) + '"');
   }
-  return snapshot::ReadBytes(yaml).snapshot;
+  return files::ReadBytes(yaml).snapshot;
 }
 
 // A Pod of Deployment `app` that is Ready, or else held by a scheduling gate.

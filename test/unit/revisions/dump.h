@@ -84,7 +84,7 @@ class Dump {
 
   // The item of the Pod that was added last, or else the only item.
   inspector::Item Explain() {
-    snapshot_ = snapshot::ReadBytes(Json{{"kind", "List"}, {"items", items_}}.dump()).snapshot;
+    snapshot_ = files::ReadBytes(Json{{"kind", "List"}, {"items", items_}}.dump()).snapshot;
     const inspector::Inspector inspector(std::make_shared<inspector::Feed>(snapshot_), {}, {}, kNow);
     auto items = inspector.Find({}).items;
     inspector.AddChanges(items, revisions::Values::kHarmless);

@@ -72,7 +72,7 @@ class Webhook : public ReviewContext {
     const auto response = json::parse(answer.body).at("response");
     REQUIRE(response.at("allowed") == true);
     REQUIRE(response.at("uid") == "42");
-    REQUIRE(response.contains("patch") == (outcome == Outcome::kChanged));
+    REQUIRE(response.contains("patch") == (outcome == ReviewResult::kChanged));
     std::string patch = "[]";
     if (response.contains("patch"))
       REQUIRE(absl::Base64Unescape(response.at("patch").get<std::string>(), &patch));
@@ -95,7 +95,7 @@ class Webhook : public ReviewContext {
   std::optional<std::vector<model::LimitRule>> rules{std::in_place};
   std::shared_ptr<healing::Decisions> decisions = std::make_shared<healing::Decisions>();
   json job = json::parse(R"({"metadata": {"uid": "1"}, "spec": {"parallelism": 1, "backoffLimit": 6}})");
-  Outcome outcome = Outcome::kRefused;
+  ReviewResult outcome = ReviewResult::kRefused;
 };
 
 }  // namespace
@@ -109,7 +109,7 @@ TEST_CASE_METHOD(Webhook, "a new Pod gets the recommended requests and a record 
   CHECK(pod == expected);
 
   CHECK(Admit(pod) == pod);
-  CHECK(outcome == Outcome::kUnchanged);
+  CHECK(outcome == ReviewResult::kUnchanged);
 }
 
 TEST_CASE_METHOD(Webhook, "the patch adds the parents that a request lacks, and keeps its siblings") {
@@ -256,7 +256,7 @@ TEST_CASE_METHOD(Webhook, "a Job's Pod is changed only if the Job would outlive 
   auto pod = JobPod();
   pod["metadata"]["annotations"]["batch.kubernetes.io/job-index-failure-count"] = "1";
   CHECK((Admit(pod) != pod) == lowered);
-  CHECK(outcome == (lowered ? Outcome::kChanged : Outcome::kSkipped));
+  CHECK(outcome == (lowered ? ReviewResult::kChanged : ReviewResult::kSkipped));
 }
 
 TEST_CASE_METHOD(Webhook, "a Pod that may be its work's only attempt is left alone") {
@@ -267,14 +267,14 @@ TEST_CASE_METHOD(Webhook, "a Pod that may be its work's only attempt is left alo
   }
   SECTION("one without an owner") { pod["metadata"].erase("ownerReferences"); }
   CHECK(Admit(pod) == pod);
-  CHECK(outcome == Outcome::kSkipped);
+  CHECK(outcome == ReviewResult::kSkipped);
 }
 
 TEST_CASE_METHOD(Webhook, "other Pods and other operations are let through unchanged") {
   auto review = ReviewOf(WebPod());
   auto& request = review["request"];
   auto& annotations = request["object"]["metadata"]["annotations"];
-  auto want = Outcome::kSkipped;
+  auto want = ReviewResult::kSkipped;
   const auto configure = [&](const char* yaml) { policy = config::Parse(yaml, "test").init_requests; };
   SECTION("update") { request["operation"] = "UPDATE"; }
   SECTION("subresource") { request["subResource"] = "binding"; }
@@ -285,10 +285,10 @@ TEST_CASE_METHOD(Webhook, "other Pods and other operations are let through uncha
   SECTION("not listed") { configure("initRequests: {namespaces: [team-*]}"); }
   SECTION("skipped") { configure("initRequests: {namespaces: [s*], skipNamespaces: [shop]}"); }
   SECTION("not selected") { configure("initRequests: {selector: tier=batch}"); }
-  SECTION("LimitRanges unknown") { rules.reset(), want = Outcome::kNotReady; }
-  SECTION("record unknown") { decisions.reset(), want = Outcome::kNotReady; }
-  SECTION("unreadable") { request["object"]["spec"]["containers"] = 7, want = Outcome::kError; }
-  SECTION("no room") { annotations["big"] = std::string((256 << 10) - 50, 'x'), want = Outcome::kError; }
+  SECTION("LimitRanges unknown") { rules.reset(), want = ReviewResult::kNotReady; }
+  SECTION("record unknown") { decisions.reset(), want = ReviewResult::kNotReady; }
+  SECTION("unreadable") { request["object"]["spec"]["containers"] = 7, want = ReviewResult::kError; }
+  SECTION("no room") { annotations["big"] = std::string((256 << 10) - 50, 'x'), want = ReviewResult::kError; }
   CHECK(Send(review) == request["object"]);
   CHECK(outcome == want);
 }
@@ -298,7 +298,7 @@ TEST_CASE_METHOD(Webhook, "a dry run of kubectl's is answered in full, and podst
   review["request"]["dryRun"] = true;
   CHECK(Send(review) == Admit(WebPod()));
   CHECK(Send(ReviewOf(WebPod()), /*dry_run=*/true) == WebPod());
-  CHECK(outcome == Outcome::kDryRun);
+  CHECK(outcome == ReviewResult::kDryRun);
 }
 
 TEST_CASE_METHOD(Webhook, "what is not a review is refused with the reason") {
@@ -316,7 +316,7 @@ TEST_CASE_METHOD(Webhook, "what is not a review is refused with the reason") {
       {"[" + std::string(100'000, ','), "more than 50000 values"}};
   for (const auto& [body, reason] : rows) {
     const auto answer = Review(body, *this);
-    CHECK(answer.outcome == Outcome::kRefused);
+    CHECK(answer.outcome == ReviewResult::kRefused);
     CHECK_THAT(answer.body, Catch::Contains(reason));
   }
 

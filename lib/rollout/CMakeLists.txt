@@ -1,3 +1,0 @@
-podstall_layer(rollout
-  PUBLIC podstall::report
-  PRIVATE absl::strings PkgConfig::re2)

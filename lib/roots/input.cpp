@@ -1,0 +1,147 @@
+#include "roots/input.h"
+
+#include "model/workload_kinds.h"
+
+namespace podstall::roots {
+namespace {
+
+using model::Kind;
+
+// It does not depend on the order in which Pods were seen, so that every replica and command picks the same.
+bool IsLikelierAtFault(const Stall* a, const Stall* b) {
+  const auto rank = [](const Stall& it) {
+    return std::tuple(it.finished, it.footprint.owner.kind == "Job", !it.overdue, it.finding.tentative,
+                      std::string_view{it.ns}, std::string_view{it.workload.name},
+                      std::string_view{it.footprint.pod});
+  };
+  return rank(*a) < rank(*b);
+}
+
+}  // namespace
+
+bool HasAll(const model::StringMap& labels, const model::StringMap& wanted) {
+  return std::ranges::all_of(wanted,
+                             [&](const auto& label) { return std::ranges::count(labels, label) > 0; });
+}
+
+RootInput::RootInput(const state::ClusterView& view, std::vector<const Stall*> stalls,
+                     std::function<std::vector<Occupant>()> occupants, bool all_pods, WallTime now,
+                     std::function<std::vector<Witness>()> witnesses)
+    : view_(view),
+      list_occupants_(std::move(occupants)),
+      list_witnesses_(std::move(witnesses)),
+      all_pods_(all_pods),
+      now_(now) {
+  for (const auto* stall : stalls) {
+    if (stall->stage == diagnosis::Stage::kTerminating) continue;
+    stalls_[stall->ns].push_back(stall);
+    if (model::TraitsOf(stall->footprint.owner.kind).per_node) agents_.push_back(stall);
+  }
+  std::ranges::sort(agents_, IsLikelierAtFault);
+}
+
+std::span<const std::string_view> RootInput::NamespacesOfService(std::string_view service) {
+  if (!services_) {
+    services_.emplace();
+    for (const auto& item : view_.List<model::Service>("").items) (*services_)[item.name].push_back(item.ns);
+  }
+  const auto found = services_->find(service);
+  return found == services_->end() ? std::span<const std::string_view>{} : found->second;
+}
+
+bool RootInput::KnowsPods(const std::string& ns) { return view_.Require(Kind::kPod, ns) && all_pods_; }
+
+std::span<const Stall* const> RootInput::StallsIn(const std::string& ns) {
+  const auto stalls = stalls_.find(ns);
+  if (visited_.insert(ns).second) {
+    for (const Kind kind : {Kind::kPod, Kind::kEvent, Kind::kReplicaSet, Kind::kJob}) view_.Require(kind, ns);
+    if (stalls != stalls_.end()) std::ranges::sort(stalls->second, IsLikelierAtFault);
+  }
+  if (stalls == stalls_.end()) return {};
+  scanned_ += stalls->second.size();
+  return stalls->second;
+}
+
+std::vector<const Stall*> RootInput::StallsWith(const std::string& ns, const model::StringMap& labels) {
+  const auto [index, is_new] = by_label_.try_emplace(ns);
+  if (is_new) {
+    for (const auto* stall : StallsIn(ns)) {
+      for (const auto& [key, value] : stall->footprint.labels) index->second[{key, value}].push_back(stall);
+    }
+  }
+  const std::vector<const Stall*>* fewest = nullptr;
+  for (const auto& [key, value] : labels) {
+    const auto with_label = index->second.find({key, value});
+    if (with_label == index->second.end()) return {};
+    if (fewest == nullptr || with_label->second.size() < fewest->size()) fewest = &with_label->second;
+  }
+  if (fewest == nullptr) return {};
+  searched_ += fewest->size();
+  auto found = *fewest;
+  std::erase_if(found, [&](const Stall* stall) { return !HasAll(stall->footprint.labels, labels); });
+  return found;
+}
+
+const std::vector<Occupant>& RootInput::Occupants() {
+  if (!occupants_) {
+    occupants_ = list_occupants_();
+    std::ranges::sort(*occupants_, {}, [](const Occupant& it) {
+      return std::tie(*it.ns, it.workload.name, it.example->owner.name);
+    });
+  }
+  scanned_ += occupants_->size();
+  return *occupants_;
+}
+
+std::span<const Witness> RootInput::WitnessesIn(const std::string& ns) {
+  view_.Require(Kind::kPod, ns);
+  if (!witnesses_) {
+    witnesses_.emplace();
+    for (auto& witness : list_witnesses_()) (*witnesses_)[*witness.ns].push_back(std::move(witness));
+  }
+  const auto found = witnesses_->find(ns);
+  if (found == witnesses_->end()) return {};
+  scanned_ += found->second.size();
+  return found->second;
+}
+
+const std::vector<KnownWorkload>& RootInput::WorkloadsIn(const std::string& ns) {
+  const auto [workloads, is_new] = workloads_.try_emplace(ns);
+  searched_ += workloads->second.size();
+  if (!is_new) return workloads->second;
+  for (const Kind kind : model::ServingKinds()) {
+    for (const auto& item : view_.List<model::Workload>(ns, kind).items) {
+      const auto& above = item.value->above;
+      workloads->second.push_back(
+          {above ? *above : model::WorkloadName{std::string(Name(kind)), std::string(item.name)},
+           item.value});
+    }
+  }
+  return workloads->second;
+}
+
+std::optional<state::EndpointsState> RootInput::EndpointsOf(const std::string& ns,
+                                                            const std::string& service) {
+  const auto [slices, is_new] = slices_.try_emplace(ns);
+  if (is_new) {
+    for (const auto& item : view_.List<model::EndpointSlice>(ns).items)
+      slices->second.emplace(item.value->service, item.value);
+  }
+  const auto [first, end] = slices->second.equal_range(service);
+  if (first == end && !view_.IsCurrent(Kind::kEndpointSlice, ns)) return std::nullopt;
+  state::EndpointsState all{model::EndpointSlice{}};
+  const auto append = [](auto& to, const auto& from) { to.insert(to.end(), from.begin(), from.end()); };
+  for (auto slice = first; slice != end; ++slice) {
+    const auto& part = *slice->second;
+    searched_ += 1 + part.published_hosts.size();
+    all.any = all.any || part.any;
+    all.published = all.published || part.published;
+    all.serving = all.serving || part.serving;
+    append(all.published_hosts, part.published_hosts);
+    append(all.serving_hosts, part.serving_hosts);
+    append(all.ports, part.ports);
+  }
+  return all;
+}
+
+}  // namespace podstall::roots

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <span>
+
+#include "roots/progress.h"
+#include "state/cluster_view.h"
+
+namespace podstall::roots {
+
+// A workload that exists, whether or not it has Pods.
+struct KnownWorkload {
+  model::WorkloadName name;
+  const state::WorkloadState* state;
+};
+
+// All that roots are looked for in, at one moment. Asking is recorded in the view, and answers are
+// remembered, so nothing may change while a RootInput lives.
+class RootInput {
+ public:
+  // `all_pods` is false if only the Pods with certain labels are watched.
+  RootInput(const state::ClusterView& view, std::vector<const Stall*> stalls,
+            std::function<std::vector<Occupant>()> occupants, bool all_pods, WallTime now,
+            std::function<std::vector<Witness>()> witnesses);
+
+  [[nodiscard]] const state::ClusterView& view() const { return view_; }
+  [[nodiscard]] WallTime now() const { return now_; }
+  // Whether this time has come. If not, the answer is due to change then.
+  [[nodiscard]] bool HasCome(WallTime time) {
+    if (time > now_) changes_at_ = std::min(changes_at_.value_or(time), time);
+    return time <= now_;
+  }
+  [[nodiscard]] MaybeTime changes_at() const { return changes_at_; }
+
+  // The namespaces that have a Service of this name.
+  [[nodiscard]] std::span<const std::string_view> NamespacesOfService(std::string_view service);
+  // Whether a Pod that is not known does not exist.
+  bool KnowsPods(const std::string& ns);
+  // The likeliest to be at fault first. Pods that are being deleted are left out.
+  [[nodiscard]] std::span<const Stall* const> StallsIn(const std::string& ns);
+  // The Stalls whose Pods have all these labels.
+  [[nodiscard]] std::vector<const Stall*> StallsWith(const std::string& ns, const model::StringMap& labels);
+  // Those of DaemonSets, in every namespace.
+  [[nodiscard]] std::span<const Stall* const> Agents() {
+    scanned_ += agents_.size();
+    return agents_;
+  }
+  [[nodiscard]] const std::vector<Occupant>& Occupants();
+  [[nodiscard]] std::span<const Witness> WitnessesIn(const std::string& ns);
+  // Those that keep Pods running. A ReplicaSet goes by the name of its owner, such as a Rollout.
+  [[nodiscard]] const std::vector<KnownWorkload>& WorkloadsIn(const std::string& ns);
+  // The slices of a Service as one. Empty if they cannot be seen.
+  [[nodiscard]] std::optional<state::EndpointsState> EndpointsOf(const std::string& ns,
+                                                                 const std::string& service);
+
+  // How much has been searched so far. A unit is about one comparison of two names.
+  [[nodiscard]] size_t work() const { return view_.listed() + searched_ + scanned_ / kScansPerUnit; }
+  // The namespaces whose Stalls were asked for.
+  [[nodiscard]] const std::set<std::string>& visited() const { return visited_; }
+
+ private:
+  using ByLabel = std::map<std::pair<std::string_view, std::string_view>, std::vector<const Stall*>>;
+
+  static constexpr size_t kScansPerUnit = 32;
+
+  const state::ClusterView& view_;
+  std::map<std::string_view, std::vector<const Stall*>> stalls_;                       // These by namespace.
+  std::optional<std::map<std::string_view, std::vector<std::string_view>>> services_;  // By name.
+  std::map<std::string, ByLabel> by_label_;
+  std::map<std::string, std::vector<KnownWorkload>> workloads_;
+  std::map<std::string, std::multimap<std::string_view, const state::EndpointsState*>> slices_;
+  std::vector<const Stall*> agents_;
+  std::function<std::vector<Occupant>()> list_occupants_;
+  std::optional<std::vector<Occupant>> occupants_;
+  std::function<std::vector<Witness>()> list_witnesses_;
+  std::optional<std::map<std::string_view, std::vector<Witness>>> witnesses_;  // By namespace.
+  std::set<std::string> visited_;
+  size_t searched_ = 0, scanned_ = 0;  // Most items of a scan are passed over at a glance.
+  bool all_pods_;
+  WallTime now_;
+  MaybeTime changes_at_;
+};
+
+[[nodiscard]] bool HasAll(const model::StringMap& labels, const model::StringMap& wanted);
+
+}  // namespace podstall::roots

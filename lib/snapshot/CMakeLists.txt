@@ -1,3 +1,0 @@
-podstall_layer(snapshot
-  PUBLIC podstall::model absl::flat_hash_map
-  PRIVATE podstall::yaml absl::strings utf8cpp ZLIB::ZLIB)

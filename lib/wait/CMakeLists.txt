@@ -1,0 +1,3 @@
+podstall_layer(wait
+  PUBLIC podstall::report
+  PRIVATE absl::strings PkgConfig::re2)

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <stop_token>
+#include <string>
+
+#include "engine/report.h"
+#include "kube/client.h"
+
+namespace podstall::wait {
+
+// A controller retries a refused Pod at intervals of up to 17 minutes, so its last refusal may be about
+// something that has been mended since. This looks at the object that the refusal blames.
+class RefusalCheck {
+ public:
+  explicit RefusalCheck(kube::Client& client) : client_(client) {}
+
+  // What has been mended, such as "ServiceAccount web exists now". Empty if the report is of no refusal, if
+  // the object is unchanged or cannot be read, or if the controller has had its next attempt since it was
+  // mended.
+  [[nodiscard]] std::optional<std::string> Mended(const engine::Report& report, const std::stop_token& stop);
+
+ private:
+  kube::Client& client_;
+  std::optional<std::string> mended_;   // The last answer.
+  Shared<diagnosis::Refusal> refusal_;  // When that was first given. It changes with each attempt.
+  WallTime mended_at_;
+};
+
+}  // namespace podstall::wait

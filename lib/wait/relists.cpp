@@ -1,0 +1,38 @@
+#include "wait/relists.h"
+
+#include "kube/sleep.h"
+
+namespace podstall::wait {
+namespace {
+
+constexpr Duration kQuickRelist = 5s;
+
+}  // namespace
+
+SharedInspector Relists::Take(const std::string& ns, const std::stop_token& stop) {
+  auto& [began, result] = attempts_[ns] = {std::chrono::steady_clock::now(), nullptr};
+  const inspector::Scope scope{ns, "", only_};
+  auto feed = std::make_shared<inspector::ListFeed>(cluster_, scope, stop);
+  if (!only_) feed->ListDeployments();
+  feed->ListForDiagnosis();
+  return last_[ns] = result = std::make_shared<const inspector::Inspector>(feed, scope, policy_, Now());
+}
+
+SharedInspector Relists::First(const std::string& ns, const std::stop_token& stop) {
+  return last_.contains(ns) ? last_.at(ns) : Take(ns, stop);
+}
+
+SharedInspector Relists::Fresh(const std::string& ns, const std::stop_token& stop, Duration slack) try {
+  const auto attempt = attempts_.find(ns);
+  return attempt != attempts_.end() && attempt->second.first + slack >= expired_ ? attempt->second.second
+                                                                                 : Take(ns, stop);
+} catch (const inspector::RequestError&) {
+  return nullptr;
+}
+
+SharedInspector Relists::Quick(const std::string& ns, const std::stop_token& stop, Duration slack) {
+  const kube::Deadline deadline(kQuickRelist, stop);
+  return Fresh(ns, deadline.token(), slack);
+}
+
+}  // namespace podstall::wait

@@ -1,0 +1,1 @@
+podstall_test(files podstall::files)

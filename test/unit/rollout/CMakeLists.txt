@@ -1,1 +1,0 @@
-podstall_test(rollout podstall::rollout absl::strings)

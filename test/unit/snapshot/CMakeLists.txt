@@ -1,1 +1,0 @@
-podstall_test(snapshot podstall::snapshot)

@@ -1,0 +1,1 @@
+podstall_test(wait podstall::wait absl::strings)
