@@ -414,8 +414,7 @@ constexpr std::array<CauseRow, kCauseCount> kRows{{
      "A Job has reached its deadline or its back-off limit, and no container's status is left to show why. "
      "Only explain reports this.",
      {"kubectl get events -n <namespace> --sort-by=.lastTimestamp"},
-     "Find the log of its last run, in your log store if its Pods are gone. If it was only slow, raise "
-     "activeDeadlineSeconds.",
+     "Find the log of its last run, in your log store if its Pods are gone.",
      "With restartPolicy: Never, a Job keeps its failed Pods and their logs. A deadline on the Pod template "
      "keeps them too, and one on the Job does not."},
     {{kUnknown, "Unknown", Holder::kUnknown, kGeneral},

@@ -318,6 +318,11 @@ inline constexpr SubcauseRow kOfContainers[] = {
     {kUnknown, "UsualWait", " It has waited for {duration}; it usually takes {duration}."},
     {kUnknown, "DependencyOnItsWay", " It is waiting for {dependency}, which {is on its way}."},
     {kUnknown, "DependencyArrived", " {Dependency} has {arrived} since, so it gets one more attempt."},
+    {kJobFailed,
+     "JobDeadline",
+     {},
+     "Find the log of its last run, in your log store if its Pods are gone. If it was only slow, raise "
+     "activeDeadlineSeconds."},
 };
 
 }  // namespace podstall::diagnosis::rows

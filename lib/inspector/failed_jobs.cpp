@@ -3,6 +3,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "diagnosis/catalogue.h"
 #include "diagnosis/causes.h"
 #include "engine/load.h"
 
@@ -226,12 +227,14 @@ class FailedJob {
     } else if (!item.pod->status.reason.empty()) {
       what = finding.message;
     }
-    finding = diagnosis::Finish({.cause = Cause::kJobFailed,
-                                 .holder = HolderOf(Cause::kJobFailed),
-                                 .container = container,
-                                 .message = what,
-                                 .evidence = finding.evidence,
-                                 .has_log = item.pod != nullptr && !container.empty()});
+    finding = diagnosis::Finish(
+        {.cause = Cause::kJobFailed,
+         .holder = HolderOf(Cause::kJobFailed),
+         .subcause = ByDeadline() ? diagnosis::SubcauseNamed("JobDeadline") : diagnosis::Subcause::kNone,
+         .container = container,
+         .message = what,
+         .evidence = finding.evidence,
+         .has_log = item.pod != nullptr && !container.empty()});
     item.diagnosed = item.report.finished = true;
     item.report.stage = ByDeadline() ? Stage::kFinishing : Stage::kCrashing;
     item.report.since = failed_at_;
