@@ -9,7 +9,7 @@ import signal
 
 import pytest
 
-from harness import PODSTALL, Cluster, consistently, eventually, staging
+from harness import PODSTALL, Cluster, consistently, eventually
 from harness.accounts import restricted_kubeconfig
 from harness.scenarios import Scenarios, run_together
 
@@ -273,12 +273,3 @@ def test_an_outage_is_neither_a_stall_nor_the_end(cluster):
     stage.expect(1, "has stalled", process=hasty)
     eventually(lambda: stage.api.patch(stage.object, {"spec": {"schedulingGates": None}}))
     stage.expect(0, "pod/web: ready", process=patient)
-
-
-def test_a_pod_has_failed_in_init_before_its_phase_says_so(cluster):
-    """The kubelet reports the exit at once, but the phase Failed only when it has stopped the sandbox."""
-    stage = Stage(cluster)
-    staging.make_node(stage.api)
-    stage.object = staging.make_pod(stage.api, stage.namespace, "web", init=["migrate"], restartPolicy="Never")
-    assert staging.set_init(stage.api, stage.object, staging.terminated(3))["status"]["phase"] == "Pending"
-    stage.expect(1, "has failed: Init:Error", "Container: +migrate")

@@ -50,6 +50,10 @@ def nothing_to_follow_is_an_error(stage):
             (("--", *stage.helm(service("cache"))), "helm upgrade shop deployed no Deployment")):
         stage.wait(2, *arguments, says=["Nothing was followed: " + cause, "--allow-empty"])
         assert any(cause in each for each in stage.report(0, "--allow-empty", *arguments)["warnings"])
+    stage.create(workload("Deployment", "beside"))
+    stage.wait(0, "-f", stage.write("mixed.yaml", workload("Deployment", "beside"), rollout),
+               says=["(?i)Warning: .*rollout.web"])
+    stage.api.delete(stage.api.get("Deployment", stage.namespace, "beside"))
     stage.wait(0, "--", *stage.helm(workload("Deployment", "api")))
     stage.wait(2, "--", *stage.helm(workload("Deployment", "api"), flags=["--dry-run"]), says=["Nothing was followed"])
 
@@ -134,6 +138,17 @@ def a_release_that_mends_only_a_configmap_passes(stage):
 
 
 @scenario
+def a_crash_loop_on_a_host_from_a_secret_waits_for_the_rest_of_the_release(stage):
+    database = shell("sleep 45; httpd -f -p 5432") | {"readinessProbe": {"tcpSocket": {"port": 5432},
+                                                                         "periodSeconds": 1}}
+    api = shell("nc -w 2 $DB_HOST 5432 </dev/null && sleep 9999") | {"envFrom": [{"secretRef": {"name": "db"}}]}
+    secret = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "db"}, "stringData": {"DB_HOST": "db"}}
+    helm = stage.helm(workload("StatefulSet", "db", pod={"containers": [database]}), service("db"), secret,
+                      workload("Deployment", "api", pod={"containers": [api]}))
+    stage.wait(0, *stage.limit("ContainerCrashing"), "--", *helm, says=["deployment/api: rolled out"])
+
+
+@scenario
 def a_check_that_is_forbidden_fails_before_the_command_runs(stage):
     stage.create(workload("Deployment", "api"))
     few = ("--kubeconfig", restricted_kubeconfig(stage.cluster, stage.namespace, ["pods", "deployments"]))
@@ -159,6 +174,7 @@ def an_upgrade_that_rolls_back_ends_by_itself(stage):
     result = stage.wait(1, *stage.limit("ImageNotFound"), "-o", "json", "--", "timeout", "20m",
                         *chart(MISSING, atomic(stage) + "=true", "--timeout", "90s"))
     assert re.search("Cause:.*not interrupted.*rolled back", result.stderr, re.DOTALL), result.stderr
+    assert "Run nothing now" in result.stderr and "helm rollback" not in result.stdout + result.stderr
     assert not json.loads(result.stdout)["command"]["interrupted"]
     assert revisions(stage) == ["superseded", "failed", "deployed"]
     hooks = {event["involvedObject"]["name"] for event in stage.api.items("Event", stage.namespace)}
