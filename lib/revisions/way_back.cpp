@@ -49,18 +49,24 @@ struct HelmTarget {
   std::optional<int64_t> unproven;  // The newest that was passed over, since no Pod has started under it.
 };
 
-HelmTarget FindHelmTarget(const HelmRelease& release, const Rollback& rollback, MaybeTime replaced,
-                          const model::Snapshot& snapshot) {
-  if (!replaced) return {};
+// The metadata of the Secrets in which Helm records a release, by revision.
+using HelmRevisions = std::map<int64_t, const model::Meta*>;
+
+HelmRevisions RevisionsOf(const HelmRelease& release, const model::Snapshot& snapshot) {
   const auto prefix = fmt::format("sh.helm.release.v1.{}.v", release.name);
-  std::map<int64_t, const model::Meta*> earlier;
+  HelmRevisions revisions;
   for (const auto& object : snapshot.others) {
     const auto* secret = std::get_if<model::Secret>(&object);
     if (secret == nullptr || secret->meta.ns != release.ns || !secret->meta.name.starts_with(prefix))
       continue;
     const auto number = ParseNumber<int64_t>(std::string_view{secret->meta.name}.substr(prefix.size()));
-    if (number && secret->meta.created && secret->meta.created <= replaced) earlier[*number] = &secret->meta;
+    if (number && secret->meta.created) revisions[*number] = &secret->meta;
   }
+  return revisions;
+}
+
+HelmTarget FindHelmTarget(HelmRevisions earlier, const Rollback& rollback, MaybeTime replaced) {
+  std::erase_if(earlier, [&](const auto& revision) { return revision.second->created > replaced; });
   if (earlier.empty()) return {};
   const WallTime last = *earlier.rbegin()->second->created;
   if (*replaced - last > (last <= rollback.created ? 1s : kLongestHooks)) return {.bypassed = true};
@@ -137,7 +143,8 @@ WayBack FindWayBack(const Rollout& rollout, const Rollback& rollback, const mode
         .caveat = fmt::format("Revert the change in {}. A rollback in the cluster would not last.", source)};
   }
   const auto release = object == nullptr ? std::nullopt : HelmReleaseOf(*object);
-  const auto target = release ? FindHelmTarget(*release, rollback, rollout.replaced, snapshot) : HelmTarget{};
+  const auto recorded = release ? RevisionsOf(*release, snapshot) : HelmRevisions{};
+  const auto target = FindHelmTarget(recorded, rollback, rollout.replaced);
   const auto checksums = static_cast<size_t>(std::ranges::count_if(changes, IsChecksum));
   WayBack way;
   if (release && !target.bypassed) {
@@ -156,6 +163,14 @@ WayBack FindWayBack(const Rollout& rollout, const Rollback& rollback, const mode
   if (stays && rollback.pod != nullptr && !rollback.pod->meta.name.starts_with('-')) {
     way.commands.push_back(fmt::format("kubectl delete pod {} -n {}", ShellQuote(rollback.pod->meta.name),
                                        ShellQuote(rollback.workload.ns)));
+  }
+  // A Helm that waits would see the old Pods Ready, report success, and run the broken release's hooks.
+  if (!recorded.empty() && model::Get(recorded.rbegin()->second->labels, "status").starts_with("pending-")) {
+    return {
+        .sentence = "Do not roll back before Helm has ended.",
+        .caveat = fmt::format("Helm has not finished revision {}, and would take a rollback for its success. "
+                              "Once it has ended without rolling back, run: {}",
+                              recorded.rbegin()->first, Join(way.commands, "; "))};
   }
   return way;
 }

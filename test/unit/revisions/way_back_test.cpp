@@ -62,6 +62,15 @@ TEST_CASE("a Helm revision under which no Pod has started is no way back") {
   CHECK_THAT(upgrade.Back().caveat, Catch::StartsWith("No Pod is known to have started under revision 2"));
 }
 
+TEST_CASE("no rollback is offered to paste while Helm is at work on the release") {
+  Upgrade upgrade(kOfHelm);
+  upgrade.Release(1, 100, "deployed");
+  upgrade.Release(2, 20, "pending-upgrade");
+  CHECK(upgrade.Back().commands.empty());
+  CHECK_THAT(upgrade.Back().caveat, Catch::StartsWith("Helm has not finished revision 2") &&
+                                        Catch::EndsWith("run: helm rollback shop 1 -n shop"));
+}
+
 TEST_CASE("a change that was made behind Helm's back is undone in the same way") {
   Upgrade upgrade(kOfHelm);
   upgrade.Release(1, 100, "deployed");
