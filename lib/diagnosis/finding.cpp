@@ -69,8 +69,9 @@ bool BlameTheSame(const Finding& earlier, const Finding& later) {
 }
 
 Finding FromAnnotations(Cause cause, std::string container, std::string message, const model::Pod& pod) {
+  const auto holder = HolderOf(cause, pod.IsInitContainer(container));
   Finding finding{.cause = cause,
-                  .holder = HolderOf(cause, pod.IsInitContainer(container)),
+                  .holder = holder,
                   .container = std::move(container),
                   .message = message,
                   .evidence = {"Annotation podstall.io/cause: " + std::string(Name(cause))}};

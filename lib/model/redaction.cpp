@@ -258,7 +258,7 @@ std::string RedactedRefusal(std::string_view refusal, const PodDetails* details)
   static const LazyRE2 kAssigned{R"(\b([A-Z][A-Z0-9_]+ ?= ?\\?["']?)[^\s"'\\]+)", RE2::Latin1};
   re2::StringPiece rest(refusal.data(), refusal.size());
   RE2::Consume(&rest, *kOwnWords);
-  const std::string own(refusal.substr(0, refusal.size() - rest.size()));
+  std::string own(refusal.substr(0, refusal.size() - rest.size()));
   if (rest.empty()) return own;
   if (details == nullptr) return own + std::string(kMask);
   auto redacted = QuoteFinder(details).Redacted({rest.data(), rest.size()});
