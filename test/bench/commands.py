@@ -156,8 +156,9 @@ def wait(scale: float) -> Iterator[Figure]:
         load.make_namespace(cluster.api, "shop")
         for index in range(workloads):
             _add_rollout(cluster, "shop", f"app-{index}", replicas=2)
-        output, cost = _run(PODSTALL, "wait", "--kubeconfig", cluster.kubeconfig, "-n", "shop", "-o", "json", "-l",
-                            "app.kubernetes.io/name", "--stall-after", "24h", "--timeout", "30s", code=3)
+        output, cost = cluster.network.call(lambda: _run(
+            PODSTALL, "wait", "--kubeconfig", cluster.kubeconfig, "-n", "shop", "-o", "json",
+            "-l", "app.kubernetes.io/name", "--stall-after", "24h", "--timeout", "30s", code=3))
     messages = [each["message"] for each in json.loads(output)["workloads"]]
     assert len(messages) == workloads and all("; 2 Init" in message for message in messages), messages[:5]
     yield Figure(f"wait for 30 s on {workloads} Deployments", f"{cost.mib:.1f} MiB, {cost.cpu:.2f} s")
