@@ -2,6 +2,8 @@
 #include <utf8.h>
 
 #include <algorithm>
+#include <bit>
+#include <cstring>
 #include <nlohmann/json.hpp>
 #include <utility>
 
@@ -20,6 +22,19 @@ constexpr ByteSet kInWord = ByteSet(" \t\r\n\"{}[],:/").Others();
 bool IsHugeInteger(std::string_view word) {
   constexpr size_t kLength = 20;
   return word.size() >= kLength && word.find_first_not_of("-0123456789") == std::string_view::npos;
+}
+
+// Passes over a string's text eight bytes at a time, up to a backslash or a byte below '#', such as a quote.
+size_t SkipPlainText(std::string_view text, size_t from) {
+  if (std::endian::native != std::endian::little) return from;
+  constexpr uint64_t kEach = 0x0101010101010101;
+  const auto below = [](uint64_t bytes, uint64_t limit) { return (bytes - kEach * limit) & ~bytes; };
+  for (uint64_t bytes = 0; from + sizeof bytes <= text.size(); from += sizeof bytes) {
+    std::memcpy(&bytes, text.data() + from, sizeof bytes);
+    if (const uint64_t stops = (below(bytes, '#') | below(bytes ^ (kEach * '\\'), 1)) & (kEach * 0x80))
+      return from + std::countr_zero(stops) / 8;
+  }
+  return from;
 }
 
 }  // namespace
@@ -109,8 +124,14 @@ size_t JsonDocuments::CopyValue() {
     const size_t start = at++;
     const char first = text_.At(start);
     if (first == '"') {
-      at = EndOfString(at);
+      at = SkipPlainText(text_.pending(), at);
+      if (text_.At(at) != '"') at = EndOfString(at);
       sound = text_.At(at++) == '"';
+      if (depth > 0 && sound && text_.At(at) == ':') {  // Most strings are keys, and this saves a turn.
+        ++at;
+        last = ':';
+        continue;
+      }
     } else if (first == ',') {
       sound = ++values <= kMaxValues;
     } else if (first == '{' || first == '[') {

@@ -117,13 +117,13 @@ engine::ObjectLimits Inspector::LimitsOf(const model::Meta& meta) const {
   return {policy_, meta, ns == namespaces.end() ? nullptr : &*ns};
 }
 
-const engine::Report* Inspector::ReportOn(const model::Pod& pod) const {
+const engine::Report* Inspector::ReportOn(const model::PodTag& pod) const {
   using Names = std::tuple<std::string_view, std::string_view, std::string_view>;
   const auto names = [](const engine::Report& report) { return Names(report.ns, report.kind, report.name); };
-  const Names wanted(pod.meta.ns, "Pod", pod.meta.name);
+  const Names wanted(pod.ns, "Pod", pod.name);
   for (auto report = std::ranges::lower_bound(reports_, wanted, {}, names);
        report != reports_.end() && names(*report) == wanted; ++report) {
-    if (pod.meta.uid.empty() || pod.meta.uid == report->uid) return &*report;
+    if (pod.uid.empty() || pod.uid == report->uid) return &*report;
   }
   return nullptr;
 }
@@ -137,8 +137,8 @@ bool Inspector::Takes(const ScopeFilter& filter, const engine::Report& about_wor
 
 // A Pod that podstall is told to ignore still gets its diagnosis when asked for, but is never stalled.
 void Inspector::AddNamedPod(const SharedPod& pod, Explanation& explanation) const {
-  if (ReportOn(*pod) != nullptr) return;
   const auto& meta = pod->meta;
+  if (ReportOn({meta.ns, meta.name, meta.uid}) != nullptr) return;
   auto report = LimitsOf(meta).ignored()
                     ? engine_->Explain({model::Kind::kPod, meta.ns, meta.name, meta.uid}, at_)
                     : std::nullopt;
@@ -152,12 +152,26 @@ Explanation Inspector::Find(const Scope& scope) const {
   Explanation explanation{.at = at_};
   std::map<std::tuple<std::string, std::string, std::string>, size_t> sizes;
   std::map<const engine::Report*, SharedPod> taken;
-  ForEachPod(scope, [&](const SharedPod& pod) {
+  const auto count = [&](const SharedPod& pod) {
+    const auto& meta = pod->meta;
     ++explanation.phases[pod->IsReady() ? "Ready" : pod->status.phase];
-    const auto workload = owners_.TopOf(pod->meta);
-    ++sizes[{pod->meta.ns, workload.kind, workload.name}];
-    if (const auto* report = ReportOn(*pod)) taken[report] = pod;
-  });
+    const auto workload = owners_.TopOf(meta);
+    ++sizes[{meta.ns, workload.kind, workload.name}];
+    if (const auto* report = ReportOn({meta.ns, meta.name, meta.uid})) taken[report] = pod;
+  };
+  if (scope.target || !scope.selector.empty()) {
+    ForEachPod(scope, count);
+  } else {
+    // A Pod that is only counted stays packed, and the replica before it stands in.
+    const auto& pods = snapshot().pods;
+    SharedPod pod;
+    for (size_t i = 0; i < pods.size(); ++i) {
+      const auto tag = pods.Tag(i);
+      if (!scope.ns.empty() && tag.ns != scope.ns) continue;
+      if (!pods.IsLikePrevious(i) || ReportOn(tag) != nullptr) pod = pods.Share(i);
+      count(pod);
+    }
+  }
   const ScopeFilter filter(owners_, scope);
   for (const auto& report : reports_) {
     if (report.kind != "Pod" && Takes(filter, report)) taken[&report];

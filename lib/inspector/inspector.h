@@ -52,7 +52,7 @@ class Inspector {
 
  private:
   void Index();
-  [[nodiscard]] const engine::Report* ReportOn(const model::Pod& pod) const;
+  [[nodiscard]] const engine::Report* ReportOn(const model::PodTag& pod) const;
   [[nodiscard]] bool Takes(const ScopeFilter& filter, const engine::Report& about_workload) const;
   void AddNamedPod(const model::SharedPod& pod, Explanation& explanation) const;
 

@@ -25,6 +25,7 @@ bool PacksWhole(const Pod& pod) { return !pod.details && std::ranges::count(pod.
 struct PodList::Family {
   std::string ns;
   std::vector<Owner> owners;
+  bool ready = false;  // Or else completed.
 };
 
 struct PodList::Packed {
@@ -62,6 +63,14 @@ PodTag PodList::Tag(size_t index) const {
           packed->family->owners, /*healthy=*/true};
 }
 
+bool PodList::IsLikePrevious(size_t index) const {
+  const auto& packed = entries_[index].packed;
+  if (index == 0 || !packed || !entries_[index - 1].packed) return false;
+  const auto& owners = packed->family->owners;
+  return packed->family == entries_[index - 1].packed->family && owners.size() == 1 && owners[0].controller &&
+         owners[0].kind != "Node";
+}
+
 SharedPod PodList::Share(size_t index) const {
   const auto& [whole, packed] = entries_[index];
   return whole ? whole : std::make_shared<Pod>(Unpack(packed->bytes.Bytes(), {}));
@@ -75,8 +84,9 @@ void PodList::Set(size_t index, Pod pod) {
     return;
   }
   const auto& meta = pod.meta;
-  if (!last_family_ || last_family_->ns != meta.ns || last_family_->owners != meta.owners)
-    last_family_ = std::make_shared<const Family>(Family{meta.ns, meta.owners});
+  if (!last_family_ || last_family_->ns != meta.ns || last_family_->owners != meta.owners ||
+      last_family_->ready != pod.IsReady())
+    last_family_ = std::make_shared<const Family>(Family{meta.ns, meta.owners, pod.IsReady()});
   auto packed = std::make_shared<Packed>();
   packed->family = last_family_;
   packed->bytes = Delta(meta.name + meta.uid, bytes, base_);

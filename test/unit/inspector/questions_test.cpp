@@ -225,5 +225,28 @@ TEST_CASE("a log is read only for an item that is shown in full") {
   CHECK_FALSE(item.timeline.empty());
 }
 
+TEST_CASE("replicas are counted by their own phase and workload") {
+  std::string yaml = "{kind: Namespace, metadata: {name: shop}}\n";
+  const auto add = [&](const char* job, const char* phase, bool ready) {
+    yaml += fmt::format(R"(---
+kind: Pod
+metadata: {{name: {0}-{3}, namespace: shop, uid: "{3}", creationTimestamp: "2026-01-01T00:00:00Z",
+  ownerReferences: [{{kind: Job, name: {0}, uid: {0}, controller: true}}]}}
+spec: {{nodeName: a, containers: [{{name: app}}]}}
+status: {{phase: {1}, conditions: [{{type: Ready, status: "{2}"}}]}}
+)",
+                        job, phase, ready ? "True" : "False", yaml.size());
+  };
+  for (int i = 0; i < 3; ++i) add("other", "Running", true);
+  for (int i = 0; i < 2; ++i) add("work", "Running", true);
+  for (int i = 0; i < 4; ++i) add("work", "Succeeded", false);
+  add("work", "Pending", false);
+  const auto explanation = FakeCluster(yaml).Explain({"shop"});
+  CHECK(explanation.phases.at("Ready") == 5);
+  CHECK(explanation.phases.at("Succeeded") == 4);
+  REQUIRE(explanation.items.size() == 1);
+  CHECK(explanation.items[0].workload_pods == 7);
+}
+
 }  // namespace
 }  // namespace podstall::inspector
