@@ -86,9 +86,14 @@ def updates(rig: Rig, scale: float) -> Iterator[Figure]:
 def idle(rig: Rig, scale: float) -> Iterator[Figure]:
     seconds = max(10.0, 120 * scale)
     with rig.run(_largest(scale), _QUICK_WRITES) as run:
+        def annotated() -> list[int]:
+            return [write.pod for write in run.server.writes if write.kind == "annotation"]
+        # The queue is empty too while the writes wait for the pass for roots.
+        eventually(lambda: len(set(annotated())) == run.world.failing_pods(), "every annotation", PATIENCE)
         _await_writes(run)
         cpu = run.process.cpu_seconds()
         time.sleep(seconds)
+        yield at_most("annotations written for each stalled Pod", len(annotated()) / len(set(annotated())), 1, "")
         yield at_most(f"CPU over {seconds:.0f} s, of one core", 100 * (run.process.cpu_seconds() - cpu) / seconds,
                       0.5, "%")
         scrapes = []
