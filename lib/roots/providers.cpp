@@ -7,10 +7,6 @@
 namespace podstall::roots {
 namespace {
 
-// From a Pod's becoming Ready until kube-proxy sends it traffic, or until the DNS has forgotten that a
-// headless Service had no address.
-constexpr Duration kProxyLag = 5s;
-constexpr Duration kDnsCacheLag = 35s;
 // Each new Pod has a new clock. One that comes later than this after both the loop and its own workload began
 // is a replacement, and excuses nothing.
 constexpr Duration kLatestReplacement = 5min;

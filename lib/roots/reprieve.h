@@ -10,6 +10,11 @@
 // more.
 namespace podstall::roots {
 
+// From a Pod's becoming Ready until kube-proxy sends it traffic, or until the DNS has forgotten that a
+// headless Service had no address.
+inline constexpr Duration kProxyLag = 5s;
+inline constexpr Duration kDnsCacheLag = 35s;
+
 // The times of a crash loop that may be a dependency's doing. A Job that replaces its failed Pods has one
 // too.
 struct CrashLoop {

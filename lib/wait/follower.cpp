@@ -148,8 +148,8 @@ bool Follower::AwaitsRetry() {
 }
 
 bool Follower::AwaitsOther() {
-  if (!other_starting_at_ || !verdict_.IsUnexplainedCrashLoop() ||
-      !wait::HasAnotherTry(verdict_, *other_starting_at_, Now()))
+  if (!other_reachable_at_ || !verdict_.IsUnexplainedCrashLoop() ||
+      !wait::HasAnotherTry(verdict_, *other_reachable_at_, Now()))
     return false;
   if (std::exchange(told_other_, other_) != other_) {
     context_.log.Say(

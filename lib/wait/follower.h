@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "roots/reprieve.h"
 #include "wait/progress_log.h"
 #include "wait/refusal_check.h"
 #include "wait/release_watches.h"
@@ -45,7 +46,7 @@ class Follower {
   // Secret, so a crash loop without a root gets another try afterwards.
   void AwaitOther(const Follower& other) {
     other_ = other.name();
-    other_starting_at_ = Now();
+    other_reachable_at_ = Now() + roots::kDnsCacheLag;
   }
 
   [[nodiscard]] const model::ObjectRef& object() const { return object_; }
@@ -89,7 +90,7 @@ class Follower {
   std::string told_, told_root_;
   Duration told_at_{}, next_root_search_{}, next_confirmation_{};  // Since the wait began.
   std::optional<Duration> stalled_since_;
-  MaybeTime left_alone_at_, other_starting_at_;
+  MaybeTime left_alone_at_, other_reachable_at_;
   std::string other_, told_other_;
 };
 
