@@ -10,7 +10,7 @@ namespace podstall::cmd {
 
 int Explain(const ClusterFlags& cluster, const ExplainFlags& flags) {
   auto policy = LoadPolicy(flags.config, flags.stall_after);
-  policy.reads_logs = true;
+  policy.reads_logs = policy.for_user = true;
   Input input(cluster, flags.files, flags.target);
   const auto& scope = input.scope();
   const auto inspector =

@@ -34,7 +34,7 @@ void ServeFiles(const ClusterFlags& cluster, const UiFlags& flags) {
   const auto& given = flags.explain;
   auto config = given.config.empty() ? config::Config{} : config::Load(given.config);
   config.policy.stall_after = given.stall_after;
-  config.policy.reads_logs = true;
+  config.policy.reads_logs = config.policy.for_user = true;
   model::SetOwnerKeys(config.policy.owner_labels);
   custom::UseRows(config.policy.custom_resources);
   Input input(cluster, given.files, {});
@@ -69,6 +69,7 @@ void ServeCluster(const ClusterFlags& cluster, const UiFlags& flags) {
       if (std::ranges::count(rows, row->kind, &custom::Row::kind) == 0) rows.push_back(*row);
     }
     loaded.policy.stall_after = flags.explain.stall_after;
+    loaded.policy.for_user = true;
     if (!cluster.all_namespaces)
       loaded.watch_namespaces = {cluster.ns.empty() ? client.default_namespace() : cluster.ns};
   });

@@ -46,6 +46,7 @@ int Wait(const ClusterFlags& cluster, const WaitFlags& given) {
                                         .shows_logs = flags.show_logs,
                                         .shows_values = flags.show_values},
                             .command_to_stderr = report};
+  options.policy.for_user = flags.show_logs;
   std::signal(SIGINT, OnInterrupt);
   std::signal(SIGTERM, OnInterrupt);
   // Under nohup, it stays ignored.

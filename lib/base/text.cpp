@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include <arpa/inet.h>
 #include <fmt/format.h>
 #include <fnmatch.h>
 #include <utf8.h>
@@ -74,6 +75,12 @@ std::string ShellQuote(std::string_view word) {
 bool GlobMatch(std::string_view pattern, std::string_view text) {
   if (!Contains(pattern, "*")) return pattern == text;
   return fnmatch(std::string(pattern).c_str(), std::string(text).c_str(), FNM_NOESCAPE) == 0;
+}
+
+bool IsLoopback(const std::string& host) {
+  in_addr v4{};
+  return OneOf(host, {"localhost", "::1"}) || (inet_pton(AF_INET, host.c_str(), &v4) == 1 &&
+                                               ntohl(v4.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET);
 }
 
 std::string Join(std::span<const std::string> parts, std::string_view separator) {

@@ -32,6 +32,9 @@ namespace podstall {
   return false;
 }
 
+// Whether a host is "localhost" or a loopback address.
+[[nodiscard]] bool IsLoopback(const std::string& host);
+
 [[nodiscard]] std::string Join(std::span<const std::string> parts, std::string_view separator);
 
 // Empty unless all of `text` is one finite number that fits. `base` is for integers, and is 10 if left out.

@@ -227,7 +227,7 @@ Ui ReadUi(const Node& node) {
     node.Fail("auth is token, but there is none; add tokenFile");
   if (ui.auth == "none" && !ui.token_file.empty())
     node.Fail("auth is none, so tokenFile would not count; remove one of them");
-  if (ui.auth != "none" && ui.token_file.empty() && !serve::IsLoopback(serve::ParseAddress(ui.listen).host)) {
+  if (ui.auth != "none" && ui.token_file.empty() && !IsLoopback(serve::ParseAddress(ui.listen).host)) {
     node.Fail(
         "others can reach this address; add tokenFile, or auth: none if your own proxy checks who asks");
   }

@@ -6,8 +6,7 @@ namespace {
 constexpr Duration kReadInterval = 200ms;
 constexpr int kReadBurst = 10;
 constexpr Duration kFirstPause = 1min, kLongestPause = 8min;
-// As long as the engine lets a reading stand.
-constexpr Duration kRemembered = 15min;
+constexpr Duration kRemembered = state::LogStore::kStandsFor;
 constexpr size_t kPodsOfGroup = 3;
 // The pauses between failures are 5 s, 20 s, 80 s and so on.
 constexpr Duration kFirstLogRetry = 5s;

@@ -133,7 +133,6 @@ Placeholders PlaceholdersOf(const Finding& finding, const Target& target) {
     std::ignore = Fill(RowOf(reason->row).sign.sentence, [&](std::string_view name) {
       return std::string_view(values[name.substr(1)] = value++->text);
     });
-    values["role"] = values["where"] == "across the cluster" ? "ClusterRole" : "Role";
   }
   for (auto& [name, value] : values) value = Printable(value);
   return values;

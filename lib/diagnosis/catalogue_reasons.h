@@ -108,8 +108,10 @@ inline constexpr SubcauseRow kOfReasons[] = {
            {"kubectl auth can-i <verb> <resource> --as=system:serviceaccount:<namespace>:<account> -n "
             "<namespace>",
             "kubectl get serviceaccount <account> -n <namespace> -o yaml"}),
-    Case("AccessDenied.Kubernetes", "service account {account} may not {verb} {resource} {where}",
-         "Bind service account <account> to a <role> that allows <verb> on <resource>."),
+    Case("AccessDenied.Kubernetes", "service account {account} may not {verb} {resource} in {where}",
+         "Bind service account <account> to a Role that allows <verb> on <resource>."),
+    Case("AccessDenied.Cluster", "service account {account} may not {verb} {resource} across the cluster",
+         "Bind service account <account> to a ClusterRole that allows <verb> on <resource>."),
     Reason("ServerUnavailable", "{server} answers that it {cannot serve}[: {quote}]",
            "Look at the server. The container recovers once that serves again.",
            "A server answers that it is full, read-only or starting.", {kSeeServices}),

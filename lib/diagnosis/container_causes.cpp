@@ -8,8 +8,6 @@
 namespace podstall::diagnosis {
 namespace {
 
-constexpr int kKilled = 137;      // SIGKILL.
-constexpr int kTerminated = 143;  // SIGTERM.
 // A process that ends well within this had nothing to serve.
 constexpr Duration kImmediately = 1min;
 // Running out of memory sooner than this points to the limit, and later than that to a leak.

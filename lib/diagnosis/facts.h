@@ -29,6 +29,9 @@ struct Refusal {
   bool operator==(const Refusal&) const = default;
 };
 
+// The exit codes of a process that SIGKILL and SIGTERM end.
+inline constexpr int kKilled = 137, kTerminated = 143;
+
 enum class Plugin : uint8_t { kNone, kNetwork, kStorage, kDevice };
 
 // What other code may want to know of a finding. Kubernetes' text is read for these once, by the rule.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/text.h"
 #include "diagnosis/causes.h"
 #include "diagnosis/waited.h"
 
@@ -14,6 +15,7 @@ struct Failure {
   const model::PodDetails& pod;
   const logs::Error& error;
   UntrustedList probe_command;  // Set if the error is a probe's.
+  std::string host;             // HostOf() the error's address.
 
   [[nodiscard]] std::string Account() const {
     return c.pod.spec.service_account.empty() ? "default" : c.pod.spec.service_account;
@@ -25,7 +27,6 @@ struct Failure {
   return {.text = std::move(instead), .seen = std::move(text)};
 }
 [[nodiscard]] inline std::string PortText(int port) { return port > 0 ? std::to_string(port) : ""; }
-[[nodiscard]] bool IsLoopback(std::string_view host);
 // False for an address, and for localhost.
 [[nodiscard]] bool IsHostName(std::string_view host);
 // "comes from key password of Secret db", or "" for a variable whose value is in the spec.
@@ -38,10 +39,10 @@ struct Failure {
 
 // server_reasons.cpp. Empty for a fault that is not about a server.
 [[nodiscard]] std::optional<Phrase> ServerReason(const Failure& failure);
-// The host of the error. For the address of a Service of the Pod's namespace, that Service's name.
-[[nodiscard]] std::string HostOf(const Failure& failure);
-// A client that misreads a URL, or gets the wrong key of a Secret, looks a password up as a host. So a bare
-// name that nothing confirms, and that does not sound like a server's, is not published.
+// In lower case. For the address of a Service of the Pod's namespace, that Service's name.
+[[nodiscard]] std::string HostOf(const PodInput& c, const logs::Address& address);
+// A client that misreads a URL, or gets the wrong key of a Secret, looks a password up as a host. So where a
+// container has secrets, a name that does not resolve is published only if an object or the spec confirms it.
 [[nodiscard]] bool MayBePassword(const Failure& failure);
 // The Job that should have made what the database lacks, and has failed; or "".
 [[nodiscard]] std::string FailedMigration(const Failure& failure);

@@ -1,10 +1,12 @@
 #include <absl/strings/ascii.h>
 #include <re2/re2.h>
 
+#include "base/mask.h"
 #include "base/text.h"
 #include "dependencies/address.h"
 #include "diagnosis/hints.h"
 #include "diagnosis/reasons.h"
+#include "model/redaction.h"
 
 namespace podstall::diagnosis {
 namespace {
@@ -24,8 +26,14 @@ std::optional<ServiceName> ServiceMeant(const Failure& f, const std::string& hos
   return std::nullopt;
 }
 
+// The Pod's own tenant reads its sentence, so that tells nothing of other namespaces.
+state::Lookup<Service> OwnService(const Failure& f, const std::optional<ServiceName>& name) {
+  return name && name->ns == f.c.pod.meta.ns ? f.c.view.Get<Service>(name->ns, name->service)
+                                             : state::Lookup<Service>{};
+}
+
 std::string ServerText(const Failure& f, std::string_view unknown = "a server") {
-  const auto host = HostOf(f);
+  const auto& host = f.host;
   const auto& kind = f.error.server;
   if (host.empty() || IsLoopback(host))
     return kind.empty() ? std::string(unknown) : kind == "Kubernetes" ? "the Kubernetes API" : kind;
@@ -37,21 +45,17 @@ std::string ServerText(const Failure& f, std::string_view unknown = "a server") 
 
 // Where a Service of the Pod's namespace sends the port of the error, if that is another port.
 std::string TargetPort(const Failure& f) {
-  const auto name = ServiceMeant(f, HostOf(f));
-  const auto service = name && name->ns == f.c.pod.meta.ns ? f.c.view.Get<Service>(name->ns, name->service)
-                                                           : state::Lookup<Service>{};
+  const auto service = OwnService(f, ServiceMeant(f, f.host));
   if (!service || service->IsHeadless()) return "";
   const auto port = std::ranges::find(service->ports, f.error.address.port, &model::ServicePort::port);
   return port == service->ports.end() || port->target.text == PortText(port->port) ? "" : port->target.text;
 }
 
 Phrase HostReason(const Failure& f) {
-  const auto host = HostOf(f);
+  const auto& host = f.host;
   const auto named = host.empty() ? "a host" : "host " + host;
   const auto name = ServiceMeant(f, host);
-  // The Pod's own tenant reads this, so it tells nothing of other namespaces.
-  const bool own = name && name->ns == f.c.pod.meta.ns;
-  const auto service = own ? f.c.view.Get<Service>(name->ns, name->service) : state::Lookup<Service>{};
+  const auto service = OwnService(f, name);
   if (!f.pod.UsesClusterDns() && (service || Contains(host, ".svc"))) {
     return PhraseOf("HostNotFound.DnsPolicy", host,
                     OneOf(f.pod.dns_policy, {"Default", "None"}) ? "dnsPolicy " + f.pod.dns_policy
@@ -79,23 +83,24 @@ bool Narrow(std::vector<const model::EnvVar*>& variables, auto passes) {
   return true;
 }
 
-// The words by which a variable's name shows that it is for this server.
-std::string WordsFor(const Failure& f) {
+// Whether a variable's name shows that it is for this server.
+bool IsForServer(const Failure& f, const std::string& variable) {
   static const LazyRE2 kDatabase{"(?i)sql|maria|mongo|oracle|cassandra|clickhouse"};
-  std::string words = "$^";
-  for (const auto& name : {f.error.server, HostOf(f)}) {
+  static const LazyRE2 kOfDatabase{"_(?:DB|DATA(?:BASE|SOURCE)|SQL|JDBC|MARIA|MYSQL)"};
+  const auto words = "_" + absl::AsciiStrToUpper(variable);
+  const auto& server = f.error.server;
+  for (const auto& name : {server, f.host}) {
     const auto word = name.substr(0, std::min(name.find_first_of(" .-"), size_t{5}));
-    if (word.size() > 1) words += "|(?:^|_)" + RE2::QuoteMeta(word);
+    if (word.size() > 1 && Contains(words, "_" + absl::AsciiStrToUpper(word))) return true;
   }
-  if (RE2::PartialMatch(f.error.server, *kDatabase))
-    words += "|(?:^|_)(?:DB|DATA(?:BASE|SOURCE)|SQL|JDBC|MARIA|MYSQL)";
-  if (f.error.server == "PostgreSQL") words += "|^PG";
-  if (f.error.server == "RabbitMQ") words += "|AMQP|BROKER";
-  return "(?i)" + words;
+  return (RE2::PartialMatch(server, *kDatabase) && RE2::PartialMatch(words, *kOfDatabase)) ||
+         (server == "PostgreSQL" && words.starts_with("_PG")) ||
+         (server == "RabbitMQ" && (Contains(words, "AMQP") || Contains(words, "BROKER")));
 }
 
 // Where the container takes its credentials for the server from, or "" if that is not clear.
 std::string CredentialsOrigin(const Failure& f) {
+  // Wider than LooksSecret: a variable that names the password's file, or the login, counts too.
   static const LazyRE2 kSecretName{"(?i)pass|pwd|secret|token|key|credential|auth"};
   static const LazyRE2 kAddressName{"(?i)ur[li]|dsn|conn"};
   static const LazyRE2 kPlainName{"(?i)(?:(?:app|user|admin|root)_)?pass(?:word|wd)?"};
@@ -105,11 +110,10 @@ std::string CredentialsOrigin(const Failure& f) {
         (it.from && !it.from->secret.empty() && RE2::PartialMatch(it.name, *kAddressName)))
       variables.push_back(&it);
   }
-  const RE2 words(WordsFor(f));
   const auto probe = Join(f.probe_command.For(Audience::kRules), " ");
   const bool known =
       Narrow(variables, [&](const model::EnvVar* it) { return Mentions(probe, it->name); }) ||
-      Narrow(variables, [&](const model::EnvVar* it) { return RE2::PartialMatch(it->name, words); }) ||
+      Narrow(variables, [&](const model::EnvVar* it) { return IsForServer(f, it->name); }) ||
       Narrow(variables, [&](const model::EnvVar* it) { return RE2::FullMatch(it->name, *kPlainName); });
   if (!known) {
     std::vector<std::string> secrets;
@@ -158,11 +162,11 @@ Phrase AccessReason(const Failure& f) {
     const bool by_account = IsCloud(f.error.server) || Contains(f.error.server, "Kubernetes");
     return PhraseOf("AccessDenied", ServerText(f), by_account ? f.Account() : "", Seen(f.error.quote));
   }
-  const auto where = ns.empty()              ? Phrase::Value{"across the cluster"}
-                     : ns == f.c.pod.meta.ns ? Phrase::Value{"in its namespace"}
-                                             : Seen("in namespace " + ns, "in another namespace");
-  return PhraseOf("AccessDenied.Kubernetes", f.Account(), verb,
-                  group.empty() ? resource : resource + "." + group, where);
+  const auto resources = group.empty() ? resource : resource + "." + group;
+  if (ns.empty()) return PhraseOf("AccessDenied.Cluster", f.Account(), verb, resources);
+  return PhraseOf(
+      "AccessDenied.Kubernetes", f.Account(), verb, resources,
+      ns == f.c.pod.meta.ns ? Phrase::Value{"its namespace"} : Seen("namespace " + ns, "another namespace"));
 }
 
 Phrase UnavailableReason(const Failure& f) {
@@ -185,14 +189,45 @@ Phrase DatabaseReason(const Failure& f) {
   return PhraseOf("DatabaseMissing", missing, ServerText(f, "its server"), FailedMigration(f));
 }
 
-}  // namespace
-
-bool IsLoopback(std::string_view host) {
-  return host.starts_with("127.") || OneOf(host, {"localhost", "::1"});
+// Through its variables, a volume, or an agent that writes them to one.
+bool UsesSecrets(const Failure& f) {
+  static const LazyRE2 kOfSecrets{"(?i)secret|vault|cred|pass"};
+  const auto has_secret = [](const auto& source) { return !source.secret.empty(); };
+  const auto holds_secrets = [&](const model::VolumeMount& mount) {
+    const auto volume = std::ranges::find(f.pod.volumes, mount.volume, &model::VolumeDetails::name);
+    if (volume != f.pod.volumes.end() &&
+        (has_secret(*volume) || std::ranges::any_of(volume->projected, has_secret)))
+      return true;
+    return !mount.path.ends_with("/serviceaccount") &&
+           RE2::PartialMatch(mount.volume + " " + mount.path, *kOfSecrets);
+  };
+  return std::ranges::any_of(f.details.env,
+                             [&](const auto& it) { return it.from && has_secret(*it.from); }) ||
+         std::ranges::any_of(f.details.env_from, has_secret) ||
+         std::ranges::any_of(f.details.mounts, holds_secrets);
 }
 
+// Whether the spec or an object already shows the name, but for a slip of the pen.
+bool IsConfirmed(const Failure& f, const std::string& host, std::span<const std::string> secrets) {
+  const auto spec = MaskedOutput(StartText(f.details).For(Audience::kRules), secrets);
+  if (IsLoopback(host) || Mentions(absl::AsciiStrToLower(spec), host)) return true;
+  const auto& view = f.c.view;
+  return std::ranges::any_of(ServiceNamesOf(host, f.c.pod.meta.ns), [&](const ServiceName& name) {
+    if (!name.pod.empty() && !ParseNumber<int>(name.pod.substr(name.pod.rfind('-') + 1))) return false;
+    if (view.Get<Service>(name.ns, name.service) ||
+        view.Get<model::Workload>(name.ns, name.service, model::Kind::kStatefulSet) ||
+        view.Get<model::Workload>(name.ns, name.service, model::Kind::kDeployment) ||
+        (name.ns != f.c.pod.meta.ns && view.Get<model::Namespace>("", name.ns)))
+      return true;
+    const auto near = CloseName<Service>(view, name.ns, name.service);
+    return !near.empty() && (Contains(near, name.service) || EditDistance(near, name.service) <= 2);
+  });
+}
+
+}  // namespace
+
 bool IsHostName(std::string_view host) {
-  return dependencies::IsDnsName(host) && !IsLoopback(host) &&
+  return dependencies::IsDnsName(host) && !IsLoopback(std::string(host)) &&
          !ParseNumber<int>(host.substr(host.rfind('.') + 1));
 }
 
@@ -203,10 +238,10 @@ std::string OriginOf(const model::EnvVar& variable) {
                      from.secret.empty() ? "ConfigMap " + from.config_map : "Secret " + from.secret);
 }
 
-std::string HostOf(const Failure& f) {
-  auto host = absl::AsciiStrToLower(f.error.address.host);
+std::string HostOf(const PodInput& c, const logs::Address& address) {
+  auto host = absl::AsciiStrToLower(address.host);
   if (host.empty() || IsLoopback(host) || IsHostName(host)) return host;
-  for (const auto& service : f.c.view.List<Service>(f.c.pod.meta.ns).items) {
+  for (const auto& service : c.view.List<Service>(c.pod.meta.ns).items) {
     if (service.value->cluster_ip == host) return std::string(service.name);
   }
   return host;
@@ -214,21 +249,17 @@ std::string HostOf(const Failure& f) {
 
 bool MayBePassword(const Failure& f) {
   static const LazyRE2 kOfServer{
-      "db|data|sql|postg|pg|maria|mongo|redis|valkey|cache|kafka|zookeeper|rabbit|mq|nats|queue|broker|"
-      "search|elastic|minio|etcd|"
-      "vault|api|svc|serv|host|auth|backend|gateway|proxy|primary|replica|cluster|headless"};
-  const auto& host = f.error.address.host;
-  const auto from_secret = [](const model::EnvVar& it) { return it.from && !it.from->secret.empty(); };
-  const bool has_secrets =
-      std::ranges::any_of(f.details.env, from_secret) ||
-      !std::ranges::all_of(f.details.env_from, &std::string::empty, &model::EnvSource::secret) ||
-      !std::ranges::all_of(f.pod.volumes, &std::string::empty, &model::VolumeDetails::secret);
-  if (f.error.fault != Fault::kHostNotFound || host.empty() || Contains(host, ".") || !has_secrets)
-    return false;
-  const auto& ns = f.c.pod.meta.ns;
-  return !RE2::PartialMatch(host, *kOfServer) &&
-         !Mentions(StartText(f.details).For(Audience::kRules), host) && !f.c.view.Get<Service>(ns, host) &&
-         CloseName<Service>(f.c.view, ns, host).empty();
+      R"(\.|db|data|sql|postg|pg|maria|mongo|redis|valkey|cache|kafka|zookeeper|rabbit|mq|nats|queue|broker|)"
+      "search|elastic|minio|etcd|vault|api|svc|serv|host|auth|backend|gateway|proxy|primary|replica|cluster|"
+      "headless"};
+  if (f.error.fault != Fault::kHostNotFound || f.error.address.host.empty()) return false;
+  const auto& host = f.host;
+  const auto secrets = SecretsOf(f.c.pod);
+  const bool in_spec_secret = std::ranges::any_of(
+      secrets, [&](const std::string& it) { return Contains(absl::AsciiStrToLower(it), host); });
+  if ((!in_spec_secret && !UsesSecrets(f)) || IsConfirmed(f, host, secrets)) return false;
+  // The user sees the log anyway, so there it only matters that a password becomes no root.
+  return in_spec_secret || !f.c.view.for_user() || !RE2::PartialMatch(host, *kOfServer);
 }
 
 std::string FailedMigration(const Failure& f) {

@@ -14,7 +14,6 @@ using dependencies::Wait;
 using logs::Fault;
 
 constexpr size_t kMaxQuote = 500;
-constexpr int kBySigkill = 137, kBySigterm = 143;
 
 // An error, and where it was found.
 struct Clue {
@@ -126,7 +125,7 @@ void WeighWaits(const Failure& failure, Clue::From from, Finding& finding) {
                          error.fault == Fault::kConnectionTimedOut ||
                          error.fault == Fault::kServerUnavailable ||
                          (error.fault == Fault::kOther && error.of_connection);
-  const auto host = unreached ? HostOf(failure) : "";
+  const auto host = unreached ? failure.host : "";
   const bool named = IsHostName(host) && error.fault != Fault::kOther;
   auto waits = finding.waits != nullptr ? *finding.waits : std::vector<Wait>();
   const bool ended = from == Clue::From::kEndedRun;
@@ -152,6 +151,9 @@ void WeighWaits(const Failure& failure, Clue::From from, Finding& finding) {
       confirmed.port = known->port_unsure ? 0 : known->port;
     waits.insert(waits.begin(), std::move(confirmed));
   }
+  // Whatever the name was, the DNS is at fault.
+  if (host.empty() && error.fault == Fault::kHostNotFound && error.variant == logs::Variant::kNoResolver)
+    waits.insert(waits.begin(), {.dns_only = true, .called = true, .error = Wait::Error::kNoResolver});
   if (const auto job = error.fault == Fault::kDatabaseMissing ? FailedMigration(failure) : ""; !job.empty())
     waits.insert(waits.begin(), {.kind = Wait::Kind::kJob, .name = job, .called = true});
   const auto is_ruled_out = [](const Wait& it) { return it.called && it.error == Wait::Error::kElsewhere; };
@@ -206,19 +208,21 @@ void AddError(const PodInput& c, Clue clue, std::optional<Phrase> reason, Findin
   Mask(c.pod, clue.error);
   const auto* details = DetailsOf(c.pod, clue.container->name);
   const bool of_probe = clue.from == Clue::From::kProbe;
-  const Failure failure{
+  Failure failure{
       c,
       *clue.container,
       details != nullptr ? *details : kNoContainer,
       c.pod.details ? *c.pod.details : kNoPod,
       clue.error,
-      of_probe ? ProbeOf(c.pod, finding.container, finding.cause).details.command : UntrustedList()};
+      of_probe ? ProbeOf(c.pod, finding.container, finding.cause).details.command : UntrustedList(),
+      HostOf(c, clue.error.address)};
   finding.quote = clue.error.quote;
-  const auto is_waited_for = [&](const Wait& it) { return it.name == clue.error.address.host; };
+  const auto is_waited_for = [&](const Wait& it) { return it.name == failure.host; };
   if (MayBePassword(failure) &&
       (finding.waits == nullptr || std::ranges::none_of(*finding.waits, is_waited_for))) {
     clue.error.address = {};
     clue.error.server.clear();
+    failure.host.clear();
   }
   WeighWaits(failure, clue.from, finding);
   if (!reason) reason = ServerReason(failure);
@@ -249,7 +253,7 @@ bool HasItsSay(const Finding& finding) {
   constexpr std::array kCauses{Cause::kContainerCrashing, Cause::kContainerFailed, Cause::kExitsImmediately,
                                Cause::kInitNotFinishing};
   // What has killed it from outside, or may have, is not in its log.
-  const bool killed = finding.facts.exit_code == kBySigkill || finding.facts.exit_code == kBySigterm ||
+  const bool killed = finding.facts.exit_code == kKilled || finding.facts.exit_code == kTerminated ||
                       std::ranges::any_of(finding.phrases, [](const Phrase& it) {
                         return OneOf(RowOf(it.row).name, {"AtMemoryLimit", "NodeOutOfMemory", "MayBeKilled"});
                       });

@@ -12,6 +12,7 @@ using model::Kind;
 
 Engine::Engine(Policy policy, const EngineOptions& options) : core_(std::move(policy), options) {
   core_.state.logs().enabled = core_.policy.reads_logs;
+  core_.state.logs().for_user = core_.policy.for_user;
   Subscribe([this](const Transition& transition) {
     if (const auto* seen = std::get_if<PodSeen>(&transition)) startups_.On(*seen);
   });
@@ -83,6 +84,7 @@ void Engine::PutLog(const state::LogRequest& request, logs::Reading reading, Wal
 void Engine::SetPolicy(Policy policy) {
   core_.policy = std::move(policy);
   core_.state.logs().enabled = core_.policy.reads_logs;
+  core_.state.logs().for_user = core_.policy.for_user;
   wake_all_ = true;
 }
 

@@ -40,6 +40,7 @@ struct Policy {
   MaybeTime rollout_began;
   diagnosis::Patterns patterns;
   bool reads_logs = false;                    // Something answers the rules' requests for logs.
+  bool for_user = false;                      // Only someone who may see the logs reads the findings.
   std::vector<std::string> owner_labels;      // Keys of labels or annotations. An Engine keeps its first.
   std::vector<custom::Row> custom_resources;  // The rows that the configuration enables or gives.
 };

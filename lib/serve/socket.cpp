@@ -57,12 +57,6 @@ std::string ParseHost(std::string_view text) {
   return host;
 }
 
-bool IsLoopback(const std::string& host) {
-  in_addr v4{};
-  return OneOf(host, {"localhost", "::1"}) || (inet_pton(AF_INET, host.c_str(), &v4) == 1 &&
-                                               ntohl(v4.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET);
-}
-
 namespace {
 
 // Returns the socket, or -1 with errno set.

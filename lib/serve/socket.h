@@ -18,9 +18,6 @@ struct Address {
 // Throws Error for anything else.
 [[nodiscard]] std::string ParseHost(std::string_view text);
 
-// Whether the host of an Address is "localhost" or a loopback address.
-[[nodiscard]] bool IsLoopback(const std::string& host);
-
 struct BoundSocket {
   int fd = -1;  // Listening and non-blocking. The caller closes it.
   std::string address;

@@ -116,6 +116,7 @@ class ClusterView {
     return answer;
   }
   [[nodiscard]] bool reads_logs() const { return state_.logs().enabled; }
+  [[nodiscard]] bool for_user() const { return state_.logs().for_user; }
 
   // Empty unless the Nodes are known.
   [[nodiscard]] std::optional<NodeMatchCounts> CountNodes(const model::PodSpec& spec) const {

@@ -3,8 +3,6 @@
 namespace podstall::state {
 namespace {
 
-// A reading also stands for later runs, so that a reason does not come and go with each restart.
-constexpr Duration kStandsFor = 15min;
 constexpr size_t kFewReadings = 64;
 
 }  // namespace

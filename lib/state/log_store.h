@@ -29,6 +29,9 @@ struct LogRequest {
 // What logs have said. The log of one Pod stands for those that are alike, unless they have their own.
 class LogStore {
  public:
+  // A reading also stands for later runs, so that a reason does not come and go with each restart.
+  static constexpr Duration kStandsFor = 15min;
+
   struct Answer {
     const logs::Reading* reading = nullptr;
     bool own = false;    // It is of the very run.
@@ -45,6 +48,8 @@ class LogStore {
 
   // Whether anything will answer a request.
   bool enabled = false;
+  // Whether the findings are only for someone who may see what containers write.
+  bool for_user = false;
 
  private:
   using SharedReading = std::shared_ptr<const logs::Reading>;

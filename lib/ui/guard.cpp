@@ -11,6 +11,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "serve/socket.h"
 
 namespace podstall::ui {
@@ -32,7 +33,7 @@ bool IsAllowedHost(std::string_view header, const std::vector<std::string>& allo
   }
   if (host.ends_with('.')) host.pop_back();
   const auto is_it = [&](const std::string& name) { return absl::EqualsIgnoreCase(name, host); };
-  return !host.empty() && (serve::IsLoopback(host) || std::ranges::any_of(allowed, is_it));
+  return !host.empty() && (IsLoopback(host) || std::ranges::any_of(allowed, is_it));
 }
 
 std::string ReadToken(const std::string& path) {

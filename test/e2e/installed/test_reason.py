@@ -1,5 +1,10 @@
 """The page for an init container whose database rejects its password."""
-from harness import eventually
+import subprocess
+
+import pytest
+import yaml
+
+from harness import ROOT, eventually
 from harness.monitoring import Monitoring
 from harness.shipping import Release
 
@@ -9,16 +14,34 @@ REJECTED = ('psql: error: connection to server at "db" (10.96.0.9), port 5432 fa
             'FATAL:  password authentication failed for user "shopkeeper"')
 
 
-def test_the_page_says_why_and_names_the_secret(cluster, tmp_path):
+def saved_answer(cluster, namespace, spec):
+    cluster.api.create({"kind": "ConfigMap", "metadata": {"name": "db"}, "data": {"answer": REJECTED + "\n"}},
+                       namespace)
+    spec["volumes"] = [{"name": "db", "configMap": {"name": "db"}}]
+    spec["initContainers"][0] |= {"command": ["sh", "-c", "cat /db/answer; exit 2"],
+                                  "volumeMounts": [{"name": "db", "mountPath": "/db"}]}
+
+
+def real_database(cluster, namespace, spec):
+    subprocess.run([ROOT / "hack" / "real-image", cluster.folder], check=True)
+    for it in yaml.safe_load_all((ROOT / "test" / "data" / "crashes.yaml").read_text()):
+        if it and it["metadata"] == {"name": "db", "namespace": "pg-password"}:
+            cluster.api.create(it | {"metadata": {"name": "db"}}, namespace)
+    eventually(lambda: cluster.api.get("StatefulSet", namespace, "db")["status"].get("readyReplicas"),
+               "the database to be Ready", timeout=120)
+    spec["initContainers"][0] |= {"image": "lab/debian:12",
+                                  "command": ["psql", "-h", "db", "-U", "shopkeeper", "-c", "select 1"]}
+
+
+@pytest.mark.parametrize("rejects", [saved_answer, pytest.param(real_database, marks=pytest.mark.full)])
+def test_the_page_says_why_and_names_the_secret(cluster, tmp_path, rejects):
     api, namespace = cluster.api, cluster.new_namespace("shop")
     api.create({"kind": "Secret", "metadata": {"name": "db-login"}, "stringData": {"password": "outdated"}}, namespace)
-    web = deployment("web", "cat /db/answer; exit 2", replicas=2)
+    web = deployment("web", "", replicas=2)
     spec = web["spec"]["template"]["spec"]
-    spec["volumes"] = [{"name": "db", "configMap": {"name": "db"}}]
-    spec["initContainers"][0] |= {
-        "volumeMounts": [{"name": "db", "mountPath": "/db"}],
-        "env": [{"name": "PGPASSWORD", "valueFrom": {"secretKeyRef": {"name": "db-login", "key": "password"}}}]}
-    api.create({"kind": "ConfigMap", "metadata": {"name": "db"}, "data": {"answer": REJECTED + "\n"}}, namespace)
+    spec["initContainers"][0]["env"] = [
+        {"name": "PGPASSWORD", "valueFrom": {"secretKeyRef": {"name": "db-login", "key": "password"}}}]
+    rejects(cluster, namespace, spec)
     values = {"config": {"evidence": {"logs": True}, "limits": {"stages": {"InitError": "5s"}}},
               "alerts": {"evaluationInterval": "1s", "initCrashLoop": {"delay": "4s"},
                          "selector": f'namespace="{namespace}"'}}

@@ -59,7 +59,7 @@ class Case : public Town {
   engine::Report Explain() {
     now = kStart + 20min;
     Put(api);
-    const engine::Policy policy{.reads_logs = true};
+    const engine::Policy policy{.reads_logs = true, .for_user = for_user};
     const auto engine = engine::Load(Snapshot(), policy, now);
     engine::Asked asked;
     auto reports = engine->List({}, now, &asked);
@@ -93,6 +93,7 @@ class Case : public Town {
 
   PodBuilder api = PodOf("api");
   std::map<std::string, std::string> logs;
+  bool for_user = false;
 };
 
 std::string Unresolved(const std::string& host) {
@@ -212,12 +213,43 @@ TEST_CASE("what only the log names is for the user, and is never published") {
 }
 
 TEST_CASE("a piece of a password that a client takes for a host is not published") {
-  Case it(R"({"envFrom": [{"secretRef": {"name": "urls"}}]})");
-  it.Crashes(Unresolved("sunflower99"));
+  const auto [container, spec] = GENERATE(table<std::string, std::string>({
+      {R"({"envFrom": [{"secretRef": {"name": "urls"}}]})", "{}"},
+      {R"({"env": [{"name": "HOST", "valueFrom": {"secretKeyRef": {"name": "db", "key": "password"}}}]})",
+       "{}"},
+      {R"({"volumeMounts": [{"name": "all", "mountPath": "/etc/app"}]})",
+       R"({"volumes": [{"name": "all", "projected": {"sources": [{"secret": {"name": "db"}}]}}]})"},
+      {R"({"volumeMounts": [{"name": "agent", "mountPath": "/vault/secrets"}]})",
+       R"({"volumes": [{"name": "agent", "emptyDir": {}}]})"},
+  }));
+  const std::string piece = GENERATE("sunflower99", "x7pgq2", "blue.sky42", "db-opensesame", "opensesame.db",
+                                     "opensesame.shop.svc.cluster.local");
+  Case it(container, spec);
+  it.Serve("db", true);
+  it.Crashes(Unresolved(piece));
   CHECK(it.Publishes() == "Container app exits because it cannot resolve a host.");
   CHECK(it.Root() == "none");
-  CHECK_THAT(it.Says(), Catch::StartsWith("HostNotFound") && Catch::Contains("sunflower99"));
-  CHECK(it.Crashes(Unresolved("orders-db")).Root() == "Service/orders-db");
+  CHECK_THAT(it.Fix(), !Catch::Contains(piece));
+  CHECK_THAT(it.Says(), Catch::StartsWith("HostNotFound") && Catch::Contains(piece));
+}
+
+TEST_CASE("nor is a piece of a password in the spec") {
+  Case it(R"({"env": [{"name": "DB_PASSWORD", "value": "one@twodb.three"}]})");
+  it.for_user = GENERATE(false, true);
+  CHECK(it.Crashes(Unresolved("twodb.three")).Publishes() ==
+        "Container app exits because it cannot resolve a host.");
+}
+
+TEST_CASE("a host from a Secret is named if an object confirms it, or to the user") {
+  Case it(R"({"envFrom": [{"secretRef": {"name": "urls"}}]})");
+  it.Serve("postgres", true);
+  it.AddWorkload("ledger", 1);
+  CHECK(it.Crashes(Unresolved("postgress")).Root() == "Service/postgress");
+  CHECK(it.Crashes(Unresolved("ledger")).Root() == "Service/ledger");
+  CHECK(it.Crashes(Unresolved("orders-db")).Root() == "none");
+  it.for_user = true;
+  CHECK(it.Root() == "Service/orders-db");
+  CHECK(it.Crashes(Unresolved("sunflower99")).Root() == "none");
 }
 
 TEST_CASE("a bind that is denied is about a port only if there is a privileged one") {
