@@ -50,6 +50,10 @@ inline constexpr SubcauseRow kOfReasons[] = {
         "A name does not resolve.", {kSeeServices, "@spec dnsPolicy"}),
     Case("HostNotFound.NoService", "host {host} does not exist[ (Service {near} does)]",
          "Change <host> to <near> where <container> names it."),
+    Case("HostNotFound.Withheld", "it cannot resolve a host",
+         "Check the name in the last error of <container>, which podstall explain shows. If it is a piece of "
+         "a "
+         "password, escape that in its URL, or take the host from the right key."),
     Case("HostNotFound.NewService", "host {host} did not exist; its Service has been created since",
          "Wait for the next restart, or delete the Pod to skip the back-off."),
     Case("HostNotFound.NoResolver", "no DNS server answers its lookup of {host}",

@@ -16,6 +16,7 @@ struct Failure {
   const logs::Error& error;
   UntrustedList probe_command;  // Set if the error is a probe's.
   std::string host;             // HostOf() the error's address.
+  bool host_withheld = false;   // The error has a host, which MayBePassword().
 
   [[nodiscard]] std::string Account() const {
     return c.pod.spec.service_account.empty() ? "default" : c.pod.spec.service_account;
@@ -41,11 +42,13 @@ struct Failure {
 [[nodiscard]] std::optional<Phrase> ServerReason(const Failure& failure);
 // In lower case. For the address of a Service of the Pod's namespace, that Service's name.
 [[nodiscard]] std::string HostOf(const PodInput& c, const logs::Address& address);
-// A client that misreads a URL, or gets the wrong key of a Secret, looks a password up as a host. So where a
-// container has secrets, a name that does not resolve is published only if an object or the spec confirms it.
-[[nodiscard]] bool MayBePassword(const Failure& failure);
 // The Job that should have made what the database lacks, and has failed; or "".
 [[nodiscard]] std::string FailedMigration(const Failure& failure);
+
+// withheld_host.cpp. A client that misreads a URL, or gets the wrong key of a Secret, looks a password up as
+// a host. So where a Pod has secrets, a name that does not resolve is published only if an object or the spec
+// confirms it.
+[[nodiscard]] bool MayBePassword(const Failure& failure);
 
 // local_reasons.cpp: files, ports, settings and the image. Empty for any other fault.
 [[nodiscard]] std::optional<Phrase> LocalReason(const Failure& failure);

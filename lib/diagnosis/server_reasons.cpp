@@ -1,12 +1,10 @@
 #include <absl/strings/ascii.h>
 #include <re2/re2.h>
 
-#include "base/mask.h"
 #include "base/text.h"
 #include "dependencies/address.h"
 #include "diagnosis/hints.h"
 #include "diagnosis/reasons.h"
-#include "model/redaction.h"
 
 namespace podstall::diagnosis {
 namespace {
@@ -65,6 +63,7 @@ Phrase HostReason(const Failure& f) {
   const auto near = service.absent() ? CloseName<Service>(f.c.view, name->ns, name->service) : "";
   if (f.error.variant == Variant::kNoResolver && near.empty())
     return PhraseOf("HostNotFound.NoResolver", named);
+  if (f.host_withheld) return PhraseOf("HostNotFound.Withheld");
   if (service.absent()) return PhraseOf("HostNotFound.NoService", host, near);
   if (!service || service->IsHeadless() || !service->external_name.empty() || !name->pod.empty())
     return PhraseOf("HostNotFound", named, "");
@@ -189,41 +188,6 @@ Phrase DatabaseReason(const Failure& f) {
   return PhraseOf("DatabaseMissing", missing, ServerText(f, "its server"), FailedMigration(f));
 }
 
-// Through its variables, a volume, or an agent that writes them to one.
-bool UsesSecrets(const Failure& f) {
-  static const LazyRE2 kOfSecrets{"(?i)secret|vault|cred|pass"};
-  const auto has_secret = [](const auto& source) { return !source.secret.empty(); };
-  const auto holds_secrets = [&](const model::VolumeMount& mount) {
-    const auto volume = std::ranges::find(f.pod.volumes, mount.volume, &model::VolumeDetails::name);
-    if (volume != f.pod.volumes.end() &&
-        (has_secret(*volume) || std::ranges::any_of(volume->projected, has_secret)))
-      return true;
-    return !mount.path.ends_with("/serviceaccount") &&
-           RE2::PartialMatch(mount.volume + " " + mount.path, *kOfSecrets);
-  };
-  return std::ranges::any_of(f.details.env,
-                             [&](const auto& it) { return it.from && has_secret(*it.from); }) ||
-         std::ranges::any_of(f.details.env_from, has_secret) ||
-         std::ranges::any_of(f.details.mounts, holds_secrets);
-}
-
-// Whether the spec or an object already shows the name, but for a slip of the pen.
-bool IsConfirmed(const Failure& f, const std::string& host, std::span<const std::string> secrets) {
-  const auto spec = MaskedOutput(StartText(f.details).For(Audience::kRules), secrets);
-  if (IsLoopback(host) || Mentions(absl::AsciiStrToLower(spec), host)) return true;
-  const auto& view = f.c.view;
-  return std::ranges::any_of(ServiceNamesOf(host, f.c.pod.meta.ns), [&](const ServiceName& name) {
-    if (!name.pod.empty() && !ParseNumber<int>(name.pod.substr(name.pod.rfind('-') + 1))) return false;
-    if (view.Get<Service>(name.ns, name.service) ||
-        view.Get<model::Workload>(name.ns, name.service, model::Kind::kStatefulSet) ||
-        view.Get<model::Workload>(name.ns, name.service, model::Kind::kDeployment) ||
-        (name.ns != f.c.pod.meta.ns && view.Get<model::Namespace>("", name.ns)))
-      return true;
-    const auto near = CloseName<Service>(view, name.ns, name.service);
-    return !near.empty() && (Contains(near, name.service) || EditDistance(near, name.service) <= 2);
-  });
-}
-
 }  // namespace
 
 bool IsHostName(std::string_view host) {
@@ -245,21 +209,6 @@ std::string HostOf(const PodInput& c, const logs::Address& address) {
     if (service.value->cluster_ip == host) return std::string(service.name);
   }
   return host;
-}
-
-bool MayBePassword(const Failure& f) {
-  static const LazyRE2 kOfServer{
-      R"(\.|db|data|sql|postg|pg|maria|mongo|redis|valkey|cache|kafka|zookeeper|rabbit|mq|nats|queue|broker|)"
-      "search|elastic|minio|etcd|vault|api|svc|serv|host|auth|backend|gateway|proxy|primary|replica|cluster|"
-      "headless"};
-  if (f.error.fault != Fault::kHostNotFound || f.error.address.host.empty()) return false;
-  const auto& host = f.host;
-  const auto secrets = SecretsOf(f.c.pod);
-  const bool in_spec_secret = std::ranges::any_of(
-      secrets, [&](const std::string& it) { return Contains(absl::AsciiStrToLower(it), host); });
-  if ((!in_spec_secret && !UsesSecrets(f)) || IsConfirmed(f, host, secrets)) return false;
-  // The user sees the log anyway, so there it only matters that a password becomes no root.
-  return in_spec_secret || !f.c.view.for_user() || !RE2::PartialMatch(host, *kOfServer);
 }
 
 std::string FailedMigration(const Failure& f) {

@@ -131,7 +131,7 @@ void WeighWaits(const Failure& failure, Clue::From from, Finding& finding) {
   const bool ended = from == Clue::From::kEndedRun;
   for (auto& wait : waits) {
     const bool other_port = error.address.port > 0 && wait.port > 0 && wait.port != error.address.port;
-    const bool elsewhere = !unreached || named || IsLoopback(host) || other_port;
+    const bool elsewhere = !unreached || named || failure.host_withheld || IsLoopback(host) || other_port;
     // A container that runs on may log one thing, and hang on another.
     if (elsewhere && (ended || (!wait.called && error.fault != Fault::kOther)))
       wait.error = Wait::Error::kElsewhere;
@@ -223,6 +223,7 @@ void AddError(const PodInput& c, Clue clue, std::optional<Phrase> reason, Findin
     clue.error.address = {};
     clue.error.server.clear();
     failure.host.clear();
+    failure.host_withheld = true;
   }
   WeighWaits(failure, clue.from, finding);
   if (!reason) reason = ServerReason(failure);

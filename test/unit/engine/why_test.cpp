@@ -219,13 +219,17 @@ TEST_CASE("a piece of a password that a client takes for a host is not published
        "{}"},
       {R"({"volumeMounts": [{"name": "all", "mountPath": "/etc/app"}]})",
        R"({"volumes": [{"name": "all", "projected": {"sources": [{"secret": {"name": "db"}}]}}]})"},
+      {R"({"env": [{"name": "DATABASE_URL", "value": "vault:secret/data/db#url"}]})", "{}"},
+      {"{}", R"({"containers": [{"name": "agent", "envFrom": [{"secretRef": {"name": "urls"}}]}]})"},
       {R"({"volumeMounts": [{"name": "agent", "mountPath": "/vault/secrets"}]})",
        R"({"volumes": [{"name": "agent", "emptyDir": {}}]})"},
   }));
-  const std::string piece = GENERATE("sunflower99", "x7pgq2", "blue.sky42", "db-opensesame", "opensesame.db",
-                                     "opensesame.shop.svc.cluster.local");
+  const std::string piece =
+      GENERATE("sunflower99", "x7pgq2", "blue.sky42", "db-opensesame", "opensesame.db", "postgres1",
+               "Postgr3s", "opensesame.shop", "opensesame.shop.svc.cluster.local");
   Case it(container, spec);
   it.Serve("db", true);
+  it.Serve("postgres", true);
   it.Crashes(Unresolved(piece));
   CHECK(it.Publishes() == "Container app exits because it cannot resolve a host.");
   CHECK(it.Root() == "none");
@@ -233,7 +237,19 @@ TEST_CASE("a piece of a password that a client takes for a host is not published
   CHECK_THAT(it.Says(), Catch::StartsWith("HostNotFound") && Catch::Contains(piece));
 }
 
-TEST_CASE("nor is a piece of a password in the spec") {
+TEST_CASE("nor is a generated one, which the program may have fetched itself") {
+  CHECK(Case().Crashes(Unresolved("x7Pgq2Lm")).Root() == "none");
+  CHECK(Case().Crashes(Unresolved("inventory")).Root() == "Service/inventory");
+}
+
+TEST_CASE("a host that is withheld rules out those that the spec names") {
+  Case it(R"({"env": [{"name": "DB_HOST", "value": "db"}], "envFrom": [{"secretRef": {"name": "urls"}}]})");
+  it.Serve("db", false);
+  it.AddWorkload("db", 0);
+  CHECK(it.Crashes(Unresolved("sunflower99")).Root() == "none");
+}
+
+TEST_CASE("a piece of a password in the spec is no host") {
   Case it(R"({"env": [{"name": "DB_PASSWORD", "value": "one@twodb.three"}]})");
   it.for_user = GENERATE(false, true);
   CHECK(it.Crashes(Unresolved("twodb.three")).Publishes() ==
