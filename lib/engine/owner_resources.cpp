@@ -5,6 +5,7 @@
 #include "custom/resource.h"
 #include "engine/owner_tracker.h"
 #include "model/revision.h"
+#include "roots/edges.h"
 
 namespace podstall::engine {
 namespace {
@@ -13,6 +14,7 @@ using custom::State;
 using diagnosis::Cause;
 using diagnosis::ResourceCause;
 using model::CustomResource;
+using roots::ParentOf;
 using state::SyncStatus;
 
 // Many operators say that they are in progress during each new attempt.
@@ -21,9 +23,9 @@ constexpr Duration kLongestNewTry = 3min;  // Of a spec that was seen to fail.
 
 bool IsHeld(State state) { return state >= State::kProgressing; }
 
-// Some operators mark no owner as the controller.
-const model::Owner* ParentOf(const model::Meta& meta) {
-  return meta.Controller() != nullptr || meta.owners.empty() ? meta.Controller() : &meta.owners.front();
+bool RunsOnce(model::Kind kind) {
+  const auto* row = custom::RowOf(kind);
+  return row != nullptr && row->runs_once;
 }
 
 Key MarkKey(std::string_view ns, std::string_view label, std::string_view value) {
@@ -265,9 +267,7 @@ bool OwnerTracker::TimeResource(const Machine& machine, const CustomResource& re
     return true;
   }
 
-  const auto* row = custom::RowOf(record.kind);
-  const bool runs = row != nullptr && row->runs_once && (below.has_pods || verdict.reason == "Running");
-  if (runs) return false;
+  if (RunsOnce(record.kind) && (below.has_pods || verdict.reason == "Running")) return false;
   const bool gives_reason = !verdict.reason.empty() || !verdict.Quote().empty() || lacks_since;
   if (gives_reason) decision.stalls_at = due;
   if (const auto until = resource.retry_until.value_or(since + kLongestAttempt);
@@ -314,7 +314,14 @@ OwnerTracker::OwnerDecision OwnerTracker::JudgeResource(Machine& machine, const 
     decision.stall = {diagnosis::Stage::kNotCreated, std::min(verdict.since.value_or(now), now),
                       ResourceCause(*record, verdict, /*overdue=*/false)};
     const bool waits = verdict.state == State::kProgressing && !record->meta.DeletionRequested();
-    const auto lacks_since = waits ? LacksSince(*record, view, now, decision) : std::nullopt;
+    auto lacks_since = waits ? LacksSince(*record, view, now, decision) : std::nullopt;
+    // Most progress is over by then, which spares it a look at every Deployment.
+    if (const auto look_at = decision.stall->since + kLongestNewTry; waits && now < look_at) {
+      MakeEarlier(decision.recheck_at, look_at);
+    } else if (waits && !RunsOnce(resource.kind) && roots::IsOperatorStopped(view, resource.kind)) {
+      MakeEarlier(lacks_since, look_at);
+      if (!core_.options.publishes) resource.changed.reset();  // However new it is, it cannot go on.
+    }
     const bool counts = TimeResource(machine, *record, verdict, limits, below, lacks_since, now, decision);
     if (!counts && !resource.named) decision.stall.reset();
   }

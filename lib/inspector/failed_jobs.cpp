@@ -27,6 +27,13 @@ bool Controls(const model::Meta& owner, std::string_view kind, const model::Meta
          (controller->uid.empty() || owner.uid.empty() || controller->uid == owner.uid);
 }
 
+bool IsAbout(const Item& item, const model::Workload& job) {
+  const auto& report = item.report;
+  return item.pod != nullptr
+             ? Controls(job.meta, "Job", item.pod->meta)
+             : report.kind == "Job" && report.ns == job.meta.ns && report.name == job.meta.name;
+}
+
 // Whether a later run of the Job's CronJob has finished.
 bool IsSuperseded(const model::Workload& job, const model::Snapshot& snapshot) {
   const auto* owner = job.meta.Controller();
@@ -111,11 +118,7 @@ class FailedJob {
 
   // Returns the name in the item that tells most.
   std::string AddTo(std::vector<Item>& items, bool named) const {
-    const auto is_its = [&](const Item& item) {
-      return item.pod != nullptr ? Controls(job_.meta, "Job", item.pod->meta)
-                                 : item.report.kind == "Job" && item.report.ns == job_.meta.ns &&
-                                       item.report.name == job_.meta.name;
-    };
+    const auto is_its = [&](const Item& item) { return IsAbout(item, job_); };
     // Its Pods are being stopped. Only one that will not go is still of interest.
     std::erase_if(items, [&](const Item& item) {
       return is_its(item) && !item.report.finished &&
@@ -311,14 +314,31 @@ bool AddUnseenJobs(std::vector<Item>& items, const Inspector& inspector, const S
   return items.size() > before;
 }
 
-// A run that has succeeded has retried its failed steps, or did not need them.
-bool NamesFinishedRun(const Inspector& inspector, const Scope& scope) {
-  if (!scope.target || scope.target->IsPodOrWorkload()) return false;
-  const auto objects = NamedObjects(inspector.snapshot(), scope);
-  return !objects.empty() && std::ranges::all_of(objects, [](const model::Object& object) {
-    const auto* resource = std::get_if<model::CustomResource>(&object);
-    return resource != nullptr && custom::Judge(*resource).state == custom::State::kDone;
-  });
+// What the custom resource that the scope names says of itself. Empty unless all of that name agree.
+std::optional<custom::State> NamedState(const Inspector& inspector, const Scope& scope) {
+  std::set<custom::State> states;
+  for (const auto& object : NamedObjects(inspector.snapshot(), scope)) {
+    if (const auto* resource = std::get_if<model::CustomResource>(&object))
+      states.insert(custom::Judge(*resource).state);
+  }
+  return states.size() == 1 ? std::optional(*states.begin()) : std::nullopt;
+}
+
+// Whether a resource that does not fail has got over a failed Job under it: a later one with the same
+// containers has succeeded, or it failed before `recent`. A CronJob's last run counts at any age.
+bool IsPast(const model::Workload& job, MaybeTime recent, const ScopeFilter& filter,
+            const model::Snapshot& snapshot) {
+  const auto* owner = job.meta.Controller();
+  if (owner != nullptr && owner->kind == "CronJob") return IsSuperseded(job, snapshot);
+  const auto failed = FailureOf(job)->changed;
+  const auto redoes = [&](const model::Workload& other) {
+    return other.kind == Kind::kJob && other.meta.created > job.meta.created &&
+           other.meta.created >= failed && model::IsTrue(other.conditions, "Complete") &&
+           other.meta.ns == job.meta.ns && filter.Takes(other) &&
+           std::ranges::equal(other.template_spec.containers, job.template_spec.containers,
+                              [](const auto& a, const auto& b) { return a.name == b.name; });
+  };
+  return failed < recent || std::ranges::any_of(snapshot.workloads, redoes);
 }
 
 auto FindNamed(std::vector<Item>& items, const std::string& name) {
@@ -367,22 +387,31 @@ void AddFailures(Explanation& explanation, const Inspector& inspector, const Sco
     for (auto& item : items) item = WhyPodFailed(inspector, std::move(item));
     return;
   }
-  if (NamesFinishedRun(inspector, scope)) {
+  using enum custom::State;
+  const auto state = NamedState(inspector, scope);
+  if (state == kDone) {  // A run that has succeeded has retried its failed steps, or did not need them.
     std::erase_if(items, [](const Item& item) { return item.report.finished; });
     return;
   }
 
   const ScopeFilter filter(inspector.owners(), scope);
+  const auto recent =
+      state == kHealthy || state == kPaused ? MaybeTime(explanation.at - kFailedJobListed) : std::nullopt;
   std::string telling;
   for (const auto& job : inspector.snapshot().workloads) {
     const auto* failure = job.kind == Kind::kJob ? FailureOf(job) : nullptr;
     if (failure == nullptr || !filter.Takes(job)) continue;
     if (!scope.target && (failure->changed < explanation.at - kFailedJobListed || IsIgnored(job, inspector)))
       continue;
+    if (state && state != kFailing && IsPast(job, recent, filter, inspector.snapshot())) {
+      std::erase_if(items, [&](const Item& item) { return item.report.finished && IsAbout(item, job); });
+      continue;
+    }
     if ((!scope.target || scope.target->kind != "Job") && IsSuperseded(job, inspector.snapshot())) continue;
     telling = FailedJob(job, inspector).AddTo(items, scope.target.has_value());
   }
-  if (auto item = scope.target && items.empty() ? WhyOwnerFailed(inspector, scope) : std::nullopt) {
+  if (auto item = scope.target && items.empty() ? WhyOwnerFailed(inspector, scope) : std::nullopt;
+      item && item->report.since >= recent) {
     item->report.stalled = item->failed;
     items.push_back(*std::move(item));
   }

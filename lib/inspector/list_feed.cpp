@@ -275,11 +275,6 @@ std::vector<std::string> ListFeed::Notes(bool /*has_items*/) const {
     if (hidden("events")) note += " Without Events, some causes stay general and refused Pods may go unseen.";
     if (hidden("nodes")) note += " Without Nodes, a dead node cannot be told from a silent kubelet.";
   }
-  if (!left_out_.empty()) {
-    notes.push_back(
-        fmt::format("To spare the API server, these kinds were not listed: {}. With -n, every kind is.",
-                    Join(left_out_, ", ")));
-  }
   if (malformed_ > 0) notes.push_back(fmt::format("{} objects could not be decoded.", malformed_));
   if (forbidden_.contains(Kind::kLimitRange)) notes.emplace_back("A recommendation may break a LimitRange.");
   return notes;

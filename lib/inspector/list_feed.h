@@ -80,11 +80,10 @@ class ListFeed : public Feed {
   std::set<std::string> nodes_;  // Those that were asked for by name.
   size_t nodes_of_siblings_ = 0;
   bool asked_for_all_nodes_ = false;
-  std::set<std::pair<model::Kind, std::string>> tried_;  // Whole lists of custom kinds, with the namespace.
-  // For a whole cluster, custom kinds may take as many requests as the rest, which has discovery and the
-  // version.
+  std::set<std::pair<model::Kind, std::string>> tried_;  // Whole lists that were tried, with the namespace.
+  // Custom kinds should take no more requests than the rest, which has discovery and the version.
   int spare_requests_ = 2;
-  std::vector<std::string> left_out_;  // Kinds with a row that got none.
+  std::set<std::pair<std::string, std::string>> deployments_;  // Those that FetchOwnedDeployments has sought.
 };
 
 }  // namespace podstall::inspector

@@ -1,6 +1,4 @@
 // Which kinds of custom resource a ListFeed lists, besides those that the rules ask about.
-#include <fmt/core.h>
-
 #include "base/text.h"
 #include "custom/row.h"
 #include "inspector/list_feed.h"
@@ -13,15 +11,7 @@ namespace {
 using GroupAndKind = std::pair<std::string, std::string>;
 
 // Why a kind may add to the answer, the best reason first.
-enum class Hint : uint8_t {
-  kOwnsTrouble,
-  kWarned,
-  kOperatorDown,
-  kOwnsAny,
-  kNoOperator,
-  kHasRow,
-  kShowsElsewhere
-};
+enum class Hint : uint8_t { kHasRow, kOwnsTrouble, kWarned };
 
 // The kinds that own what the snapshot has. The way up ends at the target.
 std::set<GroupAndKind> OwnerKinds(const model::Snapshot& snapshot, const std::optional<Target>& target) {
@@ -45,7 +35,6 @@ std::set<GroupAndKind> OwnerKinds(const model::Snapshot& snapshot, const std::op
 // Whether objects of the row's kind may stall within the scope, though no Pod shows it.
 bool MayStallIn(const custom::Row& row, const Scope& scope, const model::Snapshot& snapshot) {
   const auto& info = Info(row.kind);
-  if (!row.answers && row.signs.empty()) return false;
   if (!scope.target) return info.namespaced || scope.ns.empty();
   if (const auto kind = scope.target->resolved; kind && IsCustom(*kind))
     return row.is_ticket || (Info(*kind).group == info.group && info.namespaced);
@@ -53,40 +42,36 @@ bool MayStallIn(const custom::Row& row, const Scope& scope, const model::Snapsho
   return row.is_ticket && std::ranges::any_of(snapshot.workloads, &model::Workload::paused);
 }
 
+// Visits the Pods that are not Ready, and the ReplicaSets that lack some, which may have no Pod at all.
+void ForEachTroubled(const model::Snapshot& snapshot, const std::function<void(const model::Meta&)>& visit) {
+  snapshot.pods.ForEachUnhealthy([&](const model::Pod& pod) {
+    if (!pod.IsReady() && pod.status.phase != "Succeeded") visit(pod.meta);
+  });
+  for (const auto& set : snapshot.workloads) {
+    if (set.kind == model::Kind::kReplicaSet && set.ready < set.wanted) visit(set.meta);
+  }
+}
+
 std::map<GroupAndKind, Hint> HintsIn(const model::Snapshot& snapshot, const Scope& scope) {
   std::map<GroupAndKind, Hint> hints;  // Of each kind, the first stays.
-  const model::Owners owners(snapshot.workloads, snapshot.others);
-  std::set<std::pair<std::string, std::string>> troubled;  // Workloads, with the namespace first.
-  snapshot.pods.ForEachUnhealthy([&](const model::Pod& pod) {
-    if (pod.IsReady() || pod.status.phase == "Succeeded") return;
-    troubled.emplace(pod.meta.ns, owners.TopOf(pod.meta).name);
-    for (const auto* owner : owners.Above(pod.meta.ns, pod.meta.owners))
-      hints.try_emplace({std::string(model::ApiGroup(owner->api_version)), owner->kind}, Hint::kOwnsTrouble);
-  });
-  const bool names_resource = scope.target && !scope.target->IsPodOrWorkload();
-  for (const auto& event : snapshot.events) {
-    const std::string group(model::ApiGroup(event.about.api_version));
-    if (event.type != "Warning" || !Contains(group, ".")) continue;
-    if (names_resource || !troubled.empty() || (!scope.target && custom::RowOf(group, event.about.kind)))
-      hints.try_emplace({group, event.about.kind}, Hint::kWarned);
-  }
-  const auto owning = OwnerKinds(snapshot, scope.target);
   for (const auto* row : custom::Rows()) {
-    if (!MayStallIn(*row, scope, snapshot)) continue;
-    const GroupAndKind kind(Info(row->kind).group, Name(row->kind));
-    const auto runs_operator = [&](const model::Workload& it) {
-      const auto* above = model::WorkloadAbove(it);
-      return it.ready > 0 && row->IsOperator(it.meta.ns, above != nullptr ? above->name : it.meta.name);
-    };
-    // An operator that runs tends to write Events.
-    auto hint = std::ranges::any_of(snapshot.workloads, runs_operator) ? Hint::kHasRow : Hint::kNoOperator;
-    // A rule asks about these when something lacks what they provide.
-    if (!row->makes.empty() || !row->csi_driver.empty() || !Info(row->kind).namespaced)
-      hint = Hint::kShowsElsewhere;
-    if (owning.contains(kind)) hint = Hint::kOwnsAny;
-    if (std::ranges::any_of(troubled, [&](const auto& it) { return row->IsOperator(it.first, it.second); }))
-      hint = Hint::kOperatorDown;
-    hints.try_emplace(kind, hint);
+    if (MayStallIn(*row, scope, snapshot))
+      hints.try_emplace(GroupAndKind(Info(row->kind).group, Name(row->kind)), Hint::kHasRow);
+  }
+  const auto add = [&](const std::string& api_version, const std::string& kind, Hint hint) {
+    const std::string group(model::ApiGroup(api_version));
+    hints.try_emplace({group, kind}, custom::RowOf(group, kind) != nullptr ? Hint::kHasRow : hint);
+  };
+  const model::Owners owners(snapshot.workloads, snapshot.others);
+  bool wants_warned = scope.target && !scope.target->IsPodOrWorkload();
+  ForEachTroubled(snapshot, [&](const model::Meta& meta) {
+    wants_warned = true;
+    for (const auto* owner : owners.Above(meta.ns, meta.owners))
+      add(owner->api_version, owner->kind, Hint::kOwnsTrouble);
+  });
+  for (const auto& event : snapshot.events) {
+    if (wants_warned && event.type == "Warning" && Contains(model::ApiGroup(event.about.api_version), "."))
+      add(event.about.api_version, event.about.kind, Hint::kWarned);
   }
   return hints;
 }
@@ -123,20 +108,27 @@ void ListFeed::ListNamed() {
     List({other}, IfForbidden::kGoOn);
 }
 
-// Only a Deployment itself shows whether an operator owns it. Those of a whole cluster are not worth that.
+// Only a Deployment itself shows what owns or manages it. Returns whether a new one has an owner.
 bool ListFeed::FetchOwnedDeployments() {
-  const auto& workloads = snapshot_.workloads;
-  const auto is_deployment = [](const model::Workload& it) { return TraitsOf(it.kind).HasReplicaSets(); };
-  if (scope_.ns.empty() || std::ranges::any_of(workloads, is_deployment)) return false;
-  std::set<std::string> names;
-  snapshot_.pods.ForEachUnhealthy([&](const model::Pod& pod) {
-    const auto workload = model::ApparentWorkload(pod.meta);
-    if (!pod.IsReady() && workload.kind == "Deployment") names.insert(workload.name);
+  constexpr auto kKind = model::Kind::kDeployment;
+  std::set<std::pair<std::string, std::string>> unread;  // With the namespace first.
+  const model::Owners owners(snapshot_.workloads);
+  ForEachTroubled(snapshot_, [&](const model::Meta& meta) {
+    const auto [kind, name] = owners.TopOf(meta);
+    if (kind == Name(kKind) && !snapshot_.HasAll(kKind, meta.ns) &&
+        owners.Find(meta.ns, kind, name) == nullptr && deployments_.emplace(meta.ns, name).second)
+      unread.emplace(meta.ns, name);
   });
-  if (names.size() == 1) Get({model::Kind::kDeployment, scope_.ns, *names.begin()}, IfForbidden::kGoOn);
-  if (names.size() > 1) ListDeployments();
-  return std::ranges::any_of(workloads,
-                             [&](const auto& it) { return is_deployment(it) && it.meta.Controller(); });
+  for (const auto& [ns, name] : unread) {
+    if (unread.size() == 1) {
+      Get({kKind, ns, name}, IfForbidden::kGoOn);
+    } else if (const auto where = scope_.ns.empty() ? "" : ns; tried_.emplace(kKind, where).second) {
+      List({kKind, where}, IfForbidden::kGoOn);
+    }
+  }
+  return std::ranges::any_of(snapshot_.workloads, [&](const model::Workload& it) {
+    return it.kind == kKind && it.meta.Controller() != nullptr && unread.contains({it.meta.ns, it.meta.name});
+  });
 }
 
 bool ListFeed::FetchUnasked() {
@@ -146,14 +138,9 @@ bool ListFeed::FetchUnasked() {
     if (const auto selection = Unlisted(kind.first, kind.second)) wanted.emplace(hint, *selection);
   }
   const size_t before = snapshot_.others.size();
-  left_out_.clear();
   for (const auto& [hint, selection] : wanted) {
-    const bool has_row = custom::RowOf(selection.kind) != nullptr;
-    if (spare_requests_ > 0 || (has_row && !scope_.ns.empty())) {
-      List(selection);
-    } else if (has_row) {
-      left_out_.push_back(selection.Resource().Name());
-    }
+    // The others only add to a diagnosis, and stop at the limit, unless the kinds with a row have passed it.
+    if (hint == Hint::kHasRow || spare_requests_ != 0) List(selection);
   }
   return snapshot_.others.size() > before;
 }

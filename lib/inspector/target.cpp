@@ -134,12 +134,12 @@ Target Resolve(const Scope& scope, const files::Saved& saved) {
 
   std::set<Kind> kinds;
   for (const auto& object : saved.snapshot.others) kinds.insert(KindOf(object));
-  for (const auto* row : custom::Rows()) kinds.insert(row->kind);
-  std::erase_if(kinds, [&](Kind kind) { return !IsCustom(kind) || !word.Names(Info(kind)); });
   auto names = saved.kind_names;
   for (const auto* row : custom::Rows()) {
+    kinds.insert(row->kind);
     for (const auto& name : row->short_names) names.emplace(name, row->kind);
   }
+  std::erase_if(kinds, [&](Kind kind) { return !IsCustom(kind) || !word.Names(Info(kind)); });
   for (const auto& [name, kind] : names) {
     if (word.Is(name, Info(kind).group)) kinds.insert(kind);
   }

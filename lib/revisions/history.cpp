@@ -44,7 +44,10 @@ std::optional<Rollout> RevisionHistory::Blame(const diagnosis::Finding& finding,
   if (!from.contains("spec") || !to.contains("spec")) return std::nullopt;
 
   auto needed = Fit::kNone;
-  if (newest.health == Health::kServing || finding.holder == diagnosis::Holder::kNode) needed = Fit::kField;
+  // A custom workload may reject a revision whose Pods are Ready, as by an analysis.
+  const bool rejected = under_way && finding.cause == diagnosis::Cause::kResourceFailing;
+  if ((newest.health == Health::kServing && !rejected) || finding.holder == diagnosis::Holder::kNode)
+    needed = Fit::kField;
   // If what it depends on has failed since the rollout completed, the rollout is not to blame.
   if (has_root && !under_way) needed = Fit::kNamed;
   auto [changes, restarted] = Diff(from, to, Values::kAll);

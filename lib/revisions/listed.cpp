@@ -251,9 +251,11 @@ std::optional<Rollout> ListedRevisions::Blame(const Stalled& stall, Values value
   if (!history_.BeganWithRollout(stall.pod != nullptr ? AttemptOf(*stall.pod, now_) : Attempt{stall.since}))
     return std::nullopt;
   const auto& newest = sources_.front();
-  const bool of_newest = stall.pod != nullptr
-                             ? newest.Made(*stall.pod)
-                             : newest.replica_set == nullptr || newest.meta->uid == stall.owner_uid;
+  // A custom workload that has given its newest revision up may have no Pod of it left.
+  const bool gave_up = stall.finding.cause == diagnosis::Cause::kResourceFailing;
+  const bool of_newest =
+      stall.pod != nullptr ? newest.Made(*stall.pod)
+                           : gave_up || newest.replica_set == nullptr || newest.meta->uid == stall.owner_uid;
   if (!of_newest) return std::nullopt;
 
   // Going back to a revision that names the same missing thing mends nothing, unless its Pods still run.
@@ -270,7 +272,9 @@ std::optional<Rollout> ListedRevisions::Blame(const Stalled& stall, Values value
   const auto started = history_.revisions[static_cast<size_t>(base - sources_.begin())].started;
   const auto proven = base->newest_serving ? base->newest_serving : started;
   const model::ObjectRef workload{KindWithRevisions(name_.kind).value(), ns_, name_.name};
-  rollout->back = FindWayBack(*rollout, {workload, workload_, stall.pod, base->meta->created, proven}, seen_);
+  const bool withdrawn = newest.replica_set != nullptr && newest.replica_set->wanted == 0;
+  rollout->back =
+      FindWayBack(*rollout, {workload, workload_, stall.pod, base->meta->created, proven, withdrawn}, seen_);
   return rollout;
 }
 

@@ -191,7 +191,7 @@ WayBack FindWayBack(const Rollout& rollout, const Rollback& rollback, const mode
   if (rollout.changes.empty()) return {};
   auto way = ForGood(rollout, rollback, snapshot);
   // An abort changes only the status, so no manager undoes it.
-  if (IsCustom(rollback.workload.kind) && rollout.health == Health::kServing)
+  if (IsCustom(rollback.workload.kind) && rollout.health == Health::kServing && !rollback.withdrawn)
     way.commands.insert(way.commands.begin(), PluginCommand("abort", rollback));
   return way;
 }

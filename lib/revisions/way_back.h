@@ -12,7 +12,8 @@ struct Rollback {
   const model::Workload* object = nullptr;  // Null if it cannot be seen.
   const model::Pod* pod = nullptr;          // The stalled one, if any.
   MaybeTime created;                        // When the revision to go back to was first rolled out.
-  MaybeTime proven;  // The last time at which a Pod of it is known to have started well.
+  MaybeTime proven;        // The last time at which a Pod of it is known to have started well.
+  bool withdrawn = false;  // The stalled revision wants no Pods any more.
 };
 
 // `snapshot` may have the workload's owners, and the Secrets in which Helm records the revisions of its

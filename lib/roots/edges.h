@@ -106,6 +106,8 @@ void FollowOperator(RootInput& input, const Stall& from, Edges& edges);
 // The same for one that `way` leads to. It is the root if it fails, and nothing beyond it does.
 void FollowResource(RootInput& input, const Stall& from, const model::CustomResource& resource,
                     const Edge& way, Edges& edges);
+// Whether the operator of a custom kind is scaled to zero.
+[[nodiscard]] bool IsOperatorStopped(const state::ClusterView& view, model::Kind kind);
 // A custom kind's name, with its group if a built-in kind has that name too.
 [[nodiscard]] std::string KindText(model::Kind kind);
 [[nodiscard]] bool WaitsForOperator(const diagnosis::Finding& finding);
@@ -118,6 +120,8 @@ void FollowAffinity(RootInput& input, const Stall& from, Edges& edges);
 // owner.cpp: "Kafka events", the topmost custom resource that owns a workload; or "".
 [[nodiscard]] std::string TopOwnerOf(const state::ClusterView& view, const std::string& ns,
                                      const model::WorkloadName& workload);
+// Its controller, or else its first owner, as some operators mark none. Null if it has no owner.
+[[nodiscard]] const model::Owner* ParentOf(const model::Meta& meta);
 // admission.cpp: a webhook or a quota.
 void FollowRefusal(RootInput& input, const Stall& from, Edges& edges);
 // agents.cpp: the agent of a network, storage or device plugin.

@@ -291,7 +291,7 @@ bool MayHaveRoot(const diagnosis::Finding& finding) {
                                  Cause::kNotReconciled,       Cause::kNotAdmitted,
                                  Cause::kMissingSecret,       Cause::kMissingConfigMap,
                                  Cause::kMissingKey,          Cause::kVolumeAttachFailed,
-                                 Cause::kVolumeMountFailed};
+                                 Cause::kVolumeMountFailed,   Cause::kInProgress};
   return finding.waits != nullptr || finding.hidden_waits || RejectsConfigMap(finding) ||
          std::ranges::count(kFollowed, finding.cause) > 0 || MayBeHeldByAgent(finding) ||
          WaitsForOperator(finding);

@@ -16,8 +16,28 @@ constexpr size_t kMostResources = 64;  // That one walk visits.
 // An operator that runs has answered by then.
 constexpr Duration kOperatorPatience = 1min;
 
+// An operator without a row, as its finalizer or API group suggests: "acme-operator" for db.acme.io/backup.
+custom::Row RowOfDomain(const std::string& domain) {
+  std::vector<std::string> words = absl::StrSplit(domain.substr(0, domain.find('/')), '.');
+  words.pop_back();
+  custom::Row row;
+  for (const auto& word : words) {
+    for (const char* end : {"operator", "controller", "controller-manager", "operator-controller-manager"}) {
+      for (const char* start : {"", "*-"})
+        row.deployments.push_back(fmt::format("{}{}-{}", start, word, end));
+    }
+  }
+  return row;
+}
+
+custom::Row OperatorOf(model::Kind kind) {
+  const auto* row = custom::RowOf(kind);
+  return row != nullptr ? *row : RowOfDomain(std::string(Info(kind).group));
+}
+
+// With `only_if_down`, one Pod of it that is Ready clears it.
 void LeadToOperator(RootInput& input, const Stall& from, const custom::Row& row, const Edge& way,
-                    Edges& edges) {
+                    Edges& edges, bool only_if_down = false) {
   if (row.deployments.empty()) return;
   // Anyone can give a Deployment that name, so none is blamed while one of them runs.
   Edges found;
@@ -26,6 +46,9 @@ void LeadToOperator(RootInput& input, const Stall& from, const custom::Row& row,
     const model::WorkloadName name{"Deployment", std::string(item.name)};
     const auto stalls = StallsOf(input, ns, name);
     if (item.value->wanted > 0 && stalls.empty()) return;
+    if (only_if_down && item.value->wanted > 0 &&
+        HasReadySibling(input, *stalls.front(), WallTime{}, /*same_template=*/false))
+      return;
     item.value->wanted > 0 ? LeadTo(stalls, from, way, found) : AddScaledToZero(ns, name, way, found);
   }
   std::ranges::stable_sort(found.list, {}, [](const Edge& edge) { return edge.to == nullptr; });
@@ -64,8 +87,8 @@ class ResourceWalk {
 
   void Leave(const CustomResource& resource, const custom::Verdict& verdict, const Edge& way) {
     seen_.insert(&resource);
-    if (const auto* row = custom::RowOf(resource.kind); row != nullptr && verdict.state == State::kUnanswered)
-      LeadToOperator(input_, from_, *row, way, edges_);
+    if (verdict.state == State::kUnanswered)
+      LeadToOperator(input_, from_, OperatorOf(resource.kind), way, edges_);
     const auto steps = StepsOf(resource, verdict);
     auto words = verdict.Quote().For(Audience::kRules);
     for (const auto* step : steps)
@@ -73,6 +96,8 @@ class ResourceWalk {
     for (const auto& need : custom::Needs(resource)) FollowNeed(need, words, way);
     for (const auto* step : steps) Enter(*step, way);
     if (const auto* blamed = BlamedBy(resource, verdict)) Enter(*blamed, way);
+    if (verdict.state == State::kProgressing)
+      LeadToOperator(input_, from_, OperatorOf(resource.kind), way, edges_, /*only_if_down=*/true);
   }
 
   void LeadToPods(const CustomResource& resource, const Edge& way) {
@@ -167,20 +192,6 @@ class ResourceWalk {
   std::set<const CustomResource*> seen_;
 };
 
-// An operator without a row, as its finalizer's domain suggests: "acme-operator" for db.acme.io/backup.
-custom::Row RowOfDomain(const std::string& finalizer) {
-  std::vector<std::string> words = absl::StrSplit(finalizer.substr(0, finalizer.find('/')), '.');
-  words.pop_back();
-  custom::Row row;
-  for (const auto& word : words) {
-    for (const char* end : {"operator", "controller", "controller-manager", "operator-controller-manager"}) {
-      for (const char* start : {"", "*-"})
-        row.deployments.push_back(fmt::format("{}{}-{}", start, word, end));
-    }
-  }
-  return row;
-}
-
 // It may have been installed under any name, so anything that is named after it is taken for it.
 bool IsUninstalled(RootInput& input, const custom::Row& row) {
   if (row.deployments.empty() || !input.OperatorsOf(row).complete || !input.OperatorsOf(row).items.empty())
@@ -206,6 +217,9 @@ void FollowResource(RootInput& input, const Stall& from, const CustomResource& r
 void FollowOperator(RootInput& input, const Stall& from, Edges& edges) {
   if (!from.resource) return;
   const auto& [kind, ns, name, uid] = *from.resource;
+  // All else that one in progress waits for may still come.
+  if (from.finding.cause == diagnosis::Cause::kInProgress)
+    return LeadToOperator(input, from, OperatorOf(kind), {}, edges, /*only_if_down=*/true);
   const auto resource = input.view().Get<CustomResource>(ns, name, kind);
   if (!resource) return;
   auto verdict = custom::Judge(*resource.value, input.view());
@@ -213,6 +227,14 @@ void FollowOperator(RootInput& input, const Stall& from, Edges& edges) {
   ResourceWalk walk(input, from, edges);
   walk.Leave(*resource.value, verdict, {});
   if (verdict.state == State::kFailing) walk.LeadToPods(*resource.value, {});
+}
+
+bool IsOperatorStopped(const state::ClusterView& view, model::Kind kind) {
+  const auto row = OperatorOf(kind);
+  auto found = view.List<model::Workload>("", model::Kind::kDeployment);
+  std::erase_if(found.items, [&](const auto& item) { return !row.IsOperator(item.ns, item.name); });
+  return found.complete && !found.items.empty() &&
+         std::ranges::all_of(found.items, [](const auto& item) { return item.value->wanted == 0; });
 }
 
 bool WaitsForOperator(const diagnosis::Finding& finding) {

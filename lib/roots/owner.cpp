@@ -17,14 +17,16 @@ const model::Owner* OwnerAbove(const state::ClusterView& view, const std::string
         (!it.api_version.empty() && Info(kind).group != model::ApiGroup(it.api_version)))
       continue;
     const auto* resource = view.Peek<model::CustomResource>(ns, it.name, kind);
-    if (resource == nullptr || resource->meta.owners.empty()) continue;
-    const auto& meta = resource->meta;
-    return meta.Controller() != nullptr ? meta.Controller() : &meta.owners.front();
+    if (resource != nullptr && !resource->meta.owners.empty()) return ParentOf(resource->meta);
   }
   return nullptr;
 }
 
 }  // namespace
+
+const model::Owner* ParentOf(const model::Meta& meta) {
+  return meta.Controller() != nullptr || meta.owners.empty() ? meta.Controller() : &meta.owners.front();
+}
 
 bool IsMendedInTemplate(const diagnosis::Finding& finding) {
   constexpr std::array kOthers{Cause::kNoUsableNodes,       Cause::kSchedulerSilent,
@@ -58,10 +60,7 @@ std::string TopOwnerOf(const state::ClusterView& view, const std::string& ns,
     top = above;
   }
   // One such as a Rollout has the Pod template itself.
-  const auto has_template = [&](const custom::Row* row) {
-    return row->is_workload && Name(row->kind) == top->kind;
-  };
-  if (top == &itself && std::ranges::any_of(custom::Rows(), has_template)) return "";
+  if (top == &itself && custom::RowOfWorkload(top->kind) != nullptr) return "";
   constexpr size_t kLongest = 320;
   return Printable(top->kind + " " + top->name, kLongest);
 }

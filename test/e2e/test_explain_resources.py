@@ -21,6 +21,7 @@ FILM_JOB = CustomKind("film.example.com", "Job")
 CERTIFICATE = CustomKind("cert-manager.io", "Certificate")
 TICKET = CustomKind("kueue.x-k8s.io", "Workload", version="v1beta1")
 SPARK = CustomKind("sparkoperator.k8s.io", "SparkApplication", version="v1beta2")
+ROLLOUT = CustomKind("argoproj.io", "Rollout", version="v1alpha1")
 HEALTHY = condition("Ready", "True")
 FAILING = condition("Ready", "False", "ProvisioningFailed", "the disk could not be made", age=3600)
 
@@ -76,6 +77,27 @@ def test_a_file_with_one_resource(obj, code, words):
     result = from_files(f"{obj['kind'].lower()}/one", objects=[obj])
     assert result.returncode == code and words in " ".join(result.stdout.split()), result.stdout + result.stderr
     assert code == 0 or "Nothing is" not in result.stdout
+
+
+def job_under(owner, name, ended, age, container="backup"):
+    return {"apiVersion": "batch/v1", "kind": "Job",
+            "metadata": {"name": name, "namespace": "shop", "uid": name, "creationTimestamp": staging.ago(age + 10),
+                         **owned_by(owner)},
+            "spec": {"template": {"spec": {"containers": [{"name": container, "image": "app"}]}}},
+            "status": condition(ended, "True", age=age)}
+
+
+@pytest.mark.parametrize("status, age, later, code", [
+    (HEALTHY, 7200, None, 0), (HEALTHY, 300, "backup", 0), (None, 7200, "backup", 0),
+    (HEALTHY, 300, None, 1), (HEALTHY, 300, "migrate", 1), (None, 7200, None, 1)], ids=range(6))
+def test_a_failed_job_counts_until_its_resource_has_got_over_it(status, age, later, code):
+    owner = saved(status=status)
+    jobs = [job_under(owner, "first", "Failed", age)]
+    if later:
+        jobs.append(job_under(owner, "second", "Complete", 60, later))
+    result = from_files("widget/one", objects=[owner, *jobs])
+    assert result.returncode == code, result.stdout + result.stderr
+    assert from_files("job/first", objects=[owner, *jobs]).returncode == 1
 
 
 def test_a_definition_in_the_files_gives_short_names():
@@ -179,6 +201,29 @@ def test_a_queued_job_is_waiting_and_not_stalled(place):
         assert result.returncode == 0 and re.search(r"^job/train .* no +gate +Queued", result.stdout, re.MULTILINE)
 
 
+@pytest.mark.parametrize("labels, way_back", [
+    ({}, "kubectl argo rollouts undo web -n {} --to-revision=1"),
+    ({"argocd.argoproj.io/instance": "shop"}, "Revert the change in the source of Argo CD Application shop")])
+def test_an_aborted_rollout_gets_its_change_and_a_way_back(place, labels, way_back):
+    def spec(number, replicas):
+        marks = {"app": "web", "rollouts-pod-template-hash": f"r{number}"}
+        return {"replicas": replicas, "selector": {"matchLabels": marks}, "template": {
+            "metadata": {"labels": marks}, "spec": {"containers": [{"name": "app", "image": f"web:{number}"}]}}}
+
+    rollout = ROLLOUT.install(place.api).create(
+        place.api, place.namespace, "web", {"phase": "Degraded", "message": "RolloutAborted: the analysis failed"},
+        spec(2, 1) | {"selector": {"matchLabels": {"app": "web"}}}, labels=labels)
+    for number, replicas in ((1, 1), (2, 0)):
+        made = place.api.create({"kind": "ReplicaSet", "spec": spec(number, replicas), "metadata": {
+            "name": f"web-r{number}", "labels": {"app": "web"}, **owned_by(rollout),
+            "annotations": {"rollout.argoproj.io/revision": str(number)}}}, place.namespace)
+        place.api.set_status(made, {"replicas": replicas, "readyReplicas": replicas})
+    result = place.explain("rollout/web")
+    said = " ".join(result.stdout.split())
+    assert result.returncode == 1 and "web:1 -> web:2" in said and way_back.format(place.namespace) in said, said
+    assert "rollouts abort" not in said and ("rollouts undo" in said) == (not labels)
+
+
 def test_a_pod_that_a_row_marks_by_label_is_taken(place):
     place.make(SPARK.install(place.api), "pi", {"applicationState": {"state": "SUBMITTED"}})
     place.stuck_pod("driver", labels={"sparkoperator.k8s.io/app-name": "pi"})
@@ -253,21 +298,32 @@ def test_300_definitions_at_most_double_the_requests():
             proxy.exchanges.clear()
             return cluster.run(PODSTALL, "explain", "-A", *flags, check=False), [it.path for it in proxy.exchanges]
 
+        def install(kinds):
+            for kind in kinds:
+                kind.install(api, wait=False)
+            for kind in kinds:
+                eventually(lambda: kind.is_served(api), f"{kind.kind} to be served", timeout=180)
+
         _, plain = explain()
-        kinds = shipped_kinds()
-        assert len(kinds) > len(plain)
-        kinds += [CustomKind(f"group{number % 40}.example.com", f"Kind{number}") for number in range(300 - len(kinds))]
-        for kind in kinds:
-            kind.install(api, wait=False)
-        for kind in kinds:
-            eventually(lambda: kind.is_served(api), f"{kind.kind} to be served", timeout=180)
+        common = [kind for kind in shipped_kinds() if kind.group in ("cert-manager.io", "external-secrets.io")]
+        others = [CustomKind(f"group{number % 40}.example.com", f"Kind{number}") for number in range(300 - len(common))]
+        install(common + others)
         api.call("POST", "/apis/apiregistration.k8s.io/v1/apiservices", {
             "metadata": {"name": "v1.down.example.com"},
             "spec": {"group": "down.example.com", "version": "v1", "groupPriorityMinimum": 1, "versionPriority": 1,
                      "insecureSkipTLSVerify": True, "service": {"namespace": "default", "name": "absent"}}})
-        failing = CERTIFICATE.create(api, "default", "tls", FAILING)
-        staging.make_event(api, failing, "Failed", "no order")
-
+        CERTIFICATE.create(api, "default", "tls", FAILING)
         result, crowded = explain()
         assert len(crowded) <= 2 * len(plain) and crowded.count("/apis") == 1, crowded
-        assert "certificate/tls" in result.stdout and "these kinds were not listed" in result.stdout
+        assert "certificate/tls" in result.stdout
+
+        # With more kinds that have a row than the count allows, each is still read, and only once.
+        kinds = shipped_kinds()
+        assert len(kinds) > len(plain)
+        install(kinds)
+        flux = [kind for kind in kinds if kind.group.endswith("fluxcd.io")]
+        for kind in flux:
+            kind.create(api, "default", "broken", FAILING)
+        result, full = explain()
+        assert all(f"{kind.kind.lower()}/broken" in result.stdout for kind in flux), result.stdout
+        assert len(full) <= len(plain) + len(kinds) and len(set(full)) == len(full), full

@@ -2,6 +2,7 @@
 import json
 import subprocess
 
+import pytest
 import yaml
 
 from harness import PODSTALL, staging
@@ -49,19 +50,64 @@ def test_a_warning_tells_which_kind_without_a_row_to_read(api_cluster):
     assert pod_item(api_cluster, namespace)["root"]["kind"] == "Vault"
 
 
+def deployment(api, namespace, name, replicas=0, **metadata):
+    """Returns its ReplicaSet."""
+    labels = {"app": name, "pod-template-hash": "5d4f7c9b8d"}
+    spec = {"replicas": replicas, "selector": {"matchLabels": labels},
+            "template": {"metadata": {"labels": labels}, "spec": {"containers": [{"name": "app", "image": "app"}]}}}
+    made = api.create({"kind": "Deployment", "metadata": {"name": name, **metadata}, "spec": spec}, namespace)
+    return api.create({"kind": "ReplicaSet", "metadata": {"name": f"{name}-5d4f7c9b8d", **owned_by(made)},
+                       "spec": spec}, namespace)
+
+
+def lacks_image(api, replica_set):
+    meta = replica_set["metadata"]
+    pod = staging.make_pod(api, meta["namespace"], meta["name"] + "-x2kzq", metadata={
+        "labels": replica_set["spec"]["selector"]["matchLabels"], **owned_by(replica_set)})
+    staging.set_waiting(api, pod, "ErrImagePull", "app: not found")
+
+
 def test_the_fix_names_the_owner_of_a_deployment_though_its_kind_is_not_installed(api_cluster):
     api, namespace = api_cluster.api, api_cluster.new_namespace()
     owner = {"apiVersion": "db.example.com/v1", "kind": "Pooler", "metadata": {"name": "main", "uid": "1"}}
-    labels = {"app": "web", "pod-template-hash": "5d4f7c9b8d"}
-    spec = {"replicas": 0, "selector": {"matchLabels": labels},
-            "template": {"metadata": {"labels": labels}, "spec": {"containers": [{"name": "app", "image": "app"}]}}}
-    for kind, name in (("Deployment", "web"), ("ReplicaSet", "web-5d4f7c9b8d")):
-        owner = api.call("POST", f"/apis/apps/v1/namespaces/{namespace}/{kind.lower()}s",
-                         {"metadata": {"name": name, **owned_by(owner)}, "spec": spec})
-    pod = staging.make_pod(api, namespace, "web-5d4f7c9b8d-x2kzq", metadata={"labels": labels, **owned_by(owner)})
-    staging.set_waiting(api, pod, "ErrImagePull", "app: not found")
+    lacks_image(api, deployment(api, namespace, "web", **owned_by(owner)))
     for target in ([], ["pod/web-5d4f7c9b8d-x2kzq"], ["deployment/web"]):
         assert "Pooler main owns the workload" in pod_item(api_cluster, namespace, *target)["fix"]
+
+
+def test_the_topmost_owner_and_its_manager_are_named_in_a_whole_cluster(api_cluster):
+    api, namespace = api_cluster.api, api_cluster.new_namespace()
+    top = VAULT.install(api).create(api, namespace, "top", labels={"argocd.argoproj.io/instance": "keys"})
+    owner = VAULT.create(api, namespace, "part", **owned_by(top))
+    for name in ("web", "api"):
+        lacks_image(api, deployment(api, namespace, name, **owned_by(owner)))
+    result = api_cluster.run(PODSTALL, "explain", "-A", "--stall-after", "1ms", "-o", "json", check=False)
+    items = [item for item in json.loads(result.stdout)["items"] if item["namespace"] == namespace]
+    assert [("Vault top owns the workload" in item["fix"], item["manager"]["name"]) for item in items] == [
+        (True, "keys")] * 2
+
+
+@pytest.mark.parametrize("kind, operator, status, replicas, cause", [
+    (CustomKind("kafka.strimzi.io", "Kafka"), "strimzi-cluster-operator",
+     condition("Ready", "True") | {"observedGeneration": 1}, 1, "ImagePullFailed"),
+    (CustomKind("postgresql.cnpg.io", "Cluster"), "cnpg-controller-manager",
+     condition("Ready", "False", age=3600) | {"phase": "Setting up primary"}, 1, "ImagePullFailed"),
+    (CustomKind("ray.io", "RayService"), "kuberay-operator",
+     condition("Ready", "Unknown", age=3600), 0, "ScaledToZero"),
+    (CustomKind("acme.example.com", "Anvil"), "acme-operator", {"observedGeneration": 1}, 0, "ScaledToZero")],
+    ids=["behind", "in-progress", "without-a-reason", "without-a-row"])
+def test_an_old_status_leads_to_the_operator_that_is_down(api_cluster, kind, operator, status, replicas, cause):
+    api, namespace = api_cluster.api, api_cluster.new_namespace()
+    kind.install(api).create(api, namespace, "old", status)
+    api.call("PATCH", kind.path(namespace, "old"), {"spec": {"size": 2}})
+    replica_set = deployment(api, api_cluster.new_namespace(), operator, replicas)
+    if replicas:
+        lacks_image(api, replica_set)
+    result = api_cluster.run(PODSTALL, "explain", "-n", namespace, f"{kind.kind}/old", "--at", staging.ago(-1200),
+                             "-o", "json", check=False)
+    [item] = json.loads(result.stdout)["items"]
+    assert item["root"] and (item["root"]["name"], item["root"]["cause"]) == (operator, cause), item
+    assert replicas or result.returncode == 1  # One that is stalled has a report of its own.
 
 
 def test_resources_that_need_each_other_have_one_root(tmp_path):
