@@ -276,6 +276,20 @@ TEST_CASE("a resource without an answer has its operator as the root, unless one
   CHECK(town.RootOf("events") == "none");
 }
 
+TEST_CASE("a resource in progress has its operator as the root, unless a Pod of that is Ready") {
+  Town town;
+  town.PutOther(Kafka(Says("Ready", "Unknown", "Creating")));
+  auto deployment = OwnerOf(Kind::kDeployment, "strimzi-cluster-operator", 2, 0);
+  deployment.meta.ns = "infra";
+  town.Put(deployment);
+  town.Put(WithoutImage(PodOf("infra/strimzi-cluster-operator")));
+  town.Run(20min);
+  CHECK(town.RootOf("events") == "Deployment infra/strimzi-cluster-operator ImageNotFound");
+  town.Put(PodOf("infra/strimzi-cluster-operator", {}, "5d4f7c9b8d", "other").Start("app", town.now));
+  town.Run(2min);
+  CHECK(town.RootOf("events") == "none");
+}
+
 TEST_CASE("a kind without a row is judged by commands alone, and owes a status only if another has one") {
   Town town;
   town.PutOther(ResourceOf("example.com", "Thing", "mute", nullptr));
