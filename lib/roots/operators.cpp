@@ -75,7 +75,12 @@ class ResourceWalk {
       edges_.list.emplace_back(way).to = own;
       return;
     }
-    if (verdict.state == State::kNoOpinion) return;
+    if (verdict.state == State::kNoOpinion) {
+      // One that need not get a status still makes nothing without its operator.
+      if (const auto* row = custom::RowOf(resource.kind); row && !row->makes.empty() && !resource.has_status)
+        LeadToOperator(input_, from_, *row, way, edges_);
+      return;
+    }
     const auto edge = Onto(way, resource, verdict);
     Leave(resource, verdict, edge);
     LeadToPods(resource, edge);

@@ -110,6 +110,19 @@ def test_an_old_status_leads_to_the_operator_that_is_down(api_cluster, kind, ope
     assert replicas or result.returncode == 1  # One that is stalled has a report of its own.
 
 
+def test_a_maker_that_owes_no_status_leads_to_its_operator(api_cluster, tmp_path):
+    api, namespace = api_cluster.api, api_cluster.new_namespace()
+    config = tmp_path / "config.yaml"
+    config.write_text(yaml.safe_dump({"customResources": [
+        {"group": VAULT.group, "kind": "Vault", "plural": "vaults", "answers": False, "deployments": "locksmith",
+         "makes": [{"kind": "Secret", "name": "{metadata.name}"}]}]}))
+    lacks_secret(api, namespace)
+    VAULT.install(api).create(api, namespace, "login")
+    deployment(api, namespace, "locksmith")
+    root = pod_item(api_cluster, namespace, "--config", config)["root"]
+    assert (root["name"], root["cause"]) == ("locksmith", "ScaledToZero")
+
+
 def test_resources_that_need_each_other_have_one_root(tmp_path):
     config = tmp_path / "config.yaml"
     config.write_text(yaml.safe_dump({"customResources": [
