@@ -6,10 +6,11 @@ x-operators:
   - &cert-manager {operator: cert-manager, group: cert-manager.io, deployments: ["*cert-manager", "*cert-manager-controller"],
                    finalizers: [finalizer.acme.cert-manager.io, acme.cert-manager.io/]}
   - &kueue {operator: kueue, group: kueue.x-k8s.io, deployments: "*kueue-controller-manager", finalizers: kueue.x-k8s.io/}
-  - &strimzi {operator: strimzi, group: kafka.strimzi.io, deployments: "strimzi-cluster-operator*", finalizers: strimzi.io/}
+  - &strimzi {operator: strimzi, group: kafka.strimzi.io, deployments: "strimzi-cluster-operator*",
+              finalizers: strimzi.io/auto-rebalancing}
   - &kuberay {operator: kuberay, group: ray.io, deployments: "*kuberay-operator", finalizers: ray.io/}
   - &knative {operator: knative, group: serving.knative.dev, deployments: knative-serving/controller,
-              finalizers: [routes.serving.knative.dev, ingresses.networking.internal.knative.dev]}
+              finalizers: routes.serving.knative.dev}
   - &tekton {operator: tekton, group: tekton.dev, deployments: tekton-pipelines-controller, runsOnce: true}
   - &flux {operator: flux, finalizers: finalizers.fluxcd.io}
   - &flux-source {<<: *flux, group: source.toolkit.fluxcd.io, deployments: source-controller}
@@ -49,6 +50,7 @@ rows:
     kind: SealedSecret
     plural: sealedsecrets
     deployments: ["*sealed-secrets", "*sealed-secrets-controller"]
+    answers: false  # Not with --update-status=false.
     signs: [{state: failing, condition: Synced, is: "False"}]
     makes: [{kind: Secret, name: "{metadata.name}"}]
 
@@ -77,7 +79,7 @@ rows:
   - <<: *kueue
     kind: Workload
     plural: workloads
-    shortNames: [wl, kwl]
+    shortNames: [wl, kwl, kueueworkload, kueueworkloads]
     ticket: true
     answers: false  # One that is not at the head of its queue may have no status.
     signs:
@@ -85,14 +87,15 @@ rows:
       - {state: paused, field: spec.active, is: "false"}
       - {state: healthy, condition: Admitted, is: "True"}
       - {state: neverAdmitted, condition: QuotaReserved, is: "False", message: "*unavailable in ClusterQueue*"}
+      - {state: neverAdmitted, condition: QuotaReserved, is: "False", message: "*Queue * is inactive*", inherited: true}
       # Of several flavors, one that is only in use is enough.
       - {state: queued, condition: QuotaReserved, is: "False", message: ["*insufficient unused quota*", "*preempt*", "*to fit*"]}
-      - {state: neverAdmitted, condition: QuotaReserved, is: "False", reason: [Inadmissible, Misconfigured, ExceedsMaxQuota]}
+      - {state: neverAdmitted, condition: QuotaReserved, is: "False", reason: [Inadmissible, Misconfigured, ExceedsMaxQuota, NoMatchingFlavor]}
       - state: neverAdmitted
         condition: QuotaReserved
         is: "False"
         message: ["*> maximum capacity*", "*untolerated taint*", "*doesn't match*", "*validation failed*", "*LimitRange*",
-                  "*Queue * is inactive*", "*Queue * not found*"]
+                  "*Queue * not found*"]
       - {state: queued, condition: QuotaReserved}
       - {state: queued, field: spec.queueName}
     needs: [{kind: LocalQueue, name: "{spec.queueName}"}]
@@ -102,6 +105,7 @@ rows:
     shortNames: [lq, queue]
     signs: &queue-signs
       - {state: paused, field: spec.stopPolicy, is: "Hold*"}
+      - {state: failing, condition: Active, is: "False", reason: ClusterQueueIsInactive, inherited: true}
       - {state: failing, condition: Active, is: "False"}
     needs: [{kind: ClusterQueue, name: "{spec.clusterQueue}"}]
   - {<<: *kueue, kind: ClusterQueue, plural: clusterqueues, shortNames: cq, scope: Cluster, signs: *queue-signs}
@@ -124,7 +128,6 @@ rows:
     kind: Cluster
     plural: clusters
     deployments: [cnpg-controller-manager, "*cloudnative-pg"]
-    finalizers: cnpg.io/
     podLabel: cnpg.io/cluster
     signs:
       - {state: paused, condition: cnpg.io/hibernation, is: "True"}
@@ -153,6 +156,7 @@ rows:
     plural: kafkausers
     shortNames: ku
     deployments: "*-entity-operator"
+    finalizers: strimzi.io/topic-operator
     makes: [{kind: Secret, name: ["{status.secret}", "{metadata.name}"]}]
     needs: [{kind: Kafka, name: "{metadata.labels.strimzi.io/cluster}"}]
 
@@ -161,6 +165,7 @@ rows:
     plural: rayclusters
     podLabel: ray.io/cluster
     signs:
+      - {state: paused, field: spec.suspend, is: "true"}
       - {state: failing, condition: ReplicaFailure, is: "True"}
       - {state: progressing, condition: HeadPodReady, is: "False"}  # The state stays ready once it has been.
       - {state: healthy, field: status.state, is: ready}
@@ -195,6 +200,8 @@ rows:
     shortNames: [ksvc, kservice]
     podLabel: serving.knative.dev/service
     signs: &knative-signs [{state: failing, condition: Ready, is: "False"}]  # Progress is Unknown.
+  - {<<: *knative, kind: Configuration, plural: configurations, shortNames: [config, cfg],
+     podLabel: serving.knative.dev/configuration, signs: *knative-signs}
   - {<<: *knative, kind: Revision, plural: revisions, shortNames: rev, podLabel: serving.knative.dev/revision, signs: *knative-signs}
 
   - operator: kserve
@@ -237,6 +244,7 @@ rows:
       - {state: failing, field: status.phase, is: [Failed, Error], messageField: status.message}
       - {state: done, field: status.phase, is: Succeeded}
       - {state: paused, field: spec.suspend, is: "true"}
+      - {state: failing, field: status.nodes.*.message, is: "*is forbidden: exceeded quota*"}  # It tries for ever.
       - {state: queued, field: status.phase, is: Pending, message: ["*lock*", "*postponed*"], messageField: status.message}
       - {state: progressing, field: status.phase, messageField: status.message}
 
@@ -261,7 +269,8 @@ rows:
     kind: Application
     plural: applications
     shortNames: [app, apps]
-    finalizers: [resources-finalizer.argocd.argoproj.io, post-delete-finalizer.argocd.argoproj.io]
+    finalizers: [resources-finalizer.argocd.argoproj.io, pre-delete-finalizer.argocd.argoproj.io,
+                 post-delete-finalizer.argocd.argoproj.io]
     signs:
       - {state: failing, condition: "*Error"}
       - {state: progressing, field: status.operationState.phase, is: Running}

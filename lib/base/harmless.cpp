@@ -321,7 +321,8 @@ bool IsWord(std::string_view run) {
   static const LazyRE2 kWord{
       R"([a-z]{1,20}|[A-Z]{1,12}|\d{1,10}[A-Za-z]{0,2}|[A-Za-z]{1,3}\d{1,3}[a-z]?|(?:\d{1,3}[hms]){2,3}|)"
       R"(v\d(?:alpha|beta)\d|0x[0-9a-f]{1,8}|)"
-      R"([A-Z]{0,5}[a-z]{2,14}(?:[A-Z]{1,5}[a-z]{2,14}|As|By|Id|In|Is|Of|On|Or|To|Up)*(?:[A-Z]{2,5}s?)?)"};
+      R"((?:At|In|Is|No|On|Up)?[A-Z]{0,5}[a-z]{2,14})"
+      R"((?:[A-Z]{1,5}[a-z]{2,14}|As|At|By|Id|In|Is|No|Of|On|Or|To|Up)*(?:[A-Z]{2,5}s?)?)"};
   return Is(run, kWord);
 }
 

@@ -19,11 +19,14 @@ namespace {
   "insufficient|expired|misconfigured|unschedulable|already exists|incompatible|malformed|\\w*back ?off"
 
 // In the order of Says.
-const std::array<LazyRE2, 13> kWordings{{
+const std::array<LazyRE2, 14> kWordings{{
     {"\\b(" FAULT_WORDS
      "|degraded|stalled|stuck|terminal|(un)?recoverable|timeout|conflict(s|ed)?|crash\\w*|bad|"
      "wrong|fault(ed|y)?|no matching|mismatch|limit reached|violations?|non compliant|not "
      "valid|unresolved|no \\w+ matched)\\b|^(red|fallback)$"},
+    {"^(unavailable|not available|offline|down|disconnected|not "
+     "connected|inaccessible|unresponsive|lost|dead|"
+     "critical|blocked|evicted)$"},
     {"\\b((in ?)?progress(ing)?|pending|wait(ing)?|awaiting|queued|new|init|requested|submitted|rolling|"
      "(creat|updat|upgrad|provision|initiali[sz]|reconcil|deploy|install|start|restart|scal|sync|issu|prepar|"
      "process|"

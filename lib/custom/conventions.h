@@ -16,6 +16,7 @@ enum class Holds : uint8_t { kOther, kPast, kPhase, kError, kMessage, kFlag, kEn
 enum class Says : uint8_t {
   // Of a reason, a phase or a type, as WordsOf gives it.
   kFault,
+  kOutage,
   kWork,
   kNotYet,
   kOff,

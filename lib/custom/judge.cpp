@@ -5,6 +5,7 @@
 #include "base/harmless.h"
 #include "base/text.h"
 #include "custom/conventions.h"
+#include "custom/resource.h"
 
 namespace podstall::custom {
 namespace {
@@ -26,16 +27,19 @@ enum class Clue : uint8_t {
   kAvailable,
   kPartUnready,
   kWell,
+  kFaintFault,  // It may be past, or about a part that nobody needs.
   kNone,
 };
 
 State StateOf(Clue clue) {
   if (clue == Clue::kPaused || clue == Clue::kStopped) return State::kPaused;
-  if (clue <= Clue::kLikelyFault) return State::kFailing;
+  if (clue <= Clue::kLikelyFault || clue == Clue::kFaintFault) return State::kFailing;
   if (clue == Clue::kDone) return State::kDone;
   return clue == Clue::kUnready || clue == Clue::kBusy || clue == Clue::kPartUnready ? State::kProgressing
                                                                                      : State::kHealthy;
 }
+
+bool IsWell(State state) { return state >= State::kHealthy && state <= State::kPaused; }
 
 const std::string& Plain(const Untrusted& text) { return text.For(Audience::kRules); }
 std::string_view LastKey(std::string_view path) { return path.substr(path.rfind('.') + 1); }
@@ -51,12 +55,6 @@ std::string IfPlain(std::string_view text) {
 
 std::string Joined(const std::string& first, const char* between, const std::string& second) {
   return first.empty() || second.empty() ? first + second : first + between + second;
-}
-
-bool MatchesAny(const std::vector<std::string>& globs, const std::string& text) {
-  return globs.empty() || std::ranges::any_of(globs, [&](const std::string& glob) {
-           return GlobMatch(absl::AsciiStrToLower(glob), absl::AsciiStrToLower(text));
-         });
 }
 
 // Of a condition that is False where True would be well.
@@ -87,9 +85,10 @@ Clue ClueOf(const CustomCondition& condition) {
     if (!holds || condition.minor || OneOf(reason, {"as expected", "minimum replicas available"}))
       return Clue::kNone;
     if (Has(Says::kFault, reason)) return Clue::kFault;
-    return Has(Says::kWork, reason) ? Clue::kUnready
-           : type == "not ready"    ? Clue::kLikelyFault
-                                    : Clue::kFault;
+    const auto& message = Plain(condition.message);
+    if (Has(Says::kWork, reason) || (Contains(message, "not yet") && !Has(Says::kFaultInProse, message)))
+      return Clue::kUnready;
+    return type == "not ready" ? Clue::kLikelyFault : Clue::kFault;
   }
   if (status == "False") return ClueOfFalse(condition, type, reason);
   if (condition.nested) return holds && Has(Says::kHealth, type) ? Clue::kWell : Clue::kNone;
@@ -107,6 +106,19 @@ Clue ClueOf(const CustomCondition& condition) {
   return Has(Says::kHealth, type) || Has(Says::kGoal, type) ? Clue::kWell : Clue::kNone;
 }
 
+Clue ClueOfPhase(std::string_view path, const std::string& words) {
+  if (OneOf(words, {"missing", "rolled back", "warning"})) return Clue::kLikelyFault;
+  if (Has(Says::kFault, words) && !words.starts_with("wait")) return Clue::kFaultyPhase;
+  if (Has(Says::kWork, words) || OneOf(words, {"not ready", "unready"})) return Clue::kBusy;
+  const bool main = OneOf(path, {"status", "status.phase", "status.state", "status.status"});
+  if (Has(Says::kOutage, words))
+    return main || Contains(path, ".health") ? Clue::kLikelyFault : Clue::kFaintFault;
+  if (Has(Says::kPause, words)) return main ? Clue::kPaused : Clue::kStopped;
+  if (main && OneOf(words, {"ready", "available", "healthy"})) return Clue::kAvailable;
+  if (main && Has(Says::kEnd, words)) return Clue::kDone;
+  return Has(Says::kHealth, words) ? Clue::kWell : Clue::kNone;
+}
+
 Clue ClueOf(std::string_view path, const std::string& value) {
   if (path == "spec.replicas" && value == "0") return Clue::kStopped;
   if (!path.starts_with("status")) return Clue::kNone;
@@ -114,16 +126,10 @@ Clue ClueOf(std::string_view path, const std::string& value) {
   if (holds == Holds::kError) return Clue::kLikelyFault;
   if (holds == Holds::kFlag && value == "true") return Clue::kWell;
   if (holds == Holds::kFlag) return path == "status.healthy" ? Clue::kLikelyFault : Clue::kPartUnready;
-  if (holds != Holds::kPhase) return Clue::kNone;
-  const auto words = WordsOf(value);
-  if (OneOf(words, {"missing", "rolled back", "warning"})) return Clue::kLikelyFault;
-  if (Has(Says::kFault, words) && !words.starts_with("wait")) return Clue::kFaultyPhase;
-  if (Has(Says::kWork, words) || words == "not ready") return Clue::kBusy;
-  const bool main = OneOf(path, {"status", "status.phase", "status.state", "status.status"});
-  if (Has(Says::kPause, words)) return main ? Clue::kPaused : Clue::kStopped;
-  if (main && OneOf(words, {"ready", "available", "healthy"})) return Clue::kAvailable;
-  if (main && Has(Says::kEnd, words)) return Clue::kDone;
-  return Has(Says::kHealth, words) ? Clue::kWell : Clue::kNone;
+  if (holds == Holds::kPhase) return ClueOfPhase(path, WordsOf(value));
+  const bool fault = value == "true" ? Has(Says::kFault, WordsOf(LastKey(path)))
+                                     : path == "status.message" && Has(Says::kFaultFirst, value);
+  return fault ? Clue::kFaintFault : Clue::kNone;
 }
 
 class Hearing {
@@ -138,24 +144,33 @@ class Hearing {
   }
 
   [[nodiscard]] const Row* row() const { return row_; }
+  [[nodiscard]] bool OwesAnswer() const { return row_ != nullptr && row_->answers; }
 
   [[nodiscard]] std::optional<Verdict> BySigns() const {
     if (row_ == nullptr) return std::nullopt;
     for (const auto& sign : row_->signs) {
-      for (const auto* condition : current_) {
-        if (!sign.condition.empty() && !condition->nested &&
-            GlobMatch(sign.condition, Plain(condition->type)) &&
-            MatchesAny(sign.values, Plain(condition->status)) &&
-            MatchesAny(sign.reasons, Plain(condition->reason)) &&
-            MatchesAny(sign.messages, Plain(condition->message)))
-          return Of(sign.state, *condition);
+      if (auto verdict = By(sign)) {
+        verdict->inherited = sign.inherited;
+        return verdict;
       }
-      for (const auto& [path, value] : fields_) {
-        if (path != sign.field || (behind_ && path.starts_with("status")) || !MatchesAny(sign.values, value))
-          continue;
-        auto verdict = Of(sign.state, path, value, sign.message_field);
-        if (MatchesAny(sign.messages, Plain(verdict.message))) return verdict;
-      }
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] std::optional<Verdict> By(const Sign& sign) const {
+    for (const auto* condition : current_) {
+      if (!sign.condition.empty() && !condition->nested &&
+          MatchesAny({sign.condition}, Plain(condition->type)) &&
+          MatchesAny(sign.values, Plain(condition->status)) &&
+          MatchesAny(sign.reasons, Plain(condition->reason)) &&
+          MatchesAny(sign.messages, Plain(condition->message)))
+        return Of(sign.state, *condition);
+    }
+    for (const auto& [path, value] : fields_) {
+      if (path != sign.field || (behind_ && path.starts_with("status")) || !MatchesAny(sign.values, value))
+        continue;
+      auto verdict = Of(sign.state, path, value, sign.message_field);
+      if (MatchesAny(sign.messages, Plain(verdict.message))) return verdict;
     }
     return std::nullopt;
   }
@@ -164,7 +179,7 @@ class Hearing {
     for (const auto* path : {"spec.paused", "spec.suspend", "spec.suspended"}) {
       if (model::Get(fields_, path) == "true") return Of(State::kPaused, path, "true");
     }
-    const bool owed = row_ != nullptr && row_->answers;
+    const bool owed = OwesAnswer();
     if (behind_)
       return {.state = owed ? State::kUnanswered : State::kProgressing, .sign = "observedGeneration"};
     if (!resource_.has_status) return {.state = owed ? State::kUnanswered : State::kNoOpinion};
@@ -186,10 +201,7 @@ class Hearing {
     if (of(Clue::kBusy) || of(Clue::kStopped) || of(Clue::kReady) || of(Clue::kDone))
       of(Clue::kLikelyFault).reset();
     const auto* first = std::ranges::find_if(shown, [](const auto& verdict) { return verdict.has_value(); });
-    if (first != shown.end()) return first->value_or(Verdict{});
-    // A message often outlives its fault, so it counts only where nothing else speaks.
-    const std::string message(model::Get(fields_, "status.message"));
-    return Has(Says::kFaultFirst, message) ? Of(State::kFailing, "status.message", message) : Verdict{};
+    return first != shown.end() ? first->value_or(Verdict{}) : Verdict{};
   }
 
  private:
@@ -225,14 +237,14 @@ class Hearing {
     const auto parent = path.substr(0, path.size() - LastKey(path).size());
     for (const auto& [other, text] : fields_) {  // Unless a row says where it is, the longest beside it.
       const auto holds = WhatHolds(LastKey(other));
-      if (message_path.empty() && other.starts_with(parent) &&
+      if (message_path.empty() && other != path && other.starts_with(parent) &&
           (holds == Holds::kError || holds == Holds::kMessage) && text != value &&
           text.size() > message.size())
         message = text;
     }
-    const auto word = WhatHolds(LastKey(path)) == Holds::kError ? "" : IfPlain(value);
+    const auto word = WhatHolds(LastKey(path)) == Holds::kError ? "" : value == "0" ? value : IfPlain(value);
     return {.state = state,
-            .sign = Joined(IfPlain(LastKey(path)), " ", word),
+            .sign = word.empty() ? "" : Joined(IfPlain(LastKey(path)), " ", word),
             .message = word.empty() && !ParseNumber<int64_t>(value) ? Joined(value, ": ", message) : message};
   }
 
@@ -262,7 +274,27 @@ const state::EventFact* WarningFor(const Verdict& verdict, std::span<const state
   return newest;
 }
 
+Verdict JudgeWithNeeds(const CustomResource& resource, const state::ClusterView& view, int steps) {
+  const auto& meta = resource.meta;
+  const auto home = meta.ns.empty() ? model::kClusterEventsNamespace : std::string_view(meta.ns);
+  auto verdict = Judge(resource, view.EventsOf(Name(resource.kind), home, meta.name, meta.uid));
+  if (!verdict.inherited || steps == 0) return verdict;
+  const auto needs = Needs(resource);
+  const auto is_at_ease = [&](const model::ObjectRef& need) {
+    if (!IsCustom(need.kind)) return false;
+    const auto found = view.Get<CustomResource>(need.ns, need.name, need.kind);
+    return found && IsWell(JudgeWithNeeds(*found.value, view, steps - 1).state);
+  };
+  if (!needs.empty() && std::ranges::all_of(needs, is_at_ease))
+    verdict.state = verdict.state == State::kNeverAdmitted ? State::kQueued : State::kPaused;
+  return verdict;
+}
+
 }  // namespace
+
+std::string Verdict::Grounds() const {
+  return sign == "observedGeneration" ? "its status is behind its spec" : Joined(sign, ", ", reason);
+}
 
 Untrusted Verdict::Quote() const {
   return Contains(Plain(warning), Plain(message)) ? Plain(warning)
@@ -276,15 +308,14 @@ Verdict Judge(const CustomResource& resource, std::span<const state::EventFact> 
   auto verdict = by_signs ? *by_signs : hearing.ByConventions();
   if (const auto deleted = resource.meta.DeletionRequested();
       deleted && (verdict.state != State::kFailing || verdict.since < deleted))
-    verdict = {.state = State::kProgressing, .sign = "deletionTimestamp", .since = deleted};
+    verdict = {.state = State::kProgressing, .sign = "being deleted", .since = deleted};
 
-  const bool well = verdict.state >= State::kHealthy && verdict.state <= State::kPaused;
-  if (const auto* fact = well ? nullptr : WarningFor(verdict, events)) {
+  if (const auto* fact = IsWell(verdict.state) ? nullptr : WarningFor(verdict, events)) {
     if (!Contains(Plain(verdict.message), Plain(fact->message))) verdict.warning = fact->message;
     // Some operators tell of a failure in no other way.
     const bool silent = verdict.state == State::kUnanswered ||
                         (verdict.state == State::kProgressing && !by_signs) ||
-                        (verdict.state == State::kNoOpinion && hearing.row() == nullptr);
+                        (verdict.state == State::kNoOpinion && !hearing.OwesAnswer());
     if (silent && fact->count >= kRepeats && Has(Says::kFault, WordsOf(fact->subject))) {
       verdict = {.state = State::kFailing,
                  .sign = "Warning Event",
@@ -304,11 +335,8 @@ Verdict Judge(const CustomResource& resource, std::span<const state::EventFact> 
 }
 
 Verdict Judge(const CustomResource& resource, const state::ClusterView& view) {
-  const auto& meta = resource.meta;
-  return Judge(resource,
-               view.EventsOf(Name(resource.kind),
-                             meta.ns.empty() ? model::kClusterEventsNamespace : std::string_view(meta.ns),
-                             meta.name, meta.uid));
+  constexpr int kMostSteps = 3;  // Rows may need each other in a circle.
+  return JudgeWithNeeds(resource, view, kMostSteps);
 }
 
 }  // namespace podstall::custom

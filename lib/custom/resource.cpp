@@ -70,8 +70,14 @@ void AddConditions(const Json& part, int depth, CustomResource& resource) {
 void AddStatusFields(const Json& part, const std::string& path, int depth, model::StringMap& fields) {
   part.ForEachChild([&](std::string_view key, const Json& child) {
     const auto holds = path.ends_with(".statuses") ? Holds::kPhase : WhatHolds(key);
-    if (holds <= Holds::kPast || fields.size() >= kMostStatusFields) return;
+    if (holds == Holds::kPast || fields.size() >= kMostStatusFields) return;
     const auto below = path + "." + Printable(key, kLongestWord);
+    if (holds == Holds::kOther) {
+      if (child.As<bool>() == true && Has(Says::kFault, WordsOf(key))) fields.emplace_back(below, "true");
+      if (depth == 0 && !Text(child, "health").empty())
+        fields.emplace_back(below + ".health", ScalarOf(Member(child, "health")));
+      return;
+    }
     Json value = child;
     if (child.is_array() && holds != Holds::kPhase && child.size() > 0) value = Elements(part, key).front();
     if (holds == Holds::kError && value.is_object()) value = Member(value, "message");
@@ -84,18 +90,22 @@ void AddStatusFields(const Json& part, const std::string& path, int depth, model
 }
 
 // A path leads through every item of a list, or the one that it numbers, and a key may have dots of its own.
-void Collect(const Json& value, std::string_view path, std::vector<std::string>& found) {
+// `*` is any key.
+void Collect(const Json& value, std::string_view path, std::vector<std::string>& found,
+             const std::vector<std::string>& wanted = {}) {
   if (path.empty() && !value.is_structured()) {
-    if (auto text = ScalarOf(value, kLongestMessage); !text.empty()) found.push_back(std::move(text));
+    if (auto text = ScalarOf(value, kLongestMessage); !text.empty() && MatchesAny(wanted, text))
+      found.push_back(std::move(text));
   }
   const bool numbered = ParseNumber<size_t>(path.substr(0, path.find('.'))).has_value();
   size_t index = 0;
   value.ForEachChild([&](std::string_view name, const Json& child) {
     if (found.size() >= kMostValues) return;
-    if (value.is_array() && !numbered) return Collect(child, path, found);
-    const auto key = value.is_array() ? std::to_string(index++) : std::string(name);
+    if (value.is_array() && !numbered) return Collect(child, path, found, wanted);
+    const auto key =
+        value.is_array() ? std::to_string(index++) : std::string(path.starts_with('*') ? "*" : name);
     if (!key.empty() && path.starts_with(key) && (path.size() == key.size() || path[key.size()] == '.'))
-      Collect(child, path.substr(std::min(key.size() + 1, path.size())), found);
+      Collect(child, path.substr(std::min(key.size() + 1, path.size())), found, wanted);
   });
 }
 
@@ -174,7 +184,12 @@ model::Object FromJson(model::Kind kind, const Json& object) {
   if (row == nullptr) return result;
   for (const auto& path : row->paths) {
     std::vector<std::string> values;
-    if (!model::Has(fields, path)) Collect(object, path, values);
+    std::vector<std::string> wanted;  // A map may have thousands of entries, and few that a sign is about.
+    for (const auto& sign : row->signs) {
+      if (sign.field == path && Contains(path, "*"))
+        wanted.insert(wanted.end(), sign.values.begin(), sign.values.end());
+    }
+    if (!model::Has(fields, path)) Collect(object, path, values, wanted);
     for (auto& value : values) fields.emplace_back(path, std::move(value));
   }
   std::vector<std::string> timers;

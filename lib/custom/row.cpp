@@ -1,5 +1,6 @@
 #include "custom/row.h"
 
+#include <absl/strings/ascii.h>
 #include <fmt/core.h>
 #include <re2/re2.h>
 
@@ -28,7 +29,7 @@ const Shape kAnyText{{".+"}, "a text on one line"};
 const Shape kGroup{{R"([a-z0-9-]+(\.[a-z0-9-]+)+)"}, "an API group without its version, such as example.com"};
 const Shape kKindName{{"[A-Za-z][A-Za-z0-9]{0,62}"}, "a kind, such as Database"};
 const Shape kLowerName{{"[a-z][a-z0-9-]{0,62}"}, "a name in lower case"};
-const Shape kPath{{R"((metadata|spec|status)(\.[\w/-]+)+)"},
+const Shape kPath{{R"((metadata|spec|status)(\.[\w/-]+|\.\*)+)"},
                   "a path such as status.phase, with no [] for a list"};
 const Shape kTemplate{{R"(([\w.-]|\{(metadata|spec|status)(\.[\w/-]+)+\})+)"},
                       R"(a name with any paths in braces, such as "{metadata.name}-app")"};
@@ -78,6 +79,7 @@ Sign ReadSign(const Node& node) {
       {"is", Into(sign.values, kAnyText)},
       {"reason", Into(sign.reasons, kAnyText)},
       {"message", Into(sign.messages, kAnyText)},
+      {"inherited", Into(sign.inherited)},
       {"messageField", Into(sign.message_field, kPath)},
   });
   if (sign.condition.empty() == sign.field.empty())
@@ -203,6 +205,12 @@ std::string FullName(const Row& row) {
 }
 
 }  // namespace
+
+bool MatchesAny(const std::vector<std::string>& globs, const std::string& text) {
+  return globs.empty() || std::ranges::any_of(globs, [&](const std::string& glob) {
+           return GlobMatch(absl::AsciiStrToLower(glob), absl::AsciiStrToLower(text));
+         });
+}
 
 bool Row::IsOperator(std::string_view ns, std::string_view deployment) const {
   return std::ranges::any_of(deployments, [&](const std::string& glob) {

@@ -32,8 +32,12 @@ struct Sign {
   std::string condition, field;  // One of them: a type, or a path.
   std::vector<std::string> values, reasons, messages;
   std::string message_field;  // Where a field's message is.
+  bool inherited = false;     // It only repeats that what it needs is not at work.
   bool operator==(const Sign&) const = default;
 };
+
+// Whatever the case of the letters.
+[[nodiscard]] bool MatchesAny(const std::vector<std::string>& globs, const std::string& text);
 
 // Names other objects. A group that is not set is the row's own, and a namespace the resource's own.
 struct Pointer {

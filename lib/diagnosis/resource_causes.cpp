@@ -35,8 +35,7 @@ Finding ResourceCause(const model::CustomResource& resource, const custom::Verdi
   if (const auto* row = custom::RowOf(resource.kind)) finding.facts.detail = row->operator_name;
   finding.tentative = finding.cause == Cause::kInProgress || finding.cause == Cause::kQueued;
   finding.quote = Printable(MaskedOutput(verdict.Quote().For(Audience::kStore), {}));
-  const auto sign = finding.cause == Cause::kNotReconciled ? "" : verdict.sign;
-  const auto says = sign + (sign.empty() || verdict.reason.empty() ? "" : ", ") + verdict.reason;
+  const auto says = finding.cause == Cause::kNotReconciled ? verdict.reason : verdict.Grounds();
   Add(finding, "ResourceSays", says, Seen(finding.quote));
   if (!says.empty()) finding.evidence.emplace_back(fmt::format("Status of {}: {}", finding.subject, says));
   return Finish(std::move(finding));

@@ -100,6 +100,22 @@ def test_a_failed_job_counts_until_its_resource_has_got_over_it(status, age, lat
     assert from_files("job/first", objects=[owner, *jobs]).returncode == 1
 
 
+@pytest.mark.parametrize("spec, reason, code", [({"stopPolicy": "Hold"}, "Stopped", 0), ({}, "FlavorNotFound", 1)])
+def test_an_inactive_queue_stalls_its_work_unless_it_is_on_hold(spec, reason, code):
+    group = "kueue.x-k8s.io"
+    objects = [
+        saved("ClusterQueue", group, condition("Active", "False", reason, "closed", age=3600), namespace="")
+        | {"spec": spec},
+        saved("LocalQueue", group, condition("Active", "False", "ClusterQueueIsInactive", "closed", age=3600))
+        | {"spec": {"clusterQueue": "one"}},
+        saved("Workload", group,
+              condition("QuotaReserved", "False", "Inadmissible", "ClusterQueue one is inactive", age=3600))
+        | {"spec": {"queueName": "one"}}]
+    for target in (["localqueue/one"], ["workload/one"], []):
+        result = from_files(*target, objects=objects)
+        assert result.returncode == code, result.stdout + result.stderr
+
+
 def test_a_definition_in_the_files_gives_short_names():
     definition = {"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
                   "metadata": {"name": "x"},
@@ -222,6 +238,20 @@ def test_an_aborted_rollout_gets_its_change_and_a_way_back(place, labels, way_ba
     said = " ".join(result.stdout.split())
     assert result.returncode == 1 and "web:1 -> web:2" in said and way_back.format(place.namespace) in said, said
     assert "rollouts abort" not in said and ("rollouts undo" in said) == (not labels)
+
+
+def test_the_queues_are_read_to_tell_a_hold_from_a_fault(place):
+    local = CustomKind(TICKET.group, "LocalQueue", version="v1beta1").install(place.api)
+    shared = CustomKind(TICKET.group, "ClusterQueue", namespaced=False, version="v1beta1").install(place.api)
+    shared.create(place.api, None, "held", condition("Active", "False", "Stopped"), spec={"stopPolicy": "Hold"})
+    local.create(place.api, place.namespace, "team", condition("Active", "False", "ClusterQueueIsInactive", age=3600),
+                 spec={"clusterQueue": "held"})
+    TICKET.install(place.api).create(place.api, place.namespace, "train", condition(
+        "QuotaReserved", "False", "Inadmissible", "ClusterQueue held is inactive", age=3600),
+        spec={"queueName": "team"})
+    for target in ([], ["workload/train"]):
+        result = place.explain(*target)
+        assert result.returncode == 0 and "Queued" in result.stdout, result.stdout
 
 
 def test_a_pod_that_a_row_marks_by_label_is_taken(place):

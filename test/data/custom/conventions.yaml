@@ -15,7 +15,7 @@
 - {expect: failing | phase CreateFailed | no disk, status: {phase: CreateFailed, message: no disk}}
 - {expect: failing | health red, status: {phase: Ready, health: red}}
 - {expect: failing | status Degraded | two are down, status: {health: {status: Degraded, message: two are down}}}
-- {expect: failing | error | no such volume, status: {readyToUse: false, error: {message: no such volume}}}
+- {expect: failing | no such volume, status: {readyToUse: false, error: {message: no such volume}}}
 - {expect: failing | healthy false, status: {healthy: false}}
 - {expect: failing | status Error, status: Error}
 - expect: "failing | Ready=False | Applying | Error: no such table"
@@ -24,9 +24,9 @@
 - {expect: failing | state Warning | a route leads nowhere, status: {state: Warning, reason: a route leads nowhere}}
 - {expect: failing | brokerStatus Missing, status: {brokerStatus: Missing}}
 - {expect: failing | compliant NonCompliant, status: {compliant: NonCompliant}}
-- {expect: failing | message | Unable to open the till, status: {message: Unable to open the till}}
+- {expect: failing | Unable to open the till, status: {message: Unable to open the till}}
 - {expect: failing | Fallback=True, status: {conditions: [{type: Ready, status: "True"}, {type: Fallback, status: "True"}]}}
-- {expect: failing | the selector is empty, status: {conditions: [{type: NoNodesMatched, status: "True", message: the selector is empty}]}}
+- {expect: failing | NoNodesMatched=True | the selector is empty, status: {conditions: [{type: NoNodesMatched, status: "True", message: the selector is empty}]}}
 - expect: failing | PartiallySynced=True | two copies failed
   status: {conditions: [{type: PartiallySynced, status: "True", message: two copies failed}]}
 - expect: failing | Active=True | Cannot read the ledger
@@ -34,13 +34,20 @@
 - expect: failing | Ready=False | the guest quit unexpectedly
   status: {conditions: [{type: Ready, status: "False", message: the guest quit unexpectedly}]}
 - {expect: failing | phase Failed, spec: {replicas: 0}, status: {phase: Failed}}
+- {expect: failing | phase Unavailable, status: {phase: Unavailable}}
+- {expect: failing | state OFFLINE, status: {state: OFFLINE, syncStatus: OK}}
+- {expect: failing | linkState Disconnected, status: {linkState: Disconnected}}
+- {expect: failing | health HEALTH_ERR, status: {phase: Ready, store: {health: HEALTH_ERR}}}
+- {expect: failing | noMatchingTills true, status: {noMatchingTills: true, open: true}}
 
 # Text that is no plain word stays out of what can be published.
 - expect: "failing | Ready=False | bad password hunter2: try again"
   status: {conditions: [{type: Ready, status: "False", reason: bad password hunter2, message: try again}]}
-- {expect: "failing | state | failed with key xK9fQ2", status: {state: failed with key xK9fQ2}}
+- {expect: "failing | failed with key xK9fQ2", status: {state: failed with key xK9fQ2}}
 
 # Progress.
+- expect: progressing | HasErrors=True | the till is not yet open
+  status: {conditions: [{type: HasErrors, status: "True", message: the till is not yet open}]}
 - {expect: progressing | Ready=False | Creating, status: {conditions: [{type: Ready, status: "False", reason: Creating}]}}
 - {expect: progressing | Ready=False | PodsNotReady, status: {conditions: [{type: Ready, status: "False", reason: PodsNotReady}]}}
 - {expect: progressing | Ready=Unknown | RevisionMissing, status: {conditions: [{type: Ready, status: Unknown, reason: RevisionMissing}]}}
@@ -49,7 +56,7 @@
 - expect: progressing | Issuing=True
   status: {conditions: [{type: Ready, status: "False", reason: NoKey}, {type: Issuing, status: "True"}]}
 - {expect: progressing | state PROVISIONING, status: {state: PROVISIONING}}
-- expect: progressing | deletionTimestamp
+- expect: progressing | being deleted
   metadata: {deletionTimestamp: "2026-01-01T00:00:00Z"}
   status: {phase: Failed}
 
@@ -63,7 +70,8 @@
   status: {observedGeneration: -1, conditions: [{type: Ready, status: "False", reason: Failed, observedGeneration: 3}]}
 
 # No failure.
-- {expect: paused | replicas, spec: {replicas: 0}, status: {conditions: [{type: Available, status: "False", message: no Pod is up}]}}
+- {expect: healthy | phase Running, status: {phase: Running, backupStatus: Unavailable, failed: false}}
+- {expect: paused | replicas 0, spec: {replicas: 0}, status: {conditions: [{type: Available, status: "False", message: no Pod is up}]}}
 - {expect: paused | runState Suspended, status: {runState: Suspended, brokerStatus: Missing}}
 - {expect: healthy | phase Running | Failed to connect at first, status: {phase: Running, message: Failed to connect at first}}
 - {expect: healthy | Ready=True, status: {state: Warning, conditions: [{type: Ready, status: "True"}]}}

@@ -53,6 +53,7 @@
       - {type: Synced, status: "False", message: "no key could decrypt secret (password)"}
   expect: "failing | Synced=False | no key could decrypt secret (password)"
   makes: Secret/shop/it
+- {kind: SealedSecret.bitnami.com, expect: no opinion, makes: Secret/shop/it}
 - kind: SecretProviderClass.secrets-store.csi.x-k8s.io
   spec: {secretObjects: [{secretName: a}, {secretName: b}]}
   expect: "no opinion"
@@ -63,6 +64,9 @@
 - kind: Volume.longhorn.io
   status: {state: attached, robustness: degraded, conditions: [{type: Scheduled, status: "False", reason: ReplicaSchedulingFailure}]}
   expect: "healthy | state attached"
+- kind: Volume.longhorn.io
+  status: {state: detached, conditions: [{type: scheduled, status: "False"}]}
+  expect: "failing | scheduled=False"
 - kind: Workload.kueue.x-k8s.io
   spec: {queueName: team}
   status:
@@ -137,11 +141,11 @@
   expect: "paused | suspend true"
 - kind: Cluster.postgresql.cnpg.io
   status: {phase: Unable to create required cluster objects, phaseReason: over quota}
-  expect: "failing | phase | Unable to create required cluster objects: over quota"
+  expect: "failing | Unable to create required cluster objects: over quota"
   makes: Secret/shop/it-app Secret/shop/it-ca Secret/shop/it-server Secret/shop/it-replication
 - kind: Cluster.postgresql.cnpg.io
   status: {phase: Failing over}
-  expect: "progressing | phase | Failing over"
+  expect: "progressing | Failing over"
   makes: Secret/shop/it-app Secret/shop/it-ca Secret/shop/it-server Secret/shop/it-replication
 - kind: Kafka.kafka.strimzi.io
   status:
@@ -170,6 +174,10 @@
     conditions:
       - {type: HeadPodReady, status: "False", reason: HeadPodNotFound, message: Head Pod not found}
   expect: "progressing | HeadPodReady=False | HeadPodNotFound | Head Pod not found"
+- kind: RayCluster.ray.io
+  spec: {suspend: true}
+  status: {conditions: [{type: HeadPodReady, status: "False", reason: HeadPodNotFound}]}
+  expect: "paused | suspend true"
 - kind: RayJob.ray.io
   status: {jobDeploymentStatus: ValidationFailed, message: no entrypoint}
   expect: "failing | jobDeploymentStatus ValidationFailed | no entrypoint"
@@ -186,6 +194,9 @@
     conditions:
       - {type: Ready, status: "False", reason: RevisionMissing}
   expect: "failing | Ready=False | RevisionMissing"
+- kind: Configuration.serving.knative.dev
+  status: {conditions: [{type: Ready, status: "False", reason: RevisionFailed}]}
+  expect: "failing | Ready=False | RevisionFailed"
 - kind: Revision.serving.knative.dev
   status:
     conditions:
@@ -213,6 +224,12 @@
 - kind: Workflow.argoproj.io
   status: {phase: Error, message: no such template}
   expect: "failing | phase Error | no such template"
+- kind: Workflow.argoproj.io
+  status: {phase: Running, nodes: {a: {message: PodInitializing}, b: {message: "pod b is forbidden: exceeded quota: cpu"}}}
+  expect: "failing | pod b is forbidden: exceeded quota: cpu"
+- kind: Workflow.argoproj.io
+  status: {phase: Running, nodes: {a: {message: PodInitializing}}}
+  expect: "progressing | phase Running"
 - kind: Workflow.argoproj.io
   status: {phase: Pending, message: Waiting for shop/Mutex/db lock}
   expect: "queued | phase Pending | Waiting for shop/Mutex/db lock"

@@ -111,6 +111,20 @@ TEST_CASE("only a repeated Warning Event makes a failure, and never of a resourc
   CHECK(Said(Judge(Read(JsonOf("status: {phase: Ready}")), often)) == "healthy | phase Ready");
 }
 
+TEST_CASE("a resource that owes no status can fail by its Events") {
+  const auto sealed = Read(JsonOf("kind: SealedSecret.bitnami.com"));
+  CHECK(Judge(sealed, Warned("ErrUnsealFailed", "no key fits", 5, kNoon)).state == State::kFailing);
+}
+
+TEST_CASE("a sign finds its entry in a large map") {
+  auto workflow = JsonOf("{kind: Workflow.argoproj.io, status: {phase: Running}}");
+  for (int i = 0; i < 500; ++i) workflow["status"]["nodes"][std::to_string(i)]["message"] = "skipped";
+  workflow["status"]["nodes"]["z"]["message"] = "pod z is forbidden: exceeded quota: cpu";
+  const auto verdict = Judge(Read(workflow));
+  CHECK(verdict.state == State::kFailing);
+  CHECK_FALSE(verdict.final);
+}
+
 TEST_CASE("a run's failure is final once it has ended") {
   const auto ended = Judge(Read(JsonOf(R"(status: {phase: Failed, finishedAt: "2026-01-01T12:00:00Z"})")));
   CHECK(ended.final);
