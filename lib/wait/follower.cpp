@@ -27,18 +27,54 @@ constexpr Duration kFirstRootSearch = 10s;
 constexpr Duration kRootSlack = 5s;
 // For an operator that does not say which spec its status is about.
 constexpr Duration kTimeToAnswer = 15s;
+constexpr Duration kAskEvery = 5s;
+
+// The watches have timed such a failure through its operator's retries.
+bool IsResourceFailure(const Verdict& verdict) {
+  return verdict.culprit && verdict.culprit->report.finding.cause == diagnosis::Cause::kResourceFailing;
+}
 
 }  // namespace
+
+bool Follower::HasTimeToAnswer() const {
+  return Now() - changed_at_ < kTimeToAnswer && !context_.timed_out.stop_requested();
+}
 
 std::optional<Verdict> Follower::VerdictBy(const inspector::Inspector& source) const {
   // Nothing speaks against a Pod that has only just started, so it does not make the wait time out.
   const bool timed_out = context_.timed_out.stop_requested();
   auto verdict = wait::Assess(source, object_, Now(), timed_out ? 0s : kFirstSeconds);
-  if (!verdict || !verdict->may_be_stale || timed_out || Now() - changed_at_ >= kTimeToAnswer) return verdict;
-  if (verdict->progress.state != State::kUnderWay)
-    verdict->progress = {State::kUnderWay, verdict->progress.text + ", but its operator may yet answer"};
-  verdict->culprit.reset();
+  if (!verdict || !verdict->may_be_stale || silent_) return verdict;
+  auto& progress = verdict->progress;
+  const auto answer = verdict->unstamped ? answer_ : Answer::kGiven;
+  if (HasTimeToAnswer() || answer == Answer::kOperatorDown || (answer == Answer::kNotAsked && !timed_out)) {
+    if (progress.state != State::kUnderWay)
+      progress = {State::kUnderWay, progress.text + ", but its operator may yet answer"};
+    verdict->culprit.reset();
+  } else if (answer != Answer::kGiven && progress.state == State::kDone) {
+    progress.text += ", but that status may be old";
+    if (answer != Answer::kNoneEarlier)
+      verdict->doubt =
+          "has a status that may be old: nothing shows that its operator has seen the newest spec";
+  }
   return verdict;
+}
+
+void Follower::AskForAnswer(const SharedInspector& watched) {
+  if (silent_ || !IsCustom(object_.kind) || HasTimeToAnswer()) return;
+  const bool was_down = answer_ == Answer::kOperatorDown;
+  if (const auto now = context_.log.Elapsed(); !verdict_.unstamped) {
+    answer_ = Answer::kNotAsked;
+  } else if (answer_ != Answer::kGiven && now >= next_question_) {
+    next_question_ = now + kAskEvery;
+    answer_ = context_.answers.To(object_, change_, context_.timed_out)
+                  .value_or(was_down ? Answer::kOperatorDown : Answer::kNone);
+    if (was_down && answer_ == Answer::kNone) changed_at_ = Now();  // Its operator has only just started.
+    Assess(watched);
+  }
+  const bool down = answer_ == Answer::kOperatorDown;
+  context_.relists.SetUnanswered(object_.uid, down);
+  if (down) Assess(context_.relists.Quick(object_.ns, context_.timed_out, kRootSlack));
 }
 
 bool Follower::Assess(const SharedInspector& source) {
@@ -71,7 +107,8 @@ void Follower::Conclude(bool may_stall) {
 }
 
 bool Follower::HasAnotherTry() const {
-  return left_alone_at_ && wait::HasAnotherTry(verdict_, *left_alone_at_, Now());
+  const auto mended_at = std::max(left_alone_at_, need_missed_at_);
+  return mended_at && wait::HasAnotherTry(verdict_, *mended_at, Now());
 }
 
 void Follower::Recheck(const ReleaseWatches& watches) {
@@ -81,6 +118,8 @@ void Follower::Recheck(const ReleaseWatches& watches) {
 
 void Follower::Restart() {
   changed_at_ = Now();
+  answer_ = Answer::kNotAsked;
+  context_.relists.SetUnanswered(object_.uid, false);
   left_alone_at_.reset();
   state_ = RolloutState::kUnderWay;
   stalled_since_.reset();
@@ -90,6 +129,7 @@ void Follower::Restart() {
 void Follower::Step(const ReleaseWatches& watches) {
   const bool found = Assess(watches.inspector());
   const bool gone = watches.IsGone(object_);
+  if (found) AskForAnswer(watches.inspector());
   const auto progress = verdict_.progress.state;
   // A Job may be deleted the moment that it finishes. A deleted Pod ends as Failed or Succeeded.
   const auto pod = watches.inspector()->FindPod(object_);
@@ -118,11 +158,26 @@ void Follower::Step(const ReleaseWatches& watches) {
   const auto settle = verdict_.to_be_replaced ? kSettleReplaceable
                       : verdict_.old_revision ? kSettleOldPod
                                               : kSettle;
-  if (now - *stalled_since_ < settle || now < next_confirmation_) return;
+  // An operator may show its failure for only a moment between two attempts.
+  if ((now - *stalled_since_ < settle && !IsResourceFailure(verdict_)) || now < next_confirmation_) return;
   next_confirmation_ = now + kConfirmEvery;
-  // The watches lack Nodes, and cannot tell a quiet server from a hung one. So a pipeline is failed
-  // only on fresh answers.
-  if (Assess(context_.relists.Fresh(object_.ns, context_.timed_out))) Conclude(true);
+  Confirm();
+}
+
+// The watches lack Nodes, and cannot tell a quiet server from a hung one. So a pipeline is failed only on
+// fresh answers.
+void Follower::Confirm() {
+  const auto watched = verdict_;
+  if (!Assess(context_.relists.Fresh(object_.ns, context_.timed_out))) return;
+  // A relist sees only the latest attempt. If it has the same record, the watches' clock stands.
+  if (!verdict_.culprit && IsResourceFailure(watched) && watched.version == verdict_.version) {
+    for (const auto& item : verdict_.items) {
+      if (item.report.uid != watched.culprit->report.uid) continue;
+      verdict_.culprit = watched.culprit;
+      verdict_.culprit->report.chain = item.report.chain;
+    }
+  }
+  Conclude(true);
 }
 
 void Follower::LookForRoot() {

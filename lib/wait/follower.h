@@ -3,6 +3,7 @@
 #include <set>
 
 #include "roots/reprieve.h"
+#include "wait/answers.h"
 #include "wait/progress_log.h"
 #include "wait/refusal_check.h"
 #include "wait/release_watches.h"
@@ -20,14 +21,19 @@ struct WaitContext {
   ProgressLog log;
   Relists relists;
   std::multiset<std::string> told_roots;  // A line for each follower that last saw it.
+  Answers answers{cluster};
 };
 
 // Follows the rollout of one workload, and tells its progress.
 class Follower {
  public:
-  // `object` has its UID. `name` is what the user reads.
-  Follower(WaitContext& context, model::ObjectRef object, std::string name)
-      : context_(context), object_(std::move(object)), name_(std::move(name)), refusals_(context.client) {}
+  // `object` has its UID. `name` is what the user reads. `silent` says that its kind gets no status.
+  Follower(WaitContext& context, model::ObjectRef object, std::string name, bool silent)
+      : context_(context),
+        object_(std::move(object)),
+        name_(std::move(name)),
+        silent_(silent),
+        refusals_(context.client) {}
 
   // Judges by a relist. Unless `may_stall`, only an end that the workload itself reports counts.
   void Judge(const SharedInspector& listed, bool may_stall);
@@ -37,11 +43,21 @@ class Follower {
   void OnOutage() { stalled_since_.reset(); }
   // For one that has rolled out: goes on following it if a Pod has crashed or been evicted since.
   void Recheck(const ReleaseWatches& watches);
-  // The workload has changed again.
+  // It has to be followed again.
   void Restart();
+  // The command has changed its spec.
+  void OnChange() {
+    change_ = Change::kMade;
+    Restart();
+  }
+  // The command has yet to make something that it needs, so no stall counts for now.
+  void AwaitNeed() { need_missed_at_ = Now(); }
   // The command has not changed the workload, but may just have mended what it needs, such as a ConfigMap. So
   // its Pods get another try before a stall counts.
-  void LeaveAlone() { left_alone_at_ = Now(); }
+  void LeaveAlone() {
+    left_alone_at_ = Now();
+    change_ = Change::kNone;
+  }
   // Another workload is still starting. This one may need it by a name that podstall cannot see, as in a
   // Secret, so a crash loop without a root gets another try afterwards.
   void AwaitOther(const Follower& other) {
@@ -71,6 +87,10 @@ class Follower {
   [[nodiscard]] std::optional<Verdict> VerdictBy(const inspector::Inspector& source) const;
   // Returns false if there is no inspector, or it lacks the workload.
   bool Assess(const SharedInspector& source);
+  [[nodiscard]] bool HasTimeToAnswer() const;
+  // Finds out whether an unstamped status is about the newest spec, and judges by that.
+  void AskForAnswer(const SharedInspector& watched);
+  void Confirm();
   [[nodiscard]] bool HasAnotherTry() const;
   void Conclude(bool may_stall);
   bool AwaitsRetry();
@@ -82,6 +102,7 @@ class Follower {
   WaitContext& context_;
   const model::ObjectRef object_;
   const std::string name_;
+  const bool silent_;
   RolloutState state_ = RolloutState::kUnderWay;
   SharedInspector source_;  // Null while the verdict has no items, since it may hold a whole namespace.
   Verdict verdict_;
@@ -89,10 +110,12 @@ class Follower {
   RefusalCheck refusals_;
   std::optional<std::string> told_mend_;
   std::string told_, told_root_;
-  Duration told_at_{}, next_root_search_{}, next_confirmation_{};  // Since the wait began.
+  Duration told_at_{}, next_root_search_{}, next_confirmation_{}, next_question_{};  // Since the wait began.
   std::optional<Duration> stalled_since_;
   WallTime changed_at_ = Now();  // Or earlier.
-  MaybeTime left_alone_at_, other_reachable_at_;
+  Change change_ = Change::kUnknown;
+  Answer answer_ = Answer::kNotAsked;
+  MaybeTime left_alone_at_, other_reachable_at_, need_missed_at_;
   std::string other_, told_other_;
   bool other_is_resource_ = false;
 };

@@ -75,10 +75,12 @@ void ReleaseWatches::WatchOnly(const model::ObjectRef& only, const inspector::In
   watches_.Add({Kind::kEvent, only.ns});
 }
 
-void ReleaseWatches::AddOptional(const watch::Selection& selection) {
+bool ReleaseWatches::AddOptional(const watch::Selection& selection) {
   first_optional_ = std::min(first_optional_, statuses().size());
   const auto covers = [&](const auto& status) { return Covers(status, selection.kind, selection.ns); };
-  if (std::ranges::none_of(statuses(), covers)) watches_.Add(selection);
+  if (std::ranges::any_of(statuses(), covers)) return false;
+  watches_.Add(selection);
+  return true;
 }
 
 void ReleaseWatches::AddWorkloads(const std::string& ns) {

@@ -22,7 +22,8 @@ class ReleaseWatches {
   // For one workload or Pod, which `listed` holds.
   void WatchOnly(const model::ObjectRef& only, const inspector::Inspector& listed);
   // These two come after those. They add what is not yet watched, and the wait can do without it.
-  void AddOptional(const watch::Selection& selection);
+  // The first returns whether it has added a watch.
+  bool AddOptional(const watch::Selection& selection);
   void AddWorkloads(const std::string& ns);
   // Why an optional watch shows nothing, or "".
   [[nodiscard]] std::string WhyUnseen(model::Kind kind, const std::string& ns) const;

@@ -10,12 +10,26 @@ constexpr Duration kQuickRelist = 5s;
 // What a node that hangs can add to a relist.
 constexpr Duration kTimeForLogs = 2s;
 
+class RelistFeed : public inspector::ListFeed {
+ public:
+  using ListFeed::ListFeed;
+
+  // Records for these resources what their operators do not: that the status is behind.
+  void MarkUnanswered(const std::set<std::string>& uids) {
+    for (auto& object : snapshot_.others) {
+      auto* resource = std::get_if<model::CustomResource>(&object);
+      if (resource != nullptr && uids.contains(resource->meta.uid))
+        resource->observed_generation = resource->meta.generation - 1;
+    }
+  }
+};
+
 }  // namespace
 
 SharedInspector Relists::Take(const std::string& ns, const std::stop_token& stop) {
   auto& [began, result] = attempts_[ns] = {std::chrono::steady_clock::now(), nullptr};
   const inspector::Scope scope{ns.empty() ? home_ : ns, "", only_};
-  auto feed = std::make_shared<inspector::ListFeed>(cluster_, scope, stop);
+  auto feed = std::make_shared<RelistFeed>(cluster_, scope, stop);
   if (!only_) feed->ListDeployments();
   feed->ListForDiagnosis();
 
@@ -29,6 +43,7 @@ SharedInspector Relists::Take(const std::string& ns, const std::stop_token& stop
     for (const auto& list : ListsFor(kind, ns)) feed->List(list, inspector::ListFeed::IfForbidden::kGoOn);
   }
   if (!resources.empty()) feed->ListOwners();
+  feed->MarkUnanswered(unanswered_);
   auto policy = policy_;
   policy.reads_logs = !logs.parts.empty();
   result = std::make_shared<const inspector::Inspector>(feed, scope, std::move(policy), Now(), logs);

@@ -27,6 +27,12 @@ class Relists {
     if (followed_.emplace(object.ns, object.kind, object.name).second) Expire();
   }
 
+  // Later relists take this resource's status to be about an older spec, or no longer do.
+  void SetUnanswered(const std::string& uid, bool unanswered) {
+    unanswered_.erase(uid);
+    if (unanswered) unanswered_.insert(uid);
+  }
+
   // The last one, or else a new one. Throws RequestError if the server fails.
   SharedInspector First(const std::string& ns, const std::stop_token& stop);
   // One that began after the last call of Expire, or up to `slack` before it. Null if the server fails.
@@ -47,6 +53,7 @@ class Relists {
   const std::optional<inspector::Target> only_;
   const std::string home_;
   std::set<std::tuple<std::string, model::Kind, std::string>> followed_;
+  std::set<std::string> unanswered_;
   std::map<std::string, SharedInspector> last_;
   std::map<std::string, std::pair<std::chrono::steady_clock::time_point, SharedInspector>> attempts_;
   std::chrono::steady_clock::time_point expired_;

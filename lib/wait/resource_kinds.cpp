@@ -5,7 +5,7 @@
 #include <future>
 
 #include "base/text.h"
-#include "custom/row.h"
+#include "custom/resource.h"
 #include "inspector/target.h"
 
 namespace podstall::wait {
@@ -20,16 +20,29 @@ constexpr size_t kMostKindsNamed = 5;
 // An operator that answers at all has done so by this age.
 constexpr Duration kAnsweredBy = 5min;
 
-// Whether no object of the kind has a status, though one has long been there.
-bool ShowsSilence(Kind kind, const model::Snapshot& snapshot) {
-  bool old = false;
-  for (const auto& object : snapshot.others) {
+// What the objects of a kind show.
+struct Evidence {
+  Kind kind{};
+  bool has_status = false, has_old = false;
+
+  void Add(const model::Object& object) {
     const auto* resource = std::get_if<model::CustomResource>(&object);
-    if (resource == nullptr || resource->kind != kind) continue;
-    if (resource->has_status) return false;
-    old = old || resource->meta.created < Now() - kAnsweredBy;
+    if (resource == nullptr || resource->kind != kind) return;
+    has_status = has_status || resource->has_status;
+    has_old = has_old || resource->meta.created < Now() - kAnsweredBy;
   }
-  return old;
+};
+
+Evidence EvidenceIn(const ReleaseWatches& watches, Kind kind) {
+  Evidence evidence{kind};
+  for (const auto& object : watches.inspector()->snapshot().others) evidence.Add(object);
+  return evidence;
+}
+
+void UseRow(Kind kind, bool answers) {
+  const custom::Row row{
+      .kind = kind, .operator_name = fmt::format("the operator of {}", Info(kind).group), .answers = answers};
+  custom::UseRows({&row, 1});
 }
 
 }  // namespace
@@ -104,6 +117,7 @@ bool ResourceKinds::Watch(std::span<const model::ObjectRef> objects) {
       served_.emplace(kind, *served);
     }
     const bool namespaced = !IsCustom(kind) || served_.at(kind).namespaced;
+    needed_.erase({kind, namespaced ? object.ns : ""});
     for (const auto& part : ListsFor(kind, namespaced ? object.ns : "")) watches_.AddOptional(part);
     if (!custom::IsSilent(kind)) watches_.AddWorkloads(namespaced ? object.ns : home_);
   }
@@ -137,6 +151,15 @@ void ResourceKinds::WatchRelatives(const std::string& ns) {
                           : std::nullopt;
     if (kind && IsCustom(*kind) && Info(*kind).namespaced) watches_.AddOptional({*kind, place});
   }
+  for (const auto& object : snapshot.others) {
+    const auto* resource = std::get_if<model::CustomResource>(&object);
+    if (resource == nullptr || !OneOf(resource->meta.ns, {"", ns})) continue;
+    for (const auto& need : custom::Needs(*resource)) {
+      const bool served = IsCustom(need.kind) && ServedCustomKind(context_.cluster, Info(need.kind).group,
+                                                                  Name(need.kind), context_.timed_out);
+      if (served && watches_.AddOptional({need.kind, need.ns})) needed_.emplace(need.kind, need.ns);
+    }
+  }
 }
 
 std::string ResourceKinds::WhyUnseen(const model::ObjectRef& object) const {
@@ -150,20 +173,39 @@ std::string ResourceKinds::WhyUnseen(const model::ObjectRef& object) const {
   return why;
 }
 
-void ResourceKinds::Learn(Kind kind, bool typed) const {
-  if (!IsCustom(kind) || custom::RowOf(kind) != nullptr) return;
-  const auto served = served_.find(kind);
-  bool answers = served != served_.end() && served->second.has_status && !custom::IsSilent(kind);
-  if (answers && !typed && ShowsSilence(kind, watches_.inspector()->snapshot())) {
-    context_.log.Warn(
-        fmt::format("No {} has ever had a status, so none was awaited. If they should, check "
-                    "that their operator runs.",
-                    Name(kind)));
-    answers = false;
+bool ResourceKinds::Learn(Kind kind, bool typed) {
+  if (!IsCustom(kind)) return false;
+  if (silent_.contains(kind)) return silent_.at(kind);
+  if (const auto* row = custom::RowOf(kind)) return !row->answers && row->signs.empty();
+  const bool listed = custom::IsSilent(kind);
+  const bool provides = !listed && served_.contains(kind) && served_.at(kind).has_status;
+  auto evidence = EvidenceIn(watches_, kind);
+  if (!listed && !evidence.has_status) {  // Other namespaces may tell, if they can be read.
+    const auto add = [&](const std::optional<model::Object>& object) {
+      if (object) evidence.Add(*object);
+    };
+    std::ignore = context_.cluster.Read({{kind}}, add, context_.timed_out);
   }
-  const custom::Row row{
-      .kind = kind, .operator_name = fmt::format("the operator of {}", Info(kind).group), .answers = answers};
-  custom::UseRows({&row, 1});
+  const bool answers = provides && (typed || evidence.has_status);
+  UseRow(kind, answers);
+  if (provides && !answers) unproven_.insert(kind);
+  return silent_[kind] = listed || (!answers && !evidence.has_status && (!provides || evidence.has_old));
+}
+
+void ResourceKinds::Relearn() {
+  for (const Kind kind : std::set(unproven_)) {
+    if (!EvidenceIn(watches_, kind).has_status) continue;
+    UseRow(kind, /*answers=*/true);
+    unproven_.erase(kind);
+  }
+}
+
+void ResourceKinds::WarnOfSilence() const {
+  for (const Kind kind : unproven_) {
+    context_.log.Warn(fmt::format(
+        "No {} has a status, so none was awaited. If they should, check that their operator runs.",
+        Name(kind)));
+  }
 }
 
 }  // namespace podstall::wait

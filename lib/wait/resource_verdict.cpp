@@ -40,7 +40,9 @@ class ResourceAssessment {
     verdict_ = {.progress = OwnProgress(),
                 .unsteady = own_.state >= Says::kProgressing,
                 .is_hook = IsHook(resource_.meta),
-                .may_be_stale = MayBeStale()};
+                .may_be_stale = MayBeStale(),
+                .unstamped = IsUnstamped(),
+                .version = resource_.meta.resource_version};
     if (own_.state == Says::kDone) return verdict_;
     if (verdict_.progress.state == Progress::kDone && own_.state == Says::kPaused && resource_.workload)
       verdict_.doubt = "is paused before its end, and stays so until it is promoted or resumed";
@@ -68,14 +70,16 @@ class ResourceAssessment {
            (row_ != nullptr && row_->answers && std::ranges::any_of(resource_.conditions, is_old));
   }
 
+  [[nodiscard]] bool IsUnstamped() const {
+    return resource_.has_status && resource_.meta.generation > 1 && resource_.observed_generation == 0 &&
+           std::ranges::none_of(resource_.conditions, &model::CustomCondition::observed_generation) &&
+           !own_.final && own_.state != Says::kPaused;
+  }
+
   [[nodiscard]] bool MayBeStale() const {
-    if (custom::IsSilent(resource_.kind) || own_.final) return false;
-    const bool stamped =
-        resource_.observed_generation != 0 ||
-        std::ranges::any_of(resource_.conditions, &model::CustomCondition::observed_generation);
     const bool borrows_template = resource_.workload && resource_.workload->template_spec.containers.empty();
-    return own_.state == Says::kNoOpinion || own_.state == Says::kPaused || borrows_template ||
-           (!stamped && resource_.meta.generation > 1);
+    return own_.state == Says::kNoOpinion || own_.state == Says::kPaused ||
+           (borrows_template && !own_.final) || IsUnstamped();
   }
 
   [[nodiscard]] model::RolloutStatus OwnProgress() const {

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "custom/resource.h"
+
 namespace podstall::wait {
 
 std::string Roster::NameOf(const model::ObjectRef& object) const {
@@ -19,9 +21,9 @@ Follower* Roster::FollowerOf(const std::string& uid) {
 
 Follower& Roster::Add(const model::ObjectRef& object) {
   const auto is_typed = [&](const Named& each) { return each.typed && each.object.kind == object.kind; };
-  kinds_.Learn(object.kind, std::ranges::any_of(release_.named, is_typed));
+  const bool silent = kinds_.Learn(object.kind, std::ranges::any_of(release_.named, is_typed));
   context_.relists.Follow(object);
-  return followers_.emplace_back(context_, object, NameOf(object));
+  return followers_.emplace_back(context_, object, NameOf(object), silent);
 }
 
 Follower& Roster::AddWatched(const model::ObjectRef& object) {
@@ -72,15 +74,16 @@ std::vector<model::ObjectRef> Roster::KnownResources() const {
 void Roster::AddChanged() {
   for (const auto& changed : changed_->Take(context_.timed_out)) {
     const auto object = changed.Ref();
+    if (kinds_.IsOnlyNeeded(object)) continue;
     const bool named =
         std::ranges::any_of(release_.named, [&](const Named& each) { return SameName(each.object, object); });
     const auto claim = tracker_->Claims(changed);
     if (named || claim == CommandTracker::Claim::kYes) unclaimed_.erase(object.uid);
     if (auto* follower = FollowerOf(object.uid)) {
-      follower->Restart();
+      follower->OnChange();
     } else if (named || claim != CommandTracker::Claim::kNo) {
       if (!named && claim == CommandTracker::Claim::kUnlessHelm) unclaimed_.insert(object.uid);
-      AddWatched(object);
+      AddWatched(object).OnChange();
     }
   }
   if (!tracker_->runs_helm()) return;
@@ -183,6 +186,20 @@ void Roster::WatchRelatives() {
   for (const auto& ns : namespaces) kinds_.WatchRelatives(ns);
 }
 
+void Roster::AwaitNeeds() {
+  auto coming = tracker_->Resources();
+  std::erase_if(coming, [&](const model::ObjectRef& each) { return watches_.FindLive(each).has_value(); });
+  const auto is_coming = [&](const model::ObjectRef& need) {
+    return std::ranges::any_of(coming, [&](const model::ObjectRef& each) { return SameName(each, need); });
+  };
+  for (const auto& object : watches_.inspector()->snapshot().others) {
+    const auto* resource = std::get_if<model::CustomResource>(&object);
+    auto* follower = resource == nullptr || coming.empty() ? nullptr : FollowerOf(resource->meta.uid);
+    if (follower != nullptr && std::ranges::any_of(custom::Needs(*resource), is_coming))
+      follower->AwaitNeed();
+  }
+}
+
 bool Roster::Update(bool ended) {
   const size_t watched = watches_.statuses().size();
   if (changed_) {
@@ -198,6 +215,7 @@ bool Roster::Update(bool ended) {
     last = last && ended && changed_->HasCaughtUp(context_.timed_out);
     AddChanged();
     AddUnchanged(last);
+    if (!ended) AwaitNeeds();
   }
   if (last) {
     AddNamed();
@@ -208,6 +226,7 @@ bool Roster::Update(bool ended) {
   std::erase_if(followers_, [&](const Follower& each) {
     return each.state() == RolloutState::kUnderWay && IsUnseen({each.object()});
   });
+  kinds_.Relearn();
   WatchRelatives();
   return watches_.statuses().size() == watched;
 }

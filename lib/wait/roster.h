@@ -25,6 +25,7 @@ class Roster {
   // Adds what the watches show. `ended` says that the command has succeeded. Returns false if it has begun a
   // watch, which must first catch up.
   [[nodiscard]] bool Update(bool ended);
+  void WarnOfSilence() const { kinds_.WarnOfSilence(); }
 
   [[nodiscard]] std::list<Follower>& followers() { return followers_; }
   // Null without a command.
@@ -49,6 +50,8 @@ class Roster {
   // What is no workload, and is named by the user or in the command's manifests.
   [[nodiscard]] std::vector<model::ObjectRef> KnownResources() const;
   void WatchRelatives();
+  // Holds off the stall of a resource whose need the running command has yet to make.
+  void AwaitNeeds();
 
   const WaitOptions& options_;
   const Release& release_ = options_.release;

@@ -23,6 +23,8 @@ struct Verdict {
   bool is_hook = false;
   bool has_ready_pod = false;  // Of any revision.
   bool may_be_stale = false;   // Nothing shows that a resource's operator has acted on its newest spec.
+  bool unstamped = false;      // Its spec has changed, and its status does not say which spec it is about.
+  std::string version;         // A resource's resourceVersion.
   std::string doubt;           // What to warn of if it is done, as a phrase that follows its name.
 
   // It has stalled in a crash loop that has no root.

@@ -273,6 +273,7 @@ class Waiter {
   WaitOutcome Succeed() {
     if (slowdown_) result_.message = slowdown_->Run(followers_);
     if (!result_.message.empty()) return WaitOutcome::kSlower;
+    roster_.WarnOfSilence();
     RequireAllFollowed(options_, followers_, roster_.tracker(), context_);
 
     const auto count = Count(RolloutState::kRolledOut);

@@ -15,6 +15,11 @@ SHELF = CustomKind("wait.example.com", "Shelf", "shelves")
 VAULT = CustomKind("wait.example.com", "Vault", namespaced=False)
 MONITOR = CustomKind("monitoring.coreos.com", "ServiceMonitor")
 ROLLOUT = CustomKind("argoproj.io", "Rollout", short_names=["ro"], version="v1alpha1")
+TILL = CustomKind("wait.example.com", "Till")
+SETTING = CustomKind("wait.example.com", "Setting")  # Nothing gives one a status.
+CERTIFICATE = CustomKind("cert-manager.io", "Certificate")
+ISSUER = CustomKind("cert-manager.io", "Issuer")
+CLUSTER_ISSUER = CustomKind("cert-manager.io", "ClusterIssuer", namespaced=False)
 SECRET_WORD = "the-operators-own-words"
 SCENARIOS = Scenarios()
 scenario = SCENARIOS.add
@@ -125,6 +130,84 @@ def a_release_may_install_its_own_kind_which_may_have_no_status(stage):
                      "type": "object", "x-kubernetes-preserve-unknown-fields": True}}}]}})
     report = stage.report(0, "--", *stage.helm(manifest(note, "hello")))
     assert (states(report), report["warnings"]) == ({"hello": "RolledOut"}, [])
+    assert "may yet answer" not in stage.wait(0, "note/hello").log
+
+
+@scenario
+def a_kind_of_which_none_has_a_status_passes_with_a_warning(stage):
+    report = stage.report(0, "--stall-after", "2s", "--", *stage.apply(manifest(SETTING, "colours")))
+    [warning] = report["warnings"]
+    assert warning.startswith("No Setting has a status")
+
+
+def changed_till(stage):
+    """A Till whose status is about its first spec, its operator at zero, and the flags that tie the two."""
+    stage.cluster.run(*stage.apply(manifest(TILL, "front", size=1)))
+    till = TILL.set_status(stage.api, applied(stage, TILL, "front"), condition("Ready", "True"))
+    stage.create(workload("Deployment", "till-operator", replicas=0))
+    time.sleep(1)  # The server's times have whole seconds.
+    row = {"group": TILL.group, "kind": "Till", "plural": "tills", "deployments": f"{stage.namespace}/till-operator"}
+    return till, ("--config", stage.write("rows.yaml", {"customResources": [row]}))
+
+
+@scenario
+def an_old_status_fails_while_the_operator_is_down_and_is_called_old_otherwise(stage):
+    till, config = changed_till(stage)
+    upgrade = stage.apply(manifest(TILL, "front", size=2))
+    [only] = stage.report(1, *config, "--stall-after", "2s", "--", *upgrade)["workloads"]
+    assert (only["cause"], only["root"]["name"]) == ("NotReconciled", "till-operator")
+    # Without the row, nothing tells who the operator is.
+    stage.wait(0, "till/front", says=["but that status may be old", "Warning: till/front has a status that may be old"])
+    TILL.set_status(stage.api, till, {"size": 2})
+    assert "may be old" not in stage.wait(0, *config, "till/front").log
+
+
+@scenario
+def an_operator_that_comes_back_and_has_nothing_to_change_passes(stage):
+    _, config = changed_till(stage)
+    waiting = stage.start(*config, "--", *stage.apply(manifest(TILL, "front", size=2)),
+                          until="No controller has reconciled generation 2")
+    stage.cluster.run("kubectl", "scale", "-n", stage.namespace, "deployment/till-operator", "--replicas=1")
+    ends(waiting, 0, "but that status may be old")
+
+
+def issuing(stage, name):
+    return CERTIFICATE.set_status(stage.api, applied(stage, CERTIFICATE, name),
+                                  condition("Issuing", "True", "DoesNotExist"))
+
+
+@scenario
+def a_certificate_fails_with_the_issuer_that_it_needs(stage):
+    ISSUER.create(stage.api, stage.namespace, "broken", failing())
+    for kind, name, cause in (("ClusterIssuer", "absent", "ResourceMissing"), ("Issuer", "broken", "ResourceFailing")):
+        CERTIFICATE.create(stage.api, stage.namespace, name, spec={"issuerRef": {"kind": kind, "name": name}})
+        issuing(stage, name)
+        [only] = stage.report(1, *stage.limit("ResourceFailing"), f"certificate/{name}")["workloads"]
+        assert (only["root"]["kind"], only["root"]["name"], only["root"]["cause"]) == (kind, name, cause)
+
+
+@scenario
+def a_certificate_waits_for_an_issuer_that_a_later_hook_makes(stage):
+    issuer = manifest(ISSUER, "late")
+    issuer["metadata"]["annotations"] = {"helm.sh/hook": "post-install", "helm.sh/hook-weight": "1"}
+    chart = stage.helm(manifest(CERTIFICATE, "web", issuerRef={"name": "late"}), issuer,
+                       workload("Job", "slow", script="sleep 25", hook="post-install"))
+    waiting = stage.start(*stage.limit("ResourceFailing"), "--", *chart, until="certificate/web: ")
+    certificate = issuing(stage, "web")
+    ISSUER.set_status(stage.api, applied(stage, ISSUER, "late"), ready())
+    CERTIFICATE.set_status(stage.api, certificate, ready())
+    ends(waiting, 0, "certificate/web: ready")
+
+
+@scenario
+def a_failure_keeps_its_clock_through_retries(stage):
+    books = LEDGER.create(stage.api, stage.namespace, "books", failing())
+    waiting = stage.start(*stage.limit("ResourceFailing"), "--timeout", "90s", "ledger/books", until="ledger/books: ")
+    while waiting.running():
+        for status in (condition("Ready", "Unknown", "Reconciling"), condition("Ready", "False", "SyncFailed")):
+            LEDGER.set_status(stage.api, books, status)
+            time.sleep(1.5)
+    ends(waiting, 1, "ledger/books has stalled", "SyncFailed")
 
 
 @scenario
@@ -225,8 +308,11 @@ def the_manager_at_the_top_of_the_owners_is_named(stage):
 @pytest.fixture(scope="module")
 def outcomes(needs_node, request):
     with Cluster.obtain(node=True) as cluster:
-        for kind in (LEDGER, SHELF, VAULT, MONITOR, ROLLOUT):
+        for kind in (LEDGER, SHELF, VAULT, MONITOR, ROLLOUT, TILL, SETTING, CERTIFICATE, ISSUER, CLUSTER_ISSUER):
             kind.install(cluster.api)
+        elsewhere = cluster.new_namespace("answered")
+        for kind in (LEDGER, VAULT):  # These show that their kinds get a status.
+            kind.create(cluster.api, elsewhere, elsewhere, ready())
         with run_together(request, lambda: Stage(cluster)) as started:
             yield started
 

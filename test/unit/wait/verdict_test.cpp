@@ -3,6 +3,8 @@
 #include <catch2/catch.hpp>
 
 #include "inspector/watch_feed.h"
+#include "model/json.h"
+#include "wait/answers.h"
 
 namespace podstall::wait {
 namespace {
@@ -488,6 +490,28 @@ TEST_CASE("a Job with retries left stalls as a crash loop does: two failures and
 
   snapshot.workloads[0].conditions = {{"Failed", "True", "BackoffLimitExceeded", "", kStart + 11s}};
   CHECK(Culprit(snapshot, 12s) == "second");
+}
+
+TEST_CASE("a status that names no generation is dated by managedFields and its conditions") {
+  // The wait begins at 12:00.
+  const auto answer = [](const std::string& spec, const std::string& status, Change change,
+                         const std::string& condition = "00:00") {
+    const auto at = [](const std::string& time) { return "\"2026-01-01T" + time + ":00Z\""; };
+    model::JsonParser parser;
+    const auto object = parser.Parse(
+        R"({"metadata": {"managedFields": [{"fieldsV1": {"f:spec": {}, "f:status": {}}, "time": )" +
+        at(spec) + R"(}, {"fieldsV1": {"f:status": {"f:phase": {}}}, "time": )" + at(status) +
+        R"(}]}, "status": {"conditions": [{"lastTransitionTime": )" + at(condition) + "}]}}");
+    return AnswerIn(object.value(), change, kStart + 12h);
+  };
+  CHECK(answer("12:01", "12:01", Change::kMade) == Answer::kGiven);
+  CHECK(answer("12:01", "11:00", Change::kMade) == Answer::kNone);
+  CHECK(answer("12:01", "11:00", Change::kMade, "12:02") == Answer::kGiven);
+  CHECK(answer("10:00", "11:00", Change::kMade) == Answer::kNone);  // Fields were only removed.
+  CHECK(answer("10:00", "11:00", Change::kUnknown) == Answer::kGiven);
+  CHECK(answer("11:55", "11:00", Change::kUnknown) == Answer::kNone);
+  CHECK(answer("11:30", "11:00", Change::kUnknown) == Answer::kNoneEarlier);
+  CHECK(answer("11:55", "11:00", Change::kNone) == Answer::kNoneEarlier);
 }
 
 }  // namespace
