@@ -160,6 +160,13 @@ std::vector<model::ObjectRef> CommandTracker::Resources() const {
   return resources;
 }
 
+bool CommandTracker::MayMake(const model::ObjectRef& resource) const {
+  const auto is_it = [&](const model::ObjectRef& each) { return SameName(each, resource); };
+  return std::ranges::any_of(Resources(), is_it) || std::ranges::any_of(runs_, [&](const ToolRun& run) {
+           return run.record && std::ranges::any_of(run.record->hooks(), is_it, &Deployable::Ref);
+         });
+}
+
 std::vector<CommandTracker::Unseen> CommandTracker::Elsewhere() const {
   std::vector<Unseen> unseen;
   for (const auto& run : runs_) {

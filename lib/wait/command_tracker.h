@@ -33,6 +33,8 @@ class CommandTracker {
   [[nodiscard]] std::vector<model::ObjectRef> Deployed(std::span<const Deployable> watched, bool last) const;
   // The custom resources in its manifests, as far as those are known.
   [[nodiscard]] std::vector<model::ObjectRef> Resources() const;
+  // Whether it is one of those, or a hook of its Helm releases.
+  [[nodiscard]] bool MayMake(const model::ObjectRef& resource) const;
 
   struct Unseen {
     std::string sentence;

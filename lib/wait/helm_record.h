@@ -20,6 +20,7 @@ class HelmRecord {
   // An upgrade is under way, and has the same manifest as the revision before it.
   [[nodiscard]] bool is_repeating() const { return repeating_; }
   [[nodiscard]] const std::vector<Deployable>& workloads() const { return workloads_; }
+  [[nodiscard]] const std::vector<Deployable>& hooks() const { return hooks_; }
   // Whether this is one of its hooks, or an operator has made it for one of its objects.
   [[nodiscard]] bool Brings(const Deployable& workload) const;
 

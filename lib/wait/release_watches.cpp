@@ -148,6 +148,14 @@ std::optional<model::ObjectRef> ReleaseWatches::FindLive(model::ObjectRef name) 
   return std::nullopt;
 }
 
+std::vector<const model::CustomResource*> ReleaseWatches::Resources() const {
+  std::vector<const model::CustomResource*> resources;
+  for (const auto& object : inspector_->snapshot().others) {
+    if (const auto* resource = std::get_if<model::CustomResource>(&object)) resources.push_back(resource);
+  }
+  return resources;
+}
+
 std::vector<Deployable> ReleaseWatches::Deployables() const {
   auto all = DeployablesIn(inspector_->snapshot());
   for (auto& each : all) each.gone = IsGone(each.Ref());

@@ -42,6 +42,8 @@ class ReleaseWatches {
   // The object that has this name now.
   [[nodiscard]] std::optional<model::ObjectRef> FindLive(model::ObjectRef name) const;
   [[nodiscard]] std::vector<Deployable> Deployables() const;
+  // They last until the next Update.
+  [[nodiscard]] std::vector<const model::CustomResource*> Resources() const;
   [[nodiscard]] const std::vector<watch::WatchStatus>& statuses() const { return watches_.statuses(); }
 
  private:

@@ -151,9 +151,8 @@ void ResourceKinds::WatchRelatives(const std::string& ns) {
                           : std::nullopt;
     if (kind && IsCustom(*kind) && Info(*kind).namespaced) watches_.AddOptional({*kind, place});
   }
-  for (const auto& object : snapshot.others) {
-    const auto* resource = std::get_if<model::CustomResource>(&object);
-    if (resource == nullptr || !OneOf(resource->meta.ns, {"", ns})) continue;
+  for (const auto* resource : watches_.Resources()) {
+    if (!OneOf(resource->meta.ns, {"", ns})) continue;
     for (const auto& need : custom::Needs(*resource)) {
       const bool served = IsCustom(need.kind) && ServedCustomKind(context_.cluster, Info(need.kind).group,
                                                                   Name(need.kind), context_.timed_out);

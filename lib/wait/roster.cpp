@@ -187,14 +187,11 @@ void Roster::WatchRelatives() {
 }
 
 void Roster::AwaitNeeds() {
-  auto coming = tracker_->Resources();
-  std::erase_if(coming, [&](const model::ObjectRef& each) { return watches_.FindLive(each).has_value(); });
   const auto is_coming = [&](const model::ObjectRef& need) {
-    return std::ranges::any_of(coming, [&](const model::ObjectRef& each) { return SameName(each, need); });
+    return !watches_.FindLive(need) && tracker_->MayMake(need);
   };
-  for (const auto& object : watches_.inspector()->snapshot().others) {
-    const auto* resource = std::get_if<model::CustomResource>(&object);
-    auto* follower = resource == nullptr || coming.empty() ? nullptr : FollowerOf(resource->meta.uid);
+  for (const auto* resource : watches_.Resources()) {
+    auto* follower = FollowerOf(resource->meta.uid);
     if (follower != nullptr && std::ranges::any_of(custom::Needs(*resource), is_coming))
       follower->AwaitNeed();
   }
