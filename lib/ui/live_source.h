@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <future>
 
 #include "controller/controller.h"
 #include "inspector/list_feed.h"
@@ -31,6 +32,7 @@ class LiveSource : public Source, public controller::Subscriber {
   void OnTurn(const controller::Turn& turn) override;
   // Refuses the calls that wait for the controller, and all later ones.
   void Close();
+  [[nodiscard]] static Refusal Unanswered() { return {503, "podstall is stopping or busy; try again"}; }
 
   [[nodiscard]] Status Describe() override;
   [[nodiscard]] std::shared_ptr<const Overview> CurrentOverview() override;
@@ -93,5 +95,23 @@ class LiveSource : public Source, public controller::Subscriber {
   Refresher<Detail> rollouts_{30s, 25ms};
   Refresher<Detail> healthy_{10s, 25ms};
 };
+
+template <class Answer>
+Answer LiveSource::Ask(std::function<Answer(const controller::Turn&)> question) {
+  constexpr Duration kLongestAnswer = 8s;
+  auto task = std::make_shared<std::packaged_task<Answer(const controller::Turn&)>>(std::move(question));
+  auto answer = task->get_future();
+  {
+    const std::lock_guard lock(mutex_);
+    if (closed_.stop_requested()) throw Unanswered();
+    questions_.emplace_back([task = std::move(task)](const controller::Turn& turn) { (*task)(turn); });
+  }
+  controller_.Wake();
+  try {
+    if (answer.wait_for(kLongestAnswer) == std::future_status::ready) return answer.get();
+  } catch (const std::future_error&) {  // Close has dropped it.
+  }
+  throw Unanswered();
+}
 
 }  // namespace podstall::ui
