@@ -2,7 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_split.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -28,7 +28,8 @@ Query Query::Of(const serve::IncomingRequest& request) {
               .pod = text("pod"),
               .cause = text("cause"),
               .owner = text("owner"),
-              .words = absl::StrSplit(absl::AsciiStrToLower(text("q")), ' ', absl::SkipEmpty())};
+              .words = absl::StrSplit(absl::AsciiStrToLower(text("q")), ' ', absl::SkipEmpty()),
+              .sort = text("sort")};
   if (query.id.ns.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") != std::string::npos)
     throw Refusal(400, fmt::format("namespace: \"{}\" cannot be the name of one", query.id.ns));
   if (const auto limit = text("limit"); !limit.empty()) {
@@ -55,6 +56,16 @@ bool Query::Takes(const WorkloadId& workload) const {
   };
   return fits(id.ns, workload.ns) && fits(id.kind, workload.kind) && fits(id.name, workload.name) &&
          (words.empty() || Finds(workload.Text()));
+}
+
+Query::Order Query::OrderAmong(const std::vector<std::string_view>& columns) const {
+  const bool descending = sort.starts_with('-');
+  Order order{sort.substr(descending ? 1 : 0), descending};
+  if (!sort.empty() && std::ranges::find(columns, order.column) == columns.end()) {
+    throw Refusal(400, fmt::format("sort: \"{}\" is not one of {}; put - before one to descend", sort,
+                                   fmt::join(columns, ", ")));
+  }
+  return order;
 }
 
 const WorkloadId& Query::Named() const {

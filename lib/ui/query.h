@@ -7,9 +7,15 @@ namespace podstall::ui {
 
 // The parameters of a view. An empty field asks for nothing.
 struct Query {
+  struct Order {
+    std::string column;
+    bool descending = false;
+  };
+
   WorkloadId id;
   std::string pod, cause, owner;
   std::vector<std::string> words;  // In lower case.
+  std::string sort;                // "cpu", or "-cpu" to descend.
   std::optional<size_t> limit;
   std::optional<Duration> since;
 
@@ -20,6 +26,8 @@ struct Query {
   [[nodiscard]] bool Finds(std::string text) const;
   // Whether a workload is the one that it names, as far as it does, and has every word in its name.
   [[nodiscard]] bool Takes(const WorkloadId& workload) const;
+  // What `sort` asks for. Throws Refusal if it names none of `columns`.
+  [[nodiscard]] Order OrderAmong(const std::vector<std::string_view>& columns) const;
   // Throws Refusal unless all of `id` is given.
   [[nodiscard]] const WorkloadId& Named() const;
 };
