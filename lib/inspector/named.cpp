@@ -44,7 +44,7 @@ void SayState(const model::CustomResource& resource, const Inspector& inspector,
     return;
   }
   const auto verdict = custom::Judge(resource, inspector.engine().View());
-  auto sign = verdict.sign + (verdict.sign.empty() || verdict.reason.empty() ? "" : ", ") + verdict.reason;
+  auto sign = verdict.Grounds();
   if (!sign.empty()) sign = " (" + sign + ")";
   finding.message = Printable(fmt::format("{} {}{}.", title, StateText(verdict.state), sign));
   finding.quote = Masked(verdict.Quote().For(Audience::kStore));

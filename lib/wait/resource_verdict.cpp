@@ -83,7 +83,7 @@ class ResourceAssessment {
   }
 
   [[nodiscard]] model::RolloutStatus OwnProgress() const {
-    const auto sign = own_.sign.empty() ? "" : " (" + own_.sign + ")";
+    const auto sign = own_.Grounds().empty() ? "" : " (" + own_.Grounds() + ")";
     const auto* progressing =
         resource_.workload ? model::Find(resource_.workload->conditions, "Progressing") : nullptr;
     const bool gave_up = own_.state == Says::kFailing && progressing != nullptr &&
