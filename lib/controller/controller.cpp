@@ -99,7 +99,7 @@ class Controller::Loop {
       wait = Decide(later);
       logs_.Advance(later);
       for (auto* subscriber : subscribers_)
-        subscriber->OnTurn({engine_, watches_, later, decided_at_, everywhere_});
+        subscriber->OnTurn({engine_, watches_, later, decided_at_, everywhere_, logs_.IsBusy()});
       rested_at = Now();
     }
     spdlog::info("stopping");

@@ -23,6 +23,7 @@ class LogFetcher {
   void Want(const state::LogRequest& request, WallTime now) { queue_.Want(request, now); }
   // Begins the reads that are due. Call it at least once a second, and not from a subscriber of the engine.
   void Advance(WallTime now);
+  [[nodiscard]] bool IsBusy() const { return !threads_.empty() || queue_.HasDue(); }
 
  private:
   void Start(state::LogRequest request);

@@ -30,6 +30,8 @@ class LogQueue {
   void Finish(const state::LogRequest& request, Result result, logs::Reading reading, WallTime now);
 
   [[nodiscard]] size_t size() const { return groups_.size(); }
+  // Whether Take has left a read that only the rate holds back.
+  [[nodiscard]] bool HasDue() const { return !turns_.empty(); }
 
  private:
   using Key = state::Key;

@@ -13,8 +13,9 @@ struct Turn {
   const engine::Engine& engine;
   watch::Watches& watches;
   WallTime now;
-  MaybeTime current_at;    // When the engine was last up to date; `now` if it is.
-  bool everywhere = true;  // No namespace was behind then, and no decision was left.
+  MaybeTime current_at;       // When the engine was last up to date; `now` if it is.
+  bool everywhere = true;     // No namespace was behind then, and no decision was left.
+  bool reading_logs = false;  // A read is under way, or due. Its end brings a turn.
 };
 
 // Whatever runs beside the controller. It is called on every replica, on the controller's thread, and must

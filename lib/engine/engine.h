@@ -17,6 +17,7 @@ struct Filter {
   bool summarize = false;
   // A custom resource that is reported even if its descendants tell the story, or it failed long ago.
   std::optional<model::ObjectRef> named;
+  bool last_known = false;  // As for a ClusterView.
 };
 
 // What the rules lacked for an answer, in the namespaces that bear on it.

@@ -120,7 +120,7 @@ std::vector<Report> Engine::Gather(const Filter& filter, const std::function<boo
   state::SecretNames secrets;
   const auto examine = [&](Subject& subject) {
     const Key key = subject.example.key;
-    const state::ClusterView view(core_.state);
+    const state::ClusterView view(core_.state, filter.last_known);
     const WallTime time = TimeOf(key, now);
     auto [report, stall] = pods_.GroupOf(key) != nullptr
                                ? pods_.Examine(key, view, time, {subject.rooted, subject.awaited})
@@ -142,7 +142,7 @@ std::vector<Report> Engine::Gather(const Filter& filter, const std::function<boo
     }
   }
 
-  const state::ClusterView view(core_.state);
+  const state::ClusterView view(core_.state, filter.last_known);
   std::set<std::string> visited;
   if (core_.options.roots) visited = AddChains(core_, view, subjects, ns, now, examine);
   if (asked != nullptr) {

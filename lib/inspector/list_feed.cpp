@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/near_miss.h"
 #include "base/text.h"
 #include "diagnosis/diagnose.h"
 #include "inspector/questions.h"
@@ -154,11 +155,20 @@ void ListFeed::ListDeployments() {
   }
 }
 
+std::optional<std::string> ListFeed::MissingNamespace() {
+  if (!Get({Kind::kNamespace, "", scope_.ns}) || !snapshot_.namespaces.empty()) return std::nullopt;
+  List({Kind::kNamespace}, kGoOn);
+  std::vector<std::string> names;
+  names.reserve(snapshot_.namespaces.size());
+  for (const auto& ns : snapshot_.namespaces) names.push_back(ns.meta.name);
+  const auto near = NearMiss(scope_.ns, names);
+  return Printable(fmt::format(
+      "namespace \"{}\" does not exist; {}", scope_.ns,
+      near ? fmt::format("did you mean \"{}\"?", *near) : "`kubectl get namespaces` lists those that do"));
+}
+
 void ListFeed::RequireNamespace() {
-  if (Get({Kind::kNamespace, "", scope_.ns}) && snapshot_.namespaces.empty()) {
-    throw Error(fmt::format("namespace \"{}\" does not exist; `kubectl get namespaces` lists those that do",
-                            Printable(scope_.ns)));
-  }
+  if (const auto missing = MissingNamespace()) throw Error(*missing);
 }
 
 void ListFeed::ListForDiagnosis() {

@@ -49,7 +49,9 @@ class ListFeed : public Feed {
   void ListDeployments();
   // The custom resources that own what it has, and their owners.
   void ListOwners();
-  // Throws Error if the user may read the scope's namespace and it does not exist.
+  // A sentence, if the user may read the scope's namespace and it does not exist.
+  [[nodiscard]] std::optional<std::string> MissingNamespace();
+  // Throws that as an Error.
   void RequireNamespace();
 
   bool Fetch(const watch::Selection& selection) override;

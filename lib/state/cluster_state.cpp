@@ -105,14 +105,23 @@ bool ClusterState::IsTooLarge(Kind kind, std::string_view ns, std::string_view n
 }
 
 bool ClusterState::SetSync(Kind kind, const std::string& ns, SyncStatus status) {
-  return std::exchange(Of(kind).sync[ns], status) != status;
+  auto& statuses = Of(kind).sync[ns];
+  if (status != SyncStatus::kBehind || statuses.last_known != SyncStatus::kSynced)
+    statuses.last_known = status;
+  return std::exchange(statuses.now, status) != status;
 }
 
-SyncStatus ClusterState::Sync(Kind kind, std::string_view ns) const {
+ClusterState::Statuses ClusterState::StatusesOf(Kind kind, std::string_view ns) const {
   const auto& statuses = Of(kind).sync;
   auto status = statuses.find(ns);
   if (status == statuses.end()) status = statuses.find("");
-  return status == statuses.end() ? SyncStatus::kUnwatched : status->second;
+  return status == statuses.end() ? Statuses{} : status->second;
+}
+
+SyncStatus ClusterState::Sync(Kind kind, std::string_view ns) const { return StatusesOf(kind, ns).now; }
+
+SyncStatus ClusterState::LastKnownSync(Kind kind, std::string_view ns) const {
+  return StatusesOf(kind, ns).last_known;
 }
 
 }  // namespace podstall::state

@@ -48,6 +48,8 @@ class ClusterState {
   // Those of which it has, or has had, objects or a status.
   [[nodiscard]] std::vector<model::Kind> CustomKinds() const;
   [[nodiscard]] SyncStatus Sync(model::Kind kind, std::string_view ns) const;
+  // The same, but a store that has fallen behind counts as it did before.
+  [[nodiscard]] SyncStatus LastKnownSync(model::Kind kind, std::string_view ns) const;
   // Whether an object exists that was too large to store. An empty `name` stands for any in the namespace.
   [[nodiscard]] bool IsTooLarge(model::Kind kind, std::string_view ns, std::string_view name = {}) const;
   [[nodiscard]] FactStore& facts() { return facts_; }
@@ -87,10 +89,14 @@ class ClusterState {
   template <class... Records>
   static std::variant<Store<Records>...> StoreFor(std::variant<Records...>);
 
+  struct Statuses {
+    SyncStatus now = SyncStatus::kUnwatched;
+    SyncStatus last_known = SyncStatus::kUnwatched;
+  };
   struct OfKind {
     decltype(StoreFor(model::Object{})) store;
     std::set<std::pair<std::string, std::string>, ByName> too_large;
-    std::map<std::string, SyncStatus, std::less<>> sync;  // By namespace.
+    std::map<std::string, Statuses, std::less<>> sync;  // By namespace.
   };
 
   // A custom kind has no place until it is first written to.
@@ -100,6 +106,7 @@ class ClusterState {
   [[nodiscard]] const Store<Record>& StoreOf(model::Kind kind) const {
     return std::get<model::kRecord<Record>>(Of(kind).store);
   }
+  [[nodiscard]] Statuses StatusesOf(model::Kind kind, std::string_view ns) const;
   void Changed(model::Kind kind, Name name);
   void LeaveVolumePool(std::string_view name);
 

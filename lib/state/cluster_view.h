@@ -46,7 +46,10 @@ using SecretNames = std::set<std::pair<std::string, std::string>>;
 // answer can wake the object that asked. Answers are valid until the state changes.
 class ClusterView {
  public:
-  explicit ClusterView(const ClusterState& state) : state_(state) {}
+  // With `last_known`, a store that has fallen behind answers from what it had. That is for a reader who is
+  // told that the answer is old, and never for a decision.
+  explicit ClusterView(const ClusterState& state, bool last_known = false)
+      : state_(state), last_known_(last_known) {}
 
   template <class Record>
   [[nodiscard]] Lookup<Stored<Record>> Get(std::string_view ns, std::string_view name,
@@ -82,8 +85,7 @@ class ClusterView {
     Listing<Stored<Record>> listing{.complete = Require(kind, ns)};
     state_.ForEach<Record>(
         kind, ns, [&](const std::string& its_ns, const std::string& name, const Stored<Record>& value) {
-          if (state_.Sync(kind, its_ns) >= SyncStatus::kPartial)
-            listing.items.push_back({its_ns, name, &value});
+          if (Sync(kind, its_ns) >= SyncStatus::kPartial) listing.items.push_back({its_ns, name, &value});
         });
     listed_ += listing.items.size();
     return listing;
@@ -136,9 +138,11 @@ class ClusterView {
   }
 
   [[nodiscard]] std::vector<model::Kind> CustomKinds() const { return state_.CustomKinds(); }
-  [[nodiscard]] SyncStatus Sync(model::Kind kind, std::string_view ns) const { return state_.Sync(kind, ns); }
+  [[nodiscard]] SyncStatus Sync(model::Kind kind, std::string_view ns) const {
+    return last_known_ ? state_.LastKnownSync(kind, ns) : state_.Sync(kind, ns);
+  }
   [[nodiscard]] bool IsCurrent(model::Kind kind, std::string_view ns) const {
-    return state_.Sync(kind, ns) == SyncStatus::kSynced;
+    return Sync(kind, ns) == SyncStatus::kSynced;
   }
 
   [[nodiscard]] const std::vector<Key>& dependencies() const { return dependencies_; }
@@ -153,12 +157,13 @@ class ClusterView {
 
  private:
   SyncStatus Consult(model::Kind kind, std::string_view ns) const {
-    const auto sync = state_.Sync(kind, ns);
+    const auto sync = Sync(kind, ns);
     behind_ = behind_ || sync == SyncStatus::kBehind;
     return sync;
   }
 
   const ClusterState& state_;
+  const bool last_known_;
   mutable std::vector<Key> dependencies_;
   mutable Unanswered unanswered_;
   mutable SecretNames wanted_secrets_;

@@ -10,7 +10,8 @@ class LivePage {
  public:
   LivePage(controller::Controller& controller, kube::Client& client, const config::Config& config,
            LiveSource::Options source, ServerOptions server)
-      : source_(controller, client, config, std::move(source)), server_(source_, std::move(server)) {}
+      : source_(controller, client, config, std::move(source)),
+        server_(source_, std::move(server), std::bind_front(&LiveSource::MissingNamespace, &source_)) {}
   // The server waits for its requests, and those may wait for a controller that has stopped.
   ~LivePage() { source_.Close(); }
 

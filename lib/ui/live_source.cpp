@@ -2,11 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <thread>
-
 #include "inspector/details.h"
 #include "report/json.h"
-#include "ui/contact.h"
 
 namespace podstall::ui {
 namespace {
@@ -14,13 +11,17 @@ namespace {
 using controller::Turn;
 
 constexpr Duration kLongestFollowing = 8s;
-constexpr Duration kNoteEvery = 200ms;
+constexpr Duration kWaitForLogs = 2s;
 constexpr size_t kPodsAtOnce = 256;
 
 template <class Value>
 std::shared_ptr<const Value> Required(std::shared_ptr<const Value> value) {
   if (!value) throw LiveSource::Unanswered();
   return value;
+}
+
+bool IsStarting(const watch::WatchStatus& watch) {
+  return watch.sync == state::SyncStatus::kBehind && !watch.has_worked && !watch.failure;
 }
 
 }  // namespace
@@ -37,14 +38,14 @@ LiveSource::LiveSource(controller::Controller& controller, kube::Client& client,
       log_reader_(config.policy.patterns.logs()) {}
 
 void LiveSource::OnTurn(const Turn& turn) {
+  contact_.Note(turn);
   std::unique_lock lock(mutex_);
-  const bool current = turn.current_at == turn.now;
-  current_at_ = turn.current_at;
-  if (!current || std::chrono::abs(turn.now - noted_at_) >= kNoteEvery) {
-    noted_at_ = turn.now;
-    watches_ = turn.watches.statuses();
+  if (!options_.in_cluster) {
+    starting_watches_ = std::ranges::any_of(turn.watches.statuses(), IsStarting);
+    reading_logs_ = turn.reading_logs;
+    arrived_.notify_all();
   }
-  if (current && overhead_.IsDue(turn.now)) {
+  if (turn.current_at == turn.now && overhead_.IsDue(turn.now)) {
     std::map<std::string, sizing::Amount> sums;
     for (const auto& workload : turn.engine.Workloads({}).workloads) {
       if (only_ns_.empty() || workload.ns == only_ns_) sums[workload.ns] += OverheadOf(workload.counts);
@@ -61,18 +62,32 @@ void LiveSource::Close() {
   const std::lock_guard lock(mutex_);
   closed_.request_stop();
   questions_.clear();
+  arrived_.notify_all();
+}
+
+void LiveSource::AwaitEnd(const bool& awaited, std::chrono::steady_clock::time_point give_up) {
+  std::unique_lock lock(mutex_);
+  arrived_.wait_until(lock, give_up, [&] { return !awaited || closed_.stop_requested(); });
 }
 
 Status LiveSource::Describe() {
   Status status{.source = options_.in_cluster ? "controller" : "cluster",
                 .name = options_.in_cluster ? "" : client_.server(),
                 .namespaces = namespaces_,
-                .selector = selector_,
-                .at = Now(),
-                .state = "loading"};
-  const std::lock_guard lock(mutex_);
-  if (!watches_.empty()) DescribeContact(watches_, current_at_, status);
+                .selector = selector_};
+  contact_.Describe(status);
   return status;
+}
+
+std::optional<std::string> LiveSource::MissingNamespace(const std::string& ns) {
+  return *Required(missing_namespaces_.Get(ns, [this, ns]() -> std::optional<std::string> {
+    try {
+      inspector::LiveCluster cluster(client_, /*only_lists=*/options_.in_cluster);
+      return inspector::ListFeed(cluster, {ns}, closed_.get_token()).MissingNamespace();
+    } catch (const Error&) {
+      return std::nullopt;  // The status tells of a server that fails.
+    }
+  }));
 }
 
 bool LiveSource::Watch(const Turn& turn, const watch::Selection& selection) const {
@@ -89,16 +104,14 @@ bool LiveSource::Watch(const Turn& turn, const watch::Selection& selection) cons
   return true;
 }
 
-std::optional<LiveSource::Listed> LiveSource::ListNow(const Turn& turn, bool summarize, bool may_wait) {
-  const auto is_starting = [](const watch::WatchStatus& watch) {
-    return watch.sync == state::SyncStatus::kBehind && !watch.has_worked && !watch.failure;
-  };
+std::optional<LiveSource::Listed> LiveSource::ListNow(const Turn& turn, engine::Filter filter,
+                                                      bool may_wait) {
   const bool follows = may_wait && !options_.in_cluster;
-  if (follows && std::ranges::any_of(turn.watches.statuses(), is_starting)) return std::nullopt;
+  if (follows && std::ranges::any_of(turn.watches.statuses(), IsStarting)) return std::nullopt;
 
   // Without contact, time passes for no Pod.
   Listed listed{{.at = turn.current_at.value()}};
-  const engine::Filter filter{.ns = only_ns_, .summarize = summarize};
+  filter.last_known = filter.last_known || !HasLostCustomKind(turn);
   const auto watch = [&](const watch::Selection& selection) { return Watch(turn, selection); };
   auto answer = follows ? rules_questions_.List(turn.engine, filter, listed.overview.at, watch)
                         : turn.engine.List(filter, listed.overview.at);
@@ -108,7 +121,9 @@ std::optional<LiveSource::Listed> LiveSource::ListNow(const Turn& turn, bool sum
   listed.overview.pods = turn.engine.CountPods(only_ns_);
   listed.overview.rows.reserve(reports.size());
   for (auto& report : reports) {
-    if (auto pod = summarize ? turn.engine.PodOf(report) : nullptr) listed.pods.emplace(report.uid, pod);
+    if (turn.reading_logs && report.stalled && report.finding.awaits_log) listed.awaits_logs = true;
+    if (auto pod = filter.summarize ? turn.engine.PodOf(report) : nullptr)
+      listed.pods.emplace(report.uid, pod);
     const size_t pods = listed.overview.FiguresOf(WorkloadId::Of(report)).pods;
     listed.overview.rows.push_back({.report = std::move(report), .workload_pods = pods});
     if (options_.in_cluster) listed.overview.rows.back().DropUntrusted();
@@ -117,15 +132,39 @@ std::optional<LiveSource::Listed> LiveSource::ListNow(const Turn& turn, bool sum
 }
 
 LiveSource::Listed LiveSource::List(bool summarize) {
+  const bool live = Describe().state == "live";
+  const engine::Filter filter{.ns = only_ns_, .summarize = summarize, .last_known = !live};
   const auto give_up = std::chrono::steady_clock::now() + kLongestFollowing;
-  for (;; std::this_thread::sleep_for(50ms)) {
-    const bool may_wait = std::chrono::steady_clock::now() < give_up;
-    auto listed = Ask<std::optional<Listed>>(
-        [=, this](const Turn& turn) { return ListNow(turn, summarize, may_wait); });
+  for (;; AwaitEnd(starting_watches_, give_up)) {
+    const bool may_wait = live && std::chrono::steady_clock::now() < give_up;
+    auto listed =
+        Ask<std::optional<Listed>>([=, this](const Turn& turn) { return ListNow(turn, filter, may_wait); });
     if (!listed) continue;
+    AddMends(listed->overview.rows, live);
     inspector::Sort(listed->overview.rows);
     return *std::move(listed);
   }
+}
+
+void LiveSource::AddMends(std::span<inspector::Item> rows, bool live) {
+  std::vector<engine::Report> refused;
+  std::string key;  // A refusal with other figures is looked into anew.
+  for (const auto& row : rows) {
+    const auto& report = row.report;
+    // The controller has no right to read what else may refuse a Pod.
+    if (!inspector::IsRefused(report) ||
+        (options_.in_cluster && report.finding.cause != diagnosis::Cause::kQuotaExceeded))
+      continue;
+    key += report.uid + report.finding.message;
+    refused.push_back(report);
+  }
+  if (refused.empty()) return;
+  const auto find = [this, refused] { return inspector::FindMends(refused, cluster_, closed_.get_token()); };
+  const auto found = live ? new_mends_.Get(key, find) : nullptr;
+  const bool believed = found && !contact_.HasLapse();  // What cannot be read looks unchanged.
+  const std::lock_guard lock(mutex_);
+  if (believed) mends_ = {key, *found};
+  if (!live || key == mends_.first) inspector::AddMends(rows, mends_.second);
 }
 
 std::vector<model::SharedPod> LiveSource::PodsOf(std::span<const inspector::Item> items) {
@@ -146,7 +185,7 @@ std::shared_ptr<const Overview> LiveSource::RecentOverview() {
 
 std::shared_ptr<const Overview> LiveSource::CurrentOverview() {
   return Required(boards_.Get("", [this] {
-    auto [overview, pods] = List(/*summarize=*/true);
+    auto [overview, pods, awaits_logs] = List(/*summarize=*/true);
     overview.rows = MergeAlike(std::move(overview.rows));
     for (auto& row : overview.rows) {
       const auto pod = pods.find(row.report.uid);
@@ -159,18 +198,13 @@ std::shared_ptr<const Overview> LiveSource::CurrentOverview() {
 
 std::string LiveSource::Stalls(const std::string& ns) {
   const std::lock_guard lock(stalls_mutex_);
-  auto overview = List(/*summarize=*/false).overview;
+  auto listed = List(/*summarize=*/false);
   // The page asks again, but a script asks once, and should get the reasons that explain would give.
-  constexpr Duration kWaitForLogs = 2s;
-  const auto awaits_log = [](const inspector::Item& item) {
-    return item.report.stalled && item.report.finding.awaits_log;
-  };
-  for (const auto until = std::chrono::steady_clock::now() + kWaitForLogs;
-       !options_.in_cluster && std::ranges::any_of(overview.rows, awaits_log) &&
-       std::chrono::steady_clock::now() < until;) {
-    std::this_thread::sleep_for(100ms);
-    overview = List(/*summarize=*/false).overview;
+  if (listed.awaits_logs && !options_.in_cluster) {
+    AwaitEnd(reading_logs_, std::chrono::steady_clock::now() + kWaitForLogs);
+    listed = List(/*summarize=*/false);
   }
+  auto& overview = listed.overview;
   std::erase_if(overview.rows,
                 [&](const inspector::Item& item) { return !ns.empty() && item.report.ns != ns; });
   std::vector<std::string> notes;

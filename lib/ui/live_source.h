@@ -1,11 +1,14 @@
 #pragma once
 
+#include <condition_variable>
 #include <deque>
 #include <future>
 
 #include "controller/controller.h"
 #include "inspector/list_feed.h"
+#include "inspector/mends.h"
 #include "inspector/questions.h"
+#include "ui/contact.h"
 #include "ui/overhead_log.h"
 #include "ui/refresher.h"
 #include "ui/source.h"
@@ -33,6 +36,8 @@ class LiveSource : public Source, public controller::Subscriber {
   // Refuses the calls that wait for the controller, and all later ones.
   void Close();
   [[nodiscard]] static Refusal Unanswered() { return {503, "podstall is stopping or busy; try again"}; }
+  // A sentence, if the namespace is known not to exist.
+  [[nodiscard]] std::optional<std::string> MissingNamespace(const std::string& ns);
 
   [[nodiscard]] Status Describe() override;
   [[nodiscard]] std::shared_ptr<const Overview> CurrentOverview() override;
@@ -50,6 +55,7 @@ class LiveSource : public Source, public controller::Subscriber {
     Overview overview;
     // By UID. Only of a summary, since all would be large.
     std::map<std::string, model::SharedPod> pods;
+    bool awaits_logs = false;  // A log that is being read may add to a stall.
   };
 
   // Runs `question` on the controller's thread. It may run after the call has given up, so it owns what it
@@ -58,7 +64,11 @@ class LiveSource : public Source, public controller::Subscriber {
   Answer Ask(std::function<Answer(const controller::Turn&)> question);
   [[nodiscard]] Listed List(bool summarize);
   // Empty while it waits for watches that it has started, if it `may_wait`.
-  [[nodiscard]] std::optional<Listed> ListNow(const controller::Turn& turn, bool summarize, bool may_wait);
+  [[nodiscard]] std::optional<Listed> ListNow(const controller::Turn& turn, engine::Filter filter,
+                                              bool may_wait);
+  // Returns once a turn has cleared `awaited`, or at `give_up`.
+  void AwaitEnd(const bool& awaited, std::chrono::steady_clock::time_point give_up);
+  void AddMends(std::span<inspector::Item> rows, bool live);
   // As they are now: null for a workload, and for a Pod that has settled or gone since it was listed.
   [[nodiscard]] std::vector<model::SharedPod> PodsOf(std::span<const inspector::Item> items);
   // Starts a watch for what the rules have asked about, unless there is one.
@@ -82,13 +92,17 @@ class LiveSource : public Source, public controller::Subscriber {
 
   std::mutex mutex_;  // For the five below.
   std::deque<std::function<void(const controller::Turn&)>> questions_;
-  std::vector<watch::WatchStatus> watches_;
-  WallTime noted_at_;
-  MaybeTime current_at_;
+  bool starting_watches_ = false, reading_logs_ = false;
+  std::condition_variable arrived_;  // One of those two has ended.
+  // The last that were found in contact, and for which refusals.
+  std::pair<std::string, std::vector<inspector::Mended>> mends_;
   OverheadLog overhead_;
 
   std::mutex stalls_mutex_;  // The whole list is large, so one is made at a time.
   // Last, since their threads use the rest.
+  Contact contact_{client_, closed_.get_token()};
+  Refresher<std::optional<std::string>> missing_namespaces_{3s, 5s};
+  Refresher<std::vector<inspector::Mended>> new_mends_{3s, 2s};
   Refresher<Overview> boards_{500ms, 10s};
   Refresher<std::vector<revisions::WorkloadStartup>> startups_{2s, 10s};
   Refresher<std::optional<inspector::LogTail>> logs_{5s, 25ms};

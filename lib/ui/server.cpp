@@ -18,6 +18,17 @@ constexpr const char* kContentSecurityPolicy =
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 constexpr int kWholeListsAtOnce = 3;
 
+// The namespace that was asked about cannot be seen, so that no earlier answer about it holds either.
+class OutOfSight : public Refusal {
+ public:
+  OutOfSight(int status, const char* reason, const std::string& text)
+      : Refusal(status, text), reason_(reason) {}
+  [[nodiscard]] const char* reason() const { return reason_; }
+
+ private:
+  const char* reason_;
+};
+
 std::string OneLine(Json json) { return report::Dump(std::move(json), -1); }
 
 serve::Response AssetResponse(const serve::IncomingRequest& request) {
@@ -35,9 +46,10 @@ ServerOptions Checked(ServerOptions options) {
 
 }  // namespace
 
-Server::Server(Source& source, ServerOptions options)
+Server::Server(Source& source, ServerOptions options, MissingNamespace missing_namespace)
     : source_(source),
       options_(Checked(std::move(options))),
+      missing_namespace_(std::move(missing_namespace)),
       own_token_(options_.open || !options_.token_file.empty() ? "" : RandomToken()),
       listener_({.address = options_.listen, .max_body_bytes = 0}, Routes()) {}
 
@@ -52,32 +64,35 @@ std::vector<serve::Route> Server::Routes() {
   const auto view = [this](const std::string& name, Json (*make)(Source&, const Query&)) {
     return ApiRoute(name, [this, make](const Query& query) {
       RequireLoaded();
+      RequireNamespace(query.id.ns);
       return OneLine(make(source_, query));
     });
   };
   auto stalls = ApiRoute("stalls", [this](const Query& query) {
     RequireLoaded();
+    RequireNamespace(query.id.ns);
     return source_.Stalls(query.id.ns);
   });
   stalls.max_concurrent = kWholeListsAtOnce;
-  auto patch = ApiRoute("patch", [this](const Query& query) {
-    RequireLoaded();
-    return PatchView(source_, query);
-  });
+  auto patch = ObjectRoute("patch", [this](const Query& query) { return PatchView(source_, query); });
   patch.max_concurrent = kWholeListsAtOnce;
   // The past can be read while the cluster cannot.
-  auto past = ApiRoute("history",
-                       [this](const Query& query) { return OneLine(HistoryView(options_.history, query)); });
+  auto past = ApiRoute("history", [this](const Query& query) {
+    auto history = HistoryView(options_.history, query);
+    if (history["items"].empty()) RequireNamespace(query.id.ns);  // A namespace's past outlasts it.
+    return OneLine(std::move(history));
+  });
   past.max_concurrent = kWholeListsAtOnce;
-  return {Guarded("", AssetResponse),
-          ApiRoute("status", [this](const Query&) { return OneLine(StatusView(source_, options_)); }),
-          stalls,
-          view("incidents", IncidentsView),
-          view("workload", WorkloadView),
-          view("startup", StartupView),
-          view("overhead", OverheadView),
-          patch,
-          past};
+  return {
+      Guarded("", AssetResponse),
+      ApiRoute("status", [this](const Query&) { return OneLine(StatusView(source_, options_)); }),
+      stalls,
+      view("incidents", IncidentsView),
+      ObjectRoute("workload", [this](const Query& query) { return OneLine(WorkloadView(source_, query)); }),
+      view("startup", StartupView),
+      view("overhead", OverheadView),
+      patch,
+      past};
 }
 
 serve::Route Server::Guarded(std::string path,
@@ -89,6 +104,9 @@ serve::Route Server::Guarded(std::string path,
                 throw Refusal(
                     403, "this host name is not allowed; add it with --allow-host, or to ui.allowedHosts");
               response = answer(request);
+            } catch (const OutOfSight& refusal) {
+              response = {refusal.status(), kJsonType,
+                          OneLine({{"error", refusal.what()}, {"reason", refusal.reason()}})};
             } catch (const Refusal& refusal) {
               response = {refusal.status(), kJsonType, OneLine({{"error", refusal.what()}})};
             }
@@ -109,6 +127,18 @@ serve::Route Server::ApiRoute(const std::string& name, Api api) const {
   });
 }
 
+serve::Route Server::ObjectRoute(const std::string& name, Api api) {
+  return ApiRoute(name, [this, api = std::move(api)](const Query& query) {
+    RequireLoaded();
+    try {
+      return api(query);
+    } catch (const Refusal& refusal) {
+      if (refusal.status() == 403 || refusal.status() == 404) RequireNamespace(query.id.ns);
+      throw;
+    }
+  });
+}
+
 // A file that has gone bad throws, which lets nobody in and is logged.
 void Server::RequireToken(const serve::IncomingRequest& request) const {
   if (!options_.open && !Bears(request, own_token_.empty() ? ReadToken(options_.token_file) : own_token_))
@@ -120,6 +150,20 @@ void Server::RequireLoaded() {
   const auto status = source_.Describe();
   if (OneOf(status.state, {"loading", "denied"}))
     throw Refusal(503, status.problem.empty() ? "still reading the cluster; try again" : status.problem);
+}
+
+// So would the empty list of a namespace that is not watched, or is misspelt.
+void Server::RequireNamespace(const std::string& asked) {
+  const auto status = source_.Describe();
+  const auto& watched = status.namespaces;
+  if (!asked.empty() && !watched.empty() && std::ranges::count(watched, asked) == 0) {
+    throw OutOfSight(
+        403, "notWatched",
+        fmt::format("namespace \"{}\" is not watched; this page covers only {}", asked, Join(watched, ", ")));
+  }
+  const auto& ns = asked.empty() && watched.size() == 1 ? watched.front() : asked;
+  if (ns.empty() || !missing_namespace_ || status.state != "live") return;
+  if (const auto missing = missing_namespace_(ns)) throw OutOfSight(404, "noSuchNamespace", *missing);
 }
 
 }  // namespace podstall::ui

@@ -9,8 +9,7 @@
 
 namespace podstall::wait {
 
-// A controller retries a refused Pod at intervals of up to 17 minutes, so its last refusal may be about
-// something that has been mended since. This looks at the object that the refusal blames.
+// Follows inspector::WhatIsMended for one workload, from one attempt of its controller to the next.
 class RefusalCheck {
  public:
   explicit RefusalCheck(kube::Client& client) : client_(client) {}

@@ -203,4 +203,10 @@ WallTime Watches::LastContact() const {
   return oldest;
 }
 
+WallTime Watches::LastHeard() const {
+  WallTime newest;
+  for (const auto& watch : watches_) newest = std::max(newest, watch->last_contact.load());
+  return newest;
+}
+
 }  // namespace podstall::watch

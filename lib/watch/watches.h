@@ -68,6 +68,8 @@ class Watches {
   [[nodiscard]] WallTime LastContact(const std::string& scope) const;
   // The same for the one that has been quiet longest.
   [[nodiscard]] WallTime LastContact() const;
+  // When any watch, of any kind, last did.
+  [[nodiscard]] WallTime LastHeard() const;
 
  private:
   class Watch;

@@ -4,6 +4,7 @@
 export type Time = string;
 export interface ApiError {
   error: string;
+  reason?: "notWatched" | "noSuchNamespace"; // Of the namespace that was asked about.
 }
 
 // GET api/v1/status: always answers at once, also while loading

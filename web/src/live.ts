@@ -10,7 +10,7 @@ const HIDDEN_MS = 30_000;
 const REMEMBERED = 8;
 
 export interface Live<T> {
-  /** The last good answer. It stays while requests fail. */
+  /** The last good answer. It stays while requests fail, unless its namespace is out of sight. */
   data?: T;
   /** When that came, by the browser's clock. */
   received?: Date;
@@ -33,7 +33,8 @@ const isUnfinished = (data: object) => "pending" in data && data.pending === tru
 /** Asks again `seconds` after each answer. With 0, it stops at the first good one. */
 export function useLive<T extends object>(path: string, parameters: Parameters, seconds: number): Live<T> {
   const url = withQuery(path, parameters);
-  const [last, setLast] = useState<{ url: string; live: Live<T> }>();
+  const { namespace } = parameters;
+  const [last, setLast] = useState<{ url: string; namespace?: string; live: Live<T> }>();
 
   useEffect(() => {
     const left = new AbortController();
@@ -43,13 +44,16 @@ export function useLive<T extends object>(path: string, parameters: Parameters, 
       timer = undefined;
       const answer = await request<T>(url, AbortSignal.any([left.signal, AbortSignal.timeout(TIMEOUT_MS)]));
       if (left.signal.aborted) return;
-      if ("failure" in answer) {
+      if ("failure" in answer && answer.failure.reason) {
+        remembered.delete(url);
+        setLast({ url, namespace, live: answer });
+      } else if ("failure" in answer) {
         const before = remembered.get(url) as Live<T> | undefined;
-        setLast((shown) => ({ url, live: { ...(shown?.url === url ? shown.live : before), ...answer } }));
+        setLast((shown) => ({ url, namespace, live: { ...(shown?.url === url ? shown.live : before), ...answer } }));
       } else {
         const live = { ...answer, received: new Date() };
         remember(url, live);
-        setLast({ url, live });
+        setLast({ url, namespace, live });
         if (!seconds) return;
       }
       const pause = "failure" in answer ? RETRY_MS : isUnfinished(answer.data) ? UNFINISHED_MS : seconds * 1000;
@@ -61,8 +65,10 @@ export function useLive<T extends object>(path: string, parameters: Parameters, 
       left.abort();
       clearTimeout(timer);
     };
-  }, [url, seconds]);
+  }, [url, namespace, seconds]);
 
   if (last?.url === url) return last.live;
-  return { ...((remembered.get(url) as Live<T> | undefined) ?? last?.live), failure: undefined, pending: true };
+  // What was said of one namespace, above all that it is well, must not stand for another.
+  const shown = last?.namespace === namespace ? last?.live : undefined;
+  return { ...((remembered.get(url) as Live<T> | undefined) ?? shown), failure: undefined, pending: true };
 }

@@ -7,6 +7,7 @@ export interface Failure {
   /** The HTTP status, or 0 if there was no answer. */
   status: number;
   message: string;
+  reason?: ApiError["reason"];
 }
 
 // The browser keeps both stores for this host and port alone.
@@ -34,7 +35,8 @@ export async function request<T>(url: string, signal: AbortSignal): Promise<{ da
     status = response.status;
     const body = await response.json();
     if (response.ok) return { data: body };
-    return { failure: { status, message: String((body as ApiError).error ?? `The answer was status ${status}.`) } };
+    const { error = `The answer was status ${status}.`, reason } = body as ApiError;
+    return { failure: { status, message: String(error), reason } };
   } catch {
     const message = status ? `The answer, of status ${status}, is not podstall's.` : "podstall does not answer.";
     return { failure: { status, message } };

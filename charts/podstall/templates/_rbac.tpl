@@ -63,6 +63,11 @@
   resources: [limitranges]
   verbs: [list]
 {{- end }}
+{{- if .Values.ui.enabled }}
+- apiGroups: [""]
+  resources: [resourcequotas]
+  verbs: [get, list]
+{{- end }}
 {{- if include "podstall.webhook.evicts" . }}
 - apiGroups: [""]
   resources: [pods/eviction]

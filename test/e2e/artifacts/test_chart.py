@@ -310,7 +310,8 @@ def test_the_page_is_on_loopback_unless_it_has_a_service(ui, listen, token, tmp_
     assert [service["metadata"]["name"] for service in of_kind(objects, "Service")][1:] == ["podstall-ui"] * shared
     assert of_kind(objects, "NetworkPolicy")[0]["spec"]["ingress"][1:] == [
         {"ports": [{"port": 8081, "protocol": "TCP"}], "from": proxy}] * shared
-    assert rights(objects) == DEFAULT_RIGHTS | {("*", "list", "limitranges")}
+    assert rights(objects) == DEFAULT_RIGHTS | {
+        ("*", "list", "limitranges"), ("*", "get", "resourcequotas"), ("*", "list", "resourcequotas")}
 
 
 def test_a_change_to_the_page_replaces_the_pods():

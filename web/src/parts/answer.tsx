@@ -3,7 +3,8 @@ import type { ComponentChildren } from "preact";
 import { useContext } from "preact/hooks";
 import { clock, number } from "../format";
 import type { Live } from "../live";
-import { amend } from "../route";
+import type { Failure } from "../request";
+import { amend, hrefOf, useRoute } from "../route";
 import { Banner, Contact } from "./contact";
 import { KeepPlace } from "./place";
 
@@ -27,9 +28,22 @@ export function Nothing(props: { title: string; good?: boolean; children: Compon
   );
 }
 
+function OutOfSight({ failure: { reason, message } }: { failure: Failure }) {
+  const { view, parameters } = useRoute();
+  const watched = useContext(Contact).data?.namespaces ?? [];
+  const isAll = watched.length === 1 && reason === "noSuchNamespace";
+  return (
+    <Empty title={reason === "notWatched" ? "Not watched" : "This namespace does not exist"}>
+      {message.replace(/^n/, "N").replace(/[^?]$/, "$&.")}{" "}
+      {parameters.namespace && !isAll && <a href={hrefOf(view === "workload" ? "now" : view)}>See what is watched.</a>}
+    </Empty>
+  );
+}
+
 export function Answer<T>({ live, children }: { live: Live<T>; children: (data: T) => ComponentChildren }) {
   const contact = useContext(Contact);
   const { data, failure, received, pending } = live;
+  if (failure?.reason) return <OutOfSight failure={failure} />;
   if (!data) {
     if (contact.state === "denied") return <Empty title="Unknown: Pods cannot be read" />;
     if (failure && contact.state !== "loading") return <Empty title="This cannot be shown">{failure.message}</Empty>;
