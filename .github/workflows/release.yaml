@@ -1,4 +1,4 @@
-# A tag vX.Y.Z publishes the image, the chart and the .deb packages of that version.
+# A tag vX.Y.Z publishes the image, the chart, the .deb packages and the krew plugin of that version.
 name: release
 
 on:
@@ -56,16 +56,17 @@ jobs:
           docker build --tag "$IMAGE" --label "org.opencontainers.image.revision=$GITHUB_SHA" \
             --label "org.opencontainers.image.source=$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" .
           docker run --rm --read-only "$IMAGE" --version
-      - name: Pack the same program as a .deb
+      - name: Pack the same program as a .deb and for krew
         run: |
           docker run --rm --volume "$PWD/dist:/dist" podstall-build sh -ec '
             apt-get install -y --no-install-recommends dpkg-dev file
             cpack --config build/CPackConfig.cmake
-            cp build/*.deb /dist'
+            cp build/*.deb /dist
+            packaging/krew/archive /image /dist'
       - uses: actions/upload-artifact@v4
         with:
-          name: deb-${{ matrix.architecture }}
-          path: dist/*.deb
+          name: packages-${{ matrix.architecture }}
+          path: dist/*
       - name: Push the image
         env:
           GH_TOKEN: ${{ github.token }}
@@ -88,7 +89,7 @@ jobs:
       - uses: actions/download-artifact@v4
         with:
           path: dist
-          pattern: deb-*
+          pattern: packages-*
           merge-multiple: true
       - name: Join the architectures under one tag
         run: |
@@ -103,5 +104,6 @@ jobs:
           helm push "dist/podstall-$VERSION.tgz" "oci://$REGISTRY/charts"
       - name: Make the GitHub release
         run: |
-          (cd dist && sha256sum -- *.deb *.tgz >SHA256SUMS)
+          packaging/krew/manifest dist "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" "$GITHUB_REF_NAME"
+          (cd dist && sha256sum -- *.deb *.tar.gz *.tgz >SHA256SUMS)
           gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes dist/*
