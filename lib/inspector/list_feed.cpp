@@ -207,12 +207,16 @@ void ListFeed::ListForStartups() {
   List({Kind::kEvent, ns});
 }
 
-// Returns whether the target was not there. The other Pods then tell what may have been meant.
+// Returns whether the target was not there. The other Pods and workloads tell what may have been meant.
 bool ListFeed::ListSuggestions() {
   if (!IsNarrow() || !scope_.target->IsPodOrWorkload() || !snapshot_.pods.empty() ||
       !snapshot_.workloads.empty())
     return false;
+  const auto forbidden = forbidden_;  // A list that is refused here says nothing about the target.
   List({Kind::kPod, scope_.ns}, kGoOn);
+  if (const auto kind = model::ParseWorkloadKind(scope_.target->kind); kind && !forbidden.contains(*kind))
+    List({*kind, scope_.ns}, kGoOn);
+  forbidden_ = forbidden;
   return true;
 }
 

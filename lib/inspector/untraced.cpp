@@ -48,6 +48,20 @@ std::string WhyNoPods(const model::Snapshot& snapshot, const Target& target, con
   return "";
 }
 
+bool IsHere(const model::Meta& meta, const Scope& scope) {
+  return scope.ns.empty() || meta.ns.empty() || meta.ns == scope.ns;
+}
+
+// A question costs less than a wrong diagnosis, so one slip counts here even in a short name.
+std::vector<std::string> NamesLike(const std::string& typed, const std::set<std::string>& names) {
+  std::vector<std::string> like(names.begin(), names.end());
+  if (const auto near = NearMiss(typed, like)) return {*near};
+  std::erase_if(like, [&](const std::string& name) {
+    return name == typed || typed.size() < 2 || EditDistance(typed, name) > 1;
+  });
+  return like;
+}
+
 }  // namespace
 
 std::string Untraced(const model::Snapshot& snapshot, const model::Owners& owners, const Scope& scope) {
@@ -93,6 +107,49 @@ std::string Untraced(const model::Snapshot& snapshot, const model::Owners& owner
                   target, Join(reasons, "; ")));
 }
 
+std::string DidYouMean(const model::Snapshot& snapshot, const model::Owners& owners, const Scope& scope) {
+  const auto& target = *scope.target;
+  std::set<std::string> similar;
+  std::map<std::string, std::set<std::string>> workloads;  // The names of each kind.
+  std::set<std::string> of_its_kind;
+  const auto offer = [&](std::string_view kind, const std::string& name, const model::Meta& meta) {
+    if (IsHere(meta, scope) && target.IsOfKind(kind)) of_its_kind.insert(name);
+  };
+  const auto where = [&](const model::Meta& meta) {
+    return IsHere(meta, scope) ? "" : " -n " + Printable(meta.ns);
+  };
+  snapshot.pods.ForEach([&](const model::Pod& pod) {
+    const auto workload = owners.TopOf(pod.meta);
+    if (workload.name == target.name || pod.meta.name.starts_with(target.name))
+      similar.insert(Target{workload.kind, workload.name}.Text() + where(pod.meta));
+    offer("Pod", pod.meta.name, pod.meta);
+    offer(workload.kind, workload.name, pod.meta);
+    if (IsHere(pod.meta, scope)) workloads[workload.kind].insert(workload.name);
+  });
+  for (const auto& workload : snapshot.workloads)
+    offer(Name(workload.kind), workload.meta.name, workload.meta);
+  for (const auto& node : snapshot.nodes) offer("Node", node.meta.name, node.meta);
+  for (const auto& object : snapshot.others) {
+    const auto& meta = MetaOf(object);
+    offer(Name(KindOf(object)), meta.name, meta);
+    if (meta.name == target.name && IsCustom(KindOf(object)))
+      similar.insert(Target::Of({.kind = KindOf(object), .name = meta.name}).Text() + where(meta));
+  }
+  // A workload's name is a part of its Pods' names, which is no slip.
+  if (similar.empty() || !target.IsPod()) {
+    for (const auto& name : NamesLike(target.name, of_its_kind))
+      similar.insert(Target{target.kind, name}.Text());
+  }
+  if (similar.empty() && target.IsPodOrWorkload()) {
+    for (const auto& [kind, names] : workloads) {
+      for (const auto& name : NamesLike(target.name, names)) similar.insert(Target{kind, name}.Text());
+    }
+  }
+  std::vector<std::string> hints(similar.begin(), similar.end());
+  hints.resize(std::min(hints.size(), kSuggestions));
+  return hints.empty() ? "" : fmt::format("did you mean {}?", Join(hints, " or "));
+}
+
 void RequireTarget(const model::Snapshot& snapshot, const model::Owners& owners, const Scope& scope,
                    std::string_view without_name) {
   const auto& target = *scope.target;
@@ -101,31 +158,15 @@ void RequireTarget(const model::Snapshot& snapshot, const model::Owners& owners,
     return;
   if (const auto untraced = Untraced(snapshot, owners, scope); !untraced.empty()) throw Error(untraced);
 
-  std::set<std::string> similar;
-  snapshot.pods.ForEach([&](const model::Pod& pod) {
-    const auto workload = owners.TopOf(pod.meta);
-    const auto where = pod.meta.ns == scope.ns || scope.ns.empty() ? "" : " -n " + pod.meta.ns;
-    if (workload.name == target.name || pod.meta.name.starts_with(target.name))
-      similar.insert(Target{workload.kind, workload.name}.Text() + Printable(where));
+  const bool has_kind = std::ranges::any_of(snapshot.others, [&](const model::Object& object) {
+    return IsHere(MetaOf(object), scope) && target.IsOfKind(Name(KindOf(object)));
   });
-  std::vector<std::string> names;
-  for (const auto& object : snapshot.others) {
-    const auto& meta = MetaOf(object);
-    const bool here = scope.ns.empty() || meta.ns.empty() || meta.ns == scope.ns;
-    if (here && target.IsOfKind(Name(KindOf(object)))) names.push_back(meta.name);
-    if (meta.name == target.name && IsCustom(KindOf(object)))
-      similar.insert(Target::Of({.kind = KindOf(object), .name = meta.name}).Text() +
-                     (here ? "" : " -n " + Printable(meta.ns)));
-  }
-  if (const auto near = NearMiss(target.name, names)) similar.insert(Target{target.kind, *near}.Text());
-  std::vector<std::string> hints(similar.begin(), similar.end());
-  hints.resize(std::min(hints.size(), kSuggestions));
-
-  const bool known = target.resolved || target.IsPodOrWorkload() || !names.empty();
+  const bool known = target.resolved || target.IsPodOrWorkload() || has_kind;
   auto text = known ? fmt::format("{} not found", target.Text())
                     : fmt::format("found no object of the kind \"{}\"", Printable(target.kind));
   if (!scope.ns.empty()) text += fmt::format(" in namespace {}", Printable(scope.ns));
-  if (!hints.empty()) throw Error(fmt::format("{}; did you mean {}?", text, Join(hints, " or ")));
+  if (const auto question = DidYouMean(snapshot, owners, scope); !question.empty())
+    throw Error(text + "; " + question);
   if (!known) text += "; the usual kinds are pod, deployment, statefulset, daemonset, job and cronjob";
   if (known) text += fmt::format("; without a name, {} (-A: in every namespace)", without_name);
   throw Error(text);

@@ -9,6 +9,10 @@ namespace podstall::inspector {
 [[nodiscard]] std::string Untraced(const model::Snapshot& snapshot, const model::Owners& owners,
                                    const Scope& scope);
 
+// "did you mean deployment/api?" for a target that is not there, or "" if nothing is like it.
+[[nodiscard]] std::string DidYouMean(const model::Snapshot& snapshot, const model::Owners& owners,
+                                     const Scope& scope);
+
 // For a target of which no Pod was found. Throws Error, with what may have been meant, unless it is a
 // workload that is there. `without_name` says what the command does without a target.
 void RequireTarget(const model::Snapshot& snapshot, const model::Owners& owners, const Scope& scope,

@@ -28,6 +28,9 @@ constexpr Duration kRootSlack = 5s;
 // For an operator that does not say which spec its status is about.
 constexpr Duration kTimeToAnswer = 15s;
 constexpr Duration kAskEvery = 5s;
+// A rollout's first moments, in which its controller has yet to act, are not worth a line.
+constexpr Duration kFirstLine = 2s;
+constexpr Duration kLineEvery = 30s;
 
 // The watches have timed such a failure through its operator's retries.
 bool IsResourceFailure(const Verdict& verdict) {
@@ -123,7 +126,10 @@ void Follower::Restart() {
   left_alone_at_.reset();
   state_ = RolloutState::kUnderWay;
   stalled_since_.reset();
+  progress_.clear();
   told_.clear();
+  told_news_.clear();
+  next_line_.reset();
 }
 
 void Follower::Step(const ReleaseWatches& watches) {
@@ -139,15 +145,14 @@ void Follower::Step(const ReleaseWatches& watches) {
   }
 
   if (!gone && (progress == State::kFailed || verdict_.IsStalled()) && HasAnotherTry())
-    return Tell(Describe(verdict_) +
-                (IsCustom(object_.kind) ? "" : "; it is unchanged, and gets one more try"));
+    return Tell(IsCustom(object_.kind) ? "" : "; it is unchanged, and gets one more try");
   // The watch of Pods may be behind that of their owner.
   if (progress == State::kFailed && !gone && Assess(context_.relists.Fresh(object_.ns, context_.timed_out)) &&
       verdict_.progress.state == State::kUnderWay)
     Assess(watches.inspector());
   if (progress != State::kUnderWay) return Conclude(false);
 
-  Tell(Describe(verdict_));
+  Tell();
   if (!verdict_.IsStalled()) {
     stalled_since_.reset();
     if (!verdict_.items.empty()) LookForRoot();
@@ -183,7 +188,7 @@ void Follower::Confirm() {
 void Follower::LookForRoot() {
   const auto now = context_.log.Elapsed();
   if (now < next_root_search_) return;
-  next_root_search_ = now + (now - told_at_);
+  next_root_search_ = now + (now - moved_at_);
   if (Assess(context_.relists.Quick(object_.ns, context_.timed_out, kRootSlack)))
     TellRoot(DescribeRoot(verdict_));
 }
@@ -229,11 +234,18 @@ bool Follower::AwaitsOther() {
   return true;
 }
 
-void Follower::Tell(const std::string& progress) {
-  if (std::exchange(told_, progress) == progress) return;
-  context_.log.Say(fmt::format("{}: {}", name_, progress));
-  told_at_ = context_.log.Elapsed();
-  next_root_search_ = told_at_ + kFirstRootSearch;
+void Follower::Tell(const std::string& remark) {
+  const auto now = context_.log.Elapsed();
+  if (const auto progress = Describe(verdict_) + remark; std::exchange(progress_, progress) != progress) {
+    moved_at_ = now;
+    next_root_search_ = now + kFirstRootSearch;
+  }
+  if (!next_line_) next_line_ = now + kFirstLine;
+  const auto news = NewsOf(verdict_) + remark;
+  const bool is_due = (!news.empty() && told_news_.insert(news).second) || now >= *next_line_;
+  if (!is_due || std::exchange(told_, progress_) == progress_) return;
+  context_.log.Say(fmt::format("{}: {}", name_, progress_));
+  next_line_ = now + kLineEvery;
 }
 
 const inspector::Item* Follower::Holder() const {

@@ -97,7 +97,8 @@ class Follower {
   bool AwaitsOther();
   void LookForRoot();
   void TellRoot(const std::string& root);
-  void Tell(const std::string& progress);
+  // Says news at once, and other changes now and then.
+  void Tell(const std::string& remark = "");
 
   WaitContext& context_;
   const model::ObjectRef object_;
@@ -109,8 +110,10 @@ class Follower {
 
   RefusalCheck refusals_;
   std::optional<std::string> told_mend_;
-  std::string told_, told_root_;
-  Duration told_at_{}, next_root_search_{}, next_confirmation_{}, next_question_{};  // Since the wait began.
+  std::string progress_, told_, told_root_;
+  std::set<std::string> told_news_;
+  Duration moved_at_{}, next_root_search_{}, next_confirmation_{}, next_question_{};  // Since the wait began.
+  std::optional<Duration> next_line_;
   std::optional<Duration> stalled_since_;
   WallTime changed_at_ = Now();  // Or earlier.
   Change change_ = Change::kUnknown;

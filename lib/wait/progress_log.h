@@ -28,9 +28,11 @@ class ProgressLog {
   [[nodiscard]] Duration Elapsed() const {
     return std::chrono::duration_cast<Duration>(std::chrono::steady_clock::now() - started_);
   }
+  [[nodiscard]] Duration Silence() const { return Elapsed() - said_at_; }
 
   void Say(std::string_view line, report::Style style = report::Style::kPlain) const {
-    const auto elapsed = FormatDuration(std::chrono::floor<std::chrono::seconds>(Elapsed()));
+    said_at_ = Elapsed();
+    const auto elapsed = FormatDuration(std::chrono::floor<std::chrono::seconds>(said_at_));
     console_.print(fmt::format("{:>6}  {}\n", elapsed, console_.terminal.Paint(line, style)));
   }
 
@@ -44,6 +46,7 @@ class ProgressLog {
  private:
   const Console console_;
   const std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
+  mutable Duration said_at_{};
   std::vector<std::string> warnings_;
 };
 

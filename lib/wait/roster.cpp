@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "custom/resource.h"
+#include "inspector/untraced.h"
 
 namespace podstall::wait {
 
@@ -32,14 +33,15 @@ Follower& Roster::AddWatched(const model::ObjectRef& object) {
   return Add(object);
 }
 
-void Roster::OnAbsent(const Named& named) {
+void Roster::OnAbsent(const Named& named, const inspector::Inspector& seen) {
   const auto& object = named.object;
   if (named.may_be_absent) {
     return context_.log.Warn(
         fmt::format("{} was not followed: it is a Helm hook, and is not there.", NameOf(object)));
   }
-  throw Error(fmt::format("{} not found in namespace {}; apply it first, or give its namespace with -n",
-                          inspector::Target::Of(object).Text(), object.ns));
+  const auto question = DidYouMean(seen.snapshot(), seen.owners(), inspector::Scope::Of(object));
+  throw Error(fmt::format("{} not found in namespace {}; {}", inspector::Target::Of(object).Text(), object.ns,
+                          question.empty() ? "apply it first, or give its namespace with -n" : question));
 }
 
 bool Roster::IsUnseen(const Named& named) {
@@ -57,7 +59,7 @@ void Roster::AddListed(const Named& named) {
   const auto pod = listed->FindPod(object);
   if (workload == nullptr && !pod) {
     if (const auto why = listed->feed().WhyForbidden(object.kind); !why.empty()) throw Error(why);
-    return OnAbsent(named);
+    return OnAbsent(named, *listed);
   }
   object.uid = (pod ? pod->meta : workload->meta).uid;
   if (FollowerOf(object.uid) == nullptr) Add(object);
@@ -125,7 +127,7 @@ void Roster::AddNamed() {
     if (const auto object = watches_.FindLive(named.object)) {
       AddIfMissing(*object);
     } else if (std::ranges::none_of(followers_, is_it)) {
-      OnAbsent(named);
+      OnAbsent(named, *watches_.inspector());
     }
   }
 }

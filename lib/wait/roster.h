@@ -44,7 +44,7 @@ class Roster {
   void AddUnchanged(bool last);
   void AddNamed();
   void AddResources();
-  void OnAbsent(const Named& named);
+  void OnAbsent(const Named& named, const inspector::Inspector& seen);
   // Whether it cannot be followed, which it then tells.
   bool IsUnseen(const Named& named);
   // What is no workload, and is named by the user or in the command's manifests.

@@ -154,8 +154,10 @@ Verdict AssessPod(const Inspector& inspector, const SharedPod& pod, WallTime now
   const auto& meta = pod->meta;
   const auto items = inspector.Find(inspector::Scope::Of({model::Kind::kPod, meta.ns, meta.name})).items;
   const auto& item = *std::ranges::find(items, meta.uid, [](const Item& each) { return each.report.uid; });
-  Verdict verdict{
-      .progress = RolloutStatusOf(*pod), .is_hook = IsHook(meta), .has_ready_pod = pod->IsReady()};
+  Verdict verdict{.progress = RolloutStatusOf(*pod),
+                  .is_routine = !meta.deleted,
+                  .is_hook = IsHook(meta),
+                  .has_ready_pod = pod->IsReady()};
   // The kubelet reports a final exit at once, but the phase Failed only when it has stopped the sandbox.
   if (item.diagnosed && item.report.finished && verdict.progress.state == State::kUnderWay)
     verdict.progress = {State::kFailed, item.report.status};
@@ -181,6 +183,12 @@ void FindBlocker(Verdict& verdict, const Workload& workload, std::vector<Item> o
   verdict.to_be_replaced = IsToBeReplaced(*blocker, workload);
 }
 
+bool IsRoutine(const model::Workload& workload) {
+  const auto* progressing = Find(workload.conditions, "Progressing");
+  return !workload.paused && workload.update_strategy != "OnDelete" && workload.failed == 0 &&
+         (progressing == nullptr || progressing->status != "False");
+}
+
 }  // namespace
 
 std::optional<Verdict> Assess(const Inspector& inspector, const model::ObjectRef& object, WallTime now,
@@ -192,6 +200,7 @@ std::optional<Verdict> Assess(const Inspector& inspector, const model::ObjectRef
   const auto& workload = *found;
   const auto& traits = TraitsOf(workload.kind);
   Verdict verdict{.progress = RolloutStatusOf(workload),
+                  .is_routine = IsRoutine(workload),
                   .is_hook = IsHook(workload.meta),
                   .has_ready_pod = workload.ready > 0};
   if (!IsObserved(workload)) return verdict;
@@ -285,6 +294,19 @@ std::string Describe(const Verdict& verdict) {
   for (const auto& [stage, count] : counts) parts.push_back(fmt::format("{} {}", count, stage));
   if (verdict.leaving > 0) parts.push_back(Counted(verdict.leaving, "old Pod") + " still terminating");
   return verdict.progress.text + (parts.empty() ? "" : "; " + Join(parts, ", "));
+}
+
+std::string NewsOf(const Verdict& verdict) {
+  std::set<std::string> news;
+  if (!verdict.is_routine || verdict.unsteady) news.insert(verdict.progress.text);
+  for (const auto& item : verdict.items) {
+    const auto& report = item.report;
+    // Every probe fails until its app is up.
+    const bool usual =
+        report.finding.tentative || report.finished || report.finding.holder == diagnosis::Holder::kProbe;
+    if (report.stalled || !usual) news.emplace(Name(report.finding.cause));
+  }
+  return Join(std::vector(news.begin(), news.end()), "; ");
 }
 
 std::string DescribeRoot(const Verdict& verdict) {

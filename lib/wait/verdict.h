@@ -20,6 +20,7 @@ struct Verdict {
   bool to_be_replaced = false;  // Its controller should replace that old Pod all the same.
   bool unsteady = false;        // A new Pod has lately crashed or been evicted, so the rollout is not done.
 
+  bool is_routine = false;  // Its progress tells nothing that a healthy rollout would not.
   bool is_hook = false;
   bool has_ready_pod = false;  // Of any revision.
   bool may_be_stale = false;   // Nothing shows that a resource's operator has acted on its newest spec.
@@ -51,6 +52,9 @@ struct Verdict {
 
 // One line on what the rollout waits for. It holds no times, so it changes only when something happens.
 [[nodiscard]] std::string Describe(const Verdict& verdict);
+
+// What in that line a healthy rollout would not show. It is for comparing, and empty if there is nothing.
+[[nodiscard]] std::string NewsOf(const Verdict& verdict);
 
 // One line that names the root of what holds the rollout up, with its sentence. Empty if there is none.
 [[nodiscard]] std::string DescribeRoot(const Verdict& verdict);

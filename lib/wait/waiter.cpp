@@ -25,6 +25,9 @@ constexpr Duration kTick = 500ms;
 constexpr Duration kHelmsOwnEnd = 5min;
 // How long the server may throttle the first watches.
 constexpr Duration kLongestThrottle = 5min;
+// A CI job that prints nothing looks hung, and some systems end it.
+constexpr Duration kLongestSilence = 1min;
+constexpr size_t kMostAwaitedNamed = 3;
 
 std::optional<inspector::Target> OnlyTarget(const Release& release) {
   const bool one = release.named.size() == 1 && release.namespaces.empty() && release.command.empty() &&
@@ -160,6 +163,19 @@ class Waiter {
     }
   }
 
+  void SayStillWaiting(const std::string& outage) const {
+    std::vector<std::string> names;
+    for (const auto& follower : followers_) {
+      if (follower.state() == RolloutState::kUnderWay) names.push_back(follower.name());
+    }
+    if (const size_t count = names.size(); count > kMostAwaitedNamed) {
+      names.resize(kMostAwaitedNamed);
+      names.back() += fmt::format(" and {} more", count - kMostAwaitedNamed);
+    }
+    if (names.empty()) names.push_back(command_ && !command_ended_ ? Program() : "the release");
+    log_.Say(fmt::format("Still waiting for {}.", outage.empty() ? Join(names, ", ") : "the API server"));
+  }
+
   WaitOutcome Follow() {
     std::string outage;
     for (bool first = true;; first = false) {
@@ -176,6 +192,7 @@ class Waiter {
         if (result_.signal != 0) return WaitOutcome::kInterrupted;
       }
       if (timed_out_.stop_requested()) return TimeOut(outage);
+      if (log_.Silence() >= kLongestSilence) SayStillWaiting(outage);
 
       context_.relists.Expire();
       const bool synced = watches_.Update(context_.relists);
