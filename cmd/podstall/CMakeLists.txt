@@ -3,6 +3,7 @@ add_executable(podstall
   explain.cpp
   history.cpp
   main.cpp
+  mcp.cpp
   overhead.cpp
   run.cpp
   shared.cpp
@@ -15,6 +16,7 @@ target_link_libraries(podstall PRIVATE
   podstall::config
   podstall::controller
   podstall::history
+  podstall::mcp
   podstall::report
   podstall::wait
   podstall::ui

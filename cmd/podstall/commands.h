@@ -59,6 +59,12 @@ struct UiFlags {
 };
 int Ui(const ClusterFlags& cluster, const UiFlags& flags);
 
+struct McpFlags {
+  ExplainFlags explain;  // But for its target and output.
+  std::string history;
+};
+int Mcp(const ClusterFlags& cluster, const McpFlags& flags);
+
 struct HistoryFlags {
   std::string file = "/var/lib/podstall/history.db";  // Where the chart puts it.
   std::optional<Duration> since;

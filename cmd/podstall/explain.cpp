@@ -8,10 +8,8 @@
 
 namespace podstall::cmd {
 
-int Explain(const ClusterFlags& cluster, const ExplainFlags& flags) {
-  auto policy = LoadPolicy(flags.config, flags.stall_after);
+Diagnosed Diagnose(Input& input, engine::Policy policy, const ExplainFlags& flags) {
   policy.reads_logs = policy.for_user = true;
-  Input input(cluster, flags.files, flags.target);
   const auto& scope = input.scope();
   const auto inspector =
       input.Inspect(policy, flags.at,
@@ -29,8 +27,29 @@ int Explain(const ClusterFlags& cluster, const ExplainFlags& flags) {
   const bool structured = OneOf(flags.output, {"json", "yaml"});
   explanation.AddNotes(inspector.AddChanges(structured ? items : detailed, flags.values()));
 
-  if (structured) {
-    if (!explanation.untraced.empty()) explanation.notes.push_back(explanation.untraced);
+  if (structured && !explanation.untraced.empty()) explanation.notes.push_back(explanation.untraced);
+
+  std::string error;
+  if (input.has_skipped())
+    error = "no stall was found, but part of the input was skipped; the notes say which";
+  if (!explanation.untraced.empty())
+    error = fmt::format("cannot tell whether {} is stalled", scope.target->Text());
+  if (explanation.AnyStalled()) error.clear();
+  const bool is_partial = input.cluster() != nullptr
+                              ? !inspector.feed().Notes(!items.empty()).empty()
+                              : !inspector.snapshot().HasAll(model::Kind::kEvent, scope.ns);
+  return {std::move(explanation), detailed.size(), error, is_partial};
+}
+
+int Explain(const ClusterFlags& cluster, const ExplainFlags& flags) {
+  const auto policy = LoadPolicy(flags.config, flags.stall_after);
+  Input input(cluster, flags.files, flags.target);
+  const auto [explanation, detailed, error, is_partial] = Diagnose(input, policy, flags);
+  const auto& scope = input.scope();
+  const std::span items{explanation.items};
+  const bool names_pod = scope.target && scope.target->IsPod();
+
+  if (OneOf(flags.output, {"json", "yaml"})) {
     Print(flags.output == "json" ? report::ToJson(explanation) : report::ToYaml(explanation));
   } else {
     const auto terminal = report::Terminal::Detect();
@@ -42,16 +61,12 @@ int Explain(const ClusterFlags& cluster, const ExplainFlags& flags) {
       parts.push_back(Overview(explanation, scope, terminal));
     }
     if (explanation.named) parts.push_back(Detail(*explanation.named, explanation.at, terminal));
-    for (const auto& item : detailed) parts.push_back(Detail(item, explanation.at, terminal));
+    for (const auto& item : items.first(detailed)) parts.push_back(Detail(item, explanation.at, terminal));
     Print(Join(parts, "\n") + Notes(explanation.notes, terminal));
   }
 
-  if (explanation.AnyStalled()) return 1;
-  if (!explanation.untraced.empty())
-    throw Error(fmt::format("cannot tell whether {} is stalled", scope.target->Text()));
-  if (input.has_skipped())
-    throw Error("no stall was found, but part of the input was skipped; the notes say which");
-  return 0;
+  if (!error.empty()) throw Error(error);
+  return explanation.AnyStalled() ? 1 : 0;
 }
 
 }  // namespace podstall::cmd

@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "base/error.h"
+#include "base/near_miss.h"
 #include "base/text.h"
 #include "commands.h"
 #include "connection_flags.h"
@@ -155,6 +156,12 @@ void AddUiFlags(CLI::App& app, UiFlags& flags) {
       ->type_name("FILE");
 }
 
+void AddMcpFlags(CLI::App& app, McpFlags& flags) {
+  AddJudgementFlags(app, flags.explain);
+  app.get_option("-f")->description("Read saved objects from files or folders instead of a cluster");
+  app.add_option("--history", flags.history, "The file that run or ui records in")->type_name("FILE");
+}
+
 void AddHistoryFlags(CLI::App& app, HistoryFlags& flags) {
   app.add_option("--history", flags.file, "The file that run or ui records in")
       ->type_name("FILE")
@@ -233,6 +240,16 @@ std::vector<std::string> Arguments(std::span<char*> words) {
   return arguments;
 }
 
+// Throws Error unless `word` is a command.
+void RequireCommand(const CLI::App& app, const std::string& word) {
+  std::vector<std::string> names;
+  for (const auto* command : app.get_subcommands({})) names.push_back(command->get_name());
+  if (std::ranges::count(names, word) > 0) return;
+  const auto near = NearMiss(word, names);
+  throw Error(fmt::format("unknown command \"{}\"; {}", word,
+                          near ? "did you mean " + *near + "?" : "the commands are " + Join(names, ", ")));
+}
+
 int Main(const std::string& name, std::span<char*> words) {
   CLI::App app("Finds stalled Kubernetes Pods, and says what holds them and why.", name);
   app.set_version_flag("--version", "podstall " PODSTALL_VERSION);
@@ -255,6 +272,13 @@ int Main(const std::string& name, std::span<char*> words) {
              cluster, action);
   AddCommand(app, "overhead", "Show what init containers keep reserved, and recommend requests",
              AddOverheadFlags, Overhead, cluster, action);
+  AddCommand(app, "mcp", "Answer an AI agent by the Model Context Protocol, on standard input and output",
+             AddMcpFlags, Mcp, cluster, action);
+  std::string topic;
+  app.add_subcommand("help", "Show this help, or that of a command")
+      ->add_option("command", topic)
+      ->type_name("");
+  app.add_subcommand("version", "Print the version");
 
   try {
     // What follows "--" is wait's command, word for word. To the other subcommands it is arguments.
@@ -265,9 +289,15 @@ int Main(const std::string& name, std::span<char*> words) {
     } else if (dashes != words.end()) {
       app.parse(Arguments(words));
     }
+    if (app.got_subcommand("version")) app.parse("--version");
+    if (!topic.empty()) RequireCommand(app, topic);
+    if (app.got_subcommand("help")) app.parse(topic + " --help");
   } catch (const CLI::Success& request) {  // --help or --version.
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
+    const auto unknown = app.remaining();
+    if (app.get_subcommands().empty() && !unknown.empty() && !unknown.front().starts_with('-'))
+      RequireCommand(app, unknown.front());
     throw Error(fmt::format("{}; see {} --help", error.what(), name));
   }
   if (action) return action();

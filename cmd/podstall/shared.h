@@ -6,6 +6,7 @@
 #include "engine/policy.h"
 #include "inspector/inspector.h"
 #include "inspector/list_feed.h"
+#include "inspector/startups.h"
 
 // What the commands for people and pipelines have in common.
 namespace podstall::cmd {
@@ -39,6 +40,22 @@ class Input {
   std::optional<inspector::LiveCluster> cluster_;
   bool has_skipped_ = false;
 };
+
+// What `explain` has found.
+struct Diagnosed {
+  inspector::Explanation explanation;
+  size_t detailed = 0;      // How many of the first items have their details.
+  std::string error;        // Why it is no all-clear that nothing is stalled, if that is so.
+  bool is_partial = false;  // Something that may show a stall could not be seen.
+};
+[[nodiscard]] Diagnosed Diagnose(Input& input, engine::Policy policy, const ExplainFlags& flags);
+
+// What `startup` has found.
+struct StartupTimes {
+  std::vector<inspector::StartupItem> items;
+  std::vector<std::string> notes;
+};
+[[nodiscard]] StartupTimes ReadStartups(Input& input);
 
 // Writes to standard output at once. Throws Error if that fails, unless the reader has only left early.
 void Print(std::string_view text);

@@ -7,27 +7,27 @@
 
 namespace podstall::cmd {
 
+StartupTimes ReadStartups(Input& input) {
+  const auto& scope = input.scope();
+  if (input.cluster() == nullptr) {
+    const auto saved = input.ReadFiles();
+    return {Startups(saved.snapshot, scope), saved.notes};
+  }
+  inspector::ListFeed feed(*input.cluster(), scope);
+  feed.ListForStartups();
+  auto items = Startups(feed.snapshot(), scope);
+  auto notes = feed.Notes(!items.empty());
+  return {std::move(items), std::move(notes)};
+}
+
 int Startup(const ClusterFlags& cluster, const StartupFlags& flags) {
   Input input(cluster, flags.files, flags.target);
-  const auto& scope = input.scope();
-  std::vector<inspector::StartupItem> items;
-  std::vector<std::string> notes;
-  if (input.cluster() != nullptr) {
-    inspector::ListFeed feed(*input.cluster(), scope);
-    feed.ListForStartups();
-    items = Startups(feed.snapshot(), scope);
-    notes = feed.Notes(!items.empty());
-  } else {
-    const auto saved = input.ReadFiles();
-    items = Startups(saved.snapshot, scope);
-    notes = saved.notes;
-  }
-
+  const auto [items, notes] = ReadStartups(input);
   if (flags.output == "json") {
     Print(report::StartupJson(items, notes));
   } else {
     const auto terminal = report::Terminal::Detect();
-    Print(report::StartupText(items, scope, terminal) + report::Notes(notes, terminal));
+    Print(report::StartupText(items, input.scope(), terminal) + report::Notes(notes, terminal));
   }
   return 0;
 }

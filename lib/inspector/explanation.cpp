@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <tuple>
 
 #include "base/mask.h"
@@ -156,6 +157,15 @@ void Explanation::AddNotes(const std::vector<std::string>& more) {
   for (const auto& note : more) {
     if (std::ranges::count(notes, note) == 0) notes.push_back(note);
   }
+}
+
+std::vector<std::string> Explanation::AllNotes() const {
+  auto all = notes;
+  std::set<std::string> told(all.begin(), all.end());
+  for (const auto& item : items) {
+    if (auto note = item.LogNote(); !note.empty() && told.insert(note).second) all.push_back(std::move(note));
+  }
+  return all;
 }
 
 size_t Explanation::PodCount() const {

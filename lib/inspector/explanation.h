@@ -62,6 +62,8 @@ struct Explanation {
 
   // Adds those that it lacks.
   void AddNotes(const std::vector<std::string>& more);
+  // With those on the logs that could not be had.
+  [[nodiscard]] std::vector<std::string> AllNotes() const;
   [[nodiscard]] size_t PodCount() const;
 
   // Or has failed.

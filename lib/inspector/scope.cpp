@@ -86,7 +86,7 @@ std::optional<Target> ParseTarget(std::span<const std::string> words) {
   const auto slash = text.find('/');
   Target target{.kind = slash == std::string::npos ? "Pod" : text.substr(0, slash),
                 .name = text.substr(slash + 1)};
-  if (target.kind.empty() || target.name.empty() || Contains(target.name, "/")) {
+  if (target.kind.empty() || OneOf(target.name, {"", ".", ".."}) || Contains(target.name, "/")) {
     throw Error(fmt::format("\"{}\" should be one Pod's name, or one KIND/NAME such as deployment/web",
                             Printable(Join(words, " "), 200)));
   }

@@ -2,8 +2,6 @@
 
 #include <yaml-cpp/emitter.h>
 
-#include <set>
-
 #include "base/text.h"
 #include "report/chain_text.h"
 #include "report/formats.h"
@@ -104,15 +102,9 @@ Json JsonOf(const Item& item) {
 }
 
 Json JsonOf(const Explanation& explanation) {
-  auto notes = explanation.notes;
-  std::set<std::string> told(notes.begin(), notes.end());
-  for (const auto& item : explanation.items) {
-    if (auto note = item.LogNote(); !note.empty() && told.insert(note).second)
-      notes.push_back(std::move(note));
-  }
   auto items = ArrayOf(explanation.items);
   if (explanation.named) items.insert(items.begin(), JsonOf(*explanation.named));
-  return {{"items", std::move(items)}, {"at", JsonOf(explanation.at)}, {"notes", notes}};
+  return {{"items", std::move(items)}, {"at", JsonOf(explanation.at)}, {"notes", explanation.AllNotes()}};
 }
 
 Json JsonOf(const revisions::StepTime& time) {

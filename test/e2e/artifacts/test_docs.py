@@ -104,7 +104,7 @@ def test_an_example_shows_what_the_command_prints(command, shown):
     assert re.fullmatch(pattern, result.stdout), result.stdout + result.stderr
 
 
-@pytest.mark.parametrize("command", ["", "run", "explain", "wait", "startup", "ui", "history", "overhead"])
+@pytest.mark.parametrize("command", ["", "run", "explain", "wait", "startup", "ui", "history", "overhead", "mcp"])
 def test_every_flag_is_in_the_manual(command):
     usage = subprocess.run([PODSTALL, *command.split(), "--help"], capture_output=True, text=True, check=True).stdout
     flags = re.findall(r"(?m)^  (?:(-\w),)?(--[\w-]+)", usage)

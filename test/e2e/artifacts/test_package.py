@@ -158,6 +158,7 @@ def test_completion(prefix, on_path, completes):
                        "wait -n shop state": "statefulset/", "wait job/a daem": "daemonset/",
                        "u": "ui", "ui --allow": "--allow-host", "ui --page": "--page-token-file",
                        "hist": "history", "history --sin": "--since", "run --hist": "--history",
+                       "mc": "mcp", "mcp --hist": "--history", "vers": "version", "help over": "overhead",
                        "wait -o mark": "markdown", "wait --max": "--max-slowdown",
                        "wait -- kubectl_complete-pod": "kubectl_complete-podstall"}.items():
         assert completes(prefix, line) == [word]

@@ -1,0 +1,1 @@
+podstall_layer(mcp PUBLIC podstall::history podstall::report)
