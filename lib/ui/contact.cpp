@@ -1,6 +1,10 @@
 #include "ui/contact.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+
+#include "base/text.h"
 
 namespace podstall::ui {
 namespace {
@@ -67,8 +71,9 @@ std::string Contact::Probe() {
   const auto response = client_.Send(
       {.path = "/version", .timeout = kProbeTimeout, .keeps_timeout = true, .repeats = false}, stop_);
   // A refusal is an answer too, and a failure of the server's own is how a proxy tells that it is gone.
-  if (response.status == 0 || response.status >= 500)
-    return kube::DescribeFailure("get", {.plural = "the API server's version"}, response);
+  if (response.status == 0)
+    return fmt::format("The API server does not answer ({}).", Printable(response.error));
+  if (response.status >= 500) return fmt::format("The API server answers with status {}.", response.status);
   const std::lock_guard lock(mutex_);
   heard_at_ = Now();
   return "";

@@ -27,6 +27,8 @@ def answers(api_cluster, tmp_path_factory):
     """Each with the name of its type."""
     case = DATA / "cases" / "why" / "postgres-password-unset.json"
     logged = with_logs(case, json.loads(case.read_text())["items"], tmp_path_factory.mktemp("logs"))
+    with serve_page(api_cluster, "-f", case, "-n", "shop") as page:
+        not_watched = json.loads(page.get("/api/v1/stalls?namespace=other")[1])
     with serve_page(api_cluster, *SAVED, "-f", logged, "--history", HISTORY) as page:
         def about(view, workloads):
             names = {(each["namespace"], each["workloadKind"], each["workload"]) for each in workloads}
@@ -37,7 +39,7 @@ def answers(api_cluster, tmp_path_factory):
         costly = [item for item in lists["Overhead"]["items"] if item["pods"]]
         return [*lists.items(), ("ApiError", json.loads(page.get("/api/v1/nothing")[1])),
                 ("Workload[]", about("workload", lists["Stalls"]["items"])), ("Patch[]", about("patch", costly)),
-                ("Stalls", printed("explain", *SAVED)),
+                ("Stalls", printed("explain", *SAVED)), ("ApiError", not_watched),
                 ("WorkloadStartup[]", printed("startup", *SAVED[:4])["items"]),
                 ("Recommendation[][]", [item["initContainers"] for item in printed("overhead", *SAVED[:4])["items"]]),
                 ("Episode[]", printed("history", "-A", "--history", HISTORY, "--since", EVER)["items"])]
