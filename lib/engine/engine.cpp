@@ -117,7 +117,7 @@ WallTime Engine::TimeOf(Key key, WallTime now) const {
 }
 
 void Engine::Decide(Key key, WallTime now) {
-  if (core_.roots.Decide(key) || startups_.Decide(key)) return;
+  if (core_.roots.Decide(key) || startups_.Decide(key, now)) return;
   const auto ns = NamespaceOf(key);
   if (const auto hold = holds_.find(ns); hold != holds_.end()) {
     put_off_[hold->first].insert(key);

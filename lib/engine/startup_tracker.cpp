@@ -17,6 +17,8 @@ constexpr size_t kMaxExitCodes = 16;
 constexpr int kEnoughPods = 3;
 // A rollout's next Pod has started after the time of two start-ups and this, if there is to be one.
 constexpr Duration kTurnover = 30s;
+constexpr size_t kMaxEarly = 256;
+constexpr Duration kWaitForEvents = 1min;
 
 // The item whose `field` is `name`. If there is none, it is added, or null where there are `most` already.
 template <class Item, class Name>
@@ -81,8 +83,37 @@ void StartupTracker::Learn(const PodSeen& seen) {
   if (workload.ref.kind == "Pod" || Skips(core_.policy, workload.ns)) return;
   const bool got_through = workload.history.Add(seen.pod, seen.evidence, {}, seen.notes.held);
   workload.history.Number(RevisionOf(meta).hash, seen.group.revision);
+  if (got_through && !seen.evidence.has_events) AwaitEvents(seen);
   if (got_through && seen.witnessed && !core_.LimitsOf(meta).ignored())
     PlanJudgement(workload, meta, seen.now);
+}
+
+void StartupTracker::AwaitEvents(const PodSeen& seen) {
+  const auto& pod = seen.pod;
+  if (early_.size() >= kMaxEarly ||
+      core_.state.Sync(model::Kind::kEvent, pod.meta.ns) != state::SyncStatus::kBehind ||
+      !revisions::HasLongSetup(pod)) {
+    return;
+  }
+  const Key key = absl::HashOf(pod.meta.uid, state::kSlowerReason);
+  early_[key] = {seen.group.workload->key, pod, seen.now + kWaitForEvents};
+  core_.queue.Schedule(key, seen.now);
+}
+
+bool StartupTracker::Revise(Key key, WallTime now) {
+  const auto found = early_.find(key);
+  if (found == early_.end()) return false;
+  const auto& early = found->second;
+  const auto evidence = diagnosis::EvidenceOf(early.pod, state::ClusterView(core_.state));
+  if (!evidence.has_events && now < early.give_up_at) {
+    core_.queue.Schedule(key, now + 1s);
+    return true;
+  }
+  if (auto* workload = core_.groups.FindWorkload(early.workload))
+    workload->history.Revise(early.pod, evidence);
+  core_.queue.Remove(key);
+  early_.erase(found);
+  return true;
 }
 
 void StartupTracker::PlanJudgement(const TopOwner& workload, const model::Meta& pod, WallTime now) {
@@ -103,9 +134,9 @@ void StartupTracker::PlanJudgement(const TopOwner& workload, const model::Meta& 
   core_.queue.Schedule(key, newest.pods == enough ? now : now + 2 * newest.Total() + kTurnover);
 }
 
-bool StartupTracker::Decide(Key key) {
+bool StartupTracker::Decide(Key key, WallTime now) {
   const auto pending = pending_.extract(key);
-  if (pending.empty()) return false;
+  if (pending.empty()) return Revise(key, now);
   core_.queue.Remove(key);
   if (auto* workload = core_.groups.FindWorkload(pending.mapped().workload))
     Judge(*workload, pending.mapped());
@@ -115,10 +146,16 @@ bool StartupTracker::Decide(Key key) {
 void StartupTracker::Judge(TopOwner& workload, const Pending& pending) const {
   const auto profiles = workload.history.Profiles();
   if (profiles.empty() || profiles.front().revision != pending.revision) return;
-  workload.judged = state::KeyOf(pending.revision);
+  const auto judged_before = std::exchange(workload.judged, state::KeyOf(pending.revision));
   const auto* earlier = revisions::Predecessor(profiles, profiles.front());
   if (earlier == nullptr) return;
-  const auto comparison = revisions::Compare(*earlier, profiles.front());
+  auto comparison = revisions::Compare(*earlier, profiles.front());
+  // A revision that was replaced before its own judgement, as by a restart, must not hide a slowdown.
+  const bool skipped =
+      state::KeyOf(earlier->revision) != judged_before && earlier->first_pod > core_.options.started;
+  const auto* first =
+      skipped && !comparison.IsMarkedlySlower() ? revisions::Predecessor(profiles, *earlier) : nullptr;
+  if (first != nullptr) comparison = revisions::Compare(*first, profiles.front());
   if (!comparison.IsMarkedlySlower()) return;
 
   auto report = Identify(workload, workload.ref);
@@ -126,9 +163,11 @@ void StartupTracker::Judge(TopOwner& workload, const Pending& pending) const {
   if (report.api_version.empty()) report.api_version = "apps/v1";
   core_.Emit(Slowdown{
       report, pending.revision,
-      fmt::format("The new revision starts in {}, and the one before in {}: {}.{}",
-                  FormatDuration(comparison.after), FormatDuration(comparison.before), comparison.StepText(),
-                  pending.changes.empty() ? "" : " It " + pending.changes + ".")});
+      fmt::format(
+          "{}: {}.{}",
+          comparison.TotalsText("The new revision", first == nullptr ? "the one before" : "an earlier one"),
+          comparison.StepText(),
+          pending.changes.empty() || first != nullptr ? "" : " It " + pending.changes + ".")});
 }
 
 }  // namespace podstall::engine

@@ -22,7 +22,7 @@ class StartupTracker {
 
   void On(const PodSeen& seen);
   // Returns false if `key` is not one of its own.
-  bool Decide(Key key);
+  bool Decide(Key key, WallTime now);
 
  private:
   // A revision that has yet to be judged.
@@ -32,6 +32,15 @@ class StartupTracker {
     std::string changes;  // Such as "changed env DB_HOST". Empty if that is not known.
   };
 
+  // A Pod that was timed before Events were listed, with a step that they may explain.
+  struct Early {
+    Key workload = 0;
+    model::Pod pod;
+    WallTime give_up_at;
+  };
+
+  void AwaitEvents(const PodSeen& seen);
+  bool Revise(Key key, WallTime now);
   void Learn(const PodSeen& seen);
   // `pod` has just got through its start-up, and is in the workload's history.
   void PlanJudgement(const TopOwner& workload, const model::Meta& pod, WallTime now);
@@ -39,6 +48,7 @@ class StartupTracker {
 
   Core& core_;
   absl::flat_hash_map<Key, Pending> pending_;  // By its key in the queue.
+  absl::flat_hash_map<Key, Early> early_;      // Likewise.
 };
 
 }  // namespace podstall::engine

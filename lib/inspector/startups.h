@@ -1,6 +1,5 @@
 #pragma once
 
-#include <string>
 #include <vector>
 
 #include "inspector/scope.h"
@@ -8,11 +7,7 @@
 
 namespace podstall::inspector {
 
-struct StartupItem {
-  revisions::WorkloadStartup workload;
-  // The message of its newest StartupSlower Event, which outlives the old revision's Pods.
-  std::string event;
-};
+using StartupItem = revisions::WorkloadStartup;
 
 // The workloads in `scope`, ranked as by revisions::Survey. Throws Error if the scope names one that is not
 // there.

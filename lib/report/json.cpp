@@ -110,7 +110,8 @@ Json JsonOf(const Explanation& explanation) {
 Json JsonOf(const revisions::StepTime& time) {
   return {{"step", Name(time.step.kind)},
           {"container", time.step.container},
-          {"title", time.step.Title()},
+          {"title", time.Title()},
+          {"unexplained", time.unexplained},
           {"pods", time.pods},
           {"medianSeconds", OrNull(time.pods > 0, time.median / 1s)},
           {"longestSeconds", OrNull(time.pods > 0, time.longest / 1s)}};
@@ -120,28 +121,28 @@ Json JsonOf(const revisions::Profile& profile) {
   return {{"revision", OrNull(profile.number > 0, profile.number)},
           {"hash", profile.revision},
           {"pods", profile.pods},
-          {"seconds", OrNull(profile.pods > 0, profile.Total() / 1s)},
+          {"seconds", OrNull(profile.pods > 0, profile.ToReady() / 1s)},
+          {"atLeast", profile.at_least},
+          {"heldSeconds", profile.held / 1s},
+          {"remarks", profile.Remarks()},
           {"initSeconds", profile.InitTime() / 1s},
           {"steps", ArrayOf(profile.steps)}};
 }
 
-Json JsonOf(const StartupItem& item) {
-  const auto& workload = item.workload;
+Json JsonOf(const StartupItem& workload) {
   Json slower;
   if (const auto slowdown = SlowdownOf(workload)) {
     const auto& comparison = slowdown->comparison;
-    slower = {{"step", Name(comparison.step.kind)},
-              {"container", comparison.step.container},
-              {"fromSeconds", comparison.step_before / 1s},
-              {"toSeconds", comparison.step_after / 1s},
-              {"message", slowdown->Text()}};
+    slower = {{"step", Name(comparison.step.kind)},         {"container", comparison.step.container},
+              {"fromSeconds", comparison.step_before / 1s}, {"toSeconds", comparison.step_after / 1s},
+              {"fromHash", slowdown->before.revision},      {"message", slowdown->StepText()}};
   }
   return About(workload.ns, workload.name,
                {{"replicas", workload.replicas},
                 {"initSecondsPerRollout", workload.InitPerRollout() / 1s},
                 {"revisions", ArrayOf(workload.revisions)},
                 {"slower", std::move(slower)},
-                {"event", OrNull(!item.event.empty(), item.event)}});
+                {"event", OrNull(!workload.event.empty(), workload.event)}});
 }
 
 Json JsonOf(const sizing::Amount& amount) {

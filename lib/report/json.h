@@ -21,7 +21,7 @@ using Json = nlohmann::ordered_json;
 [[nodiscard]] Json JsonOf(const Explanation& explanation);
 [[nodiscard]] Json JsonOf(const revisions::StepTime& time);
 [[nodiscard]] Json JsonOf(const revisions::Profile& profile);
-[[nodiscard]] Json JsonOf(const StartupItem& item);
+[[nodiscard]] Json JsonOf(const StartupItem& workload);
 [[nodiscard]] Json JsonOf(const sizing::Amount& amount);
 [[nodiscard]] Json JsonOf(const sizing::Recommendation& one);
 [[nodiscard]] Json JsonOf(const sizing::Group& group);

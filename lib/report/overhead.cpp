@@ -168,7 +168,7 @@ std::string OverheadPatches(std::span<const sizing::Edit> edits) {
 std::string OverheadCommands(std::span<const sizing::Edit> edits, std::string_view kubectl) {
   std::string text;
   for (const auto& edit : edits) {
-    if (edit.api_version.empty() || OneOf(edit.workload.kind, {"Pod", "Job"})) {
+    if (!edit.AppliesLive()) {
       text += ByHand(edit);
       continue;
     }

@@ -10,10 +10,6 @@ namespace podstall::report {
 
 using inspector::StartupItem;
 
-// The comparison with the revision before, if Pods of both are left and it is markedly slower.
-[[nodiscard]] std::optional<revisions::RevisionComparison> SlowdownOf(
-    const revisions::WorkloadStartup& workload);
-
 // A row for each workload; or, if the scope names one, a row for each step of each revision.
 [[nodiscard]] std::string StartupText(std::span<const StartupItem> items, const inspector::Scope& scope,
                                       const Terminal& terminal);

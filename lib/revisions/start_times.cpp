@@ -9,6 +9,9 @@ namespace podstall::revisions {
 namespace {
 
 constexpr uint16_t kUnknown = UINT16_MAX, kExcluded = kUnknown - 1, kMostSeconds = kExcluded - 1;
+constexpr int64_t kMostToReady = (1 << 30) - 1;
+// Timestamps have whole seconds, so the steps add up only roughly.
+constexpr Duration kShortestHold = 5s;
 constexpr size_t kMostInits = 32;
 constexpr size_t kMaxName = 253;
 
@@ -56,6 +59,27 @@ std::optional<size_t> StartTimes::RevisionTimes::Place(Row row, size_t most) {
   rows.insert(rows.begin() + static_cast<ptrdiff_t>(place), row);
   seconds.insert(seconds.begin() + static_cast<ptrdiff_t>(place * width()), width(), kUnknown);
   return place;
+}
+
+void StartTimes::RevisionTimes::AddRest(Profile& profile) const {
+  std::vector<uint32_t> totals;
+  std::vector<uint32_t> lost;
+  for (size_t row = 0; row < rows.size(); ++row) {
+    if (!rows[row].timed) continue;
+    uint32_t rest = totals.emplace_back(uint32_t{rows[row].to_ready});
+    for (const uint32_t time : std::span(seconds).subspan(row * width(), width()))
+      rest -= time <= kMostSeconds ? std::min(rest, time) : 0;
+    lost.push_back(rest);
+  }
+  profile.at_least = profile.pods > 0 && totals.empty();
+  if (!totals.empty() && LowerMedian(lost) >= kShortestHold)
+    profile.held = std::max<Duration>(LowerMedian(totals) - profile.Total(), 0s);
+
+  const auto unexplained = std::ranges::count_if(rows, [](const Row& row) { return row.unexplained; });
+  for (auto& time : profile.steps) {
+    time.unexplained =
+        time.step.kind == StepKind::kPull && time.median > kLongestSetup && 2 * unexplained > time.pods;
+  }
 }
 
 StartTimes::RevisionTimes* StartTimes::Place(std::string_view name, std::span<const std::string> inits,
@@ -106,8 +130,22 @@ bool StartTimes::Add(const model::Pod& pod, const diagnosis::Evidence& evidence,
     if (time && seconds == kUnknown)
       seconds = static_cast<uint16_t>(std::min<int64_t>(*time / 1s, kMostSeconds));
   }
-  revision->rows[index].complete = pod.IsReady() || pod.status.phase == "Succeeded";
-  return revision->rows[index].complete;
+  auto& row = revision->rows[index];
+  row.complete = pod.IsReady() || pod.status.phase == "Succeeded";
+  row.unexplained = HasUnexplainedSetup(pod, evidence);
+  if (const auto time = TimeToReady(pod)) {
+    row.to_ready = static_cast<uint32_t>(std::min<int64_t>(*time / 1s, kMostToReady));
+    row.timed = true;
+  }
+  return row.complete;
+}
+
+void StartTimes::Revise(const model::Pod& pod, const diagnosis::Evidence& evidence) {
+  const auto [revision, index] = Place(pod, {});
+  if (revision == nullptr) return;
+  revision->rows[index].complete = false;
+  std::fill_n(&revision->seconds[index * revision->width()], revision->width(), kUnknown);
+  Add(pod, evidence, {});
 }
 
 void StartTimes::Number(std::string_view revision, int64_t number) {
@@ -173,6 +211,7 @@ std::vector<Profile> StartTimes::Profiles() const {
                 static_cast<int>(known.size())};
       profile.steps.push_back(std::move(time));
     }
+    revision.AddRest(profile);
     profiles.push_back(std::move(profile));
   }
   std::ranges::sort(profiles, std::ranges::greater{},

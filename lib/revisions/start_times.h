@@ -4,7 +4,7 @@
 
 namespace podstall::revisions {
 
-// The step times of one workload's newest Pods, by revision. A Pod takes 16 bytes, and 4 for each init
+// The step times of one workload's newest Pods, by revision. A Pod takes 20 bytes, and 4 for each init
 // container. Adding a Pod again only fills in the steps that it has passed since.
 class StartTimes {
  public:
@@ -20,6 +20,8 @@ class StartTimes {
   // `held` teach nothing.
   bool Add(const model::Pod& pod, const diagnosis::Evidence& evidence, Bounds bounds,
            std::span<const Step> held = {});
+  // Times a Pod that it has again, now that its Events are known.
+  void Revise(const model::Pod& pod, const diagnosis::Evidence& evidence);
   // Gives a revision that it knows the number that kubectl shows. 0 changes nothing.
   void Number(std::string_view revision, int64_t number);
   // Takes over the Pods of `other`, which turned out to be of this workload.
@@ -36,6 +38,9 @@ class StartTimes {
     uint32_t created = 0;  // In Unix seconds.
     uint32_t pod : 31 = 0;
     bool complete : 1 = false;
+    uint32_t to_ready : 30 = 0;  // In seconds.
+    bool timed : 1 = false;      // `to_ready` is known.
+    bool unexplained : 1 = false;
 
     [[nodiscard]] std::pair<uint32_t, uint32_t> Order() const { return {created, uint32_t{pod}}; }
   };
@@ -51,6 +56,8 @@ class StartTimes {
     [[nodiscard]] std::optional<size_t> ColumnOf(const Step& step) const;
     // The index of a Pod's row, which is made if need be. Empty if the Pod is too old to be kept.
     std::optional<size_t> Place(Row row, size_t most);
+    // Sets what `profile`, which has its steps, tells beyond them.
+    void AddRest(Profile& profile) const;
   };
 
   // Null if the revision is too old to be kept.

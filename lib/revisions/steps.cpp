@@ -15,7 +15,7 @@ using MaybeDuration = std::optional<Duration>;
 // Ready is stamped anew after each lapse, so a later stamp is more likely that than a first start.
 constexpr Duration kLongestReadiness = 1h;
 // An error that a step got over this quickly is part of its usual course, as a mount's first try is.
-constexpr Duration kPassingError = 1min;
+constexpr Duration kPassingError = kLongestSetup;
 // Timestamps have whole seconds, and some are stamped after the step that follows them has begun.
 constexpr Duration kOverlap = 5s;
 
@@ -79,9 +79,11 @@ std::string_view Name(StepKind kind) {
   return kNames.at(static_cast<size_t>(kind));
 }
 
-std::string Step::Title() const {
+std::string Step::Title(bool unexplained) const {
   if (kind == StepKind::kPreparing) return "volumes and network";
-  if (kind == StepKind::kPull) return "image pull for " + (container.empty() ? "the app" : container);
+  if (kind == StepKind::kPull)
+    return (unexplained ? "pull or wait for " : "image pull for ") +
+           (container.empty() ? "the app" : container);
   return kind == StepKind::kInit ? "init container " + container : std::string(Name(kind));
 }
 
@@ -135,6 +137,37 @@ std::vector<MaybeDuration> Measure(const model::Pod& pod, const diagnosis::Evide
   }
   times.push_back(Readiness(pod, evidence, all, LastStart(apps)));
   return times;
+}
+
+MaybeDuration TimeToReady(const model::Pod& pod) {
+  const auto views = diagnosis::ContainerViews(pod);
+  const auto started = LastStart(std::span(views).subspan(pod.spec.init_containers.size()));
+  // An init container's retries come before the app's first start, and are part of the time.
+  const auto replaced = [](const diagnosis::ContainerView& container) {
+    return container.status->restarts > 0 && (!container.init || container.sidecar());
+  };
+  const auto readiness =
+      pod.status.phase == "Succeeded" ? MaybeDuration{0s} : Readiness(pod, {}, views, started);
+  const auto before = Between({}, pod.meta.created, started);
+  if (!before || !readiness || std::ranges::any_of(views, replaced)) return std::nullopt;
+  return *before + *readiness;
+}
+
+bool HasLongSetup(const model::Pod& pod) {
+  return Measure(pod, {}).at(1) > kLongestSetup || HasUnexplainedSetup(pod, {});
+}
+
+bool HasUnexplainedSetup(const model::Pod& pod, const diagnosis::Evidence& evidence) {
+  const auto times = Measure(pod, evidence);
+  const auto& inits = pod.spec.init_containers;
+  for (size_t i = 0; i <= inits.size(); ++i) {
+    const auto pulled = [&](const diagnosis::EventFact& fact) {
+      return fact.kind == FactKind::kPulling &&
+             (i < inits.size() ? fact.container == inits[i].name : !pod.IsInitContainer(fact.container));
+    };
+    if (times[2 * i + 2] > kLongestSetup && std::ranges::none_of(evidence.facts, pulled)) return true;
+  }
+  return false;
 }
 
 }  // namespace podstall::revisions

@@ -22,7 +22,8 @@ struct Step {
   std::string container;  // An init container, or empty.
 
   // For a table or a sentence, such as "init container migrate" or "image pull for the app".
-  [[nodiscard]] std::string Title() const;
+  // `unexplained` is for a pull that may have been a wait.
+  [[nodiscard]] std::string Title(bool unexplained = false) const;
   bool operator==(const Step&) const = default;
 };
 
@@ -33,5 +34,19 @@ struct Step {
 // whose timestamps a restart has replaced, or that Events show to have been held by an error or a root.
 [[nodiscard]] std::vector<std::optional<Duration>> Measure(const model::Pod& pod,
                                                            const diagnosis::Evidence& evidence);
+
+// From the Pod's creation until it was Ready, or until its app started if it has completed, whatever held it.
+// Empty if it has not got there, or a restart has replaced the timestamps.
+[[nodiscard]] std::optional<Duration> TimeToReady(const model::Pod& pod);
+
+// A container can take this long to start although its image is on the node.
+inline constexpr Duration kLongestSetup = 10s;
+
+// Whether the status alone shows a longer time than that for volumes or for a pull, which Events may explain.
+[[nodiscard]] bool HasLongSetup(const model::Pod& pod);
+
+// Whether a container took longer than that, and no Event shows a pull or an error. The status looks the same
+// after a pull as after a wait for a Secret.
+[[nodiscard]] bool HasUnexplainedSetup(const model::Pod& pod, const diagnosis::Evidence& evidence);
 
 }  // namespace podstall::revisions

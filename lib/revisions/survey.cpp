@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "base/text.h"
 #include "model/owners.h"
 #include "model/revision.h"
 #include "model/workload_kinds.h"
@@ -49,11 +50,28 @@ WorkloadStartup Summarize(const Names& names, const Gathered& gathered, const mo
   return result;
 }
 
+// Once a later revision has replaced the Event's, only the message has the time that the step had grown to.
+bool StillHolds(const model::Event& event, const WorkloadStartup& workload) {
+  if (event.First() >= workload.revisions.front().first_pod) return true;
+  return std::ranges::any_of(workload.Current().steps, [&](const StepTime& time) {
+    const auto lead = ": " + time.Title() + " takes ";
+    const auto start = event.message.find(lead);
+    if (start == std::string::npos) return false;
+    const auto rest = std::string_view{event.message}.substr(start + lead.size());
+    const auto then = ParseDuration(rest.substr(0, rest.find(',')));
+    return then && std::chrono::abs(time.median - *then) <= *then / 4;
+  });
+}
+
 std::vector<WorkloadStartup> SurveyIf(const model::Snapshot& snapshot, auto wanted) {
   const model::Owners owners(snapshot.workloads);
   EventsByPod events;
+  std::map<Names, const model::Event*> slower;
   for (const auto& event : snapshot.events) {
     if (event.about.kind == "Pod") events.insert({{event.Namespace(), event.about.name}, &event});
+    if (event.reason != state::kSlowerReason) continue;
+    auto*& newest = slower[{event.Namespace(), event.about.kind, event.about.name}];
+    if (newest == nullptr || newest->First() < event.First()) newest = &event;
   }
   std::map<Names, Gathered> workloads;
   for (const auto& pod : snapshot.pods) {
@@ -68,7 +86,10 @@ std::vector<WorkloadStartup> SurveyIf(const model::Snapshot& snapshot, auto want
   }
   std::vector<WorkloadStartup> results;
   for (const auto& [names, gathered] : workloads) {
-    if (!gathered.history.empty()) results.push_back(Summarize(names, gathered, owners));
+    if (gathered.history.empty()) continue;
+    auto& result = results.emplace_back(Summarize(names, gathered, owners));
+    if (const auto event = slower.find(names); event != slower.end() && StillHolds(*event->second, result))
+      result.event = Printable(event->second->message);
   }
   return results;
 }
@@ -90,15 +111,33 @@ std::vector<WorkloadStartup> Survey(const model::Snapshot& snapshot,
 
 void Rank(std::vector<WorkloadStartup>& workloads) {
   std::ranges::stable_sort(workloads, std::ranges::greater{}, [](const WorkloadStartup& workload) {
-    return std::pair(workload.InitPerRollout(), workload.Current().Total());
+    return std::pair(workload.InitPerRollout(), workload.Current().ToReady());
   });
 }
 
 std::string RevisionComparison::Text() const {
-  const auto text =
-      fmt::format("{} starts in {}, and {} in {}", after.Title(), FormatDuration(comparison.after),
-                  before.Title(), FormatDuration(comparison.before));
+  const auto text = comparison.TotalsText(after.Title(), before.Title());
   return comparison.step_after > comparison.step_before ? text + ": " + comparison.StepText() : text;
+}
+
+std::string RevisionComparison::StepText() const {
+  return fmt::format(
+      "{} takes {} in {}, {} {}", comparison.step_title, FormatDuration(comparison.step_after), after.Title(),
+      comparison.step_is_new ? "and is not in" : "up from " + FormatDuration(comparison.step_before) + " in",
+      before.Title());
+}
+
+std::optional<RevisionComparison> SlowdownOf(const WorkloadStartup& workload) {
+  const auto& newest = workload.revisions.front();
+  const auto* earlier = newest.pods > 0 ? Predecessor(workload.revisions, newest) : nullptr;
+  // Numbers and times need not agree on the order, so the walk is bounded.
+  for (size_t left = workload.revisions.size(); earlier != nullptr && left > 0; --left) {
+    const auto comparison = Compare(*earlier, newest);
+    if (comparison.IsMarkedlySlower() || comparison.HasMarkedlySlowerStep())
+      return RevisionComparison{"", *earlier, newest, comparison};
+    earlier = Predecessor(workload.revisions, *earlier);
+  }
+  return std::nullopt;
 }
 
 RevisionComparison CompareRevisions(const WorkloadStartup& workload) {

@@ -17,6 +17,9 @@ struct WorkloadStartup {
   model::WorkloadName name;
   int replicas = 0;                // The Pods that a rollout replaces; at least 1.
   std::vector<Profile> revisions;  // The newest first; never empty.
+  // The message of its newest StartupSlower Event, which outlives the old revision's Pods, if that still
+  // holds.
+  std::string event;
 
   // The newest revision with a Pod that got through every step, or else the newest.
   [[nodiscard]] const Profile& Current() const;
@@ -40,11 +43,17 @@ struct RevisionComparison {
 
   // "revision 7 starts in 32s, and revision 6 in 5s: init container migrate takes 30s, up from 3s".
   [[nodiscard]] std::string Text() const;
+  // "init container migrate takes 30s in revision 7, up from 3s in revision 6".
+  [[nodiscard]] std::string StepText() const;
 };
 
 // Compares a workload's newest revision that has a Pod with the one that it took over from.
 [[nodiscard]] RevisionComparison CompareRevisions(const WorkloadStartup& workload);
 [[nodiscard]] RevisionComparison CompareRevisions(const model::Snapshot& snapshot, std::string_view ns,
                                                   const model::WorkloadName& workload);
+
+// The comparison with the latest revision in which the start-up, or one step of it, was markedly quicker than
+// in the newest. A revision in between, as from `kubectl rollout restart`, hides nothing.
+[[nodiscard]] std::optional<RevisionComparison> SlowdownOf(const WorkloadStartup& workload);
 
 }  // namespace podstall::revisions

@@ -52,6 +52,13 @@ bool MadeFrom(const model::Pod& pod, const model::PodSpec& pattern) {
   return true;
 }
 
+Amount SavingOf(std::span<const Recommendation> recommendations, model::PodSpec spec) {
+  const auto before = InitOverhead(spec);
+  Apply(recommendations, spec);
+  const auto left = InitOverhead(spec);
+  return {before.cpu_millis - left.cpu_millis, before.memory_bytes - left.memory_bytes};
+}
+
 class Surveyor {
  public:
   Surveyor(const model::Snapshot& snapshot, const SurveyFilter& scope)
@@ -78,9 +85,10 @@ class Surveyor {
       return Weight(a.Overhead()) > Weight(b.Overhead());
     });
     std::set<Id> edited;
-    for (const auto& group : survey.groups) {
+    for (auto& group : survey.groups) {
       const Id id{group.ns, group.workload.kind, group.workload.name};
-      if (!edited.insert(id).second || WantsNoPatch(id)) continue;
+      group.wants_no_patch = WantsNoPatch(id);
+      if (!edited.insert(id).second || group.wants_no_patch) continue;
       if (auto edit = EditFor(id); !edit.recommendations.empty()) survey.edits.push_back(std::move(edit));
     }
     return survey;
@@ -173,10 +181,7 @@ class Surveyor {
       known.pods += pods;
       return known;
     }
-    Apply(group.recommendations, spec);
-    const auto left = InitOverhead(spec);
-    group.saving_per_pod = {group.overhead_per_pod.cpu_millis - left.cpu_millis,
-                            group.overhead_per_pod.memory_bytes - left.memory_bytes};
+    group.saving_per_pod = SavingOf(group.recommendations, std::move(spec));
     return groups.emplace_back(std::move(group));
   }
 
@@ -205,22 +210,24 @@ class Surveyor {
       spec = &entry.pods.front()->spec;
     }
 
-    edit.recommendations = entry.groups.front().recommendations;
-    if (spec != nullptr) {
-      // A Pod of the current revision also shows the containers that other webhooks inject.
-      const auto pattern = Defaulted(id, *spec);
-      const auto current = std::find_if(entry.pods.begin(), entry.pods.end(), [&](const auto* pod) {
-        return !IsManifest(*pod) && MadeFrom(*pod, pattern);
-      });
-      edit.recommendations =
-          Recommend(current != entry.pods.end() ? (*current)->spec : pattern, RulesOf(id), {}, scope_.raise);
-      for (const auto& container : spec->init_containers) edit.init_containers.push_back(container.name);
+    if (spec == nullptr) {
+      edit.recommendations = entry.groups.front().recommendations;
+      edit.saving_per_pod = entry.groups.front().saving_per_pod;
+      std::erase_if(edit.recommendations, [](const auto& one) { return !one.Changes(); });
+      return edit;
     }
-    std::erase_if(edit.recommendations, [&](const auto& one) {
-      const auto& own = edit.init_containers;
-      return !one.Changes() ||
-             (spec != nullptr && std::find(own.begin(), own.end(), one.container) == own.end());
+    // A Pod of the current revision also shows the containers that other webhooks inject.
+    const auto pattern = Defaulted(id, *spec);
+    const auto current = std::find_if(entry.pods.begin(), entry.pods.end(), [&](const auto* pod) {
+      return !IsManifest(*pod) && MadeFrom(*pod, pattern);
     });
+    const auto& made = current != entry.pods.end() ? (*current)->spec : pattern;
+    edit.recommendations = Recommend(made, RulesOf(id), {}, scope_.raise);
+    for (const auto& container : spec->init_containers) edit.init_containers.push_back(container.name);
+    std::erase_if(edit.recommendations, [&](const auto& one) {
+      return !one.Changes() || std::ranges::count(edit.init_containers, one.container) == 0;
+    });
+    edit.saving_per_pod = SavingOf(edit.recommendations, made);
     return edit;
   }
 

@@ -17,7 +17,8 @@ struct Group {
   Amount request_per_pod;   // The effective request.
   Amount overhead_per_pod;
   std::vector<Recommendation> recommendations;
-  Amount saving_per_pod;  // What applying them frees.
+  Amount saving_per_pod;        // What applying them frees.
+  bool wants_no_patch = false;  // The webhook sizes its Pods, or they opt out.
 
   [[nodiscard]] Amount Overhead() const { return overhead_per_pod.Times(pods); }
   [[nodiscard]] Amount Saving() const { return saving_per_pod.Times(pods); }
@@ -30,6 +31,12 @@ struct Edit {
   std::string api_version;                      // Empty if there is no such object that could be changed.
   std::vector<std::string> init_containers;     // All of the object's, in order.
   std::vector<Recommendation> recommendations;  // Those that change something.
+  Amount saving_per_pod;  // What those free, in a Pod that is made from the object as it is.
+
+  // Whether `kubectl patch` can make it. A Pod's requests and a Job's template are fixed once they exist.
+  [[nodiscard]] bool AppliesLive() const {
+    return !api_version.empty() && workload.kind != "Pod" && workload.kind != "Job";
+  }
 };
 
 // One core weighs as much as 4 GiB, the proportion of a general-purpose node.

@@ -40,23 +40,6 @@ Json StatusView(Source& source, const ServerOptions& options) {
           {"history", {{"enabled", !options.history.path.empty()}, {"problem", ProblemOf(options.history)}}}};
 }
 
-Json StartupView(Source& source, const Query& query) {
-  const auto workloads = source.Startups();
-  auto items = Json::array();
-  size_t matched = 0;
-  Facets namespaces;
-  for (const auto& workload : *workloads) {
-    ++namespaces[workload.ns];
-    const WorkloadId id{workload.ns, workload.name.kind, workload.name.name};
-    if (query.Takes(id) && ++matched <= query.limit.value_or(kUsualLimit))
-      items.push_back(JsonOf(inspector::StartupItem{workload}));
-  }
-  return {{"at", JsonOf(source.Describe().at)},
-          {"items", std::move(items)},
-          {"matched", matched},
-          {"namespaces", FacetsJson(namespaces)}};
-}
-
 Json HistoryView(const HistoryFile& file, const Query& query) {
   const WallTime now = Now();
   const WallTime from = now - query.since.value_or(kUsualSpan);

@@ -164,6 +164,7 @@ export interface StartupStep {
   step: "scheduling" | "preparing" | "pull" | "init" | "readiness";
   container: string;
   title: string; // "init container migrate"
+  unexplained: boolean; // A pull that no Event shows, and that may have been a wait.
   medianSeconds: number | null;
   longestSeconds: number | null;
   pods: number;
@@ -173,6 +174,9 @@ export interface Revision {
   hash: string; // "" where the workload has no revisions.
   pods: number;
   seconds: number | null; // Null until a Pod has got through every step.
+  atLeast: boolean; // Some of its times are lost.
+  heldSeconds: number; // The part of `seconds` that is in no step.
+  remarks: string[];
   initSeconds: number;
   steps: StartupStep[];
 }
@@ -180,15 +184,16 @@ export interface WorkloadStartup extends OfWorkload {
   replicas: number;
   initSecondsPerRollout: number;
   revisions: Revision[]; // The newest first; never empty.
-  // Null unless the newest is markedly slower than the one before.
+  // Null unless the newest is markedly slower than an earlier one.
   slower: {
     step: StartupStep["step"];
     container: string;
     fromSeconds: number;
     toSeconds: number;
+    fromHash: string; // That revision's.
     message: string;
   } | null;
-  event: string | null; // Only the command gives it.
+  event: string | null; // Only the command and saved files give it.
 }
 export interface Startup {
   at: Time;
@@ -197,7 +202,7 @@ export interface Startup {
   namespaces: Facet[];
 } // Costliest first.
 
-// Init overhead: GET api/v1/overhead?q=&namespace=&limit=
+// Init overhead: GET api/v1/overhead?q=&namespace=&limit=&sort=
 export interface Amount {
   cpuMillis: number;
   memoryBytes: number;
@@ -223,11 +228,12 @@ export interface Recommendation {
   recommended: Amount;
   leftAsDeclared?: { cpu?: string; memory?: string }; // Why.
 }
-// GET api/v1/patch?namespace=&kind=&name=: ask when the reader opens a workload's row, and do not poll.
+// GET api/v1/patch?namespace=&kind=&name=: it lists Pods, so ask only while a row is open.
 export interface Patch {
   containers: (Recommendation & { text: string })[]; // text: "migrate: cpu 2 -> 250m, ..."
   saving: Amount;
-  patch: string; // YAML, as `overhead -o patch`; "" if there is nothing to change.
+  patch: string; // YAML, as `overhead -o patch`; "" if it would free nothing.
+  reason: string; // Why there is no patch, or "".
   command: string; // As `overhead -o commands`.
   notes: string[];
 }

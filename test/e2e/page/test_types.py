@@ -15,7 +15,7 @@ SAVED = ("-f", DATA / "cases", "-f", DATA / "overhead", "--at", "2030-01-01T00:0
 HISTORY = DATA / "history" / "version-2.db"
 EVER = "36500d"
 # The samples have no missing right and no slower revision.
-NOT_IN_THE_SAMPLES = {"resource", "fromSeconds", "toSeconds"}
+NOT_IN_THE_SAMPLES = {"resource", "fromSeconds", "toSeconds", "fromHash"}
 
 
 def printed(*arguments):

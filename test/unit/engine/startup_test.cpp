@@ -50,6 +50,85 @@ TEST_CASE("a Pod's status gives the time of each step") {
   }
 }
 
+revisions::WorkloadStartup Surveyed(const model::Snapshot& snapshot) {
+  return revisions::Survey(snapshot).at(0);
+}
+
+// Two Pods for each revision, the oldest first.
+model::Snapshot RolledOut(const std::vector<Times>& each) {
+  model::Snapshot snapshot;
+  for (const auto times : each) {
+    const auto number = static_cast<int>(snapshot.pods.size() / 2) + 1;
+    for (const auto* suffix : {"a", "b"})
+      snapshot.pods.push_back(Started(std::to_string(number), suffix, kStart + number * 1h, times));
+  }
+  return snapshot;
+}
+
+std::string Slowdown(const std::vector<Times>& each) {
+  const auto slowdown = SlowdownOf(Surveyed(RolledOut(each)));
+  return slowdown ? slowdown->StepText() : "";
+}
+
+TEST_CASE("the time to Ready includes what held the Pod") {
+  auto pod = Started("a", "1", kStart, {.init = 8s, .pull = 59s});
+  model::Snapshot snapshot;
+  const auto told = [&] {
+    snapshot.pods.push_back(pod);
+    const auto profile = Surveyed(snapshot).Current();
+    return profile.ToReadyText() + ", held " + FormatDuration(profile.held) + ", " +
+           profile.steps.at(2).Title();
+  };
+  SECTION("a missing Secret") {
+    snapshot.events = {pod.Event("Failed", "Error: secret \"s\" not found", kStart + 50s, "load")};
+    CHECK(told() == "1m7s, held 59s, image pull for load");
+  }
+  SECTION("a Pod that was not held gives the step's time") {
+    snapshot.events = {pod.Event("Failed", "Error: secret \"s\" not found", kStart + 50s, "load")};
+    snapshot.pods.push_back(Started("a", "2", kStart, {.init = 8s, .pull = 2s}));
+    CHECK(told() == "10s, held 0s, image pull for load");
+  }
+  SECTION("a pull") {
+    snapshot.events = {pod.Event("Pulling", "Pulling image \"x\"", kStart, "load")};
+    CHECK(told() == "1m7s, held 0s, image pull for load");
+  }
+  SECTION("no Events") { CHECK(told() == "1m7s, held 0s, pull or wait for load"); }
+  SECTION("an init container's retries") {
+    pod.pod.status.init_containers.at(0).restarts = 3;
+    CHECK(told() == "1m7s, held 59s, image pull for load");
+  }
+  SECTION("a restart of the app") {
+    pod.Exit("app", kStart + 9h, 1).Start("app", kStart + 9h, false).SetReady("app", kStart + 9h, true);
+    CHECK(told() == "at least 8s, held 0s, image pull for load");
+  }
+}
+
+TEST_CASE("neither a pull nor a restart hides a slower step") {
+  const auto* named = "init container load takes 15s in revision 2, up from 2s in revision 1";
+  CHECK(Slowdown({{.init = 2s, .pull = 1min}, {.init = 15s}}) == named);
+  CHECK(Slowdown({{.init = 2s, .pull = 1min}, {.init = 15s, .pull = 1min}}) == named);
+  CHECK(Slowdown({{2s}, {15s}, {16s}}) ==
+        "init container load takes 16s in revision 3, up from 2s in revision 1");
+  CHECK(Slowdown({{2s}, {15s}, {3s}}).empty());
+  CHECK(CompareRevisions(Surveyed(RolledOut({{.init = 2s, .pull = 1min}, {.init = 15s}}))).Text() ==
+        "revision 2 starts in 15s, and revision 1 in 1m2s (15s and 2s in what a revision decides): "
+        "init container load takes 15s, up from 2s");
+}
+
+TEST_CASE("a StartupSlower Event outlives a restart, but not a mended step") {
+  const auto shown = [](Duration init) {
+    auto snapshot = RolledOut({{init}});
+    auto event = WebPod("0", "a", kStart)
+                     .Event("StartupSlower", "...: init container load takes 1m5s, up from 2s.", kStart);
+    event.about.kind = "Deployment";
+    event.about.name = "web";
+    snapshot.events = {event};
+    return !Surveyed(snapshot).event.empty();
+  };
+  CHECK(shown(66s));
+  CHECK_FALSE(shown(2s));
+}
+
 TEST_CASE("a slower revision is named by its step") {
   const auto result = Compared({{.init = 3s}}, {{.init = 30s}});
   CHECK(result.Text() ==

@@ -206,6 +206,19 @@ TEST_CASE("a markedly slower revision is told once") {
                                  "init container load takes 30s, up from 3s."});
 }
 
+TEST_CASE("a revision that is replaced before its judgement hides no slowdown") {
+  Cluster cluster;
+  PutEarlier(cluster, {{3s}, {3s}, {3s}});
+  cluster.Run(1s);
+  RollOut(cluster, "new", {{30s}});
+  RollOut(cluster, "restarted", {{30s}, {30s}, {30s}});
+  RollOut(cluster, "again", {{30s}, {30s}, {30s}});
+  cluster.Run(1h);
+  CHECK(cluster.slowdowns ==
+        std::vector<std::string>{"Deployment web: The new revision starts in 30s, and an earlier one in 3s: "
+                                 "init container load takes 30s, up from 3s."});
+}
+
 TEST_CASE("a few seconds, an outlier and a cold pull are no news") {
   Cluster cluster;
   PutEarlier(cluster, {{3s}, {3s}, {3s}});

@@ -8,15 +8,26 @@ import { Copyable } from "../parts/copy";
 import { Choice, isFiltered, NoMatch, Search } from "../parts/filters";
 import { idOf, Name, type Ref, workloadOf } from "../parts/names";
 import { Opener } from "../parts/opener";
+import { SortChoice, SortHeader, type Sorting } from "../parts/sort";
 import type { Parameters } from "../route";
 import "./overhead.css";
 
 const CPU_STEPS = Array.from({ length: 10 }, (_, power) => [1, 2, 5].map((digit) => digit * 10 ** power)).flat();
 const MEMORY_STEPS = Array.from({ length: 54 }, (_, power) => 2 ** power);
+const SORTING: Sorting = {
+  usual: "-overhead",
+  columns: {
+    overhead: { label: "CPU and memory", kind: "amount" },
+    cpu: { label: "CPU", kind: "amount" },
+    memory: { label: "Memory", kind: "amount" },
+    pods: { label: "Pods", kind: "amount" },
+    name: { label: "Workload", kind: "text" },
+  },
+};
 
 export function OverheadView({ parameters }: { parameters: Parameters }) {
-  const { q, namespace, limit } = parameters;
-  const live = useLive<Overhead>("overhead", { q, namespace, limit }, 5);
+  const { q, namespace, limit, sort } = parameters;
+  const live = useLive<Overhead>("overhead", { q, namespace, limit, sort }, 5);
   return (
     <>
       <div class="heading">
@@ -25,6 +36,7 @@ export function OverheadView({ parameters }: { parameters: Parameters }) {
         <search class="filters">
           <Search parameters={parameters} hint="Search workloads" />
           <Choice name="namespace" parameters={parameters} facets={live.data?.namespaces} />
+          <SortChoice sorting={SORTING} parameters={parameters} />
         </search>
       </div>
       <Answer live={live}>
@@ -102,10 +114,10 @@ function Workloads({ data, parameters }: { data: Overhead; parameters: Parameter
       <table class="list overheads">
         <thead>
           <tr>
-            <th>Workload</th>
-            <th class="number wide">Pods</th>
-            <th class="number">CPU</th>
-            <th class="number">Memory</th>
+            <SortHeader name="name" sorting={SORTING} parameters={parameters} />
+            <SortHeader name="pods" class="number wide" sorting={SORTING} parameters={parameters} />
+            <SortHeader name="cpu" class="number" sorting={SORTING} parameters={parameters} />
+            <SortHeader name="memory" class="number" sorting={SORTING} parameters={parameters} />
             <th class="wide">Failed init runs</th>
           </tr>
         </thead>
@@ -154,17 +166,20 @@ const failures = ({ exits }: WorkloadOverhead) =>
     .join("; ");
 
 function PatchOf({ workload }: { workload: Ref }) {
-  const live = useLive<Patch>("patch", { ...workload }, 0);
+  const live = useLive<Patch>("patch", { ...workload }, 5);
+  // A patch from when the row was last open may have been applied since.
+  if (live.pending) return <p class="loading">Loading…</p>;
   return (
     <Answer live={live}>
-      {({ containers, saving, patch, command, notes }) => (
+      {({ containers, saving, patch, command, reason, notes }) => (
         <>
           <p>
             <b>
               {patch
                 ? `This patch frees ${cpu(saving.cpuMillis)} CPU and ${memory(saving.memoryBytes)} of memory.`
-                : "There is nothing to patch."}
-            </b>
+                : "Nothing to patch."}
+            </b>{" "}
+            {reason}
           </p>
           {[...containers.map((container) => container.text), ...notes].map((line) => (
             <p key={line} class="quiet">

@@ -6,34 +6,63 @@ import { Answer, Nothing, Rest } from "../parts/answer";
 import { Choice, isFiltered, NoMatch, Search, WorkloadChip } from "../parts/filters";
 import { hrefTo, idOf, Name, workloadOf } from "../parts/names";
 import { Opener } from "../parts/opener";
+import { SortChoice, type Sorting } from "../parts/sort";
 import type { Parameters } from "../route";
 import "./startup.css";
 
 const REVISIONS_AT_FIRST = 2;
-const STEPS: Record<StartupStep["step"], string> = {
+const STEPS: Record<StartupStep["step"] | "unexplained" | "delay", string> = {
   scheduling: "Scheduling",
   preparing: "Volumes and network",
   pull: "Image pull",
   init: "Init containers",
   readiness: "Readiness",
+  unexplained: "Pull or wait",
+  delay: "Held up",
+};
+const SORTING: Sorting = {
+  usual: "-rollout",
+  columns: {
+    rollout: { label: "Init time per rollout", kind: "length" },
+    ready: { label: "Time to Ready", kind: "length" },
+    name: { label: "Workload", kind: "text" },
+  },
 };
 
-const lengthOf = (revision: Revision) => revision.steps.reduce((total, step) => total + (step.medianSeconds ?? 0), 0);
+/** The rows of a revision's table, and the parts of its bar. */
+function partsOf({ steps, heldSeconds }: Revision) {
+  const parts = steps.map((step) => ({
+    key: `${step.step} ${step.container}`,
+    kind: step.unexplained ? "unexplained" : step.step,
+    title: step.title,
+    label: step.unexplained ? "pull or wait" : step.step === "init" ? step.container : "",
+    median: step.medianSeconds,
+    longest: step.longestSeconds,
+  }));
+  const held = { key: "held", kind: "delay", title: "held up", label: "held up", median: heldSeconds, longest: null };
+  return heldSeconds ? [...parts, held] : parts;
+}
+
+/** A closed row has the newest revisions, and the one that its sentence compares with. */
+const firstOf = ({ revisions, slower }: WorkloadStartup) =>
+  revisions.filter((revision, index) => index < REVISIONS_AT_FIRST || revision.hash === slower?.fromHash);
+
+const lengthOf = (revision: Revision) => partsOf(revision).reduce((total, part) => total + (part.median ?? 0), 0);
 const titleOf = ({ revision, hash }: Revision) => (hash ? `revision ${revision ?? hash}` : "its Pods");
-const keyOf = (step: StartupStep) => `${step.step} ${step.container}`;
 
 export function StartupView({ parameters }: { parameters: Parameters }) {
-  const { q, namespace, kind, name, limit } = parameters;
-  const live = useLive<Startup>("startup", { q, namespace, kind, name, limit }, 5);
+  const { q, namespace, kind, name, limit, sort } = parameters;
+  const live = useLive<Startup>("startup", { q, namespace, kind, name, limit, sort }, 5);
   return (
     <>
       <div class="heading">
         <h1>Start-up</h1>
-        <p>Median time from creation to Ready, costliest first</p>
+        <p>Median time from creation to Ready</p>
         <search class="filters">
           <WorkloadChip parameters={parameters} />
           <Search parameters={parameters} hint="Search workloads" />
           <Choice name="namespace" parameters={parameters} facets={live.data?.namespaces} />
+          <SortChoice sorting={SORTING} parameters={parameters} />
         </search>
       </div>
       <Answer live={live}>{(data) => <List data={data} parameters={parameters} />}</Answer>
@@ -50,7 +79,7 @@ function List({ data, parameters }: { data: Startup; parameters: Parameters }) {
       </Nothing>
     );
   }
-  const longest = Math.max(...data.items.flatMap((item) => item.revisions.slice(0, REVISIONS_AT_FIRST).map(lengthOf)));
+  const longest = Math.max(...data.items.flatMap((item) => firstOf(item).map(lengthOf)));
   return (
     <div class="panel">
       <p class="legend bar-legend">
@@ -75,7 +104,7 @@ function List({ data, parameters }: { data: Startup; parameters: Parameters }) {
 /** Closed rows share one scale. An open one takes the whole width. */
 function Entry({ item, open, scale }: { item: WorkloadStartup; open: boolean; scale: number }) {
   const ref = workloadOf(item);
-  const revisions = open ? item.revisions : item.revisions.slice(0, REVISIONS_AT_FIRST);
+  const revisions = open ? item.revisions : firstOf(item);
   const longest = open ? Math.max(...revisions.map(lengthOf)) : scale;
   return (
     <li data-place>
@@ -83,35 +112,46 @@ function Entry({ item, open, scale }: { item: WorkloadStartup; open: boolean; sc
         <Opener id={idOf(ref)} open={open}>
           <Name of={ref} />
         </Opener>
+        {item.initSecondsPerRollout > 0 && <small>{duration(item.initSecondsPerRollout)} of init per rollout</small>}
       </div>
       <div class="revisions">
         {revisions.map((revision) => (
           <div key={titleOf(revision)} class="revision">
             <span class="quiet">{titleOf(revision)}</span>
             <span class="stack">
-              {revision.steps.map(
-                (step) =>
-                  !!step.medianSeconds && (
+              {partsOf(revision).map(
+                ({ key, kind, title, label, median }) =>
+                  !!median && (
                     <i
-                      key={keyOf(step)}
-                      class={step.step}
-                      style={{ width: percent(step.medianSeconds, longest) }}
-                      title={`${step.title}: ${duration(step.medianSeconds)}`}
+                      key={key}
+                      class={kind}
+                      style={{ width: percent(median, longest) }}
+                      title={`${title}: ${duration(median)}`}
                     >
-                      {step.medianSeconds > longest / 7 &&
-                        `${duration(step.medianSeconds)} ${step.step === "init" ? step.container : ""}`}
+                      {median > longest / 7 && `${duration(median)} ${label}`}
                     </i>
                   ),
               )}
             </span>
             {revision.seconds !== null ? (
-              <b class="number">{duration(revision.seconds)}</b>
+              <b class="number">
+                {revision.atLeast && "≥"}
+                {duration(revision.seconds)}
+              </b>
             ) : (
               <span class="number warn">not Ready</span>
             )}
           </div>
         ))}
-        {item.slower && <p class="warn">{item.slower.message}</p>}
+        {item.slower && <p class="warn">Slower: {item.slower.message}.</p>}
+        {!item.slower && item.event && <p class="warn">StartupSlower: {item.event}</p>}
+        {(open ? revisions : revisions.slice(0, 1))
+          .flatMap((revision) => revision.remarks)
+          .map((remark) => (
+            <p key={remark} class="quiet">
+              {remark}
+            </p>
+          ))}
         {open && <StepTable revisions={revisions} />}
         {open && <a href={hrefTo("workload", ref)}>See its Pods' timeline</a>}
       </div>
@@ -120,7 +160,9 @@ function Entry({ item, open, scale }: { item: WorkloadStartup; open: boolean; sc
 }
 
 function StepTable({ revisions }: { revisions: Revision[] }) {
-  const steps = new Map(revisions.flatMap((revision) => revision.steps).map((step) => [keyOf(step), step]));
+  const steps = new Map(revisions.flatMap(partsOf).map((part) => [part.key, part]));
+  // A doubt about one revision's pull holds for the row.
+  for (const part of revisions.flatMap(partsOf)) if (part.kind === "unexplained") steps.set(part.key, part);
   return (
     <div class="scrolls">
       <table class="steps">
@@ -136,14 +178,13 @@ function StepTable({ revisions }: { revisions: Revision[] }) {
           </tr>
         </thead>
         <tbody>
-          {[...steps].map(([key, { step: kind, title }]) => (
+          {[...steps].map(([key, { kind, title }]) => (
             <tr key={key}>
               <th scope="row">
                 <i class={`swatch ${kind}`} /> {title}
               </th>
               {revisions.map((revision) => {
-                const { medianSeconds: median, longestSeconds: longest } =
-                  revision.steps.find((step) => keyOf(step) === key) ?? {};
+                const { median, longest } = partsOf(revision).find((part) => part.key === key) ?? {};
                 return (
                   <td key={titleOf(revision)} class="number">
                     {median == null ? "–" : duration(median)}
