@@ -10,7 +10,7 @@ def spec_of(init_cpu="100m"):
     return {"initContainers": [container("migrate", init_cpu)], "containers": [container("app", "100m")]}
 
 
-def _workload(kind, name, labels, spec, **metadata):
+def _workload(kind, name, labels, spec, /, **metadata):
     return {"apiVersion": "apps/v1", "kind": kind, "metadata": {"name": name, **metadata},
             "spec": {"selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": spec}}}
 

@@ -37,6 +37,7 @@ def answers(api_cluster, tmp_path_factory):
         lists = {view.title(): page.ask(view, limit="1000", since=EVER)
                  for view in ("status", "stalls", "incidents", "startup", "overhead", "history")}
         costly = [item for item in lists["Overhead"]["items"] if item["pods"]]
+        costly.append({"namespace": "default", "workloadKind": "Deployment", "workload": "web"})  # It has a patch.
         return [*lists.items(), ("ApiError", json.loads(page.get("/api/v1/nothing")[1])),
                 ("Workload[]", about("workload", lists["Stalls"]["items"])), ("Patch[]", about("patch", costly)),
                 ("Stalls", printed("explain", *SAVED)), ("ApiError", not_watched),
