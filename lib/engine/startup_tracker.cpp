@@ -83,18 +83,17 @@ void StartupTracker::Learn(const PodSeen& seen) {
   if (workload.ref.kind == "Pod" || Skips(core_.policy, workload.ns)) return;
   const bool got_through = workload.history.Add(seen.pod, seen.evidence, {}, seen.notes.held);
   workload.history.Number(RevisionOf(meta).hash, seen.group.revision);
-  if (got_through && !seen.evidence.has_events) AwaitEvents(seen);
+  if (got_through) AwaitEvents(seen);
   if (got_through && seen.witnessed && !core_.LimitsOf(meta).ignored())
     PlanJudgement(workload, meta, seen.now);
 }
 
 void StartupTracker::AwaitEvents(const PodSeen& seen) {
   const auto& pod = seen.pod;
-  if (early_.size() >= kMaxEarly ||
-      core_.state.Sync(model::Kind::kEvent, pod.meta.ns) != state::SyncStatus::kBehind ||
-      !revisions::HasLongSetup(pod)) {
-    return;
-  }
+  // The watch of Events starts only after Pods are listed.
+  const auto events = core_.state.Sync(model::Kind::kEvent, pod.meta.ns);
+  const bool to_come = events == state::SyncStatus::kUnwatched || events == state::SyncStatus::kBehind;
+  if (!to_come || early_.size() >= kMaxEarly || !revisions::HasLongSetup(pod)) return;
   const Key key = absl::HashOf(pod.meta.uid, state::kSlowerReason);
   early_[key] = {seen.group.workload->key, pod, seen.now + kWaitForEvents};
   core_.queue.Schedule(key, seen.now);
@@ -109,8 +108,8 @@ bool StartupTracker::Revise(Key key, WallTime now) {
     core_.queue.Schedule(key, now + 1s);
     return true;
   }
-  if (auto* workload = core_.groups.FindWorkload(early.workload))
-    workload->history.Revise(early.pod, evidence);
+  auto* workload = core_.groups.FindWorkload(early.workload);
+  if (workload != nullptr && !evidence.facts.empty()) workload->history.Revise(early.pod, evidence);
   core_.queue.Remove(key);
   early_.erase(found);
   return true;

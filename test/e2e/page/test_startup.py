@@ -43,7 +43,7 @@ def url(api_cluster, shop):
 def test_the_time_to_ready_includes_a_wait_for_a_secret(browser, url):
     browser.open(url + "?q=waited")
     browser.expect(f"{ROW} .stack i", "", "59s held up")
-    browser.expect(f"{ROW} b", "1m7s")
+    browser.expect(f"{ROW} b.number", "1m7s")
     browser.find(ROW, "was held up for 59s")
     assert browser.texts(".stack .pull") == []
 
@@ -58,7 +58,7 @@ def test_a_gap_without_events_is_not_called_a_pull(browser, url):
 def test_neither_a_pull_nor_a_restart_hides_a_slower_step(browser, url):
     browser.open(url + "?q=slower")
     browser.find(f"{ROW} .warn", "init container migrate takes 15s in revision 3, up from 2s in revision 1")
-    browser.expect(f"{ROW} b", "15s", "15s", "1m2s")
+    browser.expect(f"{ROW} b.number", "15s", "15s", "1m2s")
 
 
 def test_the_page_says_what_the_command_does(browser, url, api_cluster, shop):
