@@ -2,29 +2,30 @@
 import time
 
 from harness import staging
+from harness.api import Api, Object
 
 
-def spec_of(init_cpu="100m"):
-    def container(name, cpu):
+def spec_of(init_cpu: str) -> Object:
+    def container(name: str, cpu: str) -> Object:
         return {"name": name, "image": "busybox:1.36", "resources": {"requests": {"cpu": cpu}}}
     return {"initContainers": [container("migrate", init_cpu)], "containers": [container("app", "100m")]}
 
 
-def _workload(kind, name, labels, spec, /, **metadata):
+def _workload(kind: str, name: str, selects: Object, spec: Object, **metadata: object) -> Object:
     return {"apiVersion": "apps/v1", "kind": kind, "metadata": {"name": name, **metadata},
-            "spec": {"selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": spec}}}
+            "spec": {"selector": {"matchLabels": selects}, "template": {"metadata": {"labels": selects}, "spec": spec}}}
 
 
-def _owned_by(owner):
+def _owned_by(owner: Object) -> list[Object]:
     return [{"apiVersion": "apps/v1", "kind": owner["kind"], "controller": True,
              "name": owner["metadata"]["name"], "uid": owner["metadata"]["uid"]}]
 
 
-def make_deployment(api, namespace, name, init_cpu="100m"):
+def make_deployment(api: Api, namespace: str, name: str, init_cpu: str = "100m") -> Object:
     return api.create(_workload("Deployment", name, {"app": name}, spec_of(init_cpu)), namespace)
 
 
-def make_revision(api, deployment, number=1, pods=1):
+def make_revision(api: Api, deployment: Object, number: int = 1, pods: int = 1) -> list[Object]:
     """Returns its Pods, which have no status yet."""
     name, namespace = deployment["metadata"]["name"], deployment["metadata"]["namespace"]
     spec = deployment["spec"]["template"]["spec"]
@@ -37,11 +38,11 @@ def make_revision(api, deployment, number=1, pods=1):
             for index in range(pods)]
 
 
-def after(pod, seconds):
+def after(pod: Object, seconds: int) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(staging.created(pod) + seconds))
 
 
-def start(api, pod, setup=0, init=0):
+def start(api: Api, pod: Object, setup: int = 0, init: int = 0) -> Object:
     """Ready after these seconds before and in its init container. The server sets the time of its creation, so
     the others lie ahead."""
     ready = after(pod, setup + init)
