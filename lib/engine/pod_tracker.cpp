@@ -357,6 +357,8 @@ std::vector<Example> PodTracker::Examples(bool summarize) const {
     auto& [place, senior] = slot->second;
     if (is_new) examples.push_back({key, 0});
     ++examples[place].alike;
+    const auto label = active.resting.name_and_node();
+    examples[place].names.append(label.substr(0, label.find(' '))).push_back(' ');
     if (seniority(active) >= seniority(*senior)) continue;
     senior = &active;
     examples[place].key = key;
@@ -378,6 +380,8 @@ Examination PodTracker::Examine(Key key, const state::ClusterView& view, WallTim
   const auto& pod = *open.pod;
   auto& machine = open.machine;
   auto report = IdentifyPod(pod, *entry.group()->workload);
+  report.pod_names = {{.names = pod.meta.name + " "}};
+  if (const auto* owner = pod.meta.Controller()) report.pod_names.front().owner = {owner->kind, owner->name};
   auto decision = InContext(entry, pod, view, now, around, [&](const Context& context) {
     auto result = machine.Decide(pod, context);
     machine.PreferRecentCrash(pod, context, result);

@@ -11,6 +11,7 @@ namespace podstall::engine {
 struct Example {
   Key key = 0;
   size_t alike = 1;
+  std::string names;  // As in PodNames, if it summarizes Pods.
 };
 
 // Every Pod, and a state machine for each that is not settled. `core` must outlive it.

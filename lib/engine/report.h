@@ -20,6 +20,12 @@ enum class PodState : uint8_t {
   kIgnored,     // It is held up, but an annotation or the configuration says never to report it.
 };
 
+// Some Pods of one direct owner.
+struct PodNames {
+  model::WorkloadName owner;  // Empty if they have none.
+  std::string names;          // With a space after each.
+};
+
 // About a Pod that is starting, stalled or crashing, a workload whose Pods are refused or keep being evicted,
 // or a Job that lost its Pods before its app ran.
 struct Report {
@@ -40,7 +46,8 @@ struct Report {
   int64_t recurrence = 0;  // 0 until a cause returns within the stall; then different for each return.
   diagnosis::Finding finding;
   roots::Chain chain;
-  size_t alike = 1;  // The Pods that it stands for. See Filter::summarize.
+  size_t alike = 1;                 // The Pods that it stands for. See Filter::summarize.
+  std::vector<PodNames> pod_names;  // Of the same Pods. Only the answer to a query has them.
 };
 
 // The annotations on a stalled Pod, as text. All are empty on any other.

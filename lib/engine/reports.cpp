@@ -166,6 +166,7 @@ std::vector<Report> Engine::Gather(const Filter& filter, const std::function<boo
     const auto report = std::move(subject.report);
     if (!report) continue;
     report->alike = subject.example.alike;
+    if (report->alike > 1) report->pod_names.at(0).names = std::move(subject.example.names);
     report->since = std::min(report->since, now);
     reports.push_back(std::move(*report));
   }

@@ -1,80 +1,128 @@
-#include <fmt/core.h>
+#include <absl/strings/ascii.h>
 
 #include <algorithm>
+#include <array>
 #include <set>
 
-#include "base/text.h"
 #include "inspector/root_groups.h"
-#include "report/chain_text.h"
+#include "ui/row_search.h"
+#include "ui/sort.h"
 #include "ui/views.h"
 
 namespace podstall::ui {
 namespace {
 
 constexpr size_t kRowsOfAnIncident = 20;
+constexpr size_t kRowsOfAnOpenIncident = 1000;
 
-size_t PodsOf(const inspector::Item& row) { return row.report.kind == "Pod" ? row.report.alike : 0; }
+// The filters that offer choices. The arrays below are in this order.
+constexpr std::array kChoices{"namespaces", "causes", "owners"};
+using Values = std::array<std::set<std::string_view>, kChoices.size()>;
+using Counts = std::array<Facets, kChoices.size()>;
+
+Values ValuesOf(std::string_view ns, std::string_view cause, std::string_view subcause,
+                const WorkloadFigures& figures) {
+  Values values{std::set{ns}, std::set{cause, subcause},
+                std::set<std::string_view>(figures.owners.begin(), figures.owners.end())};
+  for (auto& each : values) each.erase("");
+  return values;
+}
+
+// Whether `values` has what the query has chosen, leaving out the filter `but`.
+bool HasChosen(const Values& values, const Query& query, size_t but = kChoices.size()) {
+  const std::array<std::string_view, kChoices.size()> chosen{query.id.ns, query.cause, query.owner};
+  for (size_t i = 0; i < chosen.size(); ++i) {
+    if (i != but && !chosen.at(i).empty() && !values.at(i).contains(chosen.at(i))) return false;
+  }
+  return true;
+}
+
+bool NeedsAFix(const inspector::Item& row) { return row.report.stalled || row.failed; }
+
+roots::Link OwnRoot(const engine::Report& report) {
+  const auto& finding = report.finding;
+  return {report.workload.kind,
+          report.ns,
+          report.workload.name,
+          std::string(Name(finding.cause)),
+          finding.message,
+          "",
+          std::string(PublicName(finding.subcause)),
+          finding.quote,
+          finding.full_message};
+}
 
 // A root and what it holds.
 struct Incident {
-  Incident(const inspector::RootGroup& group, const Overview& overview) : rows(group.own) {
-    rows.insert(rows.end(), group.held.begin(), group.held.end());
-    const auto& first = rows.front()->report;
-    root = group.root != nullptr ? *group.root
-                                 : roots::Link{first.workload.kind,
-                                               first.ns,
-                                               first.workload.name,
-                                               std::string(Name(first.finding.cause)),
-                                               first.finding.message,
-                                               "",
-                                               std::string(PublicName(first.finding.subcause)),
-                                               first.finding.quote,
-                                               first.finding.full_message};
+  struct Row {
+    const inspector::Item* item = nullptr;
+    Found found;  // Empty if the filters do not take it.
+  };
+
+  Incident(const inspector::RootGroup& group, WallTime at) : since(at) {
+    for (const auto* items : {&group.own, &group.held}) {
+      for (const auto* item : *items) rows.push_back({item});
+    }
+    root = group.root != nullptr ? *group.root : OwnRoot(rows.front().item->report);
     root_is_workload = !group.own.empty() || (model::ParseWorkloadKind(root.kind) && !root.IsAbsent());
-    if (!root.ns.empty()) namespaces.insert(root.ns);
-    causes.insert({root.cause, root.subcause});
-    for (const auto* row : rows) {
-      namespaces.insert(row->report.ns);
-      causes.emplace(Name(row->report.finding.cause));
-      causes.emplace(PublicName(row->report.finding.subcause));
-      const auto& its_owners = overview.FiguresOf(WorkloadId::Of(row->report)).owners;
-      owners.insert(its_owners.begin(), its_owners.end());
-      stalled = stalled || row->report.stalled;
+    stalled = std::ranges::any_of(rows, [](const Row& row) { return NeedsAFix(*row.item); });
+    for (const auto& row : rows) {
+      pods += PodsOf(*row.item);
+      if (NeedsAFix(*row.item) == stalled) since = std::min(since, row.item->report.since);
     }
-    causes.erase("");
   }
 
-  [[nodiscard]] bool Passes(const Query& query) const {
-    const auto has = [](const std::set<std::string>& values, const std::string& wanted) {
-      return wanted.empty() || values.contains(wanted);
-    };
-    if (!has(namespaces, query.id.ns) || !has(causes, query.cause) || !has(owners, query.owner)) return false;
-    if (query.words.empty()) return true;
-    const auto said = [](const auto& it) {
-      return report::MessageOf(it) + " " + it.quote.For(Audience::kUser);
-    };
-    auto text = fmt::format("{}/{}/{} {}", root.ns, root.kind, root.name, said(root));
-    for (const auto& cause : causes) text += " " + cause;
-    for (const auto* row : rows) {
-      const auto& report = row->report;
-      text += fmt::format(" {} {} {} {} {}", WorkloadId::Of(report).Text(), report.name, report.status,
-                          Name(report.stage), said(report.finding));
+  [[nodiscard]] WorkloadId Id() const { return {root.ns, root.kind, root.name}; }
+
+  // Puts the rows that the filters take first, and returns whether there is one. What holds for the root
+  // holds for every row, unless some fit by themselves. Counts the incident for each choice that would show
+  // it.
+  bool Filter(const Query& query, const Overview& overview, Counts& counts) {
+    const RowSearch search(query, overview, root);
+    const auto of_root = ValuesOf(root.ns, root.cause, root.subcause, overview.FiguresOf(Id()));
+    Values offered;
+    for (auto& [item, found] : rows) {
+      found = search.In(*item);
+      if (found.fit == Fit::kNone) continue;
+      const auto& report = item->report;
+      auto values = ValuesOf(report.ns, Name(report.finding.cause), PublicName(report.finding.subcause),
+                             overview.FiguresOf(WorkloadId::Of(report)));
+      if (!HasChosen(values, query)) found.fit = Fit::kByRoot;
+      for (size_t i = 0; i < values.size(); ++i)
+        values.at(i).insert(of_root.at(i).begin(), of_root.at(i).end());
+      for (size_t i = 0; i < values.size(); ++i) {
+        if (HasChosen(values, query, i)) offered.at(i).insert(values.at(i).begin(), values.at(i).end());
+      }
+      if (!HasChosen(values, query)) found = {};
     }
-    return query.Finds(std::move(text));
+    for (size_t i = 0; i < offered.size(); ++i) {
+      for (const auto value : offered.at(i)) ++counts.at(i)[std::string(value)];
+    }
+    std::stable_sort(rows.begin(), rows.end(),
+                     [](const Row& a, const Row& b) { return a.found.fit > b.found.fit; });
+    const Fit best = rows.front().found.fit;
+    for (auto& row : rows) {
+      if (row.found.fit == Fit::kByRoot && best > Fit::kByRoot) row.found = {};
+    }
+    return best != Fit::kNone;
   }
 
-  [[nodiscard]] Json ToJson(const Overview& overview) const {
+  [[nodiscard]] Json ToJson(const Overview& overview, size_t most_rows) const {
+    const auto short_name = [](const roots::Link& link) {
+      return absl::AsciiStrToLower(link.kind) + "/" + link.name;
+    };
     std::set<WorkloadId> workloads;
-    size_t pods = 0;
-    auto since = overview.at;
     auto shown = Json::array();
-    for (const auto* row : rows) {
-      workloads.insert(WorkloadId::Of(row->report));
-      pods += PodsOf(*row);
-      if (row->report.stalled == stalled) since = std::min(since, row->report.since);
-      if (shown.size() < kRowsOfAnIncident) shown.push_back(RowJson(*row, overview));
+    for (const auto& [item, found] : rows) {
+      workloads.insert(WorkloadId::Of(item->report));
+      if (shown.size() == most_rows) continue;
+      auto& json = shown.emplace_back(RowJson(*item, overview));
+      json["singledOut"] = found.fit != Fit::kNone && rows.back().found.fit == Fit::kNone;
+      json["foundPod"] = found.pod;
+      json["foundPods"] = found.pods;
+      json["via"] = ArrayOf(WayOf(*item), short_name);
     }
-    return {{"id", WorkloadId{root.ns, root.kind, root.name}.Text()},
+    return {{"id", Id().Text()},
             {"root", JsonOf(root)},
             {"rootIsWorkload", root_is_workload},
             {"stalled", stalled},
@@ -85,25 +133,49 @@ struct Incident {
             {"rows", std::move(shown)}};
   }
 
-  std::vector<const inspector::Item*> rows;
+  std::vector<Row> rows;
   roots::Link root;
   bool root_is_workload = false, stalled = false;
-  std::set<std::string> namespaces, causes, owners;
+  WallTime since;
+  size_t pods = 0;
 };
 
-Json TotalsJson(const Overview& overview, size_t incidents) {
+Json TotalsJson(const std::vector<const Incident*>& incidents, size_t pods) {
   std::set<WorkloadId> workloads;
+  std::set<WorkloadId> failed;
   size_t stalled = 0;
   size_t starting = 0;
-  for (const auto& row : overview.rows) {
-    (row.report.stalled ? stalled : starting) += PodsOf(row);
-    if (row.report.stalled) workloads.insert(WorkloadId::Of(row.report));
+  for (const auto* incident : incidents) {
+    for (const auto& [item, found] : incident->rows) {
+      if (found.fit == Fit::kNone) continue;
+      if (item->report.stalled) {
+        workloads.insert(WorkloadId::Of(item->report));
+        stalled += found.pods;
+      } else if (item->failed) {
+        failed.insert(WorkloadId::Of(item->report));
+      } else {
+        starting += found.pods;
+      }
+    }
   }
-  return {{"incidents", incidents},
+  return {{"incidents", std::ranges::count_if(incidents, &Incident::stalled)},
           {"stalledWorkloads", workloads.size()},
+          {"failedWorkloads", failed.size()},
           {"stalledPods", stalled},
           {"startingPods", starting},
-          {"pods", overview.pods}};
+          {"pods", pods}};
+}
+
+// `incidents` point into one list, which has the worst first.
+void SortIncidents(std::vector<const Incident*>& incidents, const Query& query) {
+  using It = const Incident*;
+  const It worst = incidents.empty() ? nullptr : incidents.front();
+  SortRows(incidents, query, Column("severity", [&](It it) { return worst - it; }),
+           Column("age", [](It it) { return -it->since.time_since_epoch(); }),
+           Column("pods", [](It it) { return it->pods; }),
+           Column("name", [](It it) { return std::tie(it->root.name, it->root.ns); }),
+           Column("namespace", [](It it) { return std::tie(it->root.ns, it->root.name); }));
+  std::stable_partition(incidents.begin(), incidents.end(), [](It it) { return it->stalled; });
 }
 
 }  // namespace
@@ -119,29 +191,29 @@ Json RowJson(const inspector::Item& row, const Overview& overview) {
 
 Json IncidentsView(Source& source, const Query& query) {
   const auto overview = source.CurrentOverview();
-  auto shown = Json::array();
-  size_t matched = 0;
-  size_t stalled = 0;
-  Facets namespaces;
-  Facets causes;
-  Facets owners;
-  for (const auto& group : inspector::GroupByRoot(overview->rows)) {
-    const Incident incident(group, *overview);
-    for (const auto& ns : incident.namespaces) ++namespaces[ns];
-    for (const auto& cause : incident.causes) ++causes[cause];
-    for (const auto& owner : incident.owners) ++owners[owner];
-    if (incident.stalled) ++stalled;
-    if (incident.Passes(query) && ++matched <= query.limit.value_or(kUsualLimit))
-      shown.push_back(incident.ToJson(*overview));
+  std::vector<Incident> all;
+  for (const auto& group : inspector::GroupByRoot(overview->rows)) all.emplace_back(group, overview->at);
+  Counts counts;
+  std::vector<const Incident*> matched;
+  for (auto& incident : all) {
+    if (incident.Filter(query, *overview, counts)) matched.push_back(&incident);
   }
+  SortIncidents(matched, query);
+
+  const auto shown = std::span(matched).first(std::min(matched.size(), query.limit.value_or(kUsualLimit)));
+  const auto incident_json = [&](const Incident* it) {
+    return it->ToJson(*overview,
+                      it->Id().Text() == query.id.name ? kRowsOfAnOpenIncident : kRowsOfAnIncident);
+  };
+  Json facets;
+  for (size_t i = 0; i < kChoices.size(); ++i) facets[kChoices.at(i)] = FacetsJson(counts.at(i));
   return {{"at", FormatTime(overview->at)},
-          {"incidents", std::move(shown)},
-          {"matched", matched},
-          {"totals", TotalsJson(*overview, stalled)},
-          {"facets",
-           {{"namespaces", FacetsJson(namespaces)},
-            {"causes", FacetsJson(causes)},
-            {"owners", FacetsJson(owners)}}}};
+          {"incidents", ArrayOf(shown, incident_json)},
+          {"matched", matched.size()},
+          {"filtered", !query.words.empty() || !HasChosen({}, query)},
+          {"allIncidents", std::ranges::count_if(all, &Incident::stalled)},
+          {"totals", TotalsJson(matched, overview->pods)},
+          {"facets", std::move(facets)}};
 }
 
 }  // namespace podstall::ui

@@ -3,6 +3,19 @@
 #include <algorithm>
 
 namespace podstall::ui {
+namespace {
+
+void AddNames(std::vector<engine::PodNames>& to, const std::vector<engine::PodNames>& more) {
+  for (const auto& pods : more) {
+    if (!to.empty() && to.back().owner == pods.owner) {
+      to.back().names += pods.names;
+    } else {
+      to.push_back(pods);
+    }
+  }
+}
+
+}  // namespace
 
 const WorkloadFigures& Overview::FiguresOf(const WorkloadId& id) const {
   static const WorkloadFigures kNone;
@@ -39,6 +52,7 @@ std::vector<inspector::Item> MergeAlike(std::vector<inspector::Item> items) {
   for (auto& item : items) {
     if (!rows.empty() && SameDiagnosis(rows.back(), item)) {
       rows.back().report.alike += item.report.alike;
+      AddNames(rows.back().report.pod_names, item.report.pod_names);
     } else {
       rows.push_back(std::move(item));
     }

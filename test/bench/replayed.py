@@ -255,6 +255,7 @@ def ui(rig: Rig, scale: float) -> Iterator[Figure]:
         worst = {key: now["incidents"][0]["root"][key] for key in ("namespace", "kind", "name")}
         views: list[tuple[str, str, dict[str, str]]] = [
             ("Now", "incidents", {}), ("Now, searched", "incidents", {"q": f"migrate {worst['name']}"}),
+            ("Now, searched for a Pod", "incidents", {"q": f"pod/{now['incidents'][0]['rows'][-1]['pod']}"}),
             ("a workload", "workload", worst), ("Start-up", "startup", {}), ("Init overhead", "overhead", {}),
             ("History", "history", {})]
         for title, view, parameters in views:

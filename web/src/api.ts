@@ -89,14 +89,21 @@ export interface Stalls {
   notes: string[];
 }
 
-// Now: GET api/v1/incidents?q=&namespace=&cause=&owner=&limit= (limit: 100, at most 1000)
+// Now: GET api/v1/incidents?q=&namespace=&cause=&owner=&sort=&limit=&name= (limit: 100, at most 1000)
 // The server searches and filters. `q`: words that must all occur. `owner`: a value of facets.owners ("team=shop").
+// `name`: the id of an incident of which to give up to 1000 rows.
 // Alike Pods of one workload.
 export interface Row extends Summary {
   pod: string; // The one that has had it longest; "" where Pods are refused.
   pods: number;
   of: number; // 2 of the workload's 3.
   owners: string[]; // "team=shop". Only with `ownerLabels` in the configuration.
+}
+export interface IncidentRow extends Row {
+  singledOut: boolean; // The filters take it, but not every row of its incident.
+  foundPod: string; // The Pod that `q` has found by its name or its owner's, or "".
+  foundPods: number; // How many of `pods` the filters take.
+  via: string[]; // "service/api": the links between its workload and the root.
 }
 export interface Incident {
   id: string; // Stable: "namespace/kind/name" of the root.
@@ -106,7 +113,7 @@ export interface Incident {
   since: Time;
   workloads: number;
   pods: number; // All that it holds, the root's own included.
-  rows: Row[]; // The root's own first. At most 20.
+  rows: IncidentRow[]; // Those that the filters take come first, and then the root's own. At most 20.
   moreRows: number;
 }
 export interface Facet {
@@ -117,8 +124,18 @@ export interface Incidents {
   at: Time;
   incidents: Incident[]; // Worst first.
   matched: number; // Incidents that pass the filters, before `limit`.
-  totals: { incidents: number; stalledWorkloads: number; stalledPods: number; startingPods: number; pods: number }; // Unfiltered.
-  facets: { namespaces: Facet[]; causes: Facet[]; owners: Facet[] }; // Unfiltered.
+  filtered: boolean;
+  allIncidents: number; // Stalled or failed, whatever the filters.
+  // Of the rows that the filters take. `pods` is all that podstall knows of.
+  totals: {
+    incidents: number;
+    stalledWorkloads: number;
+    failedWorkloads: number;
+    stalledPods: number;
+    startingPods: number;
+    pods: number;
+  };
+  facets: { namespaces: Facet[]; causes: Facet[]; owners: Facet[] }; // Each under the other filters.
 }
 
 // A workload: GET api/v1/workload?namespace=&kind=&name=[&pod=] (kind as in workloadKind; may be "Pod")

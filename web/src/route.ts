@@ -1,5 +1,6 @@
 // The address holds the view and all that the reader has chosen in it: #/VIEW?PARAMETERS.
 import { useLayoutEffect, useState } from "preact/hooks";
+import { focusMain, markFocus } from "./keys";
 
 export type Parameters = Record<string, string | undefined>;
 export interface Route {
@@ -27,7 +28,25 @@ export function amend(changes: Parameters) {
   dispatchEvent(new Event("amend"));
 }
 
-const scrollOfVisit = new Map<number, number>();
+interface Left {
+  scroll: number;
+  findFocus: ReturnType<typeof markFocus>;
+}
+const leftOfVisit = new Map<number, Left>();
+
+/** Goes back to where the reader was, as soon as the view has its answer. Returns a way to give up. */
+function returnTo({ scroll, findFocus }: Left) {
+  const observer = new MutationObserver(() => attempt());
+  const attempt = () => {
+    if (!document.querySelector("main .answer")) return;
+    observer.disconnect();
+    scrollTo(0, scroll);
+    if (!document.activeElement?.matches("input")) findFocus?.()?.focus({ preventScroll: true });
+  };
+  observer.observe(document.body, { childList: true, subtree: true });
+  attempt();
+  return () => observer.disconnect();
+}
 
 /** A number for this entry of the browser's history. */
 function visit(): number {
@@ -41,7 +60,7 @@ export function useRoute(): Route {
 
   useLayoutEffect(() => {
     const follow = () => {
-      scrollOfVisit.set(showing, scrollY);
+      leftOfVisit.set(showing, { scroll: scrollY, findFocus: markFocus() });
       setRoute(current());
       setShowing(visit());
     };
@@ -54,8 +73,10 @@ export function useRoute(): Route {
   // The browser would restore the position before the view has been drawn.
   useLayoutEffect(() => {
     history.scrollRestoration = "manual";
-    scrollTo(0, scrollOfVisit.get(showing) ?? 0);
-    if (document.activeElement === document.body) document.querySelector("main")?.focus({ preventScroll: true });
+    scrollTo(0, 0);
+    if (document.activeElement === document.body) focusMain();
+    const left = leftOfVisit.get(showing);
+    return left && returnTo(left);
   }, [showing]);
 
   return route;

@@ -1,7 +1,8 @@
 // Search and filters. Their values live in the address.
-import { useEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Facet } from "../api";
 import { number } from "../format";
+import { focusMain } from "../keys";
 import { amend, type Parameters } from "../route";
 import { Empty } from "./answer";
 
@@ -10,21 +11,41 @@ const TYPING_MS = 150;
 
 export const isFiltered = (parameters: Parameters) => FILTERS.some((key) => parameters[key]);
 
+/** Escape empties the box and the filter. Enter keeps both, and goes on to the list. */
 export function Search({ parameters, hint }: { parameters: Parameters; hint: string }) {
   const input = useRef<HTMLInputElement>(null);
   const timer = useRef<number | undefined>(undefined);
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (input.current && timer.current === undefined) input.current.value = parameters.q ?? "";
-  }, [parameters.q]);
-  useEffect(() => () => clearTimeout(timer.current), []);
+  }, [parameters]);
+  useLayoutEffect(() => () => clearTimeout(timer.current), []);
+  const apply = () => {
+    clearTimeout(timer.current);
+    timer.current = undefined;
+    amend({ q: input.current?.value });
+  };
   const typed = () => {
     clearTimeout(timer.current);
-    timer.current = setTimeout(() => {
-      timer.current = undefined;
-      amend({ q: input.current?.value });
-    }, TYPING_MS);
+    timer.current = setTimeout(apply, TYPING_MS);
   };
-  return <input ref={input} type="search" aria-label="Search" placeholder={hint} onInput={typed} spellcheck={false} />;
+  const pressed = (event: KeyboardEvent) => {
+    if (event.isComposing || !input.current || !["Escape", "Enter"].includes(event.key)) return;
+    event.preventDefault();
+    if (event.key === "Escape") input.current.value = "";
+    apply();
+    focusMain();
+  };
+  return (
+    <input
+      ref={input}
+      type="search"
+      aria-label="Search"
+      placeholder={hint}
+      spellcheck={false}
+      onInput={typed}
+      onKeyDown={pressed}
+    />
+  );
 }
 
 export function Choice({ name, parameters, facets = [] }: { name: string; parameters: Parameters; facets?: Facet[] }) {

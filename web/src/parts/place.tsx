@@ -1,8 +1,20 @@
 import { Component, type ComponentChildren } from "preact";
+import { focusMain, rowAt, rowsBefore } from "../keys";
 
 interface Place {
   focused: Element | null;
+  /** How many rows come before the focus. */
+  index: number;
   anchors: [Element, number][];
+}
+
+/** A button that shows more rows hands the focus to the first of them, and a row that goes to the next. */
+function keepFocus(focused: HTMLElement, index: number) {
+  const hasGrown = focused.matches(".rest button") && rowsBefore(focused) > index;
+  if (document.activeElement !== document.body && !hasGrown) return;
+  const next = focused.isConnected && !hasGrown ? focused : rowAt(index);
+  if (next) next.focus({ preventScroll: true });
+  else focusMain();
 }
 
 /**
@@ -19,19 +31,17 @@ export class KeepPlace extends Component<{ children: ComponentChildren }> {
       if (top > innerHeight) break;
       if (bottom > 0) anchors[row.contains(focused) ? "unshift" : "push"]([row, top]);
     }
-    return { focused, anchors };
+    return { focused, index: focused ? rowsBefore(focused) : 0, anchors };
   }
 
-  componentDidUpdate(_props: unknown, _state: unknown, { focused, anchors }: Place) {
-    if (focused instanceof HTMLElement && document.activeElement === document.body) {
-      focused.focus({ preventScroll: true });
-    }
+  componentDidUpdate(_props: unknown, _state: unknown, { focused, index, anchors }: Place) {
     const shifts = anchors
       .filter(([row]) => row.isConnected)
       .map(([row, top]) => row.getBoundingClientRect().top - top);
     // A row that moves off by itself is not followed.
     const shift = shifts.find((each, index) => shifts.slice(index + 1).some((other) => Math.abs(other - each) < 1));
     scrollBy(0, shift ?? shifts[0] ?? 0);
+    if (focused instanceof HTMLElement && focused !== document.body) keepFocus(focused, index);
   }
 
   render() {
