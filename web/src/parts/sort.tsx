@@ -13,6 +13,8 @@ const WAYS = {
 export interface Sorting {
   /** How the server sorts unless it is asked, such as "-cpu". */
   usual: string;
+  /** In place of "sort", for a second list of one view. */
+  parameter?: string;
   columns: Record<string, { label: string; kind: keyof typeof WAYS }>;
 }
 
@@ -21,14 +23,15 @@ interface Props {
   parameters: Parameters;
 }
 
-const choose = (sort: string, { usual }: Sorting) => amend({ sort: sort === usual ? "" : sort });
+const choose = (sort: string, { usual, parameter = "sort" }: Sorting) =>
+  amend({ [parameter]: sort === usual ? "" : sort });
 
 /** Says the order in words, and offers the others. Every list has one, as a phone hides columns. */
 export const SortChoice = ({ sorting, parameters }: Props) => (
   <select
-    name="sort"
+    name={sorting.parameter ?? "sort"}
     aria-label="Sorted by"
-    value={parameters.sort || sorting.usual}
+    value={parameters[sorting.parameter ?? "sort"] || sorting.usual}
     onChange={(event) => choose(event.currentTarget.value, sorting)}
   >
     {Object.entries(sorting.columns).flatMap(([name, { label, kind }]) =>
@@ -44,7 +47,7 @@ export const SortChoice = ({ sorting, parameters }: Props) => (
 /** The head of a table's column. A second press turns the order round. */
 export function SortHeader({ name, sorting, parameters, class: style }: Props & { name: string; class?: string }) {
   const { label, kind } = sorting.columns[name] ?? { label: name, kind: "text" };
-  const sort = parameters.sort || sorting.usual;
+  const sort = parameters[sorting.parameter ?? "sort"] || sorting.usual;
   const next = Object.keys(WAYS[kind]).map((sign) => sign + name);
   const way = sort === name ? "ascending" : sort === `-${name}` ? "descending" : undefined;
   return (
