@@ -19,30 +19,41 @@ def owned_by(kind, name, uid=""):
         {"apiVersion": "apps/v1", "kind": kind, "name": name, "uid": uid or name, "controller": True}]}
 
 
-def saved_pod(namespace, name, reason, message, created=LONG_AGO, **metadata):
-    conditions = [{"type": kind, "status": status, "lastTransitionTime": created}
-                  for kind, status in (("PodScheduled", "True"), ("Initialized", "True"), ("Ready", "False"))]
-    container = {"name": "app", "image": "app:1"}
-    if reason == "CreateContainerConfigError":
-        container["envFrom"] = [{"configMapRef": {"name": "settings"}}]
+def saved_pod(namespace, name, spec, status, created=LONG_AGO, **metadata):
     return {"apiVersion": "v1", "kind": "Pod",
             "metadata": {"namespace": namespace, "name": name, "uid": name, "creationTimestamp": created, **metadata},
-            "spec": {"nodeName": "node", "containers": [container]},
-            "status": {"phase": "Pending", "startTime": created, "conditions": conditions,
-                       "containerStatuses": [staging.container_status("app", staging.waiting(reason, message))]}}
+            "spec": {"containers": [{"name": "app", "image": "app:1"}], **spec},
+            "status": {"phase": "Pending", **status}}
+
+
+def held_pod(number, replica):
+    unbound = {"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "lastTransitionTime": LONG_AGO,
+               "message": "0/1 nodes are available: pod has unbound immediate PersistentVolumeClaims."}
+    return saved_pod("shop", f"app{number:03}-{replica}",
+                     {"volumes": [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]},
+                     {"conditions": [unbound]}, labels={"team": "blue" if number == 250 else "red"},
+                     **owned_by("StatefulSet", f"app{number:03}"))
+
+
+def lone_pod(number):
+    created = f"2019-12-31T{23 - number // 60}:{59 - number % 60:02}:00Z"
+    conditions = [{"type": kind, "status": status, "lastTransitionTime": created}
+                  for kind, status in (("PodScheduled", "True"), ("Initialized", "True"), ("Ready", "False"))]
+    return saved_pod("lab", f"lone{number:03}", {"nodeName": "node"}, {
+        "startTime": created, "conditions": conditions,
+        "containerStatuses": [staging.container_status("app", staging.waiting("InvalidImageName"))]}, created)
 
 
 @pytest.fixture(scope="module")
 def page(api_cluster, tmp_path_factory):
-    """One ConfigMap holds 300 StatefulSets of two Pods in `shop`. In `lab`, 120 Pods are each an incident."""
+    """One claim holds 300 StatefulSets of two Pods in `shop`. In `lab`, 120 Pods are each an incident."""
     folder = tmp_path_factory.mktemp("search")
-    held = [saved_pod("shop", f"app{number:03}-{replica}", "CreateContainerConfigError",
-                      'configmap "settings" not found', **owned_by("StatefulSet", f"app{number:03}"),
-                      labels={"team": "blue" if number == 250 else "red"})
-            for number in range(HELD) for replica in range(2)]
-    lone = [saved_pod("lab", f"lone{number:03}", "InvalidImageName", "bad name",
-                      created=f"2019-12-31T{23 - number // 60}:{59 - number % 60:02}:00Z") for number in range(LONE)]
-    (folder / "dump.json").write_text(json.dumps({"kind": "List", "items": held + lone}))
+    items = [
+        {"apiVersion": "v1", "kind": "PersistentVolumeClaim", "spec": {},
+         "metadata": {"namespace": "shop", "name": "data", "uid": "data", "creationTimestamp": LONG_AGO},
+         "status": {"phase": "Pending"}},
+        *(held_pod(number, replica) for number in range(HELD) for replica in range(2)), *map(lone_pod, range(LONE))]
+    (folder / "dump.json").write_text(json.dumps({"kind": "List", "items": items}))
     (folder / "config.yaml").write_text("ownerLabels: [team]\n")
     with serve_page(api_cluster, "-A", "-f", folder / "dump.json", "--at", "2020-01-01T02:00:00Z",
                     "--config", folder / "config.yaml") as served:
@@ -92,10 +103,10 @@ def test_any_of_many_replicas_is_found_in_a_cluster(browser, api_cluster, namesp
 @pytest.mark.parametrize("words, pods", [
     ("app250-1", "1 matching Pod"), ("shop/app250-1", "1 matching Pod"), ("pod/app250-1", "1 matching Pod"),
     ("statefulset/app250", "2 matching Pods"), ("shop/app250", "2 matching Pods"), ("team=blue", "2 matching Pods"),
-    ("settings app250-1", "1 matching Pod")])
+    ("volume fits app250-1", "1 matching Pod")])
 def test_the_row_that_matched_is_shown_however_deep(browser, page, words, pods):
     browser.open(f"{page.url}#/now?q={words}")
-    browser.expect(".incident h3", "configmap/settings")
+    browser.expect(".incident h3", "claim/data")
     browser.expect(".held .match", "statefulset/app250")
     browser.find(".heading", "1 of 121 incidents", f"{pods} stalled, in 1 workload")
     browser.emulate(PHONE)
@@ -107,7 +118,8 @@ def test_counts_follow_the_filters(browser, page):
     browser.find(".heading", "121 incidents", "720 of 720 Pods stalled, in 420 workloads")
     browser.choose("namespace", "shop")
     browser.find(".heading", "1 of 121 incidents", "600 matching Pods stalled, in 300 workloads")
-    browser.expect("[name=cause] option", "All causes", "MissingConfigMap (1)")
+    browser.find("[name=cause] option", "NoStorageClass (1)")
+    assert "InvalidImageName" not in str(browser.texts("[name=cause] option"))
     browser.expect("[name=namespace] option", "All namespaces", "lab (120)", "shop (1)")
     browser.open(page.url + "#/now?q=lone01")
     browser.expect("[name=namespace] option", "All namespaces", "lab (10)")
@@ -162,8 +174,8 @@ def test_the_search_box_and_the_filter_agree(browser, page):
 
 
 @pytest.mark.parametrize("sort, first", [
-    ("-name", "configmap/settings"), ("name", "lone000"), ("-age", "lone119"), ("age", "configmap/settings"),
-    ("-pods", "configmap/settings"), ("namespace", "lone000"), ("severity", "lone000")])
+    ("name", "claim/data"), ("-name", "lone119"), ("-age", "lone119"), ("age", "claim/data"),
+    ("-pods", "claim/data"), ("namespace", "lone000"), ("severity", "lone000")])
 def test_all_incidents_are_sorted_before_the_list_is_cut(browser, page, sort, first):
     browser.open(page.url + "#/now?limit=1")
     browser.expect("[name=sort] :checked", "Severity: highest first")

@@ -77,7 +77,7 @@ def test_the_keyboard_is_enough(browser, url):
     browser.expect(STALLED, "db", "checkout")
     browser.press("/", "migrate")
     browser.expect(".incident h3", "checkout")
-    browser.press(Keys.TAB * 4, Keys.ENTER)
+    browser.press(Keys.ENTER, "j", Keys.ENTER)
     browser.find("h1", "deployment/checkout")
     browser.driver.back()
     eventually(lambda: browser.evaluate("document.querySelector('[type=search]')?.value") == "migrate")

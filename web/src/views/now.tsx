@@ -28,10 +28,10 @@ export function NowView({ parameters }: { parameters: Parameters }) {
   const facets = live.data?.facets;
   return (
     <>
-      <div class="heading now">
+      <div class="heading">
         {live.data?.allIncidents ? <Totals data={live.data} /> : <h1>Now</h1>}
         <search class="filters">
-          <Search parameters={parameters} hint="Search Pods, owners, messages" />
+          <Search parameters={parameters} hint="Search Pods, owners, text" />
           <Choice name="namespace" parameters={parameters} facets={facets?.namespaces} />
           <Choice name="cause" parameters={parameters} facets={facets?.causes} />
           <Choice name="owner" parameters={parameters} facets={facets?.owners} />
@@ -99,6 +99,7 @@ function IncidentItem({ incident, at, open }: { incident: Incident; at: Time; op
       <h3>
         {incident.rootIsWorkload ? <WorkloadLink to={root} row /> : <Name of={root} />}
         {root.cause && <span class="cause">{causeOf(root)}</span>}
+        {rows.every((row) => row.failed) && <span class="tag">failed</span>}
         {owners.slice(0, 3).map((owner) => (
           <span key={owner} class="tag">
             {owner}
@@ -148,7 +149,7 @@ function Held({ incident, at, open }: { incident: Incident; at: Time; open: bool
               <WorkloadLink to={ref} within={root.namespace} pod={podOf(row, idOf(ref))} row />
             </span>
             <span class="quiet status">
-              {[row.subcause || row.status || row.stage, row.via.length > 0 && `via ${row.via.join(" → ")}`]
+              {[row.subcause || row.status || row.cause, row.via.length > 0 && `via ${row.via.join(" → ")}`]
                 .filter(Boolean)
                 .join(" · ")}
             </span>
