@@ -5,6 +5,7 @@
 #include "commands.h"
 #include "history/format.h"
 #include "history/reader.h"
+#include "report/json.h"
 #include "shared.h"
 
 namespace podstall::cmd {
@@ -17,11 +18,15 @@ int History(const ClusterFlags& cluster, const HistoryFlags& flags) {
   const WallTime now = Now();
   history::Filter filter{.ns = cluster.all_namespaces ? "" : cluster.ns};
   if (flags.since) filter.from = now - *flags.since;
-  const auto episodes = history::ReadEpisodes(flags.file, filter, now);
 
   if (flags.output == "json") {
-    Print(history::EpisodesJson(episodes));
-  } else if (episodes.empty()) {
+    report::ItemLines lines;
+    history::ForEachEpisode(flags.file, filter, now, [&](const history::Episode& episode) {
+      lines.Add(history::JsonOf(episode));
+      Print(lines.Take());
+    });
+    Print(std::move(lines).Finish());
+  } else if (const auto episodes = history::ReadEpisodes(flags.file, filter, now); episodes.empty()) {
     Print(fmt::format("No stall is recorded{}{}.\n",
                       filter.ns.empty() ? "" : " in namespace " + Printable(filter.ns),
                       flags.since ? " for the last " + FormatDuration(*flags.since) : ""));

@@ -64,6 +64,7 @@ void ServeCluster(const ClusterFlags& cluster, const UiFlags& flags) {
               .history = loaded.history,
               .init_requests = loaded.init_requests};
     loaded.history.file = flags.history;
+    loaded.ui.enabled = true;
     auto& rows = loaded.policy.custom_resources;
     for (const auto* row : custom::Rows()) {
       if (std::ranges::count(rows, row->kind, &custom::Row::kind) == 0) rows.push_back(*row);

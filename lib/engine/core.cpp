@@ -26,23 +26,34 @@ Core::Core(Policy its_policy, const EngineOptions& its_options)
 
 void Core::Publish(Key key, Track& track, const std::optional<Episode>& episode, const Decision& decision,
                    absl::FunctionRef<Report(const Episode&)> identify, WallTime now) const {
+  track.proven = track.proven || decision.was_overdue.value_or(false);
   if (episode) {
     auto report = Describe(identify(*episode), *episode);
     const auto& chain = roots.ChainOf(track.member);
     if (chain) report.chain = *chain;
     track.news = track.news || decision.announce;
     const bool announce = chain && TakeAnnouncement(track, *chain);
-    Emit(Stalled{key, report, track.ticket, now, announce, decision.created, decision.failed});
+    const bool traced = chain && chain->unseen.empty();
+    Emit(Stalled{key, report, track.ticket, now, announce, decision.created, decision.failed, traced});
+    track.lingers = false;
     track.ticket.open = true;
     return;
   }
   if (const auto& recovered = decision.recovered) {
     const auto report = Describe(identify(*recovered), *recovered);
-    Emit(Ended{track.ticket, StallOutcome::kRecovered, report.until, &report});
-  } else if (track.ticket.open) {
+    const bool refuted = decision.was_overdue.has_value() && !track.proven;
+    track.lingers = decision.starting && track.ticket.open && !refuted;
+    const auto outcome = track.lingers                               ? StallOutcome::kOngoing
+                         : decision.outcome == StallOutcome::kFailed ? StallOutcome::kFailed
+                                                                     : StallOutcome::kRecovered;
+    Emit(Ended{track.ticket, outcome, std::max(report.until, decision.ended), &report, refuted});
+  } else if (track.ticket.open && !(track.lingers && decision.starting)) {
+    track.lingers = false;
     Emit(Ended{track.ticket, decision.outcome, decision.ended.value_or(now)});
   }
-  track = {track.member};
+  track = track.lingers
+              ? Track{.member = track.member, .ticket = track.ticket, .proven = true, .lingers = true}
+              : Track{track.member};
 }
 
 void Core::Await(Key key, const Track& track, std::vector<Key> dependencies, MaybeTime recheck_at) {

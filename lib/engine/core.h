@@ -27,6 +27,8 @@ struct Track {
   Ticket ticket;
   size_t told_root = 0;  // A hash of the last root that was announced. 0 after a restart.
   bool news = false;     // An announcement waits for the first search for its root.
+  bool proven = false;   // An earlier stall of this wait was real.
+  bool lingers = false;  // Its stall is over, and its wait is not.
 };
 
 // What a decision on a copy of the state machine finds. Both are empty if nothing holds the object up.

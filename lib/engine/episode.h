@@ -57,6 +57,9 @@ struct Decision {
   std::optional<Episode> recovered;               // Set if that is news.
   StallOutcome outcome = StallOutcome::kUnknown;  // Otherwise.
   MaybeTime ended;                                // Empty for now.
+  bool starting = false;                          // The Pod is still on its way to Ready.
+  // Set if a Pod's stall has ended: whether it had been overdue, now that the status tells when it moved on.
+  std::optional<bool> was_overdue;
 };
 
 // `identity`, as a report of the episode.

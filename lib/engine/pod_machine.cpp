@@ -54,14 +54,25 @@ MaybeTime DueTime(const PodInput& c, const diagnosis::Position& position, Cause 
 }
 
 // What subscribers are told of the Pod's stall, whether that goes on or has ended.
-void NoteOutcome(const model::Pod& pod, const std::optional<Episode>& episode, PodDecision& decision) {
+void NoteOutcome(const model::Pod& pod, const std::optional<Episode>& episode, MaybeTime ready_since,
+                 PodDecision& decision) {
+  const auto& position = decision.position;
+  const auto has_failed = [](const model::ContainerStatus& app) {
+    return app.terminated && app.terminated->exit_code != 0;
+  };
   decision.created = pod.meta.created;
   if (episode && episode->finished) decision.failed = episode->since;
   if (pod.meta.deleted && decision.state != PodState::kIgnored) {
     decision.outcome = StallOutcome::kDeleted;
     decision.ended = pod.meta.DeletionRequested();
-  } else if (pod.status.phase == "Failed") {
-    decision.outcome = StallOutcome::kFailed;
+  } else if (pod.status.phase == "Failed" ||
+             (position ? position->finished : std::ranges::any_of(pod.status.containers, has_failed))) {
+    decision.outcome = StallOutcome::kFailed;  // The phase may lag.
+  } else if (ready_since || !position || position->stage == Stage::kFinishing) {
+    decision.outcome = StallOutcome::kRecovered;
+    decision.ended = ready_since;
+  } else {
+    decision.starting = decision.state == PodState::kWaiting;
   }
 }
 
@@ -90,6 +101,17 @@ WallTime LeftAt(const PodInput& c, Stage stage, int step, WallTime since,
     if (passed) left = *passed + skew;
   }
   return std::max(since, std::min(*left, c.now));
+}
+
+// False if a timestamp shows that the Pod had moved on within its limit, and its kubelet was late to say so.
+bool WasOverdue(const PodInput& c, const Episode& episode) {
+  const diagnosis::Timeline timeline(c.pod, c.evidence);
+  const WallTime since = WholeSeconds(episode.since - (episode.stage == Stage::kPending ? 0s : c.skew));
+  // A container's start is dated before its hook, however long that has held it.
+  const auto* container = c.pod.FindContainer(episode.finding.container);
+  const bool hooked = container != nullptr && container->post_start;
+  const auto left = hooked ? timeline.Became(model::kReady) : timeline.Left(episode.step, since);
+  return !left || *left >= since + episode.limit;
 }
 
 // Since when nodes have been down, if that is all that the finding rests on. It is `now` if nothing tells.
@@ -249,10 +271,12 @@ void PodMachine::Continue(const PodInput& c, const Context& context, bool stalle
       new_sandbox_ && episode_->step > diagnosis::kPreparingStep && !c.pod.meta.deleted && !finished;
   // None of these is a recovery, and neither is going straight from one stall into the next.
   if (deleted || over || limit_raised || rebooted || (stalled && position->step > episode_->step)) {
+    decision.was_overdue = WasOverdue(c, *episode_);
     End();
   } else if (!stalled && episode_->stage != Stage::kTerminating && HasRecovered(c, decision)) {
     decision.recovered = episode_;
     decision.recovered->until = LeftAt(c, episode_->stage, episode_->step, episode_->since, position);
+    decision.was_overdue = WasOverdue(c, *episode_);
     for (auto& series : crashes_) {
       if (episode_->stage == Stage::kCrashing) series.first.reset();
     }
@@ -362,7 +386,7 @@ PodDecision PodMachine::Decide(const model::Pod& pod, const Context& context) {
   }
   new_sandbox_ = false;
   decision.state = StateAfter(pod, context, decision);
-  NoteOutcome(pod, episode_, decision);
+  NoteOutcome(pod, episode_, ready_since_, decision);
 
   RecheckBy(decision, diagnosis::CrashesEnd(c), now);
   for (const auto& series : crashes_)

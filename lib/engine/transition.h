@@ -30,11 +30,12 @@ inline constexpr std::array<const char*, 5> kStallOutcomeNames{"ongoing", "recov
   return kStallOutcomeNames.at(static_cast<size_t>(outcome));
 }
 
-// What a Pod or an owner keeps while it is stalled. All but `open` is the history's to set, which then needs
-// no record of each Pod.
+// What a Pod or an owner keeps from its first stall until its wait is over. All but `open` is the history's
+// to set, which then needs no record of each Pod.
 struct Ticket {
-  uint64_t entry : 61 = 0;
-  bool open : 1 = false;  // From after the first Stalled until after Ended.
+  uint64_t entry : 45 = 0;
+  uint64_t mark : 16 = 0;
+  bool open : 1 = false;  // From after the first Stalled until after the last Ended.
   bool pod : 1 = false;
   bool failed : 1 = false;
 };
@@ -48,14 +49,17 @@ struct Stalled {
   bool announce = false;  // The stall is news, or its cause or its root is.
   MaybeTime created;      // Of the Pod or owner.
   MaybeTime failed;       // When it failed for good, if it has.
+  bool traced = false;    // The root has been looked for, and nothing was hidden from the search.
 };
 
-// A stall has ended. Its ticket is not open if only an earlier process saw it last.
+// A stall has ended. Its ticket is not open if only an earlier process saw it last. The outcome is
+// kOngoing if the Pod has only got to its next step. Another Stalled or Ended then follows.
 struct Ended {
   Ticket& ticket;
   StallOutcome outcome = StallOutcome::kUnknown;
   MaybeTime at;                       // Without one, it ended when the Engine was last up to date.
   const Report* recovered = nullptr;  // Set if its recovery is news.
+  bool refuted = false;               // A late status shows that it never was overdue.
 };
 
 // Any version of any Pod has arrived.

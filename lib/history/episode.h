@@ -31,7 +31,7 @@ struct Diagnosis {
   }
 };
 
-// A time in which a workload had a stall without a break.
+// A time in which a workload had, without a break, a stall or a Pod that had stalled and was still starting.
 struct Episode {
   std::string ns, kind, name;
   int pods = 0;  // The most that were stalled at once.
@@ -39,7 +39,12 @@ struct Episode {
   WallTime since;
   WallTime until;  // If it is ongoing or its outcome is unknown, when it was last known to last.
   Outcome outcome = Outcome::kOngoing;
+  bool past = false;  // It has outlasted its root, or its cause if it has no root. Not set once it has ended.
 };
+
+[[nodiscard]] inline bool IsKnown(Outcome outcome) {
+  return outcome != Outcome::kOngoing && outcome != Outcome::kUnknown;
+}
 
 // An episode as one process has seen it. The times tell whether the file has it already.
 struct Sighting {
@@ -47,6 +52,8 @@ struct Sighting {
   WallTime first_seen, last_seen;  // By the process's clock.
   WallTime ongoing_from;           // Later than first_seen if it went on after a Pod had failed.
   WallTime oldest_created;         // Of its Pods or owners.
+  bool rootless = false;           // Each of its stalls is known to have no root now.
+  bool refuted = false;            // Late statuses have shown that nothing was overdue.
 };
 
 }  // namespace podstall::history

@@ -47,6 +47,15 @@ ALTER TABLE episodes ADD COLUMN subcause TEXT NOT NULL DEFAULT '';
 ALTER TABLE episodes ADD COLUMN root_subcause TEXT NOT NULL DEFAULT '';
 PRAGMA user_version = 3;
 )";
+constexpr const char* kVersion4 = R"(
+ALTER TABLE episodes ADD COLUMN past INTEGER NOT NULL DEFAULT 0;
+CREATE TABLE exits (
+  id INTEGER PRIMARY KEY,
+  namespace TEXT NOT NULL, workload_kind TEXT NOT NULL, workload TEXT NOT NULL, container TEXT NOT NULL,
+  code INTEGER NOT NULL, at INTEGER NOT NULL, cut INTEGER NOT NULL
+) STRICT;
+PRAGMA user_version = 4;
+)";
 
 constexpr const char* kLeftAlone = "it is left as it is: move it away, or name another file";
 
@@ -85,8 +94,9 @@ WallTime TimeOf(const SQLite::Column& column) {
 }
 
 const char* MissingColumns(SQLite::Database& database) {
-  const bool has_all = database.execAndGet("PRAGMA user_version").getInt() >= 3;
-  return has_all ? "" : ", (SELECT '' AS subcause, '' AS root_subcause)";
+  const int version = database.execAndGet("PRAGMA user_version").getInt();
+  if (version < 3) return ", (SELECT '' AS subcause, '' AS root_subcause, 0 AS past)";
+  return version < 4 ? ", (SELECT 0 AS past)" : "";
 }
 
 Episode EpisodeOf(const SQLite::Statement& row) {
@@ -107,6 +117,7 @@ Episode EpisodeOf(const SQLite::Statement& row) {
   auto& diagnosis = episode.diagnosis;
   diagnosis.subcause = text();
   diagnosis.root->subcause = text();
+  episode.past = next().getInt() != 0;
   if (diagnosis.root->kind.empty()) diagnosis.root.reset();
   return episode;
 }
@@ -202,8 +213,9 @@ void File::Transact(const std::function<void(SQLite::Database&)>& work) {
       if (version < 1)
         database.exec(fmt::format("PRAGMA application_id = {}; {}", kApplicationId, kVersion1));
       if (version < 2) database.exec(kVersion2);
-      if (version < 3) {
-        database.exec(kVersion3);
+      if (version < 3) database.exec(kVersion3);
+      if (version < 4) {
+        database.exec(kVersion4);
         database.exec(fmt::format("SELECT {} FROM episodes LIMIT 0", kEpisodeColumns));  // Or it is damaged.
       }
       if (is_new) SetLimits(database, kLimitsOfNewFile);

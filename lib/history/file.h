@@ -12,13 +12,13 @@
 // The SQLite file and its schema, for the reader and the store.
 namespace podstall::history {
 
-inline constexpr int kSchemaVersion = 3;
+inline constexpr int kSchemaVersion = 4;
 
 // In the order that EpisodeOf reads them.
 inline constexpr const char* kEpisodeColumns =
     "namespace, workload_kind, workload, pods, stage, holder, cause, message, "
     "root_kind, root_namespace, root_name, root_cause, root_message, since, until, outcome, "
-    "subcause, root_subcause";
+    "subcause, root_subcause, past";
 
 [[nodiscard]] inline int64_t Millis(WallTime time) { return time.time_since_epoch().count(); }
 [[nodiscard]] WallTime TimeOf(const SQLite::Column& column);

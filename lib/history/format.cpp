@@ -34,7 +34,7 @@ std::string CauseText(const std::string& cause, const std::string& subcause) {
 std::string RootText(const Episode& episode) {
   const auto& root = episode.diagnosis.root;
   if (!root) return "-";
-  return fmt::format("{}{} ({})", KindAndName(root->kind, root->name),
+  return fmt::format("{}{}{} ({})", episode.past ? "was " : "", KindAndName(root->kind, root->name),
                      root->ns.empty() || root->ns == episode.ns ? "" : " in " + root->ns,
                      CauseText(root->cause, root->subcause));
 }
@@ -59,13 +59,8 @@ report::Json JsonOf(const Episode& episode) {
                         {"root", diagnosis.root ? report::JsonOf(*diagnosis.root) : report::Json()},
                         {"since", FormatTime(episode.since)},
                         {"until", episode.outcome == Outcome::kOngoing ? "" : FormatTime(episode.until)},
-                        {"outcome", Name(episode.outcome)}});
-}
-
-std::string EpisodesJson(std::span<const Episode> episodes) {
-  report::ItemLines lines;
-  for (const auto& episode : episodes) lines.Add(JsonOf(episode));
-  return std::move(lines).Finish();
+                        {"outcome", Name(episode.outcome)},
+                        {"past", episode.past}});
 }
 
 std::string EpisodesTable(std::span<const Episode> episodes, Columns columns, WallTime now,
@@ -86,9 +81,10 @@ std::string EpisodesTable(std::span<const Episode> episodes, Columns columns, Wa
                                          {LengthText(episode, now)},
                                          {Name(episode.outcome), StyleOf(episode.outcome)},
                                          {episode.diagnosis.stage},
-                                         {CauseText(episode.diagnosis.cause, episode.diagnosis.subcause)},
+                                         {(episode.past && !episode.diagnosis.root ? "was " : "") +
+                                          CauseText(episode.diagnosis.cause, episode.diagnosis.subcause)},
                                          {RootText(episode)},
-                                         {episode.diagnosis.message}}));
+                                         {(episode.past ? "Earlier: " : "") + episode.diagnosis.message}}));
   }
   return table.Render(terminal);
 }

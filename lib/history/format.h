@@ -10,7 +10,6 @@
 namespace podstall::history {
 
 [[nodiscard]] nlohmann::ordered_json JsonOf(const Episode& episode);
-[[nodiscard]] std::string EpisodesJson(std::span<const Episode> episodes);
 
 struct Columns {
   bool ns = true;

@@ -12,7 +12,24 @@ namespace podstall::history {
 namespace {
 
 constexpr size_t kLongestMessage = 1024;
-constexpr uint64_t kIdMask = (uint64_t{1} << 61) - 1;  // What a ticket holds.
+constexpr uint64_t kIdMask = (uint64_t{1} << 45) - 1;  // What a ticket holds.
+
+// A ticket's mark is one of these, or stands for its root.
+constexpr uint16_t kUntraced = 0, kRootless = 1, kMovedOn = 2;
+
+uint16_t MarkOf(const roots::Link& root) {
+  const auto hash = static_cast<uint16_t>(absl::HashOf(root.kind, root.ns, root.name, root.cause));
+  return std::max<uint16_t>(hash, kMovedOn + 1);
+}
+
+uint16_t MarkOf(const engine::Stalled& stall) {
+  if (const auto* root = stall.report.chain.root()) return MarkOf(*root);
+  // Until the search is over, its root is the one that it had.
+  const auto former = stall.ticket.mark == kMovedOn ? kUntraced : static_cast<uint16_t>(stall.ticket.mark);
+  // An earlier process may have found a root in a log that this one has yet to read.
+  const bool unread = former == kUntraced && stall.report.finding.awaits_log;
+  return stall.traced && !unread ? kRootless : former;
+}
 
 // A runtime's error quotes the program that it cannot find. By a common mistake, that is a whole command
 // line.
@@ -92,7 +109,10 @@ bool Ledger::Describe(Entry& entry, const engine::Stalled& stall) const {
   if (entry.speaker != 0 && entry.speaker != stall.key && rank >= entry.rank) return false;
   auto& diagnosis = entry.sighting.episode.diagnosis;
   auto later = DiagnosisOf(stall.report);
-  if (diagnosis.Outlasts(later)) return false;
+  if (diagnosis.Outlasts(later)) {
+    if (stall.traced && root == nullptr) entry.speaker = 0;  // Another may have a root that still holds.
+    return false;
+  }
   entry.speaker = stall.key;
   entry.rank = rank;
   // A subcause that is learnt late was there all along.
@@ -109,6 +129,24 @@ bool Ledger::Describe(Entry& entry, const engine::Stalled& stall) const {
   const bool changed = !same || diagnosis.subcause != later.subcause ||
                        (later.root && diagnosis.root->subcause != later.root->subcause);
   diagnosis = std::move(later);
+  return changed;
+}
+
+bool Ledger::Mark(Entry& entry, engine::Ticket& ticket, uint16_t mark) {
+  auto& marks = entry.marks;
+  const auto former = static_cast<uint16_t>(ticket.mark);
+  if (former != kUntraced && --marks[former] == 0) marks.erase(former);
+  if (mark != kUntraced) ++marks[mark];
+  ticket.mark = mark;
+
+  const auto count = [&](uint16_t wanted) { return marks.contains(wanted) ? marks.at(wanted) : 0; };
+  auto& sighting = entry.sighting;
+  const auto& root = sighting.episode.diagnosis.root;
+  const bool past = root ? count(MarkOf(*root)) == 0 : count(kMovedOn) == entry.tickets;
+  const bool rootless = count(kRootless) + count(kMovedOn) == entry.tickets;
+  const bool changed = past != sighting.episode.past || rootless != sighting.rootless;
+  sighting.episode.past = past;
+  sighting.rootless = rootless;
   return changed;
 }
 
@@ -145,25 +183,37 @@ void Ledger::On(const engine::Stalled& stall) {
   auto& since = entry->sighting.episode.since;
   since = std::min(since, stall.report.since);
   if (Describe(*entry, stall)) Touch(ticket.entry);
+  if (Mark(*entry, ticket, MarkOf(stall))) Touch(ticket.entry);
   if (stall.failed && !ticket.failed) {
     ticket.failed = true;
     ++entry->failed;
+    entry->last_outcome = Outcome::kFailed;
     Close(*entry, Outcome::kFailed, *stall.failed);
     Touch(ticket.entry);
   }
 }
 
 void Ledger::On(const engine::Ended& ended) {
-  const auto ticket = std::exchange(ended.ticket, {});
+  const bool goes_on = ended.outcome == Outcome::kOngoing;
+  auto ticket = goes_on ? ended.ticket : std::exchange(ended.ticket, {});
   const auto found = entries_.find(Id{ticket.entry});
   if (found == entries_.end()) return;
   auto& entry = found->second;
   entry.speaker = 0;
+  if (goes_on) {
+    if (Mark(entry, ended.ticket, kMovedOn)) Touch(ticket.entry);
+    return;
+  }
   if (ticket.pod) --entry.pods;
   --entry.tickets;
+  if (entry.tickets > 0 && Mark(entry, ticket, kUntraced)) Touch(ticket.entry);
   if (ticket.failed) {
     --entry.failed;
+  } else if (ended.refuted) {
+    entry.sighting.refuted = entry.tickets == 0 && !entry.last_outcome;
+    Close(entry, entry.last_outcome.value_or(Outcome::kUnknown), {});
   } else {
+    entry.last_outcome = ended.outcome;
     Close(entry, ended.outcome, ended.at.value_or(now_));
   }
   if (entry.tickets == 0) open_.erase(entry.workload);
@@ -190,6 +240,7 @@ std::vector<Sighting> Ledger::Take(size_t most) {
       sighting.last_seen = std::max(sighting.first_seen, now_);
       sighting.episode.until = std::max(sighting.episode.since, now_);
     }
+    if (IsKnown(sighting.episode.outcome)) sighting.episode.past = false;
     if (entry.tickets == 0) Erase(id);
   }
   return taken;

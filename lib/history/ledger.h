@@ -48,6 +48,8 @@ class Ledger {
     std::unique_ptr<const Diagnosis> longest;
     Duration longest_for{};
     int tickets = 0, pods = 0, failed = 0;
+    absl::flat_hash_map<uint16_t, int> marks;  // The number of tickets with each mark but 0.
+    std::optional<Outcome> last_outcome;       // Of the last stall that ended and was not refuted.
   };
 
   // Null if there is no room.
@@ -56,6 +58,8 @@ class Ledger {
   void Close(Entry& entry, Outcome outcome, WallTime at) const;
   // Returns whether more than the wording has changed.
   bool Describe(Entry& entry, const engine::Stalled& stall) const;
+  // Notes what holds a ticket now, and so whether the diagnosis is past. Returns whether that has changed.
+  static bool Mark(Entry& entry, engine::Ticket& ticket, uint16_t mark);
   void Touch(Id id) { changed_.insert(entries_.at(id).sighting.episode.ns, id); }
 
   const size_t capacity_;

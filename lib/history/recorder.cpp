@@ -14,6 +14,7 @@ namespace {
 constexpr size_t kBatch = 500;
 // Between two transactions, readers get their turn and changes gather.
 constexpr Duration kRest = 50ms;
+constexpr Duration kBetweenExits = 2s;  // In a large cluster they never stop coming.
 constexpr Duration kFirstRetry = 1s;
 constexpr Duration kLongestRetry = 30s;
 constexpr Duration kLongestLastFlush = 5s;
@@ -36,6 +37,7 @@ Recorder::Recorder(config::History settings, std::vector<std::string> namespaces
       }) {}
 
 void Recorder::On(const engine::Transition& transition) {
+  exits_.On(transition);
   const auto* stalled = std::get_if<engine::Stalled>(&transition);
   const auto* ended = std::get_if<engine::Ended>(&transition);
   if (stalled == nullptr && ended == nullptr) return;
@@ -49,7 +51,12 @@ void Recorder::OnTurn(const controller::Turn& turn) {
   if (turn.current_at != turn.now) return;
   const std::lock_guard lock(mutex_);
   ledger_.Confirm(turn.now);
-  if ((turn.everywhere && !std::exchange(confirmed_, true)) || ledger_.HasChanges()) changed_.notify_one();
+  if (!exits_.empty() && std::chrono::abs(turn.now - exits_due_at_) >= kBetweenExits) {
+    exits_due_ = true;
+    exits_due_at_ = turn.now;
+  }
+  if ((turn.everywhere && !std::exchange(confirmed_, true)) || ledger_.HasChanges() || exits_due_)
+    changed_.notify_one();
 }
 
 std::string Recorder::Problem() const {
@@ -99,7 +106,8 @@ void Recorder::Open() {
 }
 
 void Recorder::WriteBatch() {
-  const auto deleted = store_->Write(batch_, Now());
+  const auto deleted = store_->Write(batch_, Now(), exit_batch_);
+  exit_batch_.clear();
   batch_.clear();
   if (store_->limits() != limits_) {
     ReportDeleted();
@@ -115,13 +123,15 @@ bool Recorder::Flush() {
   try {
     const bool opens = !store_;
     if (opens) Open();
-    if (!batch_.empty()) WriteBatch();
+    if (!batch_.empty() || !exit_batch_.empty()) WriteBatch();
 
     std::unique_lock lock(mutex_);
     if (opens) ledger_.TouchAll();  // It may be another file.
     batch_ = ledger_.Take(kBatch);
     const bool all_taken = confirmed_ && !ledger_.HasChanges();
+    exits_due_ = false;
     lock.unlock();
+    exit_batch_ = exits_.Take();
 
     WriteBatch();
     if (all_taken && !closed_unseen_) store_->CloseUnseen(namespaces_, started_);
@@ -144,8 +154,9 @@ void Recorder::Work(const std::stop_token& stop) {
     retry = written ? kFirstRetry : std::min(2 * retry, kLongestRetry);
     // Episodes grow old without any change.
     if (written) {
-      changed_.wait_for(lock, stop, std::min(kConfirmEvery, limits_.max_age.value_or(kConfirmEvery)),
-                        [this] { return ledger_.HasChanges() || (confirmed_ && !closed_unseen_); });
+      changed_.wait_for(lock, stop, std::min(kConfirmEvery, limits_.max_age.value_or(kConfirmEvery)), [this] {
+        return ledger_.HasChanges() || exits_due_ || (confirmed_ && !closed_unseen_);
+      });
     }
   }
 

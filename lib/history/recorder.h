@@ -39,15 +39,20 @@ class Recorder : public controller::Subscriber {
   const std::vector<std::string> namespaces_;
   const WallTime started_ = Now();
 
-  mutable std::mutex mutex_;  // For the four below. It is never held during I/O.
+  ExitLog exits_;  // Those that have yet to be taken.
+
+  mutable std::mutex mutex_;  // For the six below. It is never held during I/O.
   std::condition_variable_any changed_;
   Ledger ledger_;
   bool confirmed_ = false;  // The engine has been up to date everywhere, so what it lacks has ended.
   std::string problem_;
+  bool exits_due_ = false;
+  WallTime exits_due_at_;
 
   // The thread's own.
   std::optional<Store> store_;
   std::vector<Sighting> batch_;  // Taken, and not yet written.
+  std::vector<Exit> exit_batch_;
   bool closed_unseen_ = false;
   bool told_of_drops_ = false, told_of_limits_ = false;
   Limits limits_;    // The file's, when it was last written.

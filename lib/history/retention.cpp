@@ -16,6 +16,11 @@ constexpr const char* kRowBytes =
     "(120 + 2 * length(CAST(namespace || workload_kind || workload AS BLOB)) + "
     "length(CAST(message || root_kind || root_namespace || root_name || root_message AS BLOB)))";
 
+constexpr const char* kExitBytes =
+    "(50 + 3 * length(CAST(namespace || workload_kind || workload || container AS BLOB)) / 2)";
+constexpr int64_t kMostForExits = int64_t{8} << 20;
+constexpr int64_t kPartForExits = 8;
+
 int64_t Pragma(SQLite::Database& database, const char* name) {
   return database.execAndGet(fmt::format("PRAGMA {}", name)).getInt64();
 }
@@ -67,6 +72,7 @@ void SetLimits(SQLite::Database& database, const Limits& limits) {
 }
 
 int DeleteOlder(SQLite::Database& database, WallTime time) {
+  database.exec(fmt::format("DELETE FROM exits WHERE at < {}", Millis(time)));
   // An ongoing episode is as old as its last confirmation, and must outlast the wait for the next.
   SQLite::Statement remove(database,
                            "DELETE FROM episodes WHERE until < ?1 AND (outcome != 'ongoing' OR until < ?2)");
@@ -84,6 +90,24 @@ int KeepWithin(SQLite::Database& database, int64_t max_bytes, WallTime now) {
     deleted += more;
   }
   return deleted;
+}
+
+void KeepExitsWithin(SQLite::Database& database, std::optional<int64_t> max_bytes) {
+  const int64_t most = max_bytes ? std::min(*max_bytes / kPartForExits, kMostForExits) : kMostForExits;
+  if (database.execAndGet(fmt::format("SELECT total({}) FROM exits", kExitBytes)).getInt64() <= most) return;
+  // As in DeleteShare. The oldest that stays of each namespace then tells that there were more.
+  database.exec(fmt::format(R"(
+      CREATE TEMP TABLE gone AS
+        WITH weighed AS (
+          SELECT id, namespace, at, {0} AS bytes, sum({0}) OVER (PARTITION BY namespace ORDER BY at DESC, id) AS weight
+          FROM exits),
+        queued AS (SELECT id, namespace, sum(bytes) OVER (ORDER BY weight, at DESC, id) AS kept FROM weighed)
+        SELECT id, namespace FROM queued WHERE kept > {1};
+      DELETE FROM exits WHERE id IN (SELECT id FROM gone);
+      UPDATE exits SET cut = 1 WHERE id IN (SELECT id FROM (
+        SELECT id, min(at) FROM exits WHERE namespace IN (SELECT namespace FROM gone) GROUP BY namespace));
+      DROP TABLE gone)",
+                            kExitBytes, kKeptShare * static_cast<double>(most)));
 }
 
 int64_t FileBytes(SQLite::Database& database) {

@@ -31,6 +31,10 @@ int DeleteOlder(SQLite::Database& database, WallTime time);
 // the oldest first, and the ongoing last. Returns their number.
 int KeepWithin(SQLite::Database& database, int64_t max_bytes, WallTime now);
 
+// Exits get an eighth of `max_bytes`, and at most 8 MiB. Beyond that, the namespaces that take the most room
+// lose their oldest.
+void KeepExitsWithin(SQLite::Database& database, std::optional<int64_t> max_bytes);
+
 // With the pages that are unused.
 [[nodiscard]] int64_t FileBytes(SQLite::Database& database);
 

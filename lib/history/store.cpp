@@ -19,8 +19,6 @@ struct Row {
   WallTime first_seen, last_seen;
 };
 
-bool IsKnown(Outcome outcome) { return outcome != Outcome::kOngoing && outcome != Outcome::kUnknown; }
-
 bool IsSame(const Row& row, const Sighting& sighting) {
   const auto& [old, fresh] = std::tie(row.episode, sighting.episode);
   if (sighting.first_seen <= row.last_seen && row.first_seen <= sighting.last_seen) return true;
@@ -51,6 +49,9 @@ Row Merged(Row row, const Sighting& sighting) {
   const auto& fresh = sighting.episode;
   if (Supersedes(sighting, row)) {
     if (!old.diagnosis.Outlasts(fresh.diagnosis)) old.diagnosis = fresh.diagnosis;
+    // The root may be one that only an earlier process has seen.
+    const bool inherited = old.diagnosis.root && !fresh.diagnosis.root;
+    old.past = !IsKnown(fresh.outcome) && (inherited ? old.past || sighting.rootless : fresh.past);
     old.until = fresh.until;
     old.outcome = fresh.outcome;
     row.last_seen = std::max(row.last_seen, sighting.last_seen);
@@ -71,9 +72,26 @@ class Rows {
                                       kEpisodeColumns)),
         replace_(database,
                  fmt::format("REPLACE INTO episodes ({}, first_seen, last_seen, id) "
-                             "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                             kEpisodeColumns)) {}
+                             "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                             kEpisodeColumns)),
+        remove_(database, "DELETE FROM episodes WHERE id = ?") {}
 
+  void Record(const Sighting& sighting) {
+    const auto known = Find(sighting);
+    if (!known) {
+      if (!sighting.refuted) Put({std::nullopt, sighting.episode, sighting.first_seen, sighting.last_seen});
+    } else if (!sighting.refuted) {
+      Put(Merged(*known, sighting));
+    } else if (!IsKnown(known->episode.outcome)) {
+      // What began earlier is more than has been refuted.
+      if (known->episode.since < sighting.episode.since) return Put(Merged(*known, sighting));
+      remove_.reset();
+      remove_.bind(1, *known->id);
+      remove_.exec();
+    }
+  }
+
+ private:
   // Of the rows that may be the same episode, the latest; for one that has ended, one with its start.
   std::optional<Row> Find(const Sighting& sighting) {
     const auto& episode = sighting.episode;
@@ -100,15 +118,26 @@ class Rows {
     SQLite::bind(replace_, episode.ns, episode.kind, episode.name, episode.pods, diagnosis.stage,
                  diagnosis.holder, diagnosis.cause, diagnosis.message, root.kind, root.ns, root.name,
                  root.cause, root.message, Millis(episode.since), Millis(episode.until),
-                 Name(episode.outcome), diagnosis.subcause, root.subcause, Millis(row.first_seen),
-                 Millis(row.last_seen));
+                 Name(episode.outcome), diagnosis.subcause, root.subcause, episode.past ? 1 : 0,
+                 Millis(row.first_seen), Millis(row.last_seen));
     if (row.id) replace_.bind(replace_.getBindParameterCount(), *row.id);
     replace_.exec();
   }
 
- private:
-  SQLite::Statement select_, replace_;
+  SQLite::Statement select_, replace_, remove_;
 };
+
+void AddExits(SQLite::Database& database, std::span<const Exit> exits) {
+  SQLite::Statement insert(database,
+                           "INSERT INTO exits VALUES (?, ?, ?, ?, ?, ?, ?, ?) "
+                           "ON CONFLICT DO UPDATE SET cut = 1 WHERE excluded.cut");
+  for (const auto& exit : exits) {
+    insert.reset();
+    SQLite::bind(insert, exit.id, exit.ns, exit.kind, exit.name, exit.container, exit.code, Millis(exit.at),
+                 exit.cut ? 1 : 0);
+    insert.exec();
+  }
+}
 
 }  // namespace
 
@@ -123,7 +152,7 @@ Store::Store(const config::History& settings)
 
 Store::~Store() = default;
 
-Deleted Store::Write(std::span<const Sighting> sightings, WallTime now) {
+Deleted Store::Write(std::span<const Sighting> sightings, WallTime now, std::span<const Exit> exits) {
   Deleted deleted;
   bool too_large = false;
   file_->Transact([&](SQLite::Database& database) {
@@ -131,17 +160,18 @@ Deleted Store::Write(std::span<const Sighting> sightings, WallTime now) {
     const auto make_room = [&] {
       if (limits_.max_bytes) deleted.by_size += KeepWithin(database, *limits_.max_bytes, now);
     };
+    AddExits(database, exits);
+    if (!exits.empty() || exits_kept_to_ != limits_) KeepExitsWithin(database, limits_.max_bytes);
     if (limits_.max_age) deleted.by_age = DeleteOlder(database, now - *limits_.max_age);
     make_room();
     Rows rows(database);
     for (const auto& sighting : sightings) {
-      const auto known = rows.Find(sighting);
-      rows.Put(known ? Merged(*known, sighting)
-                     : Row{std::nullopt, sighting.episode, sighting.first_seen, sighting.last_seen});
+      rows.Record(sighting);
       make_room();
     }
     too_large = limits_.max_bytes && FileBytes(database) > *limits_.max_bytes;
   });
+  exits_kept_to_ = limits_;
   if (too_large) file_->Shrink();  // The limit was lowered.
   return deleted;
 }

@@ -5,6 +5,7 @@
 
 #include "config/config.h"
 #include "history/episode.h"
+#include "history/exits.h"
 #include "history/retention.h"
 
 namespace podstall::history {
@@ -24,8 +25,8 @@ class Store {
   explicit Store(const config::History& settings);
   ~Store();
 
-  // Adds or updates the episodes, and keeps the file within its limits.
-  Deleted Write(std::span<const Sighting> sightings, WallTime now);
+  // Adds or updates the episodes, adds the exits that are new, and keeps the file within its limits.
+  Deleted Write(std::span<const Sighting> sightings, WallTime now, std::span<const Exit> exits = {});
   // What is ongoing in these namespaces (or in all, without any) and was last seen before `started` has ended
   // unseen.
   void CloseUnseen(std::span<const std::string> namespaces, WallTime started);
@@ -36,6 +37,7 @@ class Store {
  private:
   std::unique_ptr<File> file_;
   Limits limits_;
+  std::optional<Limits> exits_kept_to_;
 };
 
 }  // namespace podstall::history

@@ -179,12 +179,12 @@ Json WithPrintableText(Json json) {
 std::string Dump(Json json, int indent) { return WithPrintableText(std::move(json)).dump(indent) + "\n"; }
 
 void ItemLines::Add(Json item) {
-  text_ += text_.ends_with('[') ? "\n  " : ",\n  ";
+  text_ += std::exchange(empty_, false) ? "\n  " : ",\n  ";
   text_ += WithPrintableText(std::move(item)).dump();
 }
 
 std::string ItemLines::Finish(Json rest) && {
-  text_ += text_.ends_with('[') ? "]" : "\n]";
+  text_ += empty_ ? "]" : "\n]";
   if (!rest.empty()) text_ += ",";
   text_ += Dump(std::move(rest), -1).substr(1);  // Without its opening brace.
   return std::move(text_);

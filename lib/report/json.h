@@ -52,11 +52,14 @@ using Json = nlohmann::ordered_json;
 class ItemLines {
  public:
   void Add(Json item);
+  // The text so far, which Finish then leaves out.
+  [[nodiscard]] std::string Take() { return std::exchange(text_, {}); }
   // The members of `rest` follow the items.
   [[nodiscard]] std::string Finish(Json rest = Json::object()) &&;
 
  private:
   std::string text_ = R"({"items": [)";
+  bool empty_ = true;
 };
 
 }  // namespace podstall::report

@@ -9,9 +9,35 @@ namespace {
 
 constexpr Duration kUsualSpan = 24h;
 constexpr size_t kUsualEpisodes = 500;
-constexpr size_t kMostRecurring = 20;
+constexpr size_t kMostRecurring = 200;
+constexpr size_t kMostExitRows = 8;
 
 std::string ProblemOf(const HistoryFile& file) { return file.problem ? file.problem() : ""; }
+
+history::Order OrderOf(const Query& query) {
+  const std::vector<std::string_view> columns{"since", "length", "workload", "outcome"};  // As in Order::By.
+  const auto [column, descending] = query.OrderAmong(columns);
+  if (column.empty()) return {};
+  return {static_cast<history::Order::By>(std::ranges::find(columns, column) - columns.begin()), descending};
+}
+
+Json RecurringJson(const history::Recurring& it) {
+  return About(
+      {it.ns, it.kind, it.name},
+      {{"causes", it.causes}, {"count", it.count}, {"seconds", it.length / 1s}, {"last", JsonOf(it.last)}});
+}
+
+Json TallyJson(const history::ExitTally& tally) {
+  const auto row_json = [](const history::ExitTally::Row& row) {
+    return Json{
+        {"container", row.container}, {"code", row.code}, {"count", row.count}, {"counts", row.counts}};
+  };
+  return {{"from", JsonOf(tally.from)},
+          {"stepSeconds", tally.step / 1s},
+          {"completeFrom", JsonOf(tally.complete_from)},
+          {"rows", ArrayOf(tally.Rows(kMostExitRows), row_json)},
+          {"matched", tally.size()}};
+}
 
 }  // namespace
 
@@ -45,18 +71,18 @@ Json HistoryView(const HistoryFile& file, const Query& query) {
   const WallTime from = now - query.since.value_or(kUsualSpan);
   const history::Filter filter{query.id.ns, query.id.kind, query.id.name, query.words, from};
   const size_t limit = query.limit.value_or(kUsualEpisodes);
+  const auto order = OrderOf(query);
   auto problem = ProblemOf(file);
   std::vector<history::Episode> episodes;
-  auto recurring = Json::array();
+  history::Recurrences recurring;
+  history::ExitTally exits(query.id.ns, query.id.kind, query.id.name, from, now);
   try {
     if (!file.path.empty()) {
-      episodes = history::ReadEpisodes(file.path, filter, now, limit + 1);
-      recurring = ArrayOf(history::ReadRecurring(file.path, filter, now, kMostRecurring), [](const auto& it) {
-        return About({it.ns, it.kind, it.name}, {{"cause", it.cause},
-                                                 {"count", it.count},
-                                                 {"seconds", it.length / 1s},
-                                                 {"last", JsonOf(it.last)}});
-      });
+      episodes = history::ReadEpisodes(file.path, filter, now, limit + 1, order);
+      recurring = history::ReadRecurring(file.path, filter, now, kMostRecurring);
+      history::ReadExits(file.path, exits);
+    } else if (file.exits != nullptr) {
+      file.exits->AddTo(exits);
     }
   } catch (const Error& error) {
     if (problem.empty()) problem = error.what();
@@ -69,7 +95,9 @@ Json HistoryView(const HistoryFile& file, const Query& query) {
           {"problem", problem},
           {"items", ArrayOf(episodes)},
           {"more", more},
-          {"recurring", std::move(recurring)}};
+          {"recurring", ArrayOf(recurring.workloads, RecurringJson)},
+          {"recurringMatched", recurring.matched},
+          {"exits", TallyJson(exits)}};
 }
 
 }  // namespace podstall::ui

@@ -7,6 +7,7 @@ import signal
 import sqlite3
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
@@ -18,7 +19,7 @@ FIXTURE = ROOT / "test" / "data" / "history" / "version-1.db"
 BUSYBOX = "busybox:1.36"
 NO_NAME = "Not A Name"
 FIELDS = ["namespace", "workloadKind", "workload", "pods", "stage", "holder", "cause", "subcause", "message",
-          "root", "since", "until", "outcome"]
+          "root", "since", "until", "outcome", "past"]
 QUICK = {"limits": {"causes": {"InvalidImageName": "1s", "InitNotFinishing": "2s", "CommandNotRunnable": "0s",
                                "ContainerCrashing": "0s", "QuotaExceeded": "1s"}}}
 
@@ -262,7 +263,7 @@ def test_a_locked_file_delays_no_decision(scene):
 def test_a_newer_file_is_left_alone_until_it_is_moved_away(scene):
     shutil.copy(FIXTURE, scene.file)
     with contextlib.closing(sqlite3.connect(scene.file)) as other:
-        other.execute("PRAGMA user_version = 4")
+        other.execute("PRAGMA user_version = 99")
     content = scene.file.read_bytes()
     result = history("--history", scene.file)
     assert (result.returncode, result.stdout) == (2, "") and "from a newer podstall" in result.stderr
@@ -326,6 +327,20 @@ service/db in infra (ServiceMissing)
     assert saved.read_bytes() == FIXTURE.read_bytes()
 
 
+def test_a_full_file_is_printed_as_json_in_little_memory(saved):
+    with contextlib.closing(sqlite3.connect(saved)) as database, database:
+        [row] = database.execute("SELECT * FROM episodes WHERE outcome = 'recovered'")
+        database.executemany(f"INSERT INTO episodes VALUES ({', '.join('?' * len(row))})",
+                             ((None, *row[1:3], f"web-{number}", *row[4:]) for number in range(40_000)))
+    command = [PODSTALL, "history", "--history", saved, "-o", "json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        assert process.stdout
+        head = b"".join(process.stdout.readline() for _ in range(39_000))  # It now waits for the pipe.
+        status = Path(f"/proc/{process.pid}/status").read_text()
+        assert len(json.loads(head + process.stdout.read())["items"]) == 40_004
+    assert int(status.split("VmHWM:")[1].split()[0]) <= 32 * 1024
+
+
 @pytest.mark.parametrize("arguments, message", [
     (["--history", "/nonexistent/h.db"], "there is no history at /nonexistent/h.db"),
     (["--history", ROOT], "is not a regular file"),
@@ -344,7 +359,7 @@ def test_the_page_of_a_dump_shows_a_history_and_adds_nothing(node_cluster, saved
         answer = ask(page, "history?since=36500d")
         assert (answer["items"], answer["more"]) == (items_of(saved), False)
         assert answer["recurring"] == [{
-            "namespace": "shop", "workloadKind": "Deployment", "workload": "web", "cause": "InitNotFinishing",
+            "namespace": "shop", "workloadKind": "Deployment", "workload": "web", "causes": ["InitNotFinishing"],
             "count": 2, "seconds": 1025, "last": "2026-01-01T03:00:00Z"}]
         for query, workloads, more in [("limit=1", ["api"], True), ("q=SERVICEmissing+deleted", ["web"], False),
                                        ("namespace=batch&kind=Job&name=migrate", ["migrate"], False),

@@ -267,14 +267,25 @@ export interface Episode extends OfWorkload {
   since: Time;
   until: Time; // "" while ongoing.
   outcome: "recovered" | "deleted" | "failed" | "ongoing" | "unknown";
+  past: boolean; // It has outlasted its root, or its cause if it has no root.
+}
+export interface Exits {
+  from: Time;
+  stepSeconds: number;
+  completeFrom: Time; // "" unless earlier ones may have been dropped.
+  // The commonest, failures first. `container` is "" unless one workload was asked for.
+  rows: { container: string; code: number; count: number; counts: number[] }[];
+  matched: number;
 }
 export interface History {
   at: Time;
   from: Time;
   enabled: boolean; // false without --history: say how to turn it on.
   problem: string; // The file cannot be read or written.
-  items: Episode[]; // The newest first.
+  items: Episode[]; // The newest first, or as `sort` asks.
   more: boolean; // `limit` left some out.
   // The ones that keep coming back, the most often first.
-  recurring: (OfWorkload & { cause: string; count: number; seconds: number; last: Time })[];
+  recurring: (OfWorkload & { causes: string[]; count: number; seconds: number; last: Time })[];
+  recurringMatched: number;
+  exits: Exits; // Of init containers. They follow no `q`.
 }

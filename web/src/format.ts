@@ -50,3 +50,14 @@ const ROUND_LENGTHS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 
 /** A round length that cuts `seconds` into at most `parts`. */
 export const roundStep = (seconds: number, parts: number) =>
   ROUND_LENGTHS.find((step) => step * parts >= seconds) ?? 86400 * Math.ceil(seconds / parts / 86400);
+
+/** Round times of the reader's clock, each with its label. */
+export function ticksOf(from: number, to: number): [number, string][] {
+  const step = roundStep(to - from, 6);
+  const zone = new Date(to * 1000).getTimezoneOffset() * 60;
+  const ticks: [number, string][] = [];
+  for (let time = Math.ceil((from - zone) / step) * step + zone; time < to - step / 3; time += step) {
+    ticks.push([time, ((time - zone) % 86400 ? hour : day)(time * 1000)]);
+  }
+  return ticks;
+}

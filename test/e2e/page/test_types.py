@@ -12,7 +12,7 @@ from test_explain_files import with_logs
 
 WEB, DATA = ROOT / "web", ROOT / "test" / "data"
 SAVED = ("-f", DATA / "cases", "-f", DATA / "overhead", "--at", "2030-01-01T00:00:00Z")
-HISTORY = DATA / "history" / "version-2.db"
+HISTORY = DATA / "history" / "version-4.db"
 EVER = "36500d"
 # The samples have no missing right and no slower revision.
 NOT_IN_THE_SAMPLES = {"resource", "fromSeconds", "toSeconds", "fromHash"}

@@ -40,7 +40,7 @@ class Recorded : public Town {
     Lines lines;
     for (const auto& it : Episodes()) {
       lines.push_back(
-          fmt::format("{} {} {} {}-{} {}", it.name, it.pods,
+          fmt::format("{} {} {}{} {}-{} {}", it.name, it.pods, it.past ? "was " : "",
                       it.diagnosis.root ? it.diagnosis.root->cause : it.diagnosis.cause,
                       FormatDuration(it.since - kStart),
                       it.outcome == history::Outcome::kOngoing ? "" : FormatDuration(it.until - kStart),
@@ -49,11 +49,24 @@ class Recorded : public Town {
     return lines;
   }
 
+  // Such as "wait 1 x3".
+  Lines Exits() {
+    Flush();
+    history::ExitTally tally("shop", "Deployment", "web", kStart, now);
+    history::ReadExits(path_, tally);
+    Lines lines;
+    for (const auto& row : tally.Rows(SIZE_MAX))
+      lines.push_back(fmt::format("{} {} x{}", row.container, row.code, row.count));
+    return lines;
+  }
+
   [[nodiscard]] size_t held() const { return ledger_->size(); }
 
  private:
   void Start() {
-    subscriber = [&ledger = ledger_.emplace()](const engine::Transition& transition) {
+    subscriber = [&ledger = ledger_.emplace(),
+                  &exits = exits_.emplace()](const engine::Transition& transition) {
+      exits.On(transition);
       if (const auto* stalled = std::get_if<engine::Stalled>(&transition)) ledger.On(*stalled);
       if (const auto* ended = std::get_if<engine::Ended>(&transition)) ledger.On(*ended);
     };
@@ -64,13 +77,14 @@ class Recorded : public Town {
 
   void Flush() {
     ledger_->Confirm(now);
-    store_.Write(ledger_->Take(SIZE_MAX), now);
+    store_.Write(ledger_->Take(SIZE_MAX), now, exits_->Take());
   }
 
   Scratch scratch_;
   const std::string path_ = scratch_.path() + "/history.db";
   history::Store store_{{.file = path_}};
   std::optional<history::Ledger> ledger_;
+  std::optional<history::ExitLog> exits_;
 };
 
 PodBuilder Replica(const std::string& name) { return WithoutImage(PodOf("web", {}, "5d4f7c9b8d", name)); }
@@ -116,6 +130,104 @@ TEST_CASE("an episode keeps the root that held it longest") {
   town.Pass(1min);
   town.Put(web.Exit("wait", town.now, 0).Start("app", town.now));
   CHECK(town.Past() == Lines{"web 1 ServiceMissing 0s-32m recovered"});
+}
+
+TEST_CASE("a root that is mended while the episode lasts is past, until it returns") {
+  Recorded town;
+  town.Put(Waiter("web", Until("db")));
+  town.Serve("db", std::nullopt);
+  town.Pass(30min);
+  town.StartAgain();
+  CHECK(town.Past() == Lines{"web 1 ServiceSelectsNothing 0s- ongoing"});
+  SECTION("while podstall runs") { town.Serve("db", true); }
+  SECTION("while it is away") {
+    town.StartAgain([&] { town.Serve("db", true); });
+  }
+  town.Pass(1min);
+  CHECK(town.Past() == Lines{"web 1 was ServiceSelectsNothing 0s- ongoing"});
+  town.Serve("db", std::nullopt);
+  town.Pass(1min);
+  CHECK(town.Past() == Lines{"web 1 ServiceSelectsNothing 0s- ongoing"});
+}
+
+TEST_CASE("a root is not past while it holds another Pod") {
+  Recorded town;
+  const auto first = Waiter("web", Until("db"), "aaaaa");
+  town.Put(first);
+  town.Put(Waiter("web", Until("db"), "bbbbb"));
+  town.Put(Waiter("web", "sleep 9999", "ccccc"));
+  town.Pass(30min);
+  town.Delete(Kind::kPod, first.pod.meta);
+  town.Pass(1min);
+  CHECK(town.Past() == Lines{"web 3 ServiceMissing 0s- ongoing"});
+}
+
+TEST_CASE("a stall that a late status refutes leaves no episode") {
+  Recorded town;
+  auto pod = PodOf("web", {"wait"});
+  pod.pod.meta.annotations = {{"podstall.io/stall-after", "20s"}};
+  town.Put(pod);
+  town.Pass(40s);
+  REQUIRE(town.Past().size() == 1);
+  pod.Sandbox(kStart + 2s).Start("wait", kStart + 2s, false).Exit("wait", kStart + 3s, 0);
+  town.Put(pod.Start("app", kStart + 4s));
+  CHECK(town.Past().empty());
+  CHECK(town.held() == 0);
+}
+
+TEST_CASE("a hook that has held a container is no late status") {
+  Recorded town;
+  auto pod = PodOf("web").Sandbox(kStart);
+  pod.Spec("app").post_start = true;
+  town.Put(pod);
+  town.Pass(20min);
+  town.Put(pod.Start("app", kStart + 2s, false).SetReady("app", town.now, true));
+  REQUIRE(town.Past().size() == 1);
+  CHECK_THAT(town.Past()[0], Catch::EndsWith("0s-20m recovered"));
+}
+
+TEST_CASE("one wait is one episode, and has recovered only once its Pod is Ready") {
+  Recorded town;
+  auto pod = Replica("aaaaa");
+  town.Put(pod);
+  town.Pass(10min);
+  town.Put(pod.Start("app", town.now, false));
+  town.Pass(30s);
+  CHECK(town.Past() == Lines{"web 1 was ImageNotFound 0s- ongoing"});
+  SECTION("it becomes Ready") {
+    town.Put(pod.SetReady("app", town.now, true));
+    CHECK(town.Past() == Lines{"web 1 ImageNotFound 0s-10m30s recovered"});
+  }
+  SECTION("it is deleted") {
+    town.Delete(Kind::kPod, pod.pod.meta);
+    CHECK(town.Past() == Lines{"web 1 ImageNotFound 0s-10m30s deleted"});
+  }
+  SECTION("it stalls at its next step") {
+    town.Pass(1h);
+    const auto episodes = town.Episodes();
+    REQUIRE(episodes.size() == 1);
+    CHECK(std::tie(episodes[0].diagnosis.stage, episodes[0].since, episodes[0].past) ==
+          std::tuple("NotReady", kStart, false));
+  }
+}
+
+TEST_CASE("each exit of an init container is kept once, through restarts") {
+  Recorded town;
+  auto pod = PodOf("web", {"wait"}).Sandbox(kStart);
+  const auto run = [&](int code) {
+    town.Put(pod.Start("wait", town.now, false));
+    town.Run(10s);
+    town.Put(pod.Exit("wait", town.now, code));
+  };
+  run(1);
+  run(1);
+  CHECK(town.Exits() == Lines{"wait 1 x2"});
+  town.StartAgain([&] { run(137); });
+  run(0);
+  town.Put(pod.Start("app", town.now));
+  CHECK(town.Exits() == Lines{"wait 1 x2", "wait 137 x1", "wait 0 x1"});
+  town.StartAgain();
+  CHECK(town.Exits() == Lines{"wait 1 x2", "wait 137 x1", "wait 0 x1"});
 }
 
 TEST_CASE("a root in another namespace is followed as it changes") {

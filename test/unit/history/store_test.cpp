@@ -5,9 +5,11 @@
 
 #include <catch2/catch.hpp>
 #include <filesystem>
+#include <nlohmann/json.hpp>
 
 #include "base/file.h"
 #include "engine/world.h"
+#include "history/format.h"
 #include "history/reader.h"
 #include "loopback/scratch.h"
 
@@ -55,7 +57,7 @@ struct Folder : Scratch {
 TEST_CASE("a file of each version is read and written") {
   Folder folder;
   fs::copy(GENERATE(as<std::string>{}, kFixture, "test/data/history/version-2.db",
-                    "test/data/history/version-3.db"),
+                    "test/data/history/version-3.db", "test/data/history/version-4.db"),
            folder.settings.file);
   folder.now = kStart + 5h + 2min;
   const auto episodes = folder.Read();
@@ -71,6 +73,63 @@ TEST_CASE("a file of each version is read and written") {
   folder.Record({Seen(5h, 5h + 2min, Outcome::kDeleted, "shop", "api"), Seen(4h, 5h, Outcome::kFailed)});
   CHECK(folder.Read().size() == 5);
   CHECK(folder.Read()[0].outcome == Outcome::kDeleted);
+}
+
+TEST_CASE("an upgrade keeps every episode as it was, and makes room for exits") {
+  Folder folder;
+  fs::copy(fmt::format("test/data/history/version-{}.db", GENERATE(1, 2, 3)), folder.settings.file);
+  const auto printed = [&] {
+    std::string text;
+    for (const auto& episode : folder.Read()) text += history::JsonOf(episode).dump();
+    return text;
+  };
+  const auto before = printed();
+  history::ExitTally tally("", "", "", kStart, folder.now);
+  history::ReadExits(folder.settings.file, tally);
+  CHECK(tally.size() == 0);
+  Store(folder.settings)
+      .Write({}, folder.now, std::array{history::Exit{.ns = "shop", .code = 1, .at = kStart}});
+  CHECK(printed() == before);
+  history::ReadExits(folder.settings.file, tally);
+  CHECK(tally.size() == 1);
+}
+
+TEST_CASE("a flood of exits drops its own oldest, in memory and in the file, and that is told") {
+  Folder folder;
+  folder.settings.max_bytes = kMiB;
+  const bool in_file = GENERATE(false, true);
+  history::ExitLog log(in_file ? SIZE_MAX : 2000);
+  for (int i = 0; i < 5050; ++i)
+    log.Add({i < 50 ? "quiet" : "flood", "Deployment", "web", "migrate", 1, kStart + i * 500ms, false, i});
+  if (in_file) Store(folder.settings).Write({}, folder.now, log.Take());
+  const auto tally_of = [&](const std::string& ns) {
+    history::ExitTally tally(ns, "", "", kStart, folder.now);
+    in_file ? history::ReadExits(folder.settings.file, tally) : log.AddTo(tally);
+    return tally;
+  };
+  CHECK(tally_of("quiet").Rows(1).at(0).counts.at(0) == 50);
+  CHECK(!tally_of("quiet").complete_from);
+  const auto flood = tally_of("flood");
+  const auto kept = static_cast<int>(flood.Rows(1).at(0).count);
+  CHECK((kept > 1000 && kept < 2000));
+  CHECK(flood.complete_from == kStart + (5050 - kept) * 500ms);
+}
+
+TEST_CASE("episodes are streamed in their order, and the file can be written meanwhile") {
+  Folder folder;
+  std::vector<Sighting> sightings;
+  sightings.reserve(2100);
+  for (int i = 0; i < 2100; ++i)
+    sightings.push_back(Seen(i % 7 * 1s, 1h, Outcome::kDeleted, "shop", std::to_string(i)));
+  folder.Record(sightings);
+  std::vector<std::string> listed, streamed;
+  for (const auto& episode : folder.Read()) listed.push_back(episode.name);
+  history::ForEachEpisode(folder.settings.file, {}, folder.now, [&](const history::Episode& episode) {
+    if (streamed.empty()) folder.Record({Seen(0s, 1h, Outcome::kFailed)});
+    streamed.push_back(episode.name);
+  });
+  CHECK(streamed.size() == 2100);
+  CHECK(streamed == listed);
 }
 
 TEST_CASE("a file from before subcauses is searched as it is, and gets them from its first writer") {
@@ -266,7 +325,7 @@ TEST_CASE("a file that is damaged, foreign or newer is named and left alone") {
       {"namespace,workload\nshop,web\n", "", "is not a podstall history"},
       {"", "CREATE TABLE episodes (title)", "is not a podstall history"},
       {"", "PRAGMA journal_mode = WAL; CREATE TABLE notes (text)", "is not a podstall history"},
-      {good, "PRAGMA user_version = 4", "is from a newer podstall: its schema is version 4"},
+      {good, "PRAGMA user_version = 99", "is from a newer podstall: its schema is version 99"},
       {good, "DROP TABLE episodes", "is damaged"},
       {good.substr(0, good.size() / 2), "", "is damaged"},
       {good.substr(0, 1024) + std::string(good.size() - 1024, 'x'), "", "is damaged"},
@@ -283,7 +342,7 @@ TEST_CASE("a file that is damaged, foreign or newer is named and left alone") {
 TEST_CASE("a writer notices when another upgrades the file") {
   const Folder folder;
   Store store(folder.settings);
-  SQLite::Database(folder.settings.file, SQLite::OPEN_READWRITE).exec("PRAGMA user_version = 4");
+  SQLite::Database(folder.settings.file, SQLite::OPEN_READWRITE).exec("PRAGMA user_version = 99");
   CHECK_THAT(ErrorOf([&] { store.Write({}, folder.now); }), Catch::Contains("newer podstall"));
 }
 

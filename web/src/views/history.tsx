@@ -1,18 +1,39 @@
 // History: past stalls on a time axis, and the ones that keep coming back.
 import type { Episode, History } from "../api";
-import { between, count, day, dayAndHour, duration, epoch, hour, moment, percent, roundStep } from "../format";
+import { between, count, dayAndHour, duration, epoch, moment, number, percent, ticksOf } from "../format";
 import { useLive } from "../live";
 import { Answer, Empty } from "../parts/answer";
 import { Banner } from "../parts/contact";
+import { ExitChart } from "../parts/exits";
 import { Chip, isFiltered, NoMatch, Search, WorkloadChip } from "../parts/filters";
 import { Age, hrefTo, idOf, Name, workloadOf } from "../parts/names";
 import { Opener } from "../parts/opener";
 import { causeOf } from "../parts/reason";
+import { SortChoice, SortHeader, type Sorting } from "../parts/sort";
 import { amend, hrefOf, type Parameters } from "../route";
 import "./history.css";
 
 const RANGES = { "1h": "1h", "6h": "6h", "24h": "24h", "168h": "7d", "720h": "30d" };
 const SHORTEST_AXIS = 300;
+const FEW_RECURRING = 6;
+const SORTING: Sorting = {
+  usual: "-since",
+  columns: {
+    since: { label: "Began", kind: "time" },
+    length: { label: "Length", kind: "length" },
+    workload: { label: "Workload", kind: "text" },
+    outcome: { label: "Outcome", kind: "text" },
+  },
+};
+const RECURRING_SORTING: Sorting = {
+  parameter: "recurringSort",
+  usual: "-count",
+  columns: {
+    count: { label: "Stalls", kind: "amount" },
+    seconds: { label: "Time in all", kind: "length" },
+    last: { label: "Last stall", kind: "time" },
+  },
+};
 const TONES: Record<Episode["outcome"], string> = {
   ongoing: "bad",
   failed: "warn",
@@ -22,18 +43,20 @@ const TONES: Record<Episode["outcome"], string> = {
 };
 
 export function HistoryView({ parameters }: { parameters: Parameters }) {
-  const { since = "24h", q, namespace, kind, name } = parameters;
-  const live = useLive<History>("history", { since, q, namespace, kind, name }, 5);
+  const { since = "24h", q, namespace, kind, name, sort } = parameters;
+  const live = useLive<History>("history", { since, q, namespace, kind, name, sort }, 5);
   const { enabled, items, more } = live.data ?? {};
   return (
     <>
       <div class="heading">
         <h1>History</h1>
-        {!!items?.length && <p>{`${more ? "The newest " : ""}${count(items.length, "stall")}`}</p>}
-        <search class="filters" hidden={enabled === false}>
+        {!!items?.length && (
+          <p>{`${more ? (sort ? "The first " : "The newest ") : ""}${count(items.length, "stall")}`}</p>
+        )}
+        <search class="filters">
           <Chip label={namespace && `in ${namespace}`} clears={["namespace", "kind", "name"]} />
           <WorkloadChip parameters={parameters} />
-          <Search parameters={parameters} hint="Search names and causes" />
+          {enabled !== false && <Search parameters={parameters} hint="Search names and causes" />}
           <div class="segments">
             {Object.entries(RANGES).map(([value, label]) => (
               <button key={value} type="button" aria-pressed={value === since} onClick={() => amend({ since: value })}>
@@ -41,6 +64,7 @@ export function HistoryView({ parameters }: { parameters: Parameters }) {
               </button>
             ))}
           </div>
+          {enabled !== false && <SortChoice sorting={SORTING} parameters={parameters} />}
         </search>
       </div>
       <Answer live={live}>{(data) => <Past data={data} parameters={parameters} />}</Answer>
@@ -49,12 +73,16 @@ export function HistoryView({ parameters }: { parameters: Parameters }) {
 }
 
 function Past({ data, parameters }: { data: History; parameters: Parameters }) {
+  const exits = !parameters.q && <ExitChart history={data} />;
   if (!data.enabled && !data.problem) {
     return (
-      <Empty title="No history is being kept">
-        Start podstall with <code>--history FILE</code>, and each stall stays here with its root, length and outcome,
-        even after its Pods are gone.
-      </Empty>
+      <>
+        {exits}
+        <Empty title="No history is being kept">
+          Start podstall with <code>--history FILE</code>, and each stall stays here with its root, length and outcome,
+          even after its Pods are gone.
+        </Empty>
+      </>
     );
   }
   return (
@@ -64,9 +92,10 @@ function Past({ data, parameters }: { data: History; parameters: Parameters }) {
           {data.problem}
         </Banner>
       )}
-      {data.recurring.length > 0 && <Recurring data={data} since={parameters.since} />}
+      {data.recurring.length > 0 && <Recurring data={data} parameters={parameters} />}
+      {exits}
       {data.items.length > 0 ? (
-        <Episodes data={data} open={parameters.open} />
+        <Episodes data={data} parameters={parameters} />
       ) : data.problem ? null : isFiltered(parameters) ? (
         <NoMatch />
       ) : (
@@ -78,37 +107,50 @@ function Past({ data, parameters }: { data: History; parameters: Parameters }) {
   );
 }
 
-const Recurring = ({ data, since }: { data: History; since?: string }) => (
-  <section class="panel section" aria-label="Keeps coming back" data-place>
-    <h2>Keeps coming back</h2>
-    <ol class="recurring">
-      {data.recurring.slice(0, 6).map((each) => (
-        <li key={`${idOf(workloadOf(each))} ${each.cause}`}>
-          <b class="times">{each.count}×</b>
-          <a href={hrefOf("history", { ...workloadOf(each), since })}>
-            <Name of={workloadOf(each)} />
-          </a>
-          <span class="quiet">
-            {each.cause}, {duration(each.seconds)} in all, last <Age since={each.last} at={data.at} /> ago
-          </span>
-        </li>
-      ))}
-    </ol>
-  </section>
-);
-
-/** Round times of the reader's clock, each with its label. */
-function ticksOf(from: number, to: number): [number, string][] {
-  const step = roundStep(to - from, 6);
-  const zone = new Date(to * 1000).getTimezoneOffset() * 60;
-  const ticks: [number, string][] = [];
-  for (let time = Math.ceil((from - zone) / step) * step + zone; time < to - step / 3; time += step) {
-    ticks.push([time, ((time - zone) % 86400 ? hour : day)(time * 1000)]);
-  }
-  return ticks;
+function Recurring({ data, parameters }: { data: History; parameters: Parameters }) {
+  const { since, recurring: all, recurringSort: sort = RECURRING_SORTING.usual } = parameters;
+  const amount = (each: History["recurring"][number]) =>
+    sort.endsWith("seconds") ? each.seconds : sort.endsWith("last") ? epoch(each.last) : each.count;
+  const sorted = [...data.recurring].sort((a, b) => (amount(a) - amount(b)) * (sort.startsWith("-") ? -1 : 1));
+  const shown = all ? sorted : sorted.slice(0, FEW_RECURRING);
+  return (
+    <section class="panel section comebacks" aria-label="Keeps coming back" data-place>
+      <header>
+        <h2>Keeps coming back</h2>
+        {sorted.length > 1 && <SortChoice sorting={RECURRING_SORTING} parameters={parameters} />}
+      </header>
+      <ol class="recurring">
+        {shown.map((each) => (
+          <li key={idOf(workloadOf(each))}>
+            <b class="times">{each.count}×</b>
+            <a href={hrefOf("history", { ...workloadOf(each), since })}>
+              <Name of={workloadOf(each)} />
+            </a>
+            <span class="quiet">
+              {each.causes.join(", ")}; {duration(each.seconds)} in all, last <Age since={each.last} at={data.at} /> ago
+            </span>
+          </li>
+        ))}
+      </ol>
+      {shown.length < data.recurringMatched && (
+        <p class="quiet some">
+          {number(shown.length)} of {count(data.recurringMatched, "workload")}.{" "}
+          {sorted.length < data.recurringMatched &&
+            `Only the ${sorted.length} with the most stalls are sorted; search for another. `}
+          {shown.length < sorted.length && (
+            <button type="button" class="plain" onClick={() => amend({ recurring: "all" })}>
+              Show {sorted.length - shown.length} more
+            </button>
+          )}
+        </p>
+      )}
+    </section>
+  );
 }
 
-function Episodes({ data, open }: { data: History; open?: string }) {
+function Episodes({ data, parameters }: { data: History; parameters: Parameters }) {
+  const { open } = parameters;
+  const head = { sorting: SORTING, parameters };
   const to = epoch(data.at);
   // The axis is no longer than the stalls need, so that those of a young history can be told apart.
   const oldest = to - Math.min(...data.items.map((episode) => epoch(episode.since)));
@@ -117,19 +159,23 @@ function Episodes({ data, open }: { data: History; open?: string }) {
   const ticks = ticksOf(from, to);
   return (
     <section class="panel episodes" aria-label="Stalls">
-      <div class="episode titles" aria-hidden="true">
-        <span class="what">Workload, cause and root</span>
-        <span class="axis">
-          {ticks.map(([time, label]) => (
-            <span key={time} style={{ left: place(time) }}>
-              {label}
-            </span>
-          ))}
-        </span>
-        <span class="began">Began</span>
-        <span class="number length">Length</span>
-        <span class="outcome">Outcome</span>
-      </div>
+      <table>
+        <thead>
+          <tr class="episode titles">
+            <SortHeader name="workload" class="what" {...head} />
+            <td class="axis">
+              {ticks.map(([time, label]) => (
+                <span key={time} style={{ left: place(time) }}>
+                  {label}
+                </span>
+              ))}
+            </td>
+            <SortHeader name="since" class="began" {...head} />
+            <SortHeader name="length" class="number length" {...head} />
+            <SortHeader name="outcome" class="outcome" {...head} />
+          </tr>
+        </thead>
+      </table>
       <ol>
         {data.items.map((episode) => {
           const { since, until, outcome, root } = episode;
@@ -143,6 +189,7 @@ function Episodes({ data, open }: { data: History; open?: string }) {
                   <Name of={ref} />
                 </Opener>
                 <small>
+                  {episode.past && "was "}
                   {root ? (
                     <>
                       {causeOf(root)} at <Name of={root} within={ref.namespace} />
@@ -179,15 +226,28 @@ function Episodes({ data, open }: { data: History; open?: string }) {
           );
         })}
       </ol>
-      {data.more && <p class="rest">Older stalls are left out. Search to see them.</p>}
+      {data.more && <p class="rest">More stalls are left out. Search or sort to see them.</p>}
     </section>
   );
 }
 
 const Story = ({ episode }: { episode: Episode }) => (
   <div class="story">
-    <p>{episode.message}</p>
-    {episode.root && <p>{episode.root.message}</p>}
+    {episode.past && (
+      <p>
+        <b>{episode.root ? "This root no longer holds it." : "It has got past this, and is not Ready yet."}</b>
+      </p>
+    )}
+    <p>
+      {episode.past && "Earlier: "}
+      {episode.message}
+    </p>
+    {episode.root && (
+      <p>
+        {episode.past && "Earlier: "}
+        {episode.root.message}
+      </p>
+    )}
     <p class="quiet">
       {count(episode.pods, "Pod")} in {episode.stage}, held by {episode.holder}: {episode.cause}
       {episode.subcause && ` (${episode.subcause})`}.{" "}

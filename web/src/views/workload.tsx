@@ -7,6 +7,7 @@ import { useLive } from "../live";
 import { Answer, Empty, Nothing } from "../parts/answer";
 import { Contact } from "../parts/contact";
 import { Copyable } from "../parts/copy";
+import { WorkloadExits } from "../parts/exits";
 import { Age, hrefTo, Name } from "../parts/names";
 import { causeOf, Quote } from "../parts/reason";
 import { amend, type Parameters } from "../route";
@@ -43,6 +44,7 @@ export function WorkloadView({ parameters }: { parameters: Parameters }) {
       ) : (
         <Answer live={live}>{(data) => <Details data={data} />}</Answer>
       )}
+      <WorkloadExits of={ref} />
     </>
   );
 }
