@@ -28,7 +28,7 @@ export function NowView({ parameters }: { parameters: Parameters }) {
   const facets = live.data?.facets;
   return (
     <>
-      <div class="heading">
+      <div class="heading now">
         {live.data?.allIncidents ? <Totals data={live.data} /> : <h1>Now</h1>}
         <search class="filters">
           <Search parameters={parameters} hint="Search Pods, owners, text" />
