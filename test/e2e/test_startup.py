@@ -120,7 +120,7 @@ def test_files_give_each_revision_and_step():
     new, old = item["revisions"]
     assert (new["pods"], new["seconds"], old["pods"], old["seconds"]) == (0, None, 3, 600)
     assert {"step": "init", "container": "load", "title": "init container load", "pods": 3, "medianSeconds": 600,
-            "longestSeconds": 660} in old["steps"]
+            "longestSeconds": 660, "unexplained": False} in old["steps"]
 
 
 def test_files_without_a_started_pod_say_so():
