@@ -77,6 +77,11 @@ def play(cluster, spec, obstacle, mend, says):
     assert process.wait(120) == 1 and "mended" not in process.log(), process.log()
 
     apply(mend)
+    # The API server's own files can set a security level or a webhook, so explain waits for the next attempt.
+    explained = cluster.run(PODSTALL, "explain", "job/web", "-n", namespace, "-o", "json", check=False).stdout
+    item, = json.loads(explained)["items"]
+    is_sure = not (obstacle and any(word in obstacle for word in ("pod-security", "webhooks")))
+    assert (says in item["message"], item["fix"].startswith("Wait for the controller")) == (is_sure, is_sure)
     process = wait()
     eventually(lambda: says in process.log(), says)
     api.patch(event, {"count": 16, "lastTimestamp": ago(0)})  # Refused again, all the same.
