@@ -55,6 +55,7 @@ class Engine : public state::Sink {
   // none of the text.
   void PutLog(const state::LogRequest& request, logs::Reading reading, WallTime now);
   void SetPolicy(Policy policy);
+  [[nodiscard]] const Policy& policy() const { return core_.policy; }
   // For a replica that takes the lead: it believes what is published, and publishes what is not.
   void Resume() { WakeAll(/*resume=*/true); }
 

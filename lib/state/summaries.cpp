@@ -55,6 +55,7 @@ WorkloadState::WorkloadState(const model::Workload& workload)
   }
   if (const auto* condition = FailureOf(workload)) {
     outcome = JobResult::kFailed;
+    completed = condition->changed.value_or(created);
     failure =
         Printable(condition->message.empty() ? condition->reason : Masked(condition->message), kMaxFailure);
     if (failure.starts_with("Job ")) failure.replace(0, 3, "it");  // It follows "Job NAME has failed: ".

@@ -2,18 +2,33 @@
 
 #include <set>
 
+#include "inspector/target.h"
 #include "report/formats.h"
+#include "ui/detail.h"
 
 namespace podstall::ui {
+namespace {
+
+// Enough of the files to tell which kind an object of this name has.
+files::Saved Namesakes(const model::Snapshot& snapshot, const std::string& name) {
+  files::Saved saved;
+  for (const auto& workload : snapshot.workloads) {
+    if (workload.meta.name == name) saved.snapshot.Add(workload);
+  }
+  for (const auto& object : snapshot.others) {
+    if (MetaOf(object).name == name) saved.snapshot.Add(object);
+  }
+  return saved;
+}
+
+}  // namespace
 
 DumpSource::DumpSource(const inspector::Inspector& inspector, Options options)
     : inspector_(inspector),
       explanation_(inspector.Explain(inspector.scope())),
       options_(std::move(options)) {
-  // The page has no row for what has failed for good.
-  Overview overview{.at = explanation_.at,
-                    .rows = MergeAlike(inspector.Find(inspector.scope()).items),
-                    .pods = explanation_.PodCount()};
+  Overview overview{
+      .at = explanation_.at, .rows = MergeAlike(explanation_.items), .pods = explanation_.PodCount()};
   std::vector<engine::Report> reports;
   std::set<WorkloadId> in_scope;
   for (const auto& row : overview.rows) in_scope.insert(WorkloadId::Of(reports.emplace_back(row.report)));
@@ -50,16 +65,16 @@ std::string DumpSource::Stalls(const std::string& ns) {
   return report::ToJson(part);
 }
 
-Detail DumpSource::Inspect(const inspector::Item& row, WallTime /*at*/) {
-  Detail detail{.item = row, .history = inspector_.engine().HistoryOf(row.report.ns, row.report.workload)};
-  inspector_.AddDetails(*detail.item);
-  inspector_.AddChanges({&*detail.item, 1}, options_.values);
-  return detail;
-}
-
-Detail DumpSource::InspectHealthy(const WorkloadId& id, WallTime at) {
-  auto detail = NewestPod(inspector_.snapshot(), id, at);
-  detail.history = inspector_.engine().HistoryOf(id.ns, {id.kind, id.name});
+Detail DumpSource::Inspect(const Focus& focus, const Overview& /*overview*/) {
+  const auto scope = ScopeOf(focus.id, [&](const inspector::Scope& typed) {
+    return Resolve(typed, Namesakes(inspector_.snapshot(), focus.id.name));
+  });
+  auto detail = DetailOf(inspector_, scope, focus.pod);
+  std::erase_if(detail.notes,  // The status has them.
+                [&](const std::string& note) { return std::ranges::count(explanation_.notes, note) > 0; });
+  AddLogAndChanges(detail, inspector_, focus.tail, options_.values);
+  if (const auto& item = detail.item)
+    detail.history = inspector_.engine().HistoryOf(item->report.ns, item->report.workload);
   return detail;
 }
 

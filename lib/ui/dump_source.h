@@ -20,8 +20,7 @@ class DumpSource : public Source {
   [[nodiscard]] Status Describe() override;
   [[nodiscard]] std::shared_ptr<const Overview> CurrentOverview() override { return overview_; }
   [[nodiscard]] std::string Stalls(const std::string& ns) override;
-  [[nodiscard]] Detail Inspect(const inspector::Item& row, WallTime at) override;
-  [[nodiscard]] Detail InspectHealthy(const WorkloadId& id, WallTime at) override;
+  [[nodiscard]] Detail Inspect(const Focus& focus, const Overview& overview) override;
   [[nodiscard]] std::shared_ptr<const std::vector<revisions::WorkloadStartup>> Startups() override {
     return startups_;
   }

@@ -1,88 +1,140 @@
-// What LiveSource says about one workload.
+// What LiveSource says about one object.
 
 #include <fmt/core.h>
 
-#include "inspector/details.h"
-#include "inspector/log_tail.h"
+#include <set>
+
+#include "ui/detail.h"
 #include "ui/live_source.h"
 
 namespace podstall::ui {
 
 using controller::Turn;
 
-void LiveSource::AddFromCluster(Detail& detail, WallTime at) {
-  auto& item = detail.item.value();
-  const auto& report = item.report;
-  const auto key =
-      fmt::format("{}/{}/{}/{}/{}", report.uid, Name(report.finding.cause), report.finding.container,
-                  report.stalled, report.finding.quote.For(Audience::kStore));
-  detail.pending = true;
-  const auto log = logs_.Get(key, [this, item]() -> std::optional<inspector::LogTail> {
-    const auto query = LogQueryFor(item);
-    if (!query) return std::nullopt;
-    return TailOf(item, *query, FetchLog(cluster_, *query, closed_.get_token()), log_reader_);
-  });
-  if (!log) return;
-  item.log = *log;
-  const auto with_rollout = rollouts_.Get(key, [this, at, copy = Detail{item}]() mutable {
-    copy.notes = inspector::AddChanges({&copy.item.value(), 1}, {&cluster_}, at, options_.values);
-    return copy;
-  });
-  if (!with_rollout) return;
-  item.rollout = with_rollout->item.value().rollout;
-  detail.notes = with_rollout->notes;
-  detail.pending = false;
+// The client may have rights beyond what is watched. A namespace into which a chain has led is watched too.
+void LiveSource::RequireInScope(const WorkloadId& id) {
+  if (namespaces_.empty() || std::ranges::count(namespaces_, id.ns) > 0) return;
+  const std::lock_guard lock(mutex_);
+  const auto is_there = [&](const watch::WatchStatus& watch) { return watch.selection.ns == id.ns; };
+  if (options_.in_cluster || std::ranges::none_of(watches_, is_there))
+    throw Refusal(403, fmt::format("namespace {} is not watched", id.ns));
 }
 
-Detail LiveSource::Inspect(const inspector::Item& row, WallTime at) {
-  auto detail = Ask<Detail>([row, at, in_cluster = options_.in_cluster](const Turn& turn) {
-    Detail found{.item = row, .history = turn.engine.HistoryOf(row.report.ns, row.report.workload)};
-    if (const auto pod = turn.engine.PodOf(row.report)) {
-      found.item->pod = pod;
-      found.item->timeline = inspector::TimelineSteps(*pod, turn.engine.EvidenceOf(*pod), at);
-      if (in_cluster && row.report.stalled)
-        found.changed = turn.engine.DescribeRollout(*pod, row.report.finding, at);
+engine::Policy LiveSource::CurrentPolicy() {
+  return Ask<engine::Policy>([](const Turn& turn) { return turn.engine.policy(); });
+}
+
+void LiveSource::AddFromEngine(Detail& detail) {
+  if (!detail.item) return;
+  detail = Ask<Detail>([found = detail, in_cluster = options_.in_cluster](const Turn& turn) mutable {
+    auto& item = found.item.value();
+    const auto& report = item.report;
+    found.history = turn.engine.HistoryOf(report.ns, report.workload);
+    if (auto pod = item.pod ? nullptr : turn.engine.PodOf(report)) {
+      item.timeline = inspector::TimelineSteps(*pod, turn.engine.EvidenceOf(*pod), found.at);
+      item.pod = std::move(pod);
     }
+    if (in_cluster && item.pod && report.stalled)
+      found.changed = turn.engine.DescribeRollout(*item.pod, report.finding, found.at);
     return found;
   });
-  if (!options_.in_cluster && Describe().state == "live") AddFromCluster(detail, at);
+}
+
+Detail LiveSource::FromEngine(const Focus& focus, const Overview& overview) {
+  Detail detail{.id = focus.id, .at = overview.at};
+  for (const auto& row : overview.rows) {
+    if (!IsAbout(row, focus.id)) continue;
+    detail.rows.push_back(row);
+    if (!detail.item || row.report.name == focus.pod) detail.item = row;
+    detail.pods = row.workload_pods;
+  }
+  AddFromEngine(detail);
   return detail;
 }
 
-// The client may have rights beyond what is watched.
-void LiveSource::RequireInScope(const WorkloadId& id) const {
-  if (!namespaces_.empty() && std::ranges::count(namespaces_, id.ns) == 0)
-    throw Refusal(404, fmt::format("namespace {} is not watched", id.ns));
+Detail LiveSource::FromCluster(const Focus& focus) {
+  Detail detail;
+  inspections_.Run(focus.id, CurrentPolicy(), focus.tail.value_or(0),
+                   [&](const inspector::Inspector& inspector) {
+                     detail = DetailOf(inspector, inspector.scope(), focus.pod);
+                     if (!options_.in_cluster)
+                       return AddLogAndChanges(detail, inspector, focus.tail, options_.values);
+                     // The status tells which rights the controller lacks.
+                     for (const auto& note : inspector.feed().Notes(/*has_items=*/true))
+                       std::erase(detail.notes, note);
+                     for (auto& row : detail.rows) row.DropUntrusted();
+                     if (detail.item) detail.item->DropUntrusted();
+                   });
+  AddFromEngine(detail);
+  return detail;
 }
 
-std::unique_ptr<inspector::ListFeed> LiveSource::ListWorkload(const WorkloadId& id, bool limit_ranges) try {
-  auto feed = std::make_unique<inspector::ListFeed>(cluster_, id.Scope(), closed_.get_token());
-  feed->ListPods();
-  if (limit_ranges) feed->List({model::Kind::kLimitRange, id.ns});
-  return feed;
-} catch (const Error& error) {
-  throw Refusal(503, error.what());
+// The engine's rows stand in while the cluster does not answer. They also count where it has seen a stall
+// that one look can miss, as between two crashes. The controller has no more to show of a Pod that it
+// follows.
+Detail LiveSource::Inspect(const Focus& focus, const Overview& overview) {
+  if (!focus.id.ns.empty()) RequireInScope(focus.id);
+  const auto row = std::ranges::find_if(overview.rows, [&](const auto& it) { return IsAbout(it, focus.id); });
+  const bool has_row = row != overview.rows.end();
+  const auto status = Describe();
+  if (has_row && (status.state != "live" || (options_.in_cluster && !row->report.finished)))
+    return FromEngine(focus, overview);
+  if (status.state != "live") throw Refusal(503, status.problem);
+
+  std::shared_ptr<const Detail> read;
+  try {
+    read = details_.Get(fmt::format("{}/{}/{}", focus.id.Text(), focus.pod, focus.tail.value_or(0)),
+                        [this, focus] { return FromCluster(focus); });
+  } catch (const Refusal&) {
+    if (!has_row) throw;
+    return FromEngine(focus, overview);
+  }
+  if (read && (!has_row || !IsBad(*row) || std::ranges::any_of(read->rows, IsBad))) return *read;
+  auto detail = FromEngine(focus, overview);
+  detail.pending = !read;
+  return detail;
 }
 
-Detail LiveSource::InspectHealthy(const WorkloadId& id, WallTime /*at*/) {
-  RequireInScope(id);
-  const auto detail = healthy_.Get(id.Text(), [this, id] {
-    const auto feed = ListWorkload(id, /*limit_ranges=*/false);
-    auto newest = NewestPod(feed->snapshot(), id, Now());
-    newest.notes = feed->Notes(/*has_items=*/true);
-    newest.history = Ask<revisions::StartTimes>([id](const Turn& turn) {
-      return turn.engine.HistoryOf(id.ns, {id.kind, id.name});
+void LiveSource::AddFailedJobs(std::vector<inspector::Item>& rows) {
+  using Items = std::vector<inspector::Item>;
+  const auto read = [this](const WorkloadId& id) {
+    if (const auto status = Describe(); status.state != "live") throw Refusal(503, status.problem);
+    Items items;
+    inspections_.Run(id, CurrentPolicy(), 0, [&](const inspector::Inspector& inspector) {
+      items = inspector.Explain({id.ns, selector_}).items;
     });
-    return newest;
+    std::erase_if(items, [&](const inspector::Item& item) { return !item.failed || !IsAbout(item, id); });
+    for (auto& item : items) {
+      if (options_.in_cluster) item.DropUntrusted();
+    }
+    return items;
+  };
+  const auto failures = failures_.Get("", [this, read] {
+    const auto runs = Ask<FailedJobs::Runs>([this](const Turn& turn) {
+      return FailedJobs::RunsIn(turn.engine.View(), only_ns_, turn.current_at.value_or(turn.now));
+    });
+    return failed_jobs_.Rows(runs, read);
   });
-  return detail ? *detail : Detail{.pending = true};
+  if (!failures) return;
+  std::set<WorkloadId> failed;
+  for (const auto& item : *failures) failed.insert(WorkloadId::Of(item.report));
+  std::erase_if(rows, [&](const inspector::Item& row) {
+    return row.report.finished && failed.contains(WorkloadId::Of(row.report));
+  });
+  rows.insert(rows.end(), failures->begin(), failures->end());
 }
 
 Sizing LiveSource::Size(const WorkloadId& id) {
   RequireInScope(id);
-  const auto feed = ListWorkload(id, /*limit_ranges=*/true);
-  return {sizing::TakeSurvey(feed->snapshot(), {.live = true, .raise = raise_}),
-          feed->Notes(/*has_items=*/true), options_.kubectl};
+  inspector::ListFeed feed(cluster_, id.Scope(), closed_.get_token());
+  try {
+    feed.ListPods();
+    feed.List({model::Kind::kLimitRange, id.ns});
+  } catch (const Error& error) {
+    throw Refusal(503, error.what());
+  }
+  return {sizing::TakeSurvey(feed.snapshot(), {.live = true, .raise = raise_}),
+          feed.Notes(/*has_items=*/true), options_.kubectl};
 }
 
 }  // namespace podstall::ui

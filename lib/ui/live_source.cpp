@@ -35,7 +35,7 @@ LiveSource::LiveSource(controller::Controller& controller, kube::Client& client,
       selector_(config.selector),
       only_ns_(options_.in_cluster ? "" : config.WatchedNamespaces().front()),
       raise_(config.init_requests.raise),
-      log_reader_(config.policy.patterns.logs()) {}
+      inspections_(client, config, options_.in_cluster, closed_.get_token()) {}
 
 void LiveSource::OnTurn(const Turn& turn) {
   contact_.Note(turn);
@@ -141,6 +141,7 @@ LiveSource::Listed LiveSource::List(bool summarize) {
         Ask<std::optional<Listed>>([=, this](const Turn& turn) { return ListNow(turn, filter, may_wait); });
     if (!listed) continue;
     AddMends(listed->overview.rows, live);
+    AddFailedJobs(listed->overview.rows);
     inspector::Sort(listed->overview.rows);
     return *std::move(listed);
   }
@@ -225,7 +226,7 @@ std::string LiveSource::Stalls(const std::string& ns) {
     if (i % kPodsAtOnce == 0)
       pods = PodsOf(std::span(overview.rows).subspan(i, std::min(kPodsAtOnce, overview.rows.size() - i)));
     auto item = std::move(overview.rows[i]);
-    item.SetPod(pods[i % kPodsAtOnce]);
+    if (!item.failed) item.SetPod(pods[i % kPodsAtOnce]);
     if (!item.pod && item.report.kind == "Pod") continue;
     lines.Add(JsonOf(item));
   }

@@ -9,6 +9,8 @@
 #include "inspector/mends.h"
 #include "inspector/questions.h"
 #include "ui/contact.h"
+#include "ui/failed_jobs.h"
+#include "ui/inspections.h"
 #include "ui/overhead_log.h"
 #include "ui/refresher.h"
 #include "ui/source.h"
@@ -43,8 +45,7 @@ class LiveSource : public Source, public controller::Subscriber {
   [[nodiscard]] std::shared_ptr<const Overview> CurrentOverview() override;
   [[nodiscard]] std::shared_ptr<const Overview> RecentOverview() override;
   [[nodiscard]] std::string Stalls(const std::string& ns) override;
-  [[nodiscard]] Detail Inspect(const inspector::Item& row, WallTime at) override;
-  [[nodiscard]] Detail InspectHealthy(const WorkloadId& id, WallTime at) override;
+  [[nodiscard]] Detail Inspect(const Focus& focus, const Overview& overview) override;
   [[nodiscard]] std::shared_ptr<const std::vector<revisions::WorkloadStartup>> Startups() override;
   [[nodiscard]] OverheadSeries PastOverhead(const std::string& ns) override;
   [[nodiscard]] Sizing Size(const WorkloadId& id) override;
@@ -73,10 +74,14 @@ class LiveSource : public Source, public controller::Subscriber {
   [[nodiscard]] std::vector<model::SharedPod> PodsOf(std::span<const inspector::Item> items);
   // Starts a watch for what the rules have asked about, unless there is one.
   bool Watch(const controller::Turn& turn, const watch::Selection& selection) const;
-  // A workload, its Pods and the owners between them. Throws Refusal if the server fails.
-  [[nodiscard]] std::unique_ptr<inspector::ListFeed> ListWorkload(const WorkloadId& id, bool limit_ranges);
-  void RequireInScope(const WorkloadId& id) const;
-  void AddFromCluster(Detail& detail, WallTime at);
+  void RequireInScope(const WorkloadId& id);
+  // The overview's own rows about the object, and what the engine keeps of their Pod.
+  [[nodiscard]] Detail FromEngine(const Focus& focus, const Overview& overview);
+  [[nodiscard]] Detail FromCluster(const Focus& focus);
+  void AddFromEngine(Detail& detail);
+  [[nodiscard]] engine::Policy CurrentPolicy();
+  // The engine takes a Job that has failed for no stall, but `explain` lists it.
+  void AddFailedJobs(std::vector<inspector::Item>& rows);
 
   controller::Controller& controller_;
   kube::Client& client_;
@@ -86,8 +91,9 @@ class LiveSource : public Source, public controller::Subscriber {
   const std::string selector_;
   const std::string only_ns_;  // Where watches may be added in other namespaces, the one to show.
   const bool raise_;
-  const logs::Reader log_reader_;
   std::stop_source closed_;
+  Inspections inspections_;
+  FailedJobs failed_jobs_;                // It belongs to the thread of failures_.
   inspector::Questions rules_questions_;  // It belongs to the controller's thread.
 
   std::mutex mutex_;  // For the five below.
@@ -103,11 +109,10 @@ class LiveSource : public Source, public controller::Subscriber {
   Contact contact_{client_, closed_.get_token()};
   Refresher<std::optional<std::string>> missing_namespaces_{3s, 5s};
   Refresher<std::vector<inspector::Mended>> new_mends_{3s, 2s};
+  Refresher<std::vector<inspector::Item>> failures_{500ms, 3s};
   Refresher<Overview> boards_{500ms, 10s};
   Refresher<std::vector<revisions::WorkloadStartup>> startups_{2s, 10s};
-  Refresher<std::optional<inspector::LogTail>> logs_{5s, 25ms};
-  Refresher<Detail> rollouts_{30s, 25ms};
-  Refresher<Detail> healthy_{10s, 25ms};
+  Refresher<Detail> details_{2s, 200ms};
 };
 
 template <class Answer>

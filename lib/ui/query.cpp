@@ -12,8 +12,16 @@
 namespace podstall::ui {
 namespace {
 
-constexpr size_t kLargestLimit = 1000;
 constexpr size_t kLongestParameter = 512;
+
+// "Deployment" for "deploy" or "deployments". Only the cluster knows the names of a custom kind.
+std::string KindNamed(const std::string& typed) {
+  const inspector::KindWord word(typed);
+  for (const auto& info : model::kKinds) {
+    if (word.Names(info)) return std::string(info.name);
+  }
+  return typed;
+}
 
 }  // namespace
 
@@ -24,7 +32,7 @@ Query Query::Of(const serve::IncomingRequest& request) {
       throw Refusal(400, fmt::format("{} is longer than {} bytes", name, kLongestParameter));
     return std::string(value);
   };
-  Query query{.id = {text("namespace"), text("kind"), text("name")},
+  Query query{.id = {text("namespace"), KindNamed(text("kind")), text("name")},
               .pod = text("pod"),
               .cause = text("cause"),
               .owner = text("owner"),
@@ -32,11 +40,14 @@ Query Query::Of(const serve::IncomingRequest& request) {
               .sort = text("sort")};
   if (query.id.ns.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") != std::string::npos)
     throw Refusal(400, fmt::format("namespace: \"{}\" cannot be the name of one", query.id.ns));
-  if (const auto limit = text("limit"); !limit.empty()) {
-    query.limit = ParseNumber<size_t>(limit);
-    if (!query.limit || *query.limit > kLargestLimit)
-      throw Refusal(400, fmt::format("limit: \"{}\" is not a number from 0 to {}", limit, kLargestLimit));
+  for (const auto& [name, number] : {std::pair("limit", &query.limit), std::pair("tail", &query.tail)}) {
+    const auto given = text(name);
+    if (given.empty()) continue;
+    *number = ParseNumber<size_t>(given);
+    if (!*number || **number > kLargestLimit)
+      throw Refusal(400, fmt::format("{}: \"{}\" is not a number from 0 to {}", name, given, kLargestLimit));
   }
+  if (query.tail == size_t{0}) query.tail.reset();
   if (const auto since = text("since"); !since.empty()) {
     query.since = ParseDuration(since);
     if (!query.since)
@@ -69,8 +80,8 @@ Query::Order Query::OrderAmong(const std::vector<std::string_view>& columns) con
 }
 
 const WorkloadId& Query::Named() const {
-  // A custom resource may have no namespace.
-  if ((id.ns.empty() && model::ParseKind(id.kind)) || id.kind.empty() || id.name.empty())
+  const auto kind = model::ParseKind(id.kind);
+  if ((id.ns.empty() && kind && Info(*kind).namespaced) || id.kind.empty() || id.name.empty())
     throw Refusal(400, "give namespace, kind and name, as in ?namespace=shop&kind=Deployment&name=web");
   return id;
 }

@@ -5,6 +5,8 @@
 
 namespace podstall::ui {
 
+inline constexpr size_t kLargestLimit = 1000;
+
 // The parameters of a view. An empty field asks for nothing.
 struct Query {
   struct Order {
@@ -16,7 +18,7 @@ struct Query {
   std::string pod, cause, owner;
   std::vector<std::string> words;  // In lower case.
   std::string sort;                // "cpu", or "-cpu" to descend.
-  std::optional<size_t> limit;
+  std::optional<size_t> limit, tail;
   std::optional<Duration> since;
 
   // Throws Refusal for a malformed parameter.

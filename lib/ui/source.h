@@ -37,14 +37,26 @@ struct Status {
   std::vector<std::string> notes;
 };
 
-// One row of a workload in full, or the newest Pod of a workload that has no row.
+// What the view of one object asks for.
+struct Focus {
+  WorkloadId id;
+  std::string pod;             // The one to show in full. If it is not held up, the worst is.
+  std::optional<size_t> tail;  // As `explain --tail`.
+};
+
+// What there is to say about one object.
 struct Detail {
-  std::optional<inspector::Item> item;
-  revisions::StartTimes history;  // Of the workload.
-  std::string changed;            // In place of the item's rollout, for a reader who may see no values.
-  size_t pods = 0;                // Set where there is no row.
+  WorkloadId id;  // With the kind as the cluster spells it.
+  WallTime at;
+  std::vector<inspector::Item> rows;
+  std::optional<inspector::Item> item;  // One row in full, or else the newest Pod.
+  revisions::StartTimes history;        // Of the item's workload.
+  std::string changed;                  // In place of the item's rollout, for a reader who may see no values.
+  size_t pods = 0;
   std::vector<std::string> notes;
-  bool pending = false;  // The cluster has yet to answer for a part of it.
+  bool exists = true;     // False for one that only its absence makes a root.
+  bool untraced = false;  // Pods of it may be held up unseen. A note says why.
+  bool pending = false;   // The cluster has yet to answer for a part of it.
 };
 
 struct Sizing {
@@ -67,17 +79,12 @@ class Source {
   [[nodiscard]] virtual std::shared_ptr<const Overview> RecentOverview() { return CurrentOverview(); }
   // What `explain -o json` prints, for one namespace or for all.
   [[nodiscard]] virtual std::string Stalls(const std::string& ns) = 0;
-  // `row` is one of the overview's.
-  [[nodiscard]] virtual Detail Inspect(const inspector::Item& row, WallTime at) = 0;
-  [[nodiscard]] virtual Detail InspectHealthy(const WorkloadId& id, WallTime at) = 0;
+  [[nodiscard]] virtual Detail Inspect(const Focus& focus, const Overview& overview) = 0;
   // The costliest first.
   [[nodiscard]] virtual std::shared_ptr<const std::vector<revisions::WorkloadStartup>> Startups() = 0;
   // Before the moment of the overview.
   [[nodiscard]] virtual OverheadSeries PastOverhead(const std::string& ns) = 0;
   [[nodiscard]] virtual Sizing Size(const WorkloadId& id) = 0;
 };
-
-// The newest Pod of a workload in `snapshot`. Throws Refusal if the workload is not there.
-[[nodiscard]] Detail NewestPod(const model::Snapshot& snapshot, const WorkloadId& id, WallTime at);
 
 }  // namespace podstall::ui

@@ -138,8 +138,8 @@ export interface Incidents {
   facets: { namespaces: Facet[]; causes: Facet[]; owners: Facet[] }; // Each under the other filters.
 }
 
-// A workload: GET api/v1/workload?namespace=&kind=&name=[&pod=] (kind as in workloadKind; may be "Pod")
-// 404 if there is no such workload (any more). A healthy one has no rows, and the timeline of its newest Pod.
+// One object: GET api/v1/workload?namespace=&kind=&name=[&pod=&tail=] (kind and tail as `explain` takes them)
+// 404 only if it is not there (any more). A healthy one has no rows, and the timeline of its newest Pod.
 export interface TimelineStep {
   name: string; // "PodScheduled", "init migrate", "container app", "Ready"
   nested: boolean; // A container, between the conditions.
@@ -155,6 +155,7 @@ export interface Log {
   lines: string[];
   deciding: number | null; // The index of the line that `item.quote` is from.
   linesAfter: number; // Later ones that are left out.
+  longerTail: number | null; // The `tail` to ask for next, if there may be more.
   problem: string; // Why it could not be read.
 }
 export interface Workload {
@@ -162,6 +163,9 @@ export interface Workload {
   namespace: string;
   kind: string;
   name: string;
+  // "attemptFailed": a Job may try again. "root": it has no stall of its own, but holds others up.
+  verdict: "stalled" | "failed" | "attemptFailed" | "starting" | "root" | "unknown" | "well";
+  exists: boolean; // false for one that is known only by what needs it.
   pods: number;
   rows: Row[]; // Worst first. Pass a row's `pod` to see that one.
   item: Item | null; // Of `pod`, or of the worst. For a healthy Pod, `stage` and `cause` are "". Null without Pods or stall.
@@ -171,6 +175,7 @@ export interface Workload {
   changed: string; // In the controller, in place of those: a line that names the fields.
   log: Log | null; // Null if no log bears on the cause, and always in the controller.
   holds: OfWorkload[]; // Those whose root this is. At most 100.
+  holdsCount: number;
   notes: string[];
   pending: boolean; // The cluster has yet to answer for a part of it: ask again soon.
 }

@@ -1,66 +1,104 @@
-// A workload: why it is held, and what to do next.
+// A workload or a root: why it is held, and what to do next.
 import type { ComponentChildren } from "preact";
-import { useContext } from "preact/hooks";
-import type { Item, Log, Time, Workload } from "../api";
-import { between, count, duration } from "../format";
+import { useContext, useMemo, useRef } from "preact/hooks";
+import type { Item, Log, Manager, Workload } from "../api";
+import { between, clock, count, duration } from "../format";
 import { useLive } from "../live";
 import { Answer, Empty, Nothing } from "../parts/answer";
 import { Contact } from "../parts/contact";
 import { Copyable } from "../parts/copy";
 import { WorkloadExits } from "../parts/exits";
-import { Age, hrefTo, Name } from "../parts/names";
+import { Age, hrefTo, idOf, Name, type Ref, WorkloadLink, workloadOf } from "../parts/names";
 import { causeOf, Quote } from "../parts/reason";
+import type { Failure } from "../request";
 import { amend, type Parameters } from "../route";
-import { Chain } from "./chain";
+import { Chain, isOwnRoot } from "./chain";
 import { Share } from "./now";
 import { Waterfall } from "./waterfall";
 import "./workload.css";
 
+// The longest that a deletion can have gone unnoticed, for the page to name one time.
+const NOTICED_MS = 15_000;
+
 export function WorkloadView({ parameters }: { parameters: Parameters }) {
-  const { namespace = "", kind = "", name = "", pod } = parameters;
+  const { namespace = "", kind = "", name = "", pod, tail } = parameters;
   const ref = { namespace, kind, name };
-  const answer = useLive<Workload>("workload", { ...ref, pod }, 3);
-  // Until the cluster has answered for the workload, there is nothing to show, or to keep through a failure.
-  const live = answer.data?.pending && !answer.data.item ? { ...answer, data: undefined } : answer;
+  return <ObjectView key={idOf(ref)} of={ref} pod={pod} tail={tail} />;
+}
+
+function ObjectView({ of, pod, tail }: { of: Ref; pod?: string; tail?: string }) {
+  const answer = useLive<Workload>("workload", { ...of, pod, tail }, 3);
+  const whole = useRef<typeof answer>();
+  if (answer.data && !answer.data.pending) whole.current = answer;
+  // A part of an answer does not replace a whole one, and without an item it has nothing to show.
+  const data = whole.current?.data ?? (answer.data?.item ? answer.data : undefined);
+  const { failure } = answer;
   const { alarming } = useContext(Contact);
-  const gone = live.failure?.status === 404 && !live.data && !alarming;
+  // The server's word on the object itself. Nothing that it said before still holds.
+  const refused = failure && [400, 403, 404].includes(failure.status) ? failure : undefined;
+  const ref = data ?? of;
   return (
     <>
       <div class="heading">
         <h1>
           <Name of={ref} />
         </h1>
-        {live.data?.item && !live.failure && !alarming && <Verdict item={live.data.item} at={live.data.at} />}
+        {data && !failure && !alarming && <Verdict data={data} />}
         <p class="links">
-          <a href={hrefTo("startup", ref)}>Its start-up times</a>
+          {data && data.pods > 0 && !refused && <a href={hrefTo("startup", ref)}>Its start-up times</a>}
           <a href={hrefTo("history", ref)}>Its history</a>
         </p>
       </div>
-      {gone ? (
-        <Empty title="Not found">
-          {live.failure?.message} If it has been deleted, <a href={hrefTo("history", ref)}>its history</a> may tell what
-          happened.
-        </Empty>
+      {refused ? (
+        <Refused of={ref} failure={refused} seen={data?.exists ? whole.current?.received : undefined} />
       ) : (
-        <Answer live={live}>{(data) => <Details data={data} />}</Answer>
+        <Answer live={{ ...answer, data }}>{(shown) => <Details data={shown} />}</Answer>
       )}
       <WorkloadExits of={ref} />
     </>
   );
 }
 
-function Verdict({ item, at }: { item: Item; at: Time }) {
-  if (item.stalled) {
+/** `seen` is when the object was last there. */
+function Refused({ of, failure, seen }: { of: Ref; failure: Failure; seen?: Date }) {
+  const noticed = useMemo(() => new Date(), [failure.status]);
+  const history = <a href={hrefTo("history", of)}>its history</a>;
+  if (failure.status !== 404) {
+    return <Empty title={failure.status === 403 ? "Not watched" : "This cannot be shown"}>{failure.message}</Empty>;
+  }
+  if (!seen) {
     return (
-      <span class="pill bad">
-        <span>
-          Stalled for <Age since={item.since} at={at} />
-        </span>
-      </span>
+      <Empty title="Not found">
+        {failure.message}. If it has been deleted, {history} may tell what happened.
+      </Empty>
     );
   }
-  if (item.stallsAt) return <span class="pill warn">Stalls in {duration(between(at, item.stallsAt))}</span>;
-  return <span class={item.stage ? "pill warn" : "pill good"}>Not stalled</span>;
+  const sharp = noticed.getTime() - seen.getTime() < NOTICED_MS;
+  return (
+    <Empty title={sharp ? `Deleted at ${clock(noticed)}` : `Deleted between ${clock(seen)} and ${clock(noticed)}`}>
+      There is nothing left to fix here. What held it up is in {history}.
+    </Empty>
+  );
+}
+
+function Verdict({ data }: { data: Workload }) {
+  const { item, at } = data;
+  const age = item?.since && <Age since={item.since} at={at} />;
+  const verdicts: Record<Workload["verdict"], [string, ComponentChildren]> = {
+    stalled: ["bad", <>Stalled for {age}</>],
+    failed: ["bad", age ? <>Failed {age} ago</> : "Failed"],
+    root: ["bad", `Holds up ${count(data.holdsCount, "workload")}`],
+    attemptFailed: ["warn", <>An attempt failed {age} ago</>],
+    starting: ["warn", item?.stallsAt ? `Stalls in ${duration(between(at, item.stallsAt))}` : "Not stalled so far"],
+    unknown: ["warn", "Cannot tell"],
+    well: ["good", "Not stalled"],
+  };
+  const [tone, text] = verdicts[data.verdict];
+  return (
+    <span class={`pill ${tone}`}>
+      <span>{text}</span>
+    </span>
+  );
 }
 
 const Section = (props: { title: string; aside?: ComponentChildren; children: ComponentChildren }) => (
@@ -75,9 +113,12 @@ const Section = (props: { title: string; aside?: ComponentChildren; children: Co
 
 function Details({ data }: { data: Workload }) {
   const { item, log, rollout } = data;
+  if (!item && data.verdict === "unknown") return <Empty title="Unknown">{data.notes.join(" ")}</Empty>;
   if (!item) {
     return (
-      <Nothing title="It has no Pods">With a Pod, this shows each step of its start-up, and what holds it.</Nothing>
+      <Nothing title="It has no Pods">
+        With a Pod, this shows each step of its start-up, and what holds it. {data.notes.join(" ")}
+      </Nothing>
     );
   }
   return (
@@ -93,7 +134,7 @@ function Details({ data }: { data: Workload }) {
           </p>
         ))}
       </section>
-      {(item.chain.length > 0 || data.holds.length > 0) && (
+      {(!isOwnRoot(data, item) || data.holds.length > 0) && (
         <Section title="Chain">
           <Chain workload={data} item={item} />
         </Section>
@@ -102,7 +143,7 @@ function Details({ data }: { data: Workload }) {
         <div>
           {data.timeline.length > 0 && (
             <Section title="Timeline" aside={`of ${item.name}`}>
-              <Waterfall steps={data.timeline} stalled={item.stalled} />
+              <Waterfall steps={data.timeline} stalled={item.stalled || item.failed} />
             </Section>
           )}
           {item.evidence.length > 0 && (
@@ -119,6 +160,13 @@ function Details({ data }: { data: Workload }) {
               {log.lines.length > 0 && <LogLines log={log} />}
               {log.linesAfter > 0 && <p class="quiet">and {count(log.linesAfter, "later line")}</p>}
               {(log.problem || !log.lines.length) && <p class="quiet">{log.problem || "It is empty."}</p>}
+              {log.longerTail && (
+                <p>
+                  <button type="button" onClick={() => amend({ tail: String(log.longerTail) })}>
+                    Show more of the log
+                  </button>
+                </p>
+              )}
             </Section>
           )}
         </div>
@@ -126,6 +174,7 @@ function Details({ data }: { data: Workload }) {
           {rollout && (
             <Section title="What changed" aside={`from revision ${rollout.from} to ${rollout.to}`}>
               <Changes item={item} />
+              {item.undo.length > 0 && <p class="quiet">The way back:</p>}
               {item.undo.map((command) => (
                 <Copyable key={command} text={command} />
               ))}
@@ -138,7 +187,7 @@ function Details({ data }: { data: Workload }) {
           )}
           {(item.fix || item.next.length > 0) && (
             <Section title="Next">
-              <p>{item.fix}</p>
+              {item.fix && <p>{item.fix}</p>}
               {item.next
                 .filter((command) => !item.undo.includes(command))
                 .map((command) => (
@@ -179,18 +228,28 @@ const Groups = ({ data, item }: { data: Workload; item: Item }) => (
   </div>
 );
 
+const TOOLS: Record<string, string> = { Release: "Helm", Application: "Argo CD" };
+const managerText = ({ kind, namespace, name }: Manager) =>
+  `${TOOLS[kind] ?? "Flux"} ${kind === "Release" ? "release" : kind} ${namespace && `${namespace}/`}${name}`;
+
 function Facts({ data, item }: { data: Workload; item: Item }) {
   const row = data.rows.find((each) => each.pod === item.name);
+  const { cause, subcause } = item.cause ? item : (item.root ?? item);
+  const workload = workloadOf(item);
+  const top = { kind: item.topOwnerKind, namespace: item.namespace, name: item.topOwner };
+  const link = (to: Ref) => to.name && idOf(to) !== idOf(data) && <WorkloadLink to={to} within={data.namespace} />;
   const facts: [string, ComponentChildren][] = [
-    ["Cause", item.cause],
-    ["Subcause", item.subcause],
+    ["Cause", cause],
+    ["Subcause", subcause],
     ["Holder", item.holder],
     ["Stage", item.stage],
     ["Status", item.status],
     ["Container", item.container],
     ["Affects", row && <Share row={row} />],
     ["Pod", item.kind === "Pod" && item.name],
-    ["Part of", item.topOwner && <Name of={{ kind: item.topOwnerKind, namespace: "", name: item.topOwner }} />],
+    ["Workload", workload.kind !== "Pod" && link(workload)],
+    ["Part of", idOf(top) !== idOf(workload) && link(top)],
+    ["Managed by", item.manager && managerText(item.manager)],
     ["Node", item.node],
     ["Owner", row?.owners.join(", ")],
   ];
