@@ -38,7 +38,7 @@ std::optional<inspector::Item> NewestPod(const inspector::Inspector& inspector,
   });
   if (!newest) return std::nullopt;
   auto item = inspector::Undiagnosed(newest, inspector.owners(), inspector.snapshot().server_minor);
-  AddTopOwners({&item, 1}, inspector.owners());
+  inspector::AddTopOwners({&item, 1}, inspector.owners());
   return item;
 }
 

@@ -1,11 +1,11 @@
 """The roots that `explain` and `wait` find, live and in saved files."""
 import re
-import shlex
 
 import pytest
 
-from harness import PODSTALL, ROOT, eventually
+from harness import PODSTALL, eventually
 from harness.accounts import restricted_kubeconfig
+from harness.agreement import save_dump
 
 from .answers import ANSWERS, PASSWORD, roots_in_items
 
@@ -21,10 +21,7 @@ def test_one_namespace_at_a_time(chains):
 
 
 def test_from_a_dump_saved_as_the_manual_says(chains, tmp_path):
-    command = re.search(r"kubectl (get pods,\S+ -A -o json[^>]*) > dump.json",
-                        (ROOT / "docs" / "explain.md").read_text())[1]
-    dump = tmp_path / "dump.json"
-    dump.write_text(chains.cluster.kubectl(*shlex.split(command)))
+    dump = save_dump(chains.cluster, tmp_path / "dump.json")
     chains.expect_every_answer(roots_in_items(chains.items("-f", dump)))
 
 

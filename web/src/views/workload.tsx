@@ -50,7 +50,7 @@ function ObjectView({ of, pod, tail }: { of: Ref; pod?: string; tail?: string })
         </p>
       </div>
       {refused ? (
-        <Refused of={ref} failure={refused} seen={data?.exists ? whole.current?.received : undefined} />
+        <Refused key={refused.status} of={ref} failure={refused} seen={data?.exists ? whole.current?.received : undefined} />
       ) : (
         <Answer live={{ ...answer, data }}>{(shown) => <Details data={shown} />}</Answer>
       )}
@@ -61,7 +61,7 @@ function ObjectView({ of, pod, tail }: { of: Ref; pod?: string; tail?: string })
 
 /** `seen` is when the object was last there. */
 function Refused({ of, failure, seen }: { of: Ref; failure: Failure; seen?: Date }) {
-  const noticed = useMemo(() => new Date(), [failure.status]);
+  const noticed = useMemo(() => new Date(), []);
   const history = <a href={hrefTo("history", of)}>its history</a>;
   if (failure.status !== 404) {
     return <Empty title={failure.status === 403 ? "Not watched" : "This cannot be shown"}>{failure.message}</Empty>;
