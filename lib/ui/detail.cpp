@@ -17,7 +17,7 @@ inspector::Explanation ExplainOrRefuse(const inspector::Inspector& inspector, co
   } catch (const Error& error) {
     const auto& target = scope.target.value();
     const auto kind = target.resolved ? target.resolved : model::ParseKind(target.kind);
-    if (!kind || !inspector.feed().WhyForbidden(*kind).empty() ||
+    if (!kind || (!target.IsPod() && !inspector.feed().WhyForbidden(*kind).empty()) ||
         !Untraced(inspector.snapshot(), inspector.owners(), scope).empty())
       throw Refusal(400, error.what());
     throw Refusal(404, fmt::format("{} not found{}{}", target.Text(),

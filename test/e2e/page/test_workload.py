@@ -59,7 +59,7 @@ def fail_job(api, job):
 def make_crashing_deployment(api, namespace, name):
     deployment = make_workload(
         api, namespace, "Deployment", name, name, labels={"app.kubernetes.io/managed-by": "Helm"},
-        annotations={"meta.helm.sh/release-name": "store", "meta.helm.sh/release-namespace": "apps"})
+        annotations={"meta.helm.sh/release-name": "store", "meta.helm.sh/release-namespace": namespace})
     replicas = make_workload(api, namespace, "ReplicaSet", f"{name}-5d9c7b6f4", name, **owned_by(deployment))
     pod = staging.set_init_crash_loop(api, pod_of(api, replicas, f"{name}-5d9c7b6f4-x2x2x", init=["migrate"]))
     return deployment, replicas, pod
@@ -140,7 +140,7 @@ def test_a_workload_that_is_deleted_while_it_shows(browser, api_cluster, namespa
     objects = make_crashing_deployment(api_cluster.api, namespace, "web")
     with serve_page(api_cluster, "-n", namespace, *QUICK) as page:
         browser.open(view(page, namespace, "Deployment", "web"))
-        browser.find(".facts", "Managed by Helm release apps/store")
+        browser.find(".facts", f"Managed by Helm release {namespace}/store")
         browser.find("[aria-label=Next]")
         for each in objects:
             api_cluster.kubectl("delete", "-n", namespace, each["kind"], each["metadata"]["name"], "--force")
@@ -201,7 +201,7 @@ def test_a_chain_through_custom_resources_can_be_walked(browser, api_cluster):
         browser.open(view(page, item["namespace"], item["workloadKind"], item["workload"]))
         browser.expect(".node", *(f"{link['kind']} {link['name']}" for link in item["chain"]))
         assert not browser.scrolls_sideways()
-        browser.find(".node", "Certificate").find_element("tag name", "a").click()
+        browser.find('.node a[href*="kind=Certificate&"]').click()
         browser.find(".heading:has(.pill.bad)", "certificate/")
         browser.find(".node.root a").click()
         browser.find(".heading:has(.pill.bad)", item["root"]["name"])
