@@ -12,6 +12,7 @@
 #include "inspector/details.h"
 #include "inspector/failed_jobs.h"
 #include "inspector/log_tail.h"
+#include "inspector/mends.h"
 #include "inspector/named.h"
 #include "inspector/questions.h"
 #include "inspector/siblings.h"
@@ -304,6 +305,7 @@ Explanation Inspector::Find(const Scope& scope) const {
 
 Explanation Inspector::Explain(const Scope& scope) const {
   auto explanation = Find(scope);
+  if (auto* cluster = feed_->cluster()) AddMends(explanation.items, FindMends(reports_, *cluster));
   explanation.AddNotes(feed_->Notes(!explanation.items.empty()));
   AddFailures(explanation, *this, scope);
   AddNamedObject(explanation, *this, scope);

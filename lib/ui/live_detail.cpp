@@ -11,13 +11,18 @@ namespace podstall::ui {
 
 using controller::Turn;
 
-// The client may have rights beyond what is watched. A namespace into which a chain has led is watched too.
-void LiveSource::RequireInScope(const WorkloadId& id) {
-  if (namespaces_.empty() || std::ranges::count(namespaces_, id.ns) > 0) return;
-  const std::lock_guard lock(mutex_);
-  const auto is_there = [&](const watch::WatchStatus& watch) { return watch.selection.ns == id.ns; };
-  if (options_.in_cluster || std::ranges::none_of(watches_, is_there))
+// The client may have rights beyond what is watched.
+void LiveSource::RequireInScope(const WorkloadId& id) const {
+  if (!namespaces_.empty() && std::ranges::count(namespaces_, id.ns) == 0)
     throw Refusal(403, fmt::format("namespace {} is not watched", id.ns));
+}
+
+bool LiveSource::HasLedTo(const std::string& ns, const Overview& overview) {
+  const std::lock_guard lock(mutex_);
+  for (const auto& row : overview.rows) {
+    if (std::ranges::count(row.report.chain.links, ns, &roots::Link::ns) > 0) led_to_.insert(ns);
+  }
+  return led_to_.contains(ns);
 }
 
 engine::Policy LiveSource::CurrentPolicy() {
@@ -73,7 +78,8 @@ Detail LiveSource::FromCluster(const Focus& focus) {
 // that one look can miss, as between two crashes. The controller has no more to show of a Pod that it
 // follows.
 Detail LiveSource::Inspect(const Focus& focus, const Overview& overview) {
-  if (!focus.id.ns.empty()) RequireInScope(focus.id);
+  if (!focus.id.ns.empty() && (options_.in_cluster || !HasLedTo(focus.id.ns, overview)))
+    RequireInScope(focus.id);
   const auto row = std::ranges::find_if(overview.rows, [&](const auto& it) { return IsAbout(it, focus.id); });
   const bool has_row = row != overview.rows.end();
   const auto status = Describe();

@@ -3,6 +3,7 @@
 #include <condition_variable>
 #include <deque>
 #include <future>
+#include <set>
 
 #include "controller/controller.h"
 #include "inspector/list_feed.h"
@@ -74,7 +75,9 @@ class LiveSource : public Source, public controller::Subscriber {
   [[nodiscard]] std::vector<model::SharedPod> PodsOf(std::span<const inspector::Item> items);
   // Starts a watch for what the rules have asked about, unless there is one.
   bool Watch(const controller::Turn& turn, const watch::Selection& selection) const;
-  void RequireInScope(const WorkloadId& id);
+  void RequireInScope(const WorkloadId& id) const;
+  // Whether a chain leads into the namespace, or did when this was asked before.
+  [[nodiscard]] bool HasLedTo(const std::string& ns, const Overview& overview);
   // The overview's own rows about the object, and what the engine keeps of their Pod.
   [[nodiscard]] Detail FromEngine(const Focus& focus, const Overview& overview);
   [[nodiscard]] Detail FromCluster(const Focus& focus);
@@ -96,13 +99,14 @@ class LiveSource : public Source, public controller::Subscriber {
   FailedJobs failed_jobs_;                // It belongs to the thread of failures_.
   inspector::Questions rules_questions_;  // It belongs to the controller's thread.
 
-  std::mutex mutex_;  // For the five below.
+  std::mutex mutex_;  // For those up to the next gap.
   std::deque<std::function<void(const controller::Turn&)>> questions_;
   bool starting_watches_ = false, reading_logs_ = false;
   std::condition_variable arrived_;  // One of those two has ended.
   // The last that were found in contact, and for which refusals.
   std::pair<std::string, std::vector<inspector::Mended>> mends_;
   OverheadLog overhead_;
+  std::set<std::string> led_to_;
 
   std::mutex stalls_mutex_;  // The whole list is large, so one is made at a time.
   // Last, since their threads use the rest.

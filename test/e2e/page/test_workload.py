@@ -30,7 +30,7 @@ def template(app, **spec):
 
 
 def make_workload(api, namespace, kind, name, app, replicas=1, **metadata):
-    return api.create({"kind": kind, "metadata": {"name": name, **metadata}, "spec": {
+    return api.create({"kind": kind, "metadata": {"name": name, "labels": {"app": app}, **metadata}, "spec": {
         "replicas": replicas, "selector": {"matchLabels": {"app": app}}, "template": template(app)}}, namespace)
 
 
@@ -58,7 +58,7 @@ def fail_job(api, job):
 
 def make_crashing_deployment(api, namespace, name):
     deployment = make_workload(
-        api, namespace, "Deployment", name, name, labels={"app.kubernetes.io/managed-by": "Helm"},
+        api, namespace, "Deployment", name, name,
         annotations={"meta.helm.sh/release-name": "store", "meta.helm.sh/release-namespace": namespace})
     replicas = make_workload(api, namespace, "ReplicaSet", f"{name}-5d9c7b6f4", name, **owned_by(deployment))
     pod = staging.set_init_crash_loop(api, pod_of(api, replicas, f"{name}-5d9c7b6f4-x2x2x", init=["migrate"]))

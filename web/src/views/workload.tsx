@@ -36,6 +36,8 @@ function ObjectView({ of, pod, tail }: { of: Ref; pod?: string; tail?: string })
   const { alarming } = useContext(Contact);
   // The server's word on the object itself. Nothing that it said before still holds.
   const refused = failure && [400, 403, 404].includes(failure.status) ? failure : undefined;
+  const seen = data?.exists ? whole.current?.received : undefined;
+  const deleted = refused?.status === 404 && seen;
   const ref = data ?? of;
   return (
     <>
@@ -49,8 +51,8 @@ function ObjectView({ of, pod, tail }: { of: Ref; pod?: string; tail?: string })
           <a href={hrefTo("history", ref)}>Its history</a>
         </p>
       </div>
-      {refused ? (
-        <Refused key={refused.status} of={ref} failure={refused} seen={data?.exists ? whole.current?.received : undefined} />
+      {refused && (deleted || !refused.reason) ? (
+        <Refused key={refused.status} of={ref} failure={refused} seen={seen} />
       ) : (
         <Answer live={{ ...answer, data }}>{(shown) => <Details data={shown} />}</Answer>
       )}
