@@ -4,7 +4,7 @@ import { between, count, duration, number } from "../format";
 import { useLive } from "../live";
 import { Answer, Nothing, Rest } from "../parts/answer";
 import { Choice, NoMatch, Search } from "../parts/filters";
-import { Age, idOf, Name, WorkloadLink, workloadOf } from "../parts/names";
+import { Age, idOf, WorkloadLink, workloadOf } from "../parts/names";
 import { causeOf, Quote } from "../parts/reason";
 import { SortChoice, type Sorting } from "../parts/sort";
 import { amend, type Parameters } from "../route";
@@ -97,7 +97,7 @@ function IncidentItem({ incident, at, open }: { incident: Incident; at: Time; op
   return (
     <li class="incident" data-place>
       <h3>
-        {incident.rootIsWorkload ? <WorkloadLink to={root} row /> : <Name of={root} />}
+        <WorkloadLink to={root} row />
         {root.cause && <span class="cause">{causeOf(root)}</span>}
         {rows.every((row) => row.failed) && <span class="tag">failed</span>}
         {owners.slice(0, 3).map((owner) => (
