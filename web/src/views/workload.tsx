@@ -28,7 +28,7 @@ export function WorkloadView({ parameters }: { parameters: Parameters }) {
 
 function ObjectView({ of, pod, tail }: { of: Ref; pod?: string; tail?: string }) {
   const answer = useLive<Workload>("workload", { ...of, pod, tail }, 3);
-  const whole = useRef<typeof answer>();
+  const whole = useRef<typeof answer>(undefined);
   if (answer.data && !answer.data.pending) whole.current = answer;
   // A part of an answer does not replace a whole one, and without an item it has nothing to show.
   const data = whole.current?.data ?? (answer.data?.item ? answer.data : undefined);
