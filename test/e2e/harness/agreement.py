@@ -63,7 +63,7 @@ def expect_agreement(cluster: Cluster, page: Served, names: Iterable[Name], flag
         else:
             assert status == 200, shown
             said = _verdict(next(iter(items), None))
-            assert _verdict(shown["item"]) == said
+            assert _verdict(shown["item"]) == said, (shown["item"], said)
             assert said == "well" or shown["verdict"] != "well"
         return True
 
