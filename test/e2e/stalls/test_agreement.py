@@ -14,5 +14,5 @@ def test_from_the_cluster_a_dump_and_the_controller(stalls, tmp_path):
     saved = (*limit, "-f", save_dump(cluster, tmp_path / "dump.json"), "--at", staging.ago())
     with serve_page(cluster, "-A", *saved) as page:
         expect_agreement(cluster, page, names, saved)
-    with serve_controllers_page(cluster, "-n", stalls.namespace, *limit) as page:
+    with serve_controllers_page(cluster, *limit) as page:  # Two of the Pods wait for another namespace.
         expect_agreement(cluster, page, [name for name in names if name[0]], limit)
