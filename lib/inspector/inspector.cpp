@@ -126,6 +126,12 @@ bool Inspector::ReadLogs(std::vector<state::LogRequest> requests, const LogOptio
       for (size_t i = 1; i < links.size(); ++i)
         want(of_workload[{links[i].ns, links[i].kind, links[i].name}], /*own=*/false, /*if_running=*/true);
     }
+    // Until its log is read, a stalled Pod may lack the chain by which such a target holds it up.
+    if (!part.target || part.target->IsPodOrWorkload()) continue;
+    for (const auto& report : reports_) {
+      if (report.stalled && report.finding.awaits_log)
+        want(of_pod[{report.ns, report.kind, report.name}], /*own=*/false, /*if_running=*/true);
+    }
   }
   return logs_.Answer(std::move(wants), *feed_, policy_.patterns.logs(), options, *engine_, at_);
 }
