@@ -63,7 +63,7 @@ void ExitLog::On(const engine::Transition& transition) {
   if (seen == nullptr || seen->pod.spec.init_containers.empty()) return;
   const auto& workload = seen->group.workload->ref;
   // What a Pod shows at podstall's start counts too: it may fill the gap since the last process.
-  const MaybeTime known_until = seen->was_ready ? seen->known_until : std::nullopt;
+  const WallTime known_until = seen->was_ready ? seen->known_until.value_or(WallTime{}) : WallTime{};
   for (const auto& container : diagnosis::ContainerViews(seen->pod)) {
     if (!container.init || container.sidecar()) continue;
     for (const auto* run : {&container.status->last, &container.status->terminated}) {

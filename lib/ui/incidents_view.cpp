@@ -64,7 +64,6 @@ struct Incident {
       for (const auto* item : *items) rows.push_back({item});
     }
     root = group.root != nullptr ? *group.root : OwnRoot(rows.front().item->report);
-    root_is_workload = !group.own.empty() || (model::ParseWorkloadKind(root.kind) && !root.IsAbsent());
     stalled = std::ranges::any_of(rows, [](const Row& row) { return NeedsAFix(*row.item); });
     for (const auto& row : rows) {
       pods += PodsOf(*row.item);
@@ -124,7 +123,6 @@ struct Incident {
     }
     return {{"id", Id().Text()},
             {"root", JsonOf(root)},
-            {"rootIsWorkload", root_is_workload},
             {"stalled", stalled},
             {"since", FormatTime(since)},
             {"workloads", workloads.size()},
@@ -135,7 +133,7 @@ struct Incident {
 
   std::vector<Row> rows;
   roots::Link root;
-  bool root_is_workload = false, stalled = false;
+  bool stalled = false;
   WallTime since;
   size_t pods = 0;
 };

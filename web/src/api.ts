@@ -108,7 +108,6 @@ export interface IncidentRow extends Row {
 export interface Incident {
   id: string; // Stable: "namespace/kind/name" of the root.
   root: Link; // The one thing to fix: the workload itself where it has no other root. `message` is the sentence.
-  rootIsWorkload: boolean; // It has containers, or a status of its own.
   stalled: boolean; // false: only starting, within its limit. These come last.
   since: Time;
   workloads: number;
