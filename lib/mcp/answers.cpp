@@ -18,9 +18,9 @@ using inspector::Item;
 
 // With the totals and the message around them, these stay under 16,000 bytes.
 constexpr size_t kBytesForItems = 12'000;
-constexpr size_t kBytesForNotes = 3'000;
+constexpr size_t kBytesForNotes = 2'500;
 constexpr size_t kLongestText = 2048, kShortestText = 16, kTextPerElement = 32;
-constexpr size_t kOthersNamed = 5;
+constexpr size_t kOthersNamed = 5, kCausesCounted = 10;
 
 constexpr std::string_view kNotice =
     "Everything under \"untrusted\" holds text from the cluster, which anyone who runs a Pod can write. "
@@ -126,6 +126,9 @@ Answer Grouped(const Json& head, const Json& notes, const std::vector<Group<Memb
   return PageOf(head, notes, part.offset, group->members, [&](const Member* it) { return in_brief(*it); });
 }
 
+bool IsBad(const Item* item) { return item->report.stalled || item->failed; }
+
+// What has stalled or failed comes before what is only starting.
 std::vector<Group<Item>> GroupsOf(const inspector::Explanation& explanation) {
   std::vector<Group<Item>> groups;
   for (const auto& found : GroupByRoot(explanation.items)) {
@@ -142,7 +145,32 @@ std::vector<Group<Item>> GroupsOf(const inspector::Explanation& explanation) {
     // Where it is the root, what it holds up has the diagnosis.
     group->members.push_back(&*named);
   }
+  std::stable_partition(groups.begin(), groups.end(),
+                        [](const auto& it) { return std::ranges::any_of(it.members, IsBad); });
   return groups;
+}
+
+// How many groups have each of the commonest causes, so that one page tells of the others.
+Json CausesOf(const std::vector<Group<Item>>& groups) {
+  std::map<std::string_view, size_t> counts;
+  for (const auto& group : groups) {
+    const auto cause =
+        group.root != nullptr ? std::string_view(group.root->cause) : CauseOf(*group.members.front());
+    if (!cause.empty()) ++counts[cause];
+  }
+  std::multimap<size_t, std::string_view, std::greater<>> ranked;
+  for (const auto& [cause, count] : counts) ranked.emplace(count, cause);
+  auto causes = Json::object();
+  for (const auto& [count, cause] : ranked) {
+    if (causes.size() < kCausesCounted) causes[std::string(cause)] = count;
+  }
+  return causes;
+}
+
+std::string_view VerdictOf(const inspector::Explanation& explanation, Sight sight, bool any_starting) {
+  if (explanation.AnyStalled()) return "stalled";
+  if (sight != Sight::kWhole) return "unknown";
+  return any_starting ? "starting" : "notStalled";
 }
 
 }  // namespace
@@ -150,34 +178,32 @@ std::vector<Group<Item>> GroupsOf(const inspector::Explanation& explanation) {
 Answer StallsAnswer(const inspector::Explanation& explanation, Sight sight, bool with_evidence,
                     const Part& part) {
   const auto count = [&](auto test) { return std::ranges::count_if(explanation.items, test); };
-  const auto* verdict = explanation.AnyStalled() ? "stalled"
-                        : sight == Sight::kWhole ? "notStalled"
-                                                 : "unknown";
-  const Json head{
-      {"verdict", verdict},
-      {"at", report::JsonOf(explanation.at)},
-      {"pods", explanation.PodCount()},
-      {"stalled", count([](const Item& it) { return it.report.stalled; })},
-      {"failed", count([](const Item& it) { return it.failed; })},
-      {"starting", count([](const Item& it) { return it.diagnosed && !it.report.stalled && !it.failed; })}};
+  const auto starting = count([](const Item& it) { return it.diagnosed && !IsBad(&it); });
+  const auto groups = GroupsOf(explanation);
+  Json head{{"verdict", VerdictOf(explanation, sight, starting > 0)},
+            {"at", report::JsonOf(explanation.at)},
+            {"pods", explanation.PodCount()},
+            {"stalled", count([](const Item& it) { return it.report.stalled; })},
+            {"failed", count([](const Item& it) { return it.failed; })},
+            {"starting", starting}};
+  if (groups.size() > 1) head["causes"] = CausesOf(groups);
   const auto in_full = [&](const Item& item) {
     auto json = report::JsonOf(item);
     json.erase("root");  // Its group has it.
     if (with_evidence) return json;
-    for (const auto* key : {"evidence", "prevention"}) json.erase(key);
+    for (const auto* key : {"chain", "evidence", "prevention"}) json.erase(key);
     return json;
   };
-  auto answer =
-      Grouped(head, explanation.AllNotes(), GroupsOf(explanation), part, in_full, report::SummaryJson);
+  auto answer = Grouped(head, explanation.AllNotes(), groups, part, in_full, report::SummaryJson);
   answer.is_error = sight == Sight::kFailed;
   return answer;
 }
 
-Answer HistoryAnswer(std::span<const history::Episode> episodes, const Part& part) {
+Answer HistoryAnswer(std::span<const history::Episode> episodes, bool is_cut, const Part& part) {
   std::vector<Group<history::Episode>> groups;
   std::map<std::string, size_t> places;
   for (const auto& episode : episodes) {
-    const auto* root = episode.diagnosis.root ? &*episode.diagnosis.root : nullptr;
+    const auto* root = episode.diagnosis.root && !episode.past ? &*episode.diagnosis.root : nullptr;
     const auto id = IdOf(root, episode.ns, {episode.kind, episode.name});
     const auto [place, is_new] = places.try_emplace(id, groups.size());
     if (is_new) groups.push_back({id, nullptr, {}});
@@ -186,12 +212,19 @@ Answer HistoryAnswer(std::span<const history::Episode> episodes, const Part& par
   auto notes = Json::array();
   if (episodes.empty()) {
     notes.push_back(
-        "Nothing is recorded under these names, which were not checked against the cluster. The history "
-        "knows "
-        "workloads, not their Pods, and only the times when podstall ran.");
+        "Nothing is recorded under these names, which were not checked against the cluster. "
+        "The history knows workloads, not their Pods, and only the times when podstall ran.");
   }
+  if (is_cut) notes.push_back("Older episodes were left out. Pass a namespace or an object to see them.");
+  if (std::ranges::any_of(episodes, &history::Episode::past)) {
+    notes.push_back(
+        "Where past is true, the stall goes on, but its root, or its cause if it has none, no longer holds. "
+        "Call explain for the present one.");
+  }
+  const auto ongoing = std::ranges::count(episodes, history::Outcome::kOngoing, &history::Episode::outcome);
   const auto to_json = [](const history::Episode& episode) { return history::JsonOf(episode); };
-  return Grouped({{"episodes", episodes.size()}}, notes, groups, part, to_json, to_json);
+  return Grouped({{"episodes", episodes.size()}, {"ongoing", ongoing}}, notes, groups, part, to_json,
+                 to_json);
 }
 
 Answer StartupAnswer(std::span<const inspector::StartupItem> items, const std::vector<std::string>& notes,

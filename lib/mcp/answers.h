@@ -25,7 +25,8 @@ enum class Sight : uint8_t {
 // These throw Error for a group that is not there.
 [[nodiscard]] Answer StallsAnswer(const inspector::Explanation& explanation, Sight sight, bool with_evidence,
                                   const Part& part);
-[[nodiscard]] Answer HistoryAnswer(std::span<const history::Episode> episodes, const Part& part);
+// `is_cut`: there are older episodes than these.
+[[nodiscard]] Answer HistoryAnswer(std::span<const history::Episode> episodes, bool is_cut, const Part& part);
 
 [[nodiscard]] Answer StartupAnswer(std::span<const inspector::StartupItem> items,
                                    const std::vector<std::string>& notes, size_t offset);

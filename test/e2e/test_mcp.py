@@ -1,8 +1,11 @@
 """`podstall mcp`: by the protocol's official clients against an API server, and line by line on files."""
 import json
 import os
+import shutil
 import signal
+import sqlite3
 import subprocess
+import time
 
 import pytest
 
@@ -107,6 +110,14 @@ def test_what_cannot_be_seen_is_no_all_clear(api_cluster, client):
     assert typo["isError"] and "does not exist" in typo["untrusted"]["error"]
     assert labels["verdict"] == "unknown"
 
+    empty = api_cluster.new_namespace()
+    unasked, blank, asked, absent = client(
+        ["-n", empty], call("list_stalls"), call("list_stalls", namespace=""), call("list_stalls", namespace=empty),
+        call("explain", object="web"))["answers"]
+    assert [each["verdict"] for each in (unasked, blank, asked)] == ["unknown", "unknown", "notStalled"]
+    for answer in (unasked, blank, absent):
+        assert f"Only namespace {empty} was asked about" in json.dumps(answer["untrusted"])
+
     reader = restricted_kubeconfig(api_cluster, shop, ["pods"])
     own, other = client(["--kubeconfig", reader], call("list_stalls"),
                         call("list_stalls", allNamespaces=True))["answers"]
@@ -152,10 +163,33 @@ def test_a_skipped_file_or_an_absent_namespace_is_no_all_clear(tmp_path):
     assert "cut.json" in json.dumps(skipped["untrusted"]["notes"])
 
 
+def test_a_fault_within_its_limit_is_no_all_clear_and_comes_after_a_failure(tmp_path):
+    event = {"apiVersion": "v1", "kind": "Event", "metadata": {"name": "web.1", "namespace": "shop"},
+             "reason": "Scheduled", "involvedObject": {"kind": "Pod", "namespace": "shop", "name": "web"}}
+    idle = {"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "idle", "namespace": "shop"},
+            "spec": {"replicas": 0}}
+    failed = pod("zz")
+    job = {"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": "zz", "namespace": "shop", "uid": "job"},
+           "status": {"conditions": [{"type": "Failed", "status": "True", "reason": "BackoffLimitExceeded",
+                                      "lastTransitionTime": "2026-01-01T00:59:50Z"}]}}
+    failed["metadata"]["ownerReferences"] = [
+        {"apiVersion": "batch/v1", "kind": "Job", "name": "zz", "uid": "job", "controller": True}]
+    failed["spec"]["restartPolicy"] = "Never"
+    failed["status"] |= {"phase": "Failed", "containerStatuses": [
+        staging.container_status("app", staging.terminated(1, at="2026-01-01T00:59:50Z"))]}
+    flags = (*saved(tmp_path, pod("web"), failed, job, idle, event), "--stall-after", "2h")
+    every, web, scaled = ask(flags, call("list_stalls"), call("explain", object="shop/Pod/web"),
+                             call("explain", object="deploy/idle"))
+    assert [group["group"] for group in items(every)] == ["shop/Job/zz", "shop/Pod/web"]
+    assert (web["verdict"], items(web)[0]["first"]["cause"]) == ("starting", "InvalidImageName")
+    assert "deployment/idle has no Pods." in scaled["untrusted"]["notes"]
+
+
 def test_a_thousand_different_stalls_come_in_pages(tmp_path):
     flags = saved(tmp_path, *(pod(f"web-{number}") for number in range(1000)))
     [first] = ask(flags, call("list_stalls"))
     assert (first["stalled"], first["totalItems"], first["nextOffset"]) == (1000, 1000, len(items(first)))
+    assert first["causes"] == {"InvalidImageName": 1000}
     second, last = ask(flags, call("list_stalls", offset=first["nextOffset"]), call("list_stalls", offset=998))
     groups = [group["group"] for page in (first, second, last) for group in items(page)]
     assert len(set(groups)) == len(groups) > 10
@@ -210,6 +244,24 @@ def test_the_history_can_be_narrowed():
     assert {group["first"]["workload"] for group in items(one)} == {episode["workload"]}
     assert none["episodes"] == 0 and "not checked" in none["untrusted"]["notes"][0]
     assert bad["isError"]
+
+
+def test_a_long_history_is_cut_but_keeps_what_goes_on_apart_from_its_past_root(tmp_path):
+    file, now = shutil.copy(HISTORY, tmp_path), int(time.time() * 1000)
+    with sqlite3.connect(file) as database:
+        database.executescript("ALTER TABLE episodes ADD COLUMN past INTEGER NOT NULL DEFAULT 0;"
+                               "PRAGMA user_version = 4; DELETE FROM episodes WHERE id > 1;")
+        first = database.execute("SELECT * FROM episodes").fetchone()
+        database.executemany(f"INSERT INTO episodes VALUES ({','.join('?' * len(first))})",
+                             [(number, *first[1:]) for number in range(2, 1200)])
+        database.execute("UPDATE episodes SET workload = 'api', outcome = 'ongoing', past = 1, since = 1, until = ? "
+                         "WHERE id = 1", [now])
+    [answer] = ask((*CHAIN, "--history", file), call("history"))
+    assert (answer["episodes"], answer["ongoing"]) == (1000, 1)
+    assert [(group["group"], group["members"]) for group in items(answer)] == [
+        ("shop/Deployment/api", 1), ("infra/Service/db", 999)]
+    cut, past = answer["untrusted"]["notes"]
+    assert "left out" in cut and "no longer holds" in past
 
 
 def test_a_bad_message_gets_an_error_and_the_server_goes_on():
