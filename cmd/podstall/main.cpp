@@ -250,6 +250,26 @@ void RequireCommand(const CLI::App& app, const std::string& word) {
                           near ? "did you mean " + *near + "?" : "the commands are " + Join(names, ", ")));
 }
 
+// What to try after a mistake in the arguments.
+std::string Hint(const CLI::App& app) {
+  const auto commands = app.get_subcommands();
+  const CLI::App* command = commands.empty() ? &app : commands.front();
+  std::vector<std::string> flags;
+  for (const auto* owner : {&app, command}) {
+    for (const auto* option : owner->get_options())
+      std::ranges::copy(option->get_lnames(), std::back_inserter(flags));
+  }
+  std::ranges::sort(flags);
+  flags.erase(std::unique(flags.begin(), flags.end()), flags.end());
+  for (const auto& word : app.remaining(/*recurse=*/true)) {
+    if (!word.starts_with("--")) continue;
+    const auto typed = word.substr(2, word.find('=') - 2);
+    if (const auto near = NearMiss(typed, flags); near && near != typed)
+      return "did you mean --" + *near + "?";
+  }
+  return fmt::format("see {}{} --help", app.get_name(), commands.empty() ? "" : " " + command->get_name());
+}
+
 int Main(const std::string& name, std::span<char*> words) {
   CLI::App app("Finds stalled Kubernetes Pods, and says what holds them and why.", name);
   app.set_version_flag("--version", "podstall " PODSTALL_VERSION);
@@ -298,7 +318,7 @@ int Main(const std::string& name, std::span<char*> words) {
     const auto unknown = app.remaining();
     if (app.get_subcommands().empty() && !unknown.empty() && !unknown.front().starts_with('-'))
       RequireCommand(app, unknown.front());
-    throw Error(fmt::format("{}; see {} --help", error.what(), name));
+    throw Error(fmt::format("{}; {}", error.what(), Hint(app)));
   }
   if (action) return action();
   fmt::print(stderr, "{}", app.help());

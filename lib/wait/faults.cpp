@@ -74,6 +74,23 @@ std::vector<Fault> GroupFaults(std::span<const Fault> ungrouped) {
   return faults;
 }
 
+// Whether both lack the same Secret or ConfigMap, so that one fix mends them.
+bool LackTheSame(const engine::Report& a, const engine::Report& b) {
+  using diagnosis::Cause;
+  return (a.finding.cause == Cause::kMissingSecret || a.finding.cause == Cause::kMissingConfigMap) &&
+         std::tie(a.ns, a.finding.cause, a.finding.subject) ==
+             std::tie(b.ns, b.finding.cause, b.finding.subject);
+}
+
+// In full, unless that would repeat an earlier one.
+void PrintDiagnosis(const inspector::Item& item, const std::string& name,
+                    std::span<const inspector::Item> told, const Console& console) {
+  const auto is_alike = [&](const inspector::Item& it) { return LackTheSame(it.report, item.report); };
+  if (item.rollout || std::ranges::none_of(told, is_alike))
+    return console.print("\n" + report::Detail(item, Now(), console.terminal));
+  console.print(fmt::format("\n{} also lacks {}.\n", name, Printable(item.report.finding.subject)));
+}
+
 }  // namespace
 
 void TellFaults(std::span<const Fault> ungrouped, bool helm_runs_on, WaitContext& context, Result& result) {
@@ -107,7 +124,7 @@ void TellFaults(std::span<const Fault> ungrouped, bool helm_runs_on, WaitContext
         explanation.AddNotes({"The operator's own message is left out; --show-logs adds it."});
       item.DropUntrusted();
     }
-    console.print("\n" + report::Detail(item, Now(), console.terminal));
+    PrintDiagnosis(item, follower.name(), explanation.items, console);
     explanation.items.push_back(std::move(item));
     result.diagnoses.push_back({fault.headline, fault.also_holds});
   }

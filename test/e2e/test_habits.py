@@ -23,7 +23,9 @@ def test_a_word_does_what_its_flag_does(words, flags):
     (["explian"], 'unknown command "explian"; did you mean explain?'),
     (["-n", "shop", "wiat", "deploy/api", "--timeout", "1m"], "did you mean wait?"),
     (["help", "histroy"], "did you mean history?"), (["logs"], "the commands are run, explain,"),
-    (["explain", "--nonsense"], "--nonsense; see podstall --help"),
+    (["explain", "--nonsense"], "--nonsense; see podstall explain --help"),
+    (["explain", "--namspace", "shop"], "did you mean --namespace?"),
+    (["wait", "deploy/api", "--timeuot=1m"], "did you mean --timeout?"),
     (["explain", "deploy/apj", *SAVED], "did you mean deployment/api?"),
     (["explain", "apj", *SAVED], "did you mean deployment/api?"),
     (["explain", "db-o", *SAVED], "did you mean pod/db-0?"),
@@ -69,6 +71,18 @@ def test_wait_tells_news_at_once_but_not_each_step(api_cluster):
         eventually(lambda: "2 of 3 Pods updated; it is paused" in wait.log(), "the news", timeout=20)
         report(3, 3, generation=2)
         assert wait.wait() == 0 and "rolled out" in wait.log().splitlines()[-1]
+
+
+def test_wait_explains_one_missing_secret_once(api_cluster):
+    api, shop = api_cluster.api, api_cluster.new_namespace()
+    for name, secret in {"api": "login", "web": "login", "mail": "smtp"}.items():
+        pod = staging.make_pod(api, shop, name)
+        staging.set_waiting(api, pod, "CreateContainerConfigError", f'secret "{secret}" not found')
+    eventually(lambda: api_cluster.run(PODSTALL, "explain", "mail", "-n", shop, "--stall-after", "1s",
+                                       check=False).returncode == 1, "the stalls")
+    log = api_cluster.run(PODSTALL, "wait", "pod", "api", "web", "mail", "-n", shop, "--stall-after", "1s",
+                          check=False).stdout
+    assert (log.count("has stalled"), log.count("\nCause:"), log.count("also lacks login.")) == (3, 2, 1), log
 
 
 @pytest.mark.full
