@@ -83,7 +83,11 @@ Detail LiveSource::Inspect(const Focus& focus, const Overview& overview) {
   const auto row = std::ranges::find_if(overview.rows, [&](const auto& it) { return IsAbout(it, focus.id); });
   const bool has_row = row != overview.rows.end();
   const auto status = Describe();
-  if (has_row && (status.state != "live" || (options_.in_cluster && !row->report.finished)))
+  // A row holds only one of its Pods.
+  const bool has_pod = focus.pod.empty() || std::ranges::any_of(overview.rows, [&](const auto& it) {
+                         return it.report.name == focus.pod && IsAbout(it, focus.id);
+                       });
+  if (has_row && (status.state != "live" || (options_.in_cluster && has_pod && !row->report.finished)))
     return FromEngine(focus, overview);
   if (status.state != "live") throw Refusal(503, status.problem);
 

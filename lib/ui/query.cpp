@@ -25,6 +25,16 @@ std::string KindNamed(const std::string& typed) {
 
 }  // namespace
 
+std::string Spellings(std::string_view ns, std::string_view kind, std::string_view name) {
+  auto text = fmt::format("{0}/{1}/{2} {0}/{2} ", ns, kind, name);
+  if (const auto known = model::ParseKind(kind)) {
+    const auto& info = Info(*known);
+    text += fmt::format("{0}/{1}/{3} {0}/{2}/{3} ", ns, info.plural, info.short_name, name);
+  }
+  absl::AsciiStrToLower(&text);
+  return text;
+}
+
 Query Query::Of(const serve::IncomingRequest& request) {
   const auto text = [&](const char* name) {
     const auto value = request.parameter(name);
@@ -66,7 +76,7 @@ bool Query::Takes(const WorkloadId& workload) const {
     return wanted.empty() || wanted == value;
   };
   return fits(id.ns, workload.ns) && fits(id.kind, workload.kind) && fits(id.name, workload.name) &&
-         (words.empty() || Finds(workload.Text()));
+         (words.empty() || Finds(Spellings(workload.ns, workload.kind, workload.name)));
 }
 
 Query::Order Query::OrderAmong(const std::vector<std::string_view>& columns) const {

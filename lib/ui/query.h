@@ -7,6 +7,9 @@ namespace podstall::ui {
 
 inline constexpr size_t kLargestLimit = 1000;
 
+// Each way to type an object's name into a search, in lower case, with the kind as kubectl takes it.
+[[nodiscard]] std::string Spellings(std::string_view ns, std::string_view kind, std::string_view name);
+
 // The parameters of a view. An empty field asks for nothing.
 struct Query {
   struct Order {

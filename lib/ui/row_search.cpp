@@ -14,10 +14,6 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-std::string Spellings(std::string_view ns, std::string_view kind, std::string_view name) {
-  return absl::AsciiStrToLower(fmt::format("{0}/{1}/{2} {0}/{2} ", ns, kind, name));
-}
-
 std::string Said(const auto& it) { return report::MessageOf(it) + " " + it.quote.For(Audience::kUser); }
 
 std::string TextOf(const inspector::Item& row, const Overview& overview) {

@@ -56,7 +56,8 @@ export function ticksOf(from: number, to: number): [number, string][] {
   const step = roundStep(to - from, 6);
   const zone = new Date(to * 1000).getTimezoneOffset() * 60;
   const ticks: [number, string][] = [];
-  for (let time = Math.ceil((from - zone) / step) * step + zone; time < to - step / 3; time += step) {
+  // A label is centred on its tick, so it needs room at both ends.
+  for (let time = Math.ceil((from + step / 3 - zone) / step) * step + zone; time < to - step / 3; time += step) {
     ticks.push([time, ((time - zone) % 86400 ? hour : day)(time * 1000)]);
   }
   return ticks;

@@ -69,6 +69,8 @@ def test_exit_codes_show_on_a_phone_and_outlive_a_restart(browser, api_cluster, 
         browser.open(page.url + "#/history")
         browser.expect(EXITS, "exit 1 2×", "exit 137 1×")
         assert browser.find(EXITS + " i").is_displayed() and not browser.scrolls_sideways()
+        browser.open(page.url + "#/history?q=stays")
+        browser.find("main", "Clear the search to see them")
         browser.open(page.url + f"#/workload?namespace={namespace}&kind=Pod&name=stays")
         browser.expect(EXITS, "exit 1 migrate 1×", "exit 137 migrate 1×")
 

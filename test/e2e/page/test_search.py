@@ -5,7 +5,7 @@ import pytest
 from selenium.webdriver import Keys
 
 from harness import ROOT, eventually, staging
-from harness.page import serve_page
+from harness.page import serve_controllers_page, serve_page
 
 from .browser import PHONE, WIDE
 
@@ -69,6 +69,13 @@ def expect_focus(browser, text):
     eventually(focused, f"the focus to be on {text}, and in sight", timeout=10, interval=0.1)
 
 
+def expect_found_replicas_to_open(browser, page, namespace):
+    for name in ("web-new-x17", "web-old-x03"):  # At most one of them is the row's example.
+        browser.open(f"{page.url}#/now?q=deploy/web {namespace}/{name}")
+        browser.find(".incident:has(.found) h3 a").click()
+        browser.find("[aria-label=Timeline] header", name)
+
+
 def test_any_of_many_replicas_is_found_in_a_cluster(browser, api_cluster, namespace):
     api = api_cluster.api
 
@@ -77,7 +84,7 @@ def test_any_of_many_replicas_is_found_in_a_cluster(browser, api_cluster, namesp
             "selector": {"matchLabels": {"app": "web"}},
             "template": {"metadata": {"labels": {"app": "web"}},
                          "spec": {"containers": [{"name": "app", "image": "busybox:1.36"}]}}}}, namespace)
-        return owned_by(kind, name, made["metadata"]["uid"])
+        return owned_by(kind, name, made["metadata"]["uid"]) | {"labels": {"app": "web"}}
 
     deployment = make_owner("Deployment", "web")
     for revision in ("old", "new"):
@@ -98,12 +105,19 @@ def test_any_of_many_replicas_is_found_in_a_cluster(browser, api_cluster, namesp
             browser.find(".heading", "1 matching Pod stalled")
         browser.open(page.url + "#/now?q=replicaset/web-old")
         browser.find(".heading", "25 matching Pods stalled")
+        expect_found_replicas_to_open(browser, page, namespace)
+        browser.open(page.url + "#/startup?q=deploy/web")
+        browser.find(".startups a", "not Ready").click()
+        browser.find(".heading", "deployment/web", "Stalled for")
+    with serve_controllers_page(api_cluster, "-n", namespace, "--stall-after", "1s") as page:
+        expect_found_replicas_to_open(browser, page, namespace)
 
 
 @pytest.mark.parametrize("words, pods", [
     ("app250-1", "1 matching Pod"), ("shop/app250-1", "1 matching Pod"), ("pod/app250-1", "1 matching Pod"),
     ("statefulset/app250", "2 matching Pods"), ("shop/app250", "2 matching Pods"), ("team=blue", "2 matching Pods"),
-    ("volume fits app250-1", "1 matching Pod")])
+    ("sts/app250", "2 matching Pods"), ("shop/statefulsets/app250", "2 matching Pods"),
+    ("po/app250-1", "1 matching Pod"), ("volume fits app250-1", "1 matching Pod")])
 def test_the_row_that_matched_is_shown_however_deep(browser, page, words, pods):
     browser.open(f"{page.url}#/now?q={words}")
     browser.expect(".incident h3", "claim/data")
@@ -183,6 +197,23 @@ def test_all_incidents_are_sorted_before_the_list_is_cut(browser, page, sort, fi
     browser.open(browser.driver.current_url)
     browser.expect(".incident h3", first)
     assert browser.find("[name=sort]").get_attribute("value") == sort
+
+
+@pytest.mark.parametrize("view", ["now", "startup", "overhead"])
+def test_a_phone_shows_the_whole_name_of_the_order(browser, page, view):
+    browser.emulate(PHONE)
+    browser.open(f"{page.url}#/{view}")
+    browser.find(".answer")
+    assert not browser.evaluate("""[...document.querySelectorAll("[name=sort]")].some(shown => {
+        const whole = document.body.appendChild(shown.cloneNode(true));
+        whole.style.width = "max-content";
+        return shown.offsetWidth < whole.offsetWidth;
+    })""")
+
+
+def test_a_long_stall_is_not_drawn_as_a_short_one(browser, page):
+    browser.open(page.url + "#/workload?namespace=lab&kind=Pod&name=lone000")
+    browser.find("[aria-label=Timeline]:has(.cut) .legend", "longer than the axis")
 
 
 def test_a_bad_order_is_told_the_choices(page):

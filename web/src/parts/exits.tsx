@@ -40,7 +40,7 @@ export function ExitChart({ history: { exits, enabled } }: { history: History })
                 <b class={code ? "bad" : "good"}>exit {code}</b> {container}
               </span>
               <span class="number">
-                {number(total)}× <span class="quiet">peak {number(peak)}</span>
+                {number(total)}× {peak < total && <span class="quiet">(tallest bar {number(peak)})</span>}
               </span>
               <span
                 class={`track ${code ? "bad" : "good"}`}

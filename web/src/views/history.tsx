@@ -73,7 +73,11 @@ export function HistoryView({ parameters }: { parameters: Parameters }) {
 }
 
 function Past({ data, parameters }: { data: History; parameters: Parameters }) {
-  const exits = !parameters.q && <ExitChart history={data} />;
+  const exits = parameters.q ? (
+    data.exits.matched > 0 && <p class="quiet">Init exit codes cannot be searched. Clear the search to see them.</p>
+  ) : (
+    <ExitChart history={data} />
+  );
   if (!data.enabled && !data.problem) {
     return (
       <>

@@ -97,7 +97,7 @@ function IncidentItem({ incident, at, open }: { incident: Incident; at: Time; op
   return (
     <li class="incident" data-place>
       <h3>
-        <WorkloadLink to={root} row />
+        <WorkloadLink to={root} pod={alone?.foundPod} row />
         {root.cause && <span class="cause">{causeOf(root)}</span>}
         {rows.every((row) => row.failed) && <span class="tag">failed</span>}
         {owners.slice(0, 3).map((owner) => (
@@ -126,7 +126,7 @@ function Held({ incident, at, open }: { incident: Incident; at: Time; open: bool
   const shown = open || !folds ? rows : rows.slice(0, ROWS_AT_FIRST);
   const left = rows.length - shown.length + moreRows;
   const ids = rows.map((row) => idOf(workloadOf(row)));
-  // A link names a Pod only where the workload has several rows, as a Pod's name is soon out of date.
+  // Unless a search found it, a link names a Pod only where the workload has several rows: it is soon out of date.
   const podOf = (row: Row, id: string) => (moreRows || ids.indexOf(id) !== ids.lastIndexOf(id) ? row.pod : undefined);
   // A ConfigMap or a Service writes nothing itself, so one of those that it holds speaks for it.
   const quoted = (row: IncidentRow) => row.quote !== root.quote && row === rows[0] && (row.singledOut || !root.quote);
@@ -146,7 +146,7 @@ function Held({ incident, at, open }: { incident: Incident; at: Time; open: bool
         return (
           <li key={`${idOf(ref)} ${row.pod} ${row.cause}`} class={row.singledOut ? "match" : undefined}>
             <span>
-              <WorkloadLink to={ref} within={root.namespace} pod={podOf(row, idOf(ref))} row />
+              <WorkloadLink to={ref} within={root.namespace} pod={row.foundPod || podOf(row, idOf(ref))} row />
             </span>
             <span class="quiet status">
               {[row.subcause || row.status || row.cause, row.via.length > 0 && `via ${row.via.join(" → ")}`]

@@ -112,7 +112,12 @@ function Entry({ item, open, scale }: { item: WorkloadStartup; open: boolean; sc
         <Opener id={idOf(ref)} open={open}>
           <Name of={ref} />
         </Opener>
-        {item.initSecondsPerRollout > 0 && <small>{duration(item.initSecondsPerRollout)} of init per rollout</small>}
+        {item.initSecondsPerRollout > 0 && (
+          <small>
+            {item.revisions.every((revision) => revision.seconds === null) && "at least "}
+            {duration(item.initSecondsPerRollout)} of init per rollout
+          </small>
+        )}
       </div>
       <div class="revisions">
         {revisions.map((revision) => (
@@ -139,7 +144,9 @@ function Entry({ item, open, scale }: { item: WorkloadStartup; open: boolean; sc
                 {duration(revision.seconds)}
               </b>
             ) : (
-              <span class="number warn">not Ready</span>
+              <a class="number warn" href={hrefTo("workload", ref)}>
+                not Ready
+              </a>
             )}
           </div>
         ))}

@@ -4,13 +4,13 @@ import { duration, percent, roundStep } from "../format";
 import "./waterfall.css";
 
 const sum = (values: number[]) => values.reduce((total, value) => total + value, 0);
+const endOf = ({ start, took }: Pick<TimelineStep, "start" | "took">) => (start ?? 0) + (took ?? 0);
 
 /** A stall of hours would squeeze every other step to nothing, so its bar may run off the axis. */
 function lengthOfAxis(steps: TimelineStep[]): number {
-  const end = (step: TimelineStep) => (step.start ?? 0) + (step.took ?? 0);
   const usual = sum(steps.map((step) => step.usual ?? 0));
-  const finished = Math.max(usual, ...steps.map((step) => (step.state === "done" ? end(step) : (step.start ?? 0))));
-  return Math.max(1, usual, Math.min(Math.max(...steps.map(end)), Math.max(20, 2 * finished)));
+  const finished = Math.max(usual, ...steps.map((step) => (step.state === "done" ? endOf(step) : (step.start ?? 0))));
+  return Math.max(1, usual, Math.min(Math.max(...steps.map(endOf)), Math.max(20, 2 * finished)));
 }
 
 export function Waterfall({ steps, stalled }: { steps: TimelineStep[]; stalled: boolean }) {
@@ -18,6 +18,7 @@ export function Waterfall({ steps, stalled }: { steps: TimelineStep[]; stalled: 
   const tick = roundStep(needed, 5);
   const ticks = Array.from({ length: Math.ceil(needed / tick) }, (_, index) => index * tick);
   const axis = tick * ticks.length;
+  const last = Math.max(...steps.map(endOf));
   const hasUsual = steps.some((step) => step.usual !== null);
   const span = (start: number, length: number) => ({
     left: percent(start, axis),
@@ -43,7 +44,7 @@ export function Waterfall({ steps, stalled }: { steps: TimelineStep[]; stalled: 
         <tbody>
           {steps.map(({ name, nested, state, start, took, usual, detail }, index) => {
             const tone = state === "current" ? (stalled ? "bad" : "warn") : "";
-            const cut = (start ?? 0) + (took ?? 0) > axis;
+            const cut = endOf({ start, took }) > axis;
             return (
               <tr key={name} class={state}>
                 <th scope="row" class={nested ? "nested" : ""}>
@@ -69,6 +70,7 @@ export function Waterfall({ steps, stalled }: { steps: TimelineStep[]; stalled: 
         </tbody>
       </table>
       <p class="legend">
+        {last > axis && <span>A bar that ends in an arrow is longer than the axis.</span>}
         {hasUsual ? (
           <>
             <span>
