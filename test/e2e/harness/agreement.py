@@ -43,6 +43,11 @@ def _verdict(item: Optional[Object]) -> object:
     return item["stalled"], item["failed"], item["cause"], _name(item["root"])
 
 
+def _view(page: Served, name: Name) -> tuple[int, Object]:
+    status, text = page.get("/api/v1/workload?" + urlencode(dict(zip(("namespace", "kind", "name"), name))))
+    return status, json.loads(text)
+
+
 def expect_agreement(cluster: Cluster, page: Served, names: Iterable[Name], flags: Sequence[object]) -> None:
     """`flags` make `explain` judge as the page does. A crash loop may move on between the two, so it asks again."""
     def explain(*arguments: object) -> Optional[list[Object]]:
@@ -51,9 +56,8 @@ def expect_agreement(cluster: Cluster, page: Served, names: Iterable[Name], flag
 
     def agrees(name: Name) -> bool:
         namespace, kind, its_name = name
-        query = urlencode({"namespace": namespace, "kind": kind, "name": its_name})
-        status, text = page.get(f"/api/v1/workload?{query}")
-        shown, items = json.loads(text), explain(f"{kind}/{its_name}", *(("-n", namespace) if namespace else ("-A",)))
+        status, shown = _view(page, name)
+        items = explain(f"{kind}/{its_name}", *(("-n", namespace) if namespace else ("-A",)))
         assert not shown.get("pending")
         if shown.get("verdict") == "root":
             assert name in roots and not any(item["stalled"] and item["workload"] == its_name and
@@ -71,3 +75,27 @@ def expect_agreement(cluster: Cluster, page: Served, names: Iterable[Name], flag
     roots = {_name(item["root"]) for item in explain("-A") or []}
     for name in names:
         eventually(lambda: agrees(name), f"the page to agree on {name}", timeout=45)
+
+
+def expect_the_same_in_an_outage(cluster: Cluster, page: Served, names: Iterable[Name]) -> None:
+    """It follows expect_agreement. What was stalled stays so, with its root, and nothing else gets one."""
+    def root_if_stalled(name: Name) -> object:
+        item = _view(page, name)[1].get("item")
+        return (_name(item["root"]),) if item and item["stalled"] else None
+
+    def settled(name: Name) -> bool:
+        return not _view(page, name)[1].get("pending")
+
+    before = {}
+    for name in names:
+        eventually(lambda: settled(name), f"the view of {name}")
+        before[name] = root_if_stalled(name)
+    assert any(before.values())
+    with cluster.hanging():
+        eventually(lambda: page.ask("status")["state"] == "outOfContact", "the page to lose contact", timeout=15)
+        # Only what the engine follows has an answer. For the rest, the browser keeps the last one, in grey.
+        during = {name: root_if_stalled(name) for name in before
+                  if _view(page, name)[0] != 503 or name[1] not in ("Service", "Node", "Job")}
+    eventually(lambda: page.ask("status")["state"] == "live", "the page to be live again")
+    changed = {name: (before[name], root) for name, root in during.items() if root != before[name]}
+    assert not changed, changed

@@ -1,11 +1,13 @@
 """A real cluster, as hack/cluster starts it."""
+import contextlib
 import os
 import secrets
+import signal
 import ssl
 import subprocess
 import tempfile
 from pathlib import Path
-from typing import Mapping, Optional
+from typing import Iterator, Mapping, Optional
 from urllib.parse import urlsplit
 
 import yaml
@@ -135,6 +137,16 @@ class Cluster:
         process = Process([*self._enter, *command], log, {**self.env, **(env or {})})
         self._processes.append(process)
         return process
+
+    @contextlib.contextmanager
+    def hanging(self) -> Iterator[None]:
+        """The API server answers nothing, and closes no connection."""
+        server = self.component_pid("kube-apiserver")
+        os.kill(server, signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            os.kill(server, signal.SIGCONT)
 
     def component_pid(self, program: str) -> int:
         """The process of one of this cluster's programs, such as "kube-apiserver"."""

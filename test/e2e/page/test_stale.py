@@ -1,9 +1,6 @@
 """The page shows no fix and no all-clear that no longer holds, or that it cannot know."""
-import contextlib
 import json
-import os
 import re
-import signal
 import time
 from datetime import datetime
 
@@ -32,6 +29,12 @@ def make_service(api, namespace, name):
                 "spec": {"selector": {"app": name}, "ports": [{"port": 80}]}}, namespace)
 
 
+def await_limit(api, namespace):
+    """No wait is older than its Pod."""
+    newest = max(pod["metadata"]["creationTimestamp"] for pod in api.items("Pod", namespace))
+    eventually(lambda: staging.ago(2) >= newest, "the Pods to be older than the limit")
+
+
 def explain(cluster, *arguments):
     return cluster.run(PODSTALL, "explain", *QUICK, *arguments, check=False)
 
@@ -53,22 +56,11 @@ def explained(api_cluster, namespace):
         make_waiter(api, namespace, name, host)
     make_waiter(api, namespace, "worker", "cache")
 
-    def stalled():
-        found = verdicts(json.loads(explain(api_cluster, "-n", namespace, "-o", "json").stdout))
-        return all(verdict[0] for verdict in found.values()) and found
-    found = eventually(stalled)
+    await_limit(api, namespace)
+    found = verdicts(json.loads(explain(api_cluster, "-n", namespace, "-o", "json").stdout))
+    assert all(stalled for stalled, *_ in found.values())
     assert {name: "/".join(chain[-1][:2]) if chain else "" for name, (*_, chain) in found.items()} == ROOTS
     return found
-
-
-@contextlib.contextmanager
-def hanging(cluster):
-    server = cluster.component_pid("kube-apiserver")
-    os.kill(server, signal.SIGSTOP)
-    try:
-        yield
-    finally:
-        os.kill(server, signal.SIGCONT)
 
 
 def incidents(browser, answer):
@@ -93,7 +85,7 @@ def test_a_server_that_hangs_leaves_the_last_answer_in_grey(browser, api_cluster
         eventually(unchanged)
         browser.open(page.url)
         browser.find(".contact .good", "Live")
-        with hanging(api_cluster):
+        with api_cluster.hanging():
             stopped = time.time()
             browser.find(".banner", "Out of contact with the cluster since")
             assert time.time() - stopped < 15
@@ -158,6 +150,7 @@ def test_a_raised_quota_has_room_and_awaits_the_retry(browser, api_cluster, name
     api.set_status(replicas, {"replicas": 0, "observedGeneration": 1, "conditions": [{
         "type": "ReplicaFailure", "status": "True", "reason": "FailedCreate", "message": REFUSAL,
         "lastTransitionTime": staging.ago(600)}]})
+    await_limit(api, namespace)
 
     def expect(page, says, fix):
         browser.open(page.url)

@@ -1,6 +1,6 @@
 """The page says of each object of roots.yaml, and of each root, what `explain` does."""
 from harness import staging
-from harness.agreement import expect_agreement, names_in, save_dump
+from harness.agreement import expect_agreement, expect_the_same_in_an_outage, names_in, save_dump
 from harness.page import serve_controllers_page, serve_page
 
 from .answers import MANIFESTS, roots_in_items
@@ -11,9 +11,10 @@ def names(chains):
     return sorted(roots.union(names_in(MANIFESTS)))
 
 
-def test_from_the_cluster(chains):
+def test_from_the_cluster_and_in_an_outage(chains):
     with serve_page(chains.cluster, "-A", *chains.LIMIT) as page:
         expect_agreement(chains.cluster, page, names(chains), chains.LIMIT)
+        expect_the_same_in_an_outage(chains.cluster, page, names(chains))
 
 
 def test_from_a_dump(chains, tmp_path):
