@@ -81,7 +81,7 @@ def expect_the_same_in_an_outage(cluster: Cluster, page: Served, names: Iterable
     """It follows expect_agreement. What was stalled stays so, with its root, and nothing else gets one."""
     def root_if_stalled(name: Name) -> object:
         item = _view(page, name)[1].get("item")
-        return (_name(item["root"]),) if item and item["stalled"] else None
+        return (_name(item["root"]),) if item and (item["stalled"] or item["failed"]) else None
 
     def settled(name: Name) -> bool:
         return not _view(page, name)[1].get("pending")
