@@ -5,28 +5,50 @@ import os
 import signal
 import sys
 import tempfile
+import traceback
 from pathlib import Path
+from typing import Callable, Iterator
 
-from . import commands, real, replayed
-from .rig import Rig
+from . import commands, real, replayed, saved, tenants
+from .rig import Figure, Rig
+from .shapes import SHAPES
 
 REPLAYED = {row.__name__: row for row in (
-    replayed.large, replayed.events, replayed.updates, replayed.idle, replayed.storm, replayed.stalled, replayed.root,
-    replayed.logs, replayed.ui, replayed.churn, commands.explain)}
-REAL = {row.__name__: row for row in (real.sync, real.namespaces, commands.file, commands.wait)}
-ROWS = [*REAL, *REPLAYED]
+    replayed.large, replayed.events, replayed.flood, replayed.idle, replayed.storm, replayed.stalled, replayed.root,
+    replayed.logs, replayed.ui, replayed.churn, commands.explain, tenants.tenant, tenants.spread)}
+OTHERS = {row.__name__: row for row in (
+    real.sync, real.updates, real.namespaces, commands.file, commands.wait, saved.commands, saved.history,
+    saved.unpacking)}
+ROWS = [*OTHERS, "shapes", *REPLAYED]
+SHAPE_ROWS = [f"shapes/{name}" for name in SHAPES]
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser("hack/bench", description="Measures podstall. See docs/performance.md.")
-    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"{', '.join(ROWS)}; all by default")
+    parser.add_argument("rows", nargs="*", metavar="ROW",
+                        help=f"{', '.join(ROWS)}; all by default. shapes/NAME is one of {', '.join(SHAPES)}")
     parser.add_argument("--scale", type=float, default=1, help="a fraction of the full size, such as 0.05")
     arguments = parser.parse_args()
-    if unknown := set(arguments.rows) - set(ROWS):
+    if unknown := set(arguments.rows) - {*ROWS, *SHAPE_ROWS}:
         parser.error(f"no row is called {min(unknown)}: choose from {', '.join(ROWS)}")
     if not 0 < arguments.scale <= 1:
         parser.error("--scale must be above 0 and at most 1")
     return arguments
+
+
+def figures_of(row: str, scale: float, rig: Callable[[], Rig]) -> Iterator[Figure]:
+    """A wrong answer ends its row, and the others go on."""
+    try:
+        if row == "shapes":
+            for each in SHAPE_ROWS:
+                yield from figures_of(each, scale, rig)
+        elif row in SHAPE_ROWS:
+            yield from saved.shape(row.partition("/")[2], scale)
+        else:
+            yield from OTHERS[row](scale) if row in OTHERS else REPLAYED[row](rig(), scale)
+    except AssertionError:
+        traceback.print_exc()
+        yield Figure(row, "failed", "the right answer", met=False)
 
 
 def main() -> int:
@@ -38,10 +60,9 @@ def main() -> int:
         rig = functools.cache(lambda: Rig(Path(folder)))
         for row in arguments.rows or ROWS:
             print(f"\n{row}", flush=True)
-            figures = REAL[row](arguments.scale) if row in REAL else REPLAYED[row](rig(), arguments.scale)
-            for figure in figures:
+            for figure in figures_of(row, arguments.scale, rig):
                 verdict = "" if not figure.target else "met" if figure.met else "MISSED"
-                print(f"  {figure.what:<46}{figure.value:>26}  {figure.target:<20}{verdict}".rstrip(), flush=True)
+                print(f"  {figure.what:<52}{figure.value:>26}  {figure.target:<20}{verdict}".rstrip(), flush=True)
                 missed += not figure.met
     return 1 if missed else 0
 

@@ -2,6 +2,7 @@
 import hashlib
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from typing import Callable, Iterable
 
 from harness import Api, Object, path_of, staging
 from harness.api import PROTOBUF
@@ -11,7 +12,7 @@ PODS_PER_NAMESPACE = 2500
 PODS_PER_CLAIM = 15
 NODES = 5000
 TEMPLATE_HASH = "5d4b8c7f9"
-_LADDER = ("PodScheduled", "PodReadyToStartContainers", "Initialized", "ContainersReady", "Ready")
+LADDER = ("PodScheduled", "PodReadyToStartContainers", "Initialized", "ContainersReady", "Ready")
 # For each state, how many of those conditions are true.
 STATES = {"starting": 2, "failing": 2, "unready": 3, "ready": 5}
 
@@ -70,7 +71,7 @@ def _status(of: Object, state: str, created: str, changed: str) -> Object:
             "hostIP": "192.0.2.1", "podIP": "10.0.0.1", "initContainerStatuses": init, "containerStatuses": app,
             "conditions": [{"type": rung, "status": str(index < STATES[state]),
                             "lastTransitionTime": changed if index >= 3 else created}
-                           for index, rung in enumerate(_LADDER)]}
+                           for index, rung in enumerate(LADDER)]}
 
 
 def create(api: Api, namespace: str, new: Object) -> None:
@@ -88,18 +89,31 @@ def make_namespace(api: Api, name: str) -> None:
     api.create({"kind": "ServiceAccount", "metadata": {"name": "default"}}, name)
 
 
-def fill(api: Api, count: int) -> None:
-    """Fills a real API server with Running Pods. One in 100 is in Init:CrashLoopBackOff."""
-    long_ago = staging.ago(3600)
+def _numbered(index: int) -> tuple[str, Object]:
+    """The namespace, and the Pod."""
+    app = f"app-{index // PODS_PER_WORKLOAD}"
+    return (f"team-{index // PODS_PER_NAMESPACE}",
+            pod(app, f"{index:06x}", f"node-{index % NODES}", str(uuid.uuid5(uuid.NAMESPACE_DNS, app))))
 
+
+def _for_each(indexes: Iterable[int], write: Callable[[int], object]) -> None:
+    with ThreadPoolExecutor(16) as pool:
+        for _ in pool.map(write, indexes):
+            pass
+
+
+def fill(api: Api, count: int, since: str) -> None:
+    """Fills a real API server with Running Pods. One in 100 is in Init:CrashLoopBackOff."""
     def add(index: int) -> None:
-        app, namespace = f"app-{index // PODS_PER_WORKLOAD}", f"team-{index // PODS_PER_NAMESPACE}"
-        new = pod(app, f"{index:06x}", f"node-{index % NODES}", str(uuid.uuid5(uuid.NAMESPACE_DNS, app)))
+        namespace, new = _numbered(index)
         create(api, namespace, new)
-        set_state(api, namespace, new, "failing" if is_failing(index) else "ready", long_ago, long_ago)
+        set_state(api, namespace, new, "failing" if is_failing(index) else "ready", since, since)
 
     for team in range(-(-count // PODS_PER_NAMESPACE)):
         make_namespace(api, f"team-{team}")
-    with ThreadPoolExecutor(16) as pool:
-        for _ in pool.map(add, range(count)):
-            pass
+    _for_each(range(count), add)
+
+
+def update(api: Api, indexes: Iterable[int], state: str, since: str) -> None:
+    """Puts Pods that `fill` made into that state."""
+    _for_each(indexes, lambda index: set_state(api, *_numbered(index), state, since, staging.ago(0)))

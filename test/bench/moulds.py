@@ -7,24 +7,26 @@ import hashlib
 import json
 import re
 import time
-from typing import Mapping
+from typing import Iterator, Mapping
 
 from harness import ROOT, Api, Object, path_of, staging
 from harness.api import PROTOBUF, version_of
 
-from . import load, wire
+from . import load, shapes_parts, wire
 
 _CREATED, _CHANGED = 1_700_000_000, 1_700_000_060
 _POD_UID, _SET_UID, _DEPLOYMENT_UID = (f"xxxxxxxx-{part}-4000-8000-000000000000" for part in ("aaaa", "bbbb", "cccc"))
 _MARKS = {
     b"qqqqqqqq": "serial", b"xxxxxxxx-aaaa": "pod_uid", b"xxxxxxxx-bbbb": "set_uid",
-    b"xxxxxxxx-cccc": "deployment_uid", b"ppppppp": "pod", b"wwwww": "workload", b"ttt": "team",
-    b"nnnn": "node", b"vvvvvvvvv": "version",
+    b"xxxxxxxx-cccc": "deployment_uid", b"ppppppp": "pod", b"app-wwwww": "app", b"ttt": "team",
+    b"nnnn": "node", b"zzzzzzzzz": "lacked", b"vvvvvvvvv": "version",
     wire.integer(1, _CREATED): "created", wire.integer(1, _CHANGED): "changed",
 }
 _ANY_MARK = re.compile(b"(" + b"|".join(map(re.escape, _MARKS)) + b")")
 _APP, _TEAM, _NODE = "app-wwwww", "team-ttt", "node-nnnn"
+_LACKED = "zzzzzzzzz"
 ROOT_NAME = "db"
+UNLIKE_REPLICAS = (1, 5)
 _IMAGE = f"registry.example.com/shop/{_APP}-app:1.42.7"
 EVENTS = {
     "Scheduled": ("Normal", f"Successfully assigned {_TEAM}/{_APP}-{load.TEMPLATE_HASH}-ppppppp to {_NODE}"),
@@ -139,9 +141,28 @@ def _waiting_pod(api: Api) -> Mould:
     return mould
 
 
+def _unlike(api: Api, replicas: int) -> Iterator[tuple[str, Mould]]:
+    """A workload of the shape `services`, whose init container crashes for want of a Service that no other needs."""
+    spec = shapes_parts.pod_spec(_APP, f"nc -z {_LACKED} 8080 && migrate")
+    deployment, replica_set, pod, *_ = shapes_parts.deployment(_APP, spec, "crashing", "", _TEAM, replicas, _NODE)
+    pod["metadata"]["name"] = f"{replica_set['metadata']['name']}-ppppppp"
+    objects = [deployment, replica_set, pod, *shapes_parts.service(_APP, False, _TEAM)]
+    uids = [_DEPLOYMENT_UID, _SET_UID, _POD_UID, *(f"qqqqqqqq-{k}777-4000-8000-000000000000" for k in (1, 2))]
+    text = re.sub(r"\d{4}-\d\d-\d\dT[\d:]+Z", _stamp(_CREATED), json.dumps(objects))
+    for obj, uid in zip(objects, uids):
+        text = text.replace(obj["metadata"]["uid"], uid)
+    for obj, uid in zip(json.loads(text), uids):
+        made = api.create(obj, _TEAM)
+        if "status" in obj:
+            api.set_status(made, obj["status"])
+        yield f"{obj['kind']} of {replicas}", _mould(api, made, uid)
+        api.delete(made)
+
+
 def record(api: Api) -> dict[str, Mould]:
-    """Moulds by name: each Pod state and "waiting", each Event reason, each other kind, and the root's objects."""
+    """Moulds by name: each Pod state and "waiting", each Event reason, each other kind, the roots, and "KIND of N"."""
     load.make_namespace(api, _TEAM)
+    unlike = {name: mould for replicas in UNLIKE_REPLICAS for name, mould in _unlike(api, replicas)}
     moulds = {"Namespace": _mould(api, api.get("Namespace", "", _TEAM), "qqqqqqqq-dddd-4000-8000-000000000000"),
               "Node": _mould(api, _node(api), "qqqqqqqq-eeee-4000-8000-000000000000"),
               "ReplicaSet": _mould(api, _replica_set(api), _SET_UID),
@@ -152,7 +173,8 @@ def record(api: Api) -> dict[str, Mould]:
               "PersistentVolumeClaim": _mould(api, _claim(api), "qqqqqqqq-6666-4000-8000-000000000000"),
               "root Service": _mould(api, _service(api, ROOT_NAME), "qqqqqqqq-4444-4000-8000-000000000000"),
               "root Deployment": _mould(api, _deployment(api, ROOT_NAME, 0), "qqqqqqqq-5555-4000-8000-000000000000"),
-              "waiting": _waiting_pod(api)}
+              "lacked Service": _mould(api, _service(api, _LACKED), "qqqqqqqq-8888-4000-8000-000000000000"),
+              "waiting": _waiting_pod(api), **unlike}
     pod = load.pod(_APP, "ppppppp", _NODE, _SET_UID)
     load.create(api, _TEAM, pod)
     for state in load.STATES:

@@ -7,7 +7,8 @@ from typing import Callable, Iterable, Iterator, NamedTuple
 from harness import Cluster, Podstall, Process, annotations_of, eventually, staging
 
 from . import load
-from .rig import Figure, at_most
+from .cost import cpu_so_far
+from .rig import Figure, at_most, await_rest
 from .server import PATIENCE
 
 _ROUNDS = 3
@@ -29,11 +30,14 @@ def _cost(process: Process, began: float, synced: Callable[[], bool]) -> _Cost:
     return _Cost(process.cpu_seconds(), process.memory_mib("VmHWM"), ready_after)
 
 
+def _has_synced(client_go: Process) -> bool:
+    return any("Caches are synced" in line and "PVC protection" in line for line in client_go.log().splitlines())
+
+
 def _client_go(cluster: Cluster) -> _Cost:
     began = time.monotonic()
     with cluster.start(*_CLIENT_GO, "--kubeconfig", cluster.kubeconfig) as process:
-        return _cost(process, began, lambda: any("Caches are synced" in line and "PVC protection" in line
-                                                 for line in process.log().splitlines()))
+        return _cost(process, began, lambda: _has_synced(process))
 
 
 def _podstall(cluster: Cluster, pods: int) -> _Cost:
@@ -51,13 +55,40 @@ def _median(costs: Iterable[_Cost]) -> _Cost:
 def sync(scale: float) -> Iterator[Figure]:
     pods = round(30_000 * scale)
     with Cluster.up() as cluster:
-        load.fill(cluster.api, pods)
+        load.fill(cluster.api, pods, staging.ago(3600))
         rounds = [(_client_go(cluster), _podstall(cluster, pods)) for _ in range(_ROUNDS)]
     go, own = map(_median, zip(*rounds))
     yield Figure(f"client-go, {pods:,} Pods", f"{go.mib:.0f} MiB, {go.cpu:.2f} s")
     yield at_most("podstall's peak memory", own.mib, go.mib / 30, " MiB")
     yield at_most("podstall's CPU", own.cpu, go.cpu / 6, " s")
     yield at_most("podstall is ready after", own.ready_after, go.ready_after, " s")
+
+
+def updates(scale: float) -> Iterator[Figure]:
+    """Both watch at once. Each Ready Pod loses its readiness and regains it, twice. Then the stalled ones recover."""
+    pods, since = max(1, round(25 * scale)) * 100, staging.ago(3600)
+    ready = [pod for pod in range(pods) if not load.is_failing(pod)]
+    with Cluster.up() as cluster:
+        load.fill(cluster.api, pods, since)
+        with (cluster.start(*_CLIENT_GO, "--kubeconfig", cluster.kubeconfig) as client_go,
+              Podstall(cluster, config={"limits": {"stages": {"InitError": "1s"}}}) as podstall):
+            def await_stalled(count: int) -> list[float]:
+                eventually(lambda: len(podstall.metrics().find("podstall_pod_stalled_since_timestamp_seconds"))
+                           == count, f"{count} stalled Pods", interval=1)
+                await_rest(client_go)
+                return [cpu_so_far(client_go), cpu_so_far(podstall.process)]
+
+            eventually(lambda: _has_synced(client_go), "client-go's first sync", PATIENCE)
+            before, began = await_stalled(pods // 100), time.monotonic()
+            for state in ("unready", "ready") * 2:
+                load.update(cluster.api, ready, state, since)
+            load.update(cluster.api, filter(load.is_failing, range(pods)), "ready", since)
+            seconds = time.monotonic() - began
+            go, own = (after - first for first, after in zip(before, await_stalled(0)))
+            assert podstall.metrics().sum("podstall_watched_pods") == pods
+    count = 4 * len(ready) + pods // 100
+    yield Figure(f"client-go, {count:,} updates at {count / seconds:.0f} a second", f"{go:.2f} s")
+    yield at_most(f"podstall's CPU, {1e6 * own / count:.0f} µs an update", own, go / 3, " s")
 
 
 def namespaces(scale: float) -> Iterator[Figure]:

@@ -1,15 +1,16 @@
 """The rows that run against the replaying server."""
+import json
 import statistics
 import time
 from collections import deque
 from typing import Iterable, Iterator
 
 from harness import PODSTALL, eventually
-from harness.page import Served, announced
+from harness.page import Served
 
 from . import load
 from .moulds import ROOT_NAME
-from .rig import Figure, Rig, Run, at_most, await_rest, pin_to_one_core
+from .rig import Figure, Rig, Run, at_most, await_rest, page_of, pin_to_one_core
 from .server import PATIENCE, Write
 from .world import Size
 
@@ -59,7 +60,7 @@ def events(rig: Rig, scale: float) -> Iterator[Figure]:
     yield at_most("peak memory that the Events add", peak - without, 32, " MiB")
 
 
-def updates(rig: Rig, scale: float) -> Iterator[Figure]:
+def flood(rig: Rig, scale: float) -> Iterator[Figure]:
     """Every Pod loses its readiness and regains it, twice."""
     with rig.run(_largest(scale, failing=False)) as run:
         world, pods = run.world, run.world.size.pods
@@ -76,8 +77,7 @@ def updates(rig: Rig, scale: float) -> Iterator[Figure]:
         assert run.podstall.stop() == 0
         stopping = time.monotonic() - began
     count = 4 * pods
-    yield Figure(f"{count:,} updates, on one core", f"{count / seconds:,.0f}/s", "at least 60,000/s",
-                 count / seconds >= 60_000)
+    yield Figure(f"{count:,} updates, on one core", f"{count / seconds:,.0f}/s")
     yield Figure("CPU of podstall, and of the server", f"{cpu:.2f} s, {own_cpu:.2f} s")
     yield Figure("peak memory, with no Pod settled", f"{peak:.1f} MiB")
     yield at_most("from SIGTERM to the exit", stopping, 2, " s")
@@ -243,7 +243,7 @@ def ui(rig: Rig, scale: float) -> Iterator[Figure]:
     with (rig.serve(Size(whole.pods, whole.nodes, storm=count)) as (_, kubeconfig),
           rig.start(PODSTALL, "ui", "--kubeconfig", kubeconfig, "-A", "--stall-after", "1s",
                     "--listen", "127.0.0.1:0", "--history", rig.folder / "history.db") as process):
-        page = Served("http://127.0.0.1:{}{}".format(*announced(process)), process)
+        page = page_of(process)
         eventually(lambda: bool(page.ask("status")["state"] == "live"), "the first sync", PATIENCE)
         await_rest(process)
         began = time.monotonic()
@@ -264,8 +264,10 @@ def ui(rig: Rig, scale: float) -> Iterator[Figure]:
         assert page.ask("overhead")["items"] and page.ask("history")["items"]
 
         began = time.monotonic()
-        assert len(page.ask("stalls")["items"]) == stalled
-        yield Figure("every stall, as explain -o json", f"{time.monotonic() - began:.2f} s")
+        status, text = page.get("/api/v1/stalls")
+        seconds = time.monotonic() - began
+        assert status == 200 and len(json.loads(text)["items"]) == stalled, text[:2000]
+        yield at_most("every stall, as explain -o json", seconds, 1, " s")
         yield at_most("peak memory", process.memory_mib("VmHWM"), 160, " MiB")
 
 

@@ -12,6 +12,7 @@ import yaml
 
 from harness import Cluster, Object, Podstall, Process, eventually
 from harness.network import Network
+from harness.page import Served, announced
 
 from . import moulds
 from .server import PATIENCE, ReplayServer
@@ -27,7 +28,11 @@ class Figure(NamedTuple):
 
 def at_most(what: str, value: float, limit: float, unit: str) -> Figure:
     return Figure(what, f"{value:,.3g}{unit}" if value < 1000 else f"{value:,.0f}{unit}",
-                  f"at most {limit:,.3g}{unit}", value <= limit)
+                  f"at most {limit:,.4g}{unit}", value <= limit)
+
+
+def page_of(process: Process) -> Served:
+    return Served("http://127.0.0.1:{}{}".format(*announced(process)), process)
 
 
 def await_rest(process: Process) -> float:

@@ -4,6 +4,7 @@ import http.server
 import itertools
 import json
 import queue
+import re
 import socket
 import ssl
 import threading
@@ -16,11 +17,17 @@ from harness import Object, path_of
 from harness.api import JSON, PROTOBUF, version_of
 
 from . import wire
+from .shapes_parts import CERTIFICATES
 from .world import World
 
 _KINDS = {path_of(kind).rpartition("/")[2]: kind for kind in (
     "Pod", "Node", "Namespace", "Event", "Deployment", "ReplicaSet", "StatefulSet", "DaemonSet", "Job", "LimitRange",
     "PersistentVolumeClaim", "PersistentVolume", "StorageClass", "Service", "EndpointSlice", "NetworkPolicy")}
+_CUSTOM_VERSION = f"{CERTIFICATES.group}/{CERTIFICATES.version}"
+_DISCOVERY = {"kind": "APIGroupDiscoveryList", "items": [{"metadata": {"name": CERTIFICATES.group}, "versions": [{
+    "version": CERTIFICATES.version, "resources": [{
+        "resource": CERTIFICATES.resource, "responseKind": {"kind": CERTIFICATES.kind}, "scope": "Namespaced",
+        "verbs": ["get", "list", "watch"]}]}]}]}
 PATIENCE = 900  # Seconds, for anything in the benchmark.
 _FRAMES_PER_CHUNK = 32
 _BOOKMARK_SECONDS = 60
@@ -94,7 +101,10 @@ class _Handler(http.server.BaseHTTPRequestHandler):
         plural, query = url.path.rpartition("/")[2], dict(parse_qsl(url.query))
         world = self.server.world
         self.server.reads.append(time.time())
-        if plural == "log":
+        served = plural in _KINDS or plural == CERTIFICATES.resource
+        if plural == "apis" and world.size.unlike_replicas:
+            self._reply(200, JSON, json.dumps(_DISCOVERY).encode())
+        elif plural == "log":
             index = _index_of(url.path.removesuffix("/log"))
             self.server.logs_read.append(index)
             self._reply(200, "text/plain", world.log(index))
@@ -103,12 +113,16 @@ class _Handler(http.server.BaseHTTPRequestHandler):
             self._list(plural, [int(pod)] if pod and world.has_pod(int(pod)) else [])
         elif plural == "nodes" and query.get("fieldSelector", "").startswith("metadata.name="):
             self._list(plural, [_index_of(query["fieldSelector"])])
-        elif plural not in _KINDS or "fieldSelector" in query or "labelSelector" in query:
+        elif selected := world.selected(plural, query.get("fieldSelector", "") + "," + query.get("labelSelector", "")):
+            self._list(plural, selected)
+        elif not served or "fieldSelector" in query or "labelSelector" in query:
             self._reply(501, JSON, b'{"kind":"Status","message":"the replaying server does not serve this"}')
         elif "watch" in query:
             self._watch(plural, float(query.get("timeoutSeconds", 1800)))
         else:
-            rest = range(int(query.get("continue", 0)), world.count(plural))
+            namespace = re.search(r"/namespaces/([^/]+)/", url.path)
+            listed = world.indexes(plural, namespace[1] if namespace else "")
+            rest = range(int(query.get("continue", listed.start)), listed.stop)
             page = rest[:int(query.get("limit", 0)) or None]
             self._list(plural, page, b"%d" % page.stop if len(page) < len(rest) else b"")
 
@@ -139,15 +153,24 @@ class _Handler(http.server.BaseHTTPRequestHandler):
             self.wfile.write(part)
 
     def _list(self, plural: str, indexes: Iterable[int], next_page: bytes = b"") -> None:
+        if plural == CERTIFICATES.resource:
+            return self._list_custom(indexes, next_page)
         world, kind = self.server.world, _KINDS[plural]
         items = b"".join([world.item(plural, index) for index in indexes])
         metadata = wire.field(1, wire.field(2, world.version()) + wire.field(3, next_page))
         envelope = wire.envelope_header(version_of(kind), kind + "List", len(metadata) + len(items))
         self._reply(200, PROTOBUF, envelope + metadata, items)
 
+    def _list_custom(self, indexes: Iterable[int], next_page: bytes) -> None:
+        world = self.server.world
+        self._reply(200, JSON, json.dumps({
+            "apiVersion": _CUSTOM_VERSION, "items": list(map(world.certificate, indexes)),
+            "kind": f"{CERTIFICATES.kind}List",
+            "metadata": {"continue": next_page.decode(), "resourceVersion": world.version().decode()}}).encode())
+
     def _watch(self, plural: str, seconds: float) -> None:
         self.send_response(200)
-        self.send_header("Content-Type", PROTOBUF + ";stream=watch")
+        self.send_header("Content-Type", PROTOBUF + ";stream=watch" if plural in _KINDS else JSON)
         self.send_header("Transfer-Encoding", "chunked")
         self.end_headers()
         outbox = self.server.outboxes[plural]
@@ -157,14 +180,19 @@ class _Handler(http.server.BaseHTTPRequestHandler):
             try:
                 chunk = outbox.get(timeout=min(left, _BOOKMARK_SECONDS))
             except queue.Empty:
-                chunk = self._bookmark(_KINDS[plural])
+                chunk = self._bookmark(plural)
             if chunk == _END_OF_WATCH:
                 break
             self.wfile.write(b"%x\r\n%b\r\n" % (len(chunk), chunk))
         self.wfile.write(b"0\r\n\r\n")
 
-    def _bookmark(self, kind: str) -> bytes:
-        obj = wire.field(1, wire.field(6, self.server.world.version()))
+    def _bookmark(self, plural: str) -> bytes:
+        version = self.server.world.version()
+        if plural == CERTIFICATES.resource:
+            return json.dumps({"type": "BOOKMARK", "object": {
+                "apiVersion": _CUSTOM_VERSION, "kind": CERTIFICATES.kind,
+                "metadata": {"resourceVersion": version.decode()}}}).encode() + b"\n"
+        kind, obj = _KINDS[plural], wire.field(1, wire.field(6, version))
         return wire.frame_header("BOOKMARK", version_of(kind), kind, len(obj)) + obj
 
 

@@ -1,21 +1,22 @@
 """A large cluster's objects, cast on demand: only the Pods that have changed take up memory."""
+import base64
+import functools
+import hashlib
 import itertools
+import re
 import time
 from dataclasses import dataclass
 from typing import Mapping, NamedTuple, Optional
 
+from harness import Object
+
 from . import load, wire
 from .moulds import EVENTS, Mould
+from .shapes_parts import CERTIFICATES, certificate
 
 _REASONS = list(EVENTS)
-# Each resource's mould, and how many Pods there are to one object of it.
-_SHARED_BY = {"namespaces": ("Namespace", load.PODS_PER_NAMESPACE),
-              "networkpolicies": ("NetworkPolicy", load.PODS_PER_NAMESPACE),
-              "deployments": ("Deployment", load.PODS_PER_WORKLOAD),
-              "replicasets": ("ReplicaSet", load.PODS_PER_WORKLOAD),
-              "services": ("Service", load.PODS_PER_WORKLOAD),
-              "endpointslices": ("EndpointSlice", load.PODS_PER_WORKLOAD),
-              "persistentvolumeclaims": ("PersistentVolumeClaim", load.PODS_PER_CLAIM)}
+_OF_A_WORKLOAD = {"deployments": "Deployment", "replicasets": "ReplicaSet", "services": "Service",
+                  "endpointslices": "EndpointSlice"}
 _ANNOTATIONS = 12  # The field of ObjectMeta.
 _FIRST_VERSION = 100_000_000  # As wide as its mark.
 
@@ -28,6 +29,19 @@ class Size:
     failing: bool = True  # Whether one Pod in 100 is in Init:CrashLoopBackOff.
     storm: int = 0  # This many, at the end, have just begun to fail.
     storm_shape: str = "failing"
+    # If set, each workload has this many Pods and a Certificate, and has stalled for want of its own Service.
+    unlike_replicas: int = 0
+    pods_per_namespace: int = load.PODS_PER_NAMESPACE
+
+
+@functools.cache
+def unlike_name(workload: int) -> str:
+    """As wide as its mark, and no near miss of another."""
+    return base64.b32encode(b"\0" + hashlib.sha256(b"%d" % workload).digest()).decode().lower()[1:10]
+
+
+def lacked_by(workload: int) -> str:
+    return unlike_name(-1 - workload)
 
 
 class _State(NamedTuple):
@@ -45,7 +59,16 @@ class World:
         self.started = int(time.time())
         self.born = self.started - 1800
         self._moulds = moulds
-        self._teams = -(-size.pods // load.PODS_PER_NAMESPACE)
+        self._teams = -(-size.pods // size.pods_per_namespace)
+        self._replicas = size.unlike_replicas or load.PODS_PER_WORKLOAD
+        self._unlike = {unlike_name(each): each for each in range(size.pods // self._replicas) if size.unlike_replicas}
+        variant = f" of {size.unlike_replicas}" if size.unlike_replicas else ""
+        # Each resource's mould, and how many Pods there are to one object of it.
+        self._shared_by = {"namespaces": ("Namespace", size.pods_per_namespace),
+                           "networkpolicies": ("NetworkPolicy", size.pods_per_namespace),
+                           "persistentvolumeclaims": ("PersistentVolumeClaim", load.PODS_PER_CLAIM),
+                           CERTIFICATES.resource: (CERTIFICATES.kind, self._replicas),
+                           **{plural: (kind + variant, self._replicas) for plural, kind in _OF_A_WORKLOAD.items()}}
         self._versions = itertools.count(_FIRST_VERSION)
         first = self.version()
         self._at_birth = {shape: _State(shape, self.born, self.born, first) for shape in moulds}
@@ -57,13 +80,32 @@ class World:
     def version(self) -> bytes:
         return b"%d" % next(self._versions)
 
-    def count(self, plural: str) -> int:
-        if plural in _SHARED_BY:
-            return -(-self.size.pods // _SHARED_BY[plural][1])
-        return {"pods": self.size.pods, "nodes": self.size.nodes, "events": self.size.events}.get(plural, 0)
+    def indexes(self, plural: str, namespace: str) -> range:
+        """Of the objects in that namespace, or in all if it is empty."""
+        if plural != "pods" and plural not in self._shared_by:
+            return range({"nodes": self.size.nodes, "events": self.size.events}.get(plural, 0))
+        pods, step = range(self.size.pods), 1 if plural == "pods" else self._shared_by[plural][1]
+        if namespace:
+            team = int(namespace.removeprefix("team-")) if namespace.startswith("team-") else self._teams
+            pods = pods[team * self.size.pods_per_namespace:][:self.size.pods_per_namespace]
+        return range(-(-pods.start // step), -(-pods.stop // step))
+
+    def selected(self, plural: str, selector: str) -> Optional[range]:
+        """The objects of the workload that a field or label selector names, if it names one of those that differ."""
+        named = [self._unlike[value] for value in re.findall(r"=(\w+)", selector) if value in self._unlike]
+        if not named or plural not in ("pods", *_OF_A_WORKLOAD):
+            return None
+        each = self._replicas if plural == "pods" else 1
+        return range(named[0] * each, (named[0] + 1) * each)
 
     def failing_pods(self) -> int:
+        if self.size.unlike_replicas:
+            return self.size.pods
         return self.size.pods // 100 if self.size.failing else 0
+
+    def certificate(self, workload: int) -> Object:
+        team = workload * self._replicas // self.size.pods_per_namespace
+        return certificate(unlike_name(workload), ready=True, ns=f"team-{team:03}")
 
     def has_pod(self, pod: int) -> bool:
         return pod < self.size.pods or pod in self._changed_pods
@@ -76,7 +118,7 @@ class World:
             turn, pod = divmod(index, self.size.pods)
             shape = _REASONS[(turn + pod) % len(_REASONS)]
         else:
-            shape, step = ("Node", 1) if plural == "nodes" else _SHARED_BY[plural]
+            shape, step = ("Node", 1) if plural == "nodes" else self._shared_by[plural]
             pod = index * step
         return wire.field(2, self._cast(self._at_birth[shape], pod, index))
 
@@ -105,12 +147,16 @@ class World:
         """Of its last run, with the kubelet's times: as many lines as podstall asks for."""
         stamp = time.strftime("%Y-%m-%dT%H:%M:%S.000000000Z", time.gmtime(self._state(pod).changed))
         lines = [f'level=info msg="checked migration {index:04}" table=orders_{index} took=3ms' for index in range(499)]
-        lines.append('FATAL:  password authentication failed for user "shop"')
+        if not self.size.unlike_replicas:
+            lines.append('FATAL:  password authentication failed for user "shop"')
         return "".join(f"{stamp} {line}\n" for line in lines).encode()
 
     def _state(self, pod: int) -> _State:
-        failing = self.size.failing and load.is_failing(pod)
-        return self._changed_pods.get(pod) or self._at_birth["failing" if failing else "ready"]
+        if self.size.unlike_replicas:
+            shape = f"Pod of {self._replicas}"
+        else:
+            shape = "failing" if self.size.failing and load.is_failing(pod) else "ready"
+        return self._changed_pods.get(pod) or self._at_birth[shape]
 
     def _pod(self, pod: int) -> bytes:
         obj = self._cast(self._state(pod), pod, pod)
@@ -126,10 +172,12 @@ class World:
         return self._times[seconds]
 
     def _cast(self, state: _State, pod: int, serial: int) -> bytes:
-        workload = pod // load.PODS_PER_WORKLOAD
+        workload = pod // self._replicas
+        names = ({"app": unlike_name(workload).encode(), "lacked": lacked_by(workload).encode()}
+                 if self.size.unlike_replicas else {"app": b"app-%05d" % workload})
         return self._moulds[state.shape].cast({
-            "pod": b"%07d" % pod, "workload": b"%05d" % workload, "serial": b"%08x" % serial,
-            "team": b"%03d" % (pod // load.PODS_PER_NAMESPACE % self._teams),
+            "pod": b"%07d" % pod, "serial": b"%08x" % serial, **names,
+            "team": b"%03d" % (pod // self.size.pods_per_namespace % self._teams),
             "node": b"%04d" % (pod % self.size.nodes), "pod_uid": b"%08x-aaaa" % pod,
             "set_uid": b"%08x-bbbb" % workload, "deployment_uid": b"%08x-cccc" % workload,
             "version": state.version, "created": self._time(state.created), "changed": self._time(state.changed)})
