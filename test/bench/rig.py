@@ -18,6 +18,8 @@ from . import moulds
 from .server import PATIENCE, ReplayServer
 from .world import Size, World
 
+MOST_SERIES = 10_000  # podstall's default, for each family.
+
 
 class Figure(NamedTuple):
     what: str
@@ -57,7 +59,9 @@ class Run:
         self.expect(pods=self.world.size.pods, stalled=self.world.failing_pods())
 
     def expect(self, pods: int, stalled: int) -> None:
-        """A figure counts only if podstall got the right answer."""
+        """A figure counts only if podstall got the right answer. The metrics show only so many workloads."""
+        stalled = min(stalled, MOST_SERIES * self.world.replicas)
+
         def right() -> bool:
             metrics = self.podstall.metrics()
             found = [metrics.sum(f"podstall_{name}") for name in ("watched_pods", "stalled_pods", "bad_objects_total")]

@@ -12,7 +12,7 @@ from harness import PODSTALL, Object, eventually
 from harness.page import Served
 
 from . import cost
-from .rig import Figure, Rig, at_most, page_of
+from .rig import MOST_SERIES, Figure, Rig, at_most, page_of
 from .saved import diagnosis
 from .server import PATIENCE, ReplayServer
 from .shapes_parts import CERTIFICATES
@@ -20,7 +20,6 @@ from .world import Size, unlike_name
 
 _EVERYTHING: Object = {"evidence": {"logs": True}, "customResources": [f"{CERTIFICATES.resource}.{CERTIFICATES.group}"]}
 _CHANGES = 5
-_MOST_SERIES = 10_000  # podstall's default, for each family.
 
 Probe = Callable[[], tuple[int, str]]
 
@@ -126,7 +125,7 @@ def spread(rig: Rig, scale: float) -> Iterator[Figure]:
     with rig.run(_size(workloads, 5, 30), _EVERYTHING) as run:
         def rooted() -> bool:
             roots = run.podstall.metrics().find("podstall_workload_root", root_cause="ServiceMissing")
-            return len(roots) >= min(workloads, _MOST_SERIES) and bool(run.world.annotations())
+            return len(roots) >= min(workloads, MOST_SERIES) and bool(run.world.annotations())
         eventually(rooted, "the roots and the first annotations", PATIENCE, interval=2)
         run.relist()
         eventually(rooted, "the roots after a relist", PATIENCE, interval=2)

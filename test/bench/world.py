@@ -60,15 +60,15 @@ class World:
         self.born = self.started - 1800
         self._moulds = moulds
         self._teams = -(-size.pods // size.pods_per_namespace)
-        self._replicas = size.unlike_replicas or load.PODS_PER_WORKLOAD
-        self._unlike = {unlike_name(each): each for each in range(size.pods // self._replicas) if size.unlike_replicas}
+        self.replicas = size.unlike_replicas or load.PODS_PER_WORKLOAD
+        self._unlike = {unlike_name(each): each for each in range(size.pods // self.replicas) if size.unlike_replicas}
         variant = f" of {size.unlike_replicas}" if size.unlike_replicas else ""
         # Each resource's mould, and how many Pods there are to one object of it.
         self._shared_by = {"namespaces": ("Namespace", size.pods_per_namespace),
                            "networkpolicies": ("NetworkPolicy", size.pods_per_namespace),
                            "persistentvolumeclaims": ("PersistentVolumeClaim", load.PODS_PER_CLAIM),
-                           CERTIFICATES.resource: (CERTIFICATES.kind, self._replicas),
-                           **{plural: (kind + variant, self._replicas) for plural, kind in _OF_A_WORKLOAD.items()}}
+                           CERTIFICATES.resource: (CERTIFICATES.kind, self.replicas),
+                           **{plural: (kind + variant, self.replicas) for plural, kind in _OF_A_WORKLOAD.items()}}
         self._versions = itertools.count(_FIRST_VERSION)
         first = self.version()
         self._at_birth = {shape: _State(shape, self.born, self.born, first) for shape in moulds}
@@ -95,7 +95,7 @@ class World:
         named = [self._unlike[value] for value in re.findall(r"=(\w+)", selector) if value in self._unlike]
         if not named or plural not in ("pods", *_OF_A_WORKLOAD):
             return None
-        each = self._replicas if plural == "pods" else 1
+        each = self.replicas if plural == "pods" else 1
         return range(named[0] * each, (named[0] + 1) * each)
 
     def failing_pods(self) -> int:
@@ -104,7 +104,7 @@ class World:
         return self.size.pods // 100 if self.size.failing else 0
 
     def certificate(self, workload: int) -> Object:
-        team = workload * self._replicas // self.size.pods_per_namespace
+        team = workload * self.replicas // self.size.pods_per_namespace
         return certificate(unlike_name(workload), ready=True, ns=f"team-{team:03}")
 
     def has_pod(self, pod: int) -> bool:
@@ -153,7 +153,7 @@ class World:
 
     def _state(self, pod: int) -> _State:
         if self.size.unlike_replicas:
-            shape = f"Pod of {self._replicas}"
+            shape = f"Pod of {self.replicas}"
         else:
             shape = "failing" if self.size.failing and load.is_failing(pod) else "ready"
         return self._changed_pods.get(pod) or self._at_birth[shape]
@@ -172,7 +172,7 @@ class World:
         return self._times[seconds]
 
     def _cast(self, state: _State, pod: int, serial: int) -> bytes:
-        workload = pod // self._replicas
+        workload = pod // self.replicas
         names = ({"app": unlike_name(workload).encode(), "lacked": lacked_by(workload).encode()}
                  if self.size.unlike_replicas else {"app": b"app-%05d" % workload})
         return self._moulds[state.shape].cast({
