@@ -4,16 +4,21 @@
 #include "base/text.h"
 #include "commands.h"
 #include "report/formats.h"
+#include "report/json.h"
 #include "shared.h"
 
 namespace podstall::cmd {
 
-Diagnosed Diagnose(Input& input, engine::Policy policy, const ExplainFlags& flags) {
+namespace {
+
+inspector::Inspector InspectForUser(Input& input, engine::Policy policy, const ExplainFlags& flags) {
   policy.reads_logs = policy.for_user = true;
+  return input.Inspect(policy, flags.at,
+                       {.shows_first = true, .lines = std::max(kube::kLogTailLines, flags.tail.value_or(0))});
+}
+
+Diagnosed DiagnoseWith(const inspector::Inspector& inspector, Input& input, const ExplainFlags& flags) {
   const auto& scope = input.scope();
-  const auto inspector =
-      input.Inspect(policy, flags.at,
-                    {.shows_first = true, .lines = std::max(kube::kLogTailLines, flags.tail.value_or(0))});
   auto explanation = inspector.Explain(scope);
 
   // Every Pod that was named is shown in full, or else the worst item of a workload.
@@ -41,16 +46,25 @@ Diagnosed Diagnose(Input& input, engine::Policy policy, const ExplainFlags& flag
   return {std::move(explanation), detailed.size(), error, is_partial};
 }
 
+}  // namespace
+
+Diagnosed Diagnose(Input& input, engine::Policy policy, const ExplainFlags& flags) {
+  return DiagnoseWith(InspectForUser(input, std::move(policy), flags), input, flags);
+}
+
 int Explain(const ClusterFlags& cluster, const ExplainFlags& flags) {
   const auto policy = LoadPolicy(flags.config, flags.stall_after);
   Input input(cluster, flags.files, flags.target);
-  const auto [explanation, detailed, error, is_partial] = Diagnose(input, policy, flags);
+  // Never freed: the process ends here, and drops a large cluster faster than destructors do.
+  static const auto* const inspector = new auto(InspectForUser(input, policy, flags));
+  static const auto* const diagnosed = new auto(DiagnoseWith(*inspector, input, flags));
+  const auto& [explanation, detailed, error, is_partial] = *diagnosed;
   const auto& scope = input.scope();
   const std::span items{explanation.items};
   const bool names_pod = scope.target && scope.target->IsPod();
 
   if (OneOf(flags.output, {"json", "yaml"})) {
-    Print(flags.output == "json" ? report::ToJson(explanation) : report::ToYaml(explanation));
+    Stream(explanation, flags.output == "json" ? report::Syntax::kJson : report::Syntax::kYaml, Print);
   } else {
     const auto terminal = report::Terminal::Detect();
     std::vector<std::string> parts;
@@ -62,7 +76,11 @@ int Explain(const ClusterFlags& cluster, const ExplainFlags& flags) {
     }
     if (explanation.named) parts.push_back(Detail(*explanation.named, explanation.at, terminal));
     for (const auto& item : items.first(detailed)) parts.push_back(Detail(item, explanation.at, terminal));
-    Print(Join(parts, "\n") + Notes(explanation.notes, terminal));
+    for (const auto& part : parts) {
+      if (&part != parts.data()) Print("\n");
+      Print(part);
+    }
+    Print(Notes(explanation.notes, terminal));
   }
 
   if (!error.empty()) throw Error(error);

@@ -339,6 +339,9 @@ int main(int argc, char** argv) {
   const bool plugin = std::string_view(argv[0]).ends_with("kubectl-podstall");
   try {
     return cmd::Main(plugin ? "kubectl podstall" : "podstall", {argv + 1, argv + argc});
+  } catch (const std::bad_alloc&) {
+    std::fputs("podstall: out of memory\n", stderr);
+    return cmd::kExitError;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "podstall: %s\n", Printable(error.what()).c_str());
     return cmd::kExitError;

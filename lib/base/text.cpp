@@ -41,11 +41,17 @@ bool IsControl(char32_t c) {
   return c < 0x20 || (c >= 0x7F && c <= 0x9F) || (c >= 0x202A && c <= 0x202E) || (c >= 0x2066 && c <= 0x2069);
 }
 
+// Without an early exit, so that the compiler looks at many bytes at a time.
+bool IsPlainAscii(std::string_view text) {
+  uint8_t odd = 0;
+  for (const char c : text) odd |= (c < ' ') | (c > '~');
+  return odd == 0;
+}
+
 }  // namespace
 
 std::string Printable(std::string_view text, size_t max_bytes) {
-  const auto is_plain = [](char c) { return c >= ' ' && c <= '~'; };
-  if (text.size() <= max_bytes && std::ranges::all_of(text, is_plain)) return std::string(text);
+  if (text.size() <= max_bytes && IsPlainAscii(text)) return std::string(text);
   std::string result;
   result.reserve(std::min(text.size(), max_bytes));
   while (!text.empty() && result.size() <= max_bytes) {

@@ -115,9 +115,11 @@ void Collector::Item(const Json& item, size_t line) {
   if (!Text(item, "kind").empty() || item.contains("object")) {
     had_objects_ = true;
     Take(item);
-  } else if (list_type_) {
+  } else if (list_type_ || OneOf(ApparentKind(item), {"Pod", "Event"})) {
+    // These two come in numbers too large to hold, and nothing else that a server lists without a kind has
+    // their fields.
     const auto objects_before = objects_;
-    TakeItem({list_type_->first, list_type_->second}, item, false);
+    TakeItem(list_type_ ? Type{list_type_->first, list_type_->second} : Type{}, item, false);
     had_objects_ = had_objects_ || objects_ > objects_before;
   } else {
     untyped_.push_back({item.Dump(), line});

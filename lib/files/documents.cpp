@@ -1,7 +1,9 @@
+#include <absl/strings/ascii.h>
 #include <fmt/core.h>
 #include <utf8.h>
 
 #include <algorithm>
+#include <cstring>
 #include <optional>
 #include <utility>
 
@@ -85,6 +87,12 @@ bool IsJson(std::string_view text) {
   if (first == kNone || (text[first] != '{' && text[first] != '[')) return false;
   const auto content = text.find_first_not_of("{[ \t\r\n", first);
   return content == kNone || Contains("\"}]/", text.substr(content, 1));
+}
+
+// string_view::find stops at each byte that is like the first of `part`, and logs are full of "=".
+size_t Find(std::string_view text, std::string_view part, size_t from) {
+  const void* found = memmem(text.data() + from, text.size() - from, part.data(), part.size());
+  return found == nullptr ? kNone : static_cast<size_t>(static_cast<const char*>(found) - text.data());
 }
 
 bool AtLog(TextInput& text) { return text.Peek(kLogStart.size()) == kLogStart; }
@@ -199,7 +207,7 @@ class Documents {
 
 }  // namespace
 
-void ReadObjects(TextInput text, Collector& collector) {
+void ReadObjects(TextInput text, Collector& collector) try {
   const auto objects_before = collector.objects();
   const auto documents_before = collector.documents();
   if (text.EndsAt(text.Skip(0, ByteSet(kSpace))))
@@ -221,6 +229,9 @@ void ReadObjects(TextInput text, Collector& collector) {
   if (collector.objects() > objects_before) return;
   if (!collector.file_problems().empty()) throw Error(collector.file_problems().front().text);
   throw Unrelated(WithSaveCommand("holds no Kubernetes objects (nothing in it has a \"kind\")"));
+} catch (const std::bad_alloc&) {
+  text.Drain();  // If it is beyond the limit, more memory would not help.
+  throw;
 }
 
 void ReadLogs(TextInput text, Collector& collector) {
@@ -228,10 +239,11 @@ void ReadLogs(TextInput text, Collector& collector) {
 }
 
 std::optional<std::string> ReadLogTail(TextInput& text, std::string_view closing) {
-  size_t end = kNone;
-  while (closing.empty() || (end = text.pending().find(closing)) == kNone) {
-    const size_t held = text.pending().size();
-    text.Consume(held - std::min(held, kLogTailBytes + closing.size() + 1));
+  size_t end = kNone, from = 0;
+  while (closing.empty() || (end = Find(text.pending(), closing, from)) == kNone) {
+    const size_t held = text.pending().size(), kept = std::min(held, kLogTailBytes + closing.size() + 1);
+    text.Consume(held - kept);
+    from = kept - std::min(kept, closing.size());
     if (!text.More()) break;
   }
   if (closing.empty()) end = text.pending().size();
@@ -239,7 +251,8 @@ std::optional<std::string> ReadLogTail(TextInput& text, std::string_view closing
 
   std::string log(end > kLogTailBytes ? AfterLine(text.pending().substr(end - kLogTailBytes, kLogTailBytes))
                                       : text.pending().substr(0, end));
-  for (auto at = log.begin(); (at = utf8::find_invalid(at, log.end())) != log.end();) *at = '?';
+  auto at = std::ranges::find_if_not(log, absl::ascii_isascii);
+  while ((at = utf8::find_invalid(at, log.end())) != log.end()) *at = '?';
   text.Consume(end);
   return log;
 }

@@ -14,6 +14,10 @@ namespace podstall::files {
 inline constexpr size_t kMaxDepth = 200;
 // The API server stores no object above 1.5 MB, and a value takes at least two bytes of that.
 inline constexpr size_t kMaxValues = 1'000'000;
+// Of one object or line.
+inline constexpr size_t kMaxPartBytes = size_t{64} << 20;
+// Of a file that is held whole, as YAML and UTF-16 are. yaml-cpp counts its position in an int.
+inline constexpr size_t kMaxHeldBytes = (size_t{2} << 30) - 1;
 
 // The command that saves all that a diagnosis draws on.
 [[nodiscard]] inline std::string SaveCommand() {
@@ -68,6 +72,10 @@ class SyntaxError : public Error {
 
 [[nodiscard]] inline Error CutOff(std::string_view sign) {
   return Error{WithSaveCommand(std::string("cut off: ").append(sign))};
+}
+
+[[nodiscard]] inline Unreadable PartTooLarge() {
+  return Unreadable{fmt::format("one object or line is larger than the limit of {} bytes", kMaxPartBytes)};
 }
 
 [[nodiscard]] inline Error NotUtf8(size_t line) {

@@ -74,8 +74,7 @@ std::vector<fs::path> FindFiles(const std::string& folder) {
 // Damage shows only at the end of gzip data. A file that is skipped for it must not have given objects by
 // then.
 void CheckGzip(const std::string& path) {
-  for (auto text = TextInput::OfFile(path, kMaxFileBytes); text.gzipped() && text.More();)
-    text.Consume(text.pending().size());
+  if (auto text = TextInput::OfFile(path, kMaxFileBytes); text.gzipped()) text.Drain();
 }
 
 class Reader {

@@ -78,6 +78,7 @@ void JsonDocuments::ReadMembers(size_t line) {
     SkipSpace();
     ReadValue();
     members += json_;
+    if (members.size() > kMaxPartBytes) throw PartTooLarge();
   });
   collector_.Document(document(), line);
 }

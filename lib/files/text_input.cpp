@@ -86,19 +86,51 @@ void TextInput::ReadBlock() {
   if (code != Z_OK) throw Unreadable(code == Z_ERRNO ? why : fmt::format("damaged gzip data ({})", why));
   block_.resize(held + count);
   bytes_read_ += count;
-  if (std::max(bytes_read_, gzipped() ? 0 : expected_size_) > max_bytes_) {
-    throw Unreadable(
-        fmt::format("{} than the limit of {} bytes", gzipped() ? "unpacks to more" : "larger", max_bytes_));
-  }
+  CheckSize(std::max(bytes_read_, gzipped() ? 0 : expected_size_));
   ended_ = count < kBlockBytes;
+}
+
+void TextInput::CheckSize(size_t size) const {
+  if (size <= max_bytes_) return;
+  throw Unreadable(fmt::format("{} than the limit of {} bytes{}", gzipped() ? "unpacks to more" : "larger",
+                               max_bytes_, max_bytes_ == kMaxHeldBytes ? " for YAML and UTF-16" : ""));
+}
+
+void TextInput::Drain() {
+  std::string().swap(buffer_);
+  consumed_ = 0;
+  while (!ended_) {
+    block_.clear();
+    ReadBlock();
+  }
+}
+
+// A small file may unpack to more than memory holds, so it is measured first. A pipe cannot be.
+void TextInput::LimitHeld(size_t held) {
+  if (held <= kMaxPartBytes || max_bytes_ <= kMaxHeldBytes) return;
+  max_bytes_ = kMaxHeldBytes;
+  if (!gzipped() || expected_size_ == 0) return CheckSize(expected_size_);
+  std::string dropped(kBlockBytes, '\0');
+  expected_size_ = bytes_read_;
+  while (const size_t count = gzfread(dropped.data(), 1, dropped.size(), file_.get()))
+    CheckSize(expected_size_ += count);
+  gzclearerr(file_.get());  // Reading meets any damage again.
+  if (gzseek(file_.get(), static_cast<z_off_t>(bytes_read_), SEEK_SET) < 0)
+    throw Unreadable(std::generic_category().message(errno));
 }
 
 bool TextInput::More() {
   if (ended_) return false;
+  if (pending().size() > kMaxPartBytes) throw PartTooLarge();
+  Append();
+  return true;
+}
+
+void TextInput::Append() {
   const bool is_first = bytes_read_ == 0;
   ReadBlock();
   if (is_first && IsUtf16(block_)) {
-    while (!ended_) ReadBlock();
+    for (; !ended_; ReadBlock()) LimitHeld(block_.size());
     block_ = ToUtf8(std::move(block_));
   }
   if (is_first) lines_end_in_cr_ = Contains(block_, "\r") && !Contains(block_, "\n");
@@ -114,22 +146,27 @@ bool TextInput::More() {
   if (lines_end_in_cr_) std::replace(buffer_.begin() + held, buffer_.end(), '\r', '\n');
   block_.erase(0, block.size());
   if (ended_) block_.shrink_to_fit();
-  return true;
 }
 
 std::string_view TextInput::Peek(size_t count) {
-  while (pending().size() < count && More()) {
-  }
+  while (pending().size() < count && !ended_) Append();
   return pending().substr(0, count);
 }
 
 std::string_view TextInput::PeekToLine(std::string_view opening) {
-  buffer_.reserve(expected_size_);  // Growing a large string holds it twice for a moment.
   const auto marker = "\n" + std::string(opening);
-  size_t from = 0, end = 0;
+  size_t from = 0, end = 0, line_start = 0;
   while ((end = pending().find(marker, from)) == std::string_view::npos) {
+    if (const auto last = pending().substr(from).rfind('\n'); last != std::string_view::npos)
+      line_start = from + last;
+    if (pending().size() - line_start > kMaxPartBytes) throw PartTooLarge();
+    if (ended_) return pending();
     from = pending().size() - std::min(pending().size(), marker.size());
-    if (!More()) return pending();
+    LimitHeld(pending().size());
+    // Growing a large string holds it twice for a moment.
+    buffer_.reserve(
+        std::min(expected_size_, pending().size() > kMaxPartBytes ? max_bytes_ : 2 * kMaxPartBytes));
+    Append();
   }
   return pending().substr(0, end + 1);
 }

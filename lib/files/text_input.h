@@ -42,8 +42,10 @@ class TextInput {
   [[nodiscard]] std::string_view pending() const {
     return {buffer_.data() + consumed_, buffer_.size() - consumed_};
   }
-  // Adds to pending(). False at the end.
+  // Adds to pending(). False at the end. Throws Unreadable if that is longer than any object or line may be.
   bool More();
+  // Drops the rest of the text, and throws if that is damaged or beyond the limit.
+  void Drain();
 
   [[nodiscard]] bool EndsAt(size_t offset) {
     while (offset >= pending().size()) {
@@ -76,6 +78,11 @@ class TextInput {
   TextInput(int file, size_t max_bytes);
   // Adds to `block_`.
   void ReadBlock();
+  // Adds a block to `buffer_`.
+  void Append();
+  // Before each further block of a file that may be held whole.
+  void LimitHeld(size_t held);
+  void CheckSize(size_t size) const;
 
   std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
   size_t max_bytes_, expected_size_ = 0, bytes_read_ = 0;

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <nlohmann/json.hpp>
-#include <utility>
 
 #include "files/failures.h"
 #include "files/readers.h"
@@ -17,9 +16,7 @@ constexpr size_t kCopyAllowance = size_t{64} << 20;
 }  // namespace
 
 void ReadYaml(std::string_view text, size_t first_line, Collector& collector) {
-  // yaml-cpp counts its position in an int.
-  if (!std::in_range<int>(text.size()))
-    throw Error(WithSaveCommand("larger than the limit of 2 GiB for YAML"));
+  if (text.size() > kMaxHeldBytes) throw Error(WithSaveCommand("larger than the limit of 2 GiB for YAML"));
   const auto line = [&](const auto& thing) { return first_line + static_cast<size_t>(thing.place.line - 1); };
   model::JsonParser parser;
   const auto as_json = [&](const yaml::Value& value) { return parser.Convert(ToJson(value)); };

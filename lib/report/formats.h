@@ -28,8 +28,6 @@ using inspector::Item;
 
 // The output of `explain -o json`, with a final newline. Every item has every field.
 [[nodiscard]] std::string ToJson(const Explanation& explanation);
-// The same as YAML.
-[[nodiscard]] std::string ToYaml(const Explanation& explanation);
 
 // "migrate: cpu 2 -> 250m, memory stays 1Gi (the QoS class would change)", without a newline.
 [[nodiscard]] std::string RecommendationText(const sizing::Recommendation& one);

@@ -1,7 +1,5 @@
 #include "report/json.h"
 
-#include <yaml-cpp/emitter.h>
-
 #include "base/text.h"
 #include "report/chain_text.h"
 #include "report/formats.h"
@@ -11,22 +9,118 @@ namespace {
 
 Json OrNull(bool known, Json value) { return known ? std::move(value) : Json(); }
 
-void Emit(const Json& value, YAML::Emitter& out) {
-  if (value.is_string()) {
-    out << YAML::DoubleQuoted << value.get<std::string>();  // Or a Pod named "no" would read as false.
-  } else if (value.is_null()) {
-    out << YAML::Null;
-  } else if (value.is_primitive()) {
-    out << value.dump();
-  } else {
-    if (value.empty()) out << YAML::Flow;
-    out << (value.is_object() ? YAML::BeginMap : YAML::BeginSeq);
-    for (const auto& entry : value.items()) {
-      if (value.is_object()) out << entry.key();
-      Emit(entry.value(), out);
-    }
-    out << (value.is_object() ? YAML::EndMap : YAML::EndSeq);
-  }
+std::string TextOf(MaybeTime time) { return time ? FormatTime(*time) : ""; }
+
+// The types that come by the thousand are described to a Writer, so that their text needs no tree.
+void Write(Writer& out, const std::string& text) { out.Text(text); }
+
+void Write(Writer& out, const Untrusted& text) { out.Text(text.For(Audience::kUser)); }
+
+void Write(Writer& out, const roots::Link& link) {
+  out.Object([&] {
+    out["kind"].Text(link.kind);
+    out["namespace"].Text(link.ns);
+    out["name"].Text(link.name);
+    out["cause"].Text(link.cause);
+    out["subcause"].Text(link.subcause);
+    out["message"].Text(MessageOf(link));
+    Write(out["quote"], link.quote);
+  });
+}
+
+void Write(Writer& out, const revisions::Change& change) {
+  out.Object([&] {
+    out["field"].Text(change.field);
+    out["from"].Text(change.from);
+    out["to"].Text(change.to);
+  });
+}
+
+void Write(Writer& out, const model::Manager& manager) {
+  out.Object([&] {
+    out["kind"].Text(manager.KindName());
+    out["namespace"].Text(manager.ns);
+    out["name"].Text(manager.name);
+  });
+}
+
+template <class Value>
+void Write(Writer& out, const std::vector<Value>& values) {
+  out.Array([&] {
+    for (const auto& value : values) Write(out, value);
+  });
+}
+
+void WriteOrNull(Writer& out, const auto& maybe) { maybe ? Write(out, *maybe) : out.Scalar(nullptr); }
+
+void WriteSummary(Writer& out, const Item& item) {
+  const auto& report = item.report;
+  const auto if_diagnosed = [&](std::string_view text) { return item.diagnosed ? text : ""; };
+  out["kind"].Text(report.kind);
+  out["namespace"].Text(report.ns);
+  out["name"].Text(report.name);
+  out["workloadKind"].Text(report.workload.kind);
+  out["workload"].Text(report.workload.name);
+  out["node"].Text(report.node);
+  out["status"].Text(report.status);
+  out["stage"].Text(if_diagnosed(Name(report.stage)));
+  out["since"].Text(if_diagnosed(FormatTime(report.since)));
+  out["stalled"].Scalar(report.stalled);
+  out["failed"].Scalar(item.failed);
+  out["stallsAt"].Text(TextOf(report.stalled ? std::nullopt : report.stalls_at));
+  out["holder"].Text(if_diagnosed(Name(report.finding.holder)));
+  out["cause"].Text(if_diagnosed(Name(report.finding.cause)));
+  out["subcause"].Text(PublicName(report.finding.subcause));
+  out["container"].Text(report.finding.container);
+  out["message"].Text(MessageOf(report.finding));
+  Write(out["quote"], report.finding.quote);
+}
+
+void Write(Writer& out, const Item& item) {
+  const auto& chain = item.report.chain;
+  auto advice = item.Advise();
+  const std::vector<std::string> no_lines;
+  const std::vector<revisions::Change> no_changes;
+  const auto& undo = item.rollout ? item.rollout->back.commands : no_lines;
+  advice.next.insert(advice.next.end(), undo.begin(), undo.end());
+  out.Object([&] {
+    WriteSummary(out, item);
+    out["topOwnerKind"].Text(item.owner.kind);
+    out["topOwner"].Text(item.owner.name);
+    WriteOrNull(out["manager"], item.manager);
+    WriteOrNull(out["root"], chain.root());
+    Write(out["chain"], chain.links);
+    out["unseen"].Text(chain.unseen);
+    out["suspicion"].Text(chain.suspicion);
+    Write(out["changes"], item.rollout ? item.rollout->changes : no_changes);
+    Write(out["undo"], undo);
+    Write(out["evidence"], item.report.finding.evidence);
+    Write(out["log"], item.log ? item.log->lines.For(Audience::kUser) : no_lines);
+    Write(out["next"], advice.next);
+    out["fix"].Text(advice.fix);
+    out["prevention"].Text(advice.prevention);
+  });
+}
+
+void Write(Writer& out, const Explanation& explanation) {
+  out.Object([&] {
+    out["items"].Array([&] {
+      if (explanation.named) Write(out, *explanation.named);
+      for (const auto& item : explanation.items) Write(out, item);
+    });
+    out["at"].Text(TextOf(explanation.at));
+    Write(out["notes"], explanation.AllNotes());
+  });
+}
+
+Json TreeOf(const auto& value) {
+  TreeWriter out;
+  Write(out, value);
+  return out.Take();
+}
+
+Output AppendTo(std::string& text) {
+  return [&text](std::string_view piece) { text += piece; };
 }
 
 }  // namespace
@@ -37,74 +131,20 @@ Json About(std::string_view ns, const model::WorkloadName& workload, const Json&
   return json;
 }
 
-Json JsonOf(MaybeTime time) { return time ? FormatTime(*time) : ""; }
+Json JsonOf(MaybeTime time) { return TextOf(time); }
 
-Json JsonOf(const roots::Link& link) {
-  return {{"kind", link.kind},
-          {"namespace", link.ns},
-          {"name", link.name},
-          {"cause", link.cause},
-          {"subcause", link.subcause},
-          {"message", MessageOf(link)},
-          {"quote", link.quote.For(Audience::kUser)}};
-}
+Json JsonOf(const roots::Link& link) { return TreeOf(link); }
 
-Json JsonOf(const revisions::Change& change) {
-  return {{"field", change.field}, {"from", change.from}, {"to", change.to}};
-}
+Json JsonOf(const revisions::Change& change) { return TreeOf(change); }
+
+Json JsonOf(const Item& item) { return TreeOf(item); }
+
+Json JsonOf(const Explanation& explanation) { return TreeOf(explanation); }
 
 Json SummaryJson(const Item& item) {
-  const auto& report = item.report;
-  const auto if_diagnosed = [&](std::string_view text) { return item.diagnosed ? Json(text) : Json(""); };
-  return {{"kind", report.kind},
-          {"namespace", report.ns},
-          {"name", report.name},
-          {"workloadKind", report.workload.kind},
-          {"workload", report.workload.name},
-          {"node", report.node},
-          {"status", report.status},
-          {"stage", if_diagnosed(Name(report.stage))},
-          {"since", if_diagnosed(FormatTime(report.since))},
-          {"stalled", report.stalled},
-          {"failed", item.failed},
-          {"stallsAt", JsonOf(report.stalled ? std::nullopt : report.stalls_at)},
-          {"holder", if_diagnosed(Name(report.finding.holder))},
-          {"cause", if_diagnosed(Name(report.finding.cause))},
-          {"subcause", PublicName(report.finding.subcause)},
-          {"container", report.finding.container},
-          {"message", MessageOf(report.finding)},
-          {"quote", report.finding.quote.For(Audience::kUser)}};
-}
-
-Json JsonOf(const Item& item) {
-  const auto& chain = item.report.chain;
-  auto advice = item.Advise();
-  const auto undo = item.rollout ? item.rollout->back.commands : std::vector<std::string>();
-  advice.next.insert(advice.next.end(), undo.begin(), undo.end());
-  auto json = SummaryJson(item);
-  json["topOwnerKind"] = item.owner.kind;
-  json["topOwner"] = item.owner.name;
-  json["manager"] = nullptr;
-  if (const auto& manager = item.manager)
-    json["manager"] = {{"kind", manager->KindName()}, {"namespace", manager->ns}, {"name", manager->name}};
-  json["root"] = chain.root() == nullptr ? Json() : JsonOf(*chain.root());
-  json["chain"] = ArrayOf(chain.links);
-  json["unseen"] = chain.unseen;
-  json["suspicion"] = chain.suspicion;
-  json["changes"] = item.rollout ? ArrayOf(item.rollout->changes) : Json::array();
-  json["undo"] = undo;
-  json["evidence"] = LinesFor(Audience::kUser, item.report.finding.evidence);
-  json["log"] = item.log ? Json(item.log->lines.For(Audience::kUser)) : Json::array();
-  json["next"] = advice.next;
-  json["fix"] = advice.fix;
-  json["prevention"] = advice.prevention;
-  return json;
-}
-
-Json JsonOf(const Explanation& explanation) {
-  auto items = ArrayOf(explanation.items);
-  if (explanation.named) items.insert(items.begin(), JsonOf(*explanation.named));
-  return {{"items", std::move(items)}, {"at", JsonOf(explanation.at)}, {"notes", explanation.AllNotes()}};
+  TreeWriter out;
+  out.Object([&] { WriteSummary(out, item); });
+  return out.Take();
 }
 
 Json JsonOf(const revisions::StepTime& time) {
@@ -178,9 +218,17 @@ Json WithPrintableText(Json json) {
 
 std::string Dump(Json json, int indent) { return WithPrintableText(std::move(json)).dump(indent) + "\n"; }
 
+void ItemLines::BeginLine() { text_ += std::exchange(empty_, false) ? "\n  " : ",\n  "; }
+
 void ItemLines::Add(Json item) {
-  text_ += std::exchange(empty_, false) ? "\n  " : ",\n  ";
+  BeginLine();
   text_ += WithPrintableText(std::move(item)).dump();
+}
+
+void ItemLines::Add(const Item& item) {
+  BeginLine();
+  TextWriter out(Syntax::kJsonLine, AppendTo(text_));
+  Write(out, item);
 }
 
 std::string ItemLines::Finish(Json rest) && {
@@ -196,13 +244,16 @@ std::string StartupJson(std::span<const StartupItem> items, std::span<const std:
   return Dump({{"items", ArrayOf(items)}, {"notes", notes}});
 }
 
-std::string ToJson(const Explanation& explanation) { return Dump(JsonOf(explanation)); }
+void Stream(const Explanation& explanation, Syntax syntax, const Output& output) {
+  TextWriter out(syntax, output);
+  Write(out, explanation);
+  output("\n");
+}
 
-std::string ToYaml(const Explanation& explanation) {
-  YAML::Emitter out;
-  out.SetNullFormat(YAML::LowerNull);
-  Emit(WithPrintableText(JsonOf(explanation)), out);
-  return std::string(out.c_str()) + "\n";
+std::string ToJson(const Explanation& explanation) {
+  std::string text;
+  Stream(explanation, Syntax::kJson, AppendTo(text));
+  return text;
 }
 
 }  // namespace podstall::report

@@ -4,6 +4,7 @@
 
 #include "inspector/explanation.h"
 #include "report/startup.h"
+#include "report/writer.h"
 #include "sizing/survey.h"
 
 // The one JSON form of each type, for the commands and the page alike. web/src/api.ts has their types.
@@ -12,7 +13,6 @@ namespace podstall::report {
 
 using inspector::Explanation;
 using inspector::Item;
-using Json = nlohmann::ordered_json;
 
 [[nodiscard]] Json JsonOf(MaybeTime time);  // "" for none.
 [[nodiscard]] Json JsonOf(const roots::Link& link);
@@ -48,16 +48,22 @@ using Json = nlohmann::ordered_json;
 // That as text, with a final newline. An indent of -1 gives one line.
 [[nodiscard]] std::string Dump(Json json, int indent = 2);
 
-// Writes {"items": [...]} with a line for each item, so that only one is a tree at a time.
+// The output of `explain -o json` or `-o yaml`, in pieces, so that it is never whole in memory.
+void Stream(const Explanation& explanation, Syntax syntax, const Output& output);
+
+// Writes {"items": [...]} with a line for each item, so that at most one is a tree at a time.
 class ItemLines {
  public:
   void Add(Json item);
+  void Add(const Item& item);
   // The text so far, which Finish then leaves out.
   [[nodiscard]] std::string Take() { return std::exchange(text_, {}); }
   // The members of `rest` follow the items.
   [[nodiscard]] std::string Finish(Json rest = Json::object()) &&;
 
  private:
+  void BeginLine();
+
   std::string text_ = R"({"items": [)";
   bool empty_ = true;
 };

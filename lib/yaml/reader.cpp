@@ -187,6 +187,8 @@ class TreeBuilder : public YAML::EventHandler {
   }
 
   void ApplyMergeKeys(Value& map) const {
+    const auto is_merge = [](const auto& key) { return key->text == std::string_view("<<"); };
+    if (!options_.strict && std::ranges::none_of(map.keys, is_merge)) return;
     const auto keys = std::exchange(map.keys, {});
     const auto items = std::exchange(map.items, {});
     std::map<std::string_view, Place> seen;

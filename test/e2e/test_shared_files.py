@@ -4,11 +4,13 @@ import gzip
 import json
 import pprint
 import re
+import subprocess
 
 import pytest
 import yaml
 
 from harness import ROOT
+from harness.podstall import PODSTALL
 from test_explain_files import AT, CASES, HOUR, MESSAGES, OBJECTS, explain, hanging_pod, items
 
 SAMPLES = [MESSAGES, *CASES]
@@ -148,6 +150,30 @@ def test_gzip(tmp_path, clean):
     (tmp_path / "values.yaml").write_text("replicaCount: 2\n")
     for path in (file, tmp_path):
         assert items("-f", path, "--at", AT) == clean
+
+
+@pytest.mark.parametrize("opening, filler, piped, why", [
+    (b"", b"key: value\n", False, "unpacks to more than the limit of 2147483647 bytes for YAML"),
+    (b"", b"key: value\n", True, "unpacks to more than the limit of 2147483647 bytes for YAML"),
+    (b"\xff\xfe", b"a\0", False, "unpacks to more than the limit of 2147483647 bytes for YAML and UTF-16"),
+    (b'{"items": [{"kind": "', b"a", False, "one object or line is larger than the limit"),
+    (b"kind: Pod\nkey: ", b"a", False, "one object or line is larger than the limit"),
+    (b"", b" ", False, "one object or line is larger than the limit"),
+], ids=["yaml", "piped", "utf-16", "string", "line", "space"])
+def test_input_beyond_a_limit_is_refused_in_little_memory(tmp_path, opening, filler, piped, why):
+    file = tmp_path / "huge.gz"
+    file.write_bytes(gzip.compress(opening) + gzip.compress(filler * (2**20 // len(filler))) * 2100)
+    result = subprocess.run(
+        ["sh", "-c", 'ulimit -v 524288 && exec "$@"', "sh", PODSTALL, "explain", "-f", "-" if piped else file],
+        input=file.read_bytes() if piped else b"", capture_output=True, timeout=120)
+    assert result.returncode == 2 and why in result.stderr.decode()
+
+
+def test_a_gzipped_file_that_was_measured_first_is_read_whole(tmp_path):
+    file = tmp_path / "large.json.gz"
+    first, last = (json.dumps(hanging_pod(HOUR, name=name)) for name in "ab")
+    file.write_bytes(gzip.compress((first + " " * (33 << 20) + last).encode("utf-16"), compresslevel=1))
+    assert sorted(item["name"] for item in items("-f", file, "--at", AT)) == ["a", "b"]
 
 
 def snake_case(value):

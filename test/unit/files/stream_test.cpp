@@ -156,6 +156,14 @@ TEST_CASE("the limit on values holds for each item") {
              Catch::Contains("limit of 1000000 values"));
 }
 
+TEST_CASE("a Pod without a kind is taken before its list names one") {
+  const std::string pod = R"({"metadata": {"name": "a"}, "spec": {"containers": [{"name": "c"}]}})";
+  const auto saved = ReadBytes(R"({"apiVersion": "v1", "items": [)" + pod + R"(], "kind": "PodList"})");
+  CHECK(NamesOf(saved) == Names{"a"});
+  CHECK(saved.notes.empty());
+  CHECK(NamesOf(ReadBytes(ReadyPod("b") + R"({"items": [)" + pod + ", {")) == Names{"b", "a"});
+}
+
 TEST_CASE("text inside an item may look like the start of the next") {
   const auto inner = R"(, "x": [{},)" + ReadyPod("inner") + "]";
   CHECK(NamesOf(ReadBytes(ListOf(ReadyPod("a") + "," + ReadyPod("b", inner) + "," + ReadyPod("c")))) ==

@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include "report/formats.h"
+#include "report/json.h"
 
 namespace podstall::report {
 namespace {
@@ -161,6 +162,28 @@ TEST_CASE("every JSON item has a root and a chain") {
   CHECK(items[0]["fix"] == "Change dbb to db.");
   CHECK(items[1].at("root").is_null());
   CHECK(items[1].at("chain") == nlohmann::json::array());
+}
+
+TEST_CASE("the streamed text of items is that of their trees") {
+  Explanation explanation{.at = kJudged, .notes = {"a note"}};
+  for (const auto* name : {"web", "a\"b\\c", "\x1B[31mred\n\x7F\xFF", "caf\u00E9", ""})
+    explanation.items.insert(explanation.items.end(), 50,
+                             Waiting(name, {BrokenDatabase(), MissingService()}));
+  explanation.items.push_back(Waiting("lone"));
+  CHECK(ToJson(explanation) == Dump(JsonOf(explanation)));
+  CHECK(ToJson({}) == Dump(JsonOf(Explanation{})));
+
+  ItemLines direct, by_tree;
+  for (const auto& item : explanation.items) {
+    direct.Add(item);
+    by_tree.Add(JsonOf(item));
+  }
+  CHECK(direct.Take() == by_tree.Take());
+
+  size_t longest = 0;
+  Stream(explanation, Syntax::kJson,
+         [&](std::string_view piece) { longest = std::max(longest, piece.size()); });
+  CHECK(longest < ToJson(explanation).size() / 4);
 }
 
 }  // namespace
