@@ -21,6 +21,8 @@ namespace {
 constexpr Duration kTick = 1s;
 // Between two batches of decisions, changes and scrapes get their turn.
 constexpr size_t kDecisionsAtOnce = 2000;
+// A subscriber's long work goes on for this long while other work waits, and then waits for up to this long.
+constexpr Duration kSubscribersSlice = 20ms, kLongestCatchUp = 100ms;
 constexpr Duration kLongestWave = 3s;
 constexpr Duration kHoldWorthLogging = 5s;
 // At the start, the namespaces that have caught up wait for the others, in which their roots may lie. They
@@ -87,25 +89,41 @@ class Controller::Loop {
     const std::stop_callback close(stop, [this] { inbox_.Close(); });
     Configure();
     StartWatches();
-    std::vector<Message> batch;
-    WallTime rested_at = Now();
-    for (Duration wait{}; inbox_.Take(batch, wait);) {
-      const WallTime now = Now();
-      last_iteration_ = std::chrono::steady_clock::now();
-      if (now - rested_at > wait + kLateTurn) woke_at_ = now;
-      for (auto& message : batch) Handle(message, now);
-      if (std::chrono::abs(now - last_poll_) >= kTick) Reload(now);
-      const WallTime later = Now();
-      wait = Decide(later);
-      logs_.Advance(later);
-      for (auto* subscriber : subscribers_)
-        subscriber->OnTurn({engine_, watches_, later, decided_at_, everywhere_, logs_.IsBusy()});
-      rested_at = Now();
-    }
+    rested_at_ = Now();
+    while (inbox_.Take(batch_, wait_)) TakeTurn();
     spdlog::info("stopping");
   }
 
  private:
+  using Clock = std::chrono::steady_clock;
+
+  void TakeTurn() {
+    const WallTime now = Now();
+    last_iteration_ = Clock::now();
+    if (now - rested_at_ > wait_ + kLateTurn) woke_at_ = now;
+    for (auto& message : batch_) Handle(message, now);
+    if (std::chrono::abs(now - last_poll_) >= kTick) Reload(now);
+    const WallTime later = Now();
+    wait_ = Decide(later);
+    logs_.Advance(later);
+    worked_at_ = Clock::now();
+    for (auto* subscriber : subscribers_) {
+      subscriber->OnTurn({engine_, watches_, later, decided_at_, everywhere_, logs_.IsBusy(),
+                          [this] { return CatchUp(); },
+                          [this](std::span<const state::LogRequest> runs) { logs_.Refresh(runs, Now()); }});
+    }
+    rested_at_ = Now();
+  }
+
+  bool CatchUp() {
+    const auto began = Clock::now();
+    const auto has_work = [&] { return Clock::now() >= worked_at_ + wait_ || inbox_.size() > 0; };
+    if (began < worked_at_ + kSubscribersSlice || !has_work()) return false;
+    rested_at_ = Now();
+    while (has_work() && Clock::now() < began + kLongestCatchUp && inbox_.Take(batch_, 0s)) TakeTurn();
+    return true;
+  }
+
   void Serve() {
     listener_.emplace(serve::ListenerOptions{.address = options_.listen, .max_body_bytes = 0},
                       std::vector<serve::Route>{
@@ -337,7 +355,11 @@ class Controller::Loop {
   WallTime last_poll_;
   WallTime current_at_;  // The last time that every watch was up to date.
   MaybeTime decided_at_;
-  WallTime woke_at_;  // From a standstill.
+  std::vector<Message> batch_;
+  Duration wait_{};              // After the last turn, nothing was due for this long.
+  Clock::time_point worked_at_;  // When that turn came to the subscribers,
+  WallTime rested_at_;           // and when it ended.
+  WallTime woke_at_;             // From a standstill.
   size_t fewest_behind_ = SIZE_MAX;
   WallTime joined_at_;
   bool began_ = false, everywhere_ = false;

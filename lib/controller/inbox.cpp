@@ -26,6 +26,7 @@ void Inbox::Post(Task task) {
   const std::lock_guard lock(mutex_);
   if (closed_) return;
   queue_.emplace_back(std::move(task));
+  has_task_ = true;
   filled_.notify_one();
 }
 
@@ -34,10 +35,11 @@ bool Inbox::Take(std::vector<Message>& batch, Duration timeout) {
   batch.swap(spent_);
   batch.clear();
   if (timeout > 0s && filled_.wait_for(lock, timeout, [&] { return closed_ || !queue_.empty(); })) {
-    filled_.wait_for(lock, kGather, [&] { return closed_ || queue_.size() >= kCapacity; });
+    filled_.wait_for(lock, kGather, [&] { return closed_ || has_task_ || queue_.size() >= kCapacity; });
   }
   if (closed_) return false;
   batch.swap(queue_);
+  has_task_ = false;
   emptied_.notify_all();
   return true;
 }

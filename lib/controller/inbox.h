@@ -20,7 +20,7 @@ class Inbox {
  public:
   // Waits for room. Drops `message` once the inbox is closed.
   void Push(Message message);
-  // Never waits.
+  // Never waits, and no batch gathers after it.
   void Post(Task task);
 
   // Replaces `batch` by all that has come, waiting up to `timeout` for something. False once closed.
@@ -36,7 +36,7 @@ class Inbox {
   // The batch before. Each Push frees one item, so that the next is decoded into blocks that malloc
   // still has at hand for that thread.
   std::vector<Message> spent_;
-  bool closed_ = false;
+  bool closed_ = false, has_task_ = false;
 };
 
 }  // namespace podstall::controller

@@ -21,6 +21,7 @@ class LogFetcher {
 
   void Configure(const config::Config& config);
   void Want(const state::LogRequest& request, WallTime now) { queue_.Want(request, now); }
+  void Refresh(std::span<const state::LogRequest> requests, WallTime now) { queue_.Refresh(requests, now); }
   // Begins the reads that are due. Call it at least once a second, and not from a subscriber of the engine.
   void Advance(WallTime now);
   [[nodiscard]] bool IsBusy() const { return !threads_.empty() || queue_.HasDue(); }

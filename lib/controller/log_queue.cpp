@@ -73,6 +73,20 @@ void LogQueue::Want(const state::LogRequest& request, WallTime now) {
   if (sooner || !was_wanted) Place(key, group);
 }
 
+void LogQueue::Refresh(std::span<const state::LogRequest> requests, WallTime now) {
+  int room = HasDue() ? 0 : kReadBurst;
+  for (const auto& request : requests) {
+    const auto found = room > 0 && !request.ended ? groups_.find(request.alike) : groups_.end();
+    if (found == groups_.end()) continue;
+    auto& group = found->second;
+    if (group.reading || group.failures > 0 || now < group.tried + kFirstPause) continue;
+    --room;
+    group.wanted = false;
+    group.pause = kFirstPause;
+    Want(request, now);
+  }
+}
+
 void LogQueue::WantAllAgain() {
   for (auto& [key, group] : groups_) {
     group.wanted = !group.pods.empty();

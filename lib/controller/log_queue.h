@@ -2,6 +2,8 @@
 
 #include <absl/container/node_hash_map.h>
 
+#include <span>
+
 #include "base/fairness.h"
 #include "state/log_store.h"
 
@@ -23,6 +25,9 @@ class LogQueue {
 
   // It never answers at once, so a subscriber of the engine may call it.
   void Want(const state::LogRequest& request, WallTime now);
+  // For a reader who is looking: of these runs, a few that still go on are read again, if their last reading
+  // is a minute old and no other read is due.
+  void Refresh(std::span<const state::LogRequest> requests, WallTime now);
   // Reads every group that it remembers once more, as soon as the rate allows.
   void WantAllAgain();
   // The read to begin now, if any. Its group gets no other until Finish.

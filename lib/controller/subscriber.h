@@ -16,6 +16,11 @@ struct Turn {
   MaybeTime current_at;       // When the engine was last up to date; `now` if it is.
   bool everywhere = true;     // No namespace was behind then, and no decision was left.
   bool reading_logs = false;  // A read is under way, or due. Its end brings a turn.
+  // For a subscriber with long work, to call often. If other work has waited, it takes further turns from
+  // within this one, and returns true: the engine may then have changed.
+  std::function<bool()> catch_up;
+  // As LogQueue::Refresh.
+  std::function<void(std::span<const state::LogRequest>)> refresh_logs;
 };
 
 // Whatever runs beside the controller. It is called on every replica, on the controller's thread, and must

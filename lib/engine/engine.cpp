@@ -162,10 +162,10 @@ PodVersion Engine::VersionOf(Key key) const {
 }
 
 MetricsSnapshot Engine::Metrics(size_t most_pods) const {
-  MetricsBuilder builder(core_.rollouts, most_pods);
+  MetricsBuilder builder(core_.rollouts, core_.groups, most_pods);
   pods_.AddTo(builder);
   owners_.AddTo(builder);
-  auto metrics = std::move(builder).Finish(core_.groups, core_.policy);
+  auto metrics = std::move(builder).Finish(core_.policy);
   owner_labels_.AddTo(metrics, core_.groups, core_.state);
   metrics.evidence_bytes = core_.state.facts().bytes();
   return metrics;
@@ -175,11 +175,11 @@ MetricsSnapshot Engine::Workloads(std::span<const Report> reports) const {
   absl::flat_hash_set<Key> reported;
   for (const auto& report : reports)
     reported.insert(state::KeyOf(report.ns, report.workload.kind, report.workload.name));
-  MetricsBuilder builder(core_.rollouts);
+  MetricsBuilder builder(core_.rollouts, core_.groups);
   for (const auto& [key, group] : core_.groups.all()) {
     if (reported.contains(group.workload->key)) builder.AddWorkload(*group.workload);
   }
-  auto metrics = std::move(builder).Finish(core_.groups, core_.policy);
+  auto metrics = std::move(builder).Finish(core_.policy);
   owner_labels_.AddTo(metrics, core_.groups, core_.state);
   return metrics;
 }

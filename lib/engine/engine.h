@@ -18,6 +18,8 @@ struct Filter {
   // A custom resource that is reported even if its descendants tell the story, or it failed long ago.
   std::optional<model::ObjectRef> named;
   bool last_known = false;  // As for a ClusterView.
+  // Called between the steps of a long answer, and may change the engine. Returns whether it may have.
+  std::function<bool()> pause = [] { return false; };
 };
 
 // What the rules lacked for an answer, in the namespaces that bear on it.

@@ -31,6 +31,7 @@ void MetricsBuilder::Choose(size_t index, const StalledObject& stalled) {
   const auto& [workload, episode, since, chain, revision, attempt, pod] = stalled;
   const auto cause = episode.finding.cause;
   auto& metrics = metrics_.workloads[index];
+  if (index >= chosen_.size()) chosen_.resize(index + 1);
   auto& [first, rooted_since, suspect] = chosen_[index];
   if (const Precedence precedence{!Pages(episode.stage, cause), since, pod}; !first || precedence < *first) {
     first = precedence;
@@ -64,24 +65,23 @@ void MetricsBuilder::NamePods() {
   }
 }
 
-MetricsSnapshot MetricsBuilder::Finish(const Groups& groups, const Policy& policy) && {
-  metrics_.workloads.reserve(groups.workloads().size());
-  for (const auto& [key, group] : groups.all()) {
+MetricsSnapshot MetricsBuilder::Finish(const Policy& policy) && {
+  for (const auto& [key, group] : groups_.all()) {
     if (Skips(policy, group.workload->ns)) continue;
     metrics_.watched_pods += static_cast<size_t>(group.pods);
     if (group.counts.with_init > 0 || !group.workload->inits.empty()) IndexOf(*group.workload);
   }
-  for (const auto& [key, workload] : groups.workloads()) {
+  for (const auto& [key, workload] : groups_.workloads()) {
     if (!Skips(policy, workload.ns)) AddStartup(workload);
   }
-  for (const auto& [key, group] : groups.all()) {
+  for (const auto& [key, group] : groups_.all()) {
     const auto index = indices_.find(group.workload->key);
     if (index == indices_.end()) continue;
     metrics_.workloads[index->second].counts.Add(group.counts);
     metrics_.workloads[index->second].pods += static_cast<size_t>(group.pods);
   }
-  for (const auto& [index, chosen] : chosen_) {
-    if (const auto& suspect = chosen.suspect)
+  for (size_t index = 0; index < chosen_.size(); ++index) {
+    if (const auto& suspect = chosen_[index].suspect)
       metrics_.workloads[index].changed = rollouts_.Describe(suspect->revision, *suspect->finding);
   }
   NamePods();

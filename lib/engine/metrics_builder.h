@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "engine/episode.h"
 #include "engine/groups.h"
 #include "engine/policy.h"
@@ -20,14 +22,16 @@ class MetricsBuilder {
     std::string_view pod;  // As RestingPod::name_and_node, or empty for an owner.
   };
 
-  explicit MetricsBuilder(const revisions::RevisionStore& rollouts, size_t most_pods = 0)
-      : rollouts_(rollouts), most_pods_(most_pods) {}
+  MetricsBuilder(const revisions::RevisionStore& rollouts, const Groups& groups, size_t most_pods = 0)
+      : rollouts_(rollouts), groups_(groups), most_pods_(most_pods) {
+    metrics_.workloads.reserve(groups.workloads().size());
+  }
 
   void AddStall(const StalledObject& stalled);
   void AddWorkload(const TopOwner& workload) { IndexOf(workload); }
   void AddStarting(const std::string& ns, diagnosis::Stage stage) { ++metrics_.starting[{ns, stage}]; }
 
-  [[nodiscard]] MetricsSnapshot Finish(const Groups& groups, const Policy& policy) &&;
+  [[nodiscard]] MetricsSnapshot Finish(const Policy& policy) &&;
 
  private:
   // The least stands for its workload. It stays the same from one scrape to the next.
@@ -61,12 +65,13 @@ class MetricsBuilder {
   size_t IndexOf(const TopOwner& workload);
 
   const revisions::RevisionStore& rollouts_;
+  const Groups& groups_;
   const size_t most_pods_;
   MetricsSnapshot metrics_;
   std::vector<Candidate> candidates_;
   absl::flat_hash_map<StallKey, size_t> stalls_;
   absl::flat_hash_map<Key, size_t> indices_;
-  absl::flat_hash_map<size_t, Chosen> chosen_;  // By index of the workload.
+  std::deque<Chosen> chosen_;  // By index of the workload.
 };
 
 }  // namespace podstall::engine

@@ -1,5 +1,5 @@
-// Engine::List and Engine::Explain. They decide on copies of the state machines, and search for roots at
-// once.
+// Engine::List and Engine::Explain. They decide on copies of the state machines, and search for roots
+// themselves.
 #include <algorithm>
 
 #include "engine/engine.h"
@@ -18,86 +18,120 @@ struct Subject {
   bool rooted = false;
 };
 
-// A search among the examples of the subjects' stalls.
+// A search among the examples of the subjects' stalls. After a pause it begins anew, from the engine as it
+// then is.
 class SubjectSearch {
  public:
-  SubjectSearch(const Core& core, const state::ClusterView& view, std::span<const Subject> subjects,
-                WallTime now)
-      : search_(core.groups, view, ChooseExamples(subjects), core.SeesAllPods(), now) {}
+  SubjectSearch(const Core& core, const Filter& filter, WallTime now)
+      : core_(core), filter_(filter), now_(now) {}
 
-  [[nodiscard]] roots::Chain ChainOf(const Subject& subject) {
-    return search_.finder.Find(ExampleOf(subject));
-  }
-
-  [[nodiscard]] std::vector<roots::Awaited> AwaitedBy(const Subject& subject) {
-    const auto [answer, is_new] = awaited_.try_emplace(&ExampleOf(subject));
-    if (is_new) answer->second = search_.dependencies.Of(*answer->first);
-    return answer->second;
-  }
-
-  // The namespaces that it has looked into.
-  [[nodiscard]] const std::set<std::string>& visited() const { return search_.input.visited(); }
-
- private:
-  std::vector<const roots::Stall*> ChooseExamples(std::span<const Subject> subjects) {
+  // Call it before the first question, and after a subject has changed.
+  void ChooseExamples(std::span<const Subject> subjects) {
+    Close();
+    examples_.clear();
+    awaited_.clear();
     for (const auto& subject : subjects) {
       if (!subject.stall) continue;
       auto*& example = examples_[LikenessOf(*subject.stall)];
       if (example == nullptr || RankOf(*subject.stall) < RankOf(*example)) example = &*subject.stall;
     }
-    std::vector<const roots::Stall*> stalls;
-    stalls.reserve(examples_.size());
-    for (const auto& [key, example] : examples_) stalls.push_back(example);
-    return stalls;
   }
 
   [[nodiscard]] const roots::Stall& ExampleOf(const Subject& subject) const {
     return *examples_.at(LikenessOf(*subject.stall));
   }
 
+  [[nodiscard]] roots::Chain ChainOf(const roots::Stall& example) { return Step().finder.Find(example); }
+
+  [[nodiscard]] std::vector<roots::Awaited> AwaitedBy(const Subject& subject) {
+    const auto [answer, is_new] = awaited_.try_emplace(&ExampleOf(subject));
+    if (is_new) answer->second = Step().dependencies.Of(*answer->first);
+    return answer->second;
+  }
+
+  // The namespaces that it has looked into.
+  [[nodiscard]] const std::set<std::string>& Visited() {
+    if (search_) visited_.insert(search_->input.visited().begin(), search_->input.visited().end());
+    return visited_;
+  }
+
+  [[nodiscard]] const state::Unanswered& Unanswered() {
+    if (view_) unanswered_.insert(view_->unanswered().begin(), view_->unanswered().end());
+    return unanswered_;
+  }
+
+ private:
+  // To begin anew takes time in proportion to the examples.
+  static constexpr size_t kMostPauses = 16, kFewestSteps = 64;
+
+  void Close() {
+    std::ignore = Visited();
+    std::ignore = Unanswered();
+    search_.reset();
+    view_.reset();
+  }
+
+  RootSearch& Step() {
+    if (++steps_ % std::max(kFewestSteps, examples_.size() / kMostPauses) == 0 && filter_.pause()) Close();
+    if (search_) return *search_;
+    std::vector<const roots::Stall*> stalls;
+    stalls.reserve(examples_.size());
+    for (const auto& [key, example] : examples_) stalls.push_back(example);
+    return search_.emplace(core_.groups, view_.emplace(core_.state, filter_.last_known), std::move(stalls),
+                           core_.SeesAllPods(), now_);
+  }
+
+  const Core& core_;
+  const Filter& filter_;
+  const WallTime now_;
   absl::flat_hash_map<Key, const roots::Stall*> examples_;
   absl::flat_hash_map<const roots::Stall*, std::vector<roots::Awaited>> awaited_;
-  RootSearch search_;
+  std::set<std::string> visited_;
+  state::Unanswered unanswered_;
+  size_t steps_ = 0;
+  std::optional<state::ClusterView> view_;
+  std::optional<RootSearch> search_;
 };
 
 // Gives the subjects in `ns` their chains. `examine` decides on one again, once more is known of its
-// surroundings. Returns the namespaces that bear on the answer.
-std::set<std::string> AddChains(const Core& core, const state::ClusterView& view, std::span<Subject> subjects,
-                                std::string_view ns, WallTime now,
-                                absl::FunctionRef<void(Subject&)> examine) {
-  std::optional<SubjectSearch> search(std::in_place, core, view, subjects, now);
+// surroundings.
+void AddChains(SubjectSearch& search, std::span<Subject> subjects, std::string_view ns,
+               absl::FunctionRef<void(Subject&)> examine) {
+  search.ChooseExamples(subjects);
   const auto examine_again = [&](auto has_changed) {
     if (std::ranges::none_of(subjects, has_changed)) return;
     for (auto& subject : subjects) {
       if (has_changed(subject)) examine(subject);
     }
-    search.emplace(core, view, subjects, now);
+    search.ChooseExamples(subjects);
   };
   const auto is_inside = [&](const Subject& subject) { return ns.empty() || subject.stall->ns == ns; };
 
   // Dependencies may excuse a crash loop, here and in the namespaces that those lead to.
   for (auto& subject : subjects) {
     if (subject.stall && subject.stall->loop && is_inside(subject))
-      subject.awaited = search->AwaitedBy(subject);
+      subject.awaited = search.AwaitedBy(subject);
   }
-  auto visited = search->visited();
+  const auto visited = search.Visited();
   for (auto& subject : subjects) {
     if (subject.stall && subject.stall->loop && !is_inside(subject) && visited.contains(subject.stall->ns))
-      subject.awaited = search->AwaitedBy(subject);
+      subject.awaited = search.AwaitedBy(subject);
   }
-  visited = search->visited();
   examine_again([](const Subject& subject) { return !subject.awaited.empty(); });
 
   // A wait with a root does not get its usual time.
   for (auto& subject : subjects) {
     if (subject.stall && subject.stall->extended && is_inside(subject))
-      subject.rooted = search->ChainOf(subject).root() != nullptr;
+      subject.rooted = search.ChainOf(search.ExampleOf(subject)).root() != nullptr;
   }
   examine_again([](const Subject& subject) { return subject.rooted; });
 
+  absl::flat_hash_map<const roots::Stall*, const roots::Chain*> found;
   for (const auto& subject : subjects) {
     if (!subject.stall || !subject.report) continue;
-    auto& chain = subject.report->chain = search->ChainOf(subject);
+    auto& chain = subject.report->chain;
+    const auto [first, is_new] = found.try_emplace(&search.ExampleOf(subject), &chain);
+    chain = is_new ? search.ChainOf(*first->first) : *first->second;
     auto& finding = subject.report->finding;
     if (!chain.remark.empty()) finding.Extend("", " " + chain.remark);
     if (chain.root() == nullptr) continue;
@@ -105,8 +139,6 @@ std::set<std::string> AddChains(const Core& core, const state::ClusterView& view
     std::tie(own.message, own.quote, own.full_message) =
         std::tie(finding.message, finding.quote, finding.full_message);
   }
-  visited.insert(search->visited().begin(), search->visited().end());
-  return visited;
 }
 
 }  // namespace
@@ -119,12 +151,17 @@ std::vector<Report> Engine::Gather(const Filter& filter, const std::function<boo
   std::map<std::string, state::Unanswered> unanswered;  // By the namespace that asked.
   state::SecretNames secrets;
   const auto examine = [&](Subject& subject) {
+    filter.pause();
     const Key key = subject.example.key;
     const state::ClusterView view(core_.state, filter.last_known);
     const WallTime time = TimeOf(key, now);
-    auto [report, stall] = pods_.GroupOf(key) != nullptr
-                               ? pods_.Examine(key, view, time, {subject.rooted, subject.awaited})
-                               : owners_.Examine(key, view, time, key == named);
+    Examination found;  // Of one that has gone in a pause, nothing.
+    if (pods_.GroupOf(key) != nullptr) {
+      found = pods_.Examine(key, view, time, {subject.rooted, subject.awaited});
+    } else if (owners_.Has(key)) {
+      found = owners_.Examine(key, view, time, key == named);
+    }
+    auto& [report, stall] = found;
     for (const auto& kind : view.unanswered()) unanswered[report ? report->ns : std::string(ns)].insert(kind);
     secrets.insert(view.wanted_secrets().begin(), view.wanted_secrets().end());
     subject.logs = asked != nullptr && report ? view.log_requests() : std::vector<state::LogRequest>();
@@ -135,6 +172,7 @@ std::vector<Report> Engine::Gather(const Filter& filter, const std::function<boo
   };
   std::vector<Subject> subjects;  // Of all namespaces, since a root may be in any.
   for (const auto& examples : {pods_.Examples(filter.summarize), owners_.Examples()}) {
+    subjects.reserve(subjects.size() + examples.size());
     for (const auto& example : examples) {
       Subject subject{example};
       examine(subject);
@@ -142,15 +180,15 @@ std::vector<Report> Engine::Gather(const Filter& filter, const std::function<boo
     }
   }
 
-  const state::ClusterView view(core_.state, filter.last_known);
-  std::set<std::string> visited;
-  if (core_.options.roots) visited = AddChains(core_, view, subjects, ns, now, examine);
+  SubjectSearch search(core_, filter, now);
+  if (core_.options.roots) AddChains(search, subjects, ns, examine);
   if (asked != nullptr) {
+    const auto& visited = search.Visited();
     const auto bears = [&](const std::string& asker) {
       return ns.empty() || asker == ns || visited.contains(asker);
     };
     std::erase_if(secrets, [&](const auto& secret) { return !bears(secret.first); });
-    *asked = {.kinds = view.unanswered(), .secrets = std::move(secrets)};
+    *asked = {.kinds = search.Unanswered(), .secrets = std::move(secrets)};
     for (auto& [asker, kinds] : unanswered) {
       if (bears(asker)) asked->kinds.merge(kinds);
     }
@@ -162,6 +200,7 @@ std::vector<Report> Engine::Gather(const Filter& filter, const std::function<boo
   }
 
   std::vector<Report> reports;
+  reports.reserve(subjects.size());
   for (auto& subject : subjects) {
     const auto report = std::move(subject.report);
     if (!report) continue;
@@ -182,12 +221,19 @@ std::vector<Report> Engine::List(const Filter& filter, WallTime now, Asked* aske
   const auto name = [](const Report& report) {
     return std::tie(report.ns, report.kind, report.name, report.uid);
   };
-  std::ranges::sort(reports, {}, [&](const Report& report) {
-    return std::tuple(name(report), !report.stalled, report.since);
+  std::vector<Report*> order;  // A report is too large to be moved about.
+  order.reserve(reports.size());
+  for (auto& report : reports) order.push_back(&report);
+  std::ranges::sort(order, {}, [&](const Report* report) {
+    return std::tuple(name(*report), !report->stalled, report->since);
   });
-  if (core_.policy.rollout_began) return reports;
-  const auto same = [&](const Report& a, const Report& b) { return name(a) == name(b); };
-  return {reports.begin(), std::unique(reports.begin(), reports.end(), same)};
+  std::vector<Report> sorted;
+  sorted.reserve(order.size());
+  for (auto* report : order) {
+    if (core_.policy.rollout_began || sorted.empty() || name(sorted.back()) != name(*report))
+      sorted.push_back(std::move(*report));
+  }
+  return sorted;
 }
 
 std::optional<Report> Engine::Explain(const model::ObjectRef& object, WallTime now) const {

@@ -17,6 +17,8 @@ constexpr Duration kLongestWaitForDecisions = 30s;
 // takes many stalls that each search many objects, such as for a near miss.
 constexpr size_t kWorkPerNamespace = 30'000;
 constexpr size_t kWorkPerStall = 30;
+// A Finder remembers each step, which takes as much memory as the chains.
+constexpr size_t kChainsPerFinder = 1000;
 // A right is often gone only for a moment, as while its Role is replaced.
 constexpr Duration kKeptWithoutRight = 5min;
 
@@ -207,13 +209,16 @@ bool RootTracker::Pass(WallTime now, bool all_decided, bool all_pods, const Hold
   RootSearch search(groups_, view, std::move(stalls), all_pods, now);
   std::vector<std::tuple<Key, Entry*, std::vector<roots::Awaited>>> reprieves;
 
-  const auto adopt = [&](Key key, Entry& entry, roots::Chain chain) {
+  const auto adopt = [&](Key key, Entry& entry, const roots::Chain& chain) {
     if (!entry.chain || Published(chain) != Published(*entry.chain) ||
         RootName(chain) != RootName(*entry.chain))
       queue_.WakeDependents(key);
-    entry.chain = chain == *NoRoot() ? NoRoot() : std::make_shared<const roots::Chain>(std::move(chain));
+    // A copy has no room to spare.
+    entry.chain = chain == *NoRoot() ? NoRoot() : std::make_shared<const roots::Chain>(chain);
   };
   std::vector<std::tuple<Key, Entry*, roots::Chain>> shorter;
+  std::optional<roots::Finder> finder;
+  size_t chains = 0;
   unfinished_ = false;
   for (auto& [ns, entries] : due) {
     std::ranges::sort(entries, {}, [](const auto& it) { return it.second->pass; });
@@ -227,13 +232,14 @@ bool RootTracker::Pass(WallTime now, bool all_decided, bool all_pods, const Hold
       entry->pass = passes_;
       if (AsksForReprieve(entry->stall))
         reprieves.emplace_back(key, entry, search.dependencies.Of(entry->stall));
-      auto chain = search.finder.Find(entry->stall);
+      if (chains++ % kChainsPerFinder == 0) finder.emplace(search.input);
+      auto chain = finder->Find(entry->stall);
       chain.DropUntrusted();
       if (entry->chain && chain == *entry->chain) continue;
       if (entry->chain && FallsShort(chain, *entry->chain)) {
         shorter.emplace_back(key, entry, std::move(chain));
       } else {
-        adopt(key, *entry, std::move(chain));
+        adopt(key, *entry, chain);
       }
     }
   }
@@ -242,7 +248,7 @@ bool RootTracker::Pass(WallTime now, bool all_decided, bool all_pods, const Hold
   for (auto& [key, entry, chain] : shorter) {
     const bool held = Involves(entry->stall, *entry->chain, holds);
     kept_ = kept_ || held;
-    if (!held && !Involves(entry->stall, *entry->chain, hidden)) adopt(key, *entry, std::move(chain));
+    if (!held && !Involves(entry->stall, *entry->chain, hidden)) adopt(key, *entry, chain);
   }
 
   for (auto& [key, entry, found] : reprieves) {

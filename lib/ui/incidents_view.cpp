@@ -211,7 +211,8 @@ Json IncidentsView(Source& source, const Query& query) {
           {"filtered", !query.words.empty() || !HasChosen({}, query)},
           {"allIncidents", std::ranges::count_if(all, &Incident::stalled)},
           {"totals", TotalsJson(matched, overview->pods)},
-          {"facets", std::move(facets)}};
+          {"facets", std::move(facets)},
+          {"pending", source.HasNewer(*overview)}};
 }
 
 }  // namespace podstall::ui

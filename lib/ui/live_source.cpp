@@ -12,6 +12,7 @@ using controller::Turn;
 
 constexpr Duration kLongestFollowing = 8s;
 constexpr Duration kWaitForLogs = 2s;
+constexpr size_t kLogsWorthWaiting = 20;  // No more are read in that time.
 constexpr size_t kPodsAtOnce = 256;
 
 template <class Value>
@@ -52,16 +53,26 @@ void LiveSource::OnTurn(const Turn& turn) {
     }
     overhead_.Add(turn.now, sums);
   }
-  if (questions_.empty()) return;
   const auto questions = std::exchange(questions_, {});
+  Question long_question;
+  if (!in_long_question_ && !long_questions_.empty()) {
+    long_question = std::move(long_questions_.front());
+    long_questions_.pop_front();
+  }
   lock.unlock();
   for (const auto& question : questions) question(turn);
+  if (!long_question) return;
+  in_long_question_ = true;
+  long_question(turn);
+  in_long_question_ = false;
+  controller_.Wake();  // For the next such, and for what has come due.
 }
 
 void LiveSource::Close() {
   const std::lock_guard lock(mutex_);
   closed_.request_stop();
   questions_.clear();
+  long_questions_.clear();
   arrived_.notify_all();
 }
 
@@ -112,16 +123,21 @@ std::optional<LiveSource::Listed> LiveSource::ListNow(const Turn& turn, engine::
   // Without contact, time passes for no Pod.
   Listed listed{{.at = turn.current_at.value()}};
   filter.last_known = filter.last_known || !HasLostCustomKind(turn);
+  filter.pause = turn.catch_up;
+  std::vector<state::LogRequest> logs;
   const auto watch = [&](const watch::Selection& selection) { return Watch(turn, selection); };
-  auto answer = follows ? rules_questions_.List(turn.engine, filter, listed.overview.at, watch)
+  auto answer = follows ? rules_questions_.List(turn.engine, filter, listed.overview.at, watch, &logs)
                         : turn.engine.List(filter, listed.overview.at);
   if (!answer) return std::nullopt;
+  turn.refresh_logs(logs);
   auto& reports = *answer;
   listed.overview.workloads = FiguresByWorkload(turn.engine.Workloads(reports), only_ns_);
   listed.overview.pods = turn.engine.CountPods(only_ns_);
   listed.overview.rows.reserve(reports.size());
   for (auto& report : reports) {
-    if (turn.reading_logs && report.stalled && report.finding.awaits_log) listed.awaits_logs = true;
+    turn.catch_up();
+    if (turn.reading_logs && report.stalled && report.finding.awaits_log)
+      listed.await_logs.insert(WorkloadId::Of(report));
     if (auto pod = filter.summarize ? turn.engine.PodOf(report) : nullptr)
       listed.pods.emplace(report.uid, pod);
     const size_t pods = listed.overview.FiguresOf(WorkloadId::Of(report)).pods;
@@ -137,8 +153,8 @@ LiveSource::Listed LiveSource::List(bool summarize) {
   const auto give_up = std::chrono::steady_clock::now() + kLongestFollowing;
   for (;; AwaitEnd(starting_watches_, give_up)) {
     const bool may_wait = live && std::chrono::steady_clock::now() < give_up;
-    auto listed =
-        Ask<std::optional<Listed>>([=, this](const Turn& turn) { return ListNow(turn, filter, may_wait); });
+    auto listed = Ask<std::optional<Listed>>(
+        [=, this](const Turn& turn) { return ListNow(turn, filter, may_wait); }, /*is_long=*/true);
     if (!listed) continue;
     AddMends(listed->overview.rows, live);
     AddFailedJobs(listed->overview.rows);
@@ -170,23 +186,21 @@ void LiveSource::AddMends(std::span<inspector::Item> rows, bool live) {
 
 std::vector<model::SharedPod> LiveSource::PodsOf(std::span<const inspector::Item> items) {
   using Pods = std::vector<model::SharedPod>;
-  return Ask<Pods>([asked = std::vector(items.begin(), items.end())](const Turn& turn) {
+  std::vector<engine::Report> asked;
+  asked.reserve(items.size());
+  for (const auto& item : items)
+    asked.push_back({.kind = item.report.kind, .ns = item.report.ns, .uid = item.report.uid});
+  return Ask<Pods>([asked = std::move(asked)](const Turn& turn) {
     Pods pods;
     pods.reserve(asked.size());
-    for (const auto& item : asked) pods.push_back(turn.engine.PodOf(item.report));
+    for (const auto& report : asked) pods.push_back(turn.engine.PodOf(report));
     return pods;
   });
 }
 
-std::shared_ptr<const Overview> LiveSource::RecentOverview() {
-  constexpr Duration kTolerance = 2s;
-  const auto last = boards_.Last("", kTolerance);
-  return last ? last : CurrentOverview();
-}
-
 std::shared_ptr<const Overview> LiveSource::CurrentOverview() {
   return Required(boards_.Get("", [this] {
-    auto [overview, pods, awaits_logs] = List(/*summarize=*/true);
+    auto [overview, pods, await_logs] = List(/*summarize=*/true);
     overview.rows = MergeAlike(std::move(overview.rows));
     for (auto& row : overview.rows) {
       const auto pod = pods.find(row.report.uid);
@@ -201,7 +215,7 @@ std::string LiveSource::Stalls(const std::string& ns) {
   const std::lock_guard lock(stalls_mutex_);
   auto listed = List(/*summarize=*/false);
   // The page asks again, but a script asks once, and should get the reasons that explain would give.
-  if (listed.awaits_logs && !options_.in_cluster) {
+  if (!listed.await_logs.empty() && listed.await_logs.size() <= kLogsWorthWaiting && !options_.in_cluster) {
     AwaitEnd(reading_logs_, std::chrono::steady_clock::now() + kWaitForLogs);
     listed = List(/*summarize=*/false);
   }
@@ -212,21 +226,30 @@ std::string LiveSource::Stalls(const std::string& ns) {
   const auto status = Describe();
   if (status.state != "live") notes.push_back("This is out of date: " + status.problem);
   for (const auto& missing : status.missing) notes.push_back(missing.message);
+
+  // A few Pods are unpacked at a time.
+  const std::span rows(overview.rows);
+  std::vector<model::SharedPod> pods;
+  size_t first = 0;
+  const auto find_pod = [&](const inspector::Item& item) {
+    const auto place = static_cast<size_t>(&item - rows.data());
+    if (place < first || place >= first + pods.size()) {
+      first = place;
+      pods = PodsOf(rows.subspan(first, std::min(kPodsAtOnce, rows.size() - first)));
+    }
+    return pods[place - first];
+  };
   if (!options_.in_cluster && status.state == "live") {
-    const auto find_pod = [this](const inspector::Item& item) { return PodsOf({&item, 1}).front(); };
     const auto unseen =
         inspector::AddChanges(overview.rows, {&cluster_, nullptr, find_pod}, overview.at, options_.values);
     notes.insert(notes.end(), unseen.begin(), unseen.end());
   }
 
-  // A few Pods are unpacked at a time.
   report::ItemLines lines;
-  std::vector<model::SharedPod> pods;
-  for (size_t i = 0; i < overview.rows.size(); ++i) {
-    if (i % kPodsAtOnce == 0)
-      pods = PodsOf(std::span(overview.rows).subspan(i, std::min(kPodsAtOnce, overview.rows.size() - i)));
-    auto item = std::move(overview.rows[i]);
-    if (!item.failed) item.SetPod(pods[i % kPodsAtOnce]);
+  for (auto& row : rows) {
+    auto pod = find_pod(row);
+    auto item = std::move(row);
+    if (!item.failed) item.SetPod(std::move(pod));
     if (!item.pod && item.report.kind == "Pod") continue;
     lines.Add(JsonOf(item));
   }

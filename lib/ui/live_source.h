@@ -44,7 +44,7 @@ class LiveSource : public Source, public controller::Subscriber {
 
   [[nodiscard]] Status Describe() override;
   [[nodiscard]] std::shared_ptr<const Overview> CurrentOverview() override;
-  [[nodiscard]] std::shared_ptr<const Overview> RecentOverview() override;
+  [[nodiscard]] bool HasNewer(const Overview& overview) override { return boards_.HasNewer("", overview); }
   [[nodiscard]] std::string Stalls(const std::string& ns) override;
   [[nodiscard]] Detail Inspect(const Focus& focus, const Overview& overview) override;
   [[nodiscard]] std::shared_ptr<const std::vector<revisions::WorkloadStartup>> Startups() override;
@@ -57,13 +57,14 @@ class LiveSource : public Source, public controller::Subscriber {
     Overview overview;
     // By UID. Only of a summary, since all would be large.
     std::map<std::string, model::SharedPod> pods;
-    bool awaits_logs = false;  // A log that is being read may add to a stall.
+    std::set<WorkloadId> await_logs;  // A log that is being read may add to their stalls.
   };
+  using Question = std::function<void(const controller::Turn&)>;
 
   // Runs `question` on the controller's thread. It may run after the call has given up, so it owns what it
-  // uses.
+  // uses. One that `is_long` lets the controller catch up now and then, and waits for any other such.
   template <class Answer>
-  Answer Ask(std::function<Answer(const controller::Turn&)> question);
+  Answer Ask(std::function<Answer(const controller::Turn&)> question, bool is_long = false);
   [[nodiscard]] Listed List(bool summarize);
   // Empty while it waits for watches that it has started, if it `may_wait`.
   [[nodiscard]] std::optional<Listed> ListNow(const controller::Turn& turn, engine::Filter filter,
@@ -97,10 +98,11 @@ class LiveSource : public Source, public controller::Subscriber {
   std::stop_source closed_;
   Inspections inspections_;
   FailedJobs failed_jobs_;                // It belongs to the thread of failures_.
-  inspector::Questions rules_questions_;  // It belongs to the controller's thread.
+  inspector::Questions rules_questions_;  // It belongs to the controller's thread,
+  bool in_long_question_ = false;         // and so does this.
 
   std::mutex mutex_;  // For those up to the next gap.
-  std::deque<std::function<void(const controller::Turn&)>> questions_;
+  std::deque<Question> questions_, long_questions_;
   bool starting_watches_ = false, reading_logs_ = false;
   std::condition_variable arrived_;  // One of those two has ended.
   // The last that were found in contact, and for which refusals.
@@ -116,22 +118,24 @@ class LiveSource : public Source, public controller::Subscriber {
   Refresher<std::vector<inspector::Item>> failures_{500ms, 3s};
   Refresher<Overview> boards_{500ms, 10s};
   Refresher<std::vector<revisions::WorkloadStartup>> startups_{2s, 10s};
-  Refresher<Detail> details_{2s, 200ms};
+  Refresher<Detail> details_{2s, 150ms};
 };
 
 template <class Answer>
-Answer LiveSource::Ask(std::function<Answer(const controller::Turn&)> question) {
-  constexpr Duration kLongestAnswer = 8s;
+Answer LiveSource::Ask(std::function<Answer(const controller::Turn&)> question, bool is_long) {
+  constexpr Duration kShortAnswer = 8s, kLongAnswer = 1min;
   auto task = std::make_shared<std::packaged_task<Answer(const controller::Turn&)>>(std::move(question));
   auto answer = task->get_future();
   {
     const std::lock_guard lock(mutex_);
     if (closed_.stop_requested()) throw Unanswered();
-    questions_.emplace_back([task = std::move(task)](const controller::Turn& turn) { (*task)(turn); });
+    (is_long ? long_questions_ : questions_)
+        .emplace_back([task = std::move(task)](const controller::Turn& turn) { (*task)(turn); });
   }
   controller_.Wake();
   try {
-    if (answer.wait_for(kLongestAnswer) == std::future_status::ready) return answer.get();
+    if (answer.wait_for(is_long ? kLongAnswer : kShortAnswer) == std::future_status::ready)
+      return answer.get();
   } catch (const std::future_error&) {  // Close has dropped it.
   }
   throw Unanswered();

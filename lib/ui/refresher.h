@@ -47,14 +47,14 @@ class Refresher {
     return seen.last ? seen.last->Take() : nullptr;
   }
 
-  // The last value, unless it aged more than `tolerance` ago. It has nothing made.
-  [[nodiscard]] Shared Last(const std::string& key, Duration tolerance) {
+  // Whether a value that Get has given has a successor, or is about to.
+  [[nodiscard]] bool HasNewer(const std::string& key, const Value& given) {
     const std::lock_guard lock(mutex_);
     const auto found = entries_.find(key);
-    if (found == entries_.end()) return nullptr;
-    auto& entry = found->second;
-    if (IsReady(entry.next, 0s)) entry.last = std::exchange(entry.next, {}).get();
-    return entry.last && Clock::now() < entry.last->ages_at + tolerance ? entry.last->value : nullptr;
+    if (found == entries_.end()) return false;
+    const auto& [last, next] = found->second;
+    if (next.valid()) return !IsReady(next, 0s) || next.get().value.get() != &given;
+    return last && last->value.get() != &given;
   }
 
  private:

@@ -75,8 +75,8 @@ class Source {
 
   [[nodiscard]] virtual Status Describe() = 0;
   [[nodiscard]] virtual std::shared_ptr<const Overview> CurrentOverview() = 0;
-  // The same, or one that is a moment older if that spares the work of a new one.
-  [[nodiscard]] virtual std::shared_ptr<const Overview> RecentOverview() { return CurrentOverview(); }
+  // Whether a newer one is being made, or has been, so that the reader should ask again soon.
+  [[nodiscard]] virtual bool HasNewer(const Overview& /*overview*/) { return false; }
   // What `explain -o json` prints, for one namespace or for all.
   [[nodiscard]] virtual std::string Stalls(const std::string& ns) = 0;
   [[nodiscard]] virtual Detail Inspect(const Focus& focus, const Overview& overview) = 0;

@@ -111,12 +111,10 @@ std::string_view VerdictOf(const Detail& detail, bool holds) {
 
 Json WorkloadView(Source& source, const Query& query) {
   const Focus focus{query.Named(), query.pod, query.tail};
-  // A new overview keeps the engine busy, so it is asked for after the Pod.
-  const auto overview = source.RecentOverview();
+  const auto overview = source.CurrentOverview();
   const auto held = HeldBy(focus.id, *overview);
   const auto detail =
       held.empty() ? source.Inspect(focus, *overview) : InspectRoot(source, focus, *overview, held);
-  std::ignore = source.CurrentOverview();
 
   auto rows = Json::array();
   for (const auto& row : std::span(detail.rows).first(std::min(detail.rows.size(), kUsualLimit)))
@@ -147,7 +145,7 @@ Json WorkloadView(Source& source, const Query& query) {
           {"holds", std::move(holds)},
           {"holdsCount", held.size()},
           {"notes", detail.notes},
-          {"pending", detail.pending}};
+          {"pending", detail.pending || source.HasNewer(*overview)}};
 }
 
 }  // namespace podstall::ui

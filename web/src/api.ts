@@ -124,6 +124,7 @@ export interface Incidents {
   incidents: Incident[]; // Worst first.
   matched: number; // Incidents that pass the filters, before `limit`.
   filtered: boolean;
+  pending: boolean; // A newer answer is on its way: ask again soon.
   allIncidents: number; // Stalled or failed, whatever the filters.
   // Of the rows that the filters take. `pods` is all that podstall knows of.
   totals: {
@@ -176,7 +177,7 @@ export interface Workload {
   holds: OfWorkload[]; // Those whose root this is. At most 100.
   holdsCount: number;
   notes: string[];
-  pending: boolean; // The cluster has yet to answer for a part of it: ask again soon.
+  pending: boolean; // A part of it, or a newer answer, is on its way: ask again soon.
 }
 
 // Start-up: GET api/v1/startup?q=&namespace=&kind=&name=&limit=

@@ -91,6 +91,19 @@ TEST_CASE("replicas that keep failing are read ever less often, until the answer
   CHECK(logs.times == Seconds{0, 60, 180, 420, 900, 1380, 1440});
 }
 
+TEST_CASE("the log of a run that goes on is read each minute, for as long as a reader looks") {
+  Driven logs;
+  std::vector runs{FailedRun("shop", "hangs", 0, logs.now), FailedRun("shop", "crashed", 0, logs.now),
+                   FailedRun("shop", "starts", 0, logs.now)};
+  runs[0].ended = runs[2].ended = false;
+  logs.queue.Want(runs[0], logs.now);
+  logs.queue.Want(runs[1], logs.now);
+  logs.Pass(200s, [&] { logs.queue.Refresh(runs, logs.now); });
+  logs.Pass(1h);
+  CHECK(logs.times == Seconds{0, 0, 60, 120, 180});
+  CHECK(logs.asked.back().pod == "hangs-0");
+}
+
 TEST_CASE("logs are read at a limited rate, and a namespace does not wait for another's many") {
   Driven logs;
   for (int workload = 0; workload < 500; ++workload) logs.Fail(std::to_string(workload), 0, "loud");

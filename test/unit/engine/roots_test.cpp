@@ -22,6 +22,46 @@ TEST_CASE("a chain is followed to any depth, and a tenant is told only of its ow
   CHECK(annotations.root_message == "Service infra/db is not serving this Pod.");
 }
 
+TEST_CASE("a list may pause, and the engine change meanwhile") {
+  constexpr size_t kApps = 150;
+  Town town;
+  const auto app = [](size_t i) { return fmt::format("app{}", i); };
+  for (size_t i = 0; i < kApps; ++i) town.Put(Waiter(app(i), Until("db")));
+  town.Run(20min);
+  size_t pauses = 0;
+  const auto list = [&](const std::function<void()>& meanwhile) {
+    const auto pause = [&] {
+      ++pauses;
+      meanwhile();
+      return true;
+    };
+    return town.engine().List({.pause = pause}, town.now);
+  };
+
+  SECTION("without a change, the answer is the same") {
+    const auto whole = town.engine().List({}, town.now);
+    REQUIRE(whole.size() == kApps);
+    CHECK(std::ranges::equal(list([] {}), whole, {}, &engine::Report::chain, &engine::Report::chain));
+    CHECK(pauses > kApps);
+  }
+  SECTION("a Pod that has gone is left out") {
+    const auto delete_all = [&] {
+      for (size_t i = 0; pauses == 1 && i < kApps; ++i) town.Delete(Kind::kPod, Waiter(app(i), "").pod.meta);
+    };
+    CHECK(list(delete_all).empty());
+  }
+  SECTION("the search for roots goes on from the new state") {
+    const auto reports = list([&] {
+      if (pauses == kApps + 1) town.Serve("db", true);
+    });
+    const auto rooted =
+        std::ranges::count_if(reports, [](const auto& it) { return it.chain.root() != nullptr; });
+    CHECK(reports.size() == kApps);
+    CHECK(rooted > 0);
+    CHECK(std::cmp_less(rooted, kApps));
+  }
+}
+
 TEST_CASE("a workload that may be waiting for what an unseen ConfigMap names is no root") {
   Town town;
   town.engine().SetSync(Kind::kConfigMap, "", state::SyncStatus::kUnwatched);
