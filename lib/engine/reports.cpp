@@ -11,11 +11,29 @@ namespace {
 // A Pod or an owner that is held up.
 struct Subject {
   Example example;
-  std::unique_ptr<Report> report;  // Null unless it is wanted.
-  std::optional<roots::Stall> stall;
+  std::unique_ptr<Report> report;             // Null unless it is wanted.
+  std::shared_ptr<const roots::Stall> stall;  // Its own, or that of an alike one.
   std::vector<state::LogRequest> logs;
   std::vector<roots::Awaited> awaited;  // These two are its Surroundings.
   bool rooted = false;
+};
+
+// Of alike stalls, keeps only the example. A subject that may be examined again keeps its own.
+class AlikeStalls {
+ public:
+  [[nodiscard]] std::shared_ptr<const roots::Stall> Share(roots::Stall stall) {
+    if (stall.loop || stall.extended) return std::make_shared<const roots::Stall>(std::move(stall));
+    auto& example = examples_[LikenessOf(stall)];
+    if (!example) {
+      example = std::make_shared<roots::Stall>(std::move(stall));
+    } else if (RankOf(stall) < RankOf(*example)) {
+      *example = std::move(stall);
+    }
+    return example;
+  }
+
+ private:
+  absl::flat_hash_map<Key, std::shared_ptr<roots::Stall>> examples_;
 };
 
 // A search among the examples of the subjects' stalls. After a pause it begins anew, from the engine as it
@@ -33,7 +51,7 @@ class SubjectSearch {
     for (const auto& subject : subjects) {
       if (!subject.stall) continue;
       auto*& example = examples_[LikenessOf(*subject.stall)];
-      if (example == nullptr || RankOf(*subject.stall) < RankOf(*example)) example = &*subject.stall;
+      if (example == nullptr || RankOf(*subject.stall) < RankOf(*example)) example = subject.stall.get();
     }
   }
 
@@ -150,6 +168,7 @@ std::vector<Report> Engine::Gather(const Filter& filter, const std::function<boo
       filter.named ? OwnerTracker::ResourceKey(filter.named->kind, filter.named->ns, filter.named->name) : 0;
   std::map<std::string, state::Unanswered> unanswered;  // By the namespace that asked.
   state::SecretNames secrets;
+  AlikeStalls stalls;
   const auto examine = [&](Subject& subject) {
     filter.pause();
     const Key key = subject.example.key;
@@ -168,7 +187,7 @@ std::vector<Report> Engine::Gather(const Filter& filter, const std::function<boo
     for (auto& request : subject.logs) request.workload = report->workload;
     const bool taken = report && (ns.empty() || report->ns == ns) && wanted(*report);
     subject.report = taken ? std::make_unique<Report>(*std::move(report)) : nullptr;
-    subject.stall = std::move(stall);
+    subject.stall = stall ? stalls.Share(*std::move(stall)) : nullptr;
   };
   std::vector<Subject> subjects;  // Of all namespaces, since a root may be in any.
   for (const auto& examples : {pods_.Examples(filter.summarize), owners_.Examples()}) {
