@@ -1,9 +1,9 @@
 #include "inspector/details.h"
 
+#include <absl/container/flat_hash_map.h>
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 
 #include "base/text.h"
 #include "inspector/list_feed.h"
@@ -25,12 +25,12 @@ constexpr Duration kLongestAsking = 20s;
 // The items that are in trouble, for each workload that has revisions.
 std::vector<std::vector<Item*>> TroubledWorkloads(std::span<Item> items) {
   std::vector<std::vector<Item*>> workloads;
-  std::map<std::string, size_t> places;
+  absl::flat_hash_map<state::Key, size_t> places;
   for (auto& item : items) {
     const auto& report = item.report;
     const bool failing = report.stalled || !report.finding.tentative || report.chain.root() != nullptr;
     if (!item.diagnosed || !failing || !revisions::KindWithRevisions(report.workload.kind)) continue;
-    const auto key = fmt::format("{}/{}/{}", report.ns, report.workload.kind, report.workload.name);
+    const auto key = state::KeyOf(report.ns, report.workload.kind, report.workload.name);
     const auto [place, is_new] = places.try_emplace(key, workloads.size());
     if (is_new) workloads.emplace_back();
     workloads[place->second].push_back(&item);
@@ -38,8 +38,9 @@ std::vector<std::vector<Item*>> TroubledWorkloads(std::span<Item> items) {
   return workloads;
 }
 
-void Blame(const std::vector<Item*>& items, const model::Snapshot& revisions, const model::Snapshot& pods,
-           WallTime now, revisions::Values values, const RevisionSource& source) {
+void Blame(const std::vector<Item*>& items, const model::SnapshotIndex& revisions,
+           const model::SnapshotIndex& pods, WallTime now, revisions::Values values,
+           const RevisionSource& source) {
   const auto& first = items.front()->report;
   const revisions::ListedRevisions history(first.ns, first.workload, revisions, pods, now);
   for (auto* item : items) {
@@ -113,8 +114,9 @@ std::vector<std::string> AddChanges(std::span<Item> items, const RevisionSource&
       const auto manager = ManagerOf(workload->meta, model::Owners({}, feed.snapshot().others));
       for (auto* item : workloads[i]) item->manager = manager;
       ListRevisions(feed, object, *workload, source.snapshot == nullptr);
-      Blame(workloads[i], feed.snapshot(), source.snapshot != nullptr ? *source.snapshot : feed.snapshot(),
-            now, values, source);
+      const model::SnapshotIndex listed(feed.snapshot());
+      Blame(workloads[i], listed, source.snapshot != nullptr ? *source.snapshot : listed, now, values,
+            source);
     } catch (const Error& error) {
       if (notes.empty())
         notes.push_back(fmt::format("Could not see whether a rollout changed something: {}", error.what()));

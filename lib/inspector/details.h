@@ -5,6 +5,7 @@
 
 #include "inspector/cluster.h"
 #include "inspector/explanation.h"
+#include "model/snapshot_index.h"
 
 // What is read only for the items that are shown in full: their workloads' revisions.
 namespace podstall::inspector {
@@ -13,7 +14,7 @@ namespace podstall::inspector {
 struct RevisionSource {
   Cluster* cluster = nullptr;
   // It has all the Pods of the workloads, and their Events. Without a cluster, it has the revisions too.
-  const model::Snapshot* snapshot = nullptr;
+  const model::SnapshotIndex* snapshot = nullptr;
   // Gives the Pod of an item that does not hold its own.
   std::function<model::SharedPod(const Item&)> find_pod;
 };

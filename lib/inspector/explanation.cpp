@@ -1,11 +1,13 @@
 #include "inspector/explanation.h"
 
+#include <absl/container/node_hash_map.h>
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
+#include <numeric>
 #include <set>
 #include <tuple>
+#include <utility>
 
 #include "base/mask.h"
 #include "base/text.h"
@@ -28,6 +30,18 @@ auto DiagnosisOf(const Item& item) {
                     PublicName(report.finding.subcause));
 }
 
+// Moves the item at `order[i]` to `i`. Items are large, so it makes no second list of them.
+void Reorder(std::vector<Item>& items, std::vector<size_t> order) {
+  for (size_t start = 0; start < order.size(); ++start) {
+    if (order[start] == start) continue;
+    auto first = std::move(items[start]);
+    size_t to = start;
+    for (; order[to] != start; to = std::exchange(order[to], to)) items[to] = std::move(items[order[to]]);
+    items[to] = std::move(first);
+    order[to] = to;
+  }
+}
+
 // Workloads with a stall come first: those that have lost the largest share of their Pods, then the
 // most Pods, then for the longest. Rows within a workload are ordered alike.
 void SortWorstFirst(std::vector<Item>& items) {
@@ -47,43 +61,41 @@ void SortWorstFirst(std::vector<Item>& items) {
       return std::tuple(-count / static_cast<double>(pods), -count, !live, since);
     }
   };
-  const auto row_key = [](const Item& item) {
-    const auto& report = item.report;
-    return fmt::format("{}/{}/{}/{}/{}/{}/{}/{}", WorkloadKey(report), report.kind, report.stalled,
-                       report.finished, Name(report.stage), Name(report.finding.cause),
-                       report.finding.container, PublicName(report.finding.subcause));
+  using Weights = absl::node_hash_map<std::string, Weight>;
+  Weights weights;
+  const auto weigh = [&](const Item& item, std::string key) {
+    auto& entry = *weights.try_emplace(std::move(key)).first;
+    entry.second.Add(item);
+    return &entry;
   };
-  std::map<std::string, Weight> weights;
+  std::vector<std::pair<const Weights::value_type*, const Weights::value_type*>> keys;  // Workload and row.
+  keys.reserve(items.size());
   for (const auto& item : items) {
-    weights[WorkloadKey(item.report)].Add(item);
-    weights[row_key(item)].Add(item);
+    const auto& report = item.report;
+    const auto* workload = weigh(item, WorkloadKey(report));
+    auto row = fmt::format("{}/{}/{}/{}/{}/{}/{}/{}", workload->first, report.kind, report.stalled,
+                           report.finished, Name(report.stage), Name(report.finding.cause),
+                           report.finding.container, PublicName(report.finding.subcause));
+    keys.emplace_back(workload, weigh(item, std::move(row)));
   }
-  const auto place = [&](const Item& item, size_t index) {
-    auto workload = WorkloadKey(item.report);
-    auto row = row_key(item);
-    return std::tuple(weights[workload].Rank(), workload, weights[row].Rank(), row, item.report.since, index);
-  };
-  std::vector<decltype(place(items.front(), 0))> places;
-  places.reserve(items.size());
-  for (size_t i = 0; i < items.size(); ++i) places.push_back(place(items[i], i));
-  std::ranges::sort(places);
-
-  std::vector<Item> sorted;
-  sorted.reserve(items.size());
-  for (const auto& entry : places) sorted.push_back(std::move(items[std::get<size_t>(entry)]));
-  items = std::move(sorted);
+  std::vector<size_t> order(items.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](size_t index) {
+    const auto [workload, row] = keys[index];
+    return std::tuple(workload->second.Rank(), std::string_view(workload->first), row->second.Rank(),
+                      std::string_view(row->first), items[index].report.since);
+  });
+  Reorder(items, std::move(order));
 }
 
 void SortByRoot(std::vector<Item>& items) {
-  std::vector<Item> sorted;
-  sorted.reserve(items.size());
+  std::vector<size_t> order;
   for (const auto& group : GroupByRoot(items)) {
     for (const auto* part : {&group.own, &group.held}) {
-      for (const auto* item : *part)
-        sorted.push_back(std::move(items[static_cast<size_t>(item - items.data())]));
+      for (const auto* item : *part) order.push_back(static_cast<size_t>(item - items.data()));
     }
   }
-  items = std::move(sorted);
+  Reorder(items, std::move(order));
 }
 
 void DescribeFailure(const Pod& pod, diagnosis::Finding& finding) {

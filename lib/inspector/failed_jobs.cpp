@@ -1,5 +1,6 @@
 #include "inspector/failed_jobs.h"
 
+#include <map>
 #include <set>
 
 #include "base/text.h"
@@ -8,6 +9,7 @@
 #include "diagnosis/causes.h"
 #include "diagnosis/why.h"
 #include "engine/load.h"
+#include "inspector/later_runs.h"
 #include "inspector/target.h"
 #include "model/rollout_status.h"
 
@@ -20,36 +22,11 @@ using diagnosis::Stage;
 using model::Kind;
 using model::SharedPod;
 
-bool Controls(const model::Meta& owner, std::string_view kind, const model::Meta& meta) {
-  const auto* controller = meta.Controller();
-  return controller != nullptr && controller->kind == kind && controller->name == owner.name &&
-         meta.ns == owner.ns &&
-         (controller->uid.empty() || owner.uid.empty() || controller->uid == owner.uid);
-}
-
 bool IsAbout(const Item& item, const model::Workload& job) {
   const auto& report = item.report;
   return item.pod != nullptr
              ? Controls(job.meta, "Job", item.pod->meta)
              : report.kind == "Job" && report.ns == job.meta.ns && report.name == job.meta.name;
-}
-
-// Whether a later run of the Job's CronJob has finished.
-bool IsSuperseded(const model::Workload& job, const model::Snapshot& snapshot) {
-  const auto* owner = job.meta.Controller();
-  if (owner == nullptr || owner->kind != "CronJob") return false;
-  const model::Meta cron_job{.name = owner->name, .ns = job.meta.ns, .uid = owner->uid};
-  MaybeTime newest, scheduled;
-  for (const auto& other : snapshot.workloads) {
-    if (other.kind == Kind::kCronJob && Controls(other.meta, "CronJob", job.meta))
-      scheduled = other.last_scheduled;
-    if (other.kind != Kind::kJob || !Controls(cron_job, "CronJob", other.meta)) continue;
-    newest = std::max(newest, other.meta.created);
-    const bool finished = FailureOf(other) != nullptr || model::IsTrue(other.conditions, "Complete");
-    if (finished && other.meta.created > job.meta.created) return true;
-  }
-  // A CronJob may delete the Jobs that succeed at once. One that had failed would have outlasted this one.
-  return newest && scheduled > newest && snapshot.HasAll(Kind::kJob, job.meta.ns);
 }
 
 // The Pod's first container that failed by itself, as if that had been its last run.
@@ -181,8 +158,7 @@ class FailedJob {
       before_deletion.meta.deleted.reset();
       then.pods.push_back(std::move(before_deletion));
     }
-    std::ranges::copy_if(snapshot_.events, std::back_inserter(then.events),
-                         [&](const model::Event& event) { return MayBeItsOwn(event); });
+    for (const auto* event : LikelyEvents()) then.events.push_back(*event);
     for (auto& report : engine::Load(then, inspector_.policy(), failed_at_)->List({}, failed_at_)) {
       if (report.kind != "Job" || !report.finished) continue;
       report.stalled = false;  // It was then.
@@ -191,10 +167,12 @@ class FailedJob {
     return std::nullopt;
   }
 
-  [[nodiscard]] bool MayBeItsOwn(const model::Event& event) const {
+  // Those that may be about it or its Pods.
+  [[nodiscard]] std::vector<const model::Event*> LikelyEvents() const {
     constexpr size_t kKeptInPodName = 50;
-    return event.Namespace() == job_.meta.ns && event.Last() >= job_.meta.created &&
-           event.about.name.starts_with(job_.meta.name.substr(0, kKeptInPodName));
+    auto events = inspector_.index().EventsAbout(job_.meta.ns, job_.meta.name.substr(0, kKeptInPodName));
+    std::erase_if(events, [&](const model::Event* event) { return event->Last() < job_.meta.created; });
+    return events;
   }
 
   // No container's status shows a failure.
@@ -215,10 +193,10 @@ class FailedJob {
     finding.evidence = item.report.finding.evidence;
     finding.phrases = {ByDeadline() ? PhraseOf("JobDeadline") : PhraseOf("JobBackOffLimit")};
     if (item.pod == nullptr) {
-      for (const auto& event : snapshot_.events) {
-        const auto fact = MayBeItsOwn(event) ? state::ToFact(event) : std::nullopt;
+      for (const auto* event : LikelyEvents()) {
+        const auto fact = state::ToFact(*event);
         if (!fact || fact->kind != state::FactKind::kRestartBackOff ||
-            event.about.name.rfind('-') != job_.meta.name.size())
+            event->about.name.rfind('-') != job_.meta.name.size())
           continue;
         finding.container = fact->container;
         finding.evidence = {Describe(*fact)};
@@ -327,9 +305,9 @@ std::optional<custom::State> NamedState(const Inspector& inspector, const Scope&
 // Whether a resource that does not fail has got over a failed Job under it: a later one with the same
 // containers has succeeded, or it failed before `recent`. A CronJob's last run counts at any age.
 bool IsPast(const model::Workload& job, MaybeTime recent, const ScopeFilter& filter,
-            const model::Snapshot& snapshot) {
+            const model::Snapshot& snapshot, LaterRuns& later) {
   const auto* owner = job.meta.Controller();
-  if (owner != nullptr && owner->kind == "CronJob") return IsSuperseded(job, snapshot);
+  if (owner != nullptr && owner->kind == "CronJob") return later.Supersede(job);
   const auto failed = FailureOf(job)->changed;
   const auto redoes = [&](const model::Workload& other) {
     return other.kind == Kind::kJob && other.meta.created > job.meta.created &&
@@ -339,6 +317,29 @@ bool IsPast(const model::Workload& job, MaybeTime recent, const ScopeFilter& fil
                               [](const auto& a, const auto& b) { return a.name == b.name; });
   };
   return failed < recent || std::ranges::any_of(snapshot.workloads, redoes);
+}
+
+// Each Job is shown only its own items. Returns the name in the item that tells most of the last.
+std::string AddFailedJobs(std::vector<Item>& items, std::span<const model::Workload* const> jobs,
+                          const Inspector& inspector, bool named) {
+  std::map<std::pair<std::string_view, std::string_view>, std::vector<Item>> of_job;
+  for (const auto* job : jobs) of_job.try_emplace({job->meta.ns, job->meta.name});
+  size_t kept = 0;
+  for (auto& item : items) {
+    const bool of_a_job = item.pod ? IsOfJob(*item.pod) : item.report.kind == "Job";
+    const auto& name = of_a_job && item.pod ? item.pod->meta.Controller()->name : item.report.name;
+    if (const auto own = of_job.find({item.report.ns, name}); of_a_job && own != of_job.end()) {
+      own->second.push_back(std::move(item));
+    } else if (auto& place = items[kept++]; &place != &item) {
+      place = std::move(item);
+    }
+  }
+  items.resize(kept);
+  std::string telling;
+  for (const auto* job : jobs)
+    telling = FailedJob(*job, inspector).AddTo(of_job[{job->meta.ns, job->meta.name}], named);
+  for (auto& [name, own] : of_job) std::ranges::move(std::exchange(own, {}), std::back_inserter(items));
+  return telling;
 }
 
 auto FindNamed(std::vector<Item>& items, const std::string& name) {
@@ -397,19 +398,21 @@ void AddFailures(Explanation& explanation, const Inspector& inspector, const Sco
   const ScopeFilter filter(inspector.owners(), scope);
   const auto recent =
       state == kHealthy || state == kPaused ? MaybeTime(explanation.at - kFailedJobListed) : std::nullopt;
-  std::string telling;
+  LaterRuns later(inspector.index());
+  std::vector<const model::Workload*> failed;
   for (const auto& job : inspector.snapshot().workloads) {
     const auto* failure = job.kind == Kind::kJob ? FailureOf(job) : nullptr;
     if (failure == nullptr || !filter.Takes(job)) continue;
     if (!scope.target && (failure->changed < explanation.at - kFailedJobListed || IsIgnored(job, inspector)))
       continue;
-    if (state && state != kFailing && IsPast(job, recent, filter, inspector.snapshot())) {
+    if (state && state != kFailing && IsPast(job, recent, filter, inspector.snapshot(), later)) {
       std::erase_if(items, [&](const Item& item) { return item.report.finished && IsAbout(item, job); });
       continue;
     }
-    if ((!scope.target || scope.target->kind != "Job") && IsSuperseded(job, inspector.snapshot())) continue;
-    telling = FailedJob(job, inspector).AddTo(items, scope.target.has_value());
+    if ((!scope.target || scope.target->kind != "Job") && later.Supersede(job)) continue;
+    failed.push_back(&job);
   }
+  const auto telling = AddFailedJobs(items, failed, inspector, scope.target.has_value());
   if (auto item = scope.target && items.empty() ? WhyOwnerFailed(inspector, scope) : std::nullopt;
       item && item->report.since >= recent) {
     item->report.stalled = item->failed;

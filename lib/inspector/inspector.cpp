@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
+#include <numeric>
 #include <tuple>
 
 #include "base/error.h"
@@ -42,18 +44,32 @@ engine::Policy ForFeed(engine::Policy policy, const Feed& feed) {
   return policy;
 }
 
-engine::Filter FilterFor(const Scope& scope, const model::Snapshot& snapshot) {
-  engine::Filter filter{scope.ns};
-  for (const auto& object : NamedObjects(snapshot, scope)) {
-    if (IsCustom(KindOf(object))) filter.named = {KindOf(object), MetaOf(object).ns, MetaOf(object).name};
-  }
-  return filter;
-}
-
 bool AnyFailed(const model::PodList& pods) {
   bool any = false;
   pods.ForEachUnhealthy([&](const model::Pod& pod) { any = any || pod.status.phase == "Failed"; });
   return any;
+}
+
+// Files an object under its name and those of all that own it.
+void FileByNames(auto& places, size_t place, const auto& meta, const model::Owners& owners) {
+  places.emplace_back(meta.name, place);
+  for (const auto* owner : owners.Above(meta.ns, meta.owners)) places.emplace_back(owner->name, place);
+  // A ReplicaSet that cannot be seen is named after its Deployment.
+  for (const auto& owner : meta.owners)
+    places.emplace_back(std::string_view(owner.name).substr(0, owner.name.rfind('-')), place);
+}
+
+void SortPlaces(auto& places) {
+  std::ranges::sort(places);
+  places.erase(std::unique(places.begin(), places.end()), places.end());
+}
+
+std::vector<size_t> PlacesOf(const auto& places, std::string_view name) {
+  std::vector<size_t> found;
+  for (auto entry = std::ranges::lower_bound(places, std::pair(name, size_t{0}));
+       entry != places.end() && entry->first == name; ++entry)
+    found.push_back(entry->second);
+  return found;
 }
 
 }  // namespace
@@ -69,8 +85,9 @@ Inspector::Inspector(std::shared_ptr<Feed> feed, Scope scope, engine::Policy pol
   Questions questions;
   std::vector<state::LogRequest> requests;
   const auto list = [&] {
-    auto reports = questions.List(*engine_, FilterFor(scope_, snapshot()), at_, fetch,
-                                  policy_.reads_logs ? &requests : nullptr);
+    reports_.clear();
+    auto reports =
+        questions.List(*engine_, EngineFilter(), at_, fetch, policy_.reads_logs ? &requests : nullptr);
     if (!reports) return false;
     reports_ = *std::move(reports);
     return true;
@@ -82,8 +99,12 @@ Inspector::Inspector(std::shared_ptr<Feed> feed, Scope scope, engine::Policy pol
     engine_ = engine::Load(snapshot(), policy_, at_);
     logs_.Repeat(*engine_, at_);
     settled = list() && !feed_->FetchUnasked();
-    if (settled) Index();
-    while (settled && ReadLogs(std::exchange(requests, {}), log_options)) settled = list();
+    if (settled) IndexObjects();
+    while (settled) {
+      IndexReports();
+      if (!ReadLogs(std::exchange(requests, {}), log_options)) break;
+      settled = list();
+    }
   }
   CompareSiblings(reports_, *feed_, at_);
   feed_->Attach(*engine_);
@@ -138,33 +159,62 @@ bool Inspector::ReadLogs(std::vector<state::LogRequest> requests, const LogOptio
 
 void Inspector::Update(WallTime at) {
   at_ = at;
-  reports_ = engine_->List(FilterFor(scope_, snapshot()), at_);
-  Index();
+  reports_.clear();
+  reports_ = engine_->List(EngineFilter(), at_);
+  IndexObjects();
+  IndexReports();
 }
 
-void Inspector::Index() {
+engine::Filter Inspector::EngineFilter() const {
+  engine::Filter filter{scope_.ns};
+  for (const auto& object : NamedObjects(snapshot(), scope_)) {
+    if (IsCustom(KindOf(object))) filter.named = {KindOf(object), MetaOf(object).ns, MetaOf(object).name};
+  }
+  return filter;
+}
+
+void Inspector::IndexObjects() {
   const auto& objects = snapshot();
-  owners_ = model::Owners(objects.workloads, objects.others);
+  index_ = std::make_unique<model::SnapshotIndex>(objects);
   workloads_by_uid_.clear();
   for (const auto& workload : objects.workloads) {
     if (!workload.meta.uid.empty()) workloads_by_uid_.emplace(workload.meta.uid, &workload);
   }
   pods_by_name_.clear();
-  for (size_t i = 0; i < objects.pods.size(); ++i) {
-    const auto pod = objects.pods.Tag(i);
-    pods_by_name_.emplace_back(pod.name, i);
-    for (const auto* owner : owners_.Above(pod.ns, pod.owners)) pods_by_name_.emplace_back(owner->name, i);
-    // A ReplicaSet that cannot be seen is named after its Deployment.
-    for (const auto& owner : pod.owners)
-      pods_by_name_.emplace_back(std::string_view(owner.name).substr(0, owner.name.rfind('-')), i);
+  for (size_t i = 0; i < objects.pods.size(); ++i)
+    FileByNames(pods_by_name_, i, objects.pods.Tag(i), owners());
+  SortPlaces(pods_by_name_);
+}
+
+void Inspector::IndexReports() {
+  reports_by_name_.clear();
+  for (size_t i = 0; i < reports_.size(); ++i) {
+    const auto& report = reports_[i];
+    if (const auto* root = report.chain.root(); root != nullptr && root->IsAbsent())
+      reports_by_name_.emplace_back(root->name, i);
+    if (report.kind == "Pod") continue;
+    reports_by_name_.emplace_back(report.name, i);
+    if (const auto* resource = ResourceOf(report)) FileByNames(reports_by_name_, i, resource->meta, owners());
+    if (const auto* creator = CreatorOf(report)) FileByNames(reports_by_name_, i, creator->meta, owners());
   }
-  std::ranges::sort(pods_by_name_);
-  pods_by_name_.erase(std::unique(pods_by_name_.begin(), pods_by_name_.end()), pods_by_name_.end());
+  SortPlaces(reports_by_name_);
+}
+
+std::vector<size_t> Inspector::ReportsNear(const Scope& scope) const {
+  if (const auto& target = scope.target; target && target->IsPodOrWorkload() && !scope.ns.empty() &&
+                                         !ScopeFilter(owners(), scope).TakesUnowned()) {
+    const auto* workload = owners().Find(scope.ns, target->kind, target->name);
+    // What keeps it suspended goes by another name.
+    if (workload == nullptr || !workload->paused) return PlacesOf(reports_by_name_, target->name);
+  }
+  std::vector<size_t> all(reports_.size());
+  std::iota(all.begin(), all.end(), 0);
+  return all;
 }
 
 void Inspector::ForEachPod(const Scope& scope, const std::function<void(const SharedPod&)>& visit) const {
   const auto& pods = snapshot().pods;
-  const ScopeFilter filter(owners_, scope);
+  const ScopeFilter filter(owners(), scope);
   const auto offer = [&](size_t place) {
     if (const auto pod = pods.Share(place); filter.Takes(*pod)) visit(pod);
   };
@@ -172,10 +222,7 @@ void Inspector::ForEachPod(const Scope& scope, const std::function<void(const Sh
     for (size_t i = 0; i < pods.size(); ++i) offer(i);
     return;
   }
-  const std::string_view name = scope.target->name;
-  for (auto entry = std::ranges::lower_bound(pods_by_name_, std::pair(name, size_t{0}));
-       entry != pods_by_name_.end() && entry->first == name; ++entry)
-    offer(entry->second);
+  for (const size_t place : PlacesOf(pods_by_name_, scope.target->name)) offer(place);
 }
 
 std::vector<SharedPod> Inspector::PodsOf(const model::ObjectRef& workload_or_pod) const {
@@ -185,7 +232,7 @@ std::vector<SharedPod> Inspector::PodsOf(const model::ObjectRef& workload_or_pod
 }
 
 const model::Workload* Inspector::FindWorkload(const model::ObjectRef& object) const {
-  if (object.uid.empty()) return owners_.Find(object.ns, Name(object.kind), object.name);
+  if (object.uid.empty()) return owners().Find(object.ns, Name(object.kind), object.name);
   const auto found = workloads_by_uid_.find(object.uid);
   return found == workloads_by_uid_.end() ? nullptr : found->second;
 }
@@ -199,9 +246,7 @@ SharedPod Inspector::FindPod(const model::ObjectRef& object) const {
 }
 
 engine::ObjectLimits Inspector::LimitsOf(const model::Meta& meta) const {
-  const auto& namespaces = snapshot().namespaces;
-  const auto ns = std::ranges::find(namespaces, meta.ns, [](const auto& each) { return each.meta.name; });
-  return {policy_, meta, ns == namespaces.end() ? nullptr : &*ns};
+  return {policy_, meta, index_->FindNamespace(meta.ns)};
 }
 
 const engine::Report* Inspector::ReportOn(const model::PodTag& pod) const {
@@ -215,10 +260,18 @@ const engine::Report* Inspector::ReportOn(const model::PodTag& pod) const {
   return nullptr;
 }
 
+const model::CustomResource* Inspector::ResourceOf(const engine::Report& report) const {
+  return owners().FindResource(report.ns, {report.api_version, report.kind, report.name});
+}
+
+const model::Workload* Inspector::CreatorOf(const engine::Report& report) const {
+  const auto creator = workloads_by_uid_.find(report.owner_uid.empty() ? report.uid : report.owner_uid);
+  return creator == workloads_by_uid_.end() ? nullptr : creator->second;
+}
+
 bool Inspector::Takes(const ScopeFilter& filter, const engine::Report& about_workload) const {
   const auto& report = about_workload;
-  if (const auto* resource =
-          owners_.FindResource(report.ns, {report.api_version, report.kind, report.name})) {
+  if (const auto* resource = ResourceOf(report)) {
     // Who saves resources without any Pod asks about those.
     const bool wanted = filter.has_target() || custom::RowOf(resource->kind) != nullptr ||
                         (feed_->cluster() == nullptr && snapshot().pods.empty());
@@ -227,8 +280,7 @@ bool Inspector::Takes(const ScopeFilter& filter, const engine::Report& about_wor
       return wanted;
     return wanted && filter.Takes(report.kind, resource->meta, resource->meta.labels, report.api_version);
   }
-  const auto creator = workloads_by_uid_.find(report.owner_uid.empty() ? report.uid : report.owner_uid);
-  if (creator != workloads_by_uid_.end()) return filter.Takes(*creator->second);
+  if (const auto* creator = CreatorOf(report)) return filter.Takes(*creator);
   return filter.Takes(report.kind, {.name = report.name, .ns = report.ns}, {});
 }
 
@@ -239,7 +291,7 @@ void Inspector::AddNamedPod(const SharedPod& pod, Explanation& explanation) cons
   auto report = LimitsOf(meta).ignored()
                     ? engine_->Explain({model::Kind::kPod, meta.ns, meta.name, meta.uid}, at_)
                     : std::nullopt;
-  if (!report) return explanation.items.push_back(Undiagnosed(pod, owners_, snapshot().server_minor));
+  if (!report) return explanation.items.push_back(Undiagnosed(pod, owners(), snapshot().server_minor));
   explanation.items.emplace_back(Item{*std::move(report)}).SetPod(pod, snapshot().server_minor);
   explanation.notes.push_back(fmt::format(
       "This Pod never counts as stalled: {} or the configuration says so.", engine::kIgnoreAnnotation));
@@ -247,13 +299,13 @@ void Inspector::AddNamedPod(const SharedPod& pod, Explanation& explanation) cons
 
 Explanation Inspector::Gather(const Scope& scope) const {
   Explanation explanation{.at = at_};
-  std::map<std::tuple<std::string, std::string, std::string>, size_t> sizes;
+  absl::flat_hash_map<state::Key, size_t> sizes;
   std::map<const engine::Report*, SharedPod> taken;
   const auto count = [&](const SharedPod& pod) {
     const auto& meta = pod->meta;
     ++explanation.phases[pod->IsReady() ? "Ready" : pod->status.phase];
-    const auto workload = owners_.TopOf(meta);
-    ++sizes[{meta.ns, workload.kind, workload.name}];
+    const auto workload = owners().TopOf(meta);
+    ++sizes[state::KeyOf(meta.ns, workload.kind, workload.name)];
     if (const auto* report = ReportOn({meta.ns, meta.name, meta.uid})) taken[report] = pod;
   };
   if (scope.target || !scope.selector.empty()) {
@@ -269,21 +321,23 @@ Explanation Inspector::Gather(const Scope& scope) const {
       count(pod);
     }
   }
-  const ScopeFilter filter(owners_, scope);
-  for (const auto& report : reports_) {
+  const ScopeFilter filter(owners(), scope);
+  for (const size_t place : ReportsNear(scope)) {
+    const auto& report = reports_[place];
     const bool held = scope.target && !taken.contains(&report) && HoldsUp(*scope.target, scope.ns, report);
     if (report.kind != "Pod") {
-      if (held || Takes(filter, report) || KeepsSuspended(report, scope, owners_)) taken[&report];
+      if (held || Takes(filter, report) || KeepsSuspended(report, scope, owners())) taken[&report];
     } else if (const auto pod =
                    held ? FindPod({model::Kind::kPod, report.ns, report.name, report.uid}) : nullptr) {
       count(pod);
     }
   }
 
+  explanation.items.reserve(taken.size());
   for (const auto& [report, pod] : taken) {
     auto& item = explanation.items.emplace_back(Item{*report});
     item.SetPod(pod, snapshot().server_minor);
-    item.workload_pods = sizes[{report->ns, report->workload.kind, report->workload.name}];
+    item.workload_pods = sizes[state::KeyOf(report->ns, report->workload.kind, report->workload.name)];
     if (pod) item.log_problem = logs_.ProblemOf(report->ns, report->name);
   }
   Sort(explanation.items);
@@ -294,8 +348,7 @@ Explanation Inspector::Gather(const Scope& scope) const {
   return explanation;
 }
 
-Explanation Inspector::Find(const Scope& scope) const {
-  auto explanation = Gather(scope);
+void Inspector::RequireFound(const Explanation& explanation, const Scope& scope) const {
   if (scope.target && explanation.phases.empty() && explanation.items.empty() &&
       NamedObjects(snapshot(), scope).empty()) {
     const auto kind =
@@ -303,20 +356,26 @@ Explanation Inspector::Find(const Scope& scope) const {
     if (const auto why = kind ? feed_->WhyForbidden(*kind) : ""; !why.empty())
       throw Error(
           fmt::format("no Pod belongs to {}, and it cannot be read itself: {}", scope.target->Text(), why));
-    RequireTarget(snapshot(), owners_, scope, "explain lists what is starting or stalled");
+    RequireTarget(snapshot(), owners(), scope, "explain lists what is starting or stalled");
   }
-  AddTopOwners(explanation.items, owners_);
+}
+
+Explanation Inspector::Find(const Scope& scope) const {
+  auto explanation = Gather(scope);
+  RequireFound(explanation, scope);
+  AddTopOwners(explanation.items, owners());
   return explanation;
 }
 
 Explanation Inspector::Explain(const Scope& scope) const {
-  auto explanation = Find(scope);
+  auto explanation = Gather(scope);
+  RequireFound(explanation, scope);
   if (auto* cluster = feed_->cluster()) AddMends(explanation.items, FindMends(reports_, *cluster));
   explanation.AddNotes(feed_->Notes(!explanation.items.empty()));
   AddFailures(explanation, *this, scope);
   AddNamedObject(explanation, *this, scope);
-  AddTopOwners(explanation.items, owners_);  // Of those that have failed too.
-  explanation.untraced = Untraced(snapshot(), owners_, scope);
+  AddTopOwners(explanation.items, owners());
+  explanation.untraced = Untraced(snapshot(), owners(), scope);
   return explanation;
 }
 
@@ -349,7 +408,7 @@ std::vector<std::string> Inspector::AddChanges(std::span<Item> items, revisions:
   const auto& target = scope_.target;
   const bool has_pods = scope_.selector.empty() && !(target && OneOf(target->kind, {"Pod", "ReplicaSet"}));
   auto* cluster = feed_->cluster();
-  return inspector::AddChanges(items, {cluster, has_pods || cluster == nullptr ? &snapshot() : nullptr}, at_,
+  return inspector::AddChanges(items, {cluster, has_pods || cluster == nullptr ? index_.get() : nullptr}, at_,
                                values);
 }
 

@@ -1,13 +1,15 @@
 #pragma once
 
+#include <absl/container/flat_hash_map.h>
+
 #include <functional>
-#include <map>
 #include <memory>
 
 #include "engine/engine.h"
 #include "inspector/feed.h"
 #include "inspector/log_book.h"
 #include "inspector/scope.h"
+#include "model/snapshot_index.h"
 
 namespace podstall::inspector {
 
@@ -48,7 +50,8 @@ class Inspector {
 
   [[nodiscard]] const Feed& feed() const { return *feed_; }
   [[nodiscard]] const model::Snapshot& snapshot() const { return feed_->snapshot(); }
-  [[nodiscard]] const model::Owners& owners() const { return owners_; }
+  [[nodiscard]] const model::SnapshotIndex& index() const { return *index_; }
+  [[nodiscard]] const model::Owners& owners() const { return index_->owners(); }
   [[nodiscard]] const engine::Engine& engine() const { return *engine_; }
   [[nodiscard]] const LogBook& logs() const { return logs_; }
   [[nodiscard]] const Scope& scope() const { return scope_; }
@@ -56,12 +59,23 @@ class Inspector {
   [[nodiscard]] WallTime at() const { return at_; }
 
  private:
-  void Index();
+  // Places in a list, under every name by which a target may take them. Sorted.
+  using PlacesByName = std::vector<std::pair<std::string_view, size_t>>;
+
+  void IndexObjects();
+  void IndexReports();
+  [[nodiscard]] engine::Filter EngineFilter() const;
   // Returns whether the engine has learned of any.
   bool ReadLogs(std::vector<state::LogRequest> requests, const LogOptions& options);
   [[nodiscard]] std::optional<LogTail> LogOf(const Item& item, std::optional<size_t> lines) const;
-  // Find, but for its check of the target.
+  // Find, but for its check of the target and the items' top owners.
   [[nodiscard]] Explanation Gather(const Scope& scope) const;
+  void RequireFound(const Explanation& explanation, const Scope& scope) const;
+  // The places of the reports that the scope may take other than through their Pods.
+  [[nodiscard]] std::vector<size_t> ReportsNear(const Scope& scope) const;
+  // The objects behind a report that is not about a Pod. Null if they are not there.
+  [[nodiscard]] const model::CustomResource* ResourceOf(const engine::Report& report) const;
+  [[nodiscard]] const model::Workload* CreatorOf(const engine::Report& report) const;
   [[nodiscard]] const engine::Report* ReportOn(const model::PodTag& pod) const;
   [[nodiscard]] bool Takes(const ScopeFilter& filter, const engine::Report& about_workload) const;
   void AddNamedPod(const model::SharedPod& pod, Explanation& explanation) const;
@@ -75,11 +89,10 @@ class Inspector {
   std::unique_ptr<engine::Engine> engine_;
   std::vector<engine::Report> reports_;  // By namespace, kind and name.
 
-  // These point into the feed's snapshot.
-  model::Owners owners_;
-  std::map<std::string_view, const model::Workload*> workloads_by_uid_;
-  // Each Pod's place, under every name by which a target may take it. Sorted.
-  std::vector<std::pair<std::string_view, size_t>> pods_by_name_;
+  // These point into the feed's snapshot and the reports.
+  std::unique_ptr<const model::SnapshotIndex> index_;
+  absl::flat_hash_map<std::string_view, const model::Workload*> workloads_by_uid_;
+  PlacesByName pods_by_name_, reports_by_name_;
 };
 
 }  // namespace podstall::inspector

@@ -1,5 +1,7 @@
 #include "inspector/root_groups.h"
 
+#include <absl/container/flat_hash_map.h>
+
 #include <algorithm>
 #include <map>
 #include <set>
@@ -38,7 +40,7 @@ size_t RootGroup::HeldWorkloads() const {
 }
 
 std::vector<RootGroup> GroupByRoot(std::span<const Item> items) {
-  std::map<ObjectName, const roots::Link*> known_roots;
+  absl::flat_hash_map<ObjectName, const roots::Link*> known_roots;
   for (const auto& item : items) {
     if (const auto* root = item.report.chain.root()) known_roots.try_emplace(NameOfLink(*root), root);
   }
@@ -48,7 +50,7 @@ std::vector<RootGroup> GroupByRoot(std::span<const Item> items) {
   };
 
   std::vector<RootGroup> groups;
-  std::map<ObjectName, size_t> places;
+  absl::flat_hash_map<ObjectName, size_t> places;
   for (const auto& item : items) {
     const auto head = head_of(item);
     const auto [place, is_new] = places.try_emplace(head, groups.size());
@@ -58,7 +60,10 @@ std::vector<RootGroup> GroupByRoot(std::span<const Item> items) {
   }
 
   std::multimap<size_t, RootGroup, std::greater<>> ranked;
-  for (const auto& group : groups) ranked.emplace(StalledWorkloads(group), group);
+  for (auto& group : groups) {
+    const size_t count = StalledWorkloads(group);
+    ranked.emplace(count, std::move(group));
+  }
   groups.clear();
   for (auto& [count, group] : ranked) groups.push_back(std::move(group));
   return groups;

@@ -1,7 +1,5 @@
 #include "inspector/startups.h"
 
-#include <algorithm>
-
 #include "inspector/untraced.h"
 
 namespace podstall::inspector {
@@ -10,8 +8,10 @@ std::vector<StartupItem> Startups(const model::Snapshot& snapshot, const Scope& 
   const model::Owners owners(snapshot.workloads);
   const ScopeFilter filter(owners, scope);
   const auto wanted = [&](const model::Pod& pod) { return filter.Takes(pod); };
-  if (scope.target && std::ranges::none_of(snapshot.pods, wanted))
-    RequireTarget(snapshot, owners, scope, "startup ranks the workloads");
+  bool found = !scope.target;
+  snapshot.pods.ForEach([&](const model::PodTag& /*tag*/) { return !found; },
+                        [&](const model::Pod& pod) { found = wanted(pod); });
+  if (!found) RequireTarget(snapshot, owners, scope, "startup ranks the workloads");
   return revisions::Survey(snapshot, wanted);
 }
 

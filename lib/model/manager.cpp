@@ -15,6 +15,7 @@ constexpr auto kToolNames = std::to_array<std::pair<std::string_view, std::strin
 // Anyone can write a label, and a name must not be taken for a flag.
 std::optional<Manager> IfNamed(Tool tool, std::string_view ns, std::string_view name) {
   static const LazyRE2 kName{"[a-z0-9][a-z0-9.-]{0,252}"};
+  if (name.empty()) return std::nullopt;
   Manager manager{tool, std::string(ns), std::string(name)};
   if (!RE2::FullMatch(manager.name, *kName) || (!ns.empty() && !RE2::FullMatch(manager.ns, *kName)))
     return std::nullopt;

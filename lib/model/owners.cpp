@@ -5,6 +5,7 @@
 namespace podstall::model {
 
 Owners::Owners(std::span<const Workload> workloads, std::span<const Object> others) {
+  by_name_.reserve(workloads.size());
   for (const auto& workload : workloads)
     by_name_[{workload.meta.ns, Name(workload.kind), workload.meta.name}] = &workload;
   for (const auto& object : others) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/container/flat_hash_map.h>
+
 #include <map>
 #include <span>
 #include <tuple>
@@ -30,7 +32,7 @@ class Owners {
  private:
   using Names = std::tuple<std::string_view, std::string_view, std::string_view>;  // Namespace, kind, name.
 
-  std::map<Names, const Workload*> by_name_;
+  absl::flat_hash_map<Names, const Workload*> by_name_;
   std::multimap<Names, const CustomResource*> resources_;  // Several groups may have a kind of one name.
 };
 

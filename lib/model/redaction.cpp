@@ -323,6 +323,7 @@ std::vector<std::string> SecretsOf(const Pod& pod) {
       }
     }
   }
+  if (secrets.empty()) return secrets;
   // To mask a password such as "postgres" in the name of its own image or host would only give it away.
   std::string open;
   if (pod.details != nullptr)

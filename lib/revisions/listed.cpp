@@ -104,7 +104,8 @@ std::optional<Kind> KindWithRevisions(std::string_view name) {
 }
 
 ListedRevisions::ListedRevisions(std::string ns, model::WorkloadName workload,
-                                 const model::Snapshot& revisions, const model::Snapshot& pods, WallTime now)
+                                 const model::SnapshotIndex& revisions, const model::SnapshotIndex& pods,
+                                 WallTime now)
     : ns_(std::move(ns)), name_(std::move(workload)), seen_(revisions), now_(now) {
   FindSources();
   if (sources_.size() < 2) return;
@@ -126,28 +127,25 @@ ListedRevisions::ListedRevisions(std::string ns, model::WorkloadName workload,
 }
 
 void ListedRevisions::FindSources() {
-  for (const auto& workload : seen_.workloads) {
-    if (Name(workload.kind) == name_.kind && workload.meta.name == name_.name && workload.meta.ns == ns_)
-      workload_ = &workload;
-  }
-  for (const auto& object : seen_.others) {
-    const auto* resource = std::get_if<model::CustomResource>(&object);
+  workload_ = seen_.owners().Find(ns_, name_.kind, name_.name);
+  for (const auto* object : seen_.OthersNamed(ns_, name_.name)) {
+    const auto* resource = std::get_if<model::CustomResource>(object);
     if (resource != nullptr && resource->workload && Name(resource->kind) == name_.kind &&
-        resource->meta.name == name_.name && resource->meta.ns == ns_)
+        resource->meta.name == name_.name)
       workload_ = &*resource->workload;
   }
   const auto is_own = [&](const model::Meta& meta, const model::Encoded& content) {
     const auto* owner = meta.Controller();
-    return owner != nullptr && content.IsJson() && meta.ns == ns_ && owner->kind == name_.kind &&
-           owner->name == name_.name && (workload_ == nullptr || owner->uid == workload_->meta.uid);
+    return owner != nullptr && content.IsJson() && owner->kind == name_.kind && owner->name == name_.name &&
+           (workload_ == nullptr || owner->uid == workload_->meta.uid);
   };
-  for (const auto& set : seen_.workloads) {
-    if (set.kind != Kind::kReplicaSet || !is_own(set.meta, set.encoded_template)) continue;
-    if (const auto number = RevisionNumber(set.meta))
-      sources_.push_back({&set.meta, *number, &set.encoded_template, &set});
+  for (const auto* set : seen_.WorkloadsUnder(ns_, name_.name)) {
+    if (set->kind != Kind::kReplicaSet || !is_own(set->meta, set->encoded_template)) continue;
+    if (const auto number = RevisionNumber(set->meta))
+      sources_.push_back({&set->meta, *number, &set->encoded_template, set});
   }
-  for (const auto& object : seen_.others) {
-    const auto* revision = std::get_if<model::ControllerRevision>(&object);
+  for (const auto* object : seen_.OthersUnder(ns_, name_.name)) {
+    const auto* revision = std::get_if<model::ControllerRevision>(object);
     if (revision != nullptr && is_own(revision->meta, revision->patch))
       sources_.push_back({&revision->meta, revision->number, &revision->patch});
   }
@@ -160,28 +158,26 @@ bool ListedRevisions::Source::Made(const model::Pod& pod) const {
 }
 
 // Pods that are being deleted, or have finished, say nothing.
-Health ListedRevisions::HealthOfLivePods(Source& source, const model::Snapshot& snapshot) const {
+Health ListedRevisions::HealthOfLivePods(Source& source, const model::SnapshotIndex& pods) const {
   const auto* set = source.replica_set;
   const auto& creator = set != nullptr ? set->meta.name : name_.name;
   auto health = Health::kUnknown;
-  const auto may_be_its = [&](const model::PodTag& pod) {
-    return pod.ns == ns_ && std::ranges::count(pod.owners, creator, &model::Owner::name) > 0;
-  };
-  snapshot.pods.ForEach(may_be_its, [&](const model::Pod& pod) {
-    if (!source.Made(pod) || pod.meta.deleted || pod.IsFinished()) return;
+  for (const auto& shared : pods.PodsUnder(ns_, creator)) {
+    const auto& pod = *shared;
+    if (!source.Made(pod) || pod.meta.deleted || pod.IsFinished()) continue;
     if (IsServing(pod, now_)) {
       health = Health::kServing;
       source.newest_serving = std::max(source.newest_serving, pod.meta.created);
     } else if (health == Health::kUnknown || health == Health::kFailed) {
       health = AttemptOf(pod, now_).from_start ? Health::kFailed : Health::kBroke;
     }
-  });
+  }
   if (health != Health::kUnknown || set == nullptr || set->wanted <= 0) return health;
   return set->ready > 0 ? Health::kServing : Health::kFailed;  // Its Pods were not saved, or are refused.
 }
 
 // By the Events of the Pods that are gone.
-Health ListedRevisions::HealthOfLostPods(size_t index, const model::Snapshot& snapshot) const {
+Health ListedRevisions::HealthOfLostPods(size_t index, const model::SnapshotIndex& pods) const {
   const auto& source = sources_[index];
   const bool own_names = source.replica_set != nullptr;
   const auto started = history_.revisions[index].started;
@@ -189,21 +185,19 @@ Health ListedRevisions::HealthOfLostPods(size_t index, const model::Snapshot& sn
   // Where every revision names its Pods alike, only the time tells whose a Pod was.
   if (!own_names && (!started || !replaced)) return Health::kUnknown;
 
-  const auto prefix = ((own_names ? source.meta->name : name_.name) + "-").substr(0, kMaxNamePrefix);
+  const auto& creator = own_names ? source.meta->name : name_.name;
+  const auto prefix = (creator + "-").substr(0, kMaxNamePrefix);
   std::map<std::string, std::vector<EventFact>, std::less<>> by_uid;
-  for (const auto& event : snapshot.events) {
-    const auto& about = event.about;
+  for (const auto* event : pods.EventsAbout(ns_, creator.substr(0, kMaxNamePrefix))) {
+    const auto& about = event->about;
     const bool ours = about.kind == "Pod" ? about.name.starts_with(prefix) &&
                                                 about.name.find('-', prefix.size()) == std::string::npos
                                           : about.kind == "ReplicaSet" && about.name == source.meta->name;
-    if (!ours || event.Namespace() != ns_) continue;
-    if (auto fact = state::ToFact(event)) by_uid[about.uid].push_back(*std::move(fact));
+    if (!ours) continue;
+    if (auto fact = state::ToFact(*event)) by_uid[about.uid].push_back(*std::move(fact));
   }
-  snapshot.pods.ForEach([&](const model::PodTag& pod) { return by_uid.contains(pod.uid); },
-                        [&](const model::Pod& pod) {
-                          if (!source.Made(pod)) by_uid.erase(pod.meta.uid);
-                        });
   std::erase_if(by_uid, [&](const auto& pod) {
+    if (const auto live = pods.PodWithUid(pod.first); live && !source.Made(*live)) return true;
     const auto first = std::ranges::min_element(pod.second, {}, &EventFact::first)->first;
     return !own_names && (first < started || first > replaced);
   });

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/snapshot.h"
+#include "model/snapshot_index.h"
 #include "revisions/history.h"
 
 namespace podstall::revisions {
@@ -23,8 +23,8 @@ class ListedRevisions {
 
   // `revisions` has the workload, if it can be seen, and its ReplicaSets or ControllerRevisions as read from
   // JSON; it must outlive this. `pods` has the Pods and Events of its namespace. They may be the same.
-  ListedRevisions(std::string ns, model::WorkloadName workload, const model::Snapshot& revisions,
-                  const model::Snapshot& pods, WallTime now);
+  ListedRevisions(std::string ns, model::WorkloadName workload, const model::SnapshotIndex& revisions,
+                  const model::SnapshotIndex& pods, WallTime now);
 
   // Empty unless the stall began with the rollout of the newest revision, and an earlier one worked.
   [[nodiscard]] std::optional<Rollout> Blame(const Stalled& stall, Values values) const;
@@ -42,13 +42,13 @@ class ListedRevisions {
   };
 
   void FindSources();
-  [[nodiscard]] Health HealthOfLivePods(Source& source, const model::Snapshot& snapshot) const;
-  [[nodiscard]] Health HealthOfLostPods(size_t index, const model::Snapshot& snapshot) const;
+  [[nodiscard]] Health HealthOfLivePods(Source& source, const model::SnapshotIndex& pods) const;
+  [[nodiscard]] Health HealthOfLostPods(size_t index, const model::SnapshotIndex& pods) const;
   void JudgeByStatus();
 
   std::string ns_;
   model::WorkloadName name_;
-  const model::Snapshot& seen_;
+  const model::SnapshotIndex& seen_;
   WallTime now_;
   const model::Workload* workload_ = nullptr;
   std::vector<Source> sources_;  // In the order of the history's revisions.

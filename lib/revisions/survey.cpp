@@ -20,7 +20,7 @@ using EventsByPod = std::multimap<std::pair<std::string_view, std::string_view>,
 
 struct Gathered {
   StartTimes history;
-  std::set<std::string_view> live_pods;
+  std::set<std::string> live_pods;
 };
 
 diagnosis::Evidence EvidenceIn(const EventsByPod& events, const model::Pod& pod) {
@@ -74,16 +74,16 @@ std::vector<WorkloadStartup> SurveyIf(const model::Snapshot& snapshot, auto want
     if (newest == nullptr || newest->First() < event.First()) newest = &event;
   }
   std::map<Names, Gathered> workloads;
-  for (const auto& pod : snapshot.pods) {
+  snapshot.pods.ForEach([&](const model::Pod& pod) {
     auto [kind, name] = owners.TopOf(pod.meta);
     const Names names{pod.meta.ns, std::move(kind), std::move(name)};
-    if (!wanted(pod, names)) continue;
+    if (!wanted(pod, names)) return;
     auto& gathered = workloads[names];
     gathered.history.Add(pod, EvidenceIn(events, pod), {SIZE_MAX, SIZE_MAX});
     if (!pod.IsFinished() && !pod.meta.deleted) gathered.live_pods.insert(pod.meta.name);
     if (const auto* owner = owners.ControllerOf(pod.meta))
       gathered.history.Number(RevisionOf(pod.meta).hash, RevisionNumber(owner->meta).value_or(0));
-  }
+  });
   std::vector<WorkloadStartup> results;
   for (const auto& [names, gathered] : workloads) {
     if (gathered.history.empty()) continue;

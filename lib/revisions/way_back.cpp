@@ -49,10 +49,9 @@ WayBack ByReverting(const std::string& source) {
 }
 
 // Empty unless something would write the template again after a rollback of the workload.
-std::optional<WayBack> AgainstRewriting(const model::Meta& meta, const model::Snapshot& snapshot) {
+std::optional<WayBack> AgainstRewriting(const model::Meta& meta, const model::Owners& owners) {
   const auto* top = meta.Controller();
-  const auto owners = top == nullptr ? model::Owners() : model::Owners(snapshot.workloads, snapshot.others);
-  const auto manager = ManagerOf(meta, owners);
+  const auto manager = top == nullptr ? ManagerOf(meta) : ManagerOf(meta, owners);
   if (manager && manager->tool != Manager::Tool::kHelm) return AtTheSource(*manager);
   if (top != nullptr) {
     for (const auto* owner : owners.Above(meta.ns, meta.owners)) top = owner->controller ? owner : top;
@@ -75,13 +74,12 @@ struct HelmTarget {
 // The metadata of the Secrets in which Helm records a release, by revision.
 using HelmRevisions = std::map<int64_t, const model::Meta*>;
 
-HelmRevisions RevisionsOf(const Manager& release, const model::Snapshot& snapshot) {
+HelmRevisions RevisionsOf(const Manager& release, const model::SnapshotIndex& seen) {
   const auto prefix = fmt::format("sh.helm.release.v1.{}.v", release.name);
   HelmRevisions revisions;
-  for (const auto& object : snapshot.others) {
-    const auto* secret = std::get_if<model::Secret>(&object);
-    if (secret == nullptr || secret->meta.ns != release.ns || !secret->meta.name.starts_with(prefix))
-      continue;
+  for (const auto* object : seen.OthersNamed(release.ns, prefix)) {
+    const auto* secret = std::get_if<model::Secret>(object);
+    if (secret == nullptr) continue;
     const auto number = ParseNumber<int64_t>(std::string_view{secret->meta.name}.substr(prefix.size()));
     if (number && secret->meta.created) revisions[*number] = &secret->meta;
   }
@@ -154,12 +152,13 @@ WayBack ByKubectl(const Rollback& rollback, int64_t revision, bool configuration
   return way;
 }
 
-WayBack ForGood(const Rollout& rollout, const Rollback& rollback, const model::Snapshot& snapshot) {
+WayBack ForGood(const Rollout& rollout, const Rollback& rollback, const model::SnapshotIndex& seen) {
   const auto& changes = rollout.changes;
   const auto* object = rollback.object;
-  if (auto way = object == nullptr ? std::nullopt : AgainstRewriting(object->meta, snapshot)) return *way;
+  if (auto way = object == nullptr ? std::nullopt : AgainstRewriting(object->meta, seen.owners()))
+    return *way;
   const auto release = object == nullptr ? std::nullopt : ManagerOf(object->meta);
-  const auto recorded = release ? RevisionsOf(*release, snapshot) : HelmRevisions{};
+  const auto recorded = release ? RevisionsOf(*release, seen) : HelmRevisions{};
   const auto target = FindHelmTarget(recorded, rollback, rollout.replaced);
   const auto checksums = static_cast<size_t>(std::ranges::count_if(changes, IsChecksum));
   WayBack way;
@@ -187,9 +186,9 @@ WayBack ForGood(const Rollout& rollout, const Rollback& rollback, const model::S
 
 }  // namespace
 
-WayBack FindWayBack(const Rollout& rollout, const Rollback& rollback, const model::Snapshot& snapshot) {
+WayBack FindWayBack(const Rollout& rollout, const Rollback& rollback, const model::SnapshotIndex& seen) {
   if (rollout.changes.empty()) return {};
-  auto way = ForGood(rollout, rollback, snapshot);
+  auto way = ForGood(rollout, rollback, seen);
   // An abort changes only the status, so no manager undoes it.
   if (IsCustom(rollback.workload.kind) && rollout.health == Health::kServing && !rollback.withdrawn)
     way.commands.insert(way.commands.begin(), PluginCommand("abort", rollback));

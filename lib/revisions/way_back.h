@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/snapshot.h"
+#include "model/snapshot_index.h"
 #include "revisions/history.h"
 
 // How to take a rollout back. `kubectl rollout undo` restores only the Pod template, so it is wrong where the
@@ -16,10 +16,10 @@ struct Rollback {
   bool withdrawn = false;  // The stalled revision wants no Pods any more.
 };
 
-// `snapshot` may have the workload's owners, and the Secrets in which Helm records the revisions of its
+// `seen` may have the workload's owners, and the Secrets in which Helm records the revisions of its
 // release.
 [[nodiscard]] WayBack FindWayBack(const Rollout& rollout, const Rollback& rollback,
-                                  const model::Snapshot& snapshot);
+                                  const model::SnapshotIndex& seen);
 
 // A Helm that waits would see the old Pods Ready after a rollback, report success, and run the broken
 // release's hooks. `afterwards` has the commands for when it has ended, or none if it is known to roll back

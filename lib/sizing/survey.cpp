@@ -71,9 +71,12 @@ class Surveyor {
   }
 
   Survey Take() && {
-    for (const auto& pod : snapshot_.pods) AddPod(pod);
-    const bool sees_pods = scope_.live || std::any_of(snapshot_.pods.begin(), snapshot_.pods.end(),
-                                                      [](const auto& pod) { return !IsManifest(pod); });
+    bool sees_pods = scope_.live;
+    for (size_t i = 0; i < snapshot_.pods.size(); ++i) {
+      const auto pod = snapshot_.pods.Share(i);
+      sees_pods = sees_pods || !IsManifest(*pod);
+      AddPod(pod);
+    }
     for (const auto& workload : snapshot_.workloads) {
       if (IsManifest(workload) || !sees_pods) AddTemplate(workload);
     }
@@ -102,7 +105,7 @@ class Surveyor {
 
   struct Entry {
     std::vector<Group> groups;
-    std::vector<const model::Pod*> pods;
+    std::vector<model::SharedPod> pods;
   };
 
   [[nodiscard]] const std::string& NamespaceOf(const model::Meta& meta) const {
@@ -142,13 +145,14 @@ class Surveyor {
     return spec;
   }
 
-  void AddPod(const model::Pod& pod) {
+  void AddPod(const model::SharedPod& shared) {
+    const auto& pod = *shared;
     const auto id = WorkloadOf(pod.meta);
     if (pod.IsFinished() || !HasOrdinaryInit(pod.spec) || !InScope(id, pod.meta.labels)) return;
     // A Pod that has been admitted has its defaults, and a LimitRange that came later gives it none.
     auto& group = Add(id, IsManifest(pod) ? Defaulted(id, pod.spec) : pod.spec, 1);
     if (!IsManifest(pod) && pod.spec.node.empty()) ++group.unscheduled;
-    entries_[id].pods.push_back(&pod);
+    entries_[id].pods.push_back(shared);
   }
 
   void AddTemplate(const model::Workload& workload) {
@@ -189,7 +193,7 @@ class Surveyor {
   [[nodiscard]] bool WantsNoPatch(const Id& id) const {
     const auto* workload = Lookup(id);
     return (workload != nullptr && OptsOut(workload->template_meta)) ||
-           std::ranges::any_of(entries_.at(id).pods, [](const model::Pod* pod) {
+           std::ranges::any_of(entries_.at(id).pods, [](const model::SharedPod& pod) {
              return OptsOut(pod->meta) || model::Has(pod->meta.annotations, kDeclaredAnnotation);
            });
   }
@@ -218,7 +222,7 @@ class Surveyor {
     }
     // A Pod of the current revision also shows the containers that other webhooks inject.
     const auto pattern = Defaulted(id, *spec);
-    const auto current = std::find_if(entry.pods.begin(), entry.pods.end(), [&](const auto* pod) {
+    const auto current = std::find_if(entry.pods.begin(), entry.pods.end(), [&](const auto& pod) {
       return !IsManifest(*pod) && MadeFrom(*pod, pattern);
     });
     const auto& made = current != entry.pods.end() ? (*current)->spec : pattern;

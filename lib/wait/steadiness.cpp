@@ -51,20 +51,21 @@ std::string RecentCrash(std::span<const model::SharedPod> pods, WallTime now) {
   });
 }
 
-std::string RecentEviction(std::span<const model::SharedPod> pods, std::span<const model::Event> events,
+std::string RecentEviction(std::span<const model::SharedPod> pods, const model::SnapshotIndex& seen,
                            const std::string& creator, MaybeTime since, WallTime now) {
   const auto is_evicted = [&](const model::SharedPod& pod) {
     const auto* ready = Find(pod->status.conditions, model::kReady);
     return pod->status.reason == state::kEvictedReason && ready != nullptr &&
            IsWithin(ready->changed, kAfterEviction, now);
   };
-  const auto tells_of_one = [&](const model::Event& event) {
-    const auto& name = event.about.name;
-    return event.reason == state::kEvictedReason && !pods.empty() &&
-           event.Namespace() == pods.front()->meta.ns && name.substr(0, name.rfind('-')) == creator &&
-           event.Last() >= since && IsWithin(event.Last(), kAfterEviction, now);
+  const auto tells_of_one = [&](const model::Event* event) {
+    const auto& name = event->about.name;
+    return event->reason == state::kEvictedReason && name.substr(0, name.rfind('-')) == creator &&
+           event->Last() >= since && IsWithin(event->Last(), kAfterEviction, now);
   };
-  return std::ranges::any_of(pods, is_evicted) || std::ranges::any_of(events, tells_of_one)
+  if (pods.empty()) return "";
+  return std::ranges::any_of(pods, is_evicted) ||
+                 std::ranges::any_of(seen.EventsAbout(pods.front()->meta.ns, creator), tells_of_one)
              ? "a new Pod was evicted, and its replacement has yet to stay"
              : "";
 }

@@ -2,8 +2,7 @@
 
 #include <span>
 
-#include "model/event.h"
-#include "model/pod_list.h"
+#include "model/snapshot_index.h"
 
 namespace podstall::wait {
 
@@ -18,7 +17,7 @@ inline constexpr Duration kFirstSeconds = 10s;
 
 // A Pod that `creator` made was evicted a moment ago. Events from `since` on tell of those that are gone.
 [[nodiscard]] std::string RecentEviction(std::span<const model::SharedPod> pods,
-                                         std::span<const model::Event> events, const std::string& creator,
+                                         const model::SnapshotIndex& seen, const std::string& creator,
                                          MaybeTime since, WallTime now);
 
 // A container without a probe has run for less than `least`.

@@ -35,7 +35,7 @@ class NewestRevision {
  public:
   NewestRevision(const Inspector& inspector, const Workload& workload)
       : workload_(workload), creator_(workload.meta.name), creator_uid_(workload.meta.uid) {
-    if (TraitsOf(workload.kind).HasReplicaSets()) FindReplicaSet(inspector.snapshot());
+    if (TraitsOf(workload.kind).HasReplicaSets()) FindReplicaSet(inspector.index());
   }
 
   // The name of the object that creates the Pods, or "" while there is none.
@@ -58,9 +58,10 @@ class NewestRevision {
   }
 
  private:
-  void FindReplicaSet(const model::Snapshot& snapshot) {
+  void FindReplicaSet(const model::SnapshotIndex& index) {
     creator_.clear();
-    for (const auto& set : snapshot.workloads) {
+    for (const auto* child : index.WorkloadsUnder(workload_.meta.ns, workload_.meta.name)) {
+      const auto& set = *child;
       const auto* owner = set.meta.Controller();
       if (owner == nullptr || owner->uid != workload_.meta.uid ||
           RevisionNumber(set.meta) != RevisionNumber(workload_.meta))
@@ -214,7 +215,7 @@ std::optional<Verdict> Assess(const Inspector& inspector, const model::ObjectRef
   if (!traits.runs_to_completion) {
     // These kinds delete evicted Pods, and an earlier Event may be about the revision that is being replaced.
     const auto since = traits.HasControllerRevisions() ? inspector.policy().rollout_began : std::nullopt;
-    const auto eviction = RecentEviction(pods, inspector.snapshot().events, revision.creator(), since, now);
+    const auto eviction = RecentEviction(pods, inspector.index(), revision.creator(), since, now);
     ready = AwaitSteadiness(verdict, pods, eviction, first_seconds, now);
   }
   if (verdict.progress.state == State::kDone || (ready && !verdict.unsteady)) return verdict;

@@ -88,7 +88,9 @@ TEST_CASE("an undo is not offered for a checksum alone, and comes with a caveat 
 
 TEST_CASE("an annotation of HashiCorp's is no checksum") {
   const revisions::Rollout rollout{.changes = {{"metadata.annotations[vault.hashicorp.com/role]"}}};
-  CHECK(revisions::FindWayBack(rollout, {{model::Kind::kDeployment, "shop", "web"}}, {}).caveat.empty());
+  const model::Snapshot nothing;
+  const model::SnapshotIndex seen(nothing);
+  CHECK(revisions::FindWayBack(rollout, {{model::Kind::kDeployment, "shop", "web"}}, seen).caveat.empty());
 }
 
 TEST_CASE("no rollback is offered where something else would write the template again") {
