@@ -12,7 +12,14 @@ namespace podstall::diagnosis {
 template <class Record>
 [[nodiscard]] std::string CloseName(const state::ClusterView& view, std::string_view ns,
                                     std::string_view absent, model::Kind kind = model::kKindOf<Record>) {
-  const auto names = view.List<Record>(ns, kind).Names();
+  const auto by_name = [](const state::Listing<state::Stored<Record>>& listing) {
+    std::vector<std::string_view> all;
+    all.reserve(listing.items.size());
+    for (const auto& item : listing.items) all.push_back(item.name);
+    return NameIndex(all);
+  };
+  const auto names = view.Index<Record>(ns, by_name, kind)->Candidates(absent);
+  view.CountListed(names.size());
   return std::ranges::count(names, absent) > 0 ? "" : NearMiss(absent, names).value_or("");
 }
 

@@ -1,5 +1,4 @@
 #include <absl/strings/ascii.h>
-#include <absl/strings/str_replace.h>
 #include <re2/re2.h>
 
 #include <filesystem>
@@ -168,12 +167,12 @@ std::optional<Phrase> ServiceLinkReason(const Failure& f) {
   const auto& error = f.error;
   if (!f.pod.service_links || (!error.variable.ends_with("_PORT") && error.address.host.empty()))
     return std::nullopt;
-  for (const auto& [ns, name, service] : f.c.view.List<model::Service>(f.c.pod.meta.ns).items) {
-    const auto variable =
-        absl::StrReplaceAll(absl::AsciiStrToUpper(std::string(name)), {{"-", "_"}}) + "_PORT";
+  auto services = ServicesKnownAs(f.c, error.address.host);
+  services.merge(ServicesKnownAs(f.c, error.variable));
+  for (const auto& [name, service] : services) {
+    const auto variable = LinkVariableOf(name);
     const bool by_name = variable == error.variable && f.details.env_from.empty();
-    if (!service->cluster_ip.empty() && !service->IsHeadless() && VariableOf(f, variable) == nullptr &&
-        (by_name || service->cluster_ip == error.address.host))
+    if (VariableOf(f, variable) == nullptr && (by_name || service->cluster_ip == error.address.host))
       return PhraseOf("ConfigInvalid.ServiceLink", variable, std::string(name));
   }
   return std::nullopt;

@@ -72,4 +72,10 @@ struct ProbeVerdict {
 // The ports of `listens`, as in "80 and 443".
 [[nodiscard]] std::string PortsText(std::span<const logs::Address> listens);
 
+// The variable in which the kubelet gives a Service's address: "MY_DB_PORT" for my-db.
+[[nodiscard]] std::string LinkVariableOf(std::string_view service);
+// The Services of the Pod's namespace that have `text` as their address or as that variable, by name.
+using NamedServices = std::map<std::string_view, const model::Service*>;
+[[nodiscard]] NamedServices ServicesKnownAs(const PodInput& c, const std::string& text);
+
 }  // namespace podstall::diagnosis

@@ -1,4 +1,5 @@
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
 #include <re2/re2.h>
 
 #include "base/text.h"
@@ -202,32 +203,52 @@ std::string OriginOf(const model::EnvVar& variable) {
                      from.secret.empty() ? "ConfigMap " + from.config_map : "Secret " + from.secret);
 }
 
+std::string LinkVariableOf(std::string_view service) {
+  return absl::StrReplaceAll(absl::AsciiStrToUpper(std::string(service)), {{"-", "_"}}) + "_PORT";
+}
+
+NamedServices ServicesKnownAs(const PodInput& c, const std::string& text) {
+  const auto index = c.view.Index<Service>(c.pod.meta.ns, [](const state::Listing<Service>& services) {
+    std::multimap<std::string, NamedServices::value_type> known;
+    for (const auto& [ns, name, service] : services.items) {
+      if (service->cluster_ip.empty() || service->IsHeadless()) continue;
+      known.insert({service->cluster_ip, {name, service}});
+      known.insert({LinkVariableOf(name), {name, service}});
+    }
+    return known;
+  });
+  NamedServices found;
+  for (auto [it, end] = index->equal_range(text); it != end; ++it) found.insert(it->second);
+  return found;
+}
+
 std::string HostOf(const PodInput& c, const logs::Address& address) {
   auto host = absl::AsciiStrToLower(address.host);
   if (host.empty() || IsLoopback(host) || IsHostName(host)) return host;
-  for (const auto& service : c.view.List<Service>(c.pod.meta.ns).items) {
-    if (service.value->cluster_ip == host) return std::string(service.name);
-  }
-  return host;
+  const auto services = ServicesKnownAs(c, host);
+  return services.empty() ? host : std::string(services.begin()->first);
 }
 
 std::string FailedMigration(const Failure& f) {
   static const LazyRE2 kMigration{
       "migrat|schema|flyway|liquibase|alembic|(?:db|database)-?(?:init|setup|create|upgrade)|"
       "(?:init|setup|create|upgrade)-?(?:db|database)"};
-  const auto release = model::Get(f.c.pod.meta.labels, state::kReleaseLabel);
+  using Jobs = state::Listing<state::WorkloadState>;
+  // A later one that has succeeded, or is at work, makes up for one that failed.
+  const auto newest_by_release = [](const Jobs& jobs) {
+    std::map<std::string_view, Jobs::Item> newest;
+    for (const auto& job : jobs.items) {
+      if (!RE2::PartialMatch(std::string(job.name), *kMigration)) continue;
+      auto& known = newest.try_emplace(job.value->release, job).first->second;
+      if (job.value->created >= known.value->created) known = job;
+    }
+    return newest;
+  };
+  const auto jobs = f.c.view.Index<model::Workload>(f.c.pod.meta.ns, newest_by_release, model::Kind::kJob);
+  const auto job = jobs->find(model::Get(f.c.pod.meta.labels, state::kReleaseLabel));
+  if (job == jobs->end() || job->second.value->outcome != state::WorkloadState::JobResult::kFailed) return "";
+  const std::string failed(job->second.name);
   const auto* owner = f.c.pod.meta.Controller();
-  std::string failed;
-  WallTime newest;
-  // A later one that has succeeded, or is at work, makes up for it.
-  for (const auto& [ns, name, job] :
-       f.c.view.List<model::Workload>(f.c.pod.meta.ns, model::Kind::kJob).items) {
-    if (job->release != release || job->created < newest ||
-        !RE2::PartialMatch(std::string(name), *kMigration))
-      continue;
-    newest = job->created;
-    failed = job->outcome == state::WorkloadState::JobResult::kFailed ? name : "";
-  }
   return owner != nullptr && owner->kind == "Job" && owner->name == failed ? "" : failed;
 }
 

@@ -31,11 +31,11 @@ void AddPartners(RootInput& input, const Stall& from, const std::string& ns, Par
     if (!fits(state->labels)) continue;
     workloads.push_back(name);
     if (ns == from.ns && name == from.workload) continue;
-    (IsIdle(input.WorkloadsIn(ns), name) ? partners.idle : partners.elsewhere) = {name.kind, ns, name.name};
+    (input.IsIdle(ns, name) ? partners.idle : partners.elsewhere) = {name.kind, ns, name.name};
   }
-  for (const auto& it : input.Occupants()) {
+  for (const auto& it : input.OccupantsIn(ns)) {
     const auto& labels = it.example->labels;
-    if (*it.ns == ns && (labels.empty() ? std::ranges::count(workloads, it.workload) > 0 : fits(labels)))
+    if (labels.empty() ? std::ranges::count(workloads, it.workload) > 0 : fits(labels))
       partners.placed.push_back(it);
   }
   for (const auto* stall : input.StallsIn(ns)) {

@@ -32,12 +32,10 @@ std::optional<std::string> NearLabel(const StringMap& selector, const StringMap&
 std::optional<std::pair<WorkloadName, std::string>> NearWorkload(RootInput& input,
                                                                  const model::Service& service) {
   std::vector<std::pair<WorkloadName, const StringMap*>> candidates;
-  for (const auto& workload : input.WorkloadsIn(service.meta.ns))
-    candidates.emplace_back(workload.name, &workload.state->labels);
-  for (const auto& occupant : input.Occupants()) {
-    if (*occupant.ns == service.meta.ns)
-      candidates.emplace_back(occupant.workload, &occupant.example->labels);
-  }
+  for (const auto* workload : input.WorkloadsNear(service.meta.ns, service.selector))
+    candidates.emplace_back(workload->name, &workload->state->labels);
+  for (const auto* occupant : input.OccupantsNear(service.meta.ns, service.selector))
+    candidates.emplace_back(occupant->workload, &occupant->example->labels);
   std::optional<std::pair<WorkloadName, std::string>> found;
   for (const auto& [workload, labels] : candidates) {
     const auto label = NearLabel(service.selector, *labels);
@@ -72,8 +70,7 @@ bool FollowOnePod(RootInput& input, const Stall& from, const model::Service& ser
   const auto& ns = service.meta.ns;
   const auto dash = pod.rfind('-');
   const WorkloadName owner{"StatefulSet", pod.substr(0, dash)};
-  auto stalls =
-      service.selector.empty() ? StallsOf(input, ns, owner) : input.StallsWith(ns, service.selector);
+  auto stalls = service.selector.empty() ? input.StallsOf(ns, owner) : input.StallsWith(ns, service.selector);
   const auto named = std::ranges::find(stalls, pod, [](const Stall* stall) { return stall->footprint.pod; });
   if (named != stalls.end()) {
     LeadTo({named, 1}, from, way, edges);
@@ -127,7 +124,7 @@ void LeadTo(std::span<const Stall* const> stalls, const Stall& from, const Edge&
 void FollowBackends(RootInput& input, const Stall& from, const model::Service& service,
                     const state::EndpointsState& endpoints, const std::string& pod, Edge way, Edges& edges) {
   const auto& ns = service.meta.ns;
-  const auto& workloads = input.WorkloadsIn(ns);
+  const auto workloads = input.WorkloadsWith(ns, service.selector);
   if (!pod.empty() && (FollowOnePod(input, from, service, pod, way, edges) || endpoints.any)) return;
   // Charts give each Pod of a StatefulSet a Service of its own.
   constexpr std::string_view kPodNameLabel = "statefulset.kubernetes.io/pod-name";
@@ -142,7 +139,7 @@ void FollowBackends(RootInput& input, const Stall& from, const model::Service& s
   if (service.selector.empty()) {  // Whatever writes its endpoints is often named as it is.
     for (const Kind kind : model::ServingKinds()) {
       if (stalls.empty() && TraitsOf(kind).revisions_in && !TraitsOf(kind).per_node)
-        stalls = StallsOf(input, ns, {std::string(Name(kind)), service.meta.name});
+        stalls = input.StallsOf(ns, {std::string(Name(kind)), service.meta.name});
     }
   }
   // A Job often has its release's labels, but serves nothing. The Pods of an Indexed Job call each other.
@@ -155,16 +152,14 @@ void FollowBackends(RootInput& input, const Stall& from, const model::Service& s
   if (!std::ranges::all_of(stalls, is_own)) return LeadTo(stalls, from, way, edges);
 
   const KnownWorkload* idle = nullptr;
-  for (const auto& workload : workloads) {
-    if (service.selector.empty() || !HasAll(workload.state->labels, service.selector) ||
-        (ns == from.ns && workload.name == from.workload))
-      continue;
-    if (workload.state->wanted > 0) {  // Its Pods are on their way, or cannot be seen.
+  for (const auto* workload : workloads) {
+    if (ns == from.ns && workload->name == from.workload) continue;
+    if (workload->state->wanted > 0) {  // Its Pods are on their way, or cannot be seen.
       if (!input.KnowsPods(ns)) edges.CannotSee(Kind::kPod, ns);
       return;
     }
-    if (IsIdle(workloads, workload.name) && (idle == nullptr || workload.name.name == service.meta.name))
-      idle = &workload;
+    if (input.IsIdle(ns, workload->name) && (idle == nullptr || workload->name.name == service.meta.name))
+      idle = workload;
   }
   if (idle != nullptr) return AddScaledToZero(ns, idle->name, std::move(way), edges);
   if (!stalls.empty()) return LeadTo(stalls, from, way, edges);

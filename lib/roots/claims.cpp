@@ -166,12 +166,10 @@ void FollowHeldClaim(RootInput& input, const Stall& from, Edges& edges) {
     input.KnowsPods(from.ns);
     std::string holder;
     const Occupant* occupant = nullptr;
-    for (const auto& it : input.Occupants()) {
+    for (const auto& it : input.OccupantsIn(from.ns)) {
       const bool other =
           it.example->pod != from.footprint.pod && (unscheduled || it.example->node != from.footprint.node);
-      if (occupant == nullptr && other && *it.ns == from.ns &&
-          std::ranges::count(it.example->claims, name) > 0)
-        occupant = &it;
+      if (occupant == nullptr && other && std::ranges::count(it.example->claims, name) > 0) occupant = &it;
     }
     if (from.finding.subcause == diagnosis::SubcauseNamed("VolumeInUse")) {
       holder = "Pod " + from.finding.facts.detail;

@@ -53,10 +53,8 @@ std::vector<Destination> DnsDestinations(RootInput& input, const Stall& from,
 
 std::optional<Edge> PolicyAgainstDns(RootInput& input, const Stall& from, const dependencies::Wait& wait,
                                      std::span<const DnsService> services) {
-  const auto has_policies = [&](const std::string& ns) {
-    return !input.view().List<model::NetworkPolicy>(ns).items.empty();
-  };
-  if (!has_policies(from.ns) && (services.empty() || !has_policies(services.front().service->meta.ns)))
+  if (!HasPolicies(input, from.ns) &&
+      (services.empty() || !HasPolicies(input, services.front().service->meta.ns)))
     return std::nullopt;
   // Any call by name shows that names are found.
   const auto block = FindBlock(input, from, DnsDestinations(input, from, services),

@@ -83,10 +83,6 @@ void LeadTo(std::span<const Stall* const> stalls, const Stall& from, const Edge&
 // Empty if it is not valid. The wait is then the container's own fault.
 [[nodiscard]] std::optional<model::Selector> SelectorOf(const dependencies::Wait& wait);
 void FollowWorkloadWait(RootInput& input, const Stall& from, const dependencies::Wait& wait, Edges& edges);
-[[nodiscard]] std::vector<const Stall*> StallsOf(RootInput& input, const std::string& ns,
-                                                 const model::WorkloadName& workload);
-// Whether it wants no Pods. One such as a Rollout is among `workloads` once for each of its ReplicaSets.
-[[nodiscard]] bool IsIdle(std::span<const KnownWorkload> workloads, const model::WorkloadName& name);
 void AddScaledToZero(const std::string& ns, const model::WorkloadName& workload, Edge way, Edges& edges);
 
 // policies.cpp: the NetworkPolicy that is sure to keep `from` from a Service's Pods.

@@ -100,6 +100,7 @@ Edges EdgesOf(RootInput& input, const Stall& from) {
 using Path = std::vector<std::pair<const Stall*, const Edge*>>;
 
 void AddPath(Path::const_iterator begin, Path::const_iterator end, Chain& chain) {
+  chain.links.reserve(2 * static_cast<size_t>(end - begin) + 1);  // Most steps lead through one Service.
   for (auto step = begin; step != end; ++step) {
     const Stall& stall = *step->first;
     chain.links.push_back(LinkOf({stall.workload.kind, stall.ns, stall.workload.name}, stall.finding));

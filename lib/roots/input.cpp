@@ -18,6 +18,11 @@ bool IsLikelierAtFault(const Stall* a, const Stall* b) {
   return rank(*a) < rank(*b);
 }
 
+std::span<const Occupant> EqualTo(const std::vector<Occupant>& sorted, const auto& key, auto key_of) {
+  return {std::ranges::lower_bound(sorted, key, {}, key_of),
+          std::ranges::upper_bound(sorted, key, {}, key_of)};
+}
+
 }  // namespace
 
 bool HasAll(const model::StringMap& labels, const model::StringMap& wanted) {
@@ -65,61 +70,139 @@ std::span<const Stall* const> RootInput::StallsIn(const std::string& ns) {
 }
 
 std::vector<const Stall*> RootInput::StallsWith(const std::string& ns, const model::StringMap& labels) {
-  const auto [index, is_new] = by_label_.try_emplace(ns);
+  const auto [index, is_new] = stalls_by_label_.try_emplace(ns);
   if (is_new) {
-    for (const auto* stall : StallsIn(ns)) {
-      for (const auto& [key, value] : stall->footprint.labels) index->second[{key, value}].push_back(stall);
-    }
+    for (const auto* stall : StallsIn(ns)) index->second.Add(*stall, stall->footprint.labels);
   }
-  const std::vector<const Stall*>* fewest = nullptr;
-  for (const auto& [key, value] : labels) {
-    const auto with_label = index->second.find({key, value});
-    if (with_label == index->second.end()) return {};
-    if (fewest == nullptr || with_label->second.size() < fewest->size()) fewest = &with_label->second;
-  }
-  if (fewest == nullptr) return {};
-  searched_ += fewest->size();
-  auto found = *fewest;
-  std::erase_if(found, [&](const Stall* stall) { return !HasAll(stall->footprint.labels, labels); });
-  return found;
+  return index->second.With(labels, searched_);
 }
 
-const std::vector<Occupant>& RootInput::Occupants() {
+std::vector<const Stall*> RootInput::StallsOf(const std::string& ns, const model::WorkloadName& workload) {
+  const auto [index, is_new] = stalls_by_workload_.try_emplace(ns);
+  if (is_new) {
+    for (const auto* stall : StallsIn(ns)) {
+      const auto& owner = stall->footprint.owner;
+      index->second[{stall->workload.kind, stall->workload.name}].push_back(stall);
+      if (owner != stall->workload) index->second[{owner.kind, owner.name}].push_back(stall);
+    }
+  }
+  const auto found = index->second.find({workload.kind, workload.name});
+  if (found == index->second.end()) return {};
+  scanned_ += found->second.size();
+  return found->second;
+}
+
+const std::vector<Occupant>& RootInput::SortedOccupants() {
   if (!occupants_) {
     occupants_ = list_occupants_();
     std::ranges::sort(*occupants_, {}, [](const Occupant& it) {
       return std::tie(*it.ns, it.workload.name, it.example->owner.name);
     });
   }
-  scanned_ += occupants_->size();
   return *occupants_;
 }
 
-std::span<const Witness> RootInput::WitnessesIn(const std::string& ns) {
+const std::vector<Occupant>& RootInput::Occupants() {
+  scanned_ += SortedOccupants().size();
+  return SortedOccupants();
+}
+
+std::span<const Occupant> RootInput::OccupantsIn(const std::string& ns) {
+  const auto found =
+      EqualTo(SortedOccupants(), std::tie(ns), [](const Occupant& it) { return std::tie(*it.ns); });
+  scanned_ += found.size();
+  return found;
+}
+
+std::span<const Occupant> RootInput::OccupantsOf(const std::string& ns, const std::string& workload) {
+  const auto found = EqualTo(SortedOccupants(), std::tie(ns, workload),
+                             [](const Occupant& it) { return std::tie(*it.ns, it.workload.name); });
+  scanned_ += found.size();
+  return found;
+}
+
+ByLabel<Occupant>& RootInput::OccupantsByLabel(const std::string& ns) {
+  const auto [index, is_new] = occupants_by_label_.try_emplace(ns);
+  if (is_new) {
+    for (const auto& occupant : OccupantsIn(ns)) index->second.Add(occupant, occupant.example->labels);
+  }
+  return index->second;
+}
+
+std::vector<const Occupant*> RootInput::OccupantsWith(const std::string& ns, const model::StringMap& labels) {
+  return OccupantsByLabel(ns).With(labels, scanned_);
+}
+
+std::vector<const Occupant*> RootInput::OccupantsNear(const std::string& ns, const model::StringMap& labels) {
+  return OccupantsByLabel(ns).Near(labels, searched_);
+}
+
+const RootInput::Witnesses& RootInput::WitnessesIn(const std::string& ns) {
+  static const Witnesses kNone;
   view_.Require(Kind::kPod, ns);
   if (!witnesses_) {
     witnesses_.emplace();
-    for (auto& witness : list_witnesses_()) (*witnesses_)[*witness.ns].push_back(std::move(witness));
+    for (const auto& witness : list_witnesses_()) {
+      auto& in_namespace = (*witnesses_)[*witness.ns];
+      in_namespace.by_workload[{witness.workload.kind, witness.workload.name}].push_back(witness);
+      if (witness.progress->passage) in_namespace.with_passage.push_back(witness);
+    }
   }
   const auto found = witnesses_->find(ns);
-  if (found == witnesses_->end()) return {};
+  return found == witnesses_->end() ? kNone : found->second;
+}
+
+std::span<const Witness> RootInput::PassagesIn(const std::string& ns) {
+  const auto& found = WitnessesIn(ns).with_passage;
+  scanned_ += found.size();
+  return found;
+}
+
+std::span<const Witness> RootInput::WitnessesOf(const std::string& ns, const model::WorkloadName& workload) {
+  const auto& by_workload = WitnessesIn(ns).by_workload;
+  const auto found = by_workload.find({workload.kind, workload.name});
+  if (found == by_workload.end()) return {};
   scanned_ += found->second.size();
   return found->second;
 }
 
-const std::vector<KnownWorkload>& RootInput::WorkloadsIn(const std::string& ns) {
-  const auto [workloads, is_new] = workloads_.try_emplace(ns);
-  searched_ += workloads->second.size();
-  if (!is_new) return workloads->second;
+RootInput::Workloads& RootInput::WorkloadsOf(const std::string& ns) {
+  const auto [entry, is_new] = workloads_.try_emplace(ns);
+  auto& workloads = entry->second;
+  if (!is_new) return workloads;
   for (const Kind kind : model::ServingKinds()) {
     for (const auto& item : view_.List<model::Workload>(ns, kind).items) {
       const auto& above = item.value->above;
-      workloads->second.push_back(
+      workloads.all.push_back(
           {above ? *above : model::WorkloadName{std::string(Name(kind)), std::string(item.name)},
            item.value});
     }
   }
-  return workloads->second;
+  for (const auto& workload : workloads.all) {
+    workloads.by_label.Add(workload, workload.state->labels);
+    if (workload.state->wanted > 0) workloads.busy.emplace(workload.name.kind, workload.name.name);
+  }
+  return workloads;
+}
+
+const std::vector<KnownWorkload>& RootInput::WorkloadsIn(const std::string& ns) {
+  if (const auto known = workloads_.find(ns); known != workloads_.end())
+    searched_ += known->second.all.size();
+  return WorkloadsOf(ns).all;
+}
+
+std::vector<const KnownWorkload*> RootInput::WorkloadsWith(const std::string& ns,
+                                                           const model::StringMap& labels) {
+  return WorkloadsOf(ns).by_label.With(labels, searched_);
+}
+
+std::vector<const KnownWorkload*> RootInput::WorkloadsNear(const std::string& ns,
+                                                           const model::StringMap& labels) {
+  return WorkloadsOf(ns).by_label.Near(labels, searched_);
+}
+
+bool RootInput::IsIdle(const std::string& ns, const model::WorkloadName& workload) {
+  return !WorkloadsOf(ns).busy.contains({workload.kind, workload.name});
 }
 
 const state::Listing<state::WorkloadState>& RootInput::OperatorsOf(const custom::Row& row) {
@@ -131,15 +214,31 @@ const state::Listing<state::WorkloadState>& RootInput::OperatorsOf(const custom:
   return found->second;
 }
 
-std::span<const model::CustomResource* const> RootInput::ResourcesIn(const std::string& ns) {
-  const auto [found, is_new] = resources_.try_emplace(ns);
+const RootInput::Resources& RootInput::ResourcesUnder(const std::string& ns, KeysOf keys_of,
+                                                      const std::string& key) {
+  const auto [index, is_new] = resources_[ns].try_emplace(keys_of);
   for (const Kind kind : is_new ? view_.CustomKinds() : std::vector<Kind>()) {
     if (!ns.empty() && !Info(kind).namespaced) continue;
-    for (const auto& item : view_.List<model::CustomResource>(ns, kind).items)
-      found->second.push_back(item.value);
+    for (const auto& item : view_.List<model::CustomResource>(ns, kind).items) {
+      for (auto& its_key : keys_of(*item.value)) {
+        auto& filed = index->second[std::move(its_key)];
+        if (filed.empty() || filed.back() != item.value) filed.push_back(item.value);
+      }
+    }
   }
-  searched_ += found->second.size();
-  return found->second;
+  return index->second[key];
+}
+
+RootInput::Resources RootInput::ResourcesUnderEither(const std::string& ns, KeysOf keys_of,
+                                                     const std::string& key, const std::string& other) {
+  const auto order = [](const model::CustomResource* it) {
+    return std::tie(it->kind, it->meta.ns, it->meta.name);
+  };
+  Resources found;
+  std::ranges::set_union(ResourcesUnder(ns, keys_of, key), ResourcesUnder(ns, keys_of, other),
+                         std::back_inserter(found), {}, order, order);
+  searched_ += found.size();
+  return found;
 }
 
 std::span<const model::CustomResource* const> RootInput::MakersOf(const model::ObjectRef& object) {

@@ -3,8 +3,10 @@
 #include <functional>
 #include <map>
 #include <span>
+#include <unordered_map>
 
 #include "custom/row.h"
+#include "roots/by_label.h"
 #include "roots/progress.h"
 #include "state/cluster_view.h"
 
@@ -42,19 +44,45 @@ class RootInput {
   [[nodiscard]] std::span<const Stall* const> StallsIn(const std::string& ns);
   // The Stalls whose Pods have all these labels.
   [[nodiscard]] std::vector<const Stall*> StallsWith(const std::string& ns, const model::StringMap& labels);
+  // The Stalls of a workload, or of a direct owner.
+  [[nodiscard]] std::vector<const Stall*> StallsOf(const std::string& ns,
+                                                   const model::WorkloadName& workload);
   // Those of DaemonSets, in every namespace.
   [[nodiscard]] std::span<const Stall* const> Agents() {
     scanned_ += agents_.size();
     return agents_;
   }
   [[nodiscard]] const std::vector<Occupant>& Occupants();
-  [[nodiscard]] std::span<const Witness> WitnessesIn(const std::string& ns);
+  [[nodiscard]] std::span<const Occupant> OccupantsIn(const std::string& ns);
+  // Those of the workloads that have this name, whatever their kind.
+  [[nodiscard]] std::span<const Occupant> OccupantsOf(const std::string& ns, const std::string& workload);
+  [[nodiscard]] std::vector<const Occupant*> OccupantsWith(const std::string& ns,
+                                                           const model::StringMap& labels);
+  // As in ByLabel::Near.
+  [[nodiscard]] std::vector<const Occupant*> OccupantsNear(const std::string& ns,
+                                                           const model::StringMap& labels);
+  // Those that have a Passage.
+  [[nodiscard]] std::span<const Witness> PassagesIn(const std::string& ns);
+  [[nodiscard]] std::span<const Witness> WitnessesOf(const std::string& ns,
+                                                     const model::WorkloadName& workload);
   // Those that keep Pods running. A ReplicaSet goes by the name of its owner, such as a Rollout.
   [[nodiscard]] const std::vector<KnownWorkload>& WorkloadsIn(const std::string& ns);
+  [[nodiscard]] std::vector<const KnownWorkload*> WorkloadsWith(const std::string& ns,
+                                                                const model::StringMap& labels);
+  [[nodiscard]] std::vector<const KnownWorkload*> WorkloadsNear(const std::string& ns,
+                                                                const model::StringMap& labels);
+  // Whether it wants no Pods. One such as a Rollout is a KnownWorkload once for each of its ReplicaSets.
+  [[nodiscard]] bool IsIdle(const std::string& ns, const model::WorkloadName& workload);
   // The Deployments in any namespace that are named like the row's operator.
   [[nodiscard]] const state::Listing<state::WorkloadState>& OperatorsOf(const custom::Row& row);
-  // The custom resources at hand, in all namespaces if `ns` is empty. No further kind is asked for.
-  [[nodiscard]] std::span<const model::CustomResource* const> ResourcesIn(const std::string& ns);
+  // The custom resources at hand that have `key` among their `keys_of`, in order of kind, namespace and name.
+  // An empty `ns` stands for all. No further kind is asked for.
+  using Resources = std::vector<const model::CustomResource*>;
+  using KeysOf = std::vector<std::string> (*)(const model::CustomResource&);
+  [[nodiscard]] const Resources& ResourcesUnder(const std::string& ns, KeysOf keys_of,
+                                                const std::string& key);
+  [[nodiscard]] Resources ResourcesUnderEither(const std::string& ns, KeysOf keys_of, const std::string& key,
+                                               const std::string& other);
   // Those whose rows say that they make this Secret or ConfigMap.
   [[nodiscard]] std::span<const model::CustomResource* const> MakersOf(const model::ObjectRef& object);
   // Null unless the resource is held up, and no Pod tells of that.
@@ -69,33 +97,46 @@ class RootInput {
   [[nodiscard]] const std::set<std::string>& visited() const { return visited_; }
 
  private:
-  using Resources = std::vector<const model::CustomResource*>;
-  using ByLabel = std::map<std::pair<std::string_view, std::string_view>, std::vector<const Stall*>>;
+  using KindAndName = std::pair<std::string_view, std::string_view>;
+  struct Workloads {
+    std::vector<KnownWorkload> all;
+    ByLabel<KnownWorkload> by_label;
+    std::set<KindAndName> busy;
+  };
+  struct Witnesses {
+    std::map<std::pair<std::string, std::string>, std::vector<Witness>> by_workload;
+    std::vector<Witness> with_passage;
+  };
 
   static constexpr size_t kScansPerUnit = 32;
+
+  Workloads& WorkloadsOf(const std::string& ns);
+  const std::vector<Occupant>& SortedOccupants();
+  ByLabel<Occupant>& OccupantsByLabel(const std::string& ns);
+  const Witnesses& WitnessesIn(const std::string& ns);
 
   const state::ClusterView& view_;
   std::map<std::string_view, std::vector<const Stall*>> stalls_;                       // These by namespace.
   std::optional<std::map<std::string_view, std::vector<std::string_view>>> services_;  // By name.
-  std::map<std::string, ByLabel> by_label_;
-  std::map<std::string, std::vector<KnownWorkload>> workloads_;
+  std::map<std::string, ByLabel<Stall>> stalls_by_label_;
+  std::map<std::string, std::map<KindAndName, std::vector<const Stall*>>> stalls_by_workload_;
+  std::map<std::string, ByLabel<Occupant>> occupants_by_label_;
+  std::map<std::string, Workloads> workloads_;
   std::map<std::string, std::multimap<std::string_view, const state::EndpointsState*>> slices_;
   std::map<std::vector<std::string>, state::Listing<state::WorkloadState>> operators_;
-  std::map<std::string, Resources> resources_;
+  std::map<std::string, std::unordered_map<KeysOf, std::unordered_map<std::string, Resources>>> resources_;
   std::map<std::pair<model::Kind, std::string>, std::map<std::string, Resources>> makers_;
   std::map<std::tuple<model::Kind, std::string_view, std::string_view>, const Stall*> of_resources_;
   std::vector<const Stall*> agents_;
   std::function<std::vector<Occupant>()> list_occupants_;
   std::optional<std::vector<Occupant>> occupants_;
   std::function<std::vector<Witness>()> list_witnesses_;
-  std::optional<std::map<std::string_view, std::vector<Witness>>> witnesses_;  // By namespace.
+  std::optional<std::map<std::string_view, Witnesses>> witnesses_;  // By namespace.
   std::set<std::string> visited_;
   size_t searched_ = 0, scanned_ = 0;  // Most items of a scan are passed over at a glance.
   bool all_pods_;
   WallTime now_;
   MaybeTime changes_at_;
 };
-
-[[nodiscard]] bool HasAll(const model::StringMap& labels, const model::StringMap& wanted);
 
 }  // namespace podstall::roots

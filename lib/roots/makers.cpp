@@ -1,5 +1,6 @@
 // From a Secret, a ConfigMap or a volume that a Pod lacks to the custom resource that should provide it.
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
 #include <re2/re2.h>
 
 #include "base/text.h"
@@ -53,13 +54,42 @@ bool SeemsToMake(const CustomResource& resource, const std::string& words, const
   return names_it && !RE2::PartialMatch(words, *kLacks);
 }
 
+std::string WordsOf(const CustomResource& resource) {
+  std::string words;
+  for (const auto& condition : resource.conditions) words += condition.message.For(Audience::kRules) + " ";
+  for (const auto& field : resource.fields.For(Audience::kRules)) words += field.second + " ";
+  return words;
+}
+
+// The runs of letters and digits.
+std::vector<std::string> RunsIn(std::string text) {
+  std::ranges::replace_if(
+      text, [](unsigned char c) { return !absl::ascii_isalnum(c); }, ' ');
+  return absl::StrSplit(text, ' ', absl::SkipEmpty());
+}
+
+std::vector<std::string> RunsOf(const CustomResource& resource) {
+  return RunsIn(WordsOf(resource) + resource.meta.name);
+}
+
+// At least those that have this name, or mention it.
+std::span<const CustomResource* const> MayMention(RootInput& input, const std::string& ns,
+                                                  const std::string& name) {
+  const RootInput::Resources* fewest = nullptr;
+  for (const auto& run : RunsIn(name)) {
+    const auto& with_run = input.ResourcesUnder(ns, RunsOf, run);
+    if (fewest == nullptr || with_run.size() < fewest->size()) fewest = &with_run;
+  }
+  if (fewest == nullptr) return {};
+  input.view().CountListed(fewest->size());
+  return *fewest;
+}
+
 const CustomResource* MakerAtHand(RootInput& input, const Stall& from, const model::ObjectRef& lacked) {
   const CustomResource* found = nullptr;
-  for (const auto* resource : input.ResourcesIn(from.ns)) {
+  for (const auto* resource : MayMention(input, from.ns, lacked.name)) {
     const bool namesake = resource->meta.name == lacked.name;
-    std::string words;
-    for (const auto& condition : resource->conditions) words += condition.message.For(Audience::kRules) + " ";
-    for (const auto& field : resource->fields.For(Audience::kRules)) words += field.second + " ";
+    const auto words = WordsOf(*resource);
     if (!namesake && (found != nullptr || !Contains(words, lacked.name))) continue;
     const auto verdict = custom::Judge(*resource, input.view());
     const bool unwell = verdict.state >= custom::State::kProgressing || input.StallOf(*resource) != nullptr;
@@ -81,8 +111,8 @@ void FollowMounts(RootInput& input, const Stall& from, const model::Meta& maker,
     stalls.push_back(stall);
   }
   if (!stalls.empty()) return LeadTo(stalls, from, way, edges);
-  if (std::ranges::none_of(input.Occupants(),
-                           [&](const Occupant& it) { return *it.ns == from.ns && mounts(*it.example); }))
+  if (std::ranges::none_of(input.OccupantsIn(from.ns),
+                           [&](const Occupant& it) { return mounts(*it.example); }))
     edges.list.push_back(std::move(unmounted));
 }
 
@@ -97,9 +127,9 @@ const CustomResource* ResourceOfVolume(RootInput& input, const model::Persistent
     if (row->csi_driver == volume.driver) input.view().Require(row->kind, "");
   }
   std::vector<const CustomResource*> found;
-  for (const auto* resource : input.ResourcesIn("")) {
+  const auto name_of = [](const CustomResource& it) { return std::vector{it.meta.name}; };
+  for (const auto* resource : input.ResourcesUnderEither("", name_of, volume.handle, volume.meta.name)) {
     const auto& name = resource->meta.name;
-    if (name != volume.handle && name != volume.meta.name) continue;
     const auto* row = custom::RowOf(resource->kind);
     const bool fits = row != nullptr ? row->csi_driver == volume.driver
                                      : name.starts_with("pvc-") ||

@@ -108,7 +108,7 @@ void FollowOccupants(RootInput& input, const Stall& from, Edges& edges) {
       from.footprint.owner.kind != "ReplicaSet")
     return;
   input.KnowsPods(from.ns);
-  for (const auto& occupant : input.Occupants()) {
+  for (const auto& occupant : input.OccupantsOf(from.ns, from.workload.name)) {
     if (!IsOldRevision(occupant, from)) continue;
     const auto what = repelled ? "place" : HeldResources(occupant, from);
     if (!what.empty()) return edges.list.push_back(HeldBy(occupant, from, "RolloutDeadlock", what));

@@ -44,7 +44,7 @@ void LeadToOperator(RootInput& input, const Stall& from, const custom::Row& row,
   for (const auto& item : input.OperatorsOf(row).items) {
     const std::string ns(item.ns);
     const model::WorkloadName name{"Deployment", std::string(item.name)};
-    const auto stalls = StallsOf(input, ns, name);
+    const auto stalls = input.StallsOf(ns, name);
     if (item.value->wanted > 0 && stalls.empty()) return;
     if (only_if_down && item.value->wanted > 0 &&
         HasReadySibling(input, *stalls.front(), WallTime{}, /*same_template=*/false))
@@ -59,6 +59,11 @@ bool SaysIsMissing(const std::string& words, const model::ObjectRef& object) {
   return RE2::PartialMatch(
       words, fmt::format(R"((?i)\b{}[\w.-]* "?{}"? (?:not found|does ?n.t exist))",
                          RE2::QuoteMeta(std::string(Name(object.kind))), RE2::QuoteMeta(object.name)));
+}
+
+std::vector<std::string> ControllerUidOf(const CustomResource& resource) {
+  const auto* owner = resource.meta.Controller();
+  return owner != nullptr ? std::vector{owner->uid} : std::vector<std::string>();
 }
 
 // Adds the steps that lead on from a resource, the furthest first.
@@ -160,11 +165,10 @@ class ResourceWalk {
     if (verdict.state != State::kFailing || meta.ns.empty() || words.empty()) return nullptr;
     const CustomResource* blamed = nullptr;
     const auto* parent = meta.Controller();
-    for (const auto* other : input_.ResourcesIn(meta.ns)) {
-      const auto* owner = other->meta.Controller();
-      if (owner == nullptr || other == &resource) continue;
-      const bool is_child = owner->uid == meta.uid;
-      if (!is_child && (parent == nullptr || owner->uid != parent->uid)) continue;
+    const auto& parent_uid = parent != nullptr ? parent->uid : meta.uid;
+    for (const auto* other : input_.ResourcesUnderEither(meta.ns, ControllerUidOf, meta.uid, parent_uid)) {
+      const bool is_child = other->meta.Controller()->uid == meta.uid;
+      if (other == &resource || (!is_child && !Contains(words, other->meta.name))) continue;
       const bool named = Contains(words, fmt::format("{} \"{}\"", Name(other->kind), other->meta.name));
       const auto its = is_child || named ? custom::Judge(*other, input_.view()) : custom::Verdict{};
       if (its.state != State::kFailing) continue;
@@ -183,10 +187,10 @@ class ResourceWalk {
     // Without a date, nothing tells them from what it made long ago, unless it is such a step itself.
     if (verdict.state != State::kProgressing || meta.ns.empty() || (!verdict.dated && meta.owners.empty()))
       return steps;
-    for (const auto* other : input_.ResourcesIn(meta.ns)) {
-      const auto* owner = other->meta.Controller();
-      if (owner != nullptr && owner->uid == meta.uid && other->meta.created >= verdict.since)
-        steps.push_back(other);
+    const auto& children = input_.ResourcesUnder(meta.ns, ControllerUidOf, meta.uid);
+    input_.view().CountListed(children.size());
+    for (const auto* child : children) {
+      if (child->meta.created >= verdict.since) steps.push_back(child);
     }
     return steps;
   }
@@ -235,11 +239,14 @@ void FollowOperator(RootInput& input, const Stall& from, Edges& edges) {
 }
 
 bool IsOperatorStopped(const state::ClusterView& view, model::Kind kind) {
-  const auto row = OperatorOf(kind);
-  auto found = view.List<model::Workload>("", model::Kind::kDeployment);
-  std::erase_if(found.items, [&](const auto& item) { return !row.IsOperator(item.ns, item.name); });
-  return found.complete && !found.items.empty() &&
-         std::ranges::all_of(found.items, [](const auto& item) { return item.value->wanted == 0; });
+  const auto is_stopped = [kind](state::Listing<state::WorkloadState> found) {
+    const auto row = OperatorOf(kind);
+    std::erase_if(found.items, [&](const auto& item) { return !row.IsOperator(item.ns, item.name); });
+    return found.complete && !found.items.empty() &&
+           std::ranges::all_of(found.items, [](const auto& item) { return item.value->wanted == 0; });
+  };
+  return *view.Index<model::Workload>("", is_stopped, model::Kind::kDeployment,
+                                      static_cast<state::Key>(kind));
 }
 
 bool WaitsForOperator(const diagnosis::Finding& finding) {

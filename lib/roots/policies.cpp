@@ -56,16 +56,50 @@ bool MayAllow(RootInput& input, std::span<const model::PolicyRule> rules, const 
   });
 }
 
+// A Pod that is not known to have such a label does not have it.
+bool IsTemplateLabel(std::string_view key) { return !IsGeneratedLabel(key); }
+
+auto PoliciesIn(RootInput& input, const std::string& ns) {
+  return input.view().Index<NetworkPolicy>(ns, [](const state::Listing<NetworkPolicy>& policies) {
+    BySelector<NetworkPolicy> index;
+    for (const auto& item : policies.items) index.Add(*item.value, &item.value->pods, IsTemplateLabel);
+    return index;
+  });
+}
+
+// At least those that may select the Pod.
+template <class Item>
+std::vector<const Item*> ThoseFor(RootInput& input, const BySelector<Item>& index, const Labels& pod) {
+  auto found = pod.complete ? index.For(pod.known) : index.all();
+  input.view().CountListed(found.size());
+  return found;
+}
+
+struct OtherPolicies {
+  BySelector<model::OtherPolicy::Part> parts;
+  bool unseen = false;  // There may be some, but none can be seen.
+};
+
+auto OtherPoliciesOf(RootInput& input) {
+  return input.view().Index<model::OtherPolicy>("", [](const state::Listing<model::OtherPolicy>& policies) {
+    OtherPolicies others{.unseen = !policies.complete && policies.items.empty()};
+    for (const auto& item : policies.items) {
+      for (const auto& part : item.value->parts) {
+        const auto& subject = part.subject;
+        others.parts.Add(part, subject.pods && !subject.ip_block ? &*subject.pods : nullptr, IsTemplateLabel);
+      }
+    }
+    return others;
+  });
+}
+
 bool OtherEngineMayAllow(RootInput& input, bool egress, const Party& subject, const Party& other,
                          const Destination& to) {
-  for (const auto& item : input.view().List<model::OtherPolicy>("").items) {
-    for (const auto& part : item.value->parts) {
-      if (MayBe(input, part.subject, "", subject) &&
-          MayAllow(input, egress ? part.egress : part.ingress, "", other, to))
-        return true;
-    }
-  }
-  return false;
+  return std::ranges::any_of(ThoseFor(input, OtherPoliciesOf(input)->parts, subject.pod),
+                             [&](const auto* part) {
+                               return MayBe(input, part->subject, "", subject) &&
+                                      MayAllow(input, egress ? part->egress : part->ingress, "", other, to);
+                             });
 }
 
 // The policies that apply to a connection have been as they are since `created`, unless one was `edited`.
@@ -79,8 +113,8 @@ struct PolicyAge {
 const NetworkPolicy* Blocker(RootInput& input, bool egress, const Party& client, const Destination& to,
                              PolicyAge& age) {
   const Party &subject = egress ? client : to.server, &other = egress ? to.server : client;
-  const auto policies = input.view().List<NetworkPolicy>(subject.ns);
-  if (!policies.complete) return nullptr;
+  const auto policies = PoliciesIn(input, subject.ns);
+  if (!input.view().Require(model::kKindOf<NetworkPolicy>, subject.ns)) return nullptr;
   const auto rules = [&](const NetworkPolicy& policy) -> const auto& {
     return egress ? policy.egress : policy.ingress;
   };
@@ -92,8 +126,8 @@ const NetworkPolicy* Blocker(RootInput& input, bool egress, const Party& client,
   };
   const NetworkPolicy* blocker = nullptr;
   PolicyAge with_these = age;
-  for (const auto& item : policies.items) {
-    const auto& policy = *item.value;
+  for (const auto* candidate : ThoseFor(input, *policies, subject.pod)) {
+    const auto& policy = *candidate;
     const bool applies = policy.types.empty()
                              ? !egress || !policy.egress.empty()
                              : std::ranges::count(policy.types, egress ? "Egress" : "Ingress") > 0;
@@ -140,6 +174,8 @@ Destination TargetOf(const model::Service& service, const state::EndpointsState&
 
 }  // namespace
 
+bool HasPolicies(RootInput& input, const std::string& ns) { return !PoliciesIn(input, ns)->all().empty(); }
+
 bool ListsPort(const model::PolicyRule& rule, int port, std::string_view protocol) {
   return std::ranges::any_of(rule.ports, [&](const model::PolicyPort& allowed) {
     if (!protocol.empty() && protocol != (allowed.protocol.empty() ? "TCP" : allowed.protocol)) return false;
@@ -161,17 +197,15 @@ std::vector<Destination> DestinationsOf(RootInput& input, const model::Service& 
   const auto target = TargetOf(service, endpoints, port, one_pod);
   std::vector<Destination> found;
   const auto add = [&](const model::StringMap& labels, bool complete, bool host_network) {
-    if (HasAll(labels, service.selector))
-      found.emplace_back(target).server = {ns, {labels, complete}, host_network};
+    found.emplace_back(target).server = {ns, {labels, complete}, host_network};
   };
   if (!service.selector.empty()) {
-    for (const auto& workload : input.WorkloadsIn(ns)) {
-      if (workload.state->wanted > 0) add(workload.state->labels, true, workload.state->host_network);
+    for (const auto* workload : input.WorkloadsWith(ns, service.selector)) {
+      if (workload->state->wanted > 0) add(workload->state->labels, true, workload->state->host_network);
     }
     input.KnowsPods(ns);
-    for (const auto& occupant : input.Occupants()) {
-      if (*occupant.ns == ns) add(occupant.example->labels, true, occupant.example->host_network);
-    }
+    for (const auto* occupant : input.OccupantsWith(ns, service.selector))
+      add(occupant->example->labels, true, occupant->example->host_network);
   }
   if (found.empty()) add(service.selector, false, false);
   return found;
@@ -195,7 +229,7 @@ std::optional<Block> FindBlock(RootInput& input, const Stall& from, std::span<co
   };
   if (HasReadySibling(input, from, since, /*same_template=*/true) || WasPassed(input, from, since, disproves))
     return std::nullopt;
-  if (const auto others = input.view().List<model::OtherPolicy>(""); !others.complete && others.items.empty())
+  if (OtherPoliciesOf(input)->unseen)
     block->engine = RunningAgent(
         input, {"cilium", "anetd", "calico-node", "canal", "antrea-agent", "ovnkube-node", "kube-ovn-cni"});
   return block;
@@ -217,8 +251,7 @@ std::optional<Edge> PolicyInTheWay(RootInput& input, const Stall& from, const mo
                                    const state::EndpointsState& endpoints, const dependencies::Wait& wait,
                                    bool one_pod) {
   const auto& ns = service.meta.ns;
-  if (service.selector.empty() || (input.view().List<NetworkPolicy>(ns).items.empty() &&
-                                   input.view().List<NetworkPolicy>(from.ns).items.empty()))
+  if (service.selector.empty() || (!HasPolicies(input, ns) && !HasPolicies(input, from.ns)))
     return std::nullopt;
   const auto alike = [&](const dependencies::Wait& call) {
     return !call.dns_only && (call.port == wait.port || wait.port == 0) &&

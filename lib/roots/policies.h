@@ -52,4 +52,6 @@ struct Block {
 // False if namespaces can be seen, and the selector selects none of them.
 [[nodiscard]] bool MaySelectNamespace(RootInput& input, const model::LabelSelector& selector);
 
+[[nodiscard]] bool HasPolicies(RootInput& input, const std::string& ns);
+
 }  // namespace podstall::roots

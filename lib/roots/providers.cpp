@@ -33,6 +33,7 @@ struct WantedPods {
   bool all = false;      // One that is Ready is not enough.
   bool missing = false;  // None that is needed is known to be Ready.
   Duration lag{};
+  model::StringMap labels;  // If there are any, `takes` holds only for Pods that have them all.
 };
 
 class ProviderSearch {
@@ -74,14 +75,14 @@ class ProviderSearch {
     const auto endpoints = input_.EndpointsOf(name.ns, name.service);
     WantedPods wanted{.ns = name.ns, .lag = service->IsHeadless() ? kDnsCacheLag : kProxyLag};
     auto selector = service->selector;
-    const auto is_selected = [&](const KnownWorkload& it) { return HasAll(it.state->labels, selector); };
     if (endpoints && !endpoints->any && input_.StallsWith(name.ns, selector).empty() &&
-        std::ranges::none_of(input_.WorkloadsIn(name.ns), is_selected))
+        input_.WorkloadsWith(name.ns, selector).empty())
       selector = WithoutRoles(std::move(selector));
     // Whatever writes the endpoints of a Service without a selector is often named as it is.
     wanted.takes = [&](const model::WorkloadName& workload, const model::StringMap& labels) {
       return selector.empty() ? workload.name == name.service : HasAll(labels, selector);
     };
+    wanted.labels = selector;
     wanted.stalls = selector.empty() ? Taken(wanted) : input_.StallsWith(name.ns, selector);
     // A Job often has its release's labels, but serves nothing.
     std::erase_if(wanted.stalls,
@@ -107,7 +108,7 @@ class ProviderSearch {
     provider.awaited = {{provider.name,
                          provider.serves ? Awaited::State::kJobComplete : Awaited::State::kJobRunning,
                          provider.serves ? job->completed : job->created, job->created - kLatestDependency}};
-    if (!provider.serves) provider.stalls = StallsOf(input_, ns, {"Job", name});
+    if (!provider.serves) provider.stalls = input_.StallsOf(ns, {"Job", name});
     return provider;
   }
 
@@ -115,7 +116,7 @@ class ProviderSearch {
     return OfPods(Title(name.kind, ns, name.name),
                   {.ns = ns,
                    .takes = [&](const auto& workload, const auto& /*labels*/) { return workload == name; },
-                   .stalls = StallsOf(input_, ns, name),
+                   .stalls = input_.StallsOf(ns, name),
                    .all = true,
                    .missing = true});
   }
@@ -168,11 +169,13 @@ class ProviderSearch {
     });
     std::vector<model::WorkloadName> workloads;
     MaybeTime newest;
-    for (const auto& [workload, state] : input_.WorkloadsIn(wanted.ns)) {
-      if (state->wanted == 0 || is_own(workload) || !wanted.takes(workload, state->labels)) continue;
-      workloads.push_back(workload);
-      newest = std::max(newest, MaybeTime{state->created});
-    }
+    const auto consider = [&](const KnownWorkload& it) {
+      if (it.state->wanted == 0 || is_own(it.name) || !wanted.takes(it.name, it.state->labels)) return;
+      workloads.push_back(it.name);
+      newest = std::max(newest, MaybeTime{it.state->created});
+    };
+    if (wanted.labels.empty()) std::ranges::for_each(input_.WorkloadsIn(wanted.ns), consider);
+    for (const auto* workload : input_.WorkloadsWith(wanted.ns, wanted.labels)) consider(*workload);
     for (const auto* stall : wanted.stalls) workloads.push_back(stall->workload);
 
     Provider provider{.name = std::move(name), .stalls = std::move(wanted.stalls)};

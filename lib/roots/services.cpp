@@ -114,13 +114,13 @@ std::optional<Edge> ClosedTargetPort(RootInput& input, const Service& service, i
   const auto target = offered == service.ports.end() ? std::nullopt : ParseNumber<int>(offered->target.text);
   if (!target || service.selector.empty() || service.IsHeadless()) return std::nullopt;
   const KnownWorkload* backend = nullptr;
-  for (const auto& workload : input.WorkloadsIn(service.meta.ns)) {
-    const auto& state = *workload.state;
-    if (state.wanted == 0 || !HasAll(state.labels, service.selector)) continue;
+  for (const auto* workload : input.WorkloadsWith(service.meta.ns, service.selector)) {
+    const auto& state = *workload->state;
+    if (state.wanted == 0) continue;
     if (std::ranges::count(state.ports, *target) > 0 ||
         (!state.declares_ports && std::ranges::count(state.ports, port) == 0))
       return std::nullopt;
-    backend = &workload;
+    backend = workload;
   }
   if (backend == nullptr) return std::nullopt;
   return Extended({}, "TargetPortClosed", {"Service", service.meta.ns, service.meta.name},

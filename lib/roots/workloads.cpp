@@ -24,7 +24,7 @@ void FollowJob(RootInput& input, const Stall& from, const std::string& ns, const
     edges.list.push_back(Extended(way, "JobSuspended", root));
   } else {
     if (!job) edges.CannotSee(Kind::kJob, ns);
-    LeadTo(StallsOf(input, ns, {"Job", name}), from, way, edges);
+    LeadTo(input.StallsOf(ns, {"Job", name}), from, way, edges);
   }
 }
 
@@ -35,7 +35,7 @@ void FollowNamedWorkload(RootInput& input, const Stall& from, const std::string&
   const auto workload = input.view().Get<model::Workload>(ns, name.name, *kind);
   if (workload && workload->wanted == 0 && passes_at_zero) return;
   if (workload && workload->wanted == 0) return AddScaledToZero(ns, name, std::move(way), edges);
-  if (!workload.absent()) return LeadTo(StallsOf(input, ns, name), from, way, edges);
+  if (!workload.absent()) return LeadTo(input.StallsOf(ns, name), from, way, edges);
   edges.list.push_back(
       Extended(std::move(way), "WorkloadMissing", {name.kind, ns, name.name},
                {{"near", diagnosis::CloseName<model::Workload>(input.view(), ns, name.name, *kind)},
@@ -53,7 +53,7 @@ void FollowLabels(RootInput& input, const Stall& from, const std::string& ns, co
   for (const auto& workload : input.WorkloadsIn(ns)) {
     if (!selector.Matches(workload.state->labels)) continue;
     if (workload.state->wanted > 0) return;
-    if (idle == nullptr && IsIdle(input.WorkloadsIn(ns), workload.name)) idle = &workload;
+    if (idle == nullptr && input.IsIdle(ns, workload.name)) idle = &workload;
   }
   if (idle != nullptr) AddScaledToZero(ns, idle->name, way, edges);
 }
@@ -71,19 +71,6 @@ std::optional<model::Selector> SelectorOf(const dependencies::Wait& wait) {
   } catch (const Error&) {
     return std::nullopt;
   }
-}
-
-std::vector<const Stall*> StallsOf(RootInput& input, const std::string& ns, const WorkloadName& workload) {
-  std::vector<const Stall*> found;
-  for (const auto* stall : input.StallsIn(ns)) {
-    if (stall->workload == workload || stall->footprint.owner == workload) found.push_back(stall);
-  }
-  return found;
-}
-
-bool IsIdle(std::span<const KnownWorkload> workloads, const WorkloadName& name) {
-  return std::ranges::none_of(
-      workloads, [&](const KnownWorkload& it) { return it.state->wanted > 0 && it.name == name; });
 }
 
 void AddScaledToZero(const std::string& ns, const WorkloadName& workload, Edge way, Edges& edges) {

@@ -77,7 +77,24 @@ void ClusterState::Put(const model::Object& object) {
   std::visit(put, object);
 }
 
+std::shared_ptr<const void> ClusterState::FindIndex(Kind kind, std::string_view ns,
+                                                    const IndexName& name) const {
+  const auto of_list = indexes_.find(ListKey(kind, ns));
+  if (of_list == indexes_.end()) return nullptr;
+  const auto found = of_list->second.find(name);
+  return found == of_list->second.end() ? nullptr : found->second;
+}
+
+void ClusterState::KeepIndex(Kind kind, std::string_view ns, const IndexName& name,
+                             std::shared_ptr<const void> index) const {
+  indexes_[ListKey(kind, ns)][name] = std::move(index);
+}
+
 void ClusterState::Changed(Kind kind, Name name) {
+  if (!indexes_.empty()) {
+    indexes_.erase(ListKey(kind, name.first));
+    indexes_.erase(ListKey(kind, ""));
+  }
   on_change_(NameKey(model::Name(kind), name.first, name.second));
   on_change_(ListKey(kind, name.first));
   if (!name.first.empty()) on_change_(ListKey(kind, ""));
@@ -105,6 +122,7 @@ bool ClusterState::IsTooLarge(Kind kind, std::string_view ns, std::string_view n
 }
 
 bool ClusterState::SetSync(Kind kind, const std::string& ns, SyncStatus status) {
+  indexes_.clear();
   auto& statuses = Of(kind).sync[ns];
   if (status != SyncStatus::kBehind || statuses.last_known != SyncStatus::kSynced)
     statuses.last_known = status;

@@ -2,7 +2,9 @@
 
 #include <deque>
 #include <map>
+#include <memory>
 #include <set>
+#include <typeindex>
 
 #include "state/fact_store.h"
 #include "state/log_store.h"
@@ -78,6 +80,14 @@ class ClusterState {
     }
   }
 
+  // What makes an index, the variant that it makes, and whether it was made from what was last known.
+  using IndexName = std::tuple<std::type_index, Key, bool>;
+  // For ClusterView::Index. One is dropped as soon as an object of its kind and namespace changes.
+  [[nodiscard]] std::shared_ptr<const void> FindIndex(model::Kind kind, std::string_view ns,
+                                                      const IndexName& name) const;
+  void KeepIndex(model::Kind kind, std::string_view ns, const IndexName& name,
+                 std::shared_ptr<const void> index) const;
+
  private:
   using Name = std::pair<std::string_view, std::string_view>;  // Namespace and name.
   struct ByName {
@@ -111,6 +121,7 @@ class ClusterState {
   void LeaveVolumePool(std::string_view name);
 
   std::deque<OfKind> kinds_;
+  mutable std::map<Key, std::map<IndexName, std::shared_ptr<const void>>> indexes_;  // By ListKey.
   LogStore logs_;
   FactStore facts_;
   NodePool node_pool_;

@@ -91,6 +91,28 @@ class ClusterView {
     return listing;
   }
 
+  // What `build` makes of that Listing, for a rule that would otherwise search it for each stall. It is built
+  // once for all views, until the Listing changes. So it may depend on nothing else but its `variant`.
+  template <class Record, class Build>
+  requires std::is_class_v<Build>
+  [[nodiscard]] auto Index(std::string_view ns, Build build, model::Kind kind = model::kKindOf<Record>,
+                           Key variant = 0) const {
+    using Built = const std::invoke_result_t<Build, const Listing<Stored<Record>>&>;
+    const ClusterState::IndexName name{typeid(Build), variant, last_known_};
+    if (const auto known = state_.FindIndex(kind, ns, name)) {
+      dependencies_.push_back(ListKey(kind, ns));
+      Require(kind, ns);
+      return std::static_pointer_cast<Built>(known);
+    }
+    const auto listing = List<Record>(ns, kind);
+    auto built = std::make_shared<Built>(build(listing));
+    // A Pod can name any namespace, and no change would ever drop the index of one that does not exist.
+    if (!listing.items.empty()) state_.KeepIndex(kind, ns, name, built);
+    return built;
+  }
+  // Counts the items that a rule took from an Index.
+  void CountListed(size_t items) const { listed_ += items; }
+
   // Whether all objects of a kind are known. If not, a command then lists them.
   bool Require(model::Kind kind, std::string_view ns) const {
     const bool current = Consult(kind, ns) == SyncStatus::kSynced && !state_.IsTooLarge(kind, ns);

@@ -69,38 +69,6 @@ bool AsksForControlPlane(const model::PodSpec& spec) {
                              [&](const auto& term) { return std::ranges::any_of(term.labels, requires_it); });
 }
 
-std::string CloseLabel(const SelectorExpression& test, const PairTable& labels) {
-  const auto key = labels.ValuesOf(test.key).empty() ? NearMiss(test.key, labels.Keys()) : test.key;
-  if (!key) return "";
-  const auto values = labels.ValuesOf(*key);
-  for (const auto& wanted : test.op == "In" ? test.values : std::vector<std::string>()) {
-    const auto value = std::ranges::count(values, wanted) > 0 ? wanted : NearMiss(wanted, values);
-    if (value) return fmt::format("{}={}", *key, *value);
-  }
-  return *key == test.key ? "" : *key;
-}
-
-// The first that has a near miss, or else the first.
-std::optional<UnmetLabel> FindUnmet(const model::PodSpec& spec, const PairTable& labels) {
-  std::vector<SelectorExpression> tests;
-  for (const auto& [key, value] : spec.node_selector) tests.push_back({key, "In", {value}});
-  std::ranges::sort(tests, {}, &SelectorExpression::key);
-  for (const auto& term : spec.node_terms) tests.insert(tests.end(), term.labels.begin(), term.labels.end());
-
-  std::optional<UnmetLabel> first;
-  for (const auto& test : tests) {
-    auto values = labels.ValuesOf(test.key);
-    if (Passes(test, nullptr) ||
-        std::ranges::any_of(values, [&](const auto& it) { return Passes(test, &it); }))
-      continue;
-    values.resize(std::min(values.size(), kMostValuesShown));
-    UnmetLabel unmet{test, CloseLabel(test, labels), std::move(values)};
-    if (!unmet.near_miss.empty()) return unmet;
-    if (!first) first = std::move(unmet);
-  }
-  return first;
-}
-
 // `taint` is null for a Node that is open to the Pod.
 void AddOffers(const Pairs& allocatable, const model::Taint* taint, NodeMatchCounts& counts) {
   if (taint == nullptr && allocatable.empty()) counts.sized = false;
@@ -192,13 +160,18 @@ bool NodePool::Put(const model::Node& node) {
   const bool changed = added || known->second != traits;
   Release(known->second);
   known->second = std::move(traits);
-  if (changed) answers_.clear();
+  if (changed) ForgetAnswers();
   return changed;
 }
 
 void NodePool::Remove(const std::string& name) {
   if (const auto node = nodes_.extract(name)) Release(node.mapped());
+  ForgetAnswers();
+}
+
+void NodePool::ForgetAnswers() {
   answers_.clear();
+  by_key_.clear();
 }
 
 void NodePool::Release(const Traits& traits) {
@@ -212,6 +185,97 @@ std::optional<NodeMatchCounts> NodePool::CountMatches(const model::PodSpec& spec
   const auto [answer, is_new] = answers_.try_emplace(QuestionOf(spec));
   if (is_new) answer->second = Count(spec);
   return answer->second;
+}
+
+NodePool::Labelled* NodePool::WithKey(const std::string& key) const {
+  if (const auto known = by_key_.find(key); known != by_key_.end()) return &known->second;
+  if (!labels_.HasKey(key)) return nullptr;
+  auto& labelled = by_key_[key];
+  for (const auto& node : nodes_) {
+    if (const auto* value = ValueIn(node.second.labels, key)) labelled.by_value[*value].push_back(&node);
+  }
+  return &labelled;
+}
+
+const NodePool::Members& NodePool::WithLabel(const std::string& key, const std::string& value) const {
+  static const Members kNone;
+  const auto* labelled = WithKey(key);
+  if (labelled == nullptr) return kNone;
+  const auto found = labelled->by_value.find(value);
+  return found == labelled->by_value.end() ? kNone : found->second;
+}
+
+NodePool::Members NodePool::Candidates(const model::PodSpec& spec) const {
+  const Members* fewest = nullptr;
+  for (const auto& [key, value] : spec.node_selector) {
+    const auto& members = WithLabel(key, value);
+    if (fewest == nullptr || members.size() < fewest->size()) fewest = &members;
+  }
+  if (fewest != nullptr) return *fewest;
+
+  const auto first_in = [](const model::NodeTerm& term) {
+    return std::ranges::find(term.labels, "In", &SelectorExpression::op);
+  };
+  const auto is_open = [&](const model::NodeTerm& term) { return first_in(term) == term.labels.end(); };
+  Members found;
+  if (spec.node_terms.empty() || std::ranges::any_of(spec.node_terms, is_open)) {
+    for (const auto& node : nodes_) found.push_back(&node);
+    return found;
+  }
+  std::set<const Members*> groups;
+  for (const auto& term : spec.node_terms) {
+    const auto& test = *first_in(term);
+    for (const auto& value : test.values) groups.insert(&WithLabel(test.key, value));
+  }
+  for (const auto* group : groups) found.insert(found.end(), group->begin(), group->end());
+  std::ranges::sort(found);
+  found.erase(std::unique(found.begin(), found.end()), found.end());
+  return found;
+}
+
+std::string NodePool::CloseLabel(const SelectorExpression& test) const {
+  const auto key = labels_.HasKey(test.key) ? test.key : NearMiss(test.key, labels_.Keys());
+  if (!key) return "";
+  auto& [by_value, values] = *WithKey(*key);
+  if (!values) {
+    std::vector<std::string_view> all;
+    all.reserve(by_value.size());
+    for (const auto& entry : by_value) all.push_back(entry.first);
+    values.emplace(all);
+  }
+  for (const auto& wanted : test.op == "In" ? test.values : std::vector<std::string>()) {
+    const auto value = by_value.contains(wanted) ? wanted : NearMiss(wanted, values->Candidates(wanted));
+    if (value) return fmt::format("{}={}", *key, *value);
+  }
+  return *key == test.key ? "" : *key;
+}
+
+// The first that has a near miss, or else the first.
+std::optional<UnmetLabel> NodePool::FindUnmet(const model::PodSpec& spec) const {
+  std::vector<SelectorExpression> tests;
+  for (const auto& [key, value] : spec.node_selector) tests.push_back({key, "In", {value}});
+  std::ranges::sort(tests, {}, &SelectorExpression::key);
+  for (const auto& term : spec.node_terms) tests.insert(tests.end(), term.labels.begin(), term.labels.end());
+
+  static const Labelled kNoNode;
+  std::optional<UnmetLabel> first;
+  for (const auto& test : tests) {
+    if (Passes(test, nullptr)) continue;
+    const auto* labelled = WithKey(test.key);
+    const auto& by_value = (labelled != nullptr ? *labelled : kNoNode).by_value;
+    const auto is_had = [&](const std::string& value) { return by_value.contains(value); };
+    const auto passes = [&](const auto& entry) {
+      return Passes(test, ValueIn(entry.second.front()->second.labels, test.key));
+    };
+    if (test.op == "In" ? std::ranges::any_of(test.values, is_had) : std::ranges::any_of(by_value, passes))
+      continue;
+    UnmetLabel unmet{test, CloseLabel(test), {}};
+    for (auto it = by_value.begin(); it != by_value.end() && unmet.values.size() < kMostValuesShown; ++it)
+      unmet.values.emplace_back(it->first);
+    if (!unmet.near_miss.empty()) return unmet;
+    if (!first) first = std::move(unmet);
+  }
+  return first;
 }
 
 NodeMatchCounts NodePool::Count(const model::PodSpec& spec) const {
@@ -233,7 +297,8 @@ NodeMatchCounts NodePool::Count(const model::PodSpec& spec) const {
       if (const auto node = nodes_.find(name); node != nodes_.end()) count(name, node->second);
     }
   } else {
-    for (const auto& [name, node] : nodes_) count(name, node);
+    for (const auto* node : Candidates(spec)) count(node->first, node->second);
+    has_workers = std::ranges::any_of(nodes_, [](const auto& node) { return !node.second.control_plane; });
   }
 
   for (const auto& [taint, nodes] : taints) {
@@ -241,7 +306,7 @@ NodeMatchCounts NodePool::Count(const model::PodSpec& spec) const {
     barred.nodes += nodes;
     if (nodes > barred.tainted) std::tie(barred.taint, barred.tainted) = std::pair(taint, nodes);
   }
-  if (counts.selected == 0) counts.unmet = FindUnmet(spec, labels_);
+  if (counts.selected == 0) counts.unmet = FindUnmet(spec);
   counts.only_control_plane =
       has_workers && !selects_worker && counts.selected > 0 && counts.open == 0 && !AsksForControlPlane(spec);
   return counts;

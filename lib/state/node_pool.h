@@ -3,6 +3,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "base/near_miss.h"
 #include "model/pod.h"
 #include "model/quantity.h"
 #include "state/pair_table.h"
@@ -92,11 +93,28 @@ class NodePool {
     bool operator==(const Traits&) const = default;
   };
 
+  using Nodes = std::unordered_map<std::string, Traits>;
+  using Members = std::vector<const Nodes::value_type*>;
+  // The Nodes that have a label of one key.
+  struct Labelled {
+    std::map<std::string_view, Members> by_value;
+    std::optional<NameIndex> values;  // Made when a near miss is first sought.
+  };
+
   void Release(const Traits& traits);
+  void ForgetAnswers();
+  // Null if no Node has it.
+  [[nodiscard]] Labelled* WithKey(const std::string& key) const;
+  [[nodiscard]] const Members& WithLabel(const std::string& key, const std::string& value) const;
+  // At least those that the labels in `spec` select.
+  [[nodiscard]] Members Candidates(const model::PodSpec& spec) const;
+  [[nodiscard]] std::string CloseLabel(const model::SelectorExpression& test) const;
+  [[nodiscard]] std::optional<UnmetLabel> FindUnmet(const model::PodSpec& spec) const;
   [[nodiscard]] NodeMatchCounts Count(const model::PodSpec& spec) const;
 
   PairTable labels_, allocatable_;
-  std::unordered_map<std::string, Traits> nodes_;
+  Nodes nodes_;
+  mutable std::map<std::string, Labelled> by_key_;  // Those that were asked about.
   // The Pods of a workload all ask the same, and there may be thousands of them and of Nodes.
   mutable std::unordered_map<std::string, NodeMatchCounts> answers_;
 };

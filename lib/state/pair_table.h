@@ -33,11 +33,8 @@ class PairTable {
       keys.push_back(entry->first.first);
     return keys;
   }
-  [[nodiscard]] std::vector<std::string> ValuesOf(const std::string& key) const {
-    std::vector<std::string> values;
-    for (auto entry = uses_.lower_bound({key, ""}), end = After(key); entry != end; ++entry)
-      values.push_back(entry->first.second);
-    return values;
+  [[nodiscard]] bool HasKey(const std::string& key) const {
+    return uses_.lower_bound({key, ""}) != After(key);
   }
 
  private:

@@ -2,6 +2,7 @@
 #include <catch2/catch.hpp>
 
 #include "builders.h"
+#include "diagnosis/hints.h"
 #include "state/inventory.h"
 
 namespace podstall::test {
@@ -44,6 +45,46 @@ TEST_CASE("a removal wakes whoever asked for the object") {
   CHECK_THAT(changed, Catch::Contains(view.dependencies()));
   CHECK(view.Get<model::LimitRange>("shop", "limits").absent());
   CHECK(view.Get<model::LimitRange>("bank", "limits"));
+}
+
+TEST_CASE("an index is shared by views, records the question, and follows objects and watches") {
+  std::vector<state::Key> changed;
+  state::ClusterState cluster(
+      1000, [](auto) { return false; }, [&](auto key) { changed.push_back(key); });
+  const auto close = [](const state::ClusterView& view) {
+    return diagnosis::CloseName<model::ConfigMap>(view, "shop", "settings");
+  };
+  for (const char* name : {"setings", "queue", "cache"})
+    cluster.Put(model::ConfigMap{{.name = name, .ns = "shop"}});
+  cluster.SetSync(Kind::kConfigMap, "", SyncStatus::kSynced);
+  CHECK(close(state::ClusterView(cluster)) == "setings");
+  const state::ClusterView view(cluster);
+  CHECK(close(view) == "setings");
+  CHECK(view.listed() == 1);
+
+  changed.clear();
+  cluster.Put(model::ConfigMap{{.name = "settinsg", .ns = "shop"}});
+  CHECK_THAT(changed, Catch::Contains(view.dependencies()));
+  CHECK(close(view).empty());
+  cluster.Remove(Kind::kConfigMap, {.name = "setings", .ns = "shop"});
+  CHECK(close(view) == "settinsg");
+
+  cluster.SetSync(Kind::kConfigMap, "", SyncStatus::kBehind);
+  CHECK(close(state::ClusterView(cluster, /*last_known=*/true)) == "settinsg");
+  CHECK(close(view).empty());
+  CHECK(view.behind());
+}
+
+TEST_CASE("the Nodes that a label selects, and its near miss, follow the Nodes") {
+  state::NodePool pool;
+  const model::PodSpec spec{.node_selector = {{"pool", "general"}}};
+  pool.Put(model::Node{{.name = "a", .labels = {{"pool", "genreal"}}}});
+  CHECK(pool.CountMatches(spec)->unmet.value().near_miss == "pool=genreal");
+  pool.Put(model::Node{{.name = "b", .labels = {{"pool", "general"}}}});
+  CHECK(pool.CountMatches(spec)->selected == 1);
+  pool.Remove("b");
+  pool.Put(model::Node{{.name = "a", .labels = {{"pool", "generall"}}}});
+  CHECK(pool.CountMatches(spec)->unmet.value().near_miss == "pool=generall");
 }
 
 TEST_CASE("a relist removes what it lacks and what it has anew, even after one that was cut short") {
