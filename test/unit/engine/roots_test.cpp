@@ -199,10 +199,12 @@ TEST_CASE("a root does not move up the chain while the watch of its kind is behi
 
 TEST_CASE("a namespace whose roots are costly gets them in many passes, and another's comes in the first") {
   constexpr size_t kMany = 400;
+  // The names are so alike that no index tells them apart.
+  const auto name = [](size_t number) { return fmt::format("shard-0123456789-{}", 1000 + number); };
   Town town;
   for (size_t i = 0; i < kMany; ++i) {
-    town.PutOther(model::Service{Named(fmt::format("infra/s{}", i))});
-    town.Put(Waiter(fmt::format("infra/w{}", i), Until(fmt::format("x{}", i))));
+    town.PutOther(model::Service{Named("infra/" + name(kMany + i))});
+    town.Put(Waiter(fmt::format("infra/w{}", i), Until(name(i))));
   }
   town.Put(Waiter("web", Until("db")));
   while (town.notices.empty()) town.RunTo(town.engine().NextDeadline().value());
@@ -217,7 +219,7 @@ TEST_CASE("a namespace whose roots are costly gets them in many passes, and anot
   CHECK(town.notices.size() == kMany + 1);
   // Whichever pass found a root, its mending is seen.
   for (const size_t i : {size_t{0}, kMany / 2, kMany - 1}) {
-    town.Serve(fmt::format("infra/x{}", i), true);
+    town.Serve("infra/" + name(i), true);
     town.Run(10s);
     CHECK(town.AnnotationsOf(fmt::format("w{}-5d4f7c9b8d-x2kzq", i)).root.empty());
   }
