@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "base/text.h"
 #include "diagnosis/causes.h"
 #include "diagnosis/waited.h"
@@ -40,6 +42,11 @@ struct Failure {
 
 // server_reasons.cpp. Empty for a fault that is not about a server.
 [[nodiscard]] std::optional<Phrase> ServerReason(const Failure& failure);
+// The variable in which the kubelet gives a Service's address: "MY_DB_PORT" for my-db.
+[[nodiscard]] std::string LinkVariableOf(std::string_view service);
+// The Services of the Pod's namespace that have `text` as their address or as that variable, by name.
+using NamedServices = std::map<std::string_view, const model::Service*>;
+[[nodiscard]] NamedServices ServicesKnownAs(const PodInput& c, const std::string& text);
 // In lower case. For the address of a Service of the Pod's namespace, that Service's name.
 [[nodiscard]] std::string HostOf(const PodInput& c, const logs::Address& address);
 // The Job that should have made what the database lacks, and has failed; or "".
@@ -71,11 +78,5 @@ struct ProbeVerdict {
 [[nodiscard]] const EventFact* FailureOfProbe(const PodInput& c, const Finding& finding);
 // The ports of `listens`, as in "80 and 443".
 [[nodiscard]] std::string PortsText(std::span<const logs::Address> listens);
-
-// The variable in which the kubelet gives a Service's address: "MY_DB_PORT" for my-db.
-[[nodiscard]] std::string LinkVariableOf(std::string_view service);
-// The Services of the Pod's namespace that have `text` as their address or as that variable, by name.
-using NamedServices = std::map<std::string_view, const model::Service*>;
-[[nodiscard]] NamedServices ServicesKnownAs(const PodInput& c, const std::string& text);
 
 }  // namespace podstall::diagnosis
