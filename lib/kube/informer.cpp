@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <atomic>
 #include <random>
+#include <thread>
 #include <utility>
 
 #include "kube/client.h"
@@ -35,6 +36,33 @@ double Jitter() {
   thread_local std::minstd_rand random{std::random_device()()};
   return std::uniform_real_distribution<double>()(random);
 }
+
+// Waking for a change costs more than handling it, on this thread and on the handler's. So while changes
+// keep coming, they gather in the sockets and are taken together. A rare one is taken at once.
+class Gathering {
+ public:
+  // Called after each poll, with what the watches took in. Returns when the next poll must end.
+  Instant After(size_t bytes, bool timed_out) {
+    const auto now = Instant::clock::now();
+    taken_ += bytes;
+    if (taken_ == 0) return Instant::max();
+    if (bytes > 0 || !timed_out) return now + kDrained;
+    const auto for_one_batch =
+        (now - std::exchange(since_, now)) * (kBatchBytes / static_cast<double>(taken_));
+    taken_ = 0;
+    if (for_one_batch < kSlowest) std::this_thread::sleep_for(std::min<Exact>(for_one_batch, kLongest));
+    return Instant::max();
+  }
+
+ private:
+  using Exact = std::chrono::duration<double>;
+  // About 50 Pods. The server ends a watch that it cannot write to, so the sockets must have room for it.
+  static constexpr double kBatchBytes = 256 * 1024;
+  static constexpr Duration kDrained = 1ms, kLongest = 100ms, kSlowest = 2s;
+
+  size_t taken_ = 0;
+  Instant since_;
+};
 
 }  // namespace
 
@@ -77,10 +105,11 @@ class Informers::Informer {
     return exchange_->due();
   }
 
-  [[nodiscard]] bool AwaitsAnswer(Instant now) const {
-    const bool watch_is_open = next_ == WatchRecovery::kResume && stream_;
-    return exchange_ && !watch_is_open && now < sent_at_ + kPromptAnswer;
-  }
+  [[nodiscard]] bool IsAsking() const { return exchange_ && (next_ != WatchRecovery::kResume || !stream_); }
+  [[nodiscard]] bool AwaitsAnswer(Instant now) const { return IsAsking() && now < sent_at_ + kPromptAnswer; }
+
+  // Those that its watch has brought since the last call.
+  size_t TakeWatchedBytes() { return std::exchange(watched_bytes_, 0); }
 
   [[nodiscard]] bool WantsDiscovery(Instant now) const { return lacks_version_ && now >= retry_at_; }
 
@@ -214,6 +243,7 @@ class Informers::Informer {
     };
     const auto on_bytes = [this](std::string_view bytes) {
       if (WasPaused()) return;
+      watched_bytes_ += bytes.size();
       stream_->Feed(bytes);
       if (!WasPaused()) Contact();
     };
@@ -371,6 +401,7 @@ class Informers::Informer {
   std::string watched_from_;
   std::chrono::seconds watch_length_{};
   std::optional<WatchParser> stream_;  // Set once the server has accepted the watch.
+  size_t watched_bytes_ = 0;
 
   StreamSink sink_;
   Instant sent_at_;
@@ -413,13 +444,21 @@ void Informers::Run(const std::stop_token& stop) {
   const std::stop_callback wake(stop, [this] { multiplexer_->Wake(); });
   std::vector<Informer*> running;
   std::optional<Exchange> discovery;  // One answer serves all that wait for it.
+  Gathering gathering;
   for (Instant next; !stop.stop_requested();) {
     const Instant silent_until = multiplexer_->Poll(next);
     for (const std::lock_guard lock(mutex_); running.size() < informers_.size();) {
       running.push_back(informers_[running.size()].get());
     }
     CountPauses();
-    for (auto* informer : running) informer->Step(silent_until, stop);
+    size_t watched = 0;
+    for (auto* informer : running) {
+      informer->Step(silent_until, stop);
+      watched += informer->TakeWatchedBytes();
+    }
+    // The answer to a request is never kept waiting.
+    const bool asking = discovery || std::ranges::any_of(running, &Informer::IsAsking);
+    const Instant drained_at = asking ? Instant::max() : gathering.After(watched, silent_until >= next);
     const bool due = discovery && silent_until >= discovery->due();
     if (const auto response = due ? discovery->Continue(silent_until) : std::nullopt) {
       discovery.reset();
@@ -430,7 +469,7 @@ void Informers::Run(const std::stop_token& stop) {
     auto room = kMostUnanswered - std::count_if(running.begin(), running.end(), [&](const Informer* each) {
                   return each->AwaitsAnswer(now);
                 });
-    next = now + kHeartbeat;
+    next = std::min(now + kHeartbeat, drained_at);
     for (auto* informer : running) next = std::min(next, informer->StartIfDue(now, room));
     if (!discovery && std::ranges::any_of(running, [&](const auto* it) { return it->WantsDiscovery(now); })) {
       auto request = DiscoveryRequest();
