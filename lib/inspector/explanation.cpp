@@ -144,7 +144,9 @@ void Item::SetPod(model::SharedPod its_pod, int server_minor) {
   if (!pod) return;
   report.status = StatusText(*pod, server_minor);
   if (report.finding.evidence.empty()) return;
-  const auto secrets = SecretsOf(*pod);
+  std::string all;
+  for (const auto& line : report.finding.evidence) all += line.For(Audience::kStore);
+  const auto secrets = SecretsOf(*pod, all);
   for (auto& line : report.finding.evidence) line = MaskedOutput(line.For(Audience::kStore), secrets);
 }
 

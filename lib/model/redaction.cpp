@@ -1,6 +1,7 @@
 #include "model/redaction.h"
 
 #include <absl/container/flat_hash_set.h>
+#include <absl/functional/function_ref.h>
 #include <absl/hash/hash.h>
 #include <fmt/core.h>
 #include <re2/re2.h>
@@ -31,23 +32,28 @@ const LazyRE2 kReason{
 // Where a container's spec has text.
 enum class Origin : uint8_t { kCommand, kVariable, kHandler, kAnnotation };
 
-// Calls `visit` with the origin of each text, its words or its value, and what may be shown of it.
-void ForEachText(const PodDetails& details, auto visit) {
-  for (const auto& [key, value] : details.annotations)
-    visit(Origin::kAnnotation, std::span(&value, 1), HarmlessValue(key, value));
+using Wanted = absl::FunctionRef<bool(std::span<const std::string> words)>;
+
+bool AnyText(std::span<const std::string> /*words*/) { return true; }
+
+// Calls `visit` with the origin of each wanted text, its words or its value, and what may be shown of it.
+void ForEachText(const PodDetails& details, auto visit, Wanted wanted = AnyText) {
+  const auto offer_value = [&](Origin origin, std::string_view name, const std::string& value) {
+    if (wanted(std::span(&value, 1))) visit(origin, std::span(&value, 1), HarmlessValue(name, value));
+  };
+  const auto offer_command = [&](Origin origin, std::span<const std::string> words) {
+    if (wanted(words)) visit(origin, words, HarmlessCommand(words));
+  };
+  for (const auto& [key, value] : details.annotations) offer_value(Origin::kAnnotation, key, value);
   for (const auto& container : details.containers) {
     auto words = container.command.For(Audience::kStore);
     std::ranges::copy(container.args.For(Audience::kStore), std::back_inserter(words));
-    visit(Origin::kCommand, words, HarmlessCommand(words));
-    for (const auto& variable : container.env) {
-      const auto& value = variable.value.For(Audience::kStore);
-      visit(Origin::kVariable, std::span(&value, 1), HarmlessValue(variable.name, value));
-    }
+    offer_command(Origin::kCommand, words);
+    for (const auto& variable : container.env)
+      offer_value(Origin::kVariable, variable.name, variable.value.For(Audience::kStore));
     for (const auto* handler : {&container.readiness.command, &container.startup.command,
-                                &container.liveness.command, &container.hook_commands}) {
-      const auto& command = handler->For(Audience::kStore);
-      visit(Origin::kHandler, command, HarmlessCommand(command));
-    }
+                                &container.liveness.command, &container.hook_commands})
+      offer_command(Origin::kHandler, handler->For(Audience::kStore));
     for (const auto& [name, value] : container.http_headers.For(Audience::kStore)) {
       visit(Origin::kHandler, std::span(&value, 1),
             IsPublicHeader(name) ? Harmless{value} : Harmless{.hidden = {{value, /*named=*/true}}});
@@ -227,6 +233,50 @@ std::string WithoutVariable(std::string_view error) {
   return kept + std::string(kMask) + ReasonIn(rest);
 }
 
+std::vector<std::string> SecretsAmong(const Pod& pod, Wanted wanted) {
+  std::vector<std::string> secrets;
+  const auto add = [&](Origin origin, std::span<const std::string> words, const Harmless& shown) {
+    std::ranges::move(SecretsIn(Join(words, " ")), std::back_inserter(secrets));
+    for (const auto& [text, named] : shown.hidden) {
+      static const LazyRE2 kStrong{R"(\S*[!#%^&*]\S*)"};
+      if (named || (origin == Origin::kVariable && RE2::FullMatch(text, *kStrong))) secrets.push_back(text);
+      // Scripts are full of what they print and of names such as psycopg2, which a log should keep.
+      static const LazyRE2 kWord{R"(([^\s"'=&?:,;()]+))", RE2::Latin1};
+      static const LazyRE2 kName{R"([A-Za-z][a-z]+\d{0,2})"};
+      re2::StringPiece rest(text);
+      for (std::string word; RE2::FindAndConsume(&rest, *kWord, &word);) {
+        const auto runs = RunsOf(word);
+        const bool random = std::ranges::any_of(runs, [&](std::string_view run) {
+          return IsRandom(run) && (origin != Origin::kCommand || !RE2::FullMatch(std::string(run), *kName));
+        });
+        const bool odd = origin == Origin::kHandler && runs.size() > 1 && !Contains("/$-", word.substr(0, 1));
+        if (random || odd || (named && word.size() >= kShortestRandom)) secrets.push_back(word);
+      }
+    }
+  };
+  if (pod.details != nullptr) ForEachText(*pod.details, add, wanted);
+  for (const auto* containers : {&pod.spec.init_containers, &pod.spec.containers}) {
+    for (const auto& container : *containers) {
+      for (const auto* probe : {&container.startup, &container.readiness, &container.liveness}) {
+        if (!*probe) continue;
+        auto shown = HarmlessPath((*probe)->path);
+        for (auto& part : shown.hidden) part.named = true;
+        add(Origin::kHandler, {}, shown);
+      }
+    }
+  }
+  if (secrets.empty()) return secrets;
+  // To mask a password such as "postgres" in the name of its own image or host would only give it away.
+  std::string open;
+  if (pod.details != nullptr)
+    ForEachText(*pod.details, [&](Origin, auto, const Harmless& shown) { open += " " + shown.text; });
+  for (const auto& container : pod.spec.containers) open += " " + container.image;
+  const auto runs = RunsOf(open);
+  const absl::flat_hash_set<std::string_view> words(runs.begin(), runs.end());
+  std::erase_if(secrets, [&](const std::string& secret) { return words.contains(secret); });
+  return secrets;
+}
+
 }  // namespace
 
 std::string RedactedRuntimeError(std::string_view error, const PodDetails* details) {
@@ -291,48 +341,21 @@ void Redact(Workload& workload) {
   }
 }
 
-std::vector<std::string> SecretsOf(const Pod& pod) {
-  std::vector<std::string> secrets;
-  const auto add = [&](Origin origin, std::span<const std::string> words, const Harmless& shown) {
-    std::ranges::move(SecretsIn(Join(words, " ")), std::back_inserter(secrets));
-    for (const auto& [text, named] : shown.hidden) {
-      static const LazyRE2 kStrong{R"(\S*[!#%^&*]\S*)"};
-      if (named || (origin == Origin::kVariable && RE2::FullMatch(text, *kStrong))) secrets.push_back(text);
-      // Scripts are full of what they print and of names such as psycopg2, which a log should keep.
-      static const LazyRE2 kWord{R"(([^\s"'=&?:,;()]+))", RE2::Latin1};
-      static const LazyRE2 kName{R"([A-Za-z][a-z]+\d{0,2})"};
-      re2::StringPiece rest(text);
-      for (std::string word; RE2::FindAndConsume(&rest, *kWord, &word);) {
-        const auto runs = RunsOf(word);
-        const bool random = std::ranges::any_of(runs, [&](std::string_view run) {
-          return IsRandom(run) && (origin != Origin::kCommand || !RE2::FullMatch(std::string(run), *kName));
-        });
-        const bool odd = origin == Origin::kHandler && runs.size() > 1 && !Contains("/$-", word.substr(0, 1));
-        if (random || odd || (named && word.size() >= kShortestRandom)) secrets.push_back(word);
-      }
+std::vector<std::string> SecretsOf(const Pod& pod) { return SecretsAmong(pod, AnyText); }
+
+std::vector<std::string> SecretsOf(const Pod& pod, std::string_view output) {
+  // A secret is a part of its text, and MaskedOutput passes over a shorter one than this.
+  constexpr size_t kPiece = 6;
+  absl::flat_hash_set<std::string_view> pieces;
+  pieces.reserve(output.size());
+  for (size_t at = 0; at + kPiece <= output.size(); ++at) pieces.insert(output.substr(at, kPiece));
+  return SecretsAmong(pod, [&](std::span<const std::string> words) {
+    const auto text = Join(words, " ");
+    for (size_t at = 0; at + kPiece <= text.size(); ++at) {
+      if (pieces.contains(std::string_view(text).substr(at, kPiece))) return true;
     }
-  };
-  if (pod.details != nullptr) ForEachText(*pod.details, add);
-  for (const auto* containers : {&pod.spec.init_containers, &pod.spec.containers}) {
-    for (const auto& container : *containers) {
-      for (const auto* probe : {&container.startup, &container.readiness, &container.liveness}) {
-        if (!*probe) continue;
-        auto shown = HarmlessPath((*probe)->path);
-        for (auto& part : shown.hidden) part.named = true;
-        add(Origin::kHandler, {}, shown);
-      }
-    }
-  }
-  if (secrets.empty()) return secrets;
-  // To mask a password such as "postgres" in the name of its own image or host would only give it away.
-  std::string open;
-  if (pod.details != nullptr)
-    ForEachText(*pod.details, [&](Origin, auto, const Harmless& shown) { open += " " + shown.text; });
-  for (const auto& container : pod.spec.containers) open += " " + container.image;
-  const auto runs = RunsOf(open);
-  const absl::flat_hash_set<std::string_view> words(runs.begin(), runs.end());
-  std::erase_if(secrets, [&](const std::string& secret) { return words.contains(secret); });
-  return secrets;
+    return false;
+  });
 }
 
 }  // namespace podstall::model

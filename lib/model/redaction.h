@@ -18,5 +18,7 @@ void Redact(Workload& workload);
 
 // The parts of the spec that are likely to be secrets, to mask where a container or a probe repeats them.
 [[nodiscard]] std::vector<std::string> SecretsOf(const Pod& pod);
+// Enough of them for MaskedOutput to mask `output`. It reads only the parts of the spec that this may repeat.
+[[nodiscard]] std::vector<std::string> SecretsOf(const Pod& pod, std::string_view output);
 
 }  // namespace podstall::model

@@ -3,6 +3,7 @@
 #include <catch2/catch.hpp>
 #include <nlohmann/json.hpp>
 
+#include "base/mask.h"
 #include "model/decode.h"
 
 namespace podstall::model {
@@ -115,6 +116,19 @@ TEST_CASE(
     CHECK_THAT(secrets, Catch::VectorContains(secret));
   for (const std::string word : {"standby", "permission", "healthy", "postgres"})
     CHECK_THAT(secrets, !Catch::VectorContains(word));
+}
+
+TEST_CASE("the secrets for one output mask it as all of them would") {
+  // Every length, so that none is masked by all secrets and too short to be looked for.
+  const auto length = GENERATE(range<size_t>(1, 10));
+  const auto password = std::string("qzxwvkjyb").substr(0, length);
+  auto spec = kSpec;
+  spec["containers"][0]["env"].push_back({{"name", "API_TOKEN"}, {"value", password}});
+  const auto pod = FromJson<Pod>({{"spec", spec}});
+  for (const auto& output : {password, "bad " + password + ".", std::string("letmein, swordfish, postgres")})
+    CHECK(MaskedOutput(output, SecretsOf(pod, output)) == MaskedOutput(output, SecretsOf(pod)));
+  CHECK(MaskedOutput("no letmein", SecretsOf(pod, "no letmein")) == "no ***");
+  CHECK_THAT(SecretsOf(pod, "running"), !Catch::VectorContains(std::string("letmein")));
 }
 
 }  // namespace
