@@ -18,6 +18,8 @@ struct Filter {
   // A custom resource that is reported even if its descendants tell the story, or it failed long ago.
   std::optional<model::ObjectRef> named;
   bool last_known = false;  // As for a ClusterView.
+  // If set, only the reports that it takes get their chains.
+  std::function<bool(const Report&)> traced;
   // Called between the steps of a long answer, and may change the engine. Returns whether it may have.
   std::function<bool()> pause = [] { return false; };
 };
@@ -108,9 +110,9 @@ class Engine : public state::Sink {
   [[nodiscard]] WallTime TimeOf(Key key, WallTime now) const;
   void NoteOverrides(const model::Meta& ns);
   // The reports in the filter's namespace that `wanted` takes, with their chains.
-  [[nodiscard]] std::vector<Report> Gather(const Filter& filter,
-                                           const std::function<bool(const Report&)>& wanted, WallTime now,
-                                           Asked* asked) const;
+  [[nodiscard]] std::vector<std::unique_ptr<Report>> Gather(const Filter& filter,
+                                                            const std::function<bool(const Report&)>& wanted,
+                                                            WallTime now, Asked* asked) const;
 
   Core core_;
   StartupTracker startups_{core_};

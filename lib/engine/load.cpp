@@ -3,18 +3,17 @@
 #include <set>
 
 #include "engine/inferred_slices.h"
+#include "model/owners.h"
 #include "model/workload_kinds.h"
 
 namespace podstall::engine {
 namespace {
 
 // A Deployment repeats its ReplicaSet's refusal, so it is judged in place of one that was not saved.
-bool IsJudgedByDeployment(const model::Event& event, const model::Snapshot& snapshot) {
+bool IsJudgedByDeployment(const model::Event& event, const model::Owners& owners) {
   if (event.reason != state::kRefusedReason || event.about.kind != "ReplicaSet") return false;
   const auto is = [&](model::Kind kind, std::string_view name) {
-    return std::ranges::any_of(snapshot.workloads, [&](const model::Workload& workload) {
-      return workload.kind == kind && workload.meta.name == name && workload.meta.ns == event.Namespace();
-    });
+    return owners.Find(event.Namespace(), Name(kind), name) != nullptr;
   };
   const auto& name = event.about.name;
   return !is(model::Kind::kReplicaSet, name) &&
@@ -63,8 +62,9 @@ std::unique_ptr<Engine> Load(const model::Snapshot& snapshot, const Policy& poli
   }
 
   // Events go in before their Pods, because a Pod's exits are judged with its Events.
+  const model::Owners owners(snapshot.workloads);
   for (const auto& event : snapshot.events) {
-    if (!IsJudgedByDeployment(event, snapshot)) put(event);
+    if (!IsJudgedByDeployment(event, owners)) put(event);
   }
   for (size_t i = 0; i < snapshot.pods.size(); ++i) put(snapshot.pods.Copy(i));
   for (auto& slice : InferSlices(snapshot)) put(std::move(slice));

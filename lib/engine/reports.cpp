@@ -111,10 +111,11 @@ class SubjectSearch {
   std::optional<RootSearch> search_;
 };
 
-// Gives the subjects in `ns` their chains. `examine` decides on one again, once more is known of its
-// surroundings.
-void AddChains(SubjectSearch& search, std::span<Subject> subjects, std::string_view ns,
+// Gives the subjects in the filter's namespace their chains. `examine` decides on one again, once more is
+// known of its surroundings.
+void AddChains(SubjectSearch& search, std::span<Subject> subjects, const Filter& filter,
                absl::FunctionRef<void(Subject&)> examine) {
+  const auto& ns = filter.ns;
   search.ChooseExamples(subjects);
   const auto examine_again = [&](auto has_changed) {
     if (std::ranges::none_of(subjects, has_changed)) return;
@@ -146,7 +147,7 @@ void AddChains(SubjectSearch& search, std::span<Subject> subjects, std::string_v
 
   absl::flat_hash_map<const roots::Stall*, const roots::Chain*> found;
   for (const auto& subject : subjects) {
-    if (!subject.stall || !subject.report) continue;
+    if (!subject.stall || !subject.report || (filter.traced && !filter.traced(*subject.report))) continue;
     auto& chain = subject.report->chain;
     const auto [first, is_new] = found.try_emplace(&search.ExampleOf(subject), &chain);
     chain = is_new ? search.ChainOf(*first->first) : *first->second;
@@ -161,8 +162,9 @@ void AddChains(SubjectSearch& search, std::span<Subject> subjects, std::string_v
 
 }  // namespace
 
-std::vector<Report> Engine::Gather(const Filter& filter, const std::function<bool(const Report&)>& wanted,
-                                   WallTime now, Asked* asked) const {
+std::vector<std::unique_ptr<Report>> Engine::Gather(const Filter& filter,
+                                                    const std::function<bool(const Report&)>& wanted,
+                                                    WallTime now, Asked* asked) const {
   const std::string_view ns = filter.ns;
   const Key named =
       filter.named ? OwnerTracker::ResourceKey(filter.named->kind, filter.named->ns, filter.named->name) : 0;
@@ -200,7 +202,7 @@ std::vector<Report> Engine::Gather(const Filter& filter, const std::function<boo
   }
 
   SubjectSearch search(core_, filter, now);
-  if (core_.options.roots) AddChains(search, subjects, ns, examine);
+  if (core_.options.roots) AddChains(search, subjects, filter, examine);
   if (asked != nullptr) {
     const auto& visited = search.Visited();
     const auto bears = [&](const std::string& asker) {
@@ -218,15 +220,14 @@ std::vector<Report> Engine::Gather(const Filter& filter, const std::function<boo
     }
   }
 
-  std::vector<Report> reports;
-  reports.reserve(subjects.size());
+  std::vector<std::unique_ptr<Report>> reports;
   for (auto& subject : subjects) {
-    const auto report = std::move(subject.report);
+    auto& report = subject.report;
     if (!report) continue;
     report->alike = subject.example.alike;
     if (report->alike > 1) report->pod_names.at(0).names = std::move(subject.example.names);
     report->since = std::min(report->since, now);
-    reports.push_back(std::move(*report));
+    reports.push_back(std::move(report));
   }
   return reports;
 }
@@ -240,15 +241,13 @@ std::vector<Report> Engine::List(const Filter& filter, WallTime now, Asked* aske
   const auto name = [](const Report& report) {
     return std::tie(report.ns, report.kind, report.name, report.uid);
   };
-  std::vector<Report*> order;  // A report is too large to be moved about.
-  order.reserve(reports.size());
-  for (auto& report : reports) order.push_back(&report);
-  std::ranges::sort(order, {}, [&](const Report* report) {
+  std::ranges::sort(reports, {}, [&](const auto& report) {
     return std::tuple(name(*report), !report->stalled, report->since);
   });
   std::vector<Report> sorted;
-  sorted.reserve(order.size());
-  for (auto* report : order) {
+  sorted.reserve(reports.size());
+  for (auto& held : reports) {
+    const auto report = std::move(held);
     if (core_.policy.rollout_began || sorted.empty() || name(sorted.back()) != name(*report))
       sorted.push_back(std::move(*report));
   }
@@ -262,7 +261,7 @@ std::optional<Report> Engine::Explain(const model::ObjectRef& object, WallTime n
   };
   auto reports = Gather({.ns = object.ns, .named = object}, wanted, now, nullptr);
   if (reports.empty()) return std::nullopt;
-  return std::move(*std::ranges::max_element(reports, {}, &Report::stalled));
+  return std::move(**std::ranges::max_element(reports, {}, &Report::stalled));
 }
 
 }  // namespace podstall::engine

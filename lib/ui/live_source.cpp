@@ -14,6 +14,8 @@ constexpr Duration kLongestFollowing = 8s;
 constexpr Duration kWaitForLogs = 2s;
 constexpr size_t kLogsWorthWaiting = 20;  // No more are read in that time.
 constexpr size_t kPodsAtOnce = 256;
+// So that the text is not copied as it grows. What is not written takes no memory.
+constexpr size_t kRoomForItem = 4096;
 
 template <class Value>
 std::shared_ptr<const Value> Required(std::shared_ptr<const Value> value) {
@@ -246,14 +248,18 @@ std::string LiveSource::Stalls(const std::string& ns) {
   }
 
   report::ItemLines lines;
+  std::string text;
+  text.reserve(rows.size() * kRoomForItem);
   for (auto& row : rows) {
     auto pod = find_pod(row);
     auto item = std::move(row);
     if (!item.failed) item.SetPod(std::move(pod));
     if (!item.pod && item.report.kind == "Pod") continue;
-    lines.Add(JsonOf(item));
+    lines.Add(item);
+    text += lines.Take();
   }
-  return std::move(lines).Finish({{"at", FormatTime(overview.at)}, {"notes", notes}});
+  text += std::move(lines).Finish({{"at", FormatTime(overview.at)}, {"notes", notes}});
+  return text;
 }
 
 std::shared_ptr<const std::vector<revisions::WorkloadStartup>> LiveSource::Startups() {
