@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <set>
 #include <tuple>
 
 #include "base/error.h"
@@ -98,8 +99,9 @@ Inspector::Inspector(std::shared_ptr<Feed> feed, Scope scope, engine::Policy pol
     engine_.reset();
     engine_ = engine::Load(snapshot(), policy_, at_);
     logs_.Repeat(*engine_, at_);
+    if (scope_.target) IndexObjects();  // For the filter.
     settled = list() && !feed_->FetchUnasked();
-    if (settled) IndexObjects();
+    if (settled) IndexObjects();  // A fetch may add objects that call for no new round.
     while (settled) {
       IndexReports();
       if (!ReadLogs(std::exchange(requests, {}), log_options)) break;
@@ -160,8 +162,8 @@ bool Inspector::ReadLogs(std::vector<state::LogRequest> requests, const LogOptio
 void Inspector::Update(WallTime at) {
   at_ = at;
   reports_.clear();
-  reports_ = engine_->List(EngineFilter(), at_);
   IndexObjects();
+  reports_ = engine_->List(EngineFilter(), at_);
   IndexReports();
 }
 
@@ -170,6 +172,16 @@ engine::Filter Inspector::EngineFilter() const {
   for (const auto& object : NamedObjects(snapshot(), scope_)) {
     if (IsCustom(KindOf(object))) filter.named = {KindOf(object), MetaOf(object).ns, MetaOf(object).name};
   }
+  // Of other Pods, a Pod or a workload takes only those that its absence holds up.
+  const auto& target = scope_.target;
+  if (!target || !target->IsPodOrWorkload() || scope_.ns.empty()) return filter;
+  std::set<std::string> pods;
+  ForEachPod(scope_, [&](const SharedPod& pod) { pods.insert(pod->meta.name); });
+  if (target->IsPod() ? pods.empty() : owners().Find(scope_.ns, target->kind, target->name) == nullptr)
+    return filter;
+  filter.traced = [own = std::move(pods)](const engine::Report& report) {
+    return report.kind != "Pod" || own.contains(report.name);
+  };
   return filter;
 }
 
