@@ -345,6 +345,15 @@ Saved Collector::Finish() && {
   places_ = {};
   pod_records_.EraseUnhealthy([](const model::Pod& pod) { return pod.meta.name.empty(); });
   snapshot.pods = std::move(pod_records_);
+  // Records are large, so a list that grew would hold them twice.
+  size_t workloads = 0, events = 0;
+  for (const auto& record : records_) {
+    workloads += std::holds_alternative<model::Workload>(record) ? 1 : 0;
+    events += std::holds_alternative<model::Event>(record) ? 1 : 0;
+  }
+  snapshot.workloads.reserve(workloads);
+  snapshot.events.reserve(events);
+  snapshot.others.reserve(records_.size() - workloads - events);
   for (; !records_.empty(); records_.pop_front()) {
     if (!MetaOf(records_.front()).name.empty()) snapshot.Add(std::move(records_.front()));
   }

@@ -1,8 +1,18 @@
 #include "state/cluster_state.h"
 
+#include <mutex>
 #include <utility>
 
 namespace podstall::state {
+namespace {
+
+// The page's threads may read one state at once, and reading adds indexes.
+std::mutex& IndexMutex() {
+  static std::mutex mutex;
+  return mutex;
+}
+
+}  // namespace
 
 using model::Kind;
 
@@ -79,6 +89,7 @@ void ClusterState::Put(const model::Object& object) {
 
 std::shared_ptr<const void> ClusterState::FindIndex(Kind kind, std::string_view ns,
                                                     const IndexName& name) const {
+  const std::lock_guard lock(IndexMutex());
   const auto of_list = indexes_.find(ListKey(kind, ns));
   if (of_list == indexes_.end()) return nullptr;
   const auto found = of_list->second.find(name);
@@ -87,6 +98,7 @@ std::shared_ptr<const void> ClusterState::FindIndex(Kind kind, std::string_view 
 
 void ClusterState::KeepIndex(Kind kind, std::string_view ns, const IndexName& name,
                              std::shared_ptr<const void> index) const {
+  const std::lock_guard lock(IndexMutex());
   indexes_[ListKey(kind, ns)][name] = std::move(index);
 }
 
