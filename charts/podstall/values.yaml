@@ -246,7 +246,7 @@ docsUrl: https://github.com/podstall/podstall/blob/main/docs
 # has a sizing table. There is no CPU limit, because a throttled leader can miss the renewal of its Lease.
 resources:
   requests: {cpu: 10m, memory: 64Mi}
-  limits: {memory: 320Mi}
+  limits: {memory: 768Mi}
 
 # These meet the "restricted" Pod Security Standard. With openshift, runAsUser and runAsGroup are left out.
 podSecurityContext:

@@ -263,7 +263,7 @@ spec:
             timeoutSeconds: 5
           resources:
             limits:
-              memory: 320Mi
+              memory: 768Mi
             requests:
               cpu: 10m
               memory: 64Mi
