@@ -86,16 +86,19 @@ def expect_the_same_in_an_outage(cluster: Cluster, page: Served, names: Iterable
     def settled(name: Name) -> bool:
         return not _view(page, name)[1].get("pending")
 
+    def state() -> str:
+        return str(page.ask("status")["state"])
+
     before = {}
     for name in names:
         eventually(lambda: settled(name), f"the view of {name}")
         before[name] = root_if_stalled(name)
     assert any(before.values())
     with cluster.hanging():
-        eventually(lambda: page.ask("status")["state"] == "outOfContact", "the page to lose contact", timeout=15)
+        eventually(lambda: state() == "outOfContact", "the page to lose contact", timeout=15)
         # Only what the engine follows has an answer. For the rest, the browser keeps the last one, in grey.
         during = {name: root_if_stalled(name) for name in before
                   if _view(page, name)[0] != 503 or name[1] not in ("Service", "Node", "Job")}
-    eventually(lambda: page.ask("status")["state"] == "live", "the page to be live again")
+    eventually(lambda: state() == "live", "the page to be live again")
     changed = {name: (before[name], root) for name, root in during.items() if root != before[name]}
     assert not changed, changed
