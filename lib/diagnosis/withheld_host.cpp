@@ -9,8 +9,9 @@
 namespace podstall::diagnosis {
 namespace {
 
-// Through variables, a volume, or an agent. Containers share files, so any of them counts.
-bool HasSecrets(const model::PodDetails& pod) {
+// Through variables, a volume, or an agent. Containers share files, so any of them counts. An inline CSI
+// volume is most often a secret store's.
+bool HasSecrets(const model::PodSpec& spec, const model::PodDetails& pod) {
   static const LazyRE2 kOfSecrets{"(?i)secret|vault|cred|pass"};
   const auto is_secret = [](const auto& source) { return !source.secret.empty(); };
   const auto holds_secret = [&](const model::VolumeDetails& it) {
@@ -24,7 +25,8 @@ bool HasSecrets(const model::PodDetails& pod) {
            std::ranges::any_of(it.env_from, is_secret) || std::ranges::any_of(it.mounts, mounts_secret) ||
            RE2::PartialMatch(StartText(it).For(Audience::kRules), *kOfSecrets);
   };
-  return std::ranges::any_of(pod.volumes, holds_secret) || std::ranges::any_of(pod.containers, gets_secret);
+  return std::ranges::any_of(spec.volumes, &model::Volume::csi) ||
+         std::ranges::any_of(pod.volumes, holds_secret) || std::ranges::any_of(pod.containers, gets_secret);
 }
 
 // A generated password has capitals, or digits among its letters.
@@ -56,7 +58,7 @@ bool NamesObject(const Failure& f, const ServiceName& name) {
       view.Get<model::Workload>(name.ns, name.service, model::Kind::kDeployment))
     return true;
   // A resolver may add the Pod's own domain to any name, but not another namespace's.
-  if (name.certain && name.ns != f.c.pod.meta.ns) return true;
+  if (name.certain && name.ns != f.c.pod.meta.ns && view.Get<model::Namespace>("", name.ns)) return true;
   const auto near = CloseName<model::Service>(view, name.ns, name.service);
   return !near.empty() && f.host == f.error.address.host && IsSlipFor(name.service, near);
 }
@@ -73,7 +75,7 @@ bool MayBePassword(const Failure& f) {
     return false;
   const auto has_it = [&](const std::string& it) { return Contains(absl::AsciiStrToLower(it), f.host); };
   if (std::ranges::any_of(secrets, has_it)) return true;
-  if (!HasSecrets(f.pod) && IsPlain(f.error.address.host)) return false;
+  if (!HasSecrets(f.c.pod.spec, f.pod) && IsPlain(f.error.address.host)) return false;
   // The user sees the log anyway, so there it only matters that a password becomes no root.
   return !f.c.view.for_user() || !SoundsLikeServer(f.host);
 }

@@ -221,12 +221,14 @@ TEST_CASE("a piece of a password that a client takes for a host is not published
        R"({"volumes": [{"name": "all", "projected": {"sources": [{"secret": {"name": "db"}}]}}]})"},
       {R"({"env": [{"name": "DATABASE_URL", "value": "vault:secret/data/db#url"}]})", "{}"},
       {"{}", R"({"containers": [{"name": "agent", "envFrom": [{"secretRef": {"name": "urls"}}]}]})"},
+      {R"({"volumeMounts": [{"name": "v", "mountPath": "/conf"}]})",
+       R"({"volumes": [{"name": "v", "csi": {"driver": "secrets-store.csi.k8s.io"}}]})"},
       {R"({"volumeMounts": [{"name": "agent", "mountPath": "/vault/secrets"}]})",
        R"({"volumes": [{"name": "agent", "emptyDir": {}}]})"},
   }));
   const std::string piece =
       GENERATE("sunflower99", "x7pgq2", "blue.sky42", "db-opensesame", "opensesame.db", "postgres1",
-               "Postgr3s", "opensesame.shop", "opensesame.shop.svc.cluster.local");
+               "Postgr3s", "opensesame.shop", "db.opensesame.svc", "opensesame.shop.svc.cluster.local");
   Case it(container, spec);
   it.Serve("db", true);
   it.Serve("postgres", true);
