@@ -1,6 +1,5 @@
 """Which of a dump's or a support bundle's logs `explain -f` takes for the run that failed."""
 import json
-import os
 import subprocess
 
 import pytest
@@ -73,9 +72,11 @@ def test_only_the_end_of_a_huge_log_is_held(tmp_path):
     folder = bundle(tmp_path, [pod("waiting")], {"api/app.log": ""})
     with next(folder.rglob("app.log")).open("w") as log:
         log.writelines(["served a request\n" * 65536] * 200 + [FAILED])
-    with subprocess.Popen([PODSTALL, "explain", "-f", folder], stdout=subprocess.PIPE, text=True) as process:
-        assert FAILED in process.stdout.read()
-        assert os.wait4(process.pid, 0)[2].ru_maxrss < 180_000
+    # A child of this process would count this process's peak memory as its own.
+    done = subprocess.run(["time", "--quiet", "--format=%M", PODSTALL, "explain", "-f", folder], capture_output=True,
+                          text=True)
+    assert FAILED in done.stdout
+    assert int(done.stderr) < 64 * 1024
 
 
 @pytest.mark.parametrize("lines", ["0", "-1", "many", "5001"])
