@@ -26,13 +26,20 @@ int History(const ClusterFlags& cluster, const HistoryFlags& flags) {
       Print(lines.Take());
     });
     Print(std::move(lines).Finish());
-  } else if (const auto episodes = history::ReadEpisodes(flags.file, filter, now); episodes.empty()) {
+    return 0;
+  }
+  const history::Columns columns{.ns = filter.ns.empty(), .message = flags.output == "wide"};
+  std::optional<report::Table> table;
+  history::ForEachEpisode(flags.file, filter, now, [&](const history::Episode& episode) {
+    if (!table) table = EpisodesTable(columns);
+    table->AddStyled(RowOf(episode, columns, now));
+  });
+  if (table) {
+    table->Write(Print, report::Terminal::Detect());
+  } else {
     Print(fmt::format("No stall is recorded{}{}.\n",
                       filter.ns.empty() ? "" : " in namespace " + Printable(filter.ns),
                       flags.since ? " for the last " + FormatDuration(*flags.since) : ""));
-  } else {
-    Print(history::EpisodesTable(episodes, {.ns = filter.ns.empty(), .message = flags.output == "wide"}, now,
-                                 report::Terminal::Detect()));
   }
   return 0;
 }

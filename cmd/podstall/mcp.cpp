@@ -39,8 +39,7 @@ struct Call {
       object = parts[1] + "/" + parts[2];
     }
     if (!object.empty()) target = {object};
-    if (ns.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") != std::string::npos)
-      throw Error(fmt::format("\"{}\" is not the name of a namespace", ns));
+    if (model::IsNoNamespace(ns)) throw Error(fmt::format("\"{}\" is not the name of a namespace", ns));
     names_ns = !ns.empty();
     if (names_ns) cluster.ns = ns;
     cluster.all_namespaces = arguments.value("allNamespaces", cluster.all_namespaces && !names_ns);

@@ -3,9 +3,11 @@
 #include <absl/hash/hash.h>
 #include <absl/strings/ascii.h>
 #include <re2/re2.h>
+#include <re2/set.h>
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 #include "base/text.h"
 
@@ -98,6 +100,23 @@ const auto& SecretPatterns() {
   return kPatterns;
 }
 
+// The places of the patterns that may match, found in one pass over the text.
+std::vector<int> PatternsIn(std::string_view text) {
+  static const auto kAll = [] {
+    RE2::Set all(BytewiseOptions(), RE2::UNANCHORED);
+    for (const auto& pattern : SecretPatterns()) all.Add(pattern.match.pattern(), nullptr);
+    all.Compile();
+    return all;
+  }();
+  std::vector<int> places;
+  if (RE2::Set::ErrorInfo error{}; !kAll.Match(text, &places, &error) && error.kind != RE2::Set::kNoError) {
+    places.resize(SecretPatterns().size());
+    std::iota(places.begin(), places.end(), 0);
+  }
+  std::ranges::sort(places);
+  return places;
+}
+
 std::string_view Unquoted(std::string_view value) {
   for (const std::string_view quote : {"\\\"", "\"", "'"}) {
     if (value.size() >= 2 * quote.size() && value.starts_with(quote) && value.ends_with(quote))
@@ -126,7 +145,8 @@ std::vector<std::string_view> FindSecrets(std::string_view text) {
   const size_t hash = absl::HashOf(text);
   auto& remembered = clean.at(hash % clean.size());
   if (remembered == hash || !RE2::PartialMatch(text, kSign)) return secrets;
-  for (const auto& pattern : SecretPatterns()) {
+  for (const int place : PatternsIn(text)) {
+    const auto& pattern = SecretPatterns().at(static_cast<size_t>(place));
     std::array<re2::StringPiece, 3> groups;
     size_t rereads = kMostRereads * text.size();
     for (size_t at = 0;
@@ -200,14 +220,15 @@ std::string MaskParts(std::string_view text, std::vector<std::string_view> parts
 std::string Masked(std::string_view text) { return MaskParts(text, FindSecrets(text)); }
 
 std::string MaskedOutput(std::string_view text, std::span<const std::string> known) {
-  static const RE2 kLongRun(R"(([A-Za-z0-9+/_-]{20,}))", RE2::Latin1);
+  static const RE2 kLongRun(R"([A-Za-z0-9+/_-]{20,})", RE2::Latin1);
   // The end of a log can begin within a private key.
   static const RE2 kRestOfKey(R"(^((?:[^-]|-[^-])+)-----END [A-Z ]*PRIVATE KEY)", RE2::Latin1);
   auto secrets = FindSecrets(text);
-  re2::StringPiece rest(text.data(), text.size());
   re2::StringPiece found;
-  if (RE2::PartialMatch(rest, kRestOfKey, &found)) secrets.emplace_back(found.data(), found.size());
-  while (RE2::FindAndConsume(&rest, kLongRun, &found)) {
+  if (Contains(text, "-----END ") && RE2::PartialMatch(text, kRestOfKey, &found))
+    secrets.emplace_back(found.data(), found.size());
+  for (size_t at = 0; kLongRun.Match(text, at, text.size(), RE2::UNANCHORED, &found, 1);
+       at = static_cast<size_t>(found.end() - text.data())) {
     if (const std::string_view run(found.data(), found.size()); IsRandomKey(run)) secrets.push_back(run);
   }
   for (const auto& secret : known) {

@@ -1,12 +1,12 @@
 #include "base/text.h"
 
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_join.h>
 #include <arpa/inet.h>
-#include <fmt/format.h>
 #include <fnmatch.h>
 #include <utf8.h>
 
 #include <algorithm>
-#include <cctype>
 
 namespace podstall {
 namespace {
@@ -41,10 +41,12 @@ bool IsControl(char32_t c) {
   return c < 0x20 || (c >= 0x7F && c <= 0x9F) || (c >= 0x202A && c <= 0x202E) || (c >= 0x2066 && c <= 0x2069);
 }
 
+bool IsOdd(char c) { return static_cast<uint8_t>(c - ' ') > '~' - ' '; }
+
 // Without an early exit, so that the compiler looks at many bytes at a time.
 bool IsPlainAscii(std::string_view text) {
   uint8_t odd = 0;
-  for (const char c : text) odd |= (c < ' ') | (c > '~');
+  for (const char c : text) odd |= IsOdd(c) ? 1 : 0;
   return odd == 0;
 }
 
@@ -55,6 +57,12 @@ std::string Printable(std::string_view text, size_t max_bytes) {
   std::string result;
   result.reserve(std::min(text.size(), max_bytes));
   while (!text.empty() && result.size() <= max_bytes) {
+    const auto head = text.substr(0, std::max<size_t>(max_bytes - result.size(), 1));
+    if (const auto* odd = std::find_if(head.begin(), head.end(), IsOdd); odd != head.begin()) {
+      result.append(head.begin(), odd);
+      text = {odd, text.end()};
+      continue;
+    }
     const char32_t character = TakeCharacter(text);
     if (character == 0x1B && TakeControlSequence(text)) continue;
     utf8::append(IsLineSpace(character) ? U' ' : IsControl(character) ? kReplacement : character, result);
@@ -69,9 +77,7 @@ std::string Printable(std::string_view text, size_t max_bytes) {
 
 std::string ShellQuote(std::string_view word) {
   std::string text = Printable(word);
-  const auto plain = [](char c) {
-    return std::isalnum(static_cast<unsigned char>(c)) != 0 || Contains("_-./:=@,+%", {&c, 1});
-  };
+  const auto plain = [](char c) { return absl::ascii_isalnum(c) || Contains("_-./:=@,+%", c); };
   if (!text.empty() && std::ranges::all_of(text, plain)) return text;
   std::string quoted = "'";
   for (const char c : text) quoted += c == '\'' ? std::string_view{"'\\''"} : std::string_view{&c, 1};
@@ -90,7 +96,7 @@ bool IsLoopback(const std::string& host) {
 }
 
 std::string Join(std::span<const std::string> parts, std::string_view separator) {
-  return fmt::to_string(fmt::join(parts, separator));
+  return absl::StrJoin(parts, {separator.data(), separator.size()});
 }
 
 }  // namespace podstall

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <optional>
@@ -23,6 +24,11 @@ namespace podstall {
 
 [[nodiscard]] inline bool Contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
+}
+
+// For a few characters. Unlike find, it is inlined.
+[[nodiscard]] inline bool Contains(std::string_view characters, char character) {
+  return std::ranges::find(characters, character) != characters.end();
 }
 
 [[nodiscard]] inline bool OneOf(std::string_view text, std::initializer_list<std::string_view> choices) {

@@ -53,7 +53,7 @@ RootText TextOf(const Root& root) {
     return {std::string(Name(root.itself->cause)), std::string(root.itself->subcause),
             AsLabel(root.itself->message), fix, ExplainCommand(*root.itself)};
   const auto& first = *root.held.front();
-  const auto& [link, next] = std::tie(first.chain->links.back(), first.chain->next);
+  const auto& [link, next] = std::tie(*first.chain->root(), first.chain->next);
   // A command that is cut short could do something else.
   const bool fits = !next.empty() && next.front().size() <= kMaxCommand;
   return {link.cause, link.subcause, AsLabel(link.message), fix, fits ? next.front() : ExplainCommand(first)};

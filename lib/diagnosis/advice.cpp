@@ -39,8 +39,7 @@ std::string ExpandShorthand(std::string_view command, Holder holder) {
 }
 
 std::string_view ValueOf(const Placeholders& values, std::string_view placeholder) {
-  const auto value = values.find(placeholder.substr(1));
-  return value == values.end() ? std::string_view() : value->second;
+  return values.Get(placeholder.substr(1));
 }
 
 Filled FillText(std::string_view text, const Placeholders& values) {
@@ -57,13 +56,14 @@ void AddCommand(std::vector<std::string>& commands, std::string_view text, const
     const auto value = ValueOf(values, placeholder);
     return value.starts_with('-') ? std::string_view() : value;
   };
-  std::vector<std::string> words;
-  for (const auto part : absl::StrSplit(std::string(text), ' ', absl::SkipEmpty())) {
+  std::string command;
+  for (const auto part :
+       absl::StrSplit(absl::string_view(text.data(), text.size()), ' ', absl::SkipEmpty())) {
     const auto word = Fill({part.data(), part.size()}, argument, "<");
     if (!word.complete) return;
-    words.push_back(ShellQuote(word.text));
+    command.append(command.empty() ? "" : " ").append(ShellQuote(word.text));
   }
-  if (!words.empty()) commands.push_back(Join(words, " "));
+  if (!command.empty()) commands.push_back(std::move(command));
 }
 
 // "deployment/web"
@@ -76,17 +76,16 @@ std::string ReferenceTo(const Target& target) {
 bool PrintsNothing(std::string_view command, const Finding& finding, const model::Pod* pod) {
   if (pod == nullptr || !command.starts_with('@')) return false;
   const auto& spec = pod->spec;
-  std::map<std::string_view, bool> lacks{
+  const auto* container = DetailsOf(*pod, finding.container);
+  const std::pair<std::string_view, bool> lacks[]{
       {"@spec imagePullSecrets", spec.pull_secrets.empty()},
       {"@spec initContainers[*].resources.requests", spec.init_containers.empty()},
       {"@spec nodeSelector", spec.node_selector.empty()},
       {"@spec affinity.nodeAffinity", spec.node.empty() && spec.node_terms.empty()},
-      {"@spec runtimeClassName", spec.runtime_class.empty()}};
-  if (const auto* container = DetailsOf(*pod, finding.container)) {
-    lacks["@container command"] = container->command.empty();
-    lacks["@container args"] = container->args.empty();
-  }
-  return lacks[command];
+      {"@spec runtimeClassName", spec.runtime_class.empty()},
+      {"@container command", container != nullptr && container->command.empty()},
+      {"@container args", container != nullptr && container->args.empty()}};
+  return std::ranges::count(lacks, std::pair(command, true)) > 0;
 }
 
 std::string ProbeTarget(const model::Probe& probe) {
@@ -134,8 +133,22 @@ Placeholders PlaceholdersOf(const Finding& finding, const Target& target) {
       return std::string_view(values[name.substr(1)] = value++->text);
     });
   }
-  for (auto& [name, value] : values) value = Printable(value);
+  for (auto& [name, value] : values.entries()) {
+    if (!value.empty()) value = Printable(value);
+  }
   return values;
+}
+
+// By name, in the catalogue's order.
+const auto& RowsWithFix() {
+  static const auto kRows = [] {
+    std::multimap<std::string_view, const SubcauseRow*> rows;
+    for (size_t i = 0; i < kSubcauseRowCount; ++i) {
+      if (const auto& row = SubcauseRowAt(i); !row.fix.empty()) rows.emplace(row.name, &row);
+    }
+    return rows;
+  }();
+  return kRows;
 }
 
 // The first fix of the subcause that has all its values; or else of the cause; or else the cause's usual one.
@@ -144,9 +157,9 @@ std::string FixOf(const Finding& finding, const Placeholders& values) {
   const bool of_any_cause = finding.facts.old_revision || IsSpecial(subcause) || IsReason(subcause);
   for (const auto name :
        {subcause == Subcause::kNone ? "" : RowOf(subcause).name, PublicName(subcause), Name(finding.cause)}) {
-    for (size_t i = 0; i < kSubcauseRowCount; ++i) {
-      const auto& row = SubcauseRowAt(i);
-      if ((row.cause != finding.cause && !of_any_cause) || row.name != name || row.fix.empty()) continue;
+    for (auto [entry, end] = RowsWithFix().equal_range(name); entry != end; ++entry) {
+      const auto& row = *entry->second;
+      if (row.cause != finding.cause && !of_any_cause) continue;
       if (auto fix = FillText(row.fix, values); fix.complete) return std::move(fix.text);
     }
   }
@@ -189,7 +202,7 @@ Advice Advise(const Finding& finding, const Target& target) {
 
 RootText DescribeRoot(RootName name, const Target& root, Placeholders values) {
   const RootRow& row = rows::kOfRoots[name.index];
-  values.insert(
+  values.Add(
       {{"kind", root.kind}, {"namespace", root.ns}, {"name", root.name}, {"target", ReferenceTo(root)}});
   RootText text{std::string(row.cause), FillText(row.sentence, values).text, {}, std::string(row.subcause)};
   for (const auto choice : row.fixes) {

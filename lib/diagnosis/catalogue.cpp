@@ -72,13 +72,15 @@ std::string SentenceOf(const Finding& finding) {
 
 }  // namespace
 
-Filled Fill(std::string_view text, const std::function<std::string_view(std::string_view)>& value_of,
+Filled Fill(std::string_view text, absl::FunctionRef<std::string_view(std::string_view)> value_of,
             std::string_view marks) {
   Filled filled;
   size_t part = 0;  // Where the last part began.
   bool complete_before = true;
-  for (size_t at = 0; (at = text.find_first_of(marks)) != std::string_view::npos;
-       text.remove_prefix(at + 1)) {
+  const auto first_mark = [&] {
+    return static_cast<size_t>(std::ranges::find_first_of(text, marks) - text.begin());
+  };
+  for (size_t at = 0; (at = first_mark()) < text.size(); text.remove_prefix(at + 1)) {
     filled.text += text.substr(0, at);
     if (text[at] == '[') {
       part = filled.text.size();

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <absl/container/inlined_vector.h>
+#include <absl/functional/function_ref.h>
+
 #include <algorithm>
 #include <functional>
-#include <map>
 #include <stdexcept>
 
 #include "diagnosis/catalogue_containers.h"
@@ -122,11 +124,32 @@ struct Filled {
 
 // `value_of` gets each placeholder with its opening bracket. `marks` are the brackets that count.
 [[nodiscard]] Filled Fill(std::string_view text,
-                          const std::function<std::string_view(std::string_view)>& value_of,
+                          absl::FunctionRef<std::string_view(std::string_view)> value_of,
                           std::string_view marks = "{<[]");
 
 // What each placeholder stands for. An empty value is a missing one.
-using Placeholders = std::map<std::string_view, std::string>;
+class Placeholders {
+ public:
+  using Entry = std::pair<std::string_view, std::string>;
+
+  Placeholders() = default;
+  Placeholders(std::initializer_list<Entry> entries) { Add(entries); }
+
+  // A name that it has keeps its value.
+  void Add(std::initializer_list<Entry> more) { entries_.insert(entries_.end(), more); }
+  std::string& operator[](std::string_view name) {
+    const auto found = std::ranges::find(entries_, name, &Entry::first);
+    return found != entries_.end() ? found->second : entries_.emplace_back(name, "").second;
+  }
+  [[nodiscard]] std::string_view Get(std::string_view name) const {
+    const auto found = std::ranges::find(entries_, name, &Entry::first);
+    return found != entries_.end() ? found->second : std::string_view();
+  }
+  [[nodiscard]] std::span<Entry> entries() { return entries_; }
+
+ private:
+  absl::InlinedVector<Entry, 24> entries_;
+};
 
 // The name of a row of kOfRoots. Any other fails to compile.
 struct RootName {

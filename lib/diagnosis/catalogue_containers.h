@@ -350,6 +350,7 @@ inline constexpr SubcauseRow kOfContainers[] = {
 
     // A Job that has failed.
     {kJobFailed, "JobHasFailed", "Job {name} has failed ({reason})"},
+    {kJobFailed, "JobUnread", "Job {name} has failed[: {reason}]; its Pods have not been read yet"},
     {kJobFailed, "JobUnseen", " Its Job cannot be seen, and has no newer Pod."},
     {kJobFailed, "JobRetries", " Its Job has not given up yet."},
     {kJobFailed, "AfterJob", " A failed Job never runs again, so delete it before you apply it anew."},

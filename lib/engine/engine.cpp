@@ -18,29 +18,44 @@ Engine::Engine(Policy policy, const EngineOptions& options) : core_(std::move(po
   });
 }
 
-void Engine::Put(model::Object object, bool live, WallTime now) {
-  Put(std::make_shared<const model::Object>(std::move(object)), live, now);
+void Engine::Put(const std::shared_ptr<const model::Object>& object, bool live, WallTime now) {
+  const auto* pod = std::get_if<model::Pod>(object.get());
+  if (pod == nullptr) return Put(*object, live, now);
+  PutPod({object, pod}, live ? Arrival::kLive : Arrival::kListed, /*is_held=*/false, now);
 }
 
-void Engine::Put(const std::shared_ptr<const model::Object>& object, bool live, WallTime now) {
-  if (const auto* pod = std::get_if<model::Pod>(object.get())) {
-    owners_.NoteEviction(*pod, now);
-    pods_.Put({object, pod}, live ? Arrival::kLive : Arrival::kListed, now);
-  } else if (const auto* owner = std::get_if<model::Workload>(object.get())) {
-    if (!TraitsOf(owner->kind).HasReplicaSets() || core_.policy.rollout_began) owners_.Put(*owner, now);
-    core_.rollouts.Put(*owner, now);
-  } else if (const auto* event = std::get_if<model::Event>(object.get())) {
+void Engine::PutPod(const std::shared_ptr<const model::Pod>& pod, Arrival arrival, bool is_held,
+                    WallTime now) {
+  owners_.NoteEviction(*pod, now);
+  pods_.Put(pod, arrival, is_held, now);
+  owners_.NoteParents(*pod);
+  owner_labels_.PutPod(pod->meta, core_.groups);
+}
+
+void Engine::PutWorkload(const model::Workload& workload, WallTime now) {
+  if (!TraitsOf(workload.kind).HasReplicaSets() || core_.policy.rollout_began) owners_.Put(workload, now);
+  core_.rollouts.Put(workload, now);
+  if (model::WorkloadAbove(workload) == nullptr) owners_.NoteParent(workload.kind, workload.meta);
+  core_.state.PutWorkload(workload);
+  owner_labels_.PutWorkload(workload, core_.groups);
+}
+
+void Engine::Put(const model::Object& object, bool live, WallTime now) {
+  if (std::holds_alternative<model::Pod>(object))
+    return Put(std::make_shared<const model::Object>(object), live, now);
+  if (const auto* workload = std::get_if<model::Workload>(&object)) return PutWorkload(*workload, now);
+  if (const auto* event = std::get_if<model::Event>(&object)) {
     if (event->reason == state::kRefusedReason) owners_.NoteRefusal(*event);
     owners_.NoteEviction(*event, now);
     owners_.NoteWarning(*event, now);
-  } else if (const auto* resource = std::get_if<model::CustomResource>(object.get())) {
+  } else if (const auto* resource = std::get_if<model::CustomResource>(&object)) {
     owners_.Put(*resource, live, now);
-  } else if (const auto* ns = std::get_if<model::Namespace>(object.get())) {
+    owners_.NoteParent(resource->kind, resource->meta);
+  } else if (const auto* ns = std::get_if<model::Namespace>(&object)) {
     NoteOverrides(ns->meta);
   }
-  owners_.NoteParents(*object);
-  core_.state.Put(*object);
-  owner_labels_.Put(*object, core_.groups);
+  core_.state.Put(object);
+  owner_labels_.Put(KindOf(object), MetaOf(object));
 }
 
 void Engine::NoteOverrides(const model::Meta& ns) {

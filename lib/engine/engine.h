@@ -18,8 +18,9 @@ struct Filter {
   // A custom resource that is reported even if its descendants tell the story, or it failed long ago.
   std::optional<model::ObjectRef> named;
   bool last_known = false;  // As for a ClusterView.
-  // If set, only the reports that it takes get their chains.
-  std::function<bool(const Report&)> traced;
+  // If set, these are the Pods that matter, by UidKey. The others get no chains, and are left out unless the
+  // search for a root looks at them.
+  std::optional<absl::flat_hash_set<Key>> pods;
   // Called between the steps of a long answer, and may change the engine. Returns whether it may have.
   std::function<bool()> pause = [] { return false; };
 };
@@ -50,7 +51,12 @@ class Engine : public state::Sink {
 
   // The next Advance is quicker if the caller still holds `object` then.
   void Put(const std::shared_ptr<const model::Object>& object, bool live, WallTime now) override;
-  void Put(model::Object object, bool live, WallTime now);
+  void Put(const model::Object& object, bool live, WallTime now);
+  void PutWorkload(const model::Workload& workload, WallTime now);
+  // For a record that the caller holds for as long as the engine lives, so that a packed copy would only add.
+  void PutHeldPod(const std::shared_ptr<const model::Pod>& pod, WallTime now) {
+    PutPod(pod, Arrival::kListed, true, now);
+  }
   // Judges a Deployment's refusals in place of its ReplicaSets, for input that lacks those.
   void StandIn(const model::Workload& deployment, WallTime now) { owners_.Put(deployment, now); }
   void Remove(const state::Removal& removal) override;
@@ -102,6 +108,7 @@ class Engine : public state::Sink {
                                             WallTime now) const;
 
  private:
+  void PutPod(const std::shared_ptr<const model::Pod>& pod, Arrival arrival, bool is_held, WallTime now);
   void Decide(Key key, WallTime now);
   void WakeAll(bool resume);
   // Empty if `key` is no Pod's or owner's.
@@ -110,9 +117,9 @@ class Engine : public state::Sink {
   [[nodiscard]] WallTime TimeOf(Key key, WallTime now) const;
   void NoteOverrides(const model::Meta& ns);
   // The reports in the filter's namespace that `wanted` takes, with their chains.
-  [[nodiscard]] std::vector<std::unique_ptr<Report>> Gather(const Filter& filter,
-                                                            const std::function<bool(const Report&)>& wanted,
-                                                            WallTime now, Asked* asked) const;
+  [[nodiscard]] std::vector<Report> Gather(const Filter& filter,
+                                           const std::function<bool(const Report&)>& wanted, WallTime now,
+                                           Asked* asked) const;
 
   Core core_;
   StartupTracker startups_{core_};

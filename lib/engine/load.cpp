@@ -40,7 +40,7 @@ std::unique_ptr<Engine> Load(const model::Snapshot& snapshot, const Policy& poli
   };
   set_sync();
 
-  const auto put = [&](model::Object object) { engine->Put(std::move(object), /*live=*/false, now); };
+  const auto put = [&](const model::Object& object) { engine->Put(object, /*live=*/false, now); };
   for (const auto& node : snapshot.nodes) put(node);
   for (const auto& ns : snapshot.namespaces) put(ns);
   for (const auto& object : snapshot.others) {
@@ -49,7 +49,7 @@ std::unique_ptr<Engine> Load(const model::Snapshot& snapshot, const Policy& poli
     if (resource == nullptr || resource->has_status || !resource->meta.IsManifest()) put(object);
   }
 
-  std::set<std::string> with_children;
+  absl::flat_hash_set<std::string_view> with_children;
   for (const auto& workload : snapshot.workloads) {
     if (const auto* parent = workload.meta.Controller()) with_children.insert(parent->uid);
     // Beside owners of its kind, a refusal whose own owner is absent is stale, or was not asked about.
@@ -58,7 +58,7 @@ std::unique_ptr<Engine> Load(const model::Snapshot& snapshot, const Policy& poli
   for (const auto& workload : snapshot.workloads) {
     if (TraitsOf(workload.kind).HasReplicaSets() && !with_children.contains(workload.meta.uid))
       engine->StandIn(workload, now);
-    put(workload);
+    engine->PutWorkload(workload, now);
   }
 
   // Events go in before their Pods, because a Pod's exits are judged with its Events.
@@ -66,7 +66,14 @@ std::unique_ptr<Engine> Load(const model::Snapshot& snapshot, const Policy& poli
   for (const auto& event : snapshot.events) {
     if (!IsJudgedByDeployment(event, owners)) put(event);
   }
-  for (size_t i = 0; i < snapshot.pods.size(); ++i) put(snapshot.pods.Copy(i));
+  const auto& pods = snapshot.pods;
+  for (size_t i = 0; i < pods.size(); ++i) {
+    if (pods.Tag(i).healthy) {
+      engine->Put(std::make_shared<const model::Object>(pods.Copy(i)), /*live=*/false, now);
+    } else {
+      engine->PutHeldPod(pods.Share(i), now);
+    }
+  }
   for (auto& slice : InferSlices(snapshot)) put(std::move(slice));
   set_sync();
   // A Deployment's ReplicaSets are read together, so one that is absent beside another is gone.

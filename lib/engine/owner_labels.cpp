@@ -34,25 +34,35 @@ void OwnerLabels::Fill(OwnerValues& values, const model::Meta& meta) const {
   }
 }
 
-void OwnerLabels::Put(const model::Object& object, Groups& groups) {
+void OwnerLabels::PutPod(const model::Meta& pod, Groups& groups) const {
   if (keys_.empty()) return;
-  const auto kind = model::KindOf(object);
-  if (kind == model::Kind::kEvent || !Info(kind).namespaced) return;
-  const auto& meta = model::MetaOf(object);
+  OwnerValues values;
+  Fill(values, pod);
+  if (auto& group = groups.OfPod(pod); !group.owner_kind) SetOwner(group, std::move(values));
+}
+
+void OwnerLabels::PutWorkload(const model::Workload& workload, Groups& groups) {
+  if (keys_.empty()) return;
+  const auto& [kind, meta] = std::tie(workload.kind, workload.meta);
   OwnerValues values;
   Fill(values, meta);
-  if (kind == model::Kind::kPod) {
-    if (auto& group = groups.OfPod(meta); !group.owner_kind) SetOwner(group, std::move(values));
-    return;
+  Fill(values, workload.template_meta);
+  // A ReplicaSet has its Deployment's annotations, so they are known even where Deployments are not.
+  if (model::WorkloadAbove(workload) != nullptr) {
+    if (auto* group = groups.Find(state::UidKey(Name(kind), meta.ns, meta.uid))) SetOwner(*group, values);
+    if (kind == model::Kind::kReplicaSet) return;
   }
-  if (const auto* workload = std::get_if<model::Workload>(&object)) {
-    Fill(values, workload->template_meta);
-    // A ReplicaSet has its Deployment's annotations, so they are known even where Deployments are not.
-    if (model::WorkloadAbove(*workload) != nullptr) {
-      if (auto* group = groups.Find(state::UidKey(Name(kind), meta.ns, meta.uid))) SetOwner(*group, values);
-      if (kind == model::Kind::kReplicaSet) return;
-    }
-  }
+  Keep(kind, meta, std::move(values));
+}
+
+void OwnerLabels::Put(model::Kind kind, const model::Meta& meta) {
+  if (kind == model::Kind::kEvent || !Info(kind).namespaced) return;
+  OwnerValues values;
+  Fill(values, meta);
+  Keep(kind, meta, std::move(values));
+}
+
+void OwnerLabels::Keep(model::Kind kind, const model::Meta& meta, OwnerValues values) {
   if (values.empty()) return Remove(kind, meta);
   objects_.insert_or_assign(state::NameKey(Name(kind), meta.ns, meta.name), std::move(values));
 }

@@ -16,14 +16,18 @@ class OwnerLabels {
  public:
   explicit OwnerLabels(std::vector<std::string> keys) : keys_(std::move(keys)) {}
 
-  // Call it after the trackers have had the object.
-  void Put(const model::Object& object, Groups& groups);
+  // Call these two after the trackers have had the object.
+  void PutPod(const model::Meta& pod, Groups& groups) const;
+  void PutWorkload(const model::Workload& workload, Groups& groups);
+  // For any other kind.
+  void Put(model::Kind kind, const model::Meta& meta);
   void Remove(model::Kind kind, const model::Meta& meta);
 
   // Sets the owner of each workload, and of its root.
   void AddTo(MetricsSnapshot& metrics, const Groups& groups, const state::ClusterState& state) const;
 
  private:
+  void Keep(model::Kind kind, const model::Meta& meta, OwnerValues values);
   // Gives each value that is still empty that of the label, or else the annotation, in `meta`.
   void Fill(OwnerValues& values, const model::Meta& meta) const;
   // The values of an object, or else of its Pods, or else of its Namespace. `pods` may be null.

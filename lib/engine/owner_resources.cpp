@@ -94,6 +94,7 @@ void OwnerTracker::Put(const CustomResource& resource, bool live, WallTime now) 
   if (!resource.conditions.empty()) answered_.insert(resource.kind);
   const auto& meta = resource.meta;
   const Key key = ResourceKey(resource.kind, meta.ns, meta.name);
+  if (!Has(key) && custom::Judge(resource).state == State::kHealthy) return;  // It would settle at once.
   auto& machine = machines_[key];
   machine.meta = {.ns = meta.ns};
   if (resource.workload) machine.meta.labels = resource.workload->template_meta.labels;
@@ -115,31 +116,31 @@ void OwnerTracker::NoteWarning(const model::Event& event, WallTime now) {
   if (resource != nullptr) Put(*resource, /*live=*/false, now);
 }
 
-void OwnerTracker::NoteParents(const model::Object& object) {
-  const auto kind = model::KindOf(object);
-  const auto& meta = model::MetaOf(object);
-  const auto tie = [&](Key parent, Key child, Key id) {
-    core_.groups.family.Add({parent, child, id});
-    core_.queue.WakeDependents(Family::KeyOf(parent));
-  };
-  if (const auto* pod = std::get_if<model::Pod>(&object); pod != nullptr && !pod->IsReady()) {
-    if (!pod_labels_) {
-      pod_labels_.emplace();
-      for (const auto* row : custom::Rows()) pod_labels_->insert(row->pod_label);
-    }
-    for (const auto& [label, value] : meta.labels) {
-      if (!pod_labels_->contains(label)) continue;
-      const Key workload = core_.groups.OfPod(meta).workload->key;
-      tie(MarkKey(meta.ns, label, value), workload, workload);
-    }
+void OwnerTracker::Tie(const Family::Tie& tie) {
+  core_.groups.family.Add(tie);
+  core_.queue.WakeDependents(Family::KeyOf(tie.front()));
+}
+
+void OwnerTracker::NoteParents(const model::Pod& pod) {
+  if (pod.IsReady()) return;
+  if (!pod_labels_) {
+    pod_labels_.emplace();
+    for (const auto* row : custom::Rows()) pod_labels_->insert(row->pod_label);
   }
-  const auto* workload = std::get_if<model::Workload>(&object);
-  if (!IsCustom(kind) && (workload == nullptr || model::WorkloadAbove(*workload) != nullptr)) return;
-  const Key id = workload != nullptr ? state::UidKey(Name(kind), meta.ns, meta.uid)
-                                     : ResourceKey(kind, meta.ns, meta.name);
+  for (const auto& [label, value] : pod.meta.labels) {
+    if (!pod_labels_->contains(label)) continue;
+    const Key workload = core_.groups.OfPod(pod.meta).workload->key;
+    Tie({MarkKey(pod.meta.ns, label, value), workload, workload});
+  }
+}
+
+void OwnerTracker::NoteParent(model::Kind kind, const model::Meta& meta) {
+  const Key id =
+      IsCustom(kind) ? ResourceKey(kind, meta.ns, meta.name) : state::UidKey(Name(kind), meta.ns, meta.uid);
   core_.groups.family.Remove(id);
   if (const auto* parent = ParentOf(meta))
-    tie(state::KeyOf(meta.ns, parent->kind, parent->name), state::KeyOf(meta.ns, Name(kind), meta.name), id);
+    Tie({state::KeyOf(meta.ns, parent->kind, parent->name), state::KeyOf(meta.ns, Name(kind), meta.name),
+         id});
 }
 
 custom::Verdict OwnerTracker::VerdictOn(const CustomResource& resource,

@@ -21,8 +21,10 @@ class OwnerTracker {
   // `live` says that it has only just changed.
   void Put(const model::CustomResource& resource, bool live, WallTime now);
   void NoteWarning(const model::Event& event, WallTime now);
-  // Notes the custom resources that an object belongs to. Call it once a Pod has its Group.
-  void NoteParents(const model::Object& object);
+  // These note the custom resources that an object belongs to: a Pod once it has its Group, and a custom
+  // resource or a top workload.
+  void NoteParents(const model::Pod& pod);
+  void NoteParent(model::Kind kind, const model::Meta& meta);
   [[nodiscard]] static Key ResourceKey(model::Kind kind, std::string_view ns, std::string_view name) {
     return absl::HashOf(kind, state::KeyOf(ns, name));
   }
@@ -89,6 +91,7 @@ class OwnerTracker {
   Machine& ForMissingPods(Group& group);
   Machine& ForEvictions(Key key);
   void Drop(Key key, StallOutcome outcome, MaybeTime at = std::nullopt);
+  void Tie(const Family::Tie& tie);
   void NoteJob(Group& group, const model::Workload& job);
   // Whether an owner of this kind that is not known does not exist.
   [[nodiscard]] bool SeesAll(std::string_view kind, std::string_view ns) const;

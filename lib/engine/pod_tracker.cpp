@@ -159,7 +159,8 @@ void PodTracker::Settle(Key key, Entry& entry) {
   core_.queue.Remove(key);
 }
 
-void PodTracker::Put(const std::shared_ptr<const model::Pod>& shared, Arrival arrival, WallTime now) {
+void PodTracker::Put(const std::shared_ptr<const model::Pod>& shared, Arrival arrival, bool is_held,
+                     WallTime now) {
   const auto& pod = *shared;
   const auto& options = core_.options;
   const state::ClusterView view(core_.state);
@@ -195,7 +196,7 @@ void PodTracker::Put(const std::shared_ptr<const model::Pod>& shared, Arrival ar
     core_.queue.DependOn(key, view.dependencies());  // So that its facts are kept until the first decision.
   }
   open.pod = shared;
-  if (unpacked_ < kMostUnpacked) {
+  if (is_held || unpacked_ < kMostUnpacked) {
     ++unpacked_;
     entry.active()->unpacked = std::make_unique<OpenPod>(std::move(open));
   } else {

@@ -19,7 +19,8 @@ class PodTracker {
  public:
   explicit PodTracker(Core& core) : core_(core) {}
 
-  void Put(const std::shared_ptr<const model::Pod>& pod, Arrival arrival, WallTime now);
+  // A Pod that `is_held` elsewhere is not packed before its first decision.
+  void Put(const std::shared_ptr<const model::Pod>& pod, Arrival arrival, bool is_held, WallTime now);
   // `outcome` is that of its stall, if it has one.
   void Remove(Key key, StallOutcome outcome);
   // Returns false if `key` is no Pod's.

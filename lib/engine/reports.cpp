@@ -1,7 +1,10 @@
 // Engine::List and Engine::Explain. They decide on copies of the state machines, and search for roots
 // themselves.
 #include <algorithm>
+#include <numeric>
+#include <utility>
 
+#include "base/reorder.h"
 #include "engine/engine.h"
 #include "engine/root_search.h"
 
@@ -11,12 +14,18 @@ namespace {
 // A Pod or an owner that is held up.
 struct Subject {
   Example example;
-  std::unique_ptr<Report> report;             // Null unless it is wanted.
+  bool is_pod = false;
+  bool is_wanted = false;
+  Report* report = nullptr;                   // Null until it is first wanted.
   std::shared_ptr<const roots::Stall> stall;  // Its own, or that of an alike one.
   std::vector<state::LogRequest> logs;
   std::vector<roots::Awaited> awaited;  // These two are its Surroundings.
   bool rooted = false;
 };
+
+bool Matters(const Subject& subject, const Filter& filter) {
+  return !subject.is_pod || !filter.pods || filter.pods->contains(subject.example.key);
+}
 
 // Of alike stalls, keeps only the example. A subject that may be examined again keeps its own.
 class AlikeStalls {
@@ -73,6 +82,10 @@ class SubjectSearch {
     return visited_;
   }
 
+  [[nodiscard]] bool HasSeenPods() {
+    return saw_pods_ = saw_pods_ || (search_ && search_->input.HasSeenPods());
+  }
+
   [[nodiscard]] const state::Unanswered& Unanswered() {
     if (view_) unanswered_.insert(view_->unanswered().begin(), view_->unanswered().end());
     return unanswered_;
@@ -84,6 +97,7 @@ class SubjectSearch {
 
   void Close() {
     std::ignore = Visited();
+    std::ignore = HasSeenPods();
     std::ignore = Unanswered();
     search_.reset();
     view_.reset();
@@ -106,6 +120,7 @@ class SubjectSearch {
   absl::flat_hash_map<const roots::Stall*, std::vector<roots::Awaited>> awaited_;
   std::set<std::string> visited_;
   state::Unanswered unanswered_;
+  bool saw_pods_ = false;
   size_t steps_ = 0;
   std::optional<state::ClusterView> view_;
   std::optional<RootSearch> search_;
@@ -147,89 +162,132 @@ void AddChains(SubjectSearch& search, std::span<Subject> subjects, const Filter&
 
   absl::flat_hash_map<const roots::Stall*, const roots::Chain*> found;
   for (const auto& subject : subjects) {
-    if (!subject.stall || !subject.report || (filter.traced && !filter.traced(*subject.report))) continue;
+    if (!subject.stall || !subject.is_wanted || !Matters(subject, filter)) continue;
     auto& chain = subject.report->chain;
     const auto [first, is_new] = found.try_emplace(&search.ExampleOf(subject), &chain);
     chain = is_new ? search.ChainOf(*first->first) : *first->second;
     auto& finding = subject.report->finding;
     if (!chain.remark.empty()) finding.Extend("", " " + chain.remark);
-    if (chain.root() == nullptr) continue;
-    auto& own = chain.links.front();
-    std::tie(own.message, own.quote, own.full_message) =
-        std::tie(finding.message, finding.quote, finding.full_message);
+    const auto words = [](auto& it) { return std::tie(it.message, it.quote, it.full_message); };
+    if (chain.root() != nullptr && words(*chain.links.front()) != words(std::as_const(finding)))
+      words(Edit(chain.links.front())) = words(finding);
   }
 }
 
-}  // namespace
+// One answer. It decides on each subject, and then searches for their roots.
+class Round {
+ public:
+  using Wanted = std::function<bool(const Report&)>;
+  using Examine = std::function<Examination(const Subject&, const state::ClusterView&)>;
 
-std::vector<std::unique_ptr<Report>> Engine::Gather(const Filter& filter,
-                                                    const std::function<bool(const Report&)>& wanted,
-                                                    WallTime now, Asked* asked) const {
-  const std::string_view ns = filter.ns;
-  const Key named =
-      filter.named ? OwnerTracker::ResourceKey(filter.named->kind, filter.named->ns, filter.named->name) : 0;
-  std::map<std::string, state::Unanswered> unanswered;  // By the namespace that asked.
-  state::SecretNames secrets;
-  AlikeStalls stalls;
-  const auto examine = [&](Subject& subject) {
-    filter.pause();
-    const Key key = subject.example.key;
-    const state::ClusterView view(core_.state, filter.last_known);
-    const WallTime time = TimeOf(key, now);
-    Examination found;  // Of one that has gone in a pause, nothing.
-    if (pods_.GroupOf(key) != nullptr) {
-      found = pods_.Examine(key, view, time, {subject.rooted, subject.awaited});
-    } else if (owners_.Has(key)) {
-      found = owners_.Examine(key, view, time, key == named);
-    }
-    auto& [report, stall] = found;
-    for (const auto& kind : view.unanswered()) unanswered[report ? report->ns : std::string(ns)].insert(kind);
-    secrets.insert(view.wanted_secrets().begin(), view.wanted_secrets().end());
-    subject.logs = asked != nullptr && report ? view.log_requests() : std::vector<state::LogRequest>();
-    for (auto& request : subject.logs) request.workload = report->workload;
-    const bool taken = report && (ns.empty() || report->ns == ns) && wanted(*report);
-    subject.report = taken ? std::make_unique<Report>(*std::move(report)) : nullptr;
-    subject.stall = stall ? stalls.Share(*std::move(stall)) : nullptr;
-  };
-  std::vector<Subject> subjects;  // Of all namespaces, since a root may be in any.
-  for (const auto& examples : {pods_.Examples(filter.summarize), owners_.Examples()}) {
-    subjects.reserve(subjects.size() + examples.size());
-    for (const auto& example : examples) {
-      Subject subject{example};
-      examine(subject);
-      if (subject.report || subject.stall) subjects.push_back(std::move(subject));
-    }
+  Round(const Core& core, const Filter& filter, const Wanted& wanted, const Examine& examine,
+        std::vector<Subject> subjects, WallTime now)
+      : core_(core),
+        filter_(filter),
+        wanted_(wanted),
+        examine_(examine),
+        now_(now),
+        subjects_(std::move(subjects)),
+        search_(core, filter, now) {
+    reports_.reserve(subjects_.size());  // What is not used takes no memory.
+    for (auto& subject : subjects_) Decide(subject);
+    if (core.options.roots)
+      AddChains(search_, subjects_, filter, [this](Subject& subject) { Decide(subject); });
   }
 
-  SubjectSearch search(core_, filter, now);
-  if (core_.options.roots) AddChains(search, subjects, filter, examine);
-  if (asked != nullptr) {
-    const auto& visited = search.Visited();
-    const auto bears = [&](const std::string& asker) {
-      return ns.empty() || asker == ns || visited.contains(asker);
-    };
-    std::erase_if(secrets, [&](const auto& secret) { return !bears(secret.first); });
-    *asked = {.kinds = search.Unanswered(), .secrets = std::move(secrets)};
-    for (auto& [asker, kinds] : unanswered) {
-      if (bears(asker)) asked->kinds.merge(kinds);
+  // Whether Pods that were no candidates may bear on a chain. Those of a Job tell why it has failed.
+  [[nodiscard]] bool NeedsOtherPods() {
+    return search_.HasSeenPods() || std::ranges::any_of(reports_, [](const Report& report) {
+             return report.chain.root() != nullptr && report.chain.root()->kind == "Job";
+           });
+  }
+
+  [[nodiscard]] std::vector<Report> Finish(Asked* asked) && {
+    if (asked != nullptr) *asked = TakeQuestions();
+    for (auto& subject : subjects_) {
+      auto* report = subject.report;
+      if (report == nullptr) continue;
+      report->alike = subject.is_wanted ? subject.example.alike : 0;
+      if (report->alike > 1) report->pod_names.at(0).names = std::move(subject.example.names);
+      report->since = std::min(report->since, now_);
     }
-    for (auto& subject : subjects) {
-      for (auto& request : subject.logs) {
-        if (bears(request.ns)) asked->logs.push_back(std::move(request));
+    std::erase_if(reports_, [](const Report& report) { return report.alike == 0; });
+    return std::move(reports_);
+  }
+
+ private:
+  void Decide(Subject& subject) {
+    filter_.pause();
+    const state::ClusterView view(core_.state, filter_.last_known);
+    auto [report, stall] = examine_(subject, view);
+    for (const auto& kind : view.unanswered()) unanswered_[report ? report->ns : filter_.ns].insert(kind);
+    secrets_.insert(view.wanted_secrets().begin(), view.wanted_secrets().end());
+    subject.logs = report ? view.log_requests() : std::vector<state::LogRequest>();
+    for (auto& request : subject.logs) request.workload = report->workload;
+    subject.stall = stall ? stalls_.Share(*std::move(stall)) : nullptr;
+
+    subject.is_wanted = report && (filter_.ns.empty() || report->ns == filter_.ns) && wanted_(*report);
+    if (!subject.is_wanted) return;
+    if (subject.report == nullptr) subject.report = &reports_.emplace_back();
+    *subject.report = *std::move(report);
+  }
+
+  Asked TakeQuestions() {
+    const auto& visited = search_.Visited();
+    const auto bears = [&](const std::string& asker) {
+      return filter_.ns.empty() || asker == filter_.ns || visited.contains(asker);
+    };
+    std::erase_if(secrets_, [&](const auto& secret) { return !bears(secret.first); });
+    Asked asked{.kinds = search_.Unanswered(), .secrets = std::move(secrets_)};
+    for (auto& [asker, kinds] : unanswered_) {
+      if (bears(asker)) asked.kinds.merge(kinds);
+    }
+    for (auto& subject : subjects_) {
+      for (auto& request : std::exchange(subject.logs, {})) {
+        if (bears(request.ns)) asked.logs.push_back(std::move(request));
       }
     }
+    return asked;
   }
 
-  std::vector<std::unique_ptr<Report>> reports;
-  for (auto& subject : subjects) {
-    auto& report = subject.report;
-    if (!report) continue;
-    report->alike = subject.example.alike;
-    if (report->alike > 1) report->pod_names.at(0).names = std::move(subject.example.names);
-    report->since = std::min(report->since, now);
-    reports.push_back(std::move(report));
+  const Core& core_;
+  const Filter& filter_;
+  const Wanted& wanted_;
+  const Examine& examine_;
+  const WallTime now_;
+  std::vector<Report> reports_;    // It never grows past its room, so the subjects can point into it.
+  std::vector<Subject> subjects_;  // Of all namespaces, since a root may be in any.
+  AlikeStalls stalls_;
+  SubjectSearch search_;
+  std::map<std::string, state::Unanswered> unanswered_;  // By the namespace that asked.
+  state::SecretNames secrets_;
+};
+
+}  // namespace
+
+std::vector<Report> Engine::Gather(const Filter& filter, const std::function<bool(const Report&)>& wanted,
+                                   WallTime now, Asked* asked) const {
+  const Key named =
+      filter.named ? OwnerTracker::ResourceKey(filter.named->kind, filter.named->ns, filter.named->name) : 0;
+  const Round::Examine examine = [&](const Subject& subject, const state::ClusterView& view) {
+    const Key key = subject.example.key;
+    const WallTime time = TimeOf(key, now);
+    if (pods_.GroupOf(key) != nullptr)
+      return pods_.Examine(key, view, time, {subject.rooted, subject.awaited});
+    // Of one that has gone in a pause, nothing.
+    return owners_.Has(key) ? owners_.Examine(key, view, time, key == named) : Examination();
+  };
+  std::vector<Subject> all;
+  for (auto& example : pods_.Examples(filter.summarize)) all.push_back({std::move(example), /*is_pod=*/true});
+  for (auto& example : owners_.Examples()) all.push_back({std::move(example)});
+  if (const auto matters = [&](const Subject& it) { return Matters(it, filter); };
+      !std::ranges::all_of(all, matters)) {
+    std::vector<Subject> some;
+    std::ranges::copy_if(all, std::back_inserter(some), matters);
+    Round round(core_, filter, wanted, examine, std::move(some), now);
+    if (!round.NeedsOtherPods()) return std::move(round).Finish(asked);
   }
-  return reports;
+  return Round(core_, filter, wanted, examine, std::move(all), now).Finish(asked);
 }
 
 std::vector<Report> Engine::List(const Filter& filter, WallTime now, Asked* asked) const {
@@ -237,21 +295,20 @@ std::vector<Report> Engine::List(const Filter& filter, WallTime now, Asked* aske
     return !report.ignored && (report.stalled || !filter.only_stalled);
   };
   auto reports = Gather(filter, wanted, now, asked);
-  // Two revisions of a workload can both be refused. One that has stalled stands for the workload.
   const auto name = [](const Report& report) {
     return std::tie(report.ns, report.kind, report.name, report.uid);
   };
-  std::ranges::sort(reports, {}, [&](const auto& report) {
-    return std::tuple(name(*report), !report->stalled, report->since);
+  std::vector<size_t> order(reports.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](size_t place) {
+    return std::tuple(name(reports[place]), !reports[place].stalled, reports[place].since);
   });
-  std::vector<Report> sorted;
-  sorted.reserve(reports.size());
-  for (auto& held : reports) {
-    const auto report = std::move(held);
-    if (core_.policy.rollout_began || sorted.empty() || name(sorted.back()) != name(*report))
-      sorted.push_back(std::move(*report));
-  }
-  return sorted;
+  Reorder(reports, std::move(order));
+  // Two revisions of a workload can both be refused. One that has stalled stands for the workload.
+  const auto same = [&](const Report& a, const Report& b) { return name(a) == name(b); };
+  if (!core_.policy.rollout_began)
+    reports.erase(std::unique(reports.begin(), reports.end(), same), reports.end());
+  return reports;
 }
 
 std::optional<Report> Engine::Explain(const model::ObjectRef& object, WallTime now) const {
@@ -261,7 +318,7 @@ std::optional<Report> Engine::Explain(const model::ObjectRef& object, WallTime n
   };
   auto reports = Gather({.ns = object.ns, .named = object}, wanted, now, nullptr);
   if (reports.empty()) return std::nullopt;
-  return std::move(**std::ranges::max_element(reports, {}, &Report::stalled));
+  return std::move(*std::ranges::max_element(reports, {}, &Report::stalled));
 }
 
 }  // namespace podstall::engine

@@ -51,7 +51,7 @@ bool FallsShort(const roots::Chain& fresh, const roots::Chain& known) {
   const auto* root = fresh.root();
   if (root == nullptr) return true;
   return std::ranges::any_of(known.links, [&](const auto& link) {
-    return std::tie(link.kind, link.ns, link.name) == std::tie(root->kind, root->ns, root->name);
+    return std::tie(link->kind, link->ns, link->name) == std::tie(root->kind, root->ns, root->name);
   });
 }
 
@@ -67,7 +67,7 @@ std::set<std::string> Hidden(const state::ClusterView& view, const state::Unansw
 
 bool Involves(const roots::Stall& stall, const roots::Chain& chain, const auto& namespaces) {
   return namespaces.contains("") || namespaces.contains(stall.ns) ||
-         std::ranges::any_of(chain.links, [&](const auto& link) { return namespaces.contains(link.ns); });
+         std::ranges::any_of(chain.links, [&](const auto& link) { return namespaces.contains(link->ns); });
 }
 
 void Merge(std::vector<Key>& keys, const std::vector<Key>& more) {

@@ -71,9 +71,7 @@ void NoteMaxQuiet(Saved& saved, Duration max_quiet) {
 // A namespace that no cluster accepts was edited by hand, perhaps not everywhere.
 void NoteEditedNamespace(Saved& saved) {
   std::optional<std::string> found;
-  const auto is_first = [&](std::string_view ns) {
-    return !found && ns.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") != std::string::npos;
-  };
+  const auto is_first = [&](std::string_view ns) { return !found && model::IsNoNamespace(ns); };
   const auto note = [&](const auto& object) {
     if (object.meta.created && is_first(object.meta.ns)) found = object.meta.ns;
   };

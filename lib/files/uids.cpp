@@ -1,6 +1,7 @@
 #include "files/uids.h"
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
 
 #include <string>
 #include <unordered_map>
@@ -29,13 +30,19 @@ class UidOfName {
 
   std::string operator()(std::string_view kind, std::string_view ns, std::string_view name) const {
     std::string uid;
-    uid.reserve(ns.size() + kind.size() + name.size() + 2);
-    uid.append(cluster_kinds_.contains(kind) ? "" : ns).append("/").append(kind).append("/").append(name);
-    return uid;
+    return uid.append(Place(kind, ns)).append("/").append(kind).append("/").append(name);
+  }
+  // Stands for that.
+  [[nodiscard]] size_t Hash(std::string_view kind, std::string_view ns, std::string_view name) const {
+    return absl::HashOf(Place(kind, ns), kind, name);
   }
 
  private:
-  std::set<std::string_view> cluster_kinds_;
+  [[nodiscard]] std::string_view Place(std::string_view kind, std::string_view ns) const {
+    return cluster_kinds_.contains(kind) ? "" : ns;
+  }
+
+  absl::flat_hash_set<std::string_view> cluster_kinds_;
 };
 
 // Leaves out the Pods.
@@ -50,18 +57,19 @@ void ForEachMeta(model::Snapshot& snapshot, const auto& visit) {
 // Those that several objects have, and "" if one lacks its own.
 std::unordered_set<std::string> BlankUids(model::Snapshot& snapshot, const UidOfName& uid_of) {
   std::unordered_set<std::string> blank;
-  absl::flat_hash_map<std::string_view, std::string> holders;
-  holders.reserve(snapshot.pods.size() + snapshot.events.size());
+  absl::flat_hash_map<std::string_view, size_t> holders;
+  holders.reserve(snapshot.pods.size() + snapshot.events.size() + snapshot.workloads.size() +
+                  snapshot.others.size());
   const model::Owner* last_owners = nullptr;  // Packed siblings share theirs.
-  const auto claim = [&](std::string_view uid, const std::string& holder) {
+  const auto claim = [&](std::string_view uid, size_t holder) {
     const auto [known, is_new] = holders.try_emplace(uid, holder);
     if (uid.empty() || (!is_new && known->second != holder)) blank.emplace(uid);
   };
   const auto add = [&](Kind kind, const auto& object) {
-    claim(object.uid, uid_of(Name(kind), object.ns, object.name));
+    claim(object.uid, uid_of.Hash(Name(kind), object.ns, object.name));
     if (std::exchange(last_owners, object.owners.data()) == object.owners.data()) return;
     // A reference shows it where the file holds one object alone.
-    for (const auto& owner : object.owners) claim(owner.uid, uid_of(owner.kind, object.ns, owner.name));
+    for (const auto& owner : object.owners) claim(owner.uid, uid_of.Hash(owner.kind, object.ns, owner.name));
   };
   ForEachMeta(snapshot, add);
   for (size_t i = 0; i < snapshot.pods.size(); ++i) add(Kind::kPod, snapshot.pods.Tag(i));
@@ -69,7 +77,7 @@ std::unordered_set<std::string> BlankUids(model::Snapshot& snapshot, const UidOf
     const auto& about = event.about;
     // A cluster's own Events about other kinds often have none, and are matched by name.
     if (about.uid.empty() && about.kind != "Pod" && !model::ParseWorkloadKind(about.kind)) continue;
-    claim(about.uid, uid_of(about.kind, event.Namespace(), about.name));
+    claim(about.uid, uid_of.Hash(about.kind, event.Namespace(), about.name));
   }
   return blank;
 }

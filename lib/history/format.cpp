@@ -45,6 +45,13 @@ std::string LengthText(const Episode& episode, WallTime now) {
   return FormatDuration(length) + (episode.outcome == Outcome::kUnknown ? "+" : "");
 }
 
+template <class Cell>
+std::vector<Cell> Chosen(Columns columns, std::vector<Cell> cells) {
+  if (!columns.message) cells.pop_back();
+  if (!columns.ns) cells.erase(cells.begin());
+  return cells;
+}
+
 }  // namespace
 
 report::Json JsonOf(const Episode& episode) {
@@ -63,30 +70,24 @@ report::Json JsonOf(const Episode& episode) {
                         {"past", episode.past}});
 }
 
-std::string EpisodesTable(std::span<const Episode> episodes, Columns columns, WallTime now,
-                          const report::Terminal& terminal) {
-  const auto chosen = [&](auto cells) {
-    if (!columns.message) cells.pop_back();
-    if (!columns.ns) cells.erase(cells.begin());
-    return cells;
-  };
-  report::Table table(chosen(std::vector<std::string>{"NAMESPACE", "WORKLOAD", "PODS", "SINCE", "FOR",
-                                                      "OUTCOME", "STAGE", "CAUSE", "ROOT", "MESSAGE"}));
-  for (const auto& episode : episodes) {
-    table.AddStyled(
-        chosen(std::vector<report::Cell>{{episode.ns},
-                                         {KindAndName(episode.kind, episode.name)},
-                                         {std::to_string(episode.pods)},
-                                         {FormatTime(episode.since)},
-                                         {LengthText(episode, now)},
-                                         {Name(episode.outcome), StyleOf(episode.outcome)},
-                                         {episode.diagnosis.stage},
-                                         {(episode.past && !episode.diagnosis.root ? "was " : "") +
-                                          CauseText(episode.diagnosis.cause, episode.diagnosis.subcause)},
-                                         {RootText(episode)},
-                                         {(episode.past ? "Earlier: " : "") + episode.diagnosis.message}}));
-  }
-  return table.Render(terminal);
+report::Table EpisodesTable(Columns columns) {
+  return report::Table(Chosen<std::string>(columns, {"NAMESPACE", "WORKLOAD", "PODS", "SINCE", "FOR",
+                                                     "OUTCOME", "STAGE", "CAUSE", "ROOT", "MESSAGE"}));
+}
+
+std::vector<report::Cell> RowOf(const Episode& episode, Columns columns, WallTime now) {
+  const auto& diagnosis = episode.diagnosis;
+  return Chosen<report::Cell>(columns, {{episode.ns},
+                                        {KindAndName(episode.kind, episode.name)},
+                                        {std::to_string(episode.pods)},
+                                        {FormatTime(episode.since)},
+                                        {LengthText(episode, now)},
+                                        {Name(episode.outcome), StyleOf(episode.outcome)},
+                                        {diagnosis.stage},
+                                        {(episode.past && !diagnosis.root ? "was " : "") +
+                                         CauseText(diagnosis.cause, diagnosis.subcause)},
+                                        {RootText(episode)},
+                                        {(episode.past ? "Earlier: " : "") + diagnosis.message}});
 }
 
 }  // namespace podstall::history

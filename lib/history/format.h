@@ -1,7 +1,6 @@
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>
-#include <span>
 
 #include "history/episode.h"
 #include "report/table.h"
@@ -16,7 +15,8 @@ struct Columns {
   bool message = false;
 };
 
-[[nodiscard]] std::string EpisodesTable(std::span<const Episode> episodes, Columns columns, WallTime now,
-                                        const report::Terminal& terminal);
+// Only its header.
+[[nodiscard]] report::Table EpisodesTable(Columns columns);
+[[nodiscard]] std::vector<report::Cell> RowOf(const Episode& episode, Columns columns, WallTime now);
 
 }  // namespace podstall::history

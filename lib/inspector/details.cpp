@@ -48,7 +48,8 @@ void Blame(const std::vector<Item*>& items, const model::SnapshotIndex& revision
     const auto pod = source.find_pod ? source.find_pod(*item) : item->pod;
     if (pod == nullptr && report.stage != diagnosis::Stage::kNotCreated) continue;
     auto clues = item->log ? Join(item->log->lines.For(Audience::kRules), " ") : "";
-    for (const auto& link : report.chain.links) clues += fmt::format(" {} {}", link.name, link.message);
+    for (const auto& link : report.chain.links)
+      clues.append(" ").append(link->name).append(" ").append(link->message);
     item->rollout = history.Blame(
         {report.finding, pod.get(), report.owner_uid, report.since, report.chain.root() != nullptr, clues},
         values);

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "base/mask.h"
+#include "base/reorder.h"
 #include "base/text.h"
 #include "inspector/root_groups.h"
 #include "model/redaction.h"
@@ -28,18 +29,6 @@ auto DiagnosisOf(const Item& item) {
   return std::tuple(std::tie(report.kind, report.stalled, report.finished, report.stage,
                              report.finding.holder, report.finding.cause, report.finding.container),
                     PublicName(report.finding.subcause));
-}
-
-// Moves the item at `order[i]` to `i`. Items are large, so it makes no second list of them.
-void Reorder(std::vector<Item>& items, std::vector<size_t> order) {
-  for (size_t start = 0; start < order.size(); ++start) {
-    if (order[start] == start) continue;
-    auto first = std::move(items[start]);
-    size_t to = start;
-    for (; order[to] != start; to = std::exchange(order[to], to)) items[to] = std::move(items[order[to]]);
-    items[to] = std::move(first);
-    order[to] = to;
-  }
 }
 
 // Workloads with a stall come first: those that have lost the largest share of their Pods, then the

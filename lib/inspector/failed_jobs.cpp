@@ -352,8 +352,8 @@ void AddWhyRootsFailed(std::vector<Item>& items, const Inspector& inspector) {
   std::map<const model::Workload*, std::optional<Item>> last_pods;
   for (auto& item : items) {
     auto& links = item.report.chain.links;
-    if (links.empty() || !IsFailedJob(links.back())) continue;
-    auto& root = links.back();
+    if (links.empty() || !IsFailedJob(*links.back())) continue;
+    auto& root = Edit(links.back());
     const auto* job = inspector.FindWorkload({Kind::kJob, root.ns, root.name});
     if (job == nullptr || FailureOf(*job) == nullptr) continue;
     const auto [entry, is_new] = last_pods.try_emplace(job);
@@ -372,6 +372,16 @@ void AddWhyRootsFailed(std::vector<Item>& items, const Inspector& inspector) {
 Item WhyJobFailed(const Inspector& inspector, const model::Workload& job, std::vector<Item> items) {
   const auto telling = FailedJob(job, inspector).AddTo(items, /*named=*/true);
   return std::move(*FindNamed(items, telling));
+}
+
+Item UnreadJob(engine::Report identity, const state::WorkloadState& job) {
+  Item item{.report = std::move(identity), .failed = true};
+  auto& report = item.report;
+  report.finding = Finish(diagnosis::Found("JobUnread", "", report.name, diagnosis::Quoted(job.failure)));
+  report.stage = Stage::kCrashing;
+  report.since = job.completed;
+  report.finished = true;
+  return item;
 }
 
 Item WhyPodFailed(const Inspector& inspector, Item item) {

@@ -18,7 +18,9 @@ void AddWhyRootsFailed(std::vector<Item>& items, const Inspector& inspector);
 // The item that tells why a Job has failed. `items` are those that the inspector finds of it.
 [[nodiscard]] Item WhyJobFailed(const Inspector& inspector, const model::Workload& job,
                                 std::vector<Item> items);
-// The same for a Pod, from its own item.
+// What is known of it until its Pods have been read. `identity` has the names.
+[[nodiscard]] Item UnreadJob(engine::Report identity, const state::WorkloadState& job);
+// The same as WhyJobFailed for a Pod, from its own item.
 [[nodiscard]] Item WhyPodFailed(const Inspector& inspector, Item item);
 
 }  // namespace podstall::inspector

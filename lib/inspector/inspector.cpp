@@ -52,25 +52,12 @@ bool AnyFailed(const model::PodList& pods) {
 }
 
 // Files an object under its name and those of all that own it.
-void FileByNames(auto& places, size_t place, const auto& meta, const model::Owners& owners) {
-  places.emplace_back(meta.name, place);
-  for (const auto* owner : owners.Above(meta.ns, meta.owners)) places.emplace_back(owner->name, place);
+void FileByNames(const model::NameTable::File& file, const auto& meta, const model::Owners& owners) {
+  file("", meta.name);
+  for (const auto* owner : owners.Above(meta.ns, meta.owners)) file("", owner->name);
   // A ReplicaSet that cannot be seen is named after its Deployment.
   for (const auto& owner : meta.owners)
-    places.emplace_back(std::string_view(owner.name).substr(0, owner.name.rfind('-')), place);
-}
-
-void SortPlaces(auto& places) {
-  std::ranges::sort(places);
-  places.erase(std::unique(places.begin(), places.end()), places.end());
-}
-
-std::vector<size_t> PlacesOf(const auto& places, std::string_view name) {
-  std::vector<size_t> found;
-  for (auto entry = std::ranges::lower_bound(places, std::pair(name, size_t{0}));
-       entry != places.end() && entry->first == name; ++entry)
-    found.push_back(entry->second);
-  return found;
+    file("", std::string_view(owner.name).substr(0, owner.name.rfind('-')));
 }
 
 }  // namespace
@@ -101,7 +88,8 @@ Inspector::Inspector(std::shared_ptr<Feed> feed, Scope scope, engine::Policy pol
     logs_.Repeat(*engine_, at_);
     if (scope_.target) IndexObjects();  // For the filter.
     settled = list() && !feed_->FetchUnasked();
-    if (settled) IndexObjects();  // A fetch may add objects that call for no new round.
+    // A fetch may add objects that call for no new round.
+    if (settled && (!scope_.target || feed_->cluster() != nullptr)) IndexObjects();
     while (settled) {
       IndexReports();
       if (!ReadLogs(std::exchange(requests, {}), log_options)) break;
@@ -147,7 +135,7 @@ bool Inspector::ReadLogs(std::vector<state::LogRequest> requests, const LogOptio
     for (const auto& item : items) {
       const auto& links = item.report.chain.links;
       for (size_t i = 1; i < links.size(); ++i)
-        want(of_workload[{links[i].ns, links[i].kind, links[i].name}], /*own=*/false, /*if_running=*/true);
+        want(of_workload[{links[i]->ns, links[i]->kind, links[i]->name}], /*own=*/false, /*if_running=*/true);
     }
     // Until its log is read, a stalled Pod may lack the chain by which such a target holds it up.
     if (!part.target || part.target->IsPodOrWorkload()) continue;
@@ -175,13 +163,19 @@ engine::Filter Inspector::EngineFilter() const {
   // Of other Pods, a Pod or a workload takes only those that its absence holds up.
   const auto& target = scope_.target;
   if (!target || !target->IsPodOrWorkload() || scope_.ns.empty()) return filter;
-  std::set<std::string> pods;
-  ForEachPod(scope_, [&](const SharedPod& pod) { pods.insert(pod->meta.name); });
+  absl::flat_hash_set<state::Key> pods;
+  const auto add = [&](const SharedPod& pod) {
+    pods.insert(state::UidKey("Pod", pod->meta.ns, pod->meta.uid));
+  };
+  ForEachPod(scope_, [&](const SharedPod& pod) {
+    add(pod);
+    if (const auto* owner = pod->meta.Controller();
+        owner != nullptr && target->IsPod())  // For CompareSiblings.
+      std::ranges::for_each(index_->PodsUnder(pod->meta.ns, owner->name), add);
+  });
   if (target->IsPod() ? pods.empty() : owners().Find(scope_.ns, target->kind, target->name) == nullptr)
     return filter;
-  filter.traced = [own = std::move(pods)](const engine::Report& report) {
-    return report.kind != "Pod" || own.contains(report.name);
-  };
+  filter.pods = std::move(pods);
   return filter;
 }
 
@@ -192,24 +186,20 @@ void Inspector::IndexObjects() {
   for (const auto& workload : objects.workloads) {
     if (!workload.meta.uid.empty()) workloads_by_uid_.emplace(workload.meta.uid, &workload);
   }
-  pods_by_name_.clear();
-  for (size_t i = 0; i < objects.pods.size(); ++i)
-    FileByNames(pods_by_name_, i, objects.pods.Tag(i), owners());
-  SortPlaces(pods_by_name_);
+  pods_by_name_.emplace(objects.pods.size(), [this](size_t i, const auto& file) {
+    FileByNames(file, snapshot().pods.Tag(i), owners());
+  });
 }
 
 void Inspector::IndexReports() {
-  reports_by_name_.clear();
-  for (size_t i = 0; i < reports_.size(); ++i) {
+  reports_by_name_.emplace(reports_.size(), [this](size_t i, const auto& file) {
     const auto& report = reports_[i];
-    if (const auto* root = report.chain.root(); root != nullptr && root->IsAbsent())
-      reports_by_name_.emplace_back(root->name, i);
-    if (report.kind == "Pod") continue;
-    reports_by_name_.emplace_back(report.name, i);
-    if (const auto* resource = ResourceOf(report)) FileByNames(reports_by_name_, i, resource->meta, owners());
-    if (const auto* creator = CreatorOf(report)) FileByNames(reports_by_name_, i, creator->meta, owners());
-  }
-  SortPlaces(reports_by_name_);
+    if (const auto* root = report.chain.root(); root != nullptr && root->IsAbsent()) file("", root->name);
+    if (report.kind == "Pod") return;
+    file("", report.name);
+    if (const auto* resource = ResourceOf(report)) FileByNames(file, resource->meta, owners());
+    if (const auto* creator = CreatorOf(report)) FileByNames(file, creator->meta, owners());
+  });
 }
 
 std::vector<size_t> Inspector::ReportsNear(const Scope& scope) const {
@@ -217,7 +207,7 @@ std::vector<size_t> Inspector::ReportsNear(const Scope& scope) const {
                                          !ScopeFilter(owners(), scope).TakesUnowned()) {
     const auto* workload = owners().Find(scope.ns, target->kind, target->name);
     // What keeps it suspended goes by another name.
-    if (workload == nullptr || !workload->paused) return PlacesOf(reports_by_name_, target->name);
+    if (workload == nullptr || !workload->paused) return reports_by_name_->Find("", target->name);
   }
   std::vector<size_t> all(reports_.size());
   std::iota(all.begin(), all.end(), 0);
@@ -234,7 +224,7 @@ void Inspector::ForEachPod(const Scope& scope, const std::function<void(const Sh
     for (size_t i = 0; i < pods.size(); ++i) offer(i);
     return;
   }
-  for (const size_t place : PlacesOf(pods_by_name_, scope.target->name)) offer(place);
+  for (const size_t place : pods_by_name_->Find("", scope.target->name)) offer(place);
 }
 
 std::vector<SharedPod> Inspector::PodsOf(const model::ObjectRef& workload_or_pod) const {
@@ -397,15 +387,19 @@ std::optional<LogTail> Inspector::LogOf(const Item& item, std::optional<size_t> 
   query->lines = std::max(query->lines, lines.value_or(0));
   query->timeout = log_time_limit_;
   const auto& reader = policy_.patterns.logs();
-  const auto own = logs_.Find(*query);
-  auto tail = TailOf(item, *query, own ? own->log : feed_->Log(*item.pod, *query, {}), reader, lines);
+  const auto tail_of = [&](const kube::LogQuery& of) {
+    const auto read = logs_.Find(of);
+    return TailOf(item, of, read && read->has_text ? read->log : feed_->Log(*item.pod, of, {}), reader,
+                  lines);
+  };
+  auto tail = tail_of(*query);
   if (tail.deciding) return tail;
   // The item of a proxy quotes the container behind it.
   for (const auto& status : item.pod->status.containers) {
-    const auto behind = LogQueryFor(*item.pod, status.name, /*previous=*/false);
-    const auto read = status.name == query->container ? nullptr : logs_.Find(behind);
-    if (auto other = read ? TailOf(item, behind, read->log, reader, lines) : LogTail(); other.deciding)
-      return other;
+    auto behind = LogQueryFor(*item.pod, status.name, /*previous=*/false);
+    behind.timeout = log_time_limit_;
+    if (status.name == query->container || !logs_.Find(behind)) continue;
+    if (auto other = tail_of(behind); other.deciding) return other;
   }
   return tail;
 }

@@ -59,9 +59,6 @@ class Inspector {
   [[nodiscard]] WallTime at() const { return at_; }
 
  private:
-  // Places in a list, under every name by which a target may take them. Sorted.
-  using PlacesByName = std::vector<std::pair<std::string_view, size_t>>;
-
   void IndexObjects();
   void IndexReports();
   [[nodiscard]] engine::Filter EngineFilter() const;
@@ -92,7 +89,8 @@ class Inspector {
   // These point into the feed's snapshot and the reports.
   std::unique_ptr<const model::SnapshotIndex> index_;
   absl::flat_hash_map<std::string_view, const model::Workload*> workloads_by_uid_;
-  PlacesByName pods_by_name_, reports_by_name_;
+  // Under every name by which a target may take them, and without a namespace.
+  std::optional<model::NameTable> pods_by_name_, reports_by_name_;
 };
 
 }  // namespace podstall::inspector

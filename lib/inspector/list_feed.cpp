@@ -75,7 +75,8 @@ void ListFeed::Add(std::optional<model::Object> object) {
   const auto& meta = MetaOf(*object);
   const auto kind = std::to_string(static_cast<int>(KindOf(*object)));  // Several may have one name.
   if (!known_.insert(state::NameKey(kind, meta.ns, meta.name)).second) return;
-  if (KindOf(*object) == Kind::kPod) return snapshot_.Add(*std::move(object));
+  if (const auto* pod = std::get_if<model::Pod>(&*object); pod != nullptr && !pod->details)
+    return snapshot_.Add(*std::move(object));           // Nearly all such are packed.
   if (auto* node = std::get_if<model::Node>(&*object))  // Rules read one condition.
     std::erase_if(node->conditions, [](const model::Condition& it) { return it.type != model::kReady; });
   snapshot_.Add(*object);  // A decoded record has room to spare in each list, which a copy has not.

@@ -12,6 +12,7 @@ namespace podstall::inspector {
 namespace {
 
 constexpr size_t kLogsAtOnce = 16;
+constexpr size_t kLogsWithText = 50;
 // What a root that the first logs have led to still gets, after a node that hangs has used up the time.
 constexpr Duration kLeastTimeForLogs = 500ms;
 
@@ -42,7 +43,8 @@ std::vector<LogBook::SharedEntry> LogBook::FetchAll(std::span<const Want> wants,
   const auto began = std::chrono::steady_clock::now();
   const auto limit = std::max(options.time_limit - spent_, kLeastTimeForLogs);
   const kube::Deadline deadline(limit, options.stop);
-  const auto fetch = [&](const Want& want) {
+  const auto fetch = [&](size_t place) {
+    const auto& want = wants[place];
     auto query = QueryOf(want);
     const auto run = want.request.run;
     auto known = options.earlier != nullptr && query.finished ? options.earlier->Find(query) : nullptr;
@@ -51,7 +53,9 @@ std::vector<LogBook::SharedEntry> LogBook::FetchAll(std::span<const Want> wants,
     query.timeout = limit;
     auto log = feed.Log(*want.pod, query, deadline.token());
     auto reading = reader.Read(log.text, run);
-    return std::make_shared<const Entry>(Entry{std::move(log), run, std::move(reading)});
+    const bool has_text = by_run_.size() + place < kLogsWithText;
+    if (!has_text) std::string().swap(log.text);
+    return std::make_shared<const Entry>(Entry{std::move(log), run, std::move(reading), has_text});
   };
 
   const auto order = InTurnsOfNodes(wants);
@@ -60,7 +64,7 @@ std::vector<LogBook::SharedEntry> LogBook::FetchAll(std::span<const Want> wants,
   std::vector<std::future<void>> workers;
   while (workers.size() < std::min(kLogsAtOnce, wants.size())) {
     workers.push_back(std::async(std::launch::async, [&] {
-      for (size_t i = next++; i < order.size(); i = next++) entries[order[i]] = fetch(wants[order[i]]);
+      for (size_t i = next++; i < order.size(); i = next++) entries[order[i]] = fetch(order[i]);
     }));
   }
   for (auto& worker : workers) worker.get();

@@ -31,6 +31,7 @@ class LogBook {
     kube::PodLog log;
     logs::Run run = logs::Run::kEnded;
     logs::Reading reading;
+    bool has_text = true;  // Only the first few keep theirs, since only those are likely to be shown.
   };
   struct Want {
     state::LogRequest request;

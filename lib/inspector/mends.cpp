@@ -222,8 +222,8 @@ bool ShowsInObjects(const diagnosis::Finding& finding) {
 }
 
 void Reword(engine::Report& report, const Mended& mended) {
-  const auto is_refused = [&](const roots::Link& link) {
-    return link.ns == mended.ns && model::WorkloadName{link.kind, link.name} == mended.workload;
+  const auto is_refused = [&](const Shared<roots::Link>& link) {
+    return link->ns == mended.ns && model::WorkloadName{link->kind, link->name} == mended.workload;
   };
   auto& chain = report.chain;
   const bool own = IsRefused(report) && report.ns == mended.ns && report.workload == mended.workload;
@@ -232,8 +232,9 @@ void Reword(engine::Report& report, const Mended& mended) {
 
   const auto sentence = mended.what + ". Its Pods were refused before that, and the retry is due.";
   if (own) std::tie(report.finding.message, report.finding.full_message) = std::pair(sentence, Untrusted());
-  for (auto& link : std::span(refused, chain.links.end())) {  // Only the quota can follow the workload.
-    link.message = is_refused(link) ? sentence : mended.what + ", and the retry is due.";
+  for (auto& shared : std::span(refused, chain.links.end())) {  // Only the quota can follow the workload.
+    auto& link = Edit(shared);
+    link.message = is_refused(shared) ? sentence : mended.what + ", and the retry is due.";
     link.full_message = {};
   }
   chain.fix = "Wait for the controller's next attempt, which can take 17 minutes.";

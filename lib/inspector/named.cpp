@@ -92,7 +92,7 @@ Item ItemOf(const model::Object& object, const Inspector& inspector, bool has_po
     item.failed = true;
   } else if (auto fault = has_pods ? std::nullopt : FaultOf(object, inspector)) {
     report.finding.message = fault->links.front().message;
-    report.chain = {.links = fault->links, .next = fault->next, .fix = fault->fix};
+    report.chain = {.links = SharedLinks(fault->links), .next = fault->next, .fix = fault->fix};
     item.failed = true;
   }
   return item;
@@ -108,9 +108,9 @@ bool HoldsUp(const Target& target, const std::string& ns, const engine::Report& 
     return root != nullptr && root->IsAbsent() && root->name == target.name && target.IsOfKind(root->kind) &&
            (ns.empty() || root->ns.empty() || root->ns == ns);
   }
-  const auto is_target = [&](const roots::Link& link) {
-    return link.name == target.name && target.IsOfKind(link.kind) && (ns.empty() || link.ns == ns) &&
-           (!target.resolved || Info(*target.resolved).namespaced != link.ns.empty());
+  const auto is_target = [&](const Shared<roots::Link>& link) {
+    return link->name == target.name && target.IsOfKind(link->kind) && (ns.empty() || link->ns == ns) &&
+           (!target.resolved || Info(*target.resolved).namespaced != link->ns.empty());
   };
   if (std::ranges::any_of(report.chain.links, is_target)) return true;
 

@@ -71,7 +71,7 @@ std::vector<RootGroup> GroupByRoot(std::span<const Item> items) {
 
 bool SameRoot(const roots::Chain& a, const roots::Chain& b) {
   if (a.links.empty() || b.links.empty()) return a.links.empty() == b.links.empty();
-  return NameOfLink(a.links.back()) == NameOfLink(b.links.back());
+  return NameOfLink(*a.root()) == NameOfLink(*b.root());
 }
 
 }  // namespace podstall::inspector

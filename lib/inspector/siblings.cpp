@@ -1,5 +1,8 @@
 #include "inspector/siblings.h"
 
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
+
 #include <map>
 #include <set>
 
@@ -123,24 +126,29 @@ std::optional<diagnosis::Phrase> WhereTheyFail(const Replicas& replicas, NodeLab
 }  // namespace
 
 void CompareSiblings(std::span<engine::Report> reports, Feed& feed, WallTime now) {
-  using Name = std::pair<std::string_view, std::string_view>;  // With its namespace.
-  std::map<Name, engine::Report*> reported;
+  using state::KeyOf;
+  absl::flat_hash_map<state::Key, engine::Report*> reported;
   for (auto& report : reports) {
-    if (report.kind == "Pod") reported[{report.ns, report.name}] = &report;
+    if (report.kind == "Pod") reported[KeyOf(report.ns, report.name)] = &report;
   }
   const auto& pods = feed.snapshot().pods;
-  std::set<Name> owners;
+  absl::flat_hash_set<state::Key> with_log, with_ready;  // Owners.
   for (size_t i = 0; i < pods.size(); ++i) {
     const auto tag = pods.Tag(i);
-    const auto report = tag.healthy ? reported.end() : reported.find({tag.ns, tag.name});
-    if (report == reported.end() || !report->second->finding.has_log) continue;
-    for (const auto& owner : tag.owners) owners.emplace(tag.ns, owner.name);
+    const auto report = reported.find(KeyOf(tag.ns, tag.name));
+    const bool is_reported = report != reported.end();
+    if (is_reported && (tag.healthy || !report->second->finding.has_log)) continue;
+    for (const auto& owner : tag.owners)
+      (is_reported ? with_log : with_ready).insert(KeyOf(tag.ns, owner.name));
   }
   std::map<state::Key, Replicas> templates;
   for (size_t i = 0; i < pods.size(); ++i) {
     const auto tag = pods.Tag(i);
-    if (std::ranges::none_of(tag.owners, [&](const auto& it) { return owners.contains({tag.ns, it.name}); }))
-      continue;
+    const auto is_divided = [&](const model::Owner& owner) {
+      const auto key = KeyOf(tag.ns, owner.name);
+      return with_log.contains(key) && with_ready.contains(key);
+    };
+    if (std::ranges::none_of(tag.owners, is_divided)) continue;
     const auto pod = pods.Share(i);
     const auto* owner = pod->meta.Controller();
     // The Pods of a Job or an operator may each have work of their own.
@@ -148,9 +156,9 @@ void CompareSiblings(std::span<engine::Report> reports, Feed& feed, WallTime now
         model::TraitsOf(owner->kind).runs_to_completion || pod->spec.node.empty() || pod->meta.deleted ||
         pod->IsFinished())
       continue;
-    auto& replicas = templates[state::KeyOf(tag.ns, owner->name, model::RevisionOf(pod->meta).hash)];
+    auto& replicas = templates[KeyOf(tag.ns, owner->name, model::RevisionOf(pod->meta).hash)];
     replicas.owner = &model::TraitsOf(owner->kind);
-    const auto report = reported.find({tag.ns, tag.name});
+    const auto report = reported.find(KeyOf(tag.ns, tag.name));
     replicas.Add(*pod, report == reported.end() ? nullptr : report->second, now);
   }
   NodeLabels labels(feed);

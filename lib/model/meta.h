@@ -46,6 +46,12 @@ inline constexpr std::string_view kFluxReleaseNamespaceLabel = "helm.toolkit.flu
   return api_version.substr(0, slash == std::string_view::npos ? 0 : slash);
 }
 
+// Whether it has a character that no namespace's name can have.
+[[nodiscard]] inline bool IsNoNamespace(std::string_view name) {
+  return !std::ranges::all_of(
+      name, [](char c) { return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c == '-'; });
+}
+
 struct Owner {
   std::string api_version, kind, name, uid;
   bool controller = false;

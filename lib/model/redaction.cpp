@@ -6,6 +6,8 @@
 #include <fmt/core.h>
 #include <re2/re2.h>
 
+#include <cstring>
+
 #include "base/harmless.h"
 #include "base/mask.h"
 #include "base/text.h"
@@ -346,13 +348,17 @@ std::vector<std::string> SecretsOf(const Pod& pod) { return SecretsAmong(pod, An
 std::vector<std::string> SecretsOf(const Pod& pod, std::string_view output) {
   // A secret is a part of its text, and MaskedOutput passes over a shorter one than this.
   constexpr size_t kPiece = 6;
-  absl::flat_hash_set<std::string_view> pieces;
-  pieces.reserve(output.size());
-  for (size_t at = 0; at + kPiece <= output.size(); ++at) pieces.insert(output.substr(at, kPiece));
+  const auto piece = [](std::string_view text, size_t at) {
+    uint64_t bytes = 0;
+    std::memcpy(&bytes, text.data() + at, kPiece);
+    return bytes;
+  };
+  absl::flat_hash_set<uint64_t> pieces(output.size());
+  for (size_t at = 0; at + kPiece <= output.size(); ++at) pieces.insert(piece(output, at));
   return SecretsAmong(pod, [&](std::span<const std::string> words) {
     const auto text = Join(words, " ");
     for (size_t at = 0; at + kPiece <= text.size(); ++at) {
-      if (pieces.contains(std::string_view(text).substr(at, kPiece))) return true;
+      if (pieces.contains(piece(text, at))) return true;
     }
     return false;
   });

@@ -331,7 +331,7 @@ void DescribePods(auto& spec, Workload& r, uint32_t selector_number, uint32_t te
   });
   spec.Nested(template_number, "template", [&](auto& pod) {
     pod(1, "metadata", r.template_meta);
-    pod(2, "spec", r.template_spec);
+    if (!IsOfDeployment(r)) pod(2, "spec", r.template_spec);  // The metadata comes first on the wire.
   });
   if (r.kind == Kind::kReplicaSet || TraitsOf(r.kind).HasControllerRevisions())
     spec(template_number, "template", r.encoded_template);

@@ -44,26 +44,6 @@ SnapshotIndex::SnapshotIndex(const Snapshot& snapshot)
       namespaces_(snapshot.namespaces.size(),
                   [&](size_t i, const auto& file) { file("", snapshot.namespaces[i].meta.name); }) {}
 
-std::vector<size_t> SnapshotIndex::Table::Find(std::string_view ns, std::string_view name,
-                                               Match match) const {
-  std::call_once(made_, [this] {
-    size_t place = 0;
-    const File file = [&](auto its_ns, auto its_name) { rows_.emplace_back(its_ns, its_name, place); };
-    for (; place < size_; ++place) describe_(place, file);
-    std::ranges::sort(rows_);
-  });
-  std::vector<size_t> places;
-  for (auto row = std::ranges::lower_bound(rows_, std::tuple(ns, name, size_t{0})); row != rows_.end();
-       ++row) {
-    const auto& [its_ns, its_name, place] = *row;
-    if (its_ns != ns || (match == Match::kPrefix ? !its_name.starts_with(name) : its_name != name)) break;
-    places.push_back(place);
-  }
-  std::ranges::sort(places);
-  places.erase(std::unique(places.begin(), places.end()), places.end());
-  return places;
-}
-
 std::vector<SharedPod> SnapshotIndex::PodsUnder(std::string_view ns, std::string_view owner) const {
   std::vector<SharedPod> pods;
   for (const size_t place : pods_by_owner_.Find(ns, owner)) pods.push_back(snapshot_.pods.Share(place));
@@ -80,11 +60,11 @@ std::vector<const Object*> SnapshotIndex::OthersUnder(std::string_view ns, std::
 }
 
 std::vector<const Object*> SnapshotIndex::OthersNamed(std::string_view ns, std::string_view prefix) const {
-  return RecordsAt(others_.Find(ns, prefix, Table::Match::kPrefix), snapshot_.others);
+  return RecordsAt(others_.Find(ns, prefix, NameTable::Match::kPrefix), snapshot_.others);
 }
 
 std::vector<const Event*> SnapshotIndex::EventsAbout(std::string_view ns, std::string_view prefix) const {
-  return RecordsAt(events_.Find(ns, prefix, Table::Match::kPrefix), snapshot_.events);
+  return RecordsAt(events_.Find(ns, prefix, NameTable::Match::kPrefix), snapshot_.events);
 }
 
 SharedPod SnapshotIndex::PodWithUid(std::string_view uid) const {

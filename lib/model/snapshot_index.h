@@ -1,8 +1,6 @@
 #pragma once
 
-#include <functional>
-#include <mutex>
-
+#include "model/name_table.h"
 #include "model/owners.h"
 #include "model/snapshot.h"
 
@@ -32,28 +30,10 @@ class SnapshotIndex {
   [[nodiscard]] const Namespace* FindNamespace(std::string_view name) const;
 
  private:
-  // The places in one of the snapshot's lists, by namespace and name.
-  class Table {
-   public:
-    // Files a place under a namespace and a name.
-    using File = std::function<void(std::string_view, std::string_view)>;
-    using Describe = std::function<void(size_t place, const File&)>;
-    enum class Match : uint8_t { kWhole, kPrefix };
-
-    Table(size_t size, Describe describe) : size_(size), describe_(std::move(describe)) {}
-    [[nodiscard]] std::vector<size_t> Find(std::string_view ns, std::string_view name,
-                                           Match match = Match::kWhole) const;
-
-   private:
-    size_t size_;
-    Describe describe_;
-    mutable std::once_flag made_;
-    mutable std::vector<std::tuple<std::string_view, std::string_view, size_t>> rows_;  // Sorted.
-  };
-
   const Snapshot& snapshot_;
   Owners owners_;
-  Table pods_by_owner_, pods_by_uid_, workloads_by_owner_, others_by_owner_, others_, events_, namespaces_;
+  NameTable pods_by_owner_, pods_by_uid_, workloads_by_owner_, others_by_owner_, others_, events_,
+      namespaces_;
 };
 
 }  // namespace podstall::model

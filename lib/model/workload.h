@@ -22,7 +22,7 @@ struct Workload {
   Meta meta;
 
   Meta template_meta;
-  PodSpec template_spec;
+  PodSpec template_spec;     // Empty if IsOfDeployment. See TemplateSpecOf.
   Encoded encoded_template;  // Of a ReplicaSet, StatefulSet or DaemonSet.
   SharedDetails details;     // Of the template. Null unless its Pods may be refused.
   StringMap match_labels;
@@ -43,6 +43,11 @@ struct Workload {
 
   bool operator==(const Workload&) const = default;
 };
+
+// Whether it is one of a Deployment's ReplicaSets. Those are many, and their Pods tell what their spec does.
+[[nodiscard]] bool IsOfDeployment(const Workload& workload);
+// For any workload. Throws Error if it is malformed.
+[[nodiscard]] PodSpec TemplateSpecOf(const Workload& workload);
 
 // One Pod template that a StatefulSet or a DaemonSet has had.
 struct ControllerRevision {

@@ -13,8 +13,9 @@ std::string LinkText(const roots::Link& link, std::string_view here) {
 
 std::string DrawChain(const roots::Chain& chain, std::string_view here, const Terminal& terminal) {
   std::string out;
-  for (const auto& link : chain.links) {
-    if (&link == chain.root()) {
+  for (const auto& shared : chain.links) {
+    const auto& link = *shared;
+    if (&shared == &chain.links.back()) {
       out += "  " + terminal.Paint(LinkText(link, here), Style::kRed) + "  <-- the root\n";
       out += Fold(MessageOf(link), terminal, "     ", Style::kBold) +
              Fold(QuoteLine(link), terminal, "     ", Style::kPlain);

@@ -28,6 +28,8 @@ void Write(Writer& out, const roots::Link& link) {
   });
 }
 
+void Write(Writer& out, const Shared<roots::Link>& link) { Write(out, *link); }
+
 void Write(Writer& out, const revisions::Change& change) {
   out.Object([&] {
     out["field"].Text(change.field);

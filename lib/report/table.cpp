@@ -7,14 +7,16 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <utility>
 
 #include "base/text.h"
 
 namespace podstall::report {
 namespace {
 
+constexpr size_t kTablePieceBytes = size_t{64} << 10;
 constexpr size_t kColumnGap = 3;
-constexpr size_t kRemarkIndent = 2;
+constexpr uint8_t kRemarkIndent = 2;
 // Below this, folded text is harder to read than the terminal's own wrapping.
 constexpr size_t kNarrowest = 30;
 
@@ -46,7 +48,7 @@ std::string Terminal::Paint(std::string_view text, Style style) const {
 Table::Table(const std::vector<std::string>& header) {
   if (header.empty()) return;
   Add(header);
-  for (auto& cell : rows_.back().cells) cell.style = Style::kBold;
+  for (auto& span : spans_) span.style = Style::kBold;
 }
 
 void Table::Add(const std::vector<std::string>& row) {
@@ -59,36 +61,56 @@ void Table::Add(const std::vector<std::string>& row) {
 void Table::AddStyled(std::vector<Cell> row) {
   for (auto& cell : row) cell.text = Printable(cell.text);
   while (!row.empty() && row.back().text.empty()) row.pop_back();
-  rows_.push_back({std::move(row)});
+  widths_.resize(std::max(widths_.size(), row.size()));
+  for (size_t i = 0; i < row.size(); ++i) widths_[i] = std::max(widths_[i], Width(row[i].text));
+  AddRow(row, std::nullopt);
 }
 
-void Table::AddRemark(Cell remark) { rows_.push_back({{std::move(remark)}, kRemarkIndent}); }
+void Table::AddRemark(const Cell& remark) { AddRow({&remark, 1}, kRemarkIndent); }
 
-void Table::AddLine(Cell line) { rows_.push_back({{std::move(line)}, 0}); }
+void Table::AddLine(const Cell& line) { AddRow({&line, 1}, 0); }
 
-std::string Table::Render(const Terminal& terminal, size_t indent) const {
-  std::vector<size_t> widths;
-  for (const auto& row : rows_) {
-    if (row.remark_indent) continue;
-    widths.resize(std::max(widths.size(), row.cells.size()));
-    for (size_t i = 0; i < row.cells.size(); ++i) widths[i] = std::max(widths[i], Width(row.cells[i].text));
+void Table::AddRow(std::span<const Cell> cells, std::optional<uint8_t> remark_indent) {
+  for (const auto& [text, style] : cells) {
+    text_.insert(text_.end(), text.begin(), text.end());
+    spans_.push_back({static_cast<uint32_t>(text.size()), style});
   }
+  rows_.push_back({static_cast<uint32_t>(cells.size()), remark_indent});
+}
+
+void Table::Write(const std::function<void(std::string_view)>& output, const Terminal& terminal,
+                  size_t indent) const {
+  auto next_text = text_.begin();
+  auto next_span = spans_.begin();
+  const auto take = [&] {
+    const auto [size, style] = *next_span++;
+    Cell cell{std::string(size, ' '), style};
+    std::copy(next_text, next_text + size, cell.text.data());
+    next_text += size;
+    return cell;
+  };
   std::string out;
-  for (const auto& row : rows_) {
-    if (row.remark_indent) {
-      const auto& [text, style] = row.cells[0];
-      out += text.empty() && *row.remark_indent == 0
-                 ? "\n"
-                 : Paragraph(text, terminal, indent + *row.remark_indent, style);
+  for (const auto& [cells, remark_indent] : rows_) {
+    if (out.size() >= kTablePieceBytes) output(std::exchange(out, {}));
+    if (remark_indent) {
+      const auto [text, style] = take();
+      out += text.empty() && *remark_indent == 0 ? "\n"
+                                                 : Paragraph(text, terminal, indent + *remark_indent, style);
       continue;
     }
-    size_t padding = indent;
-    for (size_t i = 0; i < row.cells.size(); ++i) {
-      out.append(padding, ' ').append(terminal.Paint(row.cells[i].text, row.cells[i].style));
-      padding = widths[i] - Width(row.cells[i].text) + kColumnGap;
+    for (size_t i = 0, padding = indent; i < cells; ++i) {
+      const auto [text, style] = take();
+      out.append(padding, ' ').append(terminal.Paint(text, style));
+      padding = widths_[i] - Width(text) + kColumnGap;
     }
     out += '\n';
   }
+  output(out);
+}
+
+std::string Table::Render(const Terminal& terminal, size_t indent) const {
+  std::string out;
+  Write([&](std::string_view piece) { out += piece; }, terminal, indent);
   return out;
 }
 

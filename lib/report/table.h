@@ -1,7 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
+#include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -36,18 +39,32 @@ class Table {
   void Add(const std::vector<std::string>& row);
   void AddStyled(std::vector<Cell> row);
   // A line below the last row that takes no part in the alignment.
-  void AddRemark(Cell remark);
+  void AddRemark(const Cell& remark);
   // The same, but not indented. Without text it is an empty line.
-  void AddLine(Cell line);
+  void AddLine(const Cell& line);
 
   [[nodiscard]] std::string Render(const Terminal& terminal = {}, size_t indent = 0) const;
+  // The same, in pieces.
+  void Write(const std::function<void(std::string_view)>& output, const Terminal& terminal,
+             size_t indent = 0) const;
 
  private:
-  struct Row {
-    std::vector<Cell> cells;
-    std::optional<size_t> remark_indent;  // Set for a remark or a line.
+  // A table may have a million cells, so their text is kept in one piece.
+  struct Span {
+    uint32_t size;
+    Style style;
   };
-  std::vector<Row> rows_;
+  struct Row {
+    uint32_t cells;
+    std::optional<uint8_t> remark_indent;  // Set for a remark or a line.
+  };
+
+  void AddRow(std::span<const Cell> cells, std::optional<uint8_t> remark_indent);
+
+  std::deque<char> text_;
+  std::deque<Span> spans_;
+  std::deque<Row> rows_;
+  std::vector<size_t> widths_;
 };
 
 // `text` made printable and indented, folded at spaces to the terminal's width, with a final newline.

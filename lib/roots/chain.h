@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "base/shared.h"
 #include "base/untrusted.h"
 
 namespace podstall::roots {
@@ -23,9 +24,16 @@ struct Link {
   bool operator==(const Link&) const = default;
 };
 
+// Chains that lead the same way share their links, and so do a chain's copies.
+using Links = std::vector<Shared<Link>>;
+
+[[nodiscard]] Links SharedLinks(std::vector<Link> links);
+// Replaces a link by a copy that nothing else has, and gives that.
+[[nodiscard]] Link& Edit(Shared<Link>& link);
+
 // The way to the one thing to fix.
 struct Chain {
-  std::vector<Link> links;  // From the workload to its root. Empty if the workload's fault is its own.
+  Links links;  // From the workload to its root. Empty if the workload's fault is its own.
   // The root is itself a stalled workload, and not ignored: it has a report and an alert of its own.
   bool root_is_stalled = false;
   std::vector<std::string> next;  // Commands that look at the root, shell-quoted.
@@ -41,7 +49,7 @@ struct Chain {
   // `fix`, or `otherwise` if there is none, and then where to make it.
   [[nodiscard]] std::string Fix(const std::string& otherwise = "") const;
   void DropUntrusted();
-  [[nodiscard]] const Link* root() const { return links.empty() ? nullptr : &links.back(); }
+  [[nodiscard]] const Link* root() const { return links.empty() ? nullptr : links.back().get(); }
   bool operator==(const Chain&) const = default;
 };
 

@@ -1,5 +1,6 @@
 #include "roots/finder.h"
 
+#include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 
 #include "base/text.h"
@@ -96,40 +97,55 @@ Edges EdgesOf(RootInput& input, const Stall& from) {
   return edges;
 }
 
-// The Stalls on the way, each with the Edge that leaves it. The last Edge is null if its Stall is the root.
-using Path = std::vector<std::pair<const Stall*, const Edge*>>;
+Link Printed(Link link) {
+  for (auto* name : {&link.kind, &link.ns, &link.name}) *name = Printable(*name, kMaxLinkName);
+  for (auto* text : {&link.message, &link.tenant_message}) *text = Printable(*text, kMaxLinkMessage);
+  return link;
+}
+
+// The Stall's own, and then those of the Edge that leaves it, if one does.
+Links LinksOf(const Stall& stall, const Edge* edge) {
+  std::vector<Link> links;
+  links.reserve(1 + (edge != nullptr ? edge->links.size() : 0));
+  links.push_back(Printed(LinkOf({stall.workload.kind, stall.ns, stall.workload.name}, stall.finding)));
+  if (edge != nullptr) std::ranges::transform(edge->links, std::back_inserter(links), Printed);
+  return SharedLinks(std::move(links));
+}
+
+struct Step {
+  const Stall* stall;
+  const Edge* edge;  // Null if the Stall is the root.
+  const Links* links;
+};
+using Path = std::vector<Step>;
 
 void AddPath(Path::const_iterator begin, Path::const_iterator end, Chain& chain) {
-  chain.links.reserve(2 * static_cast<size_t>(end - begin) + 1);  // Most steps lead through one Service.
-  for (auto step = begin; step != end; ++step) {
-    const Stall& stall = *step->first;
-    chain.links.push_back(LinkOf({stall.workload.kind, stall.ns, stall.workload.name}, stall.finding));
-    if (step->second != nullptr)
-      chain.links.insert(chain.links.end(), step->second->links.begin(), step->second->links.end());
-  }
+  chain.links.reserve(2 * static_cast<size_t>(end - begin));  // Most steps lead through one Service.
+  for (const auto& step : std::span(begin, end))
+    chain.links.insert(chain.links.end(), step.links->begin(), step.links->end());
 }
 
 // The last step of `path` leads back to `entry`. Every member of the cycle names the same one of them.
 Chain CycleChain(const Path& path, Path::const_iterator entry) {
   const auto least = std::min_element(entry, path.end(), [](const auto& a, const auto& b) {
-    return std::tie(a.first->ns, a.first->workload.name, a.first->workload.kind) <
-           std::tie(b.first->ns, b.first->workload.name, b.first->workload.kind);
+    return std::tie(a.stall->ns, a.stall->workload.name, a.stall->workload.kind) <
+           std::tie(b.stall->ns, b.stall->workload.name, b.stall->workload.kind);
   });
-  const Stall& root = *least->first;
+  const Stall& root = *least->stall;
   Chain chain{.root_is_stalled = root.reported};
   AddPath(path.begin(), least == path.begin() ? path.end() : least, chain);
 
   std::vector<std::string> others;
   bool foreign = false;
   for (auto member = entry; member != path.end(); ++member) {
-    const Stall& other = *member->first;
+    const Stall& other = *member->stall;
     foreign = foreign || other.ns != root.ns;
     if (!IsSameWorkload(other, root))
       others.push_back(fmt::format("{} {}{}", other.workload.kind, other.ns == root.ns ? "" : other.ns + "/",
                                    other.workload.name));
   }
   std::ranges::sort(others);
-  const auto& through = least->second->links;
+  const auto& through = least->edge->links;
   const diagnosis::Target object{root.workload.kind, root.ns, root.workload.name};
   const diagnosis::Placeholders values{
       {"others", Join(others, " and ")},
@@ -143,15 +159,15 @@ Chain CycleChain(const Path& path, Path::const_iterator entry) {
   if (foreign)
     end.links.back().tenant_message =
         TitleOf(root.workload) + " waits for something that waits for it in turn.";
-  chain.links.push_back(std::move(end.links.back()));
+  chain.links.emplace_back(std::make_shared<const Link>(Printed(std::move(end.links.back()))));
   chain.fix = std::move(end.fix);
   chain.next = std::move(end.next);
   return chain;
 }
 
 Chain ChainOf(const Path& path) {
-  const auto& [last, edge] = path.back();
-  if (edge == nullptr && IsSameWorkload(*last, *path.front().first)) return {};  // Its fault is its own.
+  const auto& [last, edge, links] = path.back();
+  if (edge == nullptr && IsSameWorkload(*last, *path.front().stall)) return {};  // Its fault is its own.
   Chain chain;
   AddPath(path.begin(), path.end(), chain);
   if (edge != nullptr) {
@@ -171,7 +187,7 @@ Chain ChainOf(const Path& path) {
 
 // The operator's resource in which the fix of a path's root has to be made, or "".
 std::string OwnerToEdit(const state::ClusterView& view, const Path& path) {
-  const auto& [last, edge] = path.back();
+  const auto& [last, edge, links] = path.back();
   if (edge == nullptr)
     return IsMendedInTemplate(last->finding) ? TopOwnerOf(view, last->ns, last->workload) : "";
   const auto& root = edge->links.back();
@@ -181,24 +197,21 @@ std::string OwnerToEdit(const state::ClusterView& view, const Path& path) {
   return in_template ? TopOwnerOf(view, last->ns, last->workload) : "";
 }
 
+// Replicas that wait for each other are one workload.
+void DropLoops(Links& links) {
+  if (links.size() <= 2) return;
+  const auto key = [&](size_t i) { return state::KeyOf(links[i]->kind, links[i]->ns, links[i]->name); };
+  absl::flat_hash_map<state::Key, size_t> last(links.size());  // Before the root.
+  for (size_t i = 0; i + 1 < links.size(); ++i) last[key(i)] = i;
+  if (last.size() + 1 == links.size()) return;
+  Links kept;
+  for (size_t i = 0; i + 1 < links.size(); i = last.at(key(i)) + 1) kept.push_back(links[i]);
+  kept.push_back(links.back());
+  links = std::move(kept);
+}
+
 Chain Finished(Chain chain) {
-  // Replicas that wait for each other are one workload.
-  const auto same = [](const Link& a, const Link& b) {
-    return std::tie(a.kind, a.ns, a.name) == std::tie(b.kind, b.ns, b.name);
-  };
-  auto& links = chain.links;
-  for (size_t i = 0; i + 1 < links.size(); ++i) {
-    for (size_t j = links.size() - 2; j > i; --j) {
-      if (!same(links[i], links[j])) continue;
-      links.erase(links.begin() + static_cast<ptrdiff_t>(i) + 1,
-                  links.begin() + static_cast<ptrdiff_t>(j) + 1);
-      break;
-    }
-  }
-  for (auto& link : links) {
-    for (auto* name : {&link.kind, &link.ns, &link.name}) *name = Printable(*name, kMaxLinkName);
-    for (auto* text : {&link.message, &link.tenant_message}) *text = Printable(*text, kMaxLinkMessage);
-  }
+  DropLoops(chain.links);
   chain.fix = Printable(chain.fix, kMaxLinkMessage);
   return chain;
 }
@@ -225,8 +238,8 @@ Chain Finder::Find(const Stall& start) {
 
 Chain Finder::Follow(const Stall& start) {
   Path path;
-  for (const Stall* stall = &start; path.size() < kLongestChain; stall = path.back().second->to) {
-    const auto seen = std::ranges::find(path, stall, &Path::value_type::first);
+  for (const Stall* stall = &start; path.size() < kLongestChain; stall = path.back().edge->to) {
+    const auto seen = std::ranges::find(path, stall, &Step::stall);
     if (seen != path.end()) return Finished(CycleChain(path, seen));
     const Edge* edge = Choose(*stall);
     if (const auto& unseen = From(*stall).unseen; edge == nullptr && !unseen.empty()) {
@@ -236,7 +249,9 @@ Chain Finder::Follow(const Stall& start) {
                             : "No root is named, because podstall cannot see all that is on the way to it."};
     }
     if (edge == nullptr && !IsBroken(*stall)) return {};
-    path.emplace_back(stall, edge);
+    auto& links = links_[stall];
+    if (links.empty()) links = LinksOf(*stall, edge);
+    path.push_back({stall, edge, &links});
     if (edge != nullptr && edge->to != nullptr) continue;
     auto chain = Finished(ChainOf(path));
     if (chain.root() != nullptr) chain.owner = OwnerToEdit(input_.view(), path);

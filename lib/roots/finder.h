@@ -23,6 +23,7 @@ class Finder {
   RootInput& input_;
   std::unordered_map<const Stall*, Edges> edges_;
   std::unordered_map<const Stall*, const Edge*> chosen_;
+  std::unordered_map<const Stall*, Links> links_;
 };
 
 // False if no rule leads anywhere from this finding, whatever the cluster holds.

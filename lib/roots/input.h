@@ -50,6 +50,7 @@ class RootInput {
   // Those of DaemonSets, in every namespace.
   [[nodiscard]] std::span<const Stall* const> Agents() {
     scanned_ += agents_.size();
+    saw_agents_ = true;
     return agents_;
   }
   [[nodiscard]] const std::vector<Occupant>& Occupants();
@@ -95,6 +96,8 @@ class RootInput {
   [[nodiscard]] size_t work() const { return view_.listed() + searched_ + scanned_ / kScansPerUnit; }
   // The namespaces whose Stalls were asked for.
   [[nodiscard]] const std::set<std::string>& visited() const { return visited_; }
+  // Otherwise no answer has depended on which Pods are held up.
+  [[nodiscard]] bool HasSeenPods() const { return saw_agents_ || !visited_.empty(); }
 
  private:
   using KindAndName = std::pair<std::string_view, std::string_view>;
@@ -134,6 +137,7 @@ class RootInput {
   std::optional<std::map<std::string_view, Witnesses>> witnesses_;  // By namespace.
   std::set<std::string> visited_;
   size_t searched_ = 0, scanned_ = 0;  // Most items of a scan are passed over at a glance.
+  bool saw_agents_ = false;
   bool all_pods_;
   WallTime now_;
   MaybeTime changes_at_;

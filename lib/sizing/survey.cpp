@@ -162,9 +162,9 @@ class Surveyor {
       id = {id.ns, owner->kind, owner->name};
       if (Lookup(id) != nullptr || pods == 0) return;
     }
-    if (!pods || !HasOrdinaryInit(workload.template_spec) || !InScope(id, workload.template_meta.labels))
-      return;
-    if (entries_[id].pods.empty()) Add(id, Defaulted(id, workload.template_spec), *pods);
+    if (!pods || !InScope(id, workload.template_meta.labels)) return;
+    auto spec = TemplateSpecOf(workload);
+    if (HasOrdinaryInit(spec) && entries_[id].pods.empty()) Add(id, Defaulted(id, std::move(spec)), *pods);
   }
 
   Group& Add(const Id& id, model::PodSpec spec, int64_t pods) {

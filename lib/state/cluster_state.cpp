@@ -48,40 +48,48 @@ std::vector<Kind> ClusterState::CustomKinds() const {
   return kinds;
 }
 
+template <class Record>
+void ClusterState::Keep(Kind kind, const Record& record) {
+  const auto& meta = record.meta;
+  // Part of a policy or a selector says something else than all of it.
+  auto& too_large = Of(kind).too_large;
+  if (meta.trimmed && Info(kind).namespaced) {
+    Remove(kind, meta);
+    too_large.emplace(meta.ns, meta.name);
+    return Changed(kind, {meta.ns, meta.name});
+  }
+  if (!too_large.empty()) too_large.erase({meta.ns, meta.name});
+  auto& store = std::get<Store<Record>>(Of(kind).store);
+  Stored<Record> stored(record);
+  const Name name{meta.ns, meta.name};
+  if (const auto place = store.lower_bound(name);
+      place == store.end() || Name(place->first) != name || place->second != stored) {
+    if (kind == Kind::kPersistentVolume) LeaveVolumePool(meta.name);
+    [[maybe_unused]] const auto after =
+        store.insert_or_assign(place, {meta.ns, meta.name}, std::move(stored));
+    if constexpr (std::is_same_v<Record, model::PersistentVolume>)
+      std::ranges::for_each(volume_pool_.Add(after->second), on_change_);
+    Changed(kind, name);
+  }
+  if constexpr (std::is_same_v<Record, model::Node>) {
+    if (node_pool_.Put(record)) on_change_(AllNodesKey());
+  }
+}
+
+void ClusterState::PutWorkload(const model::Workload& workload) {
+  IsWorthStoring(workload) ? Keep(workload.kind, workload) : Remove(workload.kind, workload.meta);
+}
+
 void ClusterState::Put(const model::Object& object) {
-  const Kind kind = KindOf(object);
   const auto put = [&]<class Record>(const Record& record) {
     if constexpr (std::is_same_v<Record, model::Event>) {
       const auto& about = record.about;
       const Key key = EventsKey(about.kind, record.Namespace(), about.name, about.uid);
       if (facts_.Add(key, record)) on_change_(key);
+    } else if constexpr (std::is_same_v<Record, model::Workload>) {
+      PutWorkload(record);
     } else if constexpr (!std::is_same_v<Record, model::Pod>) {
-      const auto& meta = record.meta;
-      if constexpr (std::is_same_v<Record, model::Workload>) {
-        if (!IsWorthStoring(record)) return Remove(kind, meta);
-      }
-      // Part of a policy or a selector says something else than all of it.
-      auto& too_large = Of(kind).too_large;
-      if (meta.trimmed && Info(kind).namespaced) {
-        Remove(kind, meta);
-        too_large.emplace(meta.ns, meta.name);
-        return Changed(kind, {meta.ns, meta.name});
-      }
-      if (!too_large.empty()) too_large.erase({meta.ns, meta.name});
-      auto& store = std::get<Store<Record>>(Of(kind).store);
-      Stored<Record> stored(record);
-      if (const auto before = store.find(Name{meta.ns, meta.name});
-          before == store.end() || before->second != stored) {
-        if (kind == Kind::kPersistentVolume) LeaveVolumePool(meta.name);
-        [[maybe_unused]] const auto after =
-            store.insert_or_assign(before, {meta.ns, meta.name}, std::move(stored));
-        if constexpr (std::is_same_v<Record, model::PersistentVolume>)
-          std::ranges::for_each(volume_pool_.Add(after->second), on_change_);
-        Changed(kind, {meta.ns, meta.name});
-      }
-      if constexpr (std::is_same_v<Record, model::Node>) {
-        if (node_pool_.Put(record)) on_change_(AllNodesKey());
-      }
+      Keep(KindOf(object), record);
     }
   };
   std::visit(put, object);
@@ -135,7 +143,7 @@ bool ClusterState::IsTooLarge(Kind kind, std::string_view ns, std::string_view n
 
 bool ClusterState::SetSync(Kind kind, const std::string& ns, SyncStatus status) {
   indexes_.clear();
-  auto& statuses = Of(kind).sync[ns];
+  auto& statuses = Of(kind).sync[KeyOf(ns)];
   if (status != SyncStatus::kBehind || statuses.last_known != SyncStatus::kSynced)
     statuses.last_known = status;
   return std::exchange(statuses.now, status) != status;
@@ -143,8 +151,8 @@ bool ClusterState::SetSync(Kind kind, const std::string& ns, SyncStatus status) 
 
 ClusterState::Statuses ClusterState::StatusesOf(Kind kind, std::string_view ns) const {
   const auto& statuses = Of(kind).sync;
-  auto status = statuses.find(ns);
-  if (status == statuses.end()) status = statuses.find("");
+  auto status = statuses.find(KeyOf(ns));
+  if (status == statuses.end()) status = statuses.find(KeyOf(""));
   return status == statuses.end() ? Statuses{} : status->second;
 }
 

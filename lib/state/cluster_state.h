@@ -44,6 +44,7 @@ class ClusterState {
 
   // These are Sink's. SetSync returns whether the status is a new one.
   void Put(const model::Object& object);
+  void PutWorkload(const model::Workload& workload);
   void Remove(model::Kind kind, const model::Meta& meta);
   bool SetSync(model::Kind kind, const std::string& ns, SyncStatus status);
 
@@ -106,7 +107,7 @@ class ClusterState {
   struct OfKind {
     decltype(StoreFor(model::Object{})) store;
     std::set<std::pair<std::string, std::string>, ByName> too_large;
-    std::map<std::string, Statuses, std::less<>> sync;  // By namespace.
+    absl::flat_hash_map<Key, Statuses> sync;  // By namespace.
   };
 
   // A custom kind has no place until it is first written to.
@@ -116,6 +117,8 @@ class ClusterState {
   [[nodiscard]] const Store<Record>& StoreOf(model::Kind kind) const {
     return std::get<model::kRecord<Record>>(Of(kind).store);
   }
+  template <class Record>
+  void Keep(model::Kind kind, const Record& record);
   [[nodiscard]] Statuses StatusesOf(model::Kind kind, std::string_view ns) const;
   void Changed(model::Kind kind, Name name);
   void LeaveVolumePool(std::string_view name);

@@ -119,7 +119,7 @@ struct Incident {
       json["singledOut"] = found.fit != Fit::kNone && rows.back().found.fit == Fit::kNone;
       json["foundPod"] = found.pod;
       json["foundPods"] = found.pods;
-      json["via"] = ArrayOf(WayOf(*item), short_name);
+      json["via"] = ArrayOf(WayOf(*item), [&](const auto& link) { return short_name(*link); });
     }
     return {{"id", Id().Text()},
             {"root", JsonOf(root)},

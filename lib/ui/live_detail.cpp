@@ -119,19 +119,12 @@ void LiveSource::AddFailedJobs(std::vector<inspector::Item>& rows) {
     }
     return items;
   };
-  const auto failures = failures_.Get("", [this, read] {
-    const auto runs = Ask<FailedJobs::Runs>([this](const Turn& turn) {
-      return FailedJobs::RunsIn(turn.engine.View(), only_ns_, turn.current_at.value_or(turn.now));
-    });
-    return failed_jobs_.Rows(runs, read);
+  const auto runs = Ask<FailedJobs::Runs>([this](const Turn& turn) {
+    return FailedJobs::RunsIn(turn.engine.View(), only_ns_, turn.current_at.value_or(turn.now));
   });
-  if (!failures) return;
-  std::set<WorkloadId> failed;
-  for (const auto& item : *failures) failed.insert(WorkloadId::Of(item.report));
-  std::erase_if(rows, [&](const inspector::Item& row) {
-    return row.report.finished && failed.contains(WorkloadId::Of(row.report));
-  });
-  rows.insert(rows.end(), failures->begin(), failures->end());
+  if (runs.empty()) return;
+  const auto readings = failures_.Get("", [this, runs, read] { return failed_jobs_.Update(runs, read); });
+  FailedJobs::AddTo(rows, runs, readings.get());
 }
 
 Sizing LiveSource::Size(const WorkloadId& id) {

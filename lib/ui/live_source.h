@@ -115,7 +115,7 @@ class LiveSource : public Source, public controller::Subscriber {
   Contact contact_{client_, closed_.get_token()};
   Refresher<std::optional<std::string>> missing_namespaces_{3s, 5s};
   Refresher<std::vector<inspector::Mended>> new_mends_{3s, 2s};
-  Refresher<std::vector<inspector::Item>> failures_{500ms, 3s};
+  Refresher<FailedJobs::Readings> failures_{500ms, 3s};
   Refresher<Overview> boards_{500ms, 10s};
   Refresher<std::vector<revisions::WorkloadStartup>> startups_{2s, 10s};
   Refresher<Detail> details_{2s, 150ms};

@@ -48,7 +48,7 @@ Query Query::Of(const serve::IncomingRequest& request) {
               .owner = text("owner"),
               .words = absl::StrSplit(absl::AsciiStrToLower(text("q")), ' ', absl::SkipEmpty()),
               .sort = text("sort")};
-  if (query.id.ns.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") != std::string::npos)
+  if (model::IsNoNamespace(query.id.ns))
     throw Refusal(400, fmt::format("namespace: \"{}\" cannot be the name of one", query.id.ns));
   for (const auto& [name, number] : {std::pair("limit", &query.limit), std::pair("tail", &query.tail)}) {
     const auto given = text(name);

@@ -20,7 +20,7 @@ std::string TextOf(const inspector::Item& row, const Overview& overview) {
   const auto& report = row.report;
   auto text = Spellings(report.ns, report.workload.kind, report.workload.name);
   if (report.kind != "Pod") text += Spellings(report.ns, report.kind, report.name);
-  for (const auto& link : WayOf(row)) text += Spellings(link.ns, link.kind, link.name);
+  for (const auto& link : WayOf(row)) text += Spellings(link->ns, link->kind, link->name);
   text += fmt::format("{} {} {} {} {} {}", report.status, Name(report.stage), Name(report.finding.cause),
                       PublicName(report.finding.subcause), Said(report.finding),
                       fmt::join(overview.FiguresOf(WorkloadId::Of(report)).owners, " "));
@@ -87,7 +87,7 @@ Found RowSearch::In(const inspector::Item& row) const {
 
 size_t PodsOf(const inspector::Item& row) { return row.report.kind == "Pod" ? row.report.alike : 0; }
 
-std::span<const roots::Link> WayOf(const inspector::Item& row) {
+std::span<const Shared<roots::Link>> WayOf(const inspector::Item& row) {
   const std::span links(row.report.chain.links);
   return links.size() > 2 ? links.subspan(1, links.size() - 2) : links.first(0);
 }

@@ -34,6 +34,6 @@ class RowSearch {
 
 [[nodiscard]] size_t PodsOf(const inspector::Item& row);
 // The links between a row's workload and its root.
-[[nodiscard]] std::span<const roots::Link> WayOf(const inspector::Item& row);
+[[nodiscard]] std::span<const Shared<roots::Link>> WayOf(const inspector::Item& row);
 
 }  // namespace podstall::ui

@@ -71,7 +71,7 @@ Detail AsRoot(roots::Chain chain, WallTime at) {
   auto& finding = item.report.finding;
   std::tie(finding.message, finding.quote, finding.full_message) =
       std::tie(root.message, root.quote, root.full_message);
-  chain.links = {root};
+  chain.links = {chain.links.back()};
   chain.fix = chain.Fix("");
   item.report.chain = std::move(chain);
   return {

@@ -29,7 +29,7 @@ void CheckReport(const engine::Report& report, WallTime now) {
   for (const auto& line : finding.evidence) texts.push_back(line.For(Audience::kUser));
   texts.insert(texts.end(), {finding.message, finding.subject, finding.source, finding.container});
   for (const auto& link : report.chain.links)
-    texts.insert(texts.end(), {link.kind, link.ns, link.name, link.message, link.tenant_message});
+    texts.insert(texts.end(), {link->kind, link->ns, link->name, link->message, link->tenant_message});
   texts.insert(texts.end(), report.chain.next.begin(), report.chain.next.end());
   texts.insert(texts.end(), {report.chain.fix, report.chain.unseen});
   for (const std::string& text : texts) Expect(Printable(text) == text, "a finding is printable");

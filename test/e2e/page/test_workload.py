@@ -6,7 +6,9 @@ from urllib.parse import urlencode
 import pytest
 
 from harness import PODSTALL, ROOT, eventually, staging
+from harness.accounts import restricted_kubeconfig
 from harness.page import serve_controllers_page, serve_page
+from harness.proxy import FaultProxy
 
 from .browser import PHONE
 
@@ -118,6 +120,21 @@ def test_the_lists_have_the_failed_jobs_that_explain_has(api_cluster, page, shop
     incidents = page.ask("incidents")
     assert failures(row for incident in incidents["incidents"] for row in incident["rows"]) == listed
     assert page.ask("status")["source"] != "controller" or SAID not in json.dumps([incidents, page.ask("stalls")])
+
+
+def test_a_failed_job_is_listed_while_it_cannot_be_read(browser, api_cluster, namespace):
+    fail_job(api_cluster.api, make_job(api_cluster.api, namespace, "gave-up"))
+
+    def without_gets(exchange):
+        exchange.refuse(500) if (exchange.verb, exchange.resource) == ("get", "jobs") else exchange.forward()
+    with FaultProxy(api_cluster) as proxy:
+        proxy.fault = without_gets
+        with serve_page(api_cluster, "--kubeconfig", restricted_kubeconfig(api_cluster, namespace, ["*"]),
+                        "--server", f"https://127.0.0.1:{proxy.port}") as page:
+            browser.open(page.url)
+            browser.find(".incident", "job/gave-up", "has reached the specified backoff limit", "have not been read")
+            proxy.heal()
+            eventually(lambda: "BackoffLimitExceeded" in page.ask("stalls")["items"][0]["message"], timeout=30)
 
 
 @pytest.mark.parametrize("kind, name, heading", [

@@ -39,10 +39,10 @@ Stalled Faulty(const std::string& kind, const std::string& name, const std::stri
 
 Stalled HeldBy(const std::string& name, const roots::Link& root) {
   auto workload = Faulty("Deployment", name);
-  workload.chain =
-      std::make_shared<const roots::Chain>(roots::Chain{.links = {{"Deployment", "shop", name}, root},
-                                                        .next = {"kubectl get services -n shop"},
-                                                        .fix = "Mend it."});
+  workload.chain = std::make_shared<const roots::Chain>(
+      roots::Chain{.links = roots::SharedLinks({{"Deployment", "shop", name}, root}),
+                   .next = {"kubectl get services -n shop"},
+                   .fix = "Mend it."});
   return workload;
 }
 

@@ -37,8 +37,9 @@ Item Waiting(const std::string& workload, const std::vector<Link>& way = {}) {
             .pod = std::make_shared<const model::Pod>()};
   if (way.empty()) return item;
   auto& chain = item.report.chain;
-  chain = {.links = way, .next = {"kubectl get services -n shop"}, .fix = "Change dbb to db."};
-  chain.links.insert(chain.links.begin(), {"Deployment", "shop", workload, "InitNotFinishing", "It waits."});
+  std::vector<roots::Link> links{{"Deployment", "shop", workload, "InitNotFinishing", "It waits."}};
+  links.insert(links.end(), way.begin(), way.end());
+  chain = {.links = SharedLinks(links), .next = {"kubectl get services -n shop"}, .fix = "Change dbb to db."};
   return item;
 }
 

@@ -463,15 +463,16 @@ TEST_CASE(
   inspector::Item crashing{.report = {.stage = diagnosis::Stage::kCrashing}};
   CHECK_FALSE(Verdict{.items = {crashing}}.IsStarting());
   CHECK(Verdict{.culprit = crashing}.IsUnexplainedCrashLoop());
-  crashing.report.chain.links = {{"Deployment", "shop", "web"}, {"Service", "shop", "db", "ServiceMissing"}};
+  crashing.report.chain.links =
+      roots::SharedLinks({{"Deployment", "shop", "web"}, {"Service", "shop", "db", "ServiceMissing"}});
   CHECK_FALSE(Verdict{.culprit = crashing}.IsUnexplainedCrashLoop());
 }
 
 TEST_CASE("a rollout names the root of its culprit, or else of any Pod that has one") {
   const inspector::Item plain{.report = {.ns = "shop"}};
   auto held = plain;
-  held.report.chain.links = {{"Deployment", "shop", "web"},
-                             {"Service", "data", "db", "ServiceMissing", "It does not exist."}};
+  held.report.chain.links = roots::SharedLinks(
+      {{"Deployment", "shop", "web"}, {"Service", "data", "db", "ServiceMissing", "It does not exist."}});
   const std::string line = "The root is service/db in namespace data (ServiceMissing): It does not exist.";
   CHECK(DescribeRoot({}).empty());
   CHECK(DescribeRoot({.items = {plain, held}}) == line);
