@@ -1,5 +1,6 @@
 #include "base/time.h"
 
+#include <absl/strings/ascii.h>
 #include <absl/time/time.h>
 #include <fmt/core.h>
 
@@ -31,18 +32,22 @@ std::string Format(const char* layout, WallTime time) {
   return absl::FormatTime(layout, absl::FromUnixMillis(time.time_since_epoch().count()), absl::UTCTimeZone());
 }
 
-// "2026-01-02T15:04:05Z". A dump holds this form a million times, and absl takes twenty times as long for it.
+// "2026-01-02T15:04:05Z", perhaps with a fraction. A dump holds this form a million times, and so do the logs
+// of a cluster. absl takes twenty times as long for it.
 MaybeTime ParseApiTime(std::string_view text) {
-  constexpr std::string_view kForm = "0000-00-00T00:00:00Z";
-  if (text.size() != kForm.size()) return std::nullopt;
-  bool fits = true;
+  constexpr std::string_view kForm = "0000-00-00T00:00:00";
+  if (text.size() <= kForm.size() || !text.ends_with('Z')) return std::nullopt;
+  const auto fraction = text.substr(kForm.size(), text.size() - kForm.size() - 1);
+  bool fits = fraction.empty() || (fraction.size() > 3 && fraction[0] == '.' &&
+                                   std::ranges::all_of(fraction.substr(1), absl::ascii_isdigit));
   for (size_t i = 0; i < kForm.size(); ++i)
     fits &= static_cast<unsigned char>(text[i] - kForm[i]) <= (kForm[i] == '0' ? 9 : 0);
   if (!fits) return std::nullopt;
   const auto two = [&](size_t at) { return (text[at] - '0') * 10 + (text[at + 1] - '0'); };
   const auto date = std::chrono::year{two(0) * 100 + two(2)} / two(5) / two(8);
   if (!date.ok() || two(0) == 0 || two(11) > 23 || two(14) > 59 || two(17) > 59) return std::nullopt;
-  return std::chrono::sys_days{date} + 1h * two(11) + 1min * two(14) + 1s * two(17);
+  const int millis = fraction.empty() ? 0 : two(20) * 10 + (text[22] - '0');
+  return std::chrono::sys_days{date} + 1h * two(11) + 1min * two(14) + 1s * two(17) + 1ms * millis;
 }
 
 using std::chrono::steady_clock;

@@ -29,7 +29,7 @@ bool Raise(MaybeTime& newest, MaybeTime time) { return std::exchange(newest, std
 Report IdentifyPod(const model::Pod& pod, const TopOwner& workload) {
   auto report = Identify(workload, {"v1", "Pod", pod.meta.name, pod.meta.uid});
   if (const auto* owner = pod.meta.Controller()) report.owner_uid = owner->uid;
-  report.event_uid = pod.EventUid();
+  if (pod.EventUid() != pod.meta.uid) report.event_uid = pod.EventUid();
   report.node = pod.spec.node;
   return report;
 }

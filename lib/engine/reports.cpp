@@ -224,6 +224,10 @@ class Round {
     secrets_.insert(view.wanted_secrets().begin(), view.wanted_secrets().end());
     subject.logs = report ? view.log_requests() : std::vector<state::LogRequest>();
     for (auto& request : subject.logs) request.workload = report->workload;
+    if (core_.options.publishes) {  // It reads one log for all Pods that are alike.
+      for (auto& request : std::exchange(subject.logs, {}))
+        alike_logs_.try_emplace(request.alike, std::move(request));
+    }
     subject.stall = stall ? stalls_.Share(*std::move(stall)) : nullptr;
 
     subject.is_wanted = report && (filter_.ns.empty() || report->ns == filter_.ns) && wanted_(*report);
@@ -242,11 +246,10 @@ class Round {
     for (auto& [asker, kinds] : unanswered_) {
       if (bears(asker)) asked.kinds.merge(kinds);
     }
-    for (auto& subject : subjects_) {
-      for (auto& request : std::exchange(subject.logs, {})) {
-        if (bears(request.ns)) asked.logs.push_back(std::move(request));
-      }
-    }
+    for (auto& subject : subjects_)
+      std::ranges::move(std::exchange(subject.logs, {}), std::back_inserter(asked.logs));
+    for (auto& [alike, request] : alike_logs_) asked.logs.push_back(std::move(request));
+    std::erase_if(asked.logs, [&](const state::LogRequest& request) { return !bears(request.ns); });
     return asked;
   }
 
@@ -261,6 +264,7 @@ class Round {
   SubjectSearch search_;
   std::map<std::string, state::Unanswered> unanswered_;  // By the namespace that asked.
   state::SecretNames secrets_;
+  std::map<Key, state::LogRequest> alike_logs_;
 };
 
 }  // namespace

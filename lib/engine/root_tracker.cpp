@@ -92,6 +92,10 @@ roots::Stall StallOf(const TopOwner& workload, const std::optional<Episode>& epi
   return stall;
 }
 
+void RootTracker::NoteChange(const roots::Stall& stall) {
+  if (reads_stalls_ || stall.resource || Asks(stall)) Invalidate();
+}
+
 void RootTracker::Leave(Member& member) {
   const auto found = entries_.find(std::exchange(member.stall, 0));
   const bool was_example = std::exchange(member.is_example, false);
@@ -99,8 +103,8 @@ void RootTracker::Leave(Member& member) {
   auto& entry = found->second;
   if (--entry.members == 0) {
     if (Asks(entry.stall)) --askers_;
+    NoteChange(entry.stall);
     entries_.erase(found);
-    Invalidate();
   } else if (was_example) {
     entry.lacks_example = true;
     queue_.WakeDependents(found->first);
@@ -125,7 +129,7 @@ void RootTracker::Note(Member& member, std::optional<roots::Stall> stall) {
                     (!stall->reported || stall->finding.message == entry.stall.finding.message);
   if (same) return;
   entry.stall = *std::move(stall);
-  Invalidate();
+  NoteChange(entry.stall);
 }
 
 const SharedChain& RootTracker::ChainOf(const Member& member) const {
@@ -243,6 +247,7 @@ bool RootTracker::Pass(WallTime now, bool all_decided, bool all_pods, const Hold
       }
     }
   }
+  reads_stalls_ = search.input.HasSeenPods() || !reprieves.empty() || (reads_stalls_ && chains < askers_);
   // What hides a root is no sign that it is mended.
   const auto hidden = Hidden(view, LostWatches(now, search.input.changes_at()));
   for (auto& [key, entry, chain] : shorter) {

@@ -62,6 +62,8 @@ class RootTracker {
   using Watch = std::pair<model::Kind, std::string>;  // With its namespace.
 
   void Leave(Member& member);
+  // Most stalls that come and go bear on no chain.
+  void NoteChange(const roots::Stall& stall);
   [[nodiscard]] bool IsStale() const { return changed_before_ > passes_ || unfinished_; }
   // The watches that have been current, and are now behind or were refused only lately. The next pass is due
   // when that changes, or at `next`.
@@ -78,6 +80,7 @@ class RootTracker {
   uint64_t passes_ = 0;
   uint64_t changed_before_ = 0;  // The first pass after the last change.
   bool unfinished_ = false;      // The last pass left some for the next.
+  bool reads_stalls_ = true;     // Some chain may depend on which other Pods are held up.
   bool kept_ = false;            // A chain was kept only because a namespace is held.
   // A round is the passes that it takes to look at every chain once: mostly one.
   uint64_t round_began_ = 1;

@@ -6,7 +6,7 @@
 #include <fmt/core.h>
 #include <re2/re2.h>
 
-#include <cstring>
+#include <bitset>
 
 #include "base/harmless.h"
 #include "base/mask.h"
@@ -23,6 +23,8 @@ constexpr size_t kQuotedWords = 4;
 constexpr size_t kShortestRandom = 7;
 // How much of a secret a policy may show before it cuts it short.
 constexpr size_t kShortestStart = 3, kLongestStart = 32;
+// In a longer output, a piece counts as found by its hash alone, so that the search stays linear.
+constexpr size_t kLongestSearched = 4096;
 
 // What a runtime says of a command or a variable that it cannot use.
 const LazyRE2 kReason{
@@ -279,6 +281,19 @@ std::vector<std::string> SecretsAmong(const Pod& pod, Wanted wanted) {
   return secrets;
 }
 
+// Whether `holds` for any six bytes in a row, and their hash. MaskedOutput passes over a shorter secret.
+bool AnyPiece(std::string_view text, auto holds) {
+  constexpr size_t kPiece = 6;
+  constexpr uint64_t kMixer = 0x9E3779B97F4A7C15;
+  uint64_t window = 0;
+  for (size_t end = 1; end <= text.size(); ++end) {
+    window = window << 8 | uint64_t{static_cast<uint8_t>(text[end - 1])} << (64 - 8 * kPiece);
+    if (end >= kPiece && holds({text.data() + end - kPiece, kPiece}, (window >> 16) * kMixer >> 48))
+      return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 std::string RedactedRuntimeError(std::string_view error, const PodDetails* details) {
@@ -346,22 +361,16 @@ void Redact(Workload& workload) {
 std::vector<std::string> SecretsOf(const Pod& pod) { return SecretsAmong(pod, AnyText); }
 
 std::vector<std::string> SecretsOf(const Pod& pod, std::string_view output) {
-  // A secret is a part of its text, and MaskedOutput passes over a shorter one than this.
-  constexpr size_t kPiece = 6;
-  const auto piece = [](std::string_view text, size_t at) {
-    uint64_t bytes = 0;
-    std::memcpy(&bytes, text.data() + at, kPiece);
-    return bytes;
-  };
-  absl::flat_hash_set<uint64_t> pieces(output.size());
-  for (size_t at = 0; at + kPiece <= output.size(); ++at) pieces.insert(piece(output, at));
-  return SecretsAmong(pod, [&](std::span<const std::string> words) {
-    const auto text = Join(words, " ");
-    for (size_t at = 0; at + kPiece <= text.size(); ++at) {
-      if (pieces.contains(piece(text, at))) return true;
-    }
+  std::bitset<UINT16_MAX + 1> hashes;
+  AnyPiece(output, [&](std::string_view /*piece*/, uint16_t hash) {
+    hashes.set(hash);
     return false;
   });
+  const auto is_in_output = [&](std::string_view piece, uint16_t hash) {
+    return hashes.test(hash) && (output.size() > kLongestSearched || Contains(output, piece));
+  };
+  return SecretsAmong(
+      pod, [&](std::span<const std::string> words) { return AnyPiece(Join(words, " "), is_in_output); });
 }
 
 }  // namespace podstall::model

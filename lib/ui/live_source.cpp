@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/memory.h"
 #include "inspector/details.h"
 #include "report/json.h"
 
@@ -14,6 +15,7 @@ constexpr Duration kLongestFollowing = 8s;
 constexpr Duration kWaitForLogs = 2s;
 constexpr size_t kLogsWorthWaiting = 20;  // No more are read in that time.
 constexpr size_t kPodsAtOnce = 256;
+constexpr std::ptrdiff_t kRowsBetweenReturns = 2048;
 // So that the text is not copied as it grows. What is not written takes no memory.
 constexpr size_t kRoomForItem = 4096;
 
@@ -251,6 +253,7 @@ std::string LiveSource::Stalls(const std::string& ns) {
   std::string text;
   text.reserve(rows.size() * kRoomForItem);
   for (auto& row : rows) {
+    if ((&row - rows.data()) % kRowsBetweenReturns == 0) ReturnFreedMemory();
     auto pod = find_pod(row);
     auto item = std::move(row);
     if (!item.failed) item.SetPod(std::move(pod));

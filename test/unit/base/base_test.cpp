@@ -47,7 +47,8 @@ TEST_CASE("a time in the API's own form is the same as with an offset") {
         "2026-13-01T00:00:00", "2026-01-00T00:00:00", "2026-01-01T24:00:00", "2026-01-01T00:60:00",
         "0000-01-01T00:00:00", "9999-12-31T23:59:59", "2026-01-01T0a:00:00"}) {
     INFO(time);
-    CHECK((ParseTime(time + "Z") == ParseTime(time + "+00:00")));
+    for (const char* fraction : {"", ".", ".5", ".999", ".123987654", ".12x", ",123"})
+      CHECK((ParseTime(time + fraction + "Z") == ParseTime(time + fraction + "+00:00")));
   }
 }
 

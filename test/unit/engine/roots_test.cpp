@@ -239,6 +239,41 @@ TEST_CASE("a root's example Pod is replaced when it goes") {
   CHECK(web->chain->next == town.ChainOf("web").next);
 }
 
+TEST_CASE("a list of some Pods decides on the others only if a root may be among them") {
+  Town town;
+  town.Put(Waiter("web", Until("db")));
+  town.Put(WithoutImage(PodOf("db")));
+  town.Run(20min);
+  const auto list = [&] {
+    const auto key = state::UidKey("Pod", "shop", Waiter("web", "").pod.meta.uid);
+    return town.engine().List({.pods = absl::flat_hash_set<state::Key>{key}}, town.now);
+  };
+  REQUIRE(list().size() == 1);
+  CHECK(list().front().chain.root()->cause == "ServiceMissing");
+
+  town.Serve("db", false);
+  REQUIRE(list().size() == 2);
+  CHECK(list().back().chain.root()->cause == "ImageNotFound");
+}
+
+TEST_CASE("another Pod's stall calls for a new search only where the last one looked at Pods") {
+  Town town;
+  town.Put(Waiter("web", Until("db")));
+  town.Put(Waiter("api", Until("cache")));
+  town.Run(20min);
+  const auto root = [&] { return town.AnnotationsOf("web-5d4f7c9b8d-x2kzq").root; };
+  CHECK(root() == "Service/db");
+
+  town.Serve("db", false);
+  town.Run(1min);
+  town.Put(WithoutImage(PodOf("db")));
+  town.Run(1min);
+  CHECK(root() == "Deployment/db");
+  town.Delete(Kind::kPod, PodOf("db").pod.meta);
+  town.Run(1min);
+  CHECK(root() != "Deployment/db");
+}
+
 TEST_CASE("what is only starting, or is not called, is no root") {
   Town town;
   town.Put(Waiter("web", Until("db")));

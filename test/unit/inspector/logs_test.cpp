@@ -99,6 +99,21 @@ TEST_CASE("a Pod that is shown in full has its own log, which is fetched once") 
   CHECK(cluster.LogsOf("") == 1);
 }
 
+TEST_CASE("of many logs only the first are kept, and a later one is fetched again to be shown") {
+  constexpr int kWorkloads = 60;
+  std::string yaml;
+  for (int i = 0; i < kWorkloads; ++i) yaml += Replicas("ReplicaSet", fmt::format("app{}", 100 + i), 1);
+  ClusterWithLogs cluster(yaml);
+  auto items = cluster.Explain({"shop"}).items;
+  CHECK(cluster.LogsOf("") == kWorkloads);
+  for (auto* item : {&items.front(), &items.back()}) {
+    CHECK(QuoteOf(*item) == kNoModule);
+    cluster.inspector->AddDetails(*item);
+    CHECK(item->log.value().lines.For(Audience::kUser) == std::vector<std::string>{kNoModule});
+  }
+  CHECK(cluster.LogsOf("") == kWorkloads + 1);
+}
+
 TEST_CASE("Pods that fail for different reasons have a row each") {
   ClusterWithLogs cluster(Replicas("StatefulSet", "db", 3));
   cluster.logs["db-1"] = kReadOnly;

@@ -261,6 +261,8 @@ TEST_CASE("Nodes, Namespaces and workloads are filled") {
   CHECK(counts(replicas) == std::vector{2, 2, 0, 2, 2});
   CHECK(replicas.meta.owners == std::vector<Owner>{{"apps/v1", "Deployment", "web", web.meta.uid, true}});
   CHECK(Get(replicas.meta.annotations, kRevisionAnnotation) == "1");
+  CHECK(replicas.template_spec == PodSpec{});
+  CHECK(TemplateSpecOf(replicas) == web.template_spec);
   CHECK(ReadWorkload("replicaset-never-created", Kind::kReplicaSet).conditions.at(0).reason ==
         "FailedCreate");
 
