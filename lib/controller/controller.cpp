@@ -4,6 +4,7 @@
 
 #include <future>
 
+#include "base/memory.h"
 #include "base/text.h"
 #include "controller/inbox.h"
 #include "controller/log_fetcher.h"
@@ -312,6 +313,7 @@ class Controller::Loop {
   serve::Response Metrics() {
     const auto scrape = TakeScrape();
     if (!scrape) return {.status = 503, .body = "the controller is stopping or busy\n"};
+    ReturnFreedMemory();
     std::string text;
     text.reserve(kLargeScrape);
     const auto write = [&](std::vector<prometheus::MetricFamily> families) {

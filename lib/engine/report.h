@@ -47,7 +47,7 @@ struct Report {
   diagnosis::Finding finding;
   roots::Chain chain;
   size_t alike = 1;                 // The Pods that it stands for. See Filter::summarize.
-  std::vector<PodNames> pod_names;  // Of the same Pods. Only the answer to a query has them.
+  std::vector<PodNames> pod_names;  // Of the same Pods. Only a summary and a command's list have them.
 };
 
 // The annotations on a stalled Pod, as text. All are empty on any other.

@@ -234,6 +234,7 @@ class Round {
     if (!subject.is_wanted) return;
     if (subject.report == nullptr) subject.report = &reports_.emplace_back();
     *subject.report = *std::move(report);
+    if (core_.options.publishes && !filter_.summarize) subject.report->pod_names = std::vector<PodNames>();
   }
 
   Asked TakeQuestions() {

@@ -89,6 +89,11 @@ roots::Stall StallOf(const TopOwner& workload, const std::optional<Episode>& epi
                      .finished = episode && episode->finished};
   if (episode) stall.finding.message = episode->message;
   stall.finding.DropUntrusted();
+  // The sentence is made, and a fix takes only the subcause's values.
+  const auto phrases = std::exchange(stall.finding.phrases, {});
+  if (const auto own = std::ranges::find(phrases, stall.finding.subcause, &diagnosis::Phrase::row);
+      own != phrases.end())
+    stall.finding.phrases = {*own};
   return stall;
 }
 

@@ -96,7 +96,8 @@ std::string SectionOf(const SubcauseRow& row) {
 
 std::string Subcauses() {
   std::string table = "| Subcause | Means | Fix |\n|---|---|---|\n";
-  const auto upper = [name = std::string()](std::string_view placeholder) mutable {
+  std::string name;
+  const auto upper = [&](std::string_view placeholder) {
     return std::string_view(name = absl::AsciiStrToUpper(std::string(placeholder.substr(1))));
   };
   for (size_t i = 0; i < kSubcauseRowCount; ++i) {
