@@ -126,8 +126,7 @@ Placeholders PlaceholdersOf(const Finding& finding, const Target& target) {
   };
   for (const std::string_view name : kSubjects) values[name] = finding.subject;
   if (target.pod != nullptr) AddPodValues(*target.pod, finding, values);
-  if (const auto reason = std::ranges::find(finding.phrases, finding.subcause, &Phrase::row);
-      reason != finding.phrases.end() && IsReason(finding.subcause)) {
+  if (const auto* reason = finding.SubcausePhrase(); reason != nullptr && IsReason(finding.subcause)) {
     auto value = reason->values.begin();
     std::ignore = Fill(RowOf(reason->row).sign.sentence, [&](std::string_view name) {
       return std::string_view(values[name.substr(1)] = value++->text);

@@ -29,6 +29,11 @@ std::string_view MarkOf(const SubcauseRow& row) {
 
 }  // namespace
 
+const Phrase* Finding::SubcausePhrase() const {
+  const auto found = std::ranges::find(phrases, subcause, &Phrase::row);
+  return found == phrases.end() ? nullptr : &*found;
+}
+
 void Finding::Extend(std::string_view before, std::string_view after) {
   message.insert(0, before).append(after);
   if (!full_message.empty()) full_message.For(Audience::kStore).insert(0, before).append(after);

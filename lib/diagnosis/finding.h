@@ -75,6 +75,8 @@ struct Finding {
 
   // The sentence for a reader who may see the container's log.
   [[nodiscard]] Untrusted FullMessage() const { return full_message.empty() ? message : full_message; }
+  // The phrase of its subcause, or null.
+  [[nodiscard]] const Phrase* SubcausePhrase() const;
   // Adds sentences around those of a finished finding.
   void Extend(std::string_view before, std::string_view after);
   void DropUntrusted();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <absl/container/btree_set.h>
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/inlined_vector.h>
 #include <absl/container/node_hash_map.h>
@@ -79,6 +80,7 @@ struct Group {
   int failed_in_init = 0;
   MaybeTime newest_failed;  // As in Context.
   std::unique_ptr<diagnosis::OwnerStall> last_hold;
+  std::unique_ptr<absl::btree_set<Key>> pods_before_app;     // Null once an app has run.
   std::unique_ptr<std::vector<std::string>> job_containers;  // The names in the template of a Job that runs.
   std::unique_ptr<model::Meta> suspended;  // What sets its limits, while it may wait in a queue.
 

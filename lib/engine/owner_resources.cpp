@@ -61,10 +61,17 @@ bool IsHistory(const CustomResource& record, const custom::Verdict& verdict, boo
   // An owner that has since set out again has moved on only if it has made another since.
   if (!is_well && (its.state != State::kProgressing || its.since <= verdict.since)) return false;
   const auto after = is_well ? meta.created : verdict.since;
-  return std::ranges::any_of(view.List<CustomResource>(meta.ns, record.kind).items, [&](const auto& item) {
-    const auto* other = item.value->meta.Controller();
-    return other != nullptr && other->uid == ref->uid && item.value->meta.created > after;
-  });
+  const auto newest_by_owner = [](const state::Listing<CustomResource>& all) {
+    absl::flat_hash_map<std::string, MaybeTime> newest;
+    for (const auto& item : all.items) {
+      const auto& sibling = item.value->meta;
+      if (const auto* parent = sibling.Controller())
+        newest[parent->uid] = std::max(newest[parent->uid], sibling.created);
+    }
+    return newest;
+  };
+  const auto newest = view.Index<CustomResource>(meta.ns, newest_by_owner, record.kind);
+  return newest->contains(ref->uid) && newest->at(ref->uid) > after;
 }
 
 }  // namespace

@@ -82,6 +82,7 @@ void PodTracker::Leave(Key key, Entry& entry) {
   --group.pods;
   if (entry.placed) --group.placed;
   if (entry.failed_in_init) --group.failed_in_init;
+  if (group.pods_before_app) group.pods_before_app->erase(key);
   if (group.pinned) core_.queue.Wake(group.key);
   core_.queue.WakeDependents(Family::KeyOf(group.workload->key));
 }
@@ -115,6 +116,12 @@ void PodTracker::Join(Key key, Entry& entry, const model::Pod& pod) {
 
   Raise(group.newest_pod, pod.meta.created);
   group.app_ran = group.app_ran || std::ranges::any_of(pod.status.containers, HasRun);
+  if (group.app_ran) {
+    group.pods_before_app.reset();
+  } else if (pod.IsOfJob()) {
+    if (!group.pods_before_app) group.pods_before_app = std::make_unique<absl::btree_set<Key>>();
+    group.pods_before_app->insert(key);
+  }
   if (group.pinned) core_.queue.Wake(group.key);
   core_.queue.WakeDependents(Family::KeyOf(group.workload->key));
 
@@ -290,8 +297,7 @@ bool PodTracker::Decide(Key key, WallTime now) {
   const auto& chain = core_.roots.ChainOf(member);
   if (episode) active.attempt = revisions::AttemptOf(pod, now);
   if (episode && active.cause == episode->finding.cause) open.startup.NoteStall(decision, HasRoot(chain));
-  const auto* owner = pod.meta.Controller();
-  const bool of_job = owner != nullptr && owner->kind == "Job";
+  const bool of_job = pod.IsOfJob();
   if (of_job) NoteHoldOfJob(group, decision);
 
   core_.Publish(
@@ -415,9 +421,8 @@ Examination PodTracker::Examine(Key key, const state::ClusterView& view, WallTim
 
 std::optional<diagnosis::OwnerStall> PodTracker::HoldOf(const Group& job, WallTime now) const {
   if (job.last_hold) return *job.last_hold;
-  if (job.pods == 0) return std::nullopt;
-  for (const auto& [key, entry] : pods_) {
-    if (entry.group() != &job) continue;
+  if (!job.pods_before_app) return std::nullopt;
+  for (const Key key : *job.pods_before_app) {
     const auto report = Examine(key, state::ClusterView(core_.state), now).report;
     if (report && report->stage < diagnosis::Stage::kCrashing)
       return {{report->stage, report->since, report->finding}};

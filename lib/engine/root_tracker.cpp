@@ -89,11 +89,8 @@ roots::Stall StallOf(const TopOwner& workload, const std::optional<Episode>& epi
                      .finished = episode && episode->finished};
   if (episode) stall.finding.message = episode->message;
   stall.finding.DropUntrusted();
-  // The sentence is made, and a fix takes only the subcause's values.
-  const auto phrases = std::exchange(stall.finding.phrases, {});
-  if (const auto own = std::ranges::find(phrases, stall.finding.subcause, &diagnosis::Phrase::row);
-      own != phrases.end())
-    stall.finding.phrases = {*own};
+  const auto* own = stall.finding.SubcausePhrase();
+  stall.finding.phrases = own != nullptr ? std::vector{*own} : std::vector<diagnosis::Phrase>();
   return stall;
 }
 

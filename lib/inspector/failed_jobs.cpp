@@ -245,11 +245,6 @@ std::optional<Item> LatestFailure(const SharedPod& newest, const Inspector& insp
   return item;
 }
 
-bool IsOfJob(const model::Pod& pod) {
-  const auto* owner = pod.meta.Controller();
-  return owner != nullptr && owner->kind == "Job";
-}
-
 void KeepNewer(SharedPod& newest, const SharedPod& pod) {
   if (!newest || pod->meta.created >= newest->meta.created) newest = pod;
 }
@@ -259,7 +254,7 @@ std::optional<Item> WhyOwnerFailed(const Inspector& inspector, const Scope& scop
   SharedPod newest, newest_of_job;
   bool all_failed = true;
   inspector.ForEachPod(scope, [&](const SharedPod& pod) {
-    KeepNewer(IsOfJob(*pod) ? newest_of_job : newest, pod);
+    KeepNewer(pod->IsOfJob() ? newest_of_job : newest, pod);
     // Kubernetes' own workloads replace a failed Pod, or want it no more.
     const auto* owner = pod->meta.Controller();
     all_failed = all_failed && pod->status.phase == "Failed" &&
@@ -276,12 +271,12 @@ bool AddUnseenJobs(std::vector<Item>& items, const Inspector& inspector, const S
   const ScopeFilter filter(inspector.owners(), scope);
   std::set<std::pair<std::string, std::string>> jobs;
   snapshot.pods.ForEachUnhealthy([&](const model::Pod& pod) {
-    if (pod.status.phase == "Failed" && IsOfJob(pod) && !snapshot.HasAll(Kind::kJob, pod.meta.ns) &&
+    if (pod.status.phase == "Failed" && pod.IsOfJob() && !snapshot.HasAll(Kind::kJob, pod.meta.ns) &&
         filter.Takes(pod) && !inspector.LimitsOf(pod.meta).ignored())
       jobs.emplace(pod.meta.ns, pod.meta.Controller()->name);
   });
   for (const auto& item : items) {
-    if (item.pod && IsOfJob(*item.pod)) jobs.erase({item.report.ns, item.pod->meta.Controller()->name});
+    if (item.pod && item.pod->IsOfJob()) jobs.erase({item.report.ns, item.pod->meta.Controller()->name});
   }
   const size_t before = items.size();
   for (const auto& [ns, name] : jobs) {
@@ -326,7 +321,7 @@ std::string AddFailedJobs(std::vector<Item>& items, std::span<const model::Workl
   for (const auto* job : jobs) of_job.try_emplace({job->meta.ns, job->meta.name});
   size_t kept = 0;
   for (auto& item : items) {
-    const bool of_a_job = item.pod ? IsOfJob(*item.pod) : item.report.kind == "Job";
+    const bool of_a_job = item.pod ? item.pod->IsOfJob() : item.report.kind == "Job";
     const auto& name = of_a_job && item.pod ? item.pod->meta.Controller()->name : item.report.name;
     if (const auto own = of_job.find({item.report.ns, name}); of_a_job && own != of_job.end()) {
       own->second.push_back(std::move(item));

@@ -184,6 +184,9 @@ struct Pod {
 
   [[nodiscard]] bool IsFinished() const { return status.phase == "Succeeded" || status.phase == "Failed"; }
   [[nodiscard]] bool IsReady() const { return IsTrue(status.conditions, kReady); }
+  [[nodiscard]] bool IsOfJob() const {
+    return meta.Controller() != nullptr && meta.Controller()->kind == "Job";
+  }
   // The UID that Events about this Pod carry. A static Pod's differs from its mirror's.
   [[nodiscard]] std::string_view EventUid() const;
   // The names of its PersistentVolumeClaims.

@@ -15,6 +15,8 @@ class Selector {
   explicit Selector(const LabelSelector& selector);
 
   [[nodiscard]] bool Matches(const StringMap& labels) const;
+  // The labels that all which it matches have.
+  [[nodiscard]] StringMap Required() const;
   bool operator==(const Selector&) const = default;
 
  private:

@@ -18,28 +18,33 @@ struct Partners {
 };
 
 void AddPartners(RootInput& input, const Stall& from, const std::string& ns, Partners& partners) {
-  std::vector<model::Selector> selectors;
+  model::LabelSelector all;
   for (const auto& term : from.details->attracted) {
     if (term.namespaces.empty() ? ns != from.ns : std::ranges::count(term.namespaces, ns) == 0) return;
-    selectors.emplace_back(term.selector);
+    std::ranges::copy(term.selector.labels, std::back_inserter(all.labels));
+    std::ranges::copy(term.selector.expressions, std::back_inserter(all.expressions));
   }
-  const auto fits = [&](const model::StringMap& labels) {
-    return !labels.empty() && std::ranges::all_of(selectors, [&](auto& it) { return it.Matches(labels); });
-  };
-  std::vector<model::WorkloadName> workloads;
-  for (const auto& [name, state] : input.WorkloadsIn(ns)) {
-    if (!fits(state->labels)) continue;
-    workloads.push_back(name);
+  const model::Selector selector(all);
+  std::set<const Occupant*> placed;  // They lie in order of workload.
+  for (const auto* workload : input.WorkloadsMatching(ns, selector)) {
+    const auto& name = workload->name;
+    if (workload->state->labels.empty()) continue;
+    for (const auto& it : input.OccupantsOf(ns, name.name)) {
+      if (it.example->labels.empty() && it.workload == name) placed.insert(&it);
+    }
     if (ns == from.ns && name == from.workload) continue;
     (input.IsIdle(ns, name) ? partners.idle : partners.elsewhere) = {name.kind, ns, name.name};
   }
-  for (const auto& it : input.OccupantsIn(ns)) {
-    const auto& labels = it.example->labels;
-    if (labels.empty() ? std::ranges::count(workloads, it.workload) > 0 : fits(labels))
-      partners.placed.push_back(it);
+  auto labelled = input.OccupantsWith(ns, selector.Required());
+  if (selector.Required().empty()) {
+    for (const auto& it : input.OccupantsIn(ns)) labelled.push_back(&it);
   }
-  for (const auto* stall : input.StallsIn(ns)) {
-    if (stall->footprint.node.empty() && fits(stall->footprint.labels) &&
+  for (const auto* it : labelled) {
+    if (!it->example->labels.empty() && selector.Matches(it->example->labels)) placed.insert(it);
+  }
+  for (const auto* it : placed) partners.placed.push_back(*it);
+  for (const auto* stall : input.StallsMatching(ns, selector)) {
+    if (stall->footprint.node.empty() && !stall->footprint.labels.empty() &&
         (ns != from.ns || stall->workload != from.workload))
       partners.unplaced.push_back(stall);
   }

@@ -100,11 +100,19 @@ std::string RunningAgent(RootInput& input, std::initializer_list<std::string_vie
 void FollowAgents(RootInput& input, const Stall& from, Edges& edges) {
   const Plugin plugin = from.finding.facts.plugin;
   if (plugin == Plugin::kNone) return;
-  for (const auto* agent : input.Agents()) {
-    const bool there = from.footprint.node.empty() ? !agent->footprint.node.empty()
-                                                   : agent->footprint.node == from.footprint.node;
+  const auto& by_node = input.Index<Stall>("", [&](auto& index) {
+    std::set<std::tuple<std::string_view, std::string_view, std::string_view, Plugin>> sorts;
+    for (const auto* agent : input.Agents()) {
+      if (agent->footprint.node.empty()) continue;
+      index.Add(state::KeyOf(agent->footprint.node), *agent);
+      // For a Pod without a node, the agents on all nodes count, and one of each sort stands for them.
+      if (sorts.emplace(agent->ns, agent->workload.name, agent->images, agent->finding.facts.plugin).second)
+        index.Add(state::KeyOf(""), *agent);
+    }
+  });
+  for (const auto* agent : by_node.Under(state::KeyOf(from.footprint.node))) {
     // One that is held by the same kind of error is another victim.
-    if (!there || !IsTrusted(*agent, from) || agent->finding.facts.plugin == plugin) continue;
+    if (!IsTrusted(*agent, from) || agent->finding.facts.plugin == plugin) continue;
     const auto description = DescriptionOf(*agent);
     const bool is_it = plugin == Plugin::kNetwork   ? IsNetworkAgent(from, description)
                        : plugin == Plugin::kStorage ? IsStorageAgent(input, from, description)

@@ -1,16 +1,36 @@
 #pragma once
 
+#include <absl/container/flat_hash_map.h>
+
 #include <algorithm>
 #include <map>
+#include <span>
 
 #include "base/near_miss.h"
 #include "model/meta.h"
+#include "state/key.h"
 
 // Indexes that spare each stall a search of its namespace. What is added must outlive them. Items come back
 // in the order in which they were added.
 namespace podstall::roots {
 
 [[nodiscard]] bool HasAll(const model::StringMap& labels, const model::StringMap& wanted);
+
+// From a key, such as a node or a claim, to the items that are filed under it.
+template <class Item>
+class ByKey {
+ public:
+  void Add(state::Key key, const Item& item) {
+    if (auto& items = items_[key]; items.empty() || items.back() != &item) items.push_back(&item);
+  }
+  [[nodiscard]] std::span<const Item* const> Under(state::Key key) const {
+    const auto found = items_.find(key);
+    return found == items_.end() ? std::span<const Item* const>() : found->second;
+  }
+
+ private:
+  absl::flat_hash_map<state::Key, std::vector<const Item*>> items_;
+};
 
 // From a selector to the items that have its labels. `work` grows by the number of items that are looked at.
 template <class Item>

@@ -48,11 +48,12 @@ std::optional<Edge> VolumeFault(RootInput& input, const Stall& from, const Persi
   const auto* volume = diagnosis::NearestVolume(input.view(), claim);
   if (volume == nullptr) return std::nullopt;
   auto finding = diagnosis::Misfit(claim, *volume);
-  if (finding.subcause == diagnosis::Subcause::kNone) {
-    if (from.finding.subcause != diagnosis::SubcauseNamed("VolumeOnOtherNode")) return std::nullopt;
-    finding = from.finding;
-  }
-  const auto why = diagnosis::TextOf(finding.phrases.at(1), finding).substr(2);  // Without its semicolon.
+  const bool fits = finding.subcause == diagnosis::Subcause::kNone;
+  if (fits && from.finding.subcause != diagnosis::SubcauseNamed("VolumeOnOtherNode")) return std::nullopt;
+  if (fits) finding = from.finding;
+  const auto* phrase = fits ? finding.SubcausePhrase() : &finding.phrases.at(1);
+  if (phrase == nullptr) return std::nullopt;                      // Only its annotations are known so far.
+  const auto why = diagnosis::TextOf(*phrase, finding).substr(2);  // Without its semicolon.
   auto edge = ClaimFault(ns, name, "NoVolumeFits", {{"why", why}});
   if (finding.subcause != diagnosis::SubcauseNamed("VolumeTaken")) {
     auto advice = diagnosis::Advise(finding, {.ns = ns});
@@ -165,12 +166,20 @@ void FollowHeldClaim(RootInput& input, const Stall& from, Edges& edges) {
     if (!is_it) continue;
     input.KnowsPods(from.ns);
     std::string holder;
-    const Occupant* occupant = nullptr;
-    for (const auto& it : input.OccupantsIn(from.ns)) {
-      const bool other =
-          it.example->pod != from.footprint.pod && (unscheduled || it.example->node != from.footprint.node);
-      if (occupant == nullptr && other && std::ranges::count(it.example->claims, name) > 0) occupant = &it;
-    }
+    const auto users = input
+                           .Index<Occupant>(from.ns,
+                                            [&](auto& index) {
+                                              for (const auto& it : input.OccupantsIn(from.ns)) {
+                                                for (const auto& its : it.example->claims)
+                                                  index.Add(state::KeyOf(its), it);
+                                              }
+                                            })
+                           .Under(state::KeyOf(name));
+    const auto other = std::ranges::find_if(users, [&](const Occupant* it) {
+      return it->example->pod != from.footprint.pod &&
+             (unscheduled || it->example->node != from.footprint.node);
+    });
+    const Occupant* occupant = other != users.end() ? *other : nullptr;
     if (from.finding.subcause == diagnosis::SubcauseNamed("VolumeInUse")) {
       holder = "Pod " + from.finding.facts.detail;
     } else if (occupant != nullptr) {

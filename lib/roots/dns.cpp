@@ -57,7 +57,7 @@ std::optional<Edge> PolicyAgainstDns(RootInput& input, const Stall& from, const 
       (services.empty() || !HasPolicies(input, services.front().service->meta.ns)))
     return std::nullopt;
   // Any call by name shows that names are found.
-  const auto block = FindBlock(input, from, DnsDestinations(input, from, services),
+  const auto block = FindBlock(input, from, DnsDestinations(input, from, services), "",
                                [](const auto& /*call*/) { return true; });
   if (!block) return std::nullopt;
 

@@ -67,8 +67,10 @@ void FollowClusterDns(RootInput& input, const Stall& from, const dependencies::W
 // Whether a Pod with the template of `from`, or any of its workload, has been Ready from `since` or later on.
 [[nodiscard]] bool HasReadySibling(RootInput& input, const Stall& from, WallTime since, bool same_template);
 // Whether init containers in the namespace of `from` completed a call that `fits`, at `since` or later.
+// Only hosts with `word` between their dots can fit, unless that is empty.
 using PassageTest = std::function<bool(const model::StringMap& labels, const dependencies::Wait& call)>;
-[[nodiscard]] bool WasPassed(RootInput& input, const Stall& from, WallTime since, const PassageTest& fits);
+[[nodiscard]] bool WasPassed(RootInput& input, const Stall& from, WallTime since, std::string_view word,
+                             const PassageTest& fits);
 
 // backends.cpp: what is behind a Service that does not serve. `way` leads to the Service.
 void FollowBackends(RootInput& input, const Stall& from, const model::Service& service,

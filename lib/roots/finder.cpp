@@ -79,9 +79,7 @@ Edges EdgesOf(RootInput& input, const Stall& from) {
   }
   if (from.finding.hidden_waits) edges.CannotSee(model::Kind::kConfigMap, from.ns);
   if (RejectsConfigMap(from.finding)) {
-    const auto& name = std::ranges::find(from.finding.phrases, from.finding.subcause, &diagnosis::Phrase::row)
-                           ->values.front()
-                           .text;
+    const auto& name = from.finding.SubcausePhrase()->values.front().text;
     edges.list.push_back(Extended({}, "ConfigRejected", {"ConfigMap", from.ns, name},
                                   {{"container", from.finding.container}}));
   }

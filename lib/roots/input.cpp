@@ -77,6 +77,14 @@ std::vector<const Stall*> RootInput::StallsWith(const std::string& ns, const mod
   return index->second.With(labels, searched_);
 }
 
+std::vector<const Stall*> RootInput::StallsMatching(const std::string& ns, const model::Selector& selector) {
+  const auto required = selector.Required();
+  auto stalls = StallsWith(ns, required);
+  if (required.empty()) std::ranges::copy(StallsIn(ns), std::back_inserter(stalls));
+  std::erase_if(stalls, [&](const Stall* stall) { return !selector.Matches(stall->footprint.labels); });
+  return stalls;
+}
+
 std::vector<const Stall*> RootInput::StallsOf(const std::string& ns, const model::WorkloadName& workload) {
   const auto [index, is_new] = stalls_by_workload_.try_emplace(ns);
   if (is_new) {
@@ -194,6 +202,17 @@ const std::vector<KnownWorkload>& RootInput::WorkloadsIn(const std::string& ns) 
 std::vector<const KnownWorkload*> RootInput::WorkloadsWith(const std::string& ns,
                                                            const model::StringMap& labels) {
   return WorkloadsOf(ns).by_label.With(labels, searched_);
+}
+
+std::vector<const KnownWorkload*> RootInput::WorkloadsMatching(const std::string& ns,
+                                                               const model::Selector& selector) {
+  const auto required = selector.Required();
+  auto workloads = WorkloadsWith(ns, required);
+  if (required.empty()) {
+    for (const auto& workload : WorkloadsIn(ns)) workloads.push_back(&workload);
+  }
+  std::erase_if(workloads, [&](const KnownWorkload* it) { return !selector.Matches(it->state->labels); });
+  return workloads;
 }
 
 std::vector<const KnownWorkload*> RootInput::WorkloadsNear(const std::string& ns,

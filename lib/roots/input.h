@@ -3,9 +3,11 @@
 #include <functional>
 #include <map>
 #include <span>
+#include <typeindex>
 #include <unordered_map>
 
 #include "custom/row.h"
+#include "model/selector.h"
 #include "roots/by_label.h"
 #include "roots/progress.h"
 #include "state/cluster_view.h"
@@ -36,6 +38,18 @@ class RootInput {
   }
   [[nodiscard]] MaybeTime changes_at() const { return changes_at_; }
 
+  // An index of a rule's own, which `fill` makes once for each `scope`, such as a namespace.
+  template <class Item, class Fill>
+  [[nodiscard]] const ByKey<Item>& Index(std::string_view scope, Fill fill) {
+    auto& index = indexes_[{typeid(Fill), state::KeyOf(scope)}];
+    if (!index) {
+      const auto made = std::make_shared<ByKey<Item>>();
+      fill(*made);
+      index = made;
+    }
+    return *static_cast<const ByKey<Item>*>(index.get());
+  }
+
   // The namespaces that have a Service of this name.
   [[nodiscard]] std::span<const std::string_view> NamespacesOfService(std::string_view service);
   // Whether a Pod that is not known does not exist.
@@ -44,6 +58,8 @@ class RootInput {
   [[nodiscard]] std::span<const Stall* const> StallsIn(const std::string& ns);
   // The Stalls whose Pods have all these labels.
   [[nodiscard]] std::vector<const Stall*> StallsWith(const std::string& ns, const model::StringMap& labels);
+  [[nodiscard]] std::vector<const Stall*> StallsMatching(const std::string& ns,
+                                                         const model::Selector& selector);
   // The Stalls of a workload, or of a direct owner.
   [[nodiscard]] std::vector<const Stall*> StallsOf(const std::string& ns,
                                                    const model::WorkloadName& workload);
@@ -70,6 +86,8 @@ class RootInput {
   [[nodiscard]] const std::vector<KnownWorkload>& WorkloadsIn(const std::string& ns);
   [[nodiscard]] std::vector<const KnownWorkload*> WorkloadsWith(const std::string& ns,
                                                                 const model::StringMap& labels);
+  [[nodiscard]] std::vector<const KnownWorkload*> WorkloadsMatching(const std::string& ns,
+                                                                    const model::Selector& selector);
   [[nodiscard]] std::vector<const KnownWorkload*> WorkloadsNear(const std::string& ns,
                                                                 const model::StringMap& labels);
   // Whether it wants no Pods. One such as a Rollout is a KnownWorkload once for each of its ReplicaSets.
@@ -131,6 +149,7 @@ class RootInput {
   std::map<std::pair<model::Kind, std::string>, std::map<std::string, Resources>> makers_;
   std::map<std::tuple<model::Kind, std::string_view, std::string_view>, const Stall*> of_resources_;
   std::vector<const Stall*> agents_;
+  std::map<std::pair<std::type_index, state::Key>, std::shared_ptr<const void>> indexes_;
   std::function<std::vector<Occupant>()> list_occupants_;
   std::optional<std::vector<Occupant>> occupants_;
   std::function<std::vector<Witness>()> list_witnesses_;

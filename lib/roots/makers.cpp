@@ -102,18 +102,25 @@ const CustomResource* MakerAtHand(RootInput& input, const Stall& from, const mod
 // A resource that makes its object only while a Pod has it as a volume.
 void FollowMounts(RootInput& input, const Stall& from, const model::Meta& maker, const Edge& way,
                   Edge unmounted, Edges& edges) {
-  const auto mounts = [&](const Footprint& pod) { return std::ranges::count(pod.providers, maker.name) > 0; };
-  if (mounts(from.footprint) || !input.KnowsPods(from.ns)) return;
-  std::vector<const Stall*> stalls;
-  for (const auto* stall : input.StallsIn(from.ns)) {
-    if (!mounts(stall->footprint)) continue;
-    if (stall->stage > diagnosis::Stage::kPreparing) return;  // It has got its volumes.
-    stalls.push_back(stall);
-  }
+  if (std::ranges::count(from.footprint.providers, maker.name) > 0 || !input.KnowsPods(from.ns)) return;
+  const auto stalls = input
+                          .Index<Stall>(from.ns,
+                                        [&](auto& index) {
+                                          for (const auto* stall : input.StallsIn(from.ns)) {
+                                            for (const auto& name : stall->footprint.providers)
+                                              index.Add(state::KeyOf(name), *stall);
+                                          }
+                                        })
+                          .Under(state::KeyOf(maker.name));
+  const auto has_volumes = [](const Stall* stall) { return stall->stage > diagnosis::Stage::kPreparing; };
+  if (std::ranges::any_of(stalls, has_volumes)) return;
   if (!stalls.empty()) return LeadTo(stalls, from, way, edges);
-  if (std::ranges::none_of(input.OccupantsIn(from.ns),
-                           [&](const Occupant& it) { return mounts(*it.example); }))
-    edges.list.push_back(std::move(unmounted));
+  const auto& placed = input.Index<Occupant>(from.ns, [&](auto& index) {
+    for (const auto& it : input.OccupantsIn(from.ns)) {
+      for (const auto& name : it.example->providers) index.Add(state::KeyOf(name), it);
+    }
+  });
+  if (placed.Under(state::KeyOf(maker.name)).empty()) edges.list.push_back(std::move(unmounted));
 }
 
 // "longhorn.io" of driver.longhorn.io

@@ -9,6 +9,8 @@ namespace {
 
 using diagnosis::Cause;
 
+constexpr size_t kMostHolders = 16;  // More would not fit in a sentence.
+
 bool IsOwn(const Occupant& occupant, const Stall& from) {
   return *occupant.ns == from.ns && occupant.workload == from.workload;
 }
@@ -34,27 +36,37 @@ Edge HeldBy(const Occupant& occupant, const Stall& from, diagnosis::RootName row
 
 void FollowHostPort(RootInput& input, const Stall& from, Edges& edges) {
   if (!input.KnowsPods("")) input.KnowsPods(from.ns);
+  const auto& wanted = from.footprint.host_ports;
+  const auto title = [](const model::ContainerPort& port) { return "host port " + state::PortText(port); };
   const Occupant* sibling = nullptr;
+  std::string what;
+  for (const auto& own : input.OccupantsOf(from.ns, from.workload.name)) {
+    const auto port = std::ranges::find_first_of(wanted, own.example->host_ports);
+    if (port == wanted.end() || !IsOwn(own, from)) continue;
+    if (IsOldRevision(own, from))
+      return edges.list.push_back(HeldBy(own, from, "RolloutDeadlock", title(*port)));
+    sibling = &own;
+    what = title(*port);
+  }
+
+  const auto& by_port = input.Index<Occupant>("", [&](auto& index) {
+    for (const auto& occupant : input.Occupants()) {
+      for (const auto& port : occupant.example->host_ports) index.Add(state::KeyOf(title(port)), occupant);
+    }
+  });
   std::vector<const Occupant*> others;
   std::vector<std::string> holders;
-  std::string what;
-  for (const auto& occupant : input.Occupants()) {
-    const auto port = std::ranges::find_first_of(from.footprint.host_ports, occupant.example->host_ports);
-    if (port == from.footprint.host_ports.end()) continue;
-    const auto text = "host port " + state::PortText(*port);
-    if (IsOldRevision(occupant, from))
-      return edges.list.push_back(HeldBy(occupant, from, "RolloutDeadlock", text));
-    const auto same = [&](const Occupant* it) {
-      return *it->ns == *occupant.ns && it->workload == occupant.workload;
-    };
-    if (IsOwn(occupant, from)) {
-      sibling = &occupant;
-      if (others.empty()) what = text;
-    } else if (std::ranges::none_of(others, same)) {
-      others.push_back(&occupant);
-      holders.push_back(fmt::format("{} {}/{} holds {}", occupant.workload.kind, *occupant.ns,
-                                    occupant.workload.name, text));
-      what = text;
+  for (const auto& port : wanted) {
+    for (const auto* holder : by_port.Under(state::KeyOf(title(port)))) {
+      const auto same = [&](const Occupant* it) {
+        return *it->ns == *holder->ns && it->workload == holder->workload;
+      };
+      if (others.size() == kMostHolders) break;
+      if (IsOwn(*holder, from) || std::ranges::any_of(others, same)) continue;
+      others.push_back(holder);
+      what = title(port);
+      holders.push_back(
+          fmt::format("{} {}/{} holds {}", holder->workload.kind, *holder->ns, holder->workload.name, what));
     }
   }
   // Of several workloads, nothing shows which is on a node that this Pod could use.

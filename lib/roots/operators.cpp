@@ -206,9 +206,12 @@ bool IsUninstalled(RootInput& input, const custom::Row& row) {
   if (row.deployments.empty() || !input.OperatorsOf(row).complete || !input.OperatorsOf(row).items.empty())
     return false;
   const auto word = row.operator_name.substr(0, row.operator_name.find('-'));
-  return std::ranges::none_of(input.WorkloadsIn(""), [&](const KnownWorkload& workload) {
-    return Contains(workload.name.name, word);
+  const auto& named = input.Index<KnownWorkload>(word, [&](auto& index) {
+    for (const auto& workload : input.WorkloadsIn("")) {
+      if (Contains(workload.name.name, word)) index.Add(0, workload);
+    }
   });
+  return named.Under(0).empty();
 }
 
 }  // namespace

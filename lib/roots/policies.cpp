@@ -212,6 +212,7 @@ std::vector<Destination> DestinationsOf(RootInput& input, const model::Service& 
 }
 
 std::optional<Block> FindBlock(RootInput& input, const Stall& from, std::span<const Destination> destinations,
+                               std::string_view service,
                                const std::function<bool(const dependencies::Wait&)>& alike) {
   // Policies do not hold for a Pod in its node's network.
   if (from.details == nullptr || from.details->host_network) return std::nullopt;
@@ -227,7 +228,8 @@ std::optional<Block> FindBlock(RootInput& input, const Stall& from, std::span<co
         alike(call) ? BlockOf(input, {from.ns, {labels, true}}, destinations, unused) : std::nullopt;
     return its && its->egress == block->egress && its->ingress == block->ingress;
   };
-  if (HasReadySibling(input, from, since, /*same_template=*/true) || WasPassed(input, from, since, disproves))
+  if (HasReadySibling(input, from, since, /*same_template=*/true) ||
+      WasPassed(input, from, since, service, disproves))
     return std::nullopt;
   if (OtherPoliciesOf(input)->unseen)
     block->engine = RunningAgent(
@@ -259,8 +261,8 @@ std::optional<Edge> PolicyInTheWay(RootInput& input, const Stall& from, const mo
              return name.ns == ns && name.service == service.meta.name;
            });
   };
-  const auto block =
-      FindBlock(input, from, DestinationsOf(input, service, endpoints, wait.port, one_pod), alike);
+  const auto block = FindBlock(input, from, DestinationsOf(input, service, endpoints, wait.port, one_pod),
+                               service.meta.name, alike);
   if (!block) return std::nullopt;
   const auto qualified = [&](const std::string& its_ns, const std::string& name) {
     return from.ns == ns ? name : its_ns + "/" + name;

@@ -39,9 +39,10 @@ struct Block {
                                                       bool one_pod);
 
 // What keeps `from` from all of `destinations`. A Pod that the policies shut out as well, and that got past a
-// call which is `alike`, disproves that.
+// call which is `alike`, disproves that. Such a call names `service`, unless that is empty.
 [[nodiscard]] std::optional<Block> FindBlock(RootInput& input, const Stall& from,
                                              std::span<const Destination> destinations,
+                                             std::string_view service,
                                              const std::function<bool(const dependencies::Wait&)>& alike);
 
 [[nodiscard]] Edge Blame(const Block& block, const dependencies::Wait& wait, diagnosis::RootName row,

@@ -33,8 +33,19 @@ struct WantedPods {
   bool all = false;      // One that is Ready is not enough.
   bool missing = false;  // None that is needed is known to be Ready.
   Duration lag{};
-  model::StringMap labels;  // If there are any, `takes` holds only for Pods that have them all.
+  model::StringMap labels;  // If there are any, `takes` holds only for Pods that have them all,
+  std::string name;         // and if there is one, only for workloads of this name.
 };
+
+// Those of the Ready owners that are filed under a workload's name, or under a label.
+const ByKey<ReadyOwner>& ReadyIndex(RootInput& input, const ListReady& ready, const std::string& ns) {
+  return input.Index<ReadyOwner>(ns, [&](auto& index) {
+    for (const auto& owner : ready(ns)) {
+      index.Add(state::KeyOf(owner.workload.name), owner);
+      for (const auto& [key, value] : owner.pods->labels) index.Add(state::KeyOf("", key, value), owner);
+    }
+  });
+}
 
 class ProviderSearch {
  public:
@@ -83,7 +94,9 @@ class ProviderSearch {
       return selector.empty() ? workload.name == name.service : HasAll(labels, selector);
     };
     wanted.labels = selector;
-    wanted.stalls = selector.empty() ? Taken(wanted) : input_.StallsWith(name.ns, selector);
+    if (selector.empty()) wanted.name = name.service;
+    wanted.stalls =
+        selector.empty() ? StallsNamed(name.ns, name.service) : input_.StallsWith(name.ns, selector);
     // A Job often has its release's labels, but serves nothing.
     std::erase_if(wanted.stalls,
                   [](const Stall* stall) { return stall->finished || stall->footprint.owner.kind == "Job"; });
@@ -118,7 +131,8 @@ class ProviderSearch {
                    .takes = [&](const auto& workload, const auto& /*labels*/) { return workload == name; },
                    .stalls = input_.StallsOf(ns, name),
                    .all = true,
-                   .missing = true});
+                   .missing = true,
+                   .name = name.name});
   }
 
   std::optional<Provider> OfLabels(const std::string& ns, const dependencies::Wait& wait) {
@@ -127,25 +141,64 @@ class ProviderSearch {
     WantedPods wanted{
         .ns = ns,
         .takes = [&](const auto& /*workload*/, const auto& labels) { return selector->Matches(labels); },
+        .stalls = input_.StallsMatching(ns, *selector),
         .all = true,
-        .missing = true};
-    wanted.stalls = Taken(wanted);
+        .missing = true,
+        .labels = selector->Required()};
     return OfPods("the workload with " + wait.name, std::move(wanted));
   }
 
-  std::vector<const Stall*> Taken(const WantedPods& wanted) {
-    std::vector<const Stall*> stalls;
-    for (const auto* stall : input_.StallsIn(wanted.ns)) {
-      if (wanted.takes(stall->workload, stall->footprint.labels)) stalls.push_back(stall);
+  std::vector<const Stall*> StallsNamed(const std::string& ns, const std::string& workload) {
+    const auto stalls = input_
+                            .Index<Stall>(ns,
+                                          [&](auto& index) {
+                                            for (const auto* stall : input_.StallsIn(ns))
+                                              index.Add(state::KeyOf(stall->workload.name), *stall);
+                                          })
+                            .Under(state::KeyOf(workload));
+    return {stalls.begin(), stalls.end()};
+  }
+
+  // At least those that it takes.
+  std::vector<const KnownWorkload*> WorkloadsFor(const WantedPods& wanted) {
+    if (!wanted.labels.empty()) return input_.WorkloadsWith(wanted.ns, wanted.labels);
+    if (wanted.name.empty()) return input_.WorkloadsMatching(wanted.ns, {});
+    const auto named = input_
+                           .Index<KnownWorkload>(wanted.ns,
+                                                 [&](auto& index) {
+                                                   for (const auto& it : input_.WorkloadsIn(wanted.ns))
+                                                     index.Add(state::KeyOf(it.name.name), it);
+                                                 })
+                           .Under(state::KeyOf(wanted.name));
+    return {named.begin(), named.end()};
+  }
+
+  // At least those that it takes, and those of `workloads`.
+  std::vector<const ReadyOwner*> ReadyFor(const WantedPods& wanted,
+                                          std::span<const model::WorkloadName> workloads) {
+    std::vector<const ReadyOwner*> owners;
+    if (wanted.labels.empty() && wanted.name.empty()) {
+      for (const auto& owner : ready_(wanted.ns)) owners.push_back(&owner);
+      return owners;
     }
-    return stalls;
+    const auto& index = ReadyIndex(input_, ready_, wanted.ns);
+    std::optional<std::span<const ReadyOwner* const>> fewest;
+    for (const auto& [key, value] : wanted.labels) {
+      const auto some = index.Under(state::KeyOf("", key, value));
+      if (!fewest || some.size() < fewest->size()) fewest = some;
+    }
+    std::ranges::copy(fewest.value_or(index.Under(state::KeyOf(wanted.name))), std::back_inserter(owners));
+    for (const auto& workload : workloads)
+      std::ranges::copy(index.Under(state::KeyOf(workload.name)), std::back_inserter(owners));
+    return owners;
   }
 
   // Of the Ready Pods, the one that ended the wait: the first, or the last where all are needed.
   std::optional<Awaited> Arrival(const std::string& name, const WantedPods& wanted,
                                  std::span<const model::WorkloadName> workloads) {
     std::optional<Awaited> arrival;
-    for (const auto& [workload, pods] : ready_(wanted.ns)) {
+    for (const auto* owner : ReadyFor(wanted, workloads)) {
+      const auto& [workload, pods] = *owner;
       if (std::ranges::count(workloads, workload) == 0 &&
           (pods->labels.empty() || !wanted.takes(workload, pods->labels)))
         continue;
@@ -174,8 +227,7 @@ class ProviderSearch {
       workloads.push_back(it.name);
       newest = std::max(newest, MaybeTime{it.state->created});
     };
-    if (wanted.labels.empty()) std::ranges::for_each(input_.WorkloadsIn(wanted.ns), consider);
-    for (const auto* workload : input_.WorkloadsWith(wanted.ns, wanted.labels)) consider(*workload);
+    for (const auto* workload : WorkloadsFor(wanted)) consider(*workload);
     for (const auto* stall : wanted.stalls) workloads.push_back(stall->workload);
 
     Provider provider{.name = std::move(name), .stalls = std::move(wanted.stalls)};
@@ -211,8 +263,8 @@ WallTime LoopsFrom(RootInput& input, const ListReady& ready, const Stall& starti
   const auto& owner = starting.footprint.owner;
   WallTime turn = CreationOf(input, starting.ns, owner.kind == "Job" ? owner : starting.workload);
   if (model::TraitsOf(owner.kind).ordinals) {
-    for (const auto& [workload, pods] : ready(starting.ns)) {
-      if (workload == starting.workload) turn = std::max(turn, pods->last);
+    for (const auto* it : ReadyIndex(input, ready, starting.ns).Under(state::KeyOf(starting.workload.name))) {
+      if (it->workload == starting.workload) turn = std::max(turn, it->pods->last);
     }
   }
   return LoopsFromPod(*starting.footprint.created, turn);

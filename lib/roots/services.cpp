@@ -36,7 +36,7 @@ bool IsFoundElsewhere(RootInput& input, const Stall& from, const Wait& wait) {
   if (wait.kind != Wait::Kind::kHost || Contains(wait.name, ".")) return false;
   if (wait.name == from.footprint.pod || input.view().Get<model::Node>("", wait.name)) return true;
   return from.finding.holder == diagnosis::Holder::kInitContainer && from.footprint.created &&
-         WasPassed(input, from, *from.footprint.created,
+         WasPassed(input, from, *from.footprint.created, wait.name,
                    [&](const auto& /*labels*/, const Wait& call) { return call.name == wait.name; });
 }
 

@@ -39,12 +39,12 @@ struct Stall {
   std::string ns;
   model::WorkloadName workload;
   diagnosis::Stage stage = diagnosis::Stage::kPending;
-  diagnosis::Finding finding;
-  bool overdue = false;      // It is past its limit.
-  bool reported = false;     // And is not ignored.
-  bool extended = false;     // Only its usual time keeps it from being overdue, and a root would end that.
-  bool finished = false;     // It has failed for good.
-  MaybeTime starting_until;  // Set while it is only starting: when it will be overdue.
+  diagnosis::Finding finding;  // Its sentence is made, so it keeps only the phrase of its subcause.
+  bool overdue = false;        // It is past its limit.
+  bool reported = false;       // And is not ignored.
+  bool extended = false;       // Only its usual time keeps it from being overdue, and a root would end that.
+  bool finished = false;       // It has failed for good.
+  MaybeTime starting_until;    // Set while it is only starting: when it will be overdue.
   std::optional<CrashLoop> loop;  // Set if a dependency may yet excuse its crashes.
   Footprint footprint;
   std::optional<model::ObjectRef> resource;  // The custom resource that says what holds it.

@@ -1,3 +1,5 @@
+#include <absl/strings/str_split.h>
+
 #include "roots/edges.h"
 
 namespace podstall::roots {
@@ -13,9 +15,19 @@ bool HasReadySibling(RootInput& input, const Stall& from, WallTime since, bool s
   });
 }
 
-bool WasPassed(RootInput& input, const Stall& from, WallTime since, const PassageTest& fits) {
-  return std::ranges::any_of(input.PassagesIn(from.ns), [&](const Witness& witness) {
-    const auto& passage = witness.progress->passage;
+bool WasPassed(RootInput& input, const Stall& from, WallTime since, std::string_view word,
+               const PassageTest& fits) {
+  const auto& by_word = input.Index<Witness>(from.ns, [&](auto& index) {
+    for (const auto& witness : input.PassagesIn(from.ns)) {
+      index.Add(state::KeyOf(""), witness);
+      for (const auto& call : witness.progress->passage->hosts) {
+        for (const auto its : absl::StrSplit(call.name, '.'))
+          index.Add(state::KeyOf({its.data(), its.size()}), witness);
+      }
+    }
+  });
+  return std::ranges::any_of(by_word.Under(state::KeyOf(word)), [&](const Witness* witness) {
+    const auto& passage = witness->progress->passage;
     return passage->at >= since && std::ranges::any_of(passage->hosts, [&](const dependencies::Wait& call) {
              return fits(passage->labels, call);
            });

@@ -44,16 +44,12 @@ void FollowNamedWorkload(RootInput& input, const Stall& from, const std::string&
 
 void FollowLabels(RootInput& input, const Stall& from, const std::string& ns, const model::Selector& selector,
                   const Edge& way, Edges& edges) {
-  std::vector<const Stall*> stalls;
-  for (const auto* stall : input.StallsIn(ns)) {
-    if (selector.Matches(stall->footprint.labels)) stalls.push_back(stall);
-  }
+  const auto stalls = input.StallsMatching(ns, selector);
   if (!stalls.empty()) return LeadTo(stalls, from, way, edges);
   const KnownWorkload* idle = nullptr;
-  for (const auto& workload : input.WorkloadsIn(ns)) {
-    if (!selector.Matches(workload.state->labels)) continue;
-    if (workload.state->wanted > 0) return;
-    if (idle == nullptr && input.IsIdle(ns, workload.name)) idle = &workload;
+  for (const auto* workload : input.WorkloadsMatching(ns, selector)) {
+    if (workload->state->wanted > 0) return;
+    if (idle == nullptr && input.IsIdle(ns, workload->name)) idle = workload;
   }
   if (idle != nullptr) AddScaledToZero(ns, idle->name, way, edges);
 }
