@@ -155,14 +155,6 @@ Selector::Selector(const LabelSelector& selector) : expressions_(selector.expres
   for (const auto& [key, value] : selector.labels) expressions_.push_back({key, "In", {value}});
 }
 
-StringMap Selector::Required() const {
-  StringMap labels;
-  for (const auto& [key, op, values] : expressions_) {
-    if (op == "In" && values.size() == 1) labels.emplace_back(key, values.front());
-  }
-  return labels;
-}
-
 bool Selector::Matches(const StringMap& labels) const {
   return std::ranges::all_of(expressions_, [&](const auto& expression) { return Holds(expression, labels); });
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "model/workload.h"
 
 namespace podstall::model {
@@ -15,8 +17,7 @@ class Selector {
   explicit Selector(const LabelSelector& selector);
 
   [[nodiscard]] bool Matches(const StringMap& labels) const;
-  // The labels that all which it matches have.
-  [[nodiscard]] StringMap Required() const;
+  [[nodiscard]] std::span<const SelectorExpression> expressions() const { return expressions_; }
   bool operator==(const Selector&) const = default;
 
  private:

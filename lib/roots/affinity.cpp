@@ -35,12 +35,8 @@ void AddPartners(RootInput& input, const Stall& from, const std::string& ns, Par
     if (ns == from.ns && name == from.workload) continue;
     (input.IsIdle(ns, name) ? partners.idle : partners.elsewhere) = {name.kind, ns, name.name};
   }
-  auto labelled = input.OccupantsWith(ns, selector.Required());
-  if (selector.Required().empty()) {
-    for (const auto& it : input.OccupantsIn(ns)) labelled.push_back(&it);
-  }
-  for (const auto* it : labelled) {
-    if (!it->example->labels.empty() && selector.Matches(it->example->labels)) placed.insert(it);
+  for (const auto* it : input.OccupantsMatching(ns, selector)) {
+    if (!it->example->labels.empty()) placed.insert(it);
   }
   for (const auto* it : placed) partners.placed.push_back(*it);
   for (const auto* stall : input.StallsMatching(ns, selector)) {

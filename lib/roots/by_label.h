@@ -4,10 +4,11 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <span>
 
 #include "base/near_miss.h"
-#include "model/meta.h"
+#include "model/selector.h"
 #include "state/key.h"
 
 // Indexes that spare each stall a search of its namespace. What is added must outlive them. Items come back
@@ -52,6 +53,28 @@ class ByLabel {
     return items;
   }
 
+  // The first `most` that it matches.
+  [[nodiscard]] std::vector<const Item*> Matching(const model::Selector& selector, size_t& work,
+                                                  size_t most = SIZE_MAX) const {
+    std::vector<const Item*> items;
+    const auto offer = [&](size_t place) {
+      ++work;
+      if (selector.Matches(*entries_[place].labels)) items.push_back(entries_[place].item);
+      return items.size() == most;
+    };
+    const auto lists = FewestFor(selector);
+    if (!lists) {
+      for (size_t place = 0; place < entries_.size() && !offer(place);) ++place;
+    } else if (lists->size() == 1) {
+      std::ignore = std::ranges::any_of(*lists->front(), offer);
+    } else {
+      std::set<size_t> places;
+      for (const auto* list : *lists) places.insert(list->begin(), list->end());
+      std::ignore = std::ranges::any_of(places, offer);
+    }
+    return items;
+  }
+
   // At least those that fit once one of the selector's labels has a close value, or another key.
   [[nodiscard]] std::vector<const Item*> Near(const model::StringMap& selector, size_t& work) {
     std::map<size_t, const Item*> found;
@@ -93,6 +116,24 @@ class ByLabel {
     auto places = *fewest;
     std::erase_if(places, [&](size_t place) { return !HasAll(*entries_[place].labels, selector); });
     return places;
+  }
+
+  // The places of each value of the term that lets in the fewest. Empty if no term lists values.
+  using Lists = std::vector<const std::vector<size_t>*>;
+  [[nodiscard]] std::optional<Lists> FewestFor(const model::Selector& selector) const {
+    std::optional<Lists> fewest;
+    size_t least = SIZE_MAX;
+    for (const auto& [key, op, values] : selector.expressions()) {
+      if (op != "In") continue;
+      Lists lists;
+      size_t count = 0;
+      for (const auto& value : values) {
+        if (const auto found = places_.find({value, key}); found != places_.end())
+          count += lists.emplace_back(&found->second)->size();
+      }
+      if (count < least) std::tie(fewest, least) = std::pair(std::move(lists), count);
+    }
+    return fewest;
   }
 
   [[nodiscard]] std::vector<Label> LabelsNear(std::string_view key, std::string_view value) {

@@ -69,20 +69,21 @@ std::span<const Stall* const> RootInput::StallsIn(const std::string& ns) {
   return stalls->second;
 }
 
-std::vector<const Stall*> RootInput::StallsWith(const std::string& ns, const model::StringMap& labels) {
+ByLabel<Stall>& RootInput::StallsByLabel(const std::string& ns) {
   const auto [index, is_new] = stalls_by_label_.try_emplace(ns);
   if (is_new) {
     for (const auto* stall : StallsIn(ns)) index->second.Add(*stall, stall->footprint.labels);
   }
-  return index->second.With(labels, searched_);
+  return index->second;
 }
 
-std::vector<const Stall*> RootInput::StallsMatching(const std::string& ns, const model::Selector& selector) {
-  const auto required = selector.Required();
-  auto stalls = StallsWith(ns, required);
-  if (required.empty()) std::ranges::copy(StallsIn(ns), std::back_inserter(stalls));
-  std::erase_if(stalls, [&](const Stall* stall) { return !selector.Matches(stall->footprint.labels); });
-  return stalls;
+std::vector<const Stall*> RootInput::StallsWith(const std::string& ns, const model::StringMap& labels) {
+  return StallsByLabel(ns).With(labels, searched_);
+}
+
+std::vector<const Stall*> RootInput::StallsMatching(const std::string& ns, const model::Selector& selector,
+                                                    size_t most) {
+  return StallsByLabel(ns).Matching(selector, scanned_, most);
 }
 
 std::vector<const Stall*> RootInput::StallsOf(const std::string& ns, const model::WorkloadName& workload) {
@@ -139,6 +140,11 @@ ByLabel<Occupant>& RootInput::OccupantsByLabel(const std::string& ns) {
 
 std::vector<const Occupant*> RootInput::OccupantsWith(const std::string& ns, const model::StringMap& labels) {
   return OccupantsByLabel(ns).With(labels, scanned_);
+}
+
+std::vector<const Occupant*> RootInput::OccupantsMatching(const std::string& ns,
+                                                          const model::Selector& selector) {
+  return OccupantsByLabel(ns).Matching(selector, scanned_);
 }
 
 std::vector<const Occupant*> RootInput::OccupantsNear(const std::string& ns, const model::StringMap& labels) {
@@ -206,13 +212,7 @@ std::vector<const KnownWorkload*> RootInput::WorkloadsWith(const std::string& ns
 
 std::vector<const KnownWorkload*> RootInput::WorkloadsMatching(const std::string& ns,
                                                                const model::Selector& selector) {
-  const auto required = selector.Required();
-  auto workloads = WorkloadsWith(ns, required);
-  if (required.empty()) {
-    for (const auto& workload : WorkloadsIn(ns)) workloads.push_back(&workload);
-  }
-  std::erase_if(workloads, [&](const KnownWorkload* it) { return !selector.Matches(it->state->labels); });
-  return workloads;
+  return WorkloadsOf(ns).by_label.Matching(selector, searched_);
 }
 
 std::vector<const KnownWorkload*> RootInput::WorkloadsNear(const std::string& ns,

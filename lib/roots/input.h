@@ -7,7 +7,6 @@
 #include <unordered_map>
 
 #include "custom/row.h"
-#include "model/selector.h"
 #include "roots/by_label.h"
 #include "roots/progress.h"
 #include "state/cluster_view.h"
@@ -59,7 +58,8 @@ class RootInput {
   // The Stalls whose Pods have all these labels.
   [[nodiscard]] std::vector<const Stall*> StallsWith(const std::string& ns, const model::StringMap& labels);
   [[nodiscard]] std::vector<const Stall*> StallsMatching(const std::string& ns,
-                                                         const model::Selector& selector);
+                                                         const model::Selector& selector,
+                                                         size_t most = SIZE_MAX);
   // The Stalls of a workload, or of a direct owner.
   [[nodiscard]] std::vector<const Stall*> StallsOf(const std::string& ns,
                                                    const model::WorkloadName& workload);
@@ -75,6 +75,8 @@ class RootInput {
   [[nodiscard]] std::span<const Occupant> OccupantsOf(const std::string& ns, const std::string& workload);
   [[nodiscard]] std::vector<const Occupant*> OccupantsWith(const std::string& ns,
                                                            const model::StringMap& labels);
+  [[nodiscard]] std::vector<const Occupant*> OccupantsMatching(const std::string& ns,
+                                                               const model::Selector& selector);
   // As in ByLabel::Near.
   [[nodiscard]] std::vector<const Occupant*> OccupantsNear(const std::string& ns,
                                                            const model::StringMap& labels);
@@ -133,6 +135,7 @@ class RootInput {
 
   Workloads& WorkloadsOf(const std::string& ns);
   const std::vector<Occupant>& SortedOccupants();
+  ByLabel<Stall>& StallsByLabel(const std::string& ns);
   ByLabel<Occupant>& OccupantsByLabel(const std::string& ns);
   const Witnesses& WitnessesIn(const std::string& ns);
 

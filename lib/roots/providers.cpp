@@ -143,8 +143,10 @@ class ProviderSearch {
         .takes = [&](const auto& /*workload*/, const auto& labels) { return selector->Matches(labels); },
         .stalls = input_.StallsMatching(ns, *selector),
         .all = true,
-        .missing = true,
-        .labels = selector->Required()};
+        .missing = true};
+    for (const auto& [key, op, values] : selector->expressions()) {
+      if (op == "In" && values.size() == 1) wanted.labels.emplace_back(key, values.front());
+    }
     return OfPods("the workload with " + wait.name, std::move(wanted));
   }
 

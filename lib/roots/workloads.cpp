@@ -44,7 +44,8 @@ void FollowNamedWorkload(RootInput& input, const Stall& from, const std::string&
 
 void FollowLabels(RootInput& input, const Stall& from, const std::string& ns, const model::Selector& selector,
                   const Edge& way, Edges& edges) {
-  const auto stalls = input.StallsMatching(ns, selector);
+  constexpr size_t kMostTried = 50;  // The likeliest to be at fault come first.
+  const auto stalls = input.StallsMatching(ns, selector, kMostTried);
   if (!stalls.empty()) return LeadTo(stalls, from, way, edges);
   const KnownWorkload* idle = nullptr;
   for (const auto* workload : input.WorkloadsMatching(ns, selector)) {

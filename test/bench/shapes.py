@@ -301,3 +301,47 @@ def namespaces(n: int) -> Iterator[Object]:
     for i in range(n):
         ns, spec = name_of(i), pod_spec("api", waits_for(f"{name_of(i, '-db')}.{NS}.svc", i))
         yield from [thing("Namespace", ns, ""), *deployment("api", spec, "waiting", ns=ns), *service("api", False, ns)]
+
+
+def _without_image(app: str, **labels: str) -> list[Object]:
+    *owners, its_pod = deployment(app, pod_spec(app), "ImagePullBackOff", f"registry.example.com/{app}:1: not found")
+    its_pod["metadata"]["labels"] = its_pod["metadata"]["labels"] | labels
+    return [*owners, its_pod]
+
+
+@_shape(lambda n: {"InitNotFinishing < ImageNotFound": n // 2, "ImageNotFound": n // 2})
+def selectors(n: int) -> Iterator[Object]:
+    """N/2 Deployments wait by label for another that has no image: for their own, for one of a set, or for all."""
+    for i in range(n // 2):
+        db = name_of(i, "-db")
+        selector = (f"app={db}", f"tier=db,app in ({db},other)", "tier=db")[i % 3]
+        script = f"kubectl wait --for=condition=Ready pod -l '{selector}' --timeout=-1s"
+        yield from [*deployment(name_of(i), pod_spec(name_of(i), script), "waiting"), *_without_image(db, tier="db")]
+
+
+@_shape(lambda n: {"PlacementRulesUnmet < InsufficientResources": n // 2, "InsufficientResources": n // 2})
+def affinity(n: int) -> Iterator[Object]:
+    """N/2 Deployments must each run beside another, for which no node has room."""
+    for i in range(n // 2):
+        partner = name_of(i, "-cache")
+        term = {"labelSelector": {"matchLabels": {"app": partner}}, "topologyKey": "kubernetes.io/hostname"}
+        spec = pod_spec(name_of(i), affinity={"podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}})
+        yield from deployment(name_of(i), spec, "pending",
+                              "0/1 nodes are available: 1 node(s) didn't match pod affinity rules.")
+        yield from deployment(partner, pod_spec(partner), "pending", "0/1 nodes are available: 1 Insufficient memory.")
+
+
+@_shape(lambda n: {"VolumeMultiAttach < HeldByOtherPod": n // 2})
+def attachments(n: int) -> Iterator[Object]:
+    """N/2 rollouts each wait for the volume that their old Pod has on another node."""
+    yield node(1)
+    for i in range(n // 2):
+        app = name_of(i)
+        volumes = [{"name": "data", "persistentVolumeClaim": {"claimName": app}}]
+        parent = controller("Deployment", app, pod_spec(app, volumes=volumes), {"app": app}, 1, 1, revision=2)
+        old = revision(parent, pod_spec(app, tag="0", volumes=volumes), "ready", age=9000, on="node-1")
+        new = revision(parent, pod_spec(app, volumes=volumes), "creating", number=2)
+        yield from [parent, *old, *new, thing("PersistentVolumeClaim", app, status={"phase": "Bound"}, spec={
+            "volumeName": f"pvc-{i}", "storageClassName": "standard", "accessModes": ["ReadWriteOnce"]})]
+        yield event(new[-1], "FailedAttachVolume", f'Multi-Attach error for volume "pvc-{i}" Volume is already used '
+                                                   f'by pod(s) {old[-1]["metadata"]["name"]}')
