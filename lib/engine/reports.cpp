@@ -174,14 +174,14 @@ void AddChains(SubjectSearch& search, std::span<Subject> subjects, const Filter&
   }
 }
 
-// One answer. It decides on each subject, and then searches for their roots.
-class Round {
+// Makes one answer: it decides on each subject, and then searches for their roots.
+class Examiner {
  public:
   using Wanted = std::function<bool(const Report&)>;
   using Examine = std::function<Examination(const Subject&, const state::ClusterView&)>;
 
-  Round(const Core& core, const Filter& filter, const Wanted& wanted, const Examine& examine,
-        std::vector<Subject> subjects, WallTime now)
+  Examiner(const Core& core, const Filter& filter, const Wanted& wanted, const Examine& examine,
+           std::vector<Subject> subjects, WallTime now)
       : core_(core),
         filter_(filter),
         wanted_(wanted),
@@ -195,7 +195,7 @@ class Round {
       AddChains(search_, subjects_, filter, [this](Subject& subject) { Decide(subject); });
   }
 
-  // Whether Pods that were no candidates may bear on a chain. Those of a Job tell why it has failed.
+  // Whether Pods that are no subjects may bear on a chain. Those of a Job tell why it has failed.
   [[nodiscard]] bool NeedsOtherPods() {
     return search_.HasSeenPods() || std::ranges::any_of(reports_, [](const Report& report) {
              return report.chain.root() != nullptr && report.chain.root()->kind == "Job";
@@ -274,7 +274,7 @@ std::vector<Report> Engine::Gather(const Filter& filter, const std::function<boo
                                    WallTime now, Asked* asked) const {
   const Key named =
       filter.named ? OwnerTracker::ResourceKey(filter.named->kind, filter.named->ns, filter.named->name) : 0;
-  const Round::Examine examine = [&](const Subject& subject, const state::ClusterView& view) {
+  const Examiner::Examine examine = [&](const Subject& subject, const state::ClusterView& view) {
     const Key key = subject.example.key;
     const WallTime time = TimeOf(key, now);
     if (pods_.GroupOf(key) != nullptr)
@@ -289,10 +289,10 @@ std::vector<Report> Engine::Gather(const Filter& filter, const std::function<boo
       !std::ranges::all_of(all, matters)) {
     std::vector<Subject> some;
     std::ranges::copy_if(all, std::back_inserter(some), matters);
-    Round round(core_, filter, wanted, examine, std::move(some), now);
-    if (!round.NeedsOtherPods()) return std::move(round).Finish(asked);
+    Examiner examiner(core_, filter, wanted, examine, std::move(some), now);
+    if (!examiner.NeedsOtherPods()) return std::move(examiner).Finish(asked);
   }
-  return Round(core_, filter, wanted, examine, std::move(all), now).Finish(asked);
+  return Examiner(core_, filter, wanted, examine, std::move(all), now).Finish(asked);
 }
 
 std::vector<Report> Engine::List(const Filter& filter, WallTime now, Asked* asked) const {

@@ -166,15 +166,12 @@ void FollowHeldClaim(RootInput& input, const Stall& from, Edges& edges) {
     if (!is_it) continue;
     input.KnowsPods(from.ns);
     std::string holder;
-    const auto users = input
-                           .Index<Occupant>(from.ns,
-                                            [&](auto& index) {
-                                              for (const auto& it : input.OccupantsIn(from.ns)) {
-                                                for (const auto& its : it.example->claims)
-                                                  index.Add(state::KeyOf(its), it);
-                                              }
-                                            })
-                           .Under(state::KeyOf(name));
+    const auto& by_claim = input.Index<Occupant>(from.ns, [&](auto& index) {
+      for (const auto& it : input.OccupantsIn(from.ns)) {
+        for (const auto& its : it.example->claims) index.Add(state::KeyOf(its), it);
+      }
+    });
+    const auto users = by_claim.Under(state::KeyOf(name));
     const auto other = std::ranges::find_if(users, [&](const Occupant* it) {
       return it->example->pod != from.footprint.pod &&
              (unscheduled || it->example->node != from.footprint.node);

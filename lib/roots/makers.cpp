@@ -103,15 +103,12 @@ const CustomResource* MakerAtHand(RootInput& input, const Stall& from, const mod
 void FollowMounts(RootInput& input, const Stall& from, const model::Meta& maker, const Edge& way,
                   Edge unmounted, Edges& edges) {
   if (std::ranges::count(from.footprint.providers, maker.name) > 0 || !input.KnowsPods(from.ns)) return;
-  const auto stalls = input
-                          .Index<Stall>(from.ns,
-                                        [&](auto& index) {
-                                          for (const auto* stall : input.StallsIn(from.ns)) {
-                                            for (const auto& name : stall->footprint.providers)
-                                              index.Add(state::KeyOf(name), *stall);
-                                          }
-                                        })
-                          .Under(state::KeyOf(maker.name));
+  const auto& by_provider = input.Index<Stall>(from.ns, [&](auto& index) {
+    for (const auto* stall : input.StallsIn(from.ns)) {
+      for (const auto& name : stall->footprint.providers) index.Add(state::KeyOf(name), *stall);
+    }
+  });
+  const auto stalls = by_provider.Under(state::KeyOf(maker.name));
   const auto has_volumes = [](const Stall* stall) { return stall->stage > diagnosis::Stage::kPreparing; };
   if (std::ranges::any_of(stalls, has_volumes)) return;
   if (!stalls.empty()) return LeadTo(stalls, from, way, edges);

@@ -151,13 +151,10 @@ class ProviderSearch {
   }
 
   std::vector<const Stall*> StallsNamed(const std::string& ns, const std::string& workload) {
-    const auto stalls = input_
-                            .Index<Stall>(ns,
-                                          [&](auto& index) {
-                                            for (const auto* stall : input_.StallsIn(ns))
-                                              index.Add(state::KeyOf(stall->workload.name), *stall);
-                                          })
-                            .Under(state::KeyOf(workload));
+    const auto& by_name = input_.Index<Stall>(ns, [&](auto& index) {
+      for (const auto* stall : input_.StallsIn(ns)) index.Add(state::KeyOf(stall->workload.name), *stall);
+    });
+    const auto stalls = by_name.Under(state::KeyOf(workload));
     return {stalls.begin(), stalls.end()};
   }
 
@@ -165,13 +162,10 @@ class ProviderSearch {
   std::vector<const KnownWorkload*> WorkloadsFor(const WantedPods& wanted) {
     if (!wanted.labels.empty()) return input_.WorkloadsWith(wanted.ns, wanted.labels);
     if (wanted.name.empty()) return input_.WorkloadsMatching(wanted.ns, {});
-    const auto named = input_
-                           .Index<KnownWorkload>(wanted.ns,
-                                                 [&](auto& index) {
-                                                   for (const auto& it : input_.WorkloadsIn(wanted.ns))
-                                                     index.Add(state::KeyOf(it.name.name), it);
-                                                 })
-                           .Under(state::KeyOf(wanted.name));
+    const auto& by_name = input_.Index<KnownWorkload>(wanted.ns, [&](auto& index) {
+      for (const auto& it : input_.WorkloadsIn(wanted.ns)) index.Add(state::KeyOf(it.name.name), it);
+    });
+    const auto named = by_name.Under(state::KeyOf(wanted.name));
     return {named.begin(), named.end()};
   }
 

@@ -325,7 +325,8 @@ def affinity(n: int) -> Iterator[Object]:
     for i in range(n // 2):
         partner = name_of(i, "-cache")
         term = {"labelSelector": {"matchLabels": {"app": partner}}, "topologyKey": "kubernetes.io/hostname"}
-        spec = pod_spec(name_of(i), affinity={"podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}})
+        beside = {"podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}}
+        spec = pod_spec(name_of(i), affinity=beside)
         yield from deployment(name_of(i), spec, "pending",
                               "0/1 nodes are available: 1 node(s) didn't match pod affinity rules.")
         yield from deployment(partner, pod_spec(partner), "pending", "0/1 nodes are available: 1 Insufficient memory.")
